@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test
+
+install: .venv/installed
+	@scripts/system-packages scripts/packages-run.txt
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages scripts/packages-venv.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[test]'
+	@touch $@
+
+demo: install
+	$(BIN)/naraview demo -o demo
+
+test: install
+	@scripts/system-packages scripts/packages-test.txt
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	xvfb-run --auto-servernum --server-args='-screen 0 1920x1200x24' $(BIN)/pytest -q -n 2

@@ -1,0 +1,1 @@
+"""IR to facts: task graphs, dependences, verdicts and traces."""

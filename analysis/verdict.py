@@ -1,0 +1,102 @@
+"""What the analysis says of a loop. Plain data, cheap to send between processes."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+DependenceKind = Literal["flow", "anti", "output"]
+RemedyKind = Literal[
+    "private", "firstprivate", "lastprivate", "threadprivate", "reduction", "induction", "guard"
+]
+
+
+class Verdict(StrEnum):
+    PARALLEL = "parallel"
+    FIXABLE = "fixable"
+    SERIAL = "serial"
+    UNKNOWN = "unknown"
+
+    @property
+    def approved(self) -> bool:
+        return self in (Verdict.PARALLEL, Verdict.FIXABLE)
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    kind: RemedyKind
+    variable: str | None = None
+    operator: str | None = None
+    """Of a reduction: `+ * max min and or eqv neqv iand ior ieor`."""
+    reorders_floats: bool = False
+    condition: str | None = None
+    """Of a guard: an expression in the loop's language, to be tested just before the loop."""
+    step: str | None = None
+    """Of an induction variable: what each iteration adds, as an expression valid at its start."""
+
+
+class Site(NamedTuple):
+    """One reference: its HTG node, and its characters in a file."""
+
+    htg: int
+    file: str
+    line: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """Two iterations that touch one element, given these values on entry to the loop."""
+
+    values: dict[str, int]
+    source: dict[str, int]
+    sink: dict[str, int]
+    element: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Dependence:
+    variable: str
+    kind: DependenceKind
+    source: Site
+    sink: Site
+    distance: int | None
+    """In iterations: the least that occurs, which is the witness's."""
+    witness: Witness | None
+    """None where the dependence is possible but not shown."""
+    removable: bool = False
+    """A listed remedy removes it."""
+
+    @property
+    def source_line(self) -> int:
+        return self.source.line
+
+    @property
+    def sink_line(self) -> int:
+        return self.sink.line
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    line: int
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class LoopReport:
+    name: str
+    htg: int
+    file: str
+    line: int
+    routine: str
+    index: str | None
+    depth: int
+    verdict: Verdict
+    remedies: tuple[Remedy, ...] = ()
+    dependences: tuple[Dependence, ...] = ()
+    """Those that block come first."""
+    reasons: tuple[Reason, ...] = ()
+    suggestions: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    work: float = 0.0
+    """Estimated operations over the whole program, for ranking."""

@@ -1,0 +1,1 @@
+"""Scene descriptions to pixels and files. Knows no language."""

@@ -1,0 +1,160 @@
+"""Expressions. Only a `Call` can have a side effect."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from naraview.frontends.ir.symbols import Symbol, Trait, Type
+from naraview.frontends.source import Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Constant:
+    """A literal, or the value of a named constant."""
+
+    value: int | float | bool | str
+    type: Type
+    span: Span | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Triplet:
+    """`start:stop:step` in a subscript; a missing end is the array's own bound."""
+
+    start: Expr | None = None
+    stop: Expr | None = None
+    step: Expr | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Ref:
+    """A variable, an element or a section, with one subscript for each of its dimensions."""
+
+    symbol: Symbol
+    subscripts: tuple[Expr | Triplet, ...]
+    span: Span
+    whole: bool = False
+    """An array named without subscripts; the front end has filled in empty triplets."""
+    part: tuple[Expr, ...] | None = None
+    """For a substring or a complex part: the expressions, if any, that pick it out."""
+
+    @property
+    def type(self) -> Type:
+        return self.symbol.type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Operation:
+    """Two operands: `+ - * / ** // == /= < <= > >= and or eqv neqv`. One: `neg not paren`.
+
+    `paren` is kept only around a variable passed as an argument, which it turns into a value.
+    """
+
+    operator: str
+    operands: tuple[Expr, ...]
+    type: Type
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Intrinsic:
+    """A function of the language with no side effect, under its generic name (`max` for `amax1`).
+
+    Array and structure constructors and complex literals are the intrinsic `construct`.
+    """
+
+    name: str
+    arguments: tuple[Expr, ...]
+    type: Type
+    span: Span
+    keywords: tuple[str | None, ...] = ()
+    """Empty, or one for each argument."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Interface:
+    """What an interface block promises of a routine whose body may be unseen."""
+
+    pure: bool
+    parameters: tuple[tuple[str, Trait], ...]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Call:
+    """A use of any other routine, defined operators and intrinsic subroutines included."""
+
+    name: str
+    arguments: tuple[Expr, ...]
+    type: Type
+    span: Span
+    targets: tuple[str, ...] = ()
+    """The keys of the routines that it may reach; none for a dummy or pointer procedure."""
+    keywords: tuple[str | None, ...] = ()
+    interface: Interface | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Procedure:
+    """A routine passed as an argument."""
+
+    name: str
+    targets: tuple[str, ...]
+    span: Span
+    type: Type = Type.UNKNOWN
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Counter:
+    """`index = start, stop, step`, evaluated once."""
+
+    index: Ref
+    start: Expr
+    stop: Expr
+    step: Expr | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ImpliedDo:
+    """In I/O the index is the routine's variable; in a constructor it is a synthetic one."""
+
+    items: tuple[Expr, ...]
+    counter: Counter
+    span: Span
+    type: Type = Type.UNKNOWN
+
+
+Expr = Constant | Ref | Operation | Intrinsic | Call | Procedure | ImpliedDo
+
+
+def operands_of(expression: Expr) -> tuple[Expr, ...]:
+    """The expressions directly inside one."""
+    match expression:
+        case Ref(subscripts=subscripts, part=part):
+            inner: list[Expr] = list(part or ())
+            for subscript in subscripts:
+                if isinstance(subscript, Triplet):
+                    inner += filter(None, (subscript.start, subscript.stop, subscript.step))
+                else:
+                    inner.append(subscript)
+            return tuple(inner)
+        case Operation(operands=operands) | Intrinsic(arguments=operands):
+            return operands
+        case Call(arguments=arguments):
+            return arguments
+        case ImpliedDo(items=items, counter=counter):
+            return (*counter_expressions(counter), *items)
+    return ()
+
+
+def counter_expressions(counter: Counter) -> tuple[Expr, ...]:
+    return (counter.index, counter.start, counter.stop, *filter(None, [counter.step]))
+
+
+def subexpressions(*expressions: Expr) -> Iterator[Expr]:
+    """The given expressions and all inside them, outermost first."""
+    pending = list(reversed(expressions))
+    while pending:
+        expression = pending.pop()
+        yield expression
+        pending += reversed(operands_of(expression))

@@ -1,0 +1,76 @@
+"""The user's files, and places in them."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+
+def decode(content: bytes) -> str:
+    """Text that `encode` turns back into the same bytes, whatever their encoding."""
+    return content.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFile:
+    path: str
+    text: str
+    """Exactly what is on disk, line ends and byte-order mark included."""
+    language: Literal["fortran", "c", "fleng"] = "fortran"
+    fixed_form: bool = False
+    line_length: int = 132
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def line_text(self, line: int) -> str:
+        starts = self.line_starts
+        end = starts[line] if line < len(starts) else len(self.text)
+        return self.text[starts[line - 1] : end].rstrip("\r\n")
+
+    def __repr__(self) -> str:
+        return f"SourceFile({self.path!r})"
+
+
+class Span(NamedTuple):
+    """The characters `file.text[start:end]`."""
+
+    file: SourceFile
+    start: int
+    end: int
+    exact: bool = True
+    """False where the text only stands for the node, as a macro's name does: never edit it."""
+
+    @property
+    def line(self) -> int:
+        return self.file.line_of(self.start)
+
+    @property
+    def end_line(self) -> int:
+        return self.file.line_of(max(self.start, self.end - 1))
+
+    @property
+    def text(self) -> str:
+        return self.file.text[self.start : self.end]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """Something that could not be read. Line 0 means the whole file."""
+
+    file: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.message}"

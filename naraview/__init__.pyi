@@ -1,0 +1,2 @@
+from .errors import NaraViewError as NaraViewError
+from .errors import UsageError as UsageError

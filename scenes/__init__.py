@@ -1,0 +1,1 @@
+"""Facts to scene descriptions: plain data, no VTK."""

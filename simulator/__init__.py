@@ -1,0 +1,1 @@
+"""Fleng programs run on a model of PIE64."""

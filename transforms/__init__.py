@@ -1,0 +1,1 @@
+"""Facts to checked edits of the user's own text."""
