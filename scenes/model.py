@@ -1,0 +1,202 @@
+"""The scene description: plain data that says what a picture shows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+
+import naraview
+from naraview.scenes.layers import NO_NODE, Layer
+
+Point = tuple[float, float, float]
+Swatch = Literal["box", "bar", "line", "ring", "plane"]
+
+
+class Node(NamedTuple):
+    """An HTG node. `start` and `end` are offsets into the file's text."""
+
+    id: int
+    parent: int = NO_NODE
+    name: str = ""
+    label: str = ""
+    file: str = ""
+    line: int = 0
+    end_line: int = 0
+    start: int = 0
+    end: int = 0
+
+
+class LegendEntry(NamedTuple):
+    category: str
+    label: str
+    swatch: Swatch = "box"
+    ghost: bool = False
+
+
+class Axes(NamedTuple):
+    """What each direction means. An axis without a name is not drawn."""
+
+    x: str = ""
+    y: str = ""
+    z: str = ""
+
+
+class Camera(NamedTuple):
+    """A parallel projection. At zoom 1 and with no focus, the scene just fills its frame."""
+
+    azimuth: float = -22.0
+    """Degrees anticlockwise about z. At 0, x runs to the right and y into the picture."""
+    elevation: float = 17.0
+    zoom: float = 1.0
+    focus: Point | None = None
+    """The point in the middle of the frame."""
+
+
+FROM_ABOVE = Camera(azimuth=0.0, elevation=90.0)
+
+
+class Timeline(NamedTuple):
+    """Time as height: step `s` takes up z from `base + s * pitch` to the next step's."""
+
+    layers: tuple[str, ...]
+    """Those that a time window cuts."""
+    steps: int
+    base: float = 0.0
+    pitch: float = 1.0
+    first: int = 0
+    """The lowest step, where the scene holds only `steps` steps of a longer run."""
+
+
+class _Drawable:
+    """What a scene and a sheet offer through the engine, which loads only when it is needed."""
+
+    def save(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write a file of the type that its extension names, as `Viewer.save` does."""
+        with naraview.Viewer(self, off_screen=True) as viewer:
+            viewer.save(path, **options)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        with naraview.Viewer(self, off_screen=True) as viewer:
+            return dict(viewer._repr_mimebundle_())
+
+
+@dataclass(frozen=True, eq=False)
+class Scene(_Drawable):
+    """One view. Level things at one height are painted in the order of their layers."""
+
+    layers: dict[str, Layer]
+    nodes: Sequence[Node] = field(default=(), repr=False)
+    """Every node that a layer names, and their ancestors, so that any selection finds them."""
+    title: str = ""
+    subtitle: str = ""
+    tone: str = "muted"
+    """The category that colours the subtitle."""
+    notes: tuple[str, ...] = ()
+    """Small lines under the subtitle: sample values, running counters."""
+    legend: tuple[LegendEntry, ...] = ()
+    axes: Axes = field(default_factory=Axes)
+    camera: Camera = field(default_factory=Camera)
+    flat: bool = False
+    """A 2D view: seen from above with y upward, it pans and zooms but does not turn."""
+    timeline: Timeline | None = None
+    bounds: tuple[Point, Point] | None = None
+    """A box to frame in place of the things themselves, so that an animation stands still."""
+
+    def __post_init__(self) -> None:
+        if self.flat:
+            object.__setattr__(self, "camera", self.camera._replace(azimuth=0.0, elevation=90.0))
+
+    @property
+    def scenes(self) -> tuple["Scene", ...]:
+        return (self,)
+
+    def subtree(self, htg: int) -> list[int]:
+        """This node's id and those of all below it."""
+        children = defaultdict(list)
+        for node in self.nodes:
+            children[node.parent].append(node.id)
+        found = [htg] if htg != NO_NODE else []
+        for member in found:
+            found.extend(children.pop(member, ()))
+        return found
+
+    def node(self, htg: int) -> Node | None:
+        return next((node for node in self.nodes if node.id == htg), None)
+
+    def hideable(self) -> set[str]:
+        """The names of the layers and of their categories, and of the parts around them."""
+        categories = (layer.coded("category").names for layer in self.layers.values())
+        listed = (entry.category for entry in self.legend)
+        return {"axes", "legend", "title", *self.layers, *listed}.union(*categories)
+
+    def without(self, names: Iterable[str]) -> Self:
+        """This scene less some of what `hideable` lists."""
+        hidden = frozenset(names)
+        layers, gone, left = {}, set(hidden), set()
+        for name, layer in self.layers.items():
+            rows = layer.among("category", hidden) | (name in hidden)
+            layers[name] = layer.take(~rows) if rows.any() else layer
+            if name in hidden:
+                gone.update(layer.coded("category").names)
+            else:
+                left.update(set(layer.coded("category").names) - hidden)
+        legend = tuple(entry for entry in self.legend if entry.category not in gone - left)
+        scene = replace(self, layers=layers, legend=() if "legend" in hidden else legend)
+        if "title" in hidden:
+            scene = replace(scene, title="", subtitle="", notes=())
+        return replace(scene, axes=Axes()) if "axes" in hidden else scene
+
+    def during(self, first: float, last: float) -> Self:
+        """This scene cut to the steps from `first` to `last`, both included."""
+        if (time := self.timeline) is None:
+            return self
+        low, high = time.base + first * time.pitch, time.base + (last + 1) * time.pitch
+        cut = {
+            name: _between(layer, low, high)
+            for name, layer in self.layers.items()
+            if name in time.layers
+        }
+        return replace(self, layers=self.layers | cut)
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet(_Drawable):
+    """Several scenes in one picture, in rows of `columns` (by default, the most nearly square)."""
+
+    scenes: tuple[Scene, ...]
+    columns: int = 0
+    title: str = ""
+    subtitle: str = ""
+    linked: bool = False
+    """One camera, one scale and one legend for all, as a comparison needs."""
+
+    def __post_init__(self) -> None:
+        if not self.scenes:
+            raise ValueError("a sheet needs a scene")
+
+
+Figure = Scene | Sheet
+
+
+def with_scenes(figure: Figure, scenes: Iterable[Scene]) -> Figure:
+    """A figure like this one, made of other scenes."""
+    if isinstance(figure, Sheet):
+        return replace(figure, scenes=tuple(scenes))
+    (scene,) = scenes
+    return scene
+
+
+def _between(layer: Layer, low: float, high: float) -> Layer:
+    """What lies between two heights. A long box is cut short."""
+    z, half = layer.position[:, 2], layer.size[:, 2] / 2
+    if layer.kind != "boxes":
+        return layer.take((z >= low - 1e-4) & (z < high - 1e-4))
+    bottom, top = np.maximum(z - half, low), np.minimum(z + half, high)
+    inside = top > bottom
+    part = layer.take(inside)
+    position, size = part.position.copy(), part.size.copy()
+    position[:, 2], size[:, 2] = (bottom + top)[inside] / 2, (top - bottom)[inside]
+    return part.changed(position=position, size=size)
