@@ -1,2 +1,5 @@
 from .errors import NaraViewError as NaraViewError
 from .errors import UsageError as UsageError
+from .scenes.model import Camera as Camera
+from .scenes.model import Scene as Scene
+from .scenes.model import Sheet as Sheet
