@@ -33,10 +33,13 @@ def _connect(node: Node, destination: Destination, label: str) -> None:
         while level is not None and level.kind is Kind.LOOP and level not in around:
             level.entries += [target] if isinstance(target, Node) else level.children[:1]
             target, level = level, level.parent
-    while node.parent is not None and node.parent is not level:
-        _add_edge(node, Edge(End.OUT, label))
-        node, label = node.parent, "exit"
-    _add_edge(node, Edge(target, label))
+    _add_way_out(node, level, target, label)
+
+
+def _add_way_out(node: Node, level: Node | None, target: Node | End, label: str) -> int:
+    if node.parent is None or node.parent is level:
+        return _add_edge(node, Edge(target, label))
+    return _add_edge(node, Edge(End.OUT, label, _add_way_out(node.parent, level, target, "exit")))
 
 
 def _stop_from(node: Node) -> None:
@@ -46,19 +49,20 @@ def _stop_from(node: Node) -> None:
         node, label = node.parent, "stop"
 
 
-def _add_edge(node: Node, edge: Edge) -> None:
+def _add_edge(node: Node, edge: Edge) -> int:
     if edge not in node.edges:
         node.edges.append(edge)
+    return node.edges.index(edge)
 
 
 def _fold_cycles(level: Node) -> None:
     """Make each cycle of jumps a loop node, and put the level in an order that edges follow."""
     rank = {child: position for position, child in enumerate(level.children)}
     arcs = [
-        (child, target)
+        (child, edge.target)
         for child in level.children
-        for target, _ in child.edges
-        if isinstance(target, Node)
+        for edge in child.edges
+        if isinstance(edge.target, Node)
     ]
     if all(rank[source] < rank[target] for source, target in arcs):
         return
@@ -68,9 +72,9 @@ def _fold_cycles(level: Node) -> None:
     graph: networkx.DiGraph[Node] = networkx.DiGraph(arcs)
     graph.add_nodes_from(level.children)
     condensed = networkx.condensation(graph)
-    groups = {
-        group: sorted(members, key=rank.__getitem__)
-        for group, members in condensed.nodes(data="members")
+    groups: dict[int, list[Node]] = {
+        group: sorted(condensed.nodes[group]["members"], key=rank.__getitem__)
+        for group in condensed
     }
     level.children = []
     for group in networkx.lexicographical_topological_sort(condensed, lambda g: rank[groups[g][0]]):
@@ -102,12 +106,13 @@ def _jump_loop(members: list[Node], level: Node) -> Node:
     loop.text = f"loop back to line {head.line}"
     for member in members:
         member.parent = loop
-        for position, (target, label) in enumerate(member.edges):
+        for position, (target, label, onward) in enumerate(member.edges):
             if target is head:
                 member.edges[position] = Edge(End.NEXT, label)
             elif target not in inside:
-                member.edges[position] = Edge(End.STOP if target is End.STOP else End.OUT, label)
-                _add_edge(loop, Edge(target))
+                way_on = _add_edge(loop, Edge(target, "", onward))
+                if target is not End.STOP:
+                    member.edges[position] = Edge(End.OUT, label, way_on)
     return loop
 
 

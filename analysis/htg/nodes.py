@@ -36,6 +36,8 @@ class Edge(NamedTuple):
     target: Node | End
     """A sibling, or an end of the level."""
     label: str = ""
+    onward: int = -1
+    """For `End.OUT`: which of the loop's own edges goes on from there."""
 
 
 @dataclass(eq=False, slots=True)

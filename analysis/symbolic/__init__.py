@@ -1,0 +1,1 @@
+"""Integer values as polynomials, conditions on them, and a solver."""

@@ -1,0 +1,162 @@
+"""Polynomials with integer coefficients over atoms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from itertools import count
+from typing import Self
+
+_serials = count(1)
+
+
+class Atom(int):
+    """An integer that is not known. It is its own serial number, so it sorts and hashes fast."""
+
+    support: frozenset[Atom]
+    """The independent atoms that its value depends on."""
+    poly: Poly
+    terms: dict[object, Atom]
+    """The functions of which this is the youngest argument: equal ones are one object."""
+
+    def __new__(cls, *_: object) -> Self:
+        atom = super().__new__(cls, next(_serials))
+        atom.poly = Poly((((atom,), 1),))
+        atom.support = frozenset((atom,))
+        atom.terms = {}
+        return atom
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__.lower()}{int(self)}"
+
+
+Monomial = tuple[Atom, ...]
+
+
+class Poly(tuple[tuple[Monomial, int], ...]):
+    """Sorted pairs of a monomial and its non-zero coefficient; the constant comes first."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def of(coefficients: dict[Monomial, int]) -> Poly:
+        return Poly(sorted([term for term in coefficients.items() if term[1]]))
+
+    @property
+    def constant(self) -> int | None:
+        """The value, if there are no atoms."""
+        if not self:
+            return 0
+        return None if self[-1][0] else self[0][1]
+
+    @property
+    def offset(self) -> int:
+        return self[0][1] if self and not self[0][0] else 0
+
+    @property
+    def varying(self) -> Poly:
+        """All but the constant."""
+        return Poly(self[1:]) if self and not self[0][0] else self
+
+    @property
+    def atom(self) -> Atom | None:
+        """The atom, if this is nothing more."""
+        if len(self) == 1 and self[0][1] == 1 and len(self[0][0]) == 1:
+            return self[0][0][0]
+        return None
+
+    @property
+    def support(self) -> frozenset[Atom]:
+        return frozenset().union(*[atom.support for monomial, _ in self for atom in monomial])
+
+    def atoms(self) -> Iterator[Atom]:
+        return (atom for monomial, _ in self for atom in monomial)
+
+    def depends_on(self, atoms: Set[Atom]) -> bool:
+        for monomial, _ in self:
+            for atom in monomial:
+                if not atom.support.isdisjoint(atoms):
+                    return True
+        return False
+
+    def split(self, atom: Atom) -> tuple[Poly, Poly]:
+        """`(a, b)` such that this is `a * atom + b`."""
+        factor, rest = [], []
+        for monomial, coefficient in self:
+            if atom in monomial:
+                place = monomial.index(atom)
+                factor.append((monomial[:place] + monomial[place + 1 :], coefficient))
+            else:
+                rest.append((monomial, coefficient))
+        return Poly(sorted(factor)), Poly(rest)
+
+    def divide(self, divisor: Poly) -> tuple[Poly, Poly]:
+        """`(q, r)` such that this is `q * divisor + r`, with no multiple of it left in `r`."""
+        lead, scale = max(divisor, key=_degree_order)
+        quotient, rest = ZERO, self
+        while multiples := [
+            (cofactor, coefficient // scale)
+            for monomial, coefficient in rest
+            if coefficient % scale == 0 and (cofactor := _without(monomial, lead)) is not None
+        ]:
+            part = Poly([max(multiples, key=_degree_order)])
+            quotient, rest = quotient + part, rest - part * divisor
+        return quotient, rest
+
+    def __add__(self, other: Poly | int) -> Poly:  # type: ignore[override]
+        if not other:
+            return self
+        if isinstance(other, int):
+            total = self.offset + other
+            return Poly((((), total), *self.varying)) if total else self.varying
+        if not self:
+            return other
+        sums = dict(self)
+        for monomial, coefficient in other:
+            sums[monomial] = sums.get(monomial, 0) + coefficient
+        return Poly.of(sums)
+
+    def __neg__(self) -> Poly:
+        return Poly([(monomial, -coefficient) for monomial, coefficient in self])
+
+    def __sub__(self, other: Poly | int) -> Poly:
+        return ZERO if self == other else self + -other
+
+    def __mul__(self, other: Poly | int) -> Poly:  # type: ignore[override]
+        if isinstance(other, int):
+            if other == 1:
+                return self
+            return Poly([(monomial, c * other) for monomial, c in self]) if other else ZERO
+        if (scale := other.constant) is not None:
+            return self * scale
+        if (scale := self.constant) is not None:
+            return other * scale
+        sums: dict[Monomial, int] = {}
+        for left, a in self:
+            for right, b in other:
+                monomial = tuple(sorted(left + right))
+                sums[monomial] = sums.get(monomial, 0) + a * b
+        return Poly.of(sums)
+
+    def __repr__(self) -> str:
+        return " + ".join("*".join([str(c), *map(repr, m)]) for m, c in self) or "0"
+
+
+def _degree_order(term: tuple[Monomial, int]) -> tuple[int, Monomial]:
+    return len(term[0]), term[0][::-1]
+
+
+def _without(monomial: Monomial, factors: Monomial) -> Monomial | None:
+    rest = list(monomial)
+    for factor in factors:
+        if factor not in rest:
+            return None
+        rest.remove(factor)
+    return tuple(rest)
+
+
+def number(value: int) -> Poly:
+    return Poly((((), value),)) if value else ZERO
+
+
+ZERO = Poly()
+ONE = number(1)

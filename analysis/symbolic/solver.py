@@ -1,0 +1,174 @@
+"""Finds integers that satisfy a condition, or proves that none do.
+
+isl sees only conjunctions of linear comparisons. Everything else (disjunctions, the meaning
+of `max` or `/`, products) is checked on the point that isl finds, and added when it is broken.
+"""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from enum import Enum
+from math import prod
+
+from naraview.analysis.symbolic import lemmas
+from naraview.analysis.symbolic.arithmetic import free_atoms, is_defined
+from naraview.analysis.symbolic.atoms import Count, Term
+from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, compare_with_zero
+from naraview.analysis.symbolic.integer_sets import TooHard, least_point, plainest
+from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly
+from naraview.analysis.symbolic.substitution import Point
+
+MAX_STEPS = 120
+"""Conjunctions tried for one question."""
+
+
+class Answer(Enum):
+    NEVER = "never"
+    UNSURE = "unsure"
+
+
+class WorkLimit(Exception):
+    """A solver has used up its steps."""
+
+
+@dataclass
+class Solver:
+    steps_left: int
+    one_to_one: Set[Atom] = frozenset()
+    """Arrays whose elements all differ."""
+
+    def solve(
+        self, goals: Condition, context: Condition = (), first: Atom | None = None
+    ) -> Point | Answer:
+        """A plain point with `first` as small as may be. The context is met only as needed."""
+        if FALSE in goals or FALSE in context:
+            return Answer.NEVER
+        search = _Search(self, first)
+        literals = tuple(dict.fromkeys(goal for goal in goals if _is_linear(goal)))
+        pending = [goal for goal in goals if not _is_linear(goal)] + _related(goals, context)
+        pending += lemmas.consistency(_unknown_functions([*literals, *pending]), self.one_to_one)
+        try:
+            return search.run(literals, tuple(pending))
+        except TooHard:
+            return Answer.UNSURE
+
+    def refutes(self, goals: Condition, context: Condition = ()) -> bool:
+        return self.solve(goals, context) is Answer.NEVER
+
+
+def _is_linear(formula: Formula) -> bool:
+    return formula.relation in (">=", "==")
+
+
+def _related(goals: Condition, context: Condition) -> list[Formula]:
+    """The formulas of the context that share an unknown with the goals, directly or not."""
+    reached = set().union(*[goal.support for goal in goals])
+    related: list[Formula] = []
+    others = list(context)
+    while True:
+        apart = []
+        for formula in others:
+            if reached.isdisjoint(formula.support):
+                apart.append(formula)
+            else:
+                reached |= formula.support
+                related.append(formula)
+        if len(apart) == len(others):
+            return related
+        others = apart
+
+
+def _unknown_functions(formulas: Iterable[Formula]) -> list[Term]:
+    atoms = frozenset().union(*[formula.atoms for formula in formulas])
+    terms = [atom.poly for atom in atoms if isinstance(atom, Term)]
+    return sorted(atom for atom in free_atoms(*terms) if isinstance(atom, Term))
+
+
+class _Search:
+    def __init__(self, solver: Solver, first: Atom | None) -> None:
+        self._solver = solver
+        self._first = first
+        self._steps_left = MAX_STEPS
+        self._definitions: dict[Atom, list[Formula]] = {}
+
+    def run(self, literals: Condition, pending: Condition, may_pin: bool = True) -> Point | Answer:
+        while True:
+            point = self._point(literals)
+            if point is None:
+                return Answer.NEVER
+            broken = [f for f in (*pending, *self._defining(point)) if not point.holds(f)]
+            if not broken:
+                return self._settle_products(literals, pending, point, may_pin)
+            linear = tuple(dict.fromkeys(formula for formula in broken if _is_linear(formula)))
+            if not linear:
+                return self._branch(literals, pending, broken[0], may_pin)
+            literals += linear
+
+    def _point(self, literals: Condition) -> Point | None:
+        self._solver.steps_left -= 1
+        self._steps_left -= 1
+        if self._solver.steps_left < 0:
+            raise WorkLimit
+        if self._steps_left < 0:
+            raise TooHard
+        given = least_point(literals, self._first) if literals else {}
+        return None if given is None else Point(given, plainest)
+
+    def _defining(self, point: Point) -> list[Formula]:
+        formulas = []
+        for atom, *others in point.given:
+            if not others and isinstance(atom, Term) and is_defined(atom):
+                if atom not in self._definitions:
+                    self._definitions[atom] = lemmas.definition(atom)
+                formulas += self._definitions[atom]
+        return formulas
+
+    def _branch(
+        self, literals: Condition, pending: Condition, broken: Formula, may_pin: bool
+    ) -> Point | Answer:
+        if broken.relation == "!=":
+            cases = tuple(compare_with_zero(side - 1, ">=") for side in (broken.poly, -broken.poly))
+        else:
+            cases = broken.parts if broken.relation == "or" else (broken,)
+        answer = Answer.NEVER
+        for case in cases:
+            linear = tuple(part for part in case.conjuncts if _is_linear(part))
+            if any(part.negation in literals for part in linear):
+                continue
+            rest = tuple(part for part in case.conjuncts if not _is_linear(part))
+            found = self.run(literals + linear, rest + pending, may_pin)
+            if isinstance(found, Point):
+                return found
+            if found is Answer.UNSURE:
+                answer = found
+        return answer
+
+    def _settle_products(
+        self, literals: Condition, pending: Condition, point: Point, may_pin: bool
+    ) -> Point | Answer:
+        curved = [m for m in point.given if len(m) > 1 or lemmas.as_triangle(m)]
+        if all(point.given[monomial] == point.worked_out(monomial) for monomial in curved):
+            return point
+        rule = lemmas.broken_product_rule(literals, point)
+        if may_pin:
+            for nudge in (0, 1) if rule is None else (0,):
+                pins = tuple(pin for monomial in curved for pin in _pins(monomial, point, nudge))
+                found = self.run(literals + pins, pending, may_pin=False)
+                if isinstance(found, Point):
+                    return found
+        if rule is None or not may_pin:
+            return Answer.UNSURE
+        return self._branch(literals, pending, rule, may_pin)
+
+
+def _pins(monomial: Monomial, point: Point, nudge: int) -> list[Formula]:
+    """Equations that make a product linear by fixing all its factors but one."""
+    whole = Poly([(monomial, 1)])
+    if triangle := lemmas.as_triangle(monomial):
+        (side,) = triangle.arguments
+        equations = [side - point.value(side), whole - point.worked_out(monomial)]
+    else:
+        *fixed, kept = sorted(monomial, key=lambda atom: isinstance(atom, Count))
+        values = [point.value(atom.poly) + nudge for atom in fixed]
+        equations = [atom.poly - value for atom, value in zip(fixed, values, strict=True)]
+        equations.append(whole - kept.poly * prod(values))
+    return [compare_with_zero(equation, "==") for equation in equations]
