@@ -135,12 +135,10 @@ class Layer:
         return self.of(self.kind, np.asarray(table.pop("position")), **table)
 
     def details(self, row: int) -> dict[str, Any]:
-        """One row's values in the columns that are not drawn."""
-        return {
-            name: self.value(name, row)
-            for name in self.columns
-            if name != "position" and name not in DRAWN[self.kind]
-        }
+        """One row's values in the columns that are not drawn. "" and -1 stand for no value."""
+        names = self.columns.keys() - DRAWN[self.kind].keys() - {"position"}
+        values = ((name, self.value(name, row)) for name in self.columns if name in names)
+        return {name: value for name, value in values if value not in ("", -1)}
 
     def value(self, name: str, row: int) -> Any:
         column = self.columns[name]

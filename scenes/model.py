@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -75,11 +75,11 @@ class _Drawable:
 
     def save(self, path: str | PathLike[str], **options: Any) -> None:
         """Write a file of the type that its extension names, as `Viewer.save` does."""
-        with naraview.Viewer(self, off_screen=True) as viewer:
+        with naraview.Viewer(cast("Figure", self), off_screen=True) as viewer:
             viewer.save(path, **options)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        with naraview.Viewer(self, off_screen=True) as viewer:
+        with naraview.Viewer(cast("Figure", self), off_screen=True) as viewer:
             return dict(viewer._repr_mimebundle_())
 
 
@@ -104,6 +104,8 @@ class Scene(_Drawable):
     timeline: Timeline | None = None
     bounds: tuple[Point, Point] | None = None
     """A box to frame in place of the things themselves, so that an animation stands still."""
+    theme: str = "dark"
+    """Used unless a viewer is given another. A sheet takes that of its first scene."""
 
     def __post_init__(self) -> None:
         if self.flat:
@@ -187,6 +189,10 @@ def with_scenes(figure: Figure, scenes: Iterable[Scene]) -> Figure:
         return replace(figure, scenes=tuple(scenes))
     (scene,) = scenes
     return scene
+
+
+def things_in(figure: Figure) -> int:
+    return sum(len(layer) for scene in figure.scenes for layer in scene.layers.values())
 
 
 def _between(layer: Layer, low: float, high: float) -> Layer:

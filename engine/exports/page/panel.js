@@ -1,0 +1,121 @@
+// One scene on its canvas: framing, painting and picking.
+
+const MOVING_BUDGET = 6000;
+
+function basisOf({ azimuth, elevation }) {
+  const [turn, tilt] = [azimuth, elevation].map((degrees) => degrees * Math.PI / 180);
+  const [sin, cos] = [Math.sin, Math.cos];
+  return [
+    [cos(turn), sin(turn), 0],
+    [sin(turn) * sin(tilt), -cos(turn) * sin(tilt), -cos(tilt)],
+    [sin(turn) * cos(tilt), -cos(turn) * cos(tilt), sin(tilt)],
+  ];
+}
+
+class Panel {
+  constructor(canvas, scene, look) {
+    Object.assign(this, { canvas, scene, look, context: canvas.getContext("2d") });
+    this.camera = { ...scene.camera };
+    this.hidden = new Set();
+    this.selected = new Set();
+    this.painted = [];
+    this.notes = [];
+    this.pieces = scene.layers.flatMap((layer) =>
+      (layer.slab ?? []).map((slab, row) => ({ layer, row, slab })));
+  }
+
+  select(htg) {
+    const within = (id) => id === htg || (id in this.scene.nodes && within(this.scene.nodes[id][0]));
+    const ids = [htg, ...Object.keys(this.scene.nodes)];
+    this.selected = new Set(htg === null || htg === "-1" ? [] : ids.filter(within));
+  }
+
+  // `framed` holds every scene that shares this one's scale.
+  draw(framed, moving) {
+    const { canvas, context, look } = this, ratio = devicePixelRatio;
+    const room = [canvas.clientWidth, canvas.clientHeight], basis = basisOf(this.camera);
+    const em = parseFloat(getComputedStyle(canvas).fontSize);
+    [canvas.width, canvas.height] = room.map((pixels) => Math.round(pixels * ratio));
+    context.scale(ratio, ratio);
+    context.lineJoin = "round";
+    const notesOf = (scene) => [
+      ...axesOf(context, scene, basis, em, look.colours.muted),
+      ...labelsOf(context, scene, basis, em),
+    ];
+    const view = this.view = this.frame(basis, framed.flatMap(notesOf), room, em);
+    const shown = ({ layer, row }) => !layer || !this.hidden.has(item(layer.category, row));
+    const stride = moving ? Math.ceil(this.pieces.length / MOVING_BUDGET) : 1;
+    const thinned = this.pieces.filter((piece, index) =>
+      (index % stride === 0 || piece.layer.slab.length < 200) && shown(piece));
+    this.painted = this.ordered(thinned, basis[2]);
+    for (const { layer, row } of this.painted) {
+      painters[layer.kind](context, view, layer, row, this.selected.has(item(layer.htg, row)), look);
+    }
+    this.notes = paintNotes(context, view, notesOf(this.scene).filter(shown), em, look);
+  }
+
+  ordered(pieces, toward) {
+    for (const piece of pieces) {
+      const { layer, row } = piece, at = 3 * row;
+      const girth = layer.kind === "boxes" ? Math.min(layer.size[at], layer.size[at + 1]) : 0;
+      piece.depth = piece.slab % 2 ? 0
+        : layer.position[at] * toward[0] + layer.position[at + 1] * toward[1] + girth * 1e-3;
+    }
+    return pieces.sort((a, b) => (a.slab - b.slab) * (toward[2] > 0 ? 1 : -1) || a.depth - b.depth);
+  }
+
+  frame(basis, notes, room, em) {
+    const { outline, textHeight } = this.scene, things = [...notes];
+    for (let row = 0; row < outline.length / 3; row++) {
+      things.push({ anchor: triple(outline, row), offset: [0, 0], extent: [8, 8] });
+    }
+    const places = [0, 1].map((i) => things.map(({ anchor }) => dot(anchor, basis[i])));
+    const span = (scale, i) => things.reduce(([low, high], { offset, extent }, index) => {
+      const middle = places[i][index] * scale + offset[i];
+      return [Math.min(low, middle - extent[i] / 2), Math.max(high, middle + extent[i] / 2)];
+    }, [Infinity, -Infinity]);
+    const fits = (scale) => [0, 1].every((i) => dot(span(scale, i), [-1, 1]) <= room[i]);
+    let [scale, tooLarge] = [1e-4, textHeight ? 1.25 * em / textHeight : 1e4];
+    for (let round = 0; round < 16; round++) {
+      const middle = Math.sqrt(scale * tooLarge);
+      if (fits(middle)) scale = middle; else tooLarge = middle;
+    }
+    const middle = [0, 1].map((i) => dot(span(scale, i), [0.5, 0.5]) / scale);
+    const depth = dot(along(this.scene.box[0], this.scene.box[1], 1), basis[2]) / 2;
+    const focus = this.camera.focus ?? along(directionOf(basis, middle), basis[2], depth);
+    scale *= this.camera.zoom;
+    const axes = [0, 1, 2].map((axis) => [basis[0][axis] * scale, basis[1][axis] * scale]);
+    const [left, top] = [0, 1].map((i) => room[i] / 2 - dot(focus, basis[i]) * scale);
+    const pixel = ([x, y, z]) => [
+      left + x * axes[0][0] + y * axes[1][0],
+      top + x * axes[0][1] + y * axes[1][1] + z * axes[2][1],
+    ];
+    const octant = basis[2].map((part) => (part > 0 ? 1 : -1));
+    return { basis, focus, scale, axes, octant, pixel, room };
+  }
+
+  // A label, else the last solid thing painted there, else a line or a translucent plane.
+  pick(pixel) {
+    const label = this.notes.find(({ layer, centre, extent }) =>
+      layer && [0, 1].every((i) => Math.abs(pixel[i] - centre[i]) <= extent[i] / 2));
+    const under = this.painted.filter(({ layer, row }) => {
+      const [x, y] = this.view.pixel(triple(layer.position, row));
+      const size = triple(layer.size ?? layer.vector ?? layer.writingBox, row);
+      const reach = Math.hypot(...size) * this.view.scale + 4;
+      return Math.abs(x - pixel[0]) < reach && Math.abs(y - pixel[1]) < reach
+        && covers[layer.kind](this.view, layer, row, pixel);
+    }).filter(({ layer, row }) =>
+      layer.kind === "boxes" || item(layer.htg, row) !== "-1" || item(layer.details, row));
+    const solid = ({ layer, row }) => layer.kind !== "lines" && !(layer.opacity?.[row] < 0.5);
+    const found = label ?? under.findLast(solid) ?? under.at(-1);
+    return found && this.describe(found.layer, found.row);
+  }
+
+  describe(layer, row) {
+    const htg = item(layer.htg, row), details = item(layer.details, row);
+    const category = item(layer.category, row), [, label, line] = this.scene.nodes[htg] ?? [];
+    const lines = [this.scene.meanings[category], details, !details.includes(label) && label,
+      line && !/^line: /m.test(details) && `line: ${line}`];
+    return { htg, text: lines.filter(Boolean).join("\n") || category };
+  }
+}

@@ -1,0 +1,125 @@
+"""A scene's geometry as filled outlines on the page, in the order in which to paint them."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+
+from naraview.engine.exports import slabs
+from naraview.engine.layout import shapes, writing
+from naraview.engine.layout.picture import Panel
+from naraview.scenes import fonts
+from naraview.scenes.layers import Array, Layer
+from naraview.scenes.theme import EDGE_BRIGHTNESS
+
+_SMALLEST_EDGED = 6  # pixels across a box
+_GLYPH_SIZE = 100
+
+
+class Painted(NamedTuple):
+    """Outlines, with the colours of their insides and of their edges as RGBA bytes."""
+
+    paths: list[Path]
+    fills: Array
+    edges: Array
+
+
+class _Batch(NamedTuple):
+    owners: Array
+    """The piece that each outline belongs to."""
+    painted: Painted
+
+
+def paint(panel: Panel) -> Painted:
+    view, keys, parts = panel.projection, [], []
+    for order, pieces in enumerate(slabs.cut(panel.scene).values()):
+        slab, depth = pieces.slab * view.octant[2], slabs.depths(pieces.layer, view.toward)
+        depth[pieces.slab % 2 == 1] = 0  # level things keep the order of their layers
+        for owners, painted in _batches(pieces, panel):
+            keys.append([owners, np.full(len(owners), order), depth[owners], slab[owners]])
+            parts.append(painted)
+    if not parts:
+        return Painted([], np.empty((0, 4)), np.empty((0, 4)))
+    ranking = np.lexsort(np.concatenate(keys, axis=1))
+    paths = [path for part in parts for path in part.paths]
+    fills, edges = (np.concatenate([part[i] for part in parts])[ranking] for i in (1, 2))
+    return Painted([paths[index] for index in ranking], fills, edges)
+
+
+def closed(points: Array) -> Path:
+    return Path(np.concatenate([points, points[:1]]).round(2), closed=True)
+
+
+def font_properties(font: fonts.FontFile, size: float) -> FontProperties:
+    return FontProperties(fname=font.path, size=size)
+
+
+def _batches(pieces: slabs.Pieces, panel: Panel) -> Iterator[_Batch]:
+    layer, view, theme = pieces.layer, panel.projection, panel.style.theme
+    everyone = np.arange(len(layer))
+    if layer.kind == "boxes":
+        yield from _boxes(pieces, panel)
+    if layer.kind == "planes":
+        yield _polygons(everyone, shapes.fills(layer, theme), panel)
+    if layer.kind == "lines":
+        shafts, heads = shapes.strokes(layer, panel.style, view)
+        yield _polygons(everyone, shafts, panel)
+        yield _polygons(everyone[layer["arrow"]], heads, panel)
+    elif layer.kind in ("planes", "rings"):
+        rows = everyone[layer["outline"] > 0] if layer.kind == "planes" else everyone
+        (sides,) = shapes.strokes(layer, panel.style, view)
+        # All sides of one outline make one path, so that they blend once where they overlap.
+        outlines = np.split(view.pixels(sides.points), len(rows)) if len(rows) else []
+        paths = [Path.make_compound_path_from_polys(quads.round(2)) for quads in outlines]
+        colours = shapes.colours_of(layer, theme)[rows]
+        yield _Batch(rows, Painted(paths, colours, np.zeros_like(colours)))
+    if writing.has_writing(layer) and not panel.scene.flat:
+        yield _letters(layer, panel)
+
+
+def _polygons(owners: Array, polygons: shapes.Polygons, panel: Panel) -> _Batch:
+    paths = [closed(points) for points in panel.projection.pixels(polygons.points)]
+    return _Batch(owners, Painted(paths, polygons.colours, np.zeros_like(polygons.colours)))
+
+
+def _boxes(pieces: slabs.Pieces, panel: Panel) -> Iterator[_Batch]:
+    layer, view, theme = pieces.layer, panel.projection, panel.style.theme
+    edged = pieces.whole & (layer.size.min(axis=1) * view.scale >= _SMALLEST_EDGED)
+    dark = shapes.colours_of(layer, theme) * (*[EDGE_BRIGHTNESS] * 3, 1)
+    # Only the last piece of a cut box has a lid, which would show through a ghost.
+    sign = view.octant[2]
+    last = np.diff(pieces.rows[::sign], append=-1)[::sign] != 0
+    for axis in range(3):
+        rows = np.flatnonzero(last if axis == 2 else np.ones(len(layer), dtype=bool))
+        faces = shapes.box_faces(layer.take(rows), theme, axis, view.octant[axis])
+        # An edge in the face's own colour hides the hairline between the pieces of a bar.
+        own = faces.colours * ~layer["ghost"][rows, None] * ~pieces.whole[rows, None]
+        edges = np.where(edged[rows, None], dark[rows], own)
+        yield _Batch(rows, _polygons(rows, faces, panel).painted._replace(edges=edges))
+
+
+def _letters(layer: Layer, panel: Panel) -> _Batch:
+    """Text on the floor is skewed, which real text cannot be, so it becomes outlines."""
+    lines, paths = writing.writing_of(layer), []
+    starts = lines.position - lines.size * (0.5, fonts.BASELINE, 0)
+    for start, height, code in zip(starts, lines.size[:, 1], lines.codes, strict=True):
+        outline = _outline(*lines.strings[code])
+        level = np.insert(np.asarray(outline.vertices), 2, 0, axis=1) * height / _GLYPH_SIZE
+        paths.append(Path(panel.projection.pixels(start + level).round(2), outline.codes))
+    colours = writing.inks(layer, lines.rows, panel.style.theme)
+    return _Batch(lines.rows, Painted(paths, colours, np.zeros_like(colours)))
+
+
+@cache
+def _outline(text: str, face: str) -> Path:
+    parts, x = [], 0.0
+    for font, run in fonts.runs(text, face):
+        if run.strip():
+            properties = font_properties(font, _GLYPH_SIZE)
+            parts.append(TextPath((x, 0), run.replace("$", r"\$"), prop=properties))
+        x += fonts.width(run, face) * _GLYPH_SIZE
+    return Path.make_compound_path(*parts)

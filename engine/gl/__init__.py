@@ -1,0 +1,1 @@
+"""Drawing through VTK: the only part of the engine that needs OpenGL."""

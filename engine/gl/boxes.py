@@ -1,0 +1,62 @@
+"""Boxes, as the three faces that look at the camera: seven vertices and six triangles each."""
+
+import numpy as np
+
+from naraview.engine.gl.mesh import Mesh
+from naraview.engine.layout.shapes import colours_of, repeated
+from naraview.scenes.layers import Layer
+from naraview.scenes.theme import EDGE_BRIGHTNESS, FACE_BRIGHTNESS, Theme
+
+# Corner c has the bits of c + 1 for x, y and z, set on the camera's side; corner 6 is the nearest.
+_CORNERS = np.array([[(c >> axis & 1) - 0.5 for axis in range(3)] for c in range(1, 8)], np.float32)
+_TRIANGLES = np.array([6, 2, 0, 6, 0, 4, 6, 4, 3, 6, 3, 5, 6, 5, 1, 6, 1, 2])
+
+# A fragment's place in its box tells which face it is on and how near an edge: no normals, no
+# lights and no lines are needed. Edges fade out on boxes too small to have room for them.
+_VERTEX = """
+  int corner = gl_VertexID % 7 + 1;
+  inBox = vec3(corner & 1, corner >> 1 & 1, corner >> 2);
+"""
+_FRAGMENT = f"""
+  vec3 face = step(max(inBox.yzx, inBox.zxy), inBox);
+  float brightness = dot(face, vec3{FACE_BRIGHTNESS}) / dot(face, vec3(1.0));
+  vec3 perPixel = fwidth(inBox) + 1e-6;
+  vec3 toEdge = min(inBox, 1.0 - inBox) / perPixel + face * 1e6;
+  float edge = clamp(edgeWidth + 0.5 - min(toEdge.x, min(toEdge.y, toEdge.z)), 0.0, 1.0);
+  float across = 1.0 / min(dot(perPixel, vec3(1.0)), 1.0);
+  edge *= smoothstep(2.0, 9.0, across / edgeWidth);
+  vec3 shade = vertexColorVSOutput.rgb * mix(brightness, {EDGE_BRIGHTNESS}, edge);
+  gl_FragData[0] = vec4(shade, vertexColorVSOutput.a);
+"""
+
+
+class BoxMesh(Mesh):
+    def __init__(self, *, opaque: bool) -> None:
+        super().__init__(opaque=opaque)
+        shaders = self.actor.GetShaderProperty()
+        for add, place, code in (
+            (shaders.AddVertexShaderReplacement, "//VTK::Normal::Dec", "out vec3 inBox;"),
+            (shaders.AddVertexShaderReplacement, "//VTK::Normal::Impl", _VERTEX),
+            (shaders.AddFragmentShaderReplacement, "//VTK::Normal::Dec", "in vec3 inBox;"),
+            (shaders.AddFragmentShaderReplacement, "//VTK::Light::Impl", _FRAGMENT),
+        ):
+            add(place, True, code, False)
+        self._opaque = opaque
+        self._edge_width = 0.0
+
+    def set_edge_width(self, pixels: float) -> None:
+        if pixels != self._edge_width:
+            self._edge_width = pixels
+            uniforms = self.actor.GetShaderProperty().GetFragmentCustomUniforms()
+            uniforms.SetUniformf("edgeWidth", pixels)
+
+    def set_boxes(self, layer: Layer, theme: Theme, octant: tuple[int, ...]) -> None:
+        signs = np.array(octant, dtype=np.float32)
+        # Near boxes first spares the hidden ones their shading; ghosts blend from the back.
+        order = np.argsort(layer.position @ (-signs if self._opaque else signs))
+        points = np.empty((len(layer), 7, 3), dtype=np.float32)
+        np.multiply(layer.size.take(order, axis=0)[:, None], _CORNERS * signs, out=points)
+        points += layer.position.take(order, axis=0)[:, None]
+        colours = colours_of(layer, theme).take(order, axis=0).repeat(7, axis=0)
+        same = len(self._indices) == len(layer) * len(_TRIANGLES)
+        self.set(points, colours, self._indices if same else repeated(_TRIANGLES, len(layer), 7))

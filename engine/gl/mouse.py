@@ -1,0 +1,122 @@
+"""Mouse and keys: drag to turn, shift-drag or the other buttons to pan, the wheel to zoom."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from vtkmodules.vtkCommonCore import vtkCommand
+from vtkmodules.vtkInteractionStyle import vtkInteractorStyleUser
+
+from naraview.engine import cameras
+from naraview.engine.gl.window import PlotterWindow
+
+if TYPE_CHECKING:
+    from naraview.engine.viewer import Viewer
+
+_DEGREES_A_PIXEL = 0.35
+_WHEEL_STEP = 1.2
+_CLICK_SLOP = 4  # pixels that a click may wander
+_REST_AFTER = 0.25  # seconds since the wheel last turned
+_TURNS = {"Left": (10, 0), "Right": (-10, 0), "Up": (0, -10), "Down": (0, 10)}
+
+
+class Mouse:
+    def __init__(self, viewer: "Viewer", window: PlotterWindow) -> None:
+        assert window.plotter.iren is not None
+        self._viewer, self._window = viewer, window
+        self._interactor = window.plotter.iren.interactor
+        self._pressed: tuple[int, int] | None = None
+        self._dragging, self._left, self._scene = False, False, 0
+        self._timer: int | None = None
+        self._last_wheel = 0.0
+        # The interactor itself never hears of a release, so a style listens.
+        self._style = vtkInteractorStyleUser()
+        handlers: dict[int, Callable[[str], None]] = {
+            vtkCommand.LeftButtonPressEvent: self._press,
+            vtkCommand.MiddleButtonPressEvent: self._press,
+            vtkCommand.RightButtonPressEvent: self._press,
+            vtkCommand.LeftButtonReleaseEvent: self._release,
+            vtkCommand.MiddleButtonReleaseEvent: self._release,
+            vtkCommand.RightButtonReleaseEvent: self._release,
+            vtkCommand.MouseMoveEvent: self._move,
+            vtkCommand.LeaveEvent: self._leave,
+            vtkCommand.MouseWheelForwardEvent: self._wheel,
+            vtkCommand.MouseWheelBackwardEvent: self._wheel,
+            vtkCommand.TimerEvent: self._tick,
+            vtkCommand.KeyPressEvent: self._key,
+            vtkCommand.CharEvent: lambda _: None,  # or VTK's own keys would act
+        }
+        for event, handler in handlers.items():
+            self._style.AddObserver(event, lambda _, name, handle=handler: handle(name))
+        window.plotter.iren.style = self._style
+        for key in ("Up", "Down", "b", "v", "C", "plus", "minus"):
+            window.plotter.clear_events_for_key(key)
+
+    def detach(self) -> None:
+        self._stop_timer()
+        self._style.RemoveAllObservers()
+
+    def _pixel(self) -> tuple[int, int]:
+        x, y = self._interactor.GetEventPosition()
+        return x, self._window.size[1] - 1 - y
+
+    def _press(self, event: str) -> None:
+        self._pressed, self._left = self._pixel(), event.startswith("Left")
+        self._scene = self._window.picture().panel_at(*self._pressed) or 0
+
+    def _release(self, _: str) -> None:
+        pressed, dragged = self._pressed, self._dragging
+        self._pressed, self._dragging = None, False
+        if dragged:
+            self._viewer.render()
+        elif pressed and self._left:
+            self._viewer.click(*pressed)
+
+    def _move(self, _: str) -> None:
+        x, y = self._pixel()
+        if self._pressed is None:
+            self._viewer.hover(x, y)
+            return
+        across, down = x - self._pressed[0], y - self._pressed[1]
+        if not self._dragging and abs(across) + abs(down) <= _CLICK_SLOP:
+            return
+        self._pressed, self._dragging = (x, y), True
+        panels = self._window.picture().panels
+        panel = panels[index := min(self._scene, len(panels) - 1)]
+        if panel.scene.flat or not self._left or self._interactor.GetShiftKey():
+            camera = cameras.panned(panel, across, down)
+        else:
+            turn = -across * _DEGREES_A_PIXEL, down * _DEGREES_A_PIXEL
+            camera = cameras.turned(panel.camera, *turn)
+        self._viewer.aim(camera, index, moving=True)
+
+    def _leave(self, _: str) -> None:
+        self._viewer.hover(-1, -1)
+
+    def _wheel(self, event: str) -> None:
+        pixel, picture = self._pixel(), self._window.picture()
+        index, factor = picture.panel_at(*pixel) or 0, _WHEEL_STEP ** (1 if "For" in event else -1)
+        camera = cameras.zoomed(picture.panels[index], factor, *pixel)
+        self._viewer.aim(camera, index, moving=self._window.is_heavy)
+        self._last_wheel = time.monotonic()
+        if self._window.is_heavy and self._timer is None:
+            self._timer = self._interactor.CreateRepeatingTimer(50)
+
+    def _tick(self, _: str) -> None:
+        if self._timer is not None and time.monotonic() - self._last_wheel > _REST_AFTER:
+            self._stop_timer()
+            self._viewer.render()
+
+    def _stop_timer(self) -> None:
+        if self._timer is not None:
+            self._interactor.DestroyTimer(self._timer)
+            self._timer = None
+
+    def _key(self, _: str) -> None:
+        key = self._interactor.GetKeySym()
+        if key in ("r", "Home"):
+            self._viewer.reset_camera()
+        elif key == "Escape":
+            self._viewer.select(None)
+        elif key in _TURNS:
+            self._viewer.aim(cameras.turned(self._viewer.camera, *_TURNS[key]))

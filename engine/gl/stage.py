@@ -1,0 +1,206 @@
+"""A picture on a VTK render window."""
+
+import numpy as np
+import vtkmodules.vtkRenderingOpenGL2  # noqa: F401 - gives VTK's abstract classes their OpenGL side
+from PIL import Image
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
+from vtkmodules.vtkRenderingCore import vtkCamera, vtkRenderer, vtkRenderWindow
+
+from naraview.engine.gl.actors import LayerActors, MarkMesh
+from naraview.engine.gl.mesh import Mesh
+from naraview.engine.gl.probe import opengl
+from naraview.engine.layout.picture import Panel, Picture
+from naraview.engine.layout.projection import Rect
+from naraview.engine.layout.shapes import painting_order
+from naraview.errors import NaraViewError
+from naraview.scenes.model import Camera
+
+_SCENES, _LABELS, _CHROME = range(3)
+_MOST_OVERSAMPLED = 12_000_000, 8192  # pixels, and the longer side
+
+
+class Stage:
+    def __init__(self, window: vtkRenderWindow, first: vtkRenderer) -> None:
+        """`first` is the window's own renderer, which gets the first scene."""
+        self.window = window
+        window.SetNumberOfLayers(max(window.GetNumberOfLayers(), _CHROME + 1))
+        window.SetMultiSamples(0)
+        self._panels = [_PanelStage(window, first)]
+        self._chrome = _Overlay(window, _CHROME)
+        self._staged: tuple[Picture, int, bool] | None = None
+
+    @classmethod
+    def off_screen(cls) -> "Stage":
+        with opengl(on_screen=False):
+            window, renderer = vtkRenderWindow(), vtkRenderer()
+        window.SetOffScreenRendering(True)
+        window.AddRenderer(renderer)
+        return cls(window, renderer)
+
+    def set(self, picture: Picture, *, oversampling: int = 1, moving: bool = False) -> None:
+        """Get ready for the window's next frame."""
+        if (
+            self._staged
+            and self._staged[0] is picture
+            and self._staged[1:] == (oversampling, moving)
+        ):
+            return
+        self._staged = picture, oversampling, moving
+        while len(self._panels) < len(picture.panels):
+            self.window.AddRenderer(renderer := vtkRenderer())
+            self._panels.append(_PanelStage(self.window, renderer))
+        while len(self._panels) > len(picture.panels):
+            self._panels.pop().remove(self.window, keep_renderer=False)
+        for stage, panel in zip(self._panels, picture.panels, strict=True):
+            stage.set(panel, oversampling, moving)
+        self._chrome.aim(picture.page, picture.page)
+        self._chrome.mesh.set_marks(picture.marks, oversampling)
+
+    def outside_moves(self) -> dict[int, Camera]:
+        """The panels whose VTK camera other code has moved, with where it is now."""
+        moves = ((index, stage.outside_move()) for index, stage in enumerate(self._panels))
+        return {index: camera for index, camera in moves if camera}
+
+    def photograph(self, picture: Picture, *, moving: bool = False) -> Image.Image:
+        """Draw at twice the size and scale down. The window must be off screen."""
+        width, height = int(picture.page.width), int(picture.page.height)
+        small = (
+            width * height <= _MOST_OVERSAMPLED[0] and max(width, height) <= _MOST_OVERSAMPLED[1]
+        )
+        factor = 2 if small else 1
+        self.window.SetMultiSamples(0)
+        self.window.SetSize(width * factor, height * factor)
+        self.set(picture, oversampling=factor, moving=moving)
+        self.window.Render()
+        size, pixels = (width * factor, height * factor), vtkUnsignedCharArray()
+        if self.window.GetSize() != size:
+            raise NaraViewError(f"this machine's OpenGL cannot draw {width}x{height} pixels")
+        self.window.GetRGBACharPixelData(0, 0, size[0] - 1, size[1] - 1, 1, pixels, 0)
+        data = vtk_to_numpy(pixels)  # type: ignore[no-untyped-call]
+        # Blending over a clear background leaves colours multiplied by their opacity.
+        mode, plain = ("RGBa", "RGBA") if picture.style.transparent else ("RGBX", "RGB")
+        image = Image.frombuffer(mode, size, data, "raw", mode, 0, -1)
+        return image.reduce(factor).convert(plain)
+
+    def clear(self) -> None:
+        """Leave the window as it was found."""
+        for index, stage in enumerate(self._panels):
+            stage.remove(self.window, keep_renderer=index == 0)
+        self.window.RemoveRenderer(self._chrome.renderer)
+
+
+class _Overlay:
+    """A renderer in which a unit is a pixel of the page."""
+
+    def __init__(self, window: vtkRenderWindow, layer: int) -> None:
+        self.mesh, self.renderer = MarkMesh(), vtkRenderer()
+        self.renderer.SetLayer(layer)
+        self.renderer.InteractiveOff()
+        self.renderer.SetUseOIT(False)
+        self.renderer.AddActor(self.mesh.actor)
+        window.AddRenderer(self.renderer)
+
+    def aim(self, cell: Rect, page: Rect) -> None:
+        _set_viewport(self.renderer, cell, page)
+        camera = self.renderer.GetActiveCamera()
+        camera.ParallelProjectionOn()
+        camera.SetPosition(*cell.centre, -2)
+        camera.SetFocalPoint(*cell.centre, 0)
+        camera.SetViewUp(0, -1, 0)
+        camera.SetParallelScale(cell.height / 2)
+        camera.SetClippingRange(1, 3)
+
+
+class _PanelStage:
+    def __init__(self, window: vtkRenderWindow, renderer: vtkRenderer) -> None:
+        self._renderer = renderer
+        renderer.SetUseOIT(False)  # level planes sorted from the back blend exactly
+        self._labels = _Overlay(window, _LABELS)
+        self._layers: dict[tuple[str, str], LayerActors] = {}
+        self._meshes: list[Mesh] = []
+        self._aimed: tuple[Panel, _Pose] | None = None
+
+    def set(self, panel: Panel, oversampling: int, moving: bool) -> None:
+        _set_viewport(self._renderer, panel.cell, panel.page)
+        self._paint_background(panel)
+        self._aim(panel)
+        layers, previous, meshes = panel.scene.layers, self._layers, []
+        self._layers = {}
+        for name in painting_order(layers, panel.projection):
+            if (layer := layers[name]).kind != "labels":
+                actors = previous.get((name, layer.kind)) or LayerActors(layer)
+                self._layers[name, layer.kind] = actors
+                meshes += actors.update(layer, panel, oversampling, moving)
+        self._arrange(meshes)
+        self._labels.aim(panel.cell, panel.page)
+        self._labels.mesh.set_marks(panel.marks, oversampling)
+
+    def outside_move(self) -> Camera | None:
+        camera = self._renderer.GetActiveCamera()
+        if self._aimed is None or (now := _pose(camera)) == self._aimed[1]:
+            return None
+        panel, (_, focus, _, half_height) = self._aimed
+        self._aimed = panel, now
+        x, y, z = -np.array(camera.GetDirectionOfProjection())
+        if abs(z) > 1 - 1e-9:
+            x, y, _ = np.array(camera.GetViewUp()) * -np.sign(z)
+        azimuth, elevation = np.degrees([np.arctan2(x, -y), np.arcsin(np.clip(z, -1, 1))]).tolist()
+        zoom = panel.camera.zoom * half_height / now[3]
+        return Camera(azimuth, elevation, zoom, panel.camera.focus if focus == now[1] else now[1])
+
+    def remove(self, window: vtkRenderWindow, *, keep_renderer: bool) -> None:
+        self._arrange([])
+        window.RemoveRenderer(self._labels.renderer)
+        if not keep_renderer:
+            window.RemoveRenderer(self._renderer)
+
+    def _arrange(self, meshes: list[Mesh]) -> None:
+        if meshes == self._meshes:
+            return
+        props = self._renderer.GetViewProps()
+        for mesh in self._meshes:
+            if mesh in meshes:
+                props.RemoveItem(mesh.actor)  # RemoveActor would also free its buffers
+            else:
+                self._renderer.RemoveActor(mesh.actor)
+        for mesh in meshes:
+            self._renderer.AddActor(mesh.actor)
+        self._meshes = meshes
+
+    def _paint_background(self, panel: Panel) -> None:
+        style, renderer = panel.style, self._renderer
+        edges = (panel.cell.bottom, panel.cell.top)
+        bottom, top = (np.array(style.background(y / panel.page.height)) / 255 for y in edges)
+        renderer.SetGradientBackground(not style.transparent and (bottom != top).any())
+        renderer.SetBackgroundAlpha(0 if style.transparent else 1)
+        renderer.SetBackground(*(bottom * (not style.transparent)))
+        renderer.SetBackground2(*top)
+
+    def _aim(self, panel: Panel) -> None:
+        view, cell, box = panel.projection, panel.cell, panel.fit.box
+        reach = 2 * (np.linalg.norm(box.size) + np.linalg.norm(view.focus - box.centre)) + 1
+        camera = self._renderer.GetActiveCamera()
+        camera.ParallelProjectionOn()
+        camera.SetFocalPoint(*view.focus)
+        camera.SetPosition(*(view.focus + view.toward * reach * 2))
+        camera.SetViewUp(*((0, 0, 1) if abs(view.toward[2]) < 0.999 else -view.basis[1]))
+        camera.SetParallelScale(cell.height / 2 / view.scale)
+        camera.SetClippingRange(reach, reach * 3)
+        x, y = np.subtract(cell.centre, view.centre)
+        camera.SetWindowCenter(2 * x / cell.width, -2 * y / cell.height)
+        self._aimed = panel, _pose(camera)
+
+
+_Triple = tuple[float, float, float]
+_Pose = tuple[_Triple, _Triple, _Triple, float]
+
+
+def _pose(camera: vtkCamera) -> _Pose:
+    place = camera.GetPosition(), camera.GetFocalPoint(), camera.GetViewUp()
+    return *place, camera.GetParallelScale()
+
+
+def _set_viewport(renderer: vtkRenderer, cell: Rect, page: Rect) -> None:
+    left, top, right, bottom = np.divide(cell, (page.width, page.height) * 2)
+    renderer.SetViewport(left, 1 - bottom, right, 1 - top)

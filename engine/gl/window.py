@@ -1,0 +1,92 @@
+"""A PyVista plotter that keeps showing a viewer's state."""
+
+import pyvista
+from PIL import Image
+
+from naraview.engine.detail import MOVING_BUDGET
+from naraview.engine.gl.probe import opengl
+from naraview.engine.gl.stage import Stage
+from naraview.engine.layout.paper import Size
+from naraview.engine.layout.picture import Page, Picture
+from naraview.engine.state import ViewState
+from naraview.scenes.model import things_in
+
+_SAMPLES = 4
+_MOST_SMOOTHED = 150_000  # things; beyond that they are specks, and smoothing only costs time
+
+
+class PlotterWindow:
+    def __init__(
+        self,
+        state: ViewState,
+        plotter: pyvista.BasePlotter | None,
+        size: Size,
+        off_screen: bool,
+        font: float | None,
+    ) -> None:
+        self.owned = plotter is None
+        if plotter is None:
+            with opengl(on_screen=not off_screen):
+                plotter = pyvista.Plotter(
+                    off_screen=off_screen,
+                    window_size=list(size),
+                    title="NaraView",
+                    lighting="none",
+                    notebook=False,
+                )
+        assert plotter.render_window is not None
+        self.plotter, self.vtk = plotter, plotter.render_window
+        self.font, self.moving = font, False
+        self._state, self._photographing = state, False
+        self._stage = Stage(self.vtk, plotter.renderer)
+        plotter.camera.is_set = True  # or PyVista would aim it at its first render
+        self._observer = self.vtk.AddObserver("StartEvent", self._prepare)
+        self._prepare()
+
+    @property
+    def size(self) -> Size:
+        width, height = self.vtk.GetSize()
+        return max(width, 16), max(height, 16)
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether a frame at rest takes too long to be drawn for every small change."""
+        return things_in(self._state.figure) > 3 * MOVING_BUDGET
+
+    def picture(self) -> Picture:
+        self.follow_vtk()
+        return self._state.picture(Page(*self.size, self.font))
+
+    def follow_vtk(self) -> None:
+        """Take over the moves that other code made through `plotter.camera`."""
+        for index, camera in self._stage.outside_moves().items():
+            if index < len(self._state.cameras):
+                self._state.aim(camera, index)
+
+    def draw(self) -> None:
+        self._prepare()  # here too, since VTK swallows what an observer raises
+        if self.owned:
+            self.vtk.Render()
+            self.vtk.WaitForCompletion()
+        else:
+            self.plotter.render()
+
+    def photograph(self, picture: Picture, *, moving: bool) -> Image.Image:
+        size, self._photographing = self.size, True
+        try:
+            return self._stage.photograph(picture, moving=moving)
+        finally:
+            self._photographing = False
+            self.vtk.SetSize(*size)
+
+    def close(self) -> None:
+        self.vtk.RemoveObserver(self._observer)
+        self._stage.clear()
+        if self.owned:
+            self.plotter.close()
+
+    def _prepare(self, *_: object) -> None:
+        if not self._photographing:
+            smooth = not self.moving and things_in(self._state.figure) <= _MOST_SMOOTHED
+            self.vtk.SetMultiSamples(_SAMPLES if smooth else 0)
+            self._stage.set(self.picture(), moving=self.moving)

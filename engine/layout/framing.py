@@ -1,0 +1,80 @@
+"""The largest scale at which scenes, with their labels and axes, fit a frame."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from naraview.engine.layout import notes
+from naraview.engine.layout.extents import Box, outline, text_height
+from naraview.engine.layout.marks import Style
+from naraview.engine.layout.projection import Projection, Rect, basis_of
+from naraview.scenes.layers import Array
+from naraview.scenes.model import Camera, Scene
+
+_LARGEST_TEXT = 1.25  # in font sizes: a small flat view is not blown up to fill its frame
+_LEAST_SHARE = 0.3  # of its frame that a scene keeps, however large its labels
+
+
+class Fit(NamedTuple):
+    """The view at zoom 1."""
+
+    basis: Array
+    box: Box
+    focus: Array
+    scale: float
+
+    def projection(self, camera: Camera, frame: Rect) -> Projection:
+        focus = self.focus if camera.focus is None else np.array(camera.focus)
+        return Projection(self.basis, focus, self.scale * camera.zoom, frame.centre)
+
+
+def label_room(frame: Rect) -> float:
+    return frame.width * 0.45
+
+
+def fit(scenes: Sequence[Scene], camera: Camera, frame: Rect, style: Style) -> Fit:
+    """One view that holds each of the scenes."""
+    basis = basis_of(camera)
+    points = np.concatenate([outline(scene) for scene in scenes])
+    box = Box.around(points)
+    pad = np.array([-1, -1, 1, 1]) * style.pen * 4  # for the width of lines and arrowheads
+    anchors, reach = [points], [np.broadcast_to(pad, (len(points), 4))]
+    for scene in scenes:
+        axes = notes.axes_of(scene, box, basis, style, frame)
+        labels = notes.labels_of(scene, basis, style, label_room(frame))
+        for note in labels + [axis.name for axis in axes]:
+            anchors.append(note.anchor[None])
+            reach.append(np.array([note.rect]))
+        for axis in axes:
+            anchors.append(axis.ends)
+            reach.append(np.tile(axis.offset, (2, 2)) + pad)
+    seen = (np.concatenate(anchors) - box.centre) @ basis[:2].T
+    before, after = np.hsplit(np.concatenate(reach), 2)
+    room = (frame.width, frame.height)
+    scale = min(_largest_scale(seen[:, i], before[:, i], after[:, i], room[i]) for i in (0, 1))
+    for height in filter(None, map(text_height, scenes)):
+        scale = min(scale, _LARGEST_TEXT * style.font / height)
+    if np.isinf(scale):
+        scale = min(room)
+    middle = ((seen * scale + before).min(axis=0) + (seen * scale + after).max(axis=0)) / 2
+    slack = np.maximum(0, (room - np.ptp(seen, axis=0) * scale) / 2)
+    bare_middle = (seen.min(axis=0) + seen.max(axis=0)) / 2 * scale
+    middle = middle.clip(bare_middle - slack, bare_middle + slack)
+    return Fit(basis, box, box.centre + middle @ basis[:2] / scale, scale)
+
+
+def _largest_scale(place: Array, before: Array, after: Array, room: float) -> float:
+    """The largest s for which all spans from `s * place + before` to `s * place + after` fit."""
+    if (extent := np.ptp(place)) < 1e-9:
+        return np.inf
+    scale = bare = room / extent
+    # The room needed is convex and piecewise linear in s, so Newton's method ends exactly.
+    while scale > bare * _LEAST_SHARE:
+        first, last = (scale * place + before).argmin(), (scale * place + after).argmax()
+        slope = place[last] - place[first]
+        excess = scale * slope + after[last] - before[first] - room
+        if excess < 1e-6 or slope <= 0:
+            break
+        scale -= excess / slope
+    return float(max(scale, bare * _LEAST_SHARE))

@@ -1,0 +1,81 @@
+"""The size of a saved picture."""
+
+import re
+
+import numpy as np
+
+from naraview.engine.layout.extents import Box, outline, text_height
+from naraview.engine.layout.picture import Page, grid_of
+from naraview.errors import UsageError
+from naraview.scenes.model import Figure, Scene
+
+SCREEN_DPI = 96
+WINDOW_SIZE = (1280, 860)
+SMALLEST_SIDE, LARGEST_SIDE = 16, 16384
+
+Size = tuple[int, int]
+
+_INCHES = {"in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72}
+_SIZE = re.compile(r"(\d*\.?\d+)(?:in|cm|mm|pt|px)?[x,\u00d7](\d*\.?\d+)(in|cm|mm|pt|px)?")
+_LARGEST_NATURAL = (4800, 7200)
+_AROUND_FLAT = (120, 240)  # pixels for margins, a heading and a legend
+
+
+def pixels(size: str | Size, dpi: float = SCREEN_DPI) -> Size:
+    """Read `1600x1000`, or a size on paper such as `8.5x6cm`, and check that it can be drawn."""
+    if isinstance(size, str):
+        if not (match := _SIZE.fullmatch(size.lower().replace(" ", ""))):
+            raise UsageError(f"'{size}' is not a size: write 1600x1000, 8.5x6cm or 3.5x2.5in")
+        unit = _INCHES[match[3]] * dpi if match[3] in _INCHES else 1
+        size = round(float(match[1]) * unit), round(float(match[2]) * unit)
+    width, height = size
+    if not SMALLEST_SIDE <= min(size) <= max(size) <= LARGEST_SIDE:
+        raise UsageError(
+            f"cannot draw {width}x{height} pixels: "
+            f"each side takes from {SMALLEST_SIDE} to {LARGEST_SIDE}"
+        )
+    return int(width), int(height)
+
+
+def font_pixels(points: float | None, dpi: float = SCREEN_DPI) -> float | None:
+    if points is not None and not 1 <= points <= 400:
+        raise UsageError(f"a font size lies between 1 and 400 points, not {points:g}")
+    return points and points * dpi / 72
+
+
+def page(
+    size: str | Size | None,
+    usual: Size,
+    dpi: float | None,
+    font_size: float | None,
+    transparent: bool,
+) -> Page:
+    """With no size, the page measures on paper what the usual size does on a screen."""
+    dpi = SCREEN_DPI if dpi is None else dpi
+    if not 10 <= dpi <= 4800:
+        raise UsageError(f"a resolution lies between 10 and 4800 dots an inch, not {dpi:g}")
+    scaled = round(usual[0] * dpi / SCREEN_DPI), round(usual[1] * dpi / SCREEN_DPI)
+    return Page(*pixels(size or scaled, dpi), font_pixels(font_size, dpi), transparent)
+
+
+def natural_size(figure: Figure) -> Size:
+    """A size at which the figure reads well."""
+    columns, rows = grid_of(figure)
+    if columns * rows == 1:
+        size = _flat_size(figure.scenes[0], 17, (1100, 640)) or (1600, 1100)
+    else:
+        cell = (
+            (960, 1200) if rows == 1 and columns == 2 else (900, 960) if rows == 1 else (1200, 900)
+        )
+        needs = [_flat_size(scene, 12, (900, 600)) or cell for scene in figure.scenes]
+        size = np.max(needs, axis=0) * (columns, rows)
+    width, height = np.minimum(size, _LARGEST_NATURAL) // 2 * 2
+    return int(width), int(height)
+
+
+def _flat_size(scene: Scene, font: float, least: Size) -> Size | None:
+    if not (height := text_height(scene)):
+        return None
+    needed = Box.around(outline(scene)).size[:2] * font / height + _AROUND_FLAT
+    across, down = np.maximum(needed, least)
+    return int(across), int(down)

@@ -1,0 +1,199 @@
+"""A figure laid out on a page: the one description that the window and the exports draw."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from naraview.engine.layout import chrome, notes, writing
+from naraview.engine.layout.chrome import Block
+from naraview.engine.layout.framing import Fit, fit, label_room
+from naraview.engine.layout.marks import Mark, Patch, Style
+from naraview.engine.layout.projection import Projection, Rect
+from naraview.scenes.model import Camera, Figure, LegendEntry, Scene, Sheet
+from naraview.scenes.theme import Theme
+
+_SMALLEST_USUAL_FONT = 12
+_LEAST_SCENE_SHARE = 0.45  # of its cell's height; text shrinks before a scene gets less
+
+
+class Shot(NamedTuple):
+    """What to show, whatever the page."""
+
+    figure: Figure
+    """As it was built. It sets the framing, so that hiding things does not move the rest."""
+    shown: tuple[Scene, ...]
+    cameras: tuple[Camera, ...]
+    theme: Theme
+    caption: str | None = None
+    tooltip: tuple[str, float, float] | None = None
+
+
+class Page(NamedTuple):
+    width: int
+    height: int
+    font: float | None = None
+    """In pixels. By default it suits the page."""
+    transparent: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One scene's part of the page."""
+
+    scene: Scene
+    camera: Camera
+    cell: Rect
+    """The cells of all panels tile the page."""
+    frame: Rect
+    """The part of the cell that headings and legends leave free."""
+    fit: Fit
+    style: Style
+    page: Rect
+
+    @cached_property
+    def projection(self) -> Projection:
+        return self.fit.projection(self.camera, self.frame)
+
+    @cached_property
+    def axes(self) -> list[notes.Axis]:
+        return notes.axes_of(self.scene, self.fit.box, self.fit.basis, self.style, self.frame)
+
+    @cached_property
+    def notes(self) -> list[tuple[notes.Note, Rect]]:
+        labels = notes.labels_of(self.scene, self.fit.basis, self.style, label_room(self.frame))
+        return notes.place([axis.name for axis in self.axes] + labels, self.projection, self.frame)
+
+    @cached_property
+    def marks(self) -> list[Mark]:
+        """What is drawn over the scene's geometry, to be cut off at the edge of the cell."""
+        marks = notes.draw_axes(self.axes, self.projection, self.style)
+        for layer in self.scene.layers.values():
+            if self.scene.flat and writing.has_writing(layer):
+                marks += writing.words(layer, self.style.theme, self.projection, self.cell)
+        for note, rect in self.notes:
+            marks += notes.draw_note(note, rect, self.projection, self.style, self.page)
+        return marks
+
+
+class Picture(NamedTuple):
+    page: Rect
+    style: Style
+    panels: list[Panel]
+    marks: list[Mark]
+    """Headings, legends and captions, drawn last."""
+
+    def panel_at(self, x: float, y: float) -> int | None:
+        return next((i for i, panel in enumerate(self.panels) if panel.cell.contains(x, y)), None)
+
+
+class _Plan(NamedTuple):
+    cells: list[Rect]
+    frames: list[Rect]
+    marks: list[Mark]
+
+
+def grid_of(figure: Figure) -> tuple[int, int]:
+    """The number of columns and of rows."""
+    count = len(figure.scenes)
+    asked = figure.columns if isinstance(figure, Sheet) else 0
+    columns = min(count, asked or (count if count <= 3 else math.ceil(math.sqrt(count))))
+    return columns, math.ceil(count / columns)
+
+
+def is_linked(figure: Figure) -> bool:
+    return isinstance(figure, Sheet) and figure.linked
+
+
+def shared_legend(scenes: Sequence[Scene]) -> tuple[LegendEntry, ...]:
+    """Each swatch once. Where scenes word one differently, as "none here", the shortest holds."""
+    merged: dict[LegendEntry, LegendEntry] = {}
+    for entry in (entry for scene in scenes for entry in scene.legend):
+        swatch = entry._replace(label="")
+        merged[swatch] = min(merged.get(swatch, entry), entry, key=lambda e: len(e.label))
+    return tuple(merged.values())
+
+
+def compose(shot: Shot, page: Page) -> Picture:
+    whole = Rect(0, 0, page.width, page.height)
+    style = Style(shot.theme, page.font or _usual_font(page, shot.figure), page.transparent)
+    while (plan := _plan(shot, whole, style)) is None:
+        style = style._replace(font=style.font * 0.9)
+    if is_linked(shot.figure):
+        fits = [fit(shot.figure.scenes, shot.cameras[0], plan.frames[0], style)] * len(plan.cells)
+    else:
+        views = zip(shot.figure.scenes, shot.cameras, plan.frames, strict=True)
+        fits = [fit([scene], camera, frame, style) for scene, camera, frame in views]
+    parts = zip(shot.shown, shot.cameras, plan.cells, plan.frames, fits, strict=True)
+    panels = [Panel(*part, style, whole) for part in parts]
+    marks = [band for panel in panels for band in _bands(panel)] + plan.marks
+    if shot.tooltip:
+        marks += chrome.tooltip(*shot.tooltip, whole, style)
+    return Picture(whole, style, panels, marks)
+
+
+def _usual_font(page: Page, figure: Figure) -> float:
+    extent = min(math.sqrt(page.width * page.height), 1.3 * min(page.width, page.height))
+    return max(_SMALLEST_USUAL_FONT, extent / (72 if len(figure.scenes) <= 2 else 95))
+
+
+def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
+    """Share out the page. None if text of this size would crowd out the scenes."""
+    figure, margin, gap = shot.figure, style.font * 0.9, style.font * 0.45
+    columns, rows = grid_of(figure)
+    width, across = page.width - 2 * margin, page.width / columns - 2 * margin
+    if across < 8 * style.font:
+        return None
+    above, below = Block(), []
+    if isinstance(figure, Sheet):
+        larger = style._replace(font=style.font * 1.15)
+        above = chrome.heading(figure.title, figure.subtitle, "muted", (), width, larger)
+    if is_linked(figure):
+        below.append(chrome.legend(shared_legend(shot.shown), width, style))
+    if shot.caption is not None:
+        below.append(chrome.caption(shot.caption, width, style))
+    footer = chrome.stack(below)
+    top, bottom = margin + above.height, page.height - margin - footer.height
+    plan = _Plan([], [], above.at(margin, margin) + footer.at(margin, bottom))
+
+    heads = [
+        chrome.heading(s.title, s.subtitle, s.tone, s.notes, across, style) for s in shot.shown
+    ]
+    pitch = (bottom - top) / rows
+    for index, (scene, head) in enumerate(zip(shot.shown, heads, strict=True)):
+        row, column = divmod(index, columns)
+        foot = Block() if is_linked(figure) else chrome.legend(scene.legend, across, style)
+        head_height = max(h.height for h in heads) if is_linked(figure) else head.height
+        left, upper = page.width * column / columns + margin, top + row * pitch
+        start = upper + (3 * gap if row else gap if above.height else 0)
+        frame_top, frame_bottom = start + head_height + gap, upper + pitch - foot.height - gap
+        if is_linked(figure):
+            frame_top += (
+                upper + (3 if rows > 1 else 1) * gap - start
+            )  # every row's frame is as high as the first's
+        if frame_bottom - frame_top < _LEAST_SCENE_SHARE * page.height / rows:
+            return None
+        last = index == len(heads) - 1
+        edges = (
+            left - margin,
+            upper if row else 0,
+            page.width if last else left + across + margin,
+            upper + pitch if row < rows - 1 else page.height,
+        )
+        plan.cells.append(Rect(*map(round, edges)))
+        plan.frames.append(Rect(left, frame_top, left + across, frame_bottom))
+        plan.marks.extend(head.at(left, start) + foot.at(left, frame_bottom + gap))
+    return plan
+
+
+def _bands(panel: Panel) -> list[Mark]:
+    """Veils that keep the heading and the legend readable where a close view runs under them."""
+    if (panel.camera.zoom <= 1 and panel.camera.focus is None) or panel.style.transparent:
+        return []
+    bands = panel.cell._replace(bottom=panel.frame.top), panel.cell._replace(top=panel.frame.bottom)
+    return [
+        Patch(band.corners(), panel.style.background(band.centre[1] / panel.page.height), 0.9)
+        for band in bands
+        if band.height > 2 * panel.style.font
+    ]

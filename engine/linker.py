@@ -1,0 +1,44 @@
+"""Keeps one selection across any number of views."""
+
+from typing import Protocol
+from weakref import WeakKeyDictionary
+
+
+class Linkable(Protocol):
+    def highlight(self, htg: int | None, /) -> None:
+        """Show this HTG node's subtree as selected, or nothing."""
+
+
+class Linker:
+    """Passes an HTG id from the view that selected it to the others. It keeps no view alive."""
+
+    def __init__(self) -> None:
+        self.selection: int | None = None
+        self._views: WeakKeyDictionary[Linkable, None] = WeakKeyDictionary()
+        self._publishing = False
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def join(self, view: Linkable) -> None:
+        self._views[view] = None
+        if self.selection is not None:
+            self._deliver([view])
+
+    def leave(self, view: Linkable) -> None:
+        self._views.pop(view, None)
+
+    def publish(self, htg: int | None, source: Linkable | None = None) -> None:
+        """Tell every view but the source. What a view publishes on being told is an echo."""
+        if not self._publishing:
+            self.selection = htg
+            self._deliver([view for view in self._views if view is not source])
+
+    def _deliver(self, views: list[Linkable]) -> None:
+        was_publishing, self._publishing = self._publishing, True
+        try:
+            for view in views:
+                if view in self._views:
+                    view.highlight(self.selection)
+        finally:
+            self._publishing = was_publishing

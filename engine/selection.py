@@ -1,0 +1,71 @@
+"""A selection as extra layers over a scene, so that the scene's own stay as they are."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from naraview.engine.layout.extents import Box, boxes_of
+from naraview.engine.layout.projection import CORNERS, corners_of
+from naraview.scenes import layers
+from naraview.scenes.layers import Array, Layer
+from naraview.scenes.model import Scene
+
+OVERLAY = "selected:"
+"""Starts the names of these layers."""
+
+_MOST_OUTLINED = 1000
+_EDGES = np.array([e for e in combinations(range(8), 2) if np.ptp(CORNERS[list(e)], 0).sum() == 1])
+
+
+def highlighted(scene: Scene, htg: int | None) -> Scene:
+    if htg is None:
+        return scene
+    marks = {
+        OVERLAY + name: _highlight(part, whole=len(part) == len(scene.layers[name]))
+        for name, part in _selected(scene, htg).items()
+        if part.kind != "labels"
+    }
+    return replace(scene, layers=scene.layers | marks)
+
+
+def box_around(scene: Scene, htg: int) -> Box | None:
+    """The room that a node's subtree takes. None if nothing of it is drawn."""
+    parts = (boxes_of(part) for part in _selected(scene, htg).values())
+    corners = [Box.around(*part).corners() for part in parts if len(part[0])]
+    return Box.around(np.concatenate(corners)) if corners else None
+
+
+def _selected(scene: Scene, htg: int) -> dict[str, Layer]:
+    subtree = scene.subtree(htg)
+    chosen = ((name, layer, np.isin(layer.htg, subtree)) for name, layer in scene.layers.items())
+    return {
+        name: layer if rows.all() else layer.take(np.flatnonzero(rows))
+        for name, layer, rows in chosen
+        if rows.any()
+    }
+
+
+def _highlight(part: Layer, whole: bool) -> Layer:
+    position, size = boxes_of(part)
+    if len(part) > _MOST_OUTLINED and whole:
+        box = Box.around(position, size)
+        return _cages(box.centre[None], box.size[None])
+    match part.kind:
+        case "boxes" if len(part) > _MOST_OUTLINED:
+            return layers.boxes(position, size * 1.06, "selection")
+        case "boxes":
+            return _cages(position, size)
+        case "lines":
+            return part.changed(category="selection", width=part["width"] + 1, ghost=False)
+        case "planes":
+            corner = part["corner"]
+            return layers.planes(position, size, "selection", opacity=0.1, outline=2, corner=corner)
+        case "text":
+            return layers.planes(position, size, "selection", opacity=0.18)
+    return part.changed(category="selection")
+
+
+def _cages(position: Array, size: Array) -> Layer:
+    corners = corners_of(position, size + size.min(axis=1, keepdims=True) * 0.14)
+    return layers.lines(corners[:, _EDGES[:, 0]], corners[:, _EDGES[:, 1]], "selection", width=1.6)

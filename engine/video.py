@@ -1,0 +1,98 @@
+"""Frames to MP4, GIF or numbered PNGs, one at a time, so that memory stays flat."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+from PIL import GifImagePlugin, Image, ImageChops
+
+from naraview.errors import NaraViewError, UsageError
+from naraview.files import replacing
+
+FORMATS = (".mp4", ".gif", ".png")
+
+
+def check_format(path: str | PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in FORMATS:
+        raise UsageError(f"cannot tell what to write to {path}: end it with {', '.join(FORMATS)}")
+
+
+def write_frames(path: str | PathLike[str], frames: Iterable[Image.Image], fps: float) -> None:
+    """`out/a.png` becomes `out/a-0001.png` and so on. A frame that repeats may be one object."""
+    check_format(path)
+    rest = iter(frames)
+    if (first := next(rest, None)) is None:
+        raise NaraViewError(f"there are no frames to write to {path}")
+    suffix, frames = Path(path).suffix.lower(), chain([first], rest)
+    if suffix == ".png":
+        _write_numbered(Path(path), frames)
+        return
+    with replacing(path) as scratch:
+        if suffix == ".mp4":
+            _write_mp4(scratch, frames, fps, first.size)
+        else:
+            _write_gif(scratch, frames, fps)
+
+
+def _write_numbered(path: Path, frames: Iterable[Image.Image]) -> None:
+    """No frame appears until all are drawn."""
+    with replacing(path.with_stem(f"{path.stem}-0001")) as first:
+        for number, frame in enumerate(frames, 1):
+            frame.save(first.with_stem(f"{path.stem}-{number:04}"), compress_level=3)
+        for scratch in sorted(set(first.parent.iterdir()) - {first}):
+            scratch.replace(path.with_name(scratch.name))
+
+
+def _write_mp4(
+    path: Path, frames: Iterable[Image.Image], fps: float, size: tuple[int, int]
+) -> None:
+    import imageio_ffmpeg
+
+    # H.264 needs even sides.
+    options = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-crf", "19", "-preset", "veryfast"]
+    encoder = imageio_ffmpeg.write_frames(
+        str(path),
+        size,
+        fps=fps,
+        quality=None,
+        codec="libx264",
+        macro_block_size=1,
+        ffmpeg_log_level="error",
+        output_params=[*options, "-movflags", "+faststart"],
+    )
+    encoder.send(None)
+    try:
+        for frame in frames:
+            encoder.send(frame.convert("RGB").tobytes())
+    finally:
+        encoder.close()
+
+
+def _write_gif(path: Path, frames: Iterable[Image.Image], fps: float) -> None:
+    """Pillow's own writer and ffmpeg's palette filter both hold every frame in memory."""
+    with path.open("wb") as file:
+        shown = 0  # hundredths of a second, which is all that a GIF counts in
+        for index, (change, corner, until) in enumerate(_changes(frames)):
+            indexed = change.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+            if index == 0:
+                header, _ = GifImagePlugin.getheader(indexed, info={"loop": 0})
+                file.writelines(header)
+            delay = max(2, round(until / fps * 100) - shown)
+            shown += delay
+            options = {"duration": delay * 10, "include_color_table": True, "disposal": 1}
+            file.writelines(GifImagePlugin.getdata(indexed, corner, **options))
+        file.write(b";")
+
+
+def _changes(frames: Iterable[Image.Image]) -> Iterator[tuple[Image.Image, tuple[int, int], int]]:
+    """The part of each frame that is new, its corner, and the frame before which it stays."""
+    rest = (frame.convert("RGB") for frame in frames)
+    change = previous = next(rest)
+    corner, count = (0, 0), 1
+    for frame in rest:
+        if box := ImageChops.difference(frame, previous).getbbox():
+            yield change, corner, count
+            change, corner, previous = frame.crop(box), box[:2], frame
+        count += 1
+    yield change, corner, count

@@ -1,0 +1,315 @@
+"""The viewer: a figure to look at, pick from and save."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakSet
+
+from PIL import Image
+
+from naraview.engine import cameras, exports
+from naraview.engine.layout import paper
+from naraview.engine.layout.extents import Box
+from naraview.engine.layout.paper import Size
+from naraview.engine.layout.picture import Page, Picture
+from naraview.engine.linker import Linker
+from naraview.engine.picking import Pick, pick
+from naraview.engine.selection import box_around
+from naraview.engine.state import ViewState, Window, check_hideable, first_cameras
+from naraview.scenes.model import Camera, Figure
+from naraview.scenes.theme import theme_named
+
+if TYPE_CHECKING:
+    import pyvista
+
+    from naraview.engine.gl.mouse import Mouse
+    from naraview.engine.gl.stage import Stage
+    from naraview.engine.gl.window import PlotterWindow
+
+
+class Viewer:
+    """Shows a scene or a sheet. OpenGL starts only when pixels are first asked for.
+
+    Pixels count from the top left corner. `font_size` is in points. Given a `plotter`, such as a
+    pyvistaqt widget, the viewer draws there and leaves closing it to the caller.
+    """
+
+    def __init__(
+        self,
+        figure: Figure,
+        *,
+        size: Size | str | None = None,
+        theme: str | None = None,
+        font_size: float | None = None,
+        off_screen: bool = False,
+        plotter: "pyvista.BasePlotter | None" = None,
+        linker: Linker | None = None,
+    ) -> None:
+        self.state = ViewState(figure, theme_named(theme or figure.scenes[0].theme))
+        self.on_pick: list[Callable[[Pick | None], None]] = []
+        self.on_hover: list[Callable[[Pick | None], None]] = []
+        self.tooltips = plotter is None
+        """Whether a hover is answered in the picture itself."""
+        self._size = paper.pixels(size) if size else None
+        self._font_size, self._off_screen, self._linker = font_size, off_screen, linker
+        self._window: PlotterWindow | None = None
+        self._mouse: Mouse | None = None
+        self._darkroom: Stage | None = None
+        self._followers: WeakSet[Viewer] = WeakSet()
+        self._hovered: Pick | None = None
+        self._paused = False
+        if plotter is not None:
+            self._open(plotter)
+        if linker is not None:
+            linker.join(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def figure(self) -> Figure:
+        return self.state.figure
+
+    @property
+    def plotter(self) -> "pyvista.BasePlotter":
+        return self._open().plotter
+
+    @property
+    def size(self) -> Size:
+        return self._window.size if self._window else self._size or paper.natural_size(self.figure)
+
+    def picture(self) -> Picture:
+        """The layout of what is shown now."""
+        if self._window:
+            return self._window.picture()
+        return self.state.picture(Page(*self.size, paper.font_pixels(self._font_size)))
+
+    # What is shown
+
+    def set_scene(self, figure: Figure, *, keep_camera: bool = True, moving: bool = False) -> None:
+        """Show another figure. Layers that are the same objects as before cost nothing."""
+        self._follow_vtk()
+        self.state.set_figure(figure, keep_cameras=keep_camera)
+        self._changed(moving)
+
+    def refresh(self, *layers: str, moving: bool = False) -> None:
+        """Draw these layers again, after their arrays were changed in place."""
+        self.state.renew(layers)
+        self._changed(moving)
+
+    def set_theme(self, name: str) -> None:
+        self.state.theme = theme_named(name)
+        self._changed()
+
+    def hide(self, *names: str) -> None:
+        """Hide layers, categories, `legend`, `axes` or `title`."""
+        check_hideable(self.figure, names)
+        self.state.hidden |= frozenset(names)
+        self._changed()
+
+    def unhide(self, *names: str) -> None:
+        self.state.hidden -= frozenset(names)
+        self._changed()
+
+    def set_window(self, steps: Window | None, *, moving: bool = False) -> None:
+        """Show only the steps from the first to the last, or all with None."""
+        self.state.window = steps
+        self._changed(moving)
+
+    def highlight(self, htg: int | None) -> None:
+        """Mark an HTG node's subtree here alone."""
+        if htg != self.state.selection:
+            self.state.selection = htg
+            self._changed()
+
+    def select(self, htg: int | None) -> None:
+        """Mark an HTG node's subtree here and in all linked views."""
+        self.highlight(htg)
+        if self._linker is not None:
+            self._linker.publish(htg, self)
+
+    @contextmanager
+    def changing(self, *, moving: bool = False) -> Iterator[None]:
+        """Make several changes, and draw once."""
+        was_paused, self._paused = self._paused, True
+        try:
+            yield
+        finally:
+            self._paused = was_paused
+        self._changed(moving)
+
+    # The camera
+
+    @property
+    def camera(self) -> Camera:
+        self._follow_vtk()
+        return self.state.cameras[0]
+
+    @camera.setter
+    def camera(self, camera: Camera | str) -> None:
+        self.aim(cameras.parse(camera) if isinstance(camera, str) else cameras.checked(camera))
+
+    def aim(self, camera: Camera, scene: int = 0, *, moving: bool = False) -> None:
+        """Set the camera of one scene, and of whatever is linked to it."""
+        for viewer in (self, *self._followers):
+            viewer._follow_vtk()
+            viewer.state.aim(camera, scene if viewer is self else 0)
+            viewer.state.tooltip = None
+            viewer._changed(moving)
+
+    def orbit(self, degrees: float, elevation: float = 0) -> None:
+        """Turn and draw one frame, as during a drag. `render` draws the picture at rest."""
+        with self.changing(moving=True):
+            self._open()
+            for index, panel in enumerate(self.picture().panels):
+                self.aim(cameras.turned(panel.camera, degrees, elevation), index, moving=True)
+
+    def reset_camera(self) -> None:
+        with self.changing():
+            for index, camera in enumerate(first_cameras(self.figure)):
+                self.aim(camera, index)
+
+    def fly_to(self, target: int | Box) -> bool:
+        """Frame an HTG node's subtree, or a box. False if nothing of the node is drawn."""
+        found = False
+        with self.changing():
+            for index, panel in enumerate(self.picture().panels):
+                if box := target if isinstance(target, Box) else box_around(panel.scene, target):
+                    self.aim(cameras.looking_at(panel, box), index)
+                    found = True
+        return found
+
+    def link_camera(self, *others: "Viewer") -> None:
+        """From now on these viewers turn, pan and zoom together."""
+        group = {member for viewer in (self, *others) for member in (viewer, *viewer._followers)}
+        for viewer in group:
+            viewer._followers = WeakSet(group - {viewer})
+        self.aim(self.camera)
+
+    # Picking
+
+    def pick(self, x: float, y: float) -> Pick | None:
+        """What is seen at a pixel."""
+        picture, x, y = self.picture(), x + 0.5, y + 0.5
+        index = picture.panel_at(x, y)
+        return None if index is None else pick(picture.panels[index], x, y, index)
+
+    def click(self, x: float, y: float) -> Pick | None:
+        """Select what is at a pixel, and tell `on_pick`."""
+        found = self.pick(x, y)
+        self.select(found.htg if found and found.htg >= 0 else None)
+        for listener in list(self.on_pick):
+            listener(found)
+        return found
+
+    def hover(self, x: float, y: float) -> None:
+        """Tell `on_hover` when the pointer reaches another thing."""
+        if (found := self.pick(x, y)) == self._hovered:
+            return
+        self._hovered = found
+        if self.tooltips and self._window and self._window.is_heavy:
+            self._window.vtk.SetWindowName(found.text.replace("\n", ", ") if found else "NaraView")
+        elif self.tooltips:
+            self.state.tooltip = (found.text, x, y) if found else None
+            self._changed()
+        for listener in list(self.on_hover):
+            listener(found)
+
+    # Output
+
+    def render(self, *, moving: bool = False) -> None:
+        """Draw a frame: exact and smooth, or else quick."""
+        window = self._open()
+        window.moving = moving
+        try:
+            window.draw()
+        finally:
+            # Whoever draws through an off-screen plotter next gets the picture at rest.
+            window.moving = moving and not self._off_screen
+
+    def show(self) -> None:
+        """Open a window, and return when it is closed."""
+        if not self._window and not self._size:
+            self._size = paper.WINDOW_SIZE
+        self.plotter.show(auto_close=False)
+        self.close()
+
+    def image(
+        self, page: Page | None = None, *, transparent: bool = False, moving: bool = False
+    ) -> Image.Image:
+        """The picture, drawn off screen."""
+        self._follow_vtk()
+        self.state.tooltip = None
+        font = paper.font_pixels(self._font_size)
+        picture = self.state.picture(page or Page(*self.size, font, transparent))
+        if self._window and self._window.owned and self._off_screen:
+            return self._window.photograph(picture, moving=moving)
+        if self._darkroom is None:
+            from naraview.engine.gl.stage import Stage
+
+            self._darkroom = Stage.off_screen()
+        return self._darkroom.photograph(picture, moving=moving)
+
+    def save(
+        self,
+        path: str | PathLike[str],
+        *,
+        size: Size | str | None = None,
+        dpi: float | None = None,
+        font_size: float | None = None,
+        theme: str | None = None,
+        transparent: bool = False,
+    ) -> None:
+        """Write what is shown to a file of the type that its extension names."""
+        self._follow_vtk()
+        font_size = self._font_size if font_size is None else font_size
+        page = paper.page(size, self.size, dpi, font_size, transparent)
+        own, self.state.tooltip = self.state.theme, None
+        self.state.theme = theme_named(theme) if theme else own
+        try:
+            exports.save(exports.Job(self.state, page, dpi or paper.SCREEN_DPI, self.image), path)
+        finally:
+            self.state.theme = own
+
+    def close(self) -> None:
+        if self._linker is not None:
+            self._linker.leave(self)
+        for viewer in self._followers:
+            viewer._followers.discard(self)
+        self._followers.clear()
+        if self._mouse:
+            self._mouse.detach()
+        if self._window:
+            self._size = self._window.size
+            self._window.close()
+        if self._darkroom:
+            self._darkroom.window.Finalize()
+        self._window = self._mouse = self._darkroom = None
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        from naraview.engine.exports.notebook import mime_bundle
+
+        return mime_bundle(self)
+
+    def _open(self, plotter: "pyvista.BasePlotter | None" = None) -> "PlotterWindow":
+        if self._window is None:
+            from naraview.engine.gl.mouse import Mouse
+            from naraview.engine.gl.window import PlotterWindow
+
+            font = paper.font_pixels(self._font_size)
+            self._window = PlotterWindow(self.state, plotter, self.size, self._off_screen, font)
+            if self._window.plotter.iren is not None:
+                self._mouse = Mouse(self, self._window)
+        return self._window
+
+    def _follow_vtk(self) -> None:
+        if self._window:
+            self._window.follow_vtk()
+
+    def _changed(self, moving: bool = False) -> None:
+        if self._window and not self._paused:
+            self.render(moving=moving)
