@@ -117,6 +117,8 @@ class Transfer(Statement):
     jumps: tuple[str, ...] = ()
     ordered: bool = True
     """False where the unit is a character variable."""
+    overwrites: bool = False
+    """Whether `writes` are surely and wholly assigned, as an internal WRITE's one buffer is."""
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -184,6 +186,8 @@ class Routine:
     directives: tuple[Directive, ...] = ()
     doubts: tuple[tuple[Span, str], ...] = ()
     """Declarations that could not be read, here or in a host: any variable may be misjudged."""
+    calls: tuple[Call, ...] = ()
+    """Every call in the body."""
 
     def __repr__(self) -> str:
         return f"Routine({self.key!r})"

@@ -55,6 +55,8 @@ class Trait(IntFlag):
     """Made by the front end; the source has no such name."""
     UNSEEN = auto()
     """It may be declared in a module or an include that is missing."""
+    CONSTANT = auto()
+    """A named constant that is an array or could not be folded: nothing can write it."""
 
 
 class Dimension(NamedTuple):

@@ -1,0 +1,106 @@
+"""Literal constants."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from naraview.frontends.fortran.entities import Variable
+from naraview.frontends.fortran.scope import Scope
+from naraview.frontends.fortran.type_specs import named_type
+from naraview.frontends.ir import Constant, Expr, Intrinsic, Triplet, Type
+from naraview.frontends.reading import Unreadable
+
+if TYPE_CHECKING:
+    from naraview.frontends.fortran.expressions import Parser
+
+_BASES = {"b": 2, "o": 8, "z": 16, "x": 16}
+_MAX_DIGITS = 40
+_TYPE_PREFIX = re.compile(r"[a-z][\w$]*(?:\*\d+|\((?:[^()]|\([^()]*\))*\))?(?=::)")
+
+
+def literal(parser: Parser) -> Expr | None:
+    """Take the literal at the cursor, if there is one."""
+    first = parser.position
+    token = parser.tokens[first]
+    if token == "''" or parser.tokens[first + 1] == "''":
+        return _quoted(parser)
+    value: int | float
+    if token.isdigit() and len(token) <= _MAX_DIGITS:
+        value, found = int(token), Type.INTEGER
+    elif token[0].isdigit() or (token[0] == "." and token[1:2].isdigit()):
+        digits = token.partition("_")[0]
+        if digits.isdigit() and len(digits) > _MAX_DIGITS:
+            raise Unreadable("an integer is too large")
+        if digits.isdigit():
+            value, found = int(digits), Type.INTEGER
+        else:
+            value, found = float(digits.replace("d", "e").replace("q", "e")), Type.REAL
+    elif token.startswith((".true.", ".false.")):
+        value, found = token[1] == "t", Type.LOGICAL
+    else:
+        return None
+    parser.position += 1
+    return Constant(value, found, parser.span(first))
+
+
+def _quoted(parser: Parser) -> Expr | None:
+    first = parser.position
+    prefix = parser.tokens[first]
+    if prefix != "''" and prefix not in _BASES and not prefix.endswith("_"):
+        return None
+    parser.position += prefix != "''"
+    text = parser.take_string()
+    if prefix == "''" and parser.tokens[parser.position] in _BASES:
+        prefix = parser.take_name()
+    if prefix not in _BASES:
+        return with_substring(parser, Constant(text, Type.CHARACTER, parser.span(first)), first)
+    try:
+        return Constant(int(text, _BASES[prefix]), Type.INTEGER, parser.span(first))
+    except ValueError as error:
+        raise Unreadable(f"'{text}' is not a number in base {_BASES[prefix]}") from error
+
+
+def with_substring(parser: Parser, string: Expr, first: int) -> Expr:
+    """A character constant, or the part of it that follows."""
+    if parser.tokens[parser.position] != "(" or string.type is not Type.CHARACTER:
+        return string
+    ends = expressions_in(parser.arguments()[0])
+    return Intrinsic("substring", (string, *ends), Type.CHARACTER, parser.span(first))
+
+
+def expressions_in(subscripts: list[Expr | Triplet]) -> list[Expr]:
+    found: list[Expr] = []
+    for each in subscripts:
+        if isinstance(each, Triplet):
+            found += filter(None, (each.start, each.stop, each.step))
+        else:
+            found.append(each)
+    return found
+
+
+def constructor_type(parser: Parser) -> Type | None:
+    """Take the `real(8) ::` that may open an array constructor."""
+    if "::" not in parser.fragment.code:
+        return None
+    rest = parser.remainder()
+    if not (found := _TYPE_PREFIX.match(rest.code)):
+        return None
+    parser.skip_to(rest.cut(found.end() + 2))
+    return named_type(rest.cut(0, found.end()), parser.scope, lambda _: None).type
+
+
+def kind_of(token: str, scope: Scope) -> int | None:
+    """The kind of a literal or of a declared name."""
+    if isinstance(variable := scope.search(token), Variable):
+        return scope.spec_of(variable).kind
+    if token != "''" and not re.match(r"\.?\d|\.true\.|\.false\.", token):
+        return None
+    digits, _, kind = token.partition("_")
+    if not kind:
+        return 1 if token == "''" else 8 if "d" in digits else 16 if "q" in digits else 4
+    named = scope.search(kind)
+    value = named.initial if isinstance(named, Variable) and named.role == "constant" else None
+    if isinstance(value, Constant) and isinstance(value.value, int):
+        return value.value
+    return int(kind) if kind.isdigit() and len(kind) < 3 else None

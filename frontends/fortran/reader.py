@@ -1,0 +1,66 @@
+"""Reads Fortran files together, so that each finds the others' modules."""
+
+from collections.abc import Iterator, Sequence
+
+from naraview.frontends.fortran.declaring import declare_module, declare_routine
+from naraview.frontends.fortran.entities import Variable
+from naraview.frontends.fortran.modules import Module, Modules
+from naraview.frontends.fortran.routines import is_variable, lower_unit
+from naraview.frontends.fortran.scanning import scan
+from naraview.frontends.fortran.units import Unit, split_units
+from naraview.frontends.library import Library
+from naraview.frontends.reading import Reading, Unreadable
+
+
+def read(paths: Sequence[str], library: Library, kept: Sequence[Reading]) -> Iterator[Reading]:
+    readings = [Reading(path) for path in paths]
+    units = {reading: _units(reading, library) for reading in readings}
+    # A fragment that another file includes is read there, whatever its extension.
+    everything = [*kept, *readings]
+    included = {file for reading in everything for file in list(reading.files.values())[1:]}
+    for reading in readings:
+        if next(iter(reading.files.values()), None) in included:
+            units[reading], reading.problems = [], []
+        reading.provides = {
+            _module_name(unit): Module(unit, reading)
+            for unit in units[reading]
+            if unit.kind in ("module", "submodule")
+        }
+    modules = Modules(declare_module)
+    for reading in everything:
+        for name, module in reading.provides.items():
+            assert isinstance(module, Module)
+            modules.by_name.setdefault(name, []).append(module)
+    for reading in readings:
+        for unit in units.pop(reading):
+            _lower(unit, reading, modules)
+        yield reading
+
+
+def _units(reading: Reading, library: Library) -> list[Unit]:
+    try:
+        return split_units(scan(library, reading))
+    except Unreadable as fault:
+        reading.report(fault.span, fault.reason)
+        return []
+
+
+def _module_name(unit: Unit) -> str:
+    return f"{unit.parent.partition(':')[0]}:{unit.name}" if unit.parent else unit.name
+
+
+def _lower(unit: Unit, reading: Reading, modules: Modules) -> None:
+    if unit.kind not in ("module", "submodule"):
+        reading.routines += lower_unit(declare_routine(unit, reading, modules))
+        return
+    module = reading.provides[_module_name(unit)]
+    assert isinstance(module, Module)
+    if module.unit is not unit:
+        reading.report(unit.header.span, f"module '{unit.name}' is defined again in this file")
+        module = Module(unit, reading)
+    if module.declared is None:
+        declare_module(module, modules)
+    assert module.declared is not None
+    entities = module.declared.scope.declared.values()
+    reading.module_variables += [e for e in entities if isinstance(e, Variable) and is_variable(e)]
+    reading.routines += lower_unit(module.declared)

@@ -1,0 +1,126 @@
+"""A file as a flat list of classified statements, after the preprocessor and INCLUDE."""
+
+import os
+import re
+from functools import partial
+
+from naraview.frontends.fortran.classify import classify_line
+from naraview.frontends.fortran.drafts import assemble, directive
+from naraview.frontends.fortran.fixed_form import STANDARD_WIDTH, fixed_drafts
+from naraview.frontends.fortran.free_form import free_drafts
+from naraview.frontends.fortran.known_modules import KNOWN_INCLUDES
+from naraview.frontends.fortran.lines import Line, Locate
+from naraview.frontends.languages import FREE_FORM, extension_of
+from naraview.frontends.library import Library
+from naraview.frontends.reading import MAX_FILE_BYTES, MAX_NESTING, Reading, Unreadable
+from naraview.frontends.source import SourceFile, Span
+
+_FREE_WIDTH = 132
+_CPP_FLAGS = ("-traditional-cpp", "-undef", "-nostdinc")
+_CPP_DIRECTIVE = re.compile(r"\n#[ \t]*(?:if|include|define|undef|error)")
+_CPP_LINE = re.compile(r"(?<=\n)#.*")
+_LINE_NUMBERING = re.compile(r"^#[ \t]*(?:line\b|\d)[^\r\n]*", re.MULTILINE)
+_SHIFT_JIS_BACKSLASH = re.compile(r"(?<=[^\x00-\x7f])\\(?=[ \t]*\r?$)", re.MULTILINE)
+
+
+def scan(library: Library, reading: Reading) -> list[Line]:
+    """Raises `Unreadable` if nothing of the file can be trusted."""
+    scanner = _Scanner(library, reading)
+    file = scanner.file
+    if not scanner.needs_preprocessor():
+        return scanner.lines(file.text, partial(Span, file), (file,))
+    from naraview.frontends.preprocess import preprocess
+
+    # Spans must follow this file's own lines, and half a Japanese letter continues no line.
+    text = _SHIFT_JIS_BACKSLASH.sub("?", _LINE_NUMBERING.sub("", file.text))
+    expansion = preprocess(
+        file, library, reading, _CPP_FLAGS, lambda name: f"      include '{name}'\n", text
+    )
+    return scanner.lines(expansion.text, expansion.span, (file,))
+
+
+class _Scanner:
+    def __init__(self, library: Library, reading: Reading) -> None:
+        self.library = library
+        self.reading = reading
+        self.options = options = library.options_for(reading.path)
+        form = options.form or ("free" if extension_of(reading.path) in FREE_FORM else "fixed")
+        self.fixed = form == "fixed"
+        width = STANDARD_WIDTH if options.line_length is None else options.line_length
+        like = SourceFile("", "", "fortran", self.fixed, (self.fixed and width) or _FREE_WIDTH)
+        self.file = library.open(reading.path, like)
+        reading.files[self.file.path] = self.file
+        self.included_characters = 0
+
+    def needs_preprocessor(self) -> bool:
+        text = self.file.text
+        if "#" in text and _CPP_DIRECTIVE.search("\n" + _with_plain_line_ends(text)):
+            return True
+        extension = os.path.splitext(self.file.path)[1]
+        if not (self.options.preprocess or extension == ".fpp" or extension != extension.lower()):
+            return False
+        macros = (re.split("[=(]", define)[0] for define in self.options.defines)
+        return any(name in text for name in ("__LINE__", "__FILE__", "/*", *macros))
+
+    def lines(self, text: str, locate: Locate, chain: tuple[SourceFile, ...]) -> list[Line]:
+        text = _with_plain_line_ends(text)
+        if "#" in text:
+            if len(chain) > 1 and _CPP_DIRECTIVE.search("\n" + text):
+                raise Unreadable("it has preprocessor lines, which only #include expands")
+            text = _CPP_LINE.sub(lambda found: " " * len(found[0]), "\n" + text)[1:]
+        drafts = (
+            fixed_drafts(text, self.options, locate) if self.fixed else free_drafts(text, locate)
+        )
+        lines = []
+        for draft in drafts:
+            if draft.tool:
+                lines.append(directive(draft, locate, draft.pieces[0][0]))
+                continue
+            for line in assemble(draft, locate):
+                classify_line(line)
+                if line.kind == "include":
+                    lines += self._included(line, chain)
+                elif line.kind != "unknown" or not draft.conditional:  # else it is prose
+                    lines.append(line)
+        return lines
+
+    def _included(self, line: Line, chain: tuple[SourceFile, ...]) -> list[Line]:
+        name = line.name = line.rest.string_at(0).strip() if line.rest.code == "''" else ""
+        folders = [os.path.dirname(file.path) for file in (line.span.file, self.file)]
+        path = self.library.find_include(name, [*folders, *self.options.include_dirs])
+        try:
+            line.check()
+            if path and name:
+                lines = self._read_include(path, chain)
+                for included in lines if line.debug else ():
+                    included.debug = True
+                return lines
+            if name.lower() in KNOWN_INCLUDES:
+                return [line]
+            message = f"cannot find the include '{name}'; give its folder with -I"
+        except Unreadable as fault:
+            place = f" (line {fault.span.line})" if fault.span else ""
+            message = f"cannot read the include '{name}'{place}: {fault.reason}"
+        self.reading.report(line.span, message)
+        line.kind, line.fault = "missinginclude", message
+        return [line]
+
+    def _read_include(self, path: str, chain: tuple[SourceFile, ...]) -> list[Line]:
+        file = self.library.open(path, self.file)
+        self.reading.files[file.path] = file
+        if file in chain:
+            raise Unreadable("it includes itself")
+        if len(chain) > MAX_NESTING:
+            raise Unreadable(f"includes nest more than {MAX_NESTING} deep")
+        # Each counts for something, or small files that include each other twice never end.
+        self.included_characters += max(len(file.text), 1000)
+        if self.included_characters > MAX_FILE_BYTES:
+            raise Unreadable(f"includes add more than {MAX_FILE_BYTES >> 20} MiB; split the file")
+        return self.lines(file.text, partial(Span, file), (*chain, file))
+
+
+def _with_plain_line_ends(text: str) -> str:
+    """Of the same length, so that offsets hold; the blank lines that this makes mean nothing."""
+    for mark in "\r\ufeff\x1a":
+        text = text.replace(mark, "\n")
+    return text

@@ -1,0 +1,35 @@
+"""Which front end reads which file."""
+
+import os
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import Protocol, cast
+
+from naraview.frontends.library import Library
+from naraview.frontends.reading import Reading
+
+FIXED_FORM = (".f", ".for", ".ftn", ".f77", ".fpp")
+FREE_FORM = (".f90", ".f95", ".f03", ".f08", ".f18")
+FORTRAN = "naraview.frontends.fortran.reader"
+
+FRONT_ENDS: dict[str, str] = dict.fromkeys(FIXED_FORM + FREE_FORM, FORTRAN)
+"""For each extension, the module whose `read` is a `Reader`; it is imported on first use."""
+
+
+class Reader(Protocol):
+    def __call__(
+        self, paths: Sequence[str], library: Library, kept: Sequence[Reading]
+    ) -> Iterator[Reading]:
+        """Yield a reading for each path. `kept` holds those of the language's other files."""
+
+
+def extension_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def front_end_for(path: str) -> str | None:
+    return FRONT_ENDS.get(extension_of(path))
+
+
+def reader_in(front_end: str) -> Reader:
+    return cast(Reader, import_module(front_end).read)

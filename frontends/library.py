@@ -1,0 +1,107 @@
+"""The files that a project can see: on disk, or edited and not yet saved."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+from naraview.frontends.options import ReadOptions
+from naraview.frontends.reading import MAX_FILE_BYTES, Unreadable
+from naraview.frontends.source import SourceFile, decode
+
+Found = TypeVar("Found")
+
+
+def nearest(candidates: Sequence[Found], path_of: Callable[[Found], str], user: str) -> list[Found]:
+    """The definitions that count for a user: its file's, else its folder's, else all."""
+    folder = os.path.dirname(os.path.abspath(user))
+    return (
+        [each for each in candidates if path_of(each) == user]
+        or [
+            each for each in candidates if os.path.dirname(os.path.abspath(path_of(each))) == folder
+        ]
+        or list(candidates)
+    )
+
+
+def files_under(folder: str) -> Iterator[str]:
+    """In a fixed order, without hidden files and folders."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if not name.startswith("."):
+                yield os.path.normpath(os.path.join(parent, name))
+
+
+@dataclass(eq=False)
+class Library:
+    options: ReadOptions
+    folders: Sequence[str] = ()
+    """The given folders, where an include is sought last."""
+    commands: Mapping[str, ReadOptions] = field(default_factory=dict)
+    edited: Mapping[str, str] = field(default_factory=dict)
+    """Texts that stand in for what is on disk. This and `opened` go by real path."""
+    opened: dict[str, SourceFile] = field(default_factory=dict)
+
+    def with_texts(self, texts: Mapping[str, str]) -> "Library":
+        edits = {os.path.realpath(path): text for path, text in texts.items()}
+        opened = {
+            real: replace(file, text=edits[real])
+            if edits.get(real, file.text) != file.text
+            else file
+            for real, file in self.opened.items()
+        }
+        return replace(self, edited={**self.edited, **edits}, opened=opened)
+
+    def options_for(self, path: str) -> ReadOptions:
+        command = self.commands.get(os.path.realpath(path)) if self.commands else None
+        return self.options.over(command) if command else self.options
+
+    def open(self, path: str, like: SourceFile) -> SourceFile:
+        """The file at a path, in the language and form of another."""
+        real = os.path.realpath(path)
+        if real not in self.opened:
+            text = self.edited[real] if real in self.edited else _read(path)
+            self.opened[real] = replace(like, path=path, text=text)
+        return self.opened[real]
+
+    def find_include(self, name: str, folders: Iterable[str]) -> str | None:
+        """Look in the folders; failing that, take the one file of this name in the project."""
+        folders = list(folders)
+        for folder in folders:
+            path = os.path.normpath(os.path.join(folder, name))
+            if os.path.isfile(path) or os.path.realpath(path) in self.edited:
+                return path
+        # Sources from systems that ignore letter case spell their includes freely.
+        name = os.path.normpath(name).lower()
+        for folder in filter(lambda folder: os.access(folder or ".", os.R_OK), folders):
+            for entry in os.listdir(folder or ".") if os.path.isdir(folder or ".") else ():
+                if entry.lower() == name:
+                    return os.path.normpath(os.path.join(folder, entry))
+        namesakes = self._by_name.get(os.path.basename(name), [])
+        matches = [path for path in namesakes if f"/{path.lower()}".endswith(f"/{name}")]
+        return matches[0] if len(matches) == 1 else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for path in {path for folder in self.folders for path in files_under(folder)}:
+            index.setdefault(os.path.basename(path).lower(), []).append(path)
+        return index
+
+
+def _read(path: str) -> str:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Unreadable("it is not a regular file")
+    try:
+        with open(path, "rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            if size > MAX_FILE_BYTES:
+                raise Unreadable(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB; split it")
+            content = stream.read()
+    except OSError as error:
+        raise Unreadable(f"cannot read the file: {error.strerror}") from error
+    if b"\0" in content:
+        raise Unreadable("the file is binary or UTF-16; save it as plain text, such as UTF-8")
+    return decode(content)

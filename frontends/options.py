@@ -1,0 +1,50 @@
+"""How sources are to be read."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Form = Literal["fixed", "free"]
+DebugLines = Literal["either", "code", "comments"]
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    include_dirs: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    """Each is `NAME` or `NAME=VALUE`."""
+    compile_commands: str | None = None
+    form: Form | None = None
+    """None lets each file's extension decide."""
+    line_length: int | None = None
+    """The last column of fixed form; 0 for no limit. None is 72, with other text reported."""
+    assumptions: tuple[str, ...] = ()
+    """Carried for the analysis, which parses them."""
+    debug_lines: DebugLines | None = None
+    """What `D` lines are. None is `either`: they may or may not run."""
+    exclude: tuple[str, ...] = ()
+    """Patterns of paths to skip in folders."""
+    preprocess: bool = False
+    """Run the preprocessor on Fortran whatever the extension."""
+
+    def over(self, base: "ReadOptions") -> "ReadOptions":
+        """Both sets of options, with these winning."""
+        defines = {define.partition("=")[0]: define for define in base.defines + self.defines}
+        return replace(
+            self,
+            include_dirs=_distinct(self.include_dirs + base.include_dirs),
+            defines=tuple(defines.values()),
+            compile_commands=self.compile_commands or base.compile_commands,
+            form=self.form or base.form,
+            line_length=base.line_length if self.line_length is None else self.line_length,
+            assumptions=_distinct(base.assumptions + self.assumptions),
+            debug_lines=self.debug_lines or base.debug_lines,
+            exclude=_distinct(base.exclude + self.exclude),
+            preprocess=self.preprocess or base.preprocess,
+        )
+
+
+def _distinct(items: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+DEFAULT_OPTIONS = ReadOptions()

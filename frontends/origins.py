@@ -1,0 +1,113 @@
+"""Maps the preprocessor's output back to the user's files."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
+
+from naraview.frontends.source import SourceFile, Span
+
+_MARKER = re.compile(r'# (\d+) "((?:[^"\\]|\\.)*)"[ \d]*')
+_TOKEN = re.compile(r"\w+|\S")
+_MAX_ALIGNED_TOKENS = 500
+
+
+class Expansion:
+    """The preprocessed `text`, without line markers."""
+
+    def __init__(
+        self,
+        output: str,
+        file_named: Callable[[str], SourceFile | None],
+        is_stand_in: Callable[[str], bool],
+    ) -> None:
+        self._starts: list[int] = []
+        self._lines: list[tuple[str, SourceFile, int, bool]] = []
+        self._alignments: dict[int, list[tuple[int, Span]]] = {}
+        length = 0
+        numbered = _numbered(output, cache(file_named), cache(is_stand_in))
+        # One line of source may come out as several.
+        for (file, number, own), group in groupby(numbered, itemgetter(0)):
+            text = "".join(line + "\n" for _, line in group)
+            self._starts.append(length)
+            self._lines.append((text, file, min(max(number, 1), len(file.line_starts)), own))
+            length += len(text)
+        self.text = "".join(line[0] for line in self._lines)
+
+    def span(self, start: int, end: int) -> Span:
+        """Where `text[start:end]` came from; exact if neither end lies inside a macro."""
+        first, last = self._origin(start), self._origin(max(start, end - 1))
+        if first.file is not last.file or last.end < first.start:
+            return first._replace(exact=False)
+        return Span(first.file, first.start, last.end, first.exact and last.exact)
+
+    def _origin(self, offset: int) -> Span:
+        index = bisect_right(self._starts, offset) - 1
+        if index not in self._alignments:
+            self._alignments[index] = _align(*self._lines[index])
+        stretches = self._alignments[index]
+        column = offset - self._starts[index]
+        begin, span = stretches[max(0, bisect_right(stretches, column, key=itemgetter(0)) - 1)]
+        if not span.exact:
+            return span
+        start = min(span.start + max(0, column - begin), span.end - 1)
+        return Span(span.file, start, start + 1)
+
+
+def _numbered(
+    output: str, file_named: Callable[[str], SourceFile | None], is_stand_in: Callable[[str], bool]
+) -> Iterator[tuple[tuple[SourceFile, int, bool], str]]:
+    """Each line under its file, its number, and whether it is that file's own text."""
+    file, number, own = None, 0, True
+    for line in output.split("\n"):
+        if marker := _MARKER.fullmatch(line):
+            name = re.sub(r"\\(.)", r"\1", marker[2])
+            # After `#line` the numbers are those of some generator's input, which is not here.
+            named = None if is_stand_in(name) else file_named(name)
+            own = named is not None
+            if named:
+                file, number = named, int(marker[1])
+        else:
+            if file and line:
+                yield (file, number, own), line
+            number += own
+
+
+def _align(text: str, file: SourceFile, number: int, own: bool) -> list[tuple[int, Span]]:
+    """The columns of an output line at which stretches begin, and the source of each."""
+    source, base = file.line_text(number), file.line_starts[number - 1]
+    if own and source.rstrip() == text.rstrip():
+        return [(0, Span(file, base, base + len(source)))]
+    before, after = list(_TOKEN.finditer(source)), list(_TOKEN.finditer(text))
+    if not (own and before and after) or len(before) + len(after) > _MAX_ALIGNED_TOKENS:
+        return [(0, Span(file, base, base + len(source), exact=False))]
+    words = [token[0] for token in before]
+    matcher = SequenceMatcher(None, _with_macros_hidden(words, after), [t[0] for t in after], False)
+    stretches = []
+    for tag, low, high, first, last in matcher.get_opcodes():
+        if tag == "equal":
+            stretches += [
+                (new.start(), Span(file, base + old.start(), base + old.end()))
+                for old, new in zip(before[low:high], after[first:last], strict=True)
+            ]
+        elif first < last:
+            ends = before[low:high] or before
+            span = Span(file, base + ends[0].start(), base + ends[-1].end(), exact=False)
+            stretches.append((after[first].start(), span))
+    return stretches or [(0, Span(file, base, base + len(source), exact=False))]
+
+
+def _with_macros_hidden(words: list[str], after: list[re.Match[str]]) -> list[str]:
+    """Blank each name that the output lacks, and its arguments, so that they match nothing."""
+    survivors = {token[0] for token in after}
+    hidden, depth, in_name = [], 0, False
+    for word in words:
+        inside = depth > 0 or (in_name and word == "(")
+        if inside:
+            depth += (word == "(") - (word == ")")
+        in_name = not inside and word not in survivors
+        hidden.append("" if inside or in_name else word)
+    return hidden

@@ -1,0 +1,133 @@
+"""Runs the C preprocessor on a file of any language."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from naraview.frontends.library import Library
+from naraview.frontends.origins import Expansion
+from naraview.frontends.reading import MAX_FILE_BYTES, MAX_NESTING, Reading, Unreadable
+from naraview.frontends.source import SourceFile, Span, decode, encode
+
+MAX_SECONDS = 20
+_ERROR = re.compile(r"^(.*?):(?:(\d+):(?:\d+:)?)? (?:fatal )?error: (.*)", re.MULTILINE)
+_NOT_FOUND = re.compile(r"(.*): No such file or directory|no include path .* search for (.*)")
+
+
+def preprocess(
+    file: SourceFile,
+    library: Library,
+    reading: Reading,
+    flags: Sequence[str],
+    stand_in: Callable[[str], str],
+    text: str | None = None,
+) -> Expansion:
+    """Expand a file, adding those that it includes to `reading.files`.
+
+    `stand_in` gives the text to read in place of a missing include; its spans are those of the
+    `#include` line. `text`, with the same lines and columns, is read in place of the file's own.
+    """
+    with tempfile.TemporaryDirectory(prefix="naraview-") as scratch:
+        run = _Run(file, library, Path(scratch).resolve())
+        command = ["cpp", "-w", *flags, *run.search_flags(), "-"]
+        for _ in range(MAX_NESTING):
+            done, output = run.execute(command, file.text if text is None else text)
+            if done:
+                return Expansion(output, lambda name: run.open(name, reading), run.is_stand_in)
+            run.supply_include(output, stand_in, reading)
+    raise Unreadable(f"more than {MAX_NESTING} includes are missing; give their folders with -I")
+
+
+class _Run:
+    """A scratch folder that holds unsaved edits, and stand-ins for missing includes."""
+
+    def __init__(self, file: SourceFile, library: Library, scratch: Path) -> None:
+        self.file = file
+        self.library = library
+        self.options = library.options_for(file.path)
+        self.folders = [os.path.dirname(file.path), *self.options.include_dirs]
+        self.scratch = scratch
+        self.edits = f"{scratch}/edited"
+        # It lies deep so that a name such as ../../x.h stays inside the scratch folder.
+        self.stand_ins = scratch.joinpath("missing", *"deeply")
+        self.stand_ins.mkdir(parents=True)
+        for path, text in library.edited.items():
+            _write(Path(self.edits + path), text)
+
+    def search_flags(self) -> list[str]:
+        flags = [f"-D{define}" for define in self.options.defines if define]
+        for folder in map(os.path.realpath, self.folders):
+            flags += [f"-I{self.edits}{folder}", f"-I{folder}"]
+        return [*flags, "-idirafter", str(self.stand_ins)]
+
+    def execute(self, command: list[str], text: str) -> tuple[bool, str]:
+        """Whether it worked, and its output or its errors."""
+        output = self.scratch / "output"
+        try:
+            result = subprocess.run(
+                [*command, "-o", output],
+                input=encode(text),
+                capture_output=True,
+                cwd=self.stand_ins,
+                env={**os.environ, "LC_ALL": "C"},
+                timeout=MAX_SECONDS,
+            )
+        except FileNotFoundError as error:
+            raise Unreadable("it needs the C preprocessor: install `cpp`") from error
+        except subprocess.TimeoutExpired as error:
+            raise Unreadable(f"the preprocessor ran for more than {MAX_SECONDS} s") from error
+        if result.returncode:
+            return False, decode(result.stderr)
+        if output.stat().st_size > MAX_FILE_BYTES:
+            raise Unreadable(f"it expands to more than {MAX_FILE_BYTES >> 20} MiB; split it")
+        return True, decode(output.read_bytes())
+
+    def supply_include(self, errors: str, stand_in: Callable[[str], str], reading: Reading) -> None:
+        """Provide the include whose lack stopped the run; any other error is final."""
+        error = _ERROR.search(errors)
+        if error is None:
+            raise Unreadable(f"the preprocessor failed: {errors.strip()[:200]}")
+        if lack := _NOT_FOUND.fullmatch(error[3]):
+            name = lack[1] or lack[2]
+            target = Path(os.path.normpath(self.stand_ins / name))
+            if target.is_relative_to(self.scratch / "missing") and not os.path.exists(target):
+                found = self.library.find_include(name, self.folders)
+                _write(target, f'#include "{self._visible(found)}"\n' if found else stand_in(name))
+                return
+        span = None
+        if error[2] and not self.is_stand_in(error[1]) and (file := self.open(error[1], reading)):
+            start = file.line_starts[max(0, min(int(error[2]), len(file.line_starts)) - 1)]
+            span = Span(file, start, start)
+        raise Unreadable(f"the preprocessor failed: {error[3]}", span)
+
+    def is_stand_in(self, name: str) -> bool:
+        return os.path.normpath(self.stand_ins / name).startswith(f"{self.scratch}/missing/") and (
+            os.path.isfile(self.stand_ins / name)
+        )
+
+    def open(self, name: str, reading: Reading) -> SourceFile | None:
+        """The file that the preprocessor calls `name`, if there is one."""
+        if name == "<stdin>":
+            return self.file
+        if not (os.path.isabs(name) and os.path.isfile(name)):
+            return None
+        path = os.path.normpath(name.removeprefix(self.edits))
+        if os.path.realpath(path) in self.library.edited and not name.startswith(self.edits):
+            raise Unreadable(f"save {path}: the preprocessor cannot see its changes")
+        if not os.path.isabs(self.file.path) and Path(path).is_relative_to(Path.cwd()):
+            path = os.path.relpath(path)
+        file = self.library.open(path, self.file)
+        reading.files[file.path] = file
+        return file
+
+    def _visible(self, path: str) -> str:
+        real = os.path.realpath(path)
+        return self.edits + real if real in self.library.edited else real
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(encode(text))

@@ -1,0 +1,182 @@
+"""A set of source files, read together."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatch
+from functools import cached_property
+
+from naraview.frontends import languages, settings
+from naraview.frontends.compile_commands import read_compile_commands
+from naraview.frontends.ir import Routine, Symbol
+from naraview.frontends.library import Library, files_under, nearest
+from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
+from naraview.frontends.reading import MAX_OPERATORS, Reading
+from naraview.frontends.source import Problem, SourceFile
+
+Progress = Callable[[int, int], None]
+"""Told how many files are done, and how many there are."""
+PathLike = str | os.PathLike[str]
+
+
+class Project:
+    def __init__(self, library: Library, readings: Iterable[Reading]) -> None:
+        self._library = library
+        self._readings = {reading.path: reading for reading in readings}
+        each = self._readings.values()
+        self.options: ReadOptions = library.options
+        self.files: dict[str, SourceFile] = {
+            path: file for reading in each for path, file in reading.files.items()
+        }
+        """Every file that was read, includes too."""
+        self.sources: list[SourceFile] = [
+            next(iter(reading.files.values())) for reading in each if reading.files
+        ]
+        """The given files that could be opened, in order."""
+        self.routines: list[Routine] = [routine for one in each for routine in one.routines]
+        self.problems: list[Problem] = list(
+            dict.fromkeys(problem for reading in each for problem in reading.problems)
+        )
+        self.module_variables: list[Symbol] = [
+            symbol for reading in each for symbol in reading.module_variables
+        ]
+
+    def definitions(self, key: str, caller: Routine) -> tuple[Routine, ...]:
+        """The routines that a call may reach. An ENTRY name gives the routine that holds it."""
+        candidates = self._by_key.get(key, [])
+        if len(candidates) > 1:
+            home = self._homes.get(caller, caller.span.file.path)
+            candidates = nearest(candidates, self._homes.__getitem__, home)
+        return tuple(candidates)
+
+    def with_texts(self, texts: Mapping[str, str]) -> "Project":
+        """The project with some files' texts replaced. Routines they do not affect are shared."""
+        library = self._library.with_texts(texts)
+        current = set(library.opened.values())
+        named = set(map(os.path.realpath, texts))
+        old = self._readings
+        stale = {
+            path
+            for path, reading in old.items()
+            if not current.issuperset(reading.files.values())
+            or (not reading.files and os.path.realpath(path) in named)
+        }
+        modules = {name for path in stale for name in old[path].provides}
+        while True:
+            while users := [path for path in old.keys() - stale if old[path].needs & modules]:
+                stale.update(users)
+                modules.update(name for path in users for name in old[path].provides)
+            kept = [reading for path, reading in old.items() if path not in stale]
+            fresh = _read([path for path in old if path in stale], library, kept)
+            added = {name for reading in fresh.values() for name in reading.provides} - modules
+            if not added:
+                return Project(library, {**old, **fresh}.values())
+            modules |= added
+
+    @cached_property
+    def _homes(self) -> dict[Routine, str]:
+        readings = self._readings.values()
+        return {routine: reading.path for reading in readings for routine in reading.routines}
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Routine]]:
+        index: dict[str, list[Routine]] = {}
+        for reading in self._readings.values():
+            for routine in reading.routines:
+                if routine.kind != "program":
+                    index.setdefault(routine.key, []).append(routine)
+            for key, routine in reading.entries.items():
+                index.setdefault(key, []).append(routine)
+        return index
+
+
+def load_project(
+    paths: Iterable[PathLike],
+    options: ReadOptions = DEFAULT_OPTIONS,
+    progress: Progress | None = None,
+) -> Project:
+    """Read files and folders. With no path, read what the compile commands list."""
+    given = [os.path.normpath(path) for path in paths]
+    if found := settings.find_settings(given):
+        options = options.over(settings.read_settings(found))
+    commands = read_compile_commands(options.compile_commands) if options.compile_commands else {}
+    library = Library(options, list(filter(os.path.isdir, given)), commands)
+    sources = _sources(given or filter(languages.front_end_for, commands), options)
+    readings = _read(sources, library, [], progress)
+    return Project(library, [readings[path] for path in sources])
+
+
+def project_from_text(
+    text: str, name: str = "test.f90", options: ReadOptions = DEFAULT_OPTIONS
+) -> Project:
+    library = Library(options).with_texts({name: text})
+    return Project(library, _read([name], library, []).values())
+
+
+def _sources(given: Iterable[str], options: ReadOptions) -> list[str]:
+    """Each file once, under the first name that reaches it. A folder without any stays."""
+
+    def wanted(path: str) -> bool:
+        return bool(languages.front_end_for(path)) and not any(
+            fnmatch(os.path.abspath(path), os.path.abspath(pattern) + below)
+            for pattern in options.exclude
+            for below in ("", "/*")
+        )
+
+    sources: dict[str, str] = {}
+    for path in given:
+        for source in list(filter(wanted, files_under(path))) or [path]:
+            sources.setdefault(os.path.realpath(source), source)
+    return list(sources.values())
+
+
+def _read(
+    paths: Sequence[str],
+    library: Library,
+    kept: Sequence[Reading],
+    progress: Progress | None = None,
+) -> dict[str, Reading]:
+    def front_end_for(path: str) -> str | None:
+        if os.path.isdir(path):
+            return None
+        return languages.front_end_for(path) or (library.options.form and languages.FORTRAN)
+
+    chosen = {path: front_end_for(path) for path in paths}
+    readings = {path: _refusal(path) for path in paths if not chosen[path]}
+    with _room_to_read():
+        for front_end in dict.fromkeys(filter(None, chosen.values())):
+            own = [path for path in paths if chosen[path] == front_end]
+            others = [reading for reading in kept if front_end_for(reading.path) == front_end]
+            for reading in languages.reader_in(front_end)(own, library, others):
+                reading.problems.sort(key=lambda problem: (problem.file, problem.line))
+                readings[reading.path] = reading
+                if progress:
+                    progress(len(readings), len(paths))
+    return readings
+
+
+def _refusal(path: str) -> Reading:
+    known = " ".join(languages.FRONT_ENDS)
+    if os.path.isdir(path):
+        message = f"the folder holds no source file ({known})"
+    elif os.path.exists(path):
+        message = f"the extension is none of {known}; if this is Fortran, give --form"
+    else:
+        message = "there is no such file or folder"
+    return Reading(path, problems=[Problem(path, 0, message)])
+
+
+@contextmanager
+def _room_to_read() -> Iterator[None]:
+    # The limit stays raised: whoever walks the IR later recurses as deeply.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 10 * MAX_OPERATORS))
+    # Reading makes millions of objects and no garbage, so collections only cost time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()

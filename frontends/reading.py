@@ -1,0 +1,44 @@
+"""What a front end hands back for a file, and the limits that all front ends keep."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from naraview.frontends.ir import Routine, Symbol
+from naraview.frontends.source import Problem, SourceFile, Span
+
+MAX_FILE_BYTES = 32 * 2**20
+MAX_NESTING = 100
+"""Of constructs, of parentheses, and of includes."""
+MAX_OPERATORS = 2000
+"""In one expression, which bounds the depth of its tree."""
+
+
+class Unreadable(Exception):
+    """Some text cannot be read; whoever catches this knows how much is lost."""
+
+    def __init__(self, reason: str, span: Span | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.span = span
+
+
+@dataclass(eq=False)
+class Reading:
+    """All that came of one given file."""
+
+    path: str
+    routines: list[Routine] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    module_variables: list[Symbol] = field(default_factory=list)
+    files: dict[str, SourceFile] = field(default_factory=dict)
+    """The file and those that it includes."""
+    entries: dict[str, Routine] = field(default_factory=dict)
+    """Further keys under which a routine is called."""
+    provides: Mapping[str, object] = field(default_factory=dict)
+    """The modules that it defines, in the front end's own form."""
+    needs: set[str] = field(default_factory=set)
+    """The modules that it asked for, found or not."""
+
+    def report(self, span: Span | None, message: str) -> None:
+        place = (span.file.path, span.line) if span else (self.path, 0)
+        self.problems.append(Problem(*place, message))

@@ -1,0 +1,104 @@
+"""`naraview.toml`: the options that a project keeps."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from naraview.errors import NaraViewError
+from naraview.frontends.options import DebugLines, Form, ReadOptions
+
+FILE_NAME = "naraview.toml"
+VERSION = 1
+
+_Rule = tuple[str, Callable[[object], bool]]
+
+
+def _one_of(*choices: str) -> _Rule:
+    return " or ".join(f'"{choice}"' for choice in choices), lambda value: value in choices
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
+
+
+_TEXTS: _Rule = (
+    "a list of strings",
+    lambda value: isinstance(value, list) and all(map(_is_text, value)),
+)
+_RULES: dict[str, _Rule] = {
+    "version": (f"{VERSION}, or NaraView must be upgraded", lambda value: value == VERSION),
+    "include_dirs": _TEXTS,
+    "defines": _TEXTS,
+    "compile_commands": ("a path", _is_text),
+    "form": _one_of(*get_args(Form)),
+    "line_length": (
+        "a column from 72 up, or 0 for no limit",
+        lambda value: type(value) is int and is_line_length(value),
+    ),
+    "assume": _TEXTS,
+    "debug_lines": _one_of(*get_args(DebugLines)),
+    "exclude": _TEXTS,
+    "preprocess": ("true or false", lambda value: isinstance(value, bool)),
+}
+
+
+def is_line_length(columns: int) -> bool:
+    return columns == 0 or columns >= 72
+
+
+def find_settings(paths: Sequence[str]) -> Path | None:
+    """The nearest settings file in or above the folder that holds all the paths."""
+    common = Path(os.path.commonpath([os.path.abspath(path) for path in paths or ["."]]))
+    candidates = (folder / FILE_NAME for folder in (common, *common.parents))
+    return next(filter(os.path.isfile, candidates), None)
+
+
+def read_settings(path: Path) -> ReadOptions:
+    table = _checked_table(path)
+
+    def resolved(name: str) -> str:
+        return os.path.normpath(path.parent / name)
+
+    commands = table.get("compile_commands")
+    return ReadOptions(
+        include_dirs=tuple(map(resolved, table.get("include_dirs", ()))),
+        defines=tuple(table.get("defines", ())),
+        compile_commands=commands and resolved(commands),
+        form=table.get("form"),
+        line_length=table.get("line_length"),
+        assumptions=tuple(table.get("assume", ())),
+        debug_lines=table.get("debug_lines"),
+        exclude=tuple(map(resolved, table.get("exclude", ()))),
+        preprocess=table.get("preprocess", False),
+    )
+
+
+def _checked_table(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        text = path.read_text("utf-8-sig", "replace")
+        table = tomllib.loads(text)
+    except OSError as error:
+        raise NaraViewError(f"{path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise NaraViewError(f"{path}: not valid TOML: {error}") from error
+    # A later version may have keys that this one lacks, so its number is judged first.
+    for key in sorted(table, key=lambda key: key != "version"):
+        if fault := _fault(key, table[key]):
+            found = re.search(rf"(?m)^[ \t\[\"']*{re.escape(key)}", text)
+            line = text.count("\n", 0, found.start()) + 1 if found else 1
+            raise NaraViewError(f"{path}:{line}: {fault}")
+    return table
+
+
+def _fault(key: str, value: object) -> str | None:
+    if key not in _RULES:
+        from difflib import get_close_matches
+
+        [nearest] = get_close_matches(key.lower(), _RULES, n=1, cutoff=0)
+        return f"unknown key '{key}'; the nearest is '{nearest}'"
+    expected, accepts = _RULES[key]
+    return None if accepts(value) else f"'{key}' must be {expected}"

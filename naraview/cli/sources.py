@@ -1,0 +1,86 @@
+"""The options and the reporting that every command which reads sources shares."""
+
+import os
+import sys
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from naraview.cli.terminal import say
+from naraview.errors import UsageError
+from naraview.frontends.options import DebugLines, Form, ReadOptions
+from naraview.frontends.settings import is_line_length
+
+if TYPE_CHECKING:
+    from naraview.frontends.project import Progress, Project
+
+_PATIENCE_SECONDS = 1.0
+
+
+@Parameter(name="*", group="Reading sources")
+@dataclass(frozen=True)
+class SourceOptions:
+    include: Annotated[list[str], Parameter(name=["--include", "-I"], show_default=False)] = field(
+        default_factory=list
+    )
+    """A folder to search for includes. May be repeated."""
+    define: Annotated[list[str], Parameter(name=["--define", "-D"], show_default=False)] = field(
+        default_factory=list
+    )
+    """A macro, as NAME or NAME=VALUE. May be repeated."""
+    compile_commands: str | None = None
+    """A compile_commands.json that gives each file's options."""
+    form: Form | None = None
+    """The Fortran source form, where the extension misleads."""
+    line_length: int | None = None
+    """The last column of fixed form; 0 for no limit."""
+    debug_lines: DebugLines | None = None
+    """What lines with D in column 1 are. By default, verdicts hold either way."""
+    assume: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
+    """A fact that the source does not show. May be repeated."""
+
+    def read_options(self) -> ReadOptions:
+        if self.line_length is not None and not is_line_length(self.line_length):
+            raise UsageError("--line-length must be 72 or more, or 0 for no limit")
+        return ReadOptions(
+            include_dirs=tuple(self.include),
+            defines=tuple(self.define),
+            compile_commands=self.compile_commands,
+            form=self.form,
+            line_length=self.line_length,
+            assumptions=tuple(self.assume),
+            debug_lines=self.debug_lines,
+        )
+
+
+def read_project(
+    paths: Iterable[str | os.PathLike[str]], options: SourceOptions | None = None
+) -> "Project":
+    """Read sources, with progress and problems on standard error."""
+    from naraview.frontends.project import load_project
+
+    chosen = (options or SourceOptions()).read_options()
+    project = load_project(paths, chosen, progress_meter("Reading files"))
+    for problem in project.problems:
+        say(str(problem))
+    return project
+
+
+def progress_meter(activity: str) -> "Progress":
+    """Counts on standard error once work has taken a while; a terminal keeps one line."""
+    live = sys.stderr.isatty()
+    due = time.monotonic() + _PATIENCE_SECONDS
+
+    def show(done: int, total: int) -> None:
+        nonlocal due
+        if done == total:
+            sys.stderr.write("\r\x1b[K" if live else "")
+        elif time.monotonic() >= due:
+            due = time.monotonic() + (0.1 if live else 5)
+            sys.stderr.write(f"{activity}: {done} of {total}" + ("\r" if live else "\n"))
+            sys.stderr.flush()
+
+    return show
