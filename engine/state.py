@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from naraview.engine.layout.picture import Page, Picture, Shot, compose, is_linked
@@ -10,6 +9,7 @@ from naraview.engine.selection import highlighted
 from naraview.errors import UsageError
 from naraview.scenes.layers import Layer
 from naraview.scenes.model import Camera, Figure, Scene, with_scenes
+from naraview.scenes.names import unknown
 from naraview.scenes.theme import Theme
 
 Window = tuple[float, float]
@@ -36,11 +36,11 @@ class ViewState:
 
     def set_figure(self, figure: Figure, *, keep_cameras: bool) -> None:
         before, self.figure = self.figure, figure
-        alike = [scene.flat for scene in before.scenes] == [scene.flat for scene in figure.scenes]
-        if keep_cameras and alike:
-            self.aim(self.cameras[0])
-        else:
-            self.cameras = first_cameras(figure)
+        was, kept = [scene.flat for scene in before.scenes], self.cameras
+        self.cameras = first_cameras(figure)
+        for index, scene in reversed(list(enumerate(figure.scenes[: len(kept)]))):
+            if keep_cameras and scene.flat == was[index]:
+                self.aim(kept[index], index)
 
     def aim(self, camera: Camera, index: int = 0) -> None:
         """Set one scene's camera, and with it those that are linked to it."""
@@ -98,12 +98,10 @@ def first_cameras(figure: Figure) -> tuple[Camera, ...]:
 
 
 def check_hideable(figure: Figure, names: Iterable[str]) -> None:
-    known = sorted(set().union(*(scene.hideable() for scene in figure.scenes)))
+    known = set().union(*(scene.hideable() for scene in figure.scenes))
     for name in names:
         if name not in known:
-            nearest = get_close_matches(name, known, 1)
-            hint = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
-            raise UsageError(f"there is no layer or category '{name}': {hint}")
+            raise UsageError(unknown("layer or category", name, known))
 
 
 def _copies(scene: Scene, names: Iterable[str]) -> dict[str, Layer]:

@@ -133,14 +133,15 @@ class Viewer:
             self._linker.publish(htg, self)
 
     @contextmanager
-    def changing(self, *, moving: bool = False) -> Iterator[None]:
-        """Make several changes, and draw once."""
+    def changing(self, *, moving: bool = False, draw: bool = True) -> Iterator[None]:
+        """Make several changes, and draw once or not at all."""
         was_paused, self._paused = self._paused, True
         try:
             yield
         finally:
             self._paused = was_paused
-        self._changed(moving)
+        if draw:
+            self._changed(moving)
 
     # The camera
 
@@ -233,10 +234,16 @@ class Viewer:
 
     def show(self) -> None:
         """Open a window, and return when it is closed."""
-        if not self._window and not self._size:
-            self._size = paper.WINDOW_SIZE
-        self.plotter.show(auto_close=False)
+        self._size = self._size or paper.WINDOW_SIZE
+        self._open().interact()
         self.close()
+
+    def present(self, *, moving: bool = False) -> bool:
+        """Draw a frame in a window and answer the mouse. False once the user has closed it."""
+        self._size = self._size or paper.WINDOW_SIZE
+        if is_open := self._open().poll():
+            self.render(moving=moving)
+        return is_open
 
     def image(
         self, page: Page | None = None, *, transparent: bool = False, moving: bool = False

@@ -105,7 +105,10 @@ def _layer(name: str, whole: Layer, pieces: slabs.Pieces | None, theme: themes.T
         values = layer[column]
         data[column] = _coded(values) if values.dtype.kind == "U" else _numbers(values)
     if pieces:
-        data |= {"slab": pieces.slab.tolist(), "whole": _numbers(pieces.whole)}
+        data |= {
+            "slab": pieces.slab.tolist(),
+            "ends": (pieces.lowest + 2 * pieces.highest).tolist(),
+        }
     if layer.kind == "planes":
         data |= {"fill": _colours(shapes.fills(layer, theme).colours)}
         data |= {"corner": _numbers(layer["corner"]), "opacity": _numbers(layer["opacity"])}

@@ -18,6 +18,12 @@ from naraview.scenes.theme import EDGE_BRIGHTNESS
 
 _SMALLEST_EDGED = 6  # pixels across a box
 _GLYPH_SIZE = 100
+# The true edges of a piece of a box: its three uprights, then the way round its foot.
+_FOOT = [(-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)]
+_UPRIGHTS = np.array(
+    [(*xy, z) for xy in _FOOT for z in (-0.5, 0.5)] + [(*xy, -0.5) for xy in _FOOT]
+)
+_UPRIGHT_CODES = [Path.MOVETO, Path.LINETO] * 4 + [Path.LINETO]
 
 
 class Painted(NamedTuple):
@@ -88,18 +94,24 @@ def _polygons(owners: Array, polygons: shapes.Polygons, panel: Panel) -> _Batch:
 
 def _boxes(pieces: slabs.Pieces, panel: Panel) -> Iterator[_Batch]:
     layer, view, theme = pieces.layer, panel.projection, panel.style.theme
-    edged = pieces.whole & (layer.size.min(axis=1) * view.scale >= _SMALLEST_EDGED)
+    whole = pieces.lowest & pieces.highest
+    foot, lid = (pieces.lowest, pieces.highest)[:: view.octant[2]]
+    edged = layer.size[:, :2].min(axis=1) * view.scale >= _SMALLEST_EDGED
     dark = shapes.colours_of(layer, theme) * (*[EDGE_BRIGHTNESS] * 3, 1)
-    # Only the last piece of a cut box has a lid, which would show through a ghost.
-    sign = view.octant[2]
-    last = np.diff(pieces.rows[::sign], append=-1)[::sign] != 0
     for axis in range(3):
-        rows = np.flatnonzero(last if axis == 2 else np.ones(len(layer), dtype=bool))
+        rows = np.flatnonzero(lid if axis == 2 else np.ones_like(lid))
         faces = shapes.box_faces(layer.take(rows), theme, axis, view.octant[axis])
         # An edge in the face's own colour hides the hairline between the pieces of a bar.
-        own = faces.colours * ~layer["ghost"][rows, None] * ~pieces.whole[rows, None]
-        edges = np.where(edged[rows, None], dark[rows], own)
+        own = faces.colours * (~layer["ghost"] & ~whole)[rows, None]
+        edges = np.where((edged & (whole | (axis == 2)))[rows, None], dark[rows], own)
         yield _Batch(rows, _polygons(rows, faces, panel).painted._replace(edges=edges))
+    rows = np.flatnonzero(edged & ~whole)
+    corners = layer.position[rows, None] + layer.size[rows, None] * _UPRIGHTS * view.octant
+    paths = [
+        Path(points, _UPRIGHT_CODES) if footed else Path(points[:6], _UPRIGHT_CODES[:6])
+        for points, footed in zip(view.pixels(corners).round(2), foot[rows], strict=True)
+    ]
+    yield _Batch(rows, Painted(paths, np.zeros_like(dark[rows]), dark[rows]))
 
 
 def _letters(layer: Layer, panel: Panel) -> _Batch:

@@ -1,10 +1,11 @@
 """Cuts a scene into pieces that can be painted one over another, with no depth buffer.
 
-The scene is sliced at the height of each plane and of each box's top. Slabs are painted from the
+The scene is sliced at the height of each plane and of each cube's ends. Slabs are painted from the
 far one to the near one, and inside a slab things stand side by side, so they are painted by
 their level distance. A bar that pierces planes and cubes thus comes out right from any angle.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,9 @@ class Pieces(NamedTuple):
     """Of the whole things that they come from."""
     slab: Array
     """Odd at a level, even between two."""
-    whole: Array
+    lowest: Array
+    highest: Array
+    """Whether a piece holds the bottom of its thing, and the top."""
 
 
 def cut(scene: Scene) -> dict[str, Pieces]:
@@ -37,19 +40,21 @@ def depths(layer: Layer, toward: Array) -> Array:
     if layer.kind not in ("boxes", "lines"):
         return np.zeros(len(layer))
     girth = layer.size[:, :2].min(axis=1) if layer.kind == "boxes" else 0
-    return np.asarray(layer.position[:, :2] @ toward[:2] + girth * 1e-3)
+    return np.asarray(layer.position @ (toward * (1, 1, 1e-6)) + girth * 1e-3)
 
 
 def _levels(layers: list[Layer]) -> Array:
-    def heights(*kinds: str) -> Array:
-        tops = [la.position[:, 2] + la.size[:, 2] / 2 for la in layers if la.kind in kinds]
-        return np.unique(np.concatenate([[], *tops]).round(3))
+    def heights(parts: Iterable[Layer]) -> Array:
+        ends = [p.position[:, 2] + p.size[:, 2] * end for p in parts for end in (-0.5, 0.5)]
+        return np.unique(np.concatenate([[], *ends]).round(3))
 
     def cuts(levels: Array) -> int:
         return sum(int((_span(layer, levels)[1] - 1).sum()) for layer in layers)
 
-    level = heights("planes", "rings", "text")
-    levels = np.union1d(level, heights("boxes"))
+    boxes = (layer for layer in layers if layer.kind == "boxes")
+    cubes = (layer.take(layer.size[:, 2] < 1.5 * layer.size[:, 0]) for layer in boxes)
+    level = heights(layer for layer in layers if layer.kind in ("planes", "rings", "text"))
+    levels = np.union1d(level, heights(cubes))
     if cuts(levels) > _MOST_CUTS:
         levels = level
     while cuts(levels) > _MOST_CUTS:  # by then things are specks, and their order hardly shows
@@ -81,7 +86,8 @@ def _cut(layer: Layer, levels: Array) -> Pieces:
         pieces = pieces.changed(position=position, size=size)
     elif layer.kind == "lines":
         pieces = _cut_lines(pieces, bottom, top, whole)
-    return Pieces(pieces, rows, 2 * slab - at_level, whole)
+    lowest, highest = slab == first[rows], slab == (first + count - 1)[rows]
+    return Pieces(pieces, rows, 2 * slab - at_level, lowest, highest)
 
 
 def _cut_lines(lines: Layer, bottom: Array, top: Array, whole: Array) -> Layer:

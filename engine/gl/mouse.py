@@ -49,8 +49,7 @@ class Mouse:
         for event, handler in handlers.items():
             self._style.AddObserver(event, lambda _, name, handle=handler: handle(name))
         window.plotter.iren.style = self._style
-        for key in ("Up", "Down", "b", "v", "C", "plus", "minus"):
-            window.plotter.clear_events_for_key(key)
+        window.plotter.iren.clear_key_event_callbacks()
 
     def detach(self) -> None:
         self._stop_timer()
@@ -116,6 +115,9 @@ class Mouse:
         key = self._interactor.GetKeySym()
         if key in ("r", "Home"):
             self._viewer.reset_camera()
+        elif key == "q" and self._window.owned:
+            self._interactor.SetDone(True)
+            self._interactor.TerminateApp()
         elif key == "Escape":
             self._viewer.select(None)
         elif key in _TURNS:

@@ -71,6 +71,20 @@ class PlotterWindow:
         else:
             self.plotter.render()
 
+    def interact(self) -> None:
+        """Answer the mouse and keys until the user closes the window."""
+        if self.poll() and self.plotter.iren and not self.vtk.GetOffScreenRendering():
+            self.plotter.iren.interactor.Start()
+
+    def poll(self) -> bool:
+        """Answer what has happened, and say whether the window is still open."""
+        assert self.plotter.iren is not None
+        interactor = self.plotter.iren.interactor
+        if not interactor.GetInitialized():
+            interactor.Initialize()
+        interactor.ProcessEvents()
+        return not interactor.GetDone()
+
     def photograph(self, picture: Picture, *, moving: bool) -> Image.Image:
         size, self._photographing = self.size, True
         try:

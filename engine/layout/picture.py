@@ -135,7 +135,7 @@ def compose(shot: Shot, page: Page) -> Picture:
 
 def _usual_font(page: Page, figure: Figure) -> float:
     extent = min(math.sqrt(page.width * page.height), 1.3 * min(page.width, page.height))
-    return max(_SMALLEST_USUAL_FONT, extent / (72 if len(figure.scenes) <= 2 else 95))
+    return max(_SMALLEST_USUAL_FONT, extent / (72 if grid_of(figure)[1] == 1 else 92))
 
 
 def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:

@@ -98,7 +98,7 @@ function paintWriting(context, view, layer, row) {
 const painters = {
   boxes(context, view, layer, row, selected, look) {
     const colour = item(layer.colour, row), size = triple(layer.size, row);
-    const across = Math.min(...size) * view.scale;
+    const across = Math.min(size[0], size[1]) * view.scale;
     if (across < 2) {
       const [x, y] = view.pixel(triple(layer.position, row));
       const [w, h] = [0, 1].map((i) => dot(size, view.axes.map((axis) => Math.abs(axis[i]))));
@@ -108,17 +108,26 @@ const painters = {
         return context.fillRect(x - w / 2, y - h / 2, w, h);
       }
     }
-    boxFaces(view, layer, row).forEach((face, axis) => {
+    // A piece of a cut box has a lid, and edges across it, only at the box's own ends.
+    const ends = [layer.ends[row] & 1, layer.ends[row] & 2];
+    const [foot, lid] = view.octant[2] > 0 ? ends : ends.reverse();
+    const faces = boxFaces(view, layer, row);
+    context.lineWidth = 0.8;
+    faces.slice(0, lid ? 3 : 2).forEach((face, axis) => {
       trace(context, face);
-      context.fillStyle = css(colour, look.brightness[axis]);
+      context.fillStyle = context.strokeStyle = css(colour, look.brightness[axis]);
       context.fill();
-      const seam = !layer.whole[row] && colour[3] === 255;
-      if (!seam && !selected && (across < 6 || !layer.whole[row])) return;
-      context.lineWidth = selected ? 1.6 : 0.8;
-      context.strokeStyle = selected ? css(look.colours.selection)
-        : css(colour, look.brightness[seam ? axis : 3]);
-      context.stroke();
+      if (!(foot && lid) && colour[3] === 255) context.stroke();
     });
+    if (across < 6 && !selected) return;
+    const [[top, left, leftFoot, bottom], [, , rightFoot, right], roof] = faces;
+    const edges = [[top, bottom], [left, leftFoot], [right, rightFoot],
+      foot ? [leftFoot, bottom, rightFoot] : [], lid ? [...roof, top] : []];
+    context.beginPath();
+    edges.forEach((edge) => edge.forEach((at, i) => context[i ? "lineTo" : "moveTo"](...at)));
+    context.lineWidth = selected ? 1.6 : 0.8;
+    context.strokeStyle = selected ? css(look.colours.selection) : css(colour, look.brightness[3]);
+    context.stroke();
   },
   planes(context, view, layer, row, selected, look) {
     const points = loopOf(view, layer, row);

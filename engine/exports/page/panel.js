@@ -55,11 +55,12 @@ class Panel {
   }
 
   ordered(pieces, toward) {
+    const level = [toward[0], toward[1], toward[2] * 1e-6];
     for (const piece of pieces) {
       const { layer, row } = piece, at = 3 * row;
       const girth = layer.kind === "boxes" ? Math.min(layer.size[at], layer.size[at + 1]) : 0;
       piece.depth = piece.slab % 2 ? 0
-        : layer.position[at] * toward[0] + layer.position[at + 1] * toward[1] + girth * 1e-3;
+        : dot(triple(layer.position, row), level) + girth * 1e-3;
     }
     return pieces.sort((a, b) => (a.slab - b.slab) * (toward[2] > 0 ? 1 : -1) || a.depth - b.depth);
   }

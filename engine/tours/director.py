@@ -1,0 +1,126 @@
+"""Acts out a tour's steps on a viewer."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from naraview.engine import cameras
+from naraview.engine.state import check_hideable
+from naraview.engine.tours.steps import EASINGS, Step
+from naraview.engine.viewer import Viewer
+from naraview.errors import UsageError
+from naraview.scenes.model import Camera, Figure, Node
+from naraview.scenes.names import unknown
+
+Request = dict[str, Any]
+SceneSource = Callable[[Request], Figure]
+"""Gets the keys of all `scene` tables so far, with `apply` (the steps applied) and, during a
+`play`, with `at` (the share of the run that has passed)."""
+
+
+class Director:
+    def __init__(self, viewer: Viewer, source: SceneSource | None, request: Request) -> None:
+        self._viewer, self._source, self._request = viewer, source, request
+        self._selected: int | str = ""
+        self._step = Step()
+        self._flights: list[tuple[Camera, Camera]] = []
+
+    def begin(self, step: Step) -> None:
+        """Make the step's sudden changes, and plan its moves."""
+        viewer, self._step = self._viewer, step
+        viewer.set_window(None)
+        if step.scene is not None or step.apply:
+            self._change_scene(step)
+        check_hideable(viewer.figure, step.show)
+        viewer.unhide(*step.show)
+        viewer.hide(*step.hide)
+        if step.caption is not None:
+            viewer.state.caption = step.caption
+        if step.select is not None:
+            self._selected = step.select
+            viewer.highlight(self._find(step.select).id if step.select != "" else None)
+        self._plan_flights(step)
+
+    def advance(self, share: float) -> None:
+        """Go to this share of the current step."""
+        viewer, step = self._viewer, self._step
+        steady = EASINGS[step.ease or "linear"](share)
+        if step.play:
+            self._request = self._request | {"at": _part_way(*step.play, steady)}
+            viewer.set_scene(self._build())
+        if step.sweep:
+            first, last = self._steps_swept(*step.sweep)
+            viewer.set_window((first, _part_way(first - 1, last, steady)))
+        for index, (start, end) in enumerate(self._flights):
+            if start != end:
+                eased = EASINGS[step.ease or "smooth"](share)
+                camera = cameras.between(
+                    start, end, eased, viewer.picture().panels[index].fit.focus
+                )
+                viewer.aim(camera, index)
+
+    @property
+    def is_still(self) -> bool:
+        moves = any(start != end for start, end in self._flights)
+        return not (moves or self._step.play or self._step.sweep)
+
+    def _change_scene(self, step: Step) -> None:
+        viewer, scene = self._viewer, step.scene or {}
+        if isinstance(scene, Mapping):
+            earlier = {} if "file" in scene else self._request
+            self._request = earlier | dict(scene)
+            if step.apply:
+                self._request["apply"] = [*self._request.get("apply", ()), *step.apply]
+            figure = self._build()
+        else:
+            figure = scene
+        same_view = figure.scenes[0].layers.keys() == viewer.figure.scenes[0].layers.keys()
+        viewer.set_scene(figure, keep_camera=same_view)
+        # Ids change with the text, so the selection is found again by what the tour called it.
+        node = self._lookup(self._selected)
+        viewer.highlight(node and node.id)
+
+    def _build(self) -> Figure:
+        if self._source is None:
+            raise UsageError("this tour was given a finished scene, so it cannot ask for another")
+        return self._source(self._request)
+
+    def _plan_flights(self, step: Step) -> None:
+        viewer = self._viewer
+        starts = [panel.camera for panel in viewer.picture().panels]
+        for index, start in enumerate(starts):
+            end = start if step.fly_to is None else start._replace(zoom=1.0, focus=None)
+            viewer.aim(cameras.turned(end._replace(**step.camera), step.orbit), index)
+        target = "" if step.fly_to is None else step.fly_to
+        if target != "" and not viewer.fly_to(self._find(target).id):
+            raise UsageError(f"nothing of '{target}' is drawn in this scene")
+        self._flights = list(zip(starts, viewer.state.cameras, strict=True))
+
+    def _steps_swept(self, first: float, last: float) -> tuple[float, float]:
+        lines = [scene.timeline for scene in self._viewer.figure.scenes if scene.timeline]
+        if not lines:
+            raise UsageError("this scene has no access time to sweep through")
+        end = max(line.first + line.steps - 1 for line in lines)
+        return max(first, min(line.first for line in lines)), min(last, end)
+
+    def _nodes(self) -> list[Node]:
+        return [node for scene in self._viewer.figure.scenes for node in scene.nodes]
+
+    def _lookup(self, target: int | str) -> Node | None:
+        if isinstance(target, int):
+            found = (node for node in self._nodes() if node.id == target)
+        elif line := re.fullmatch(r"(?:line |.*:)(\d+)", target):
+            found = (node for node in self._nodes() if node.line == int(line[1]))
+        else:
+            found = (node for node in self._nodes() if target and node.name == target)
+        return next(found, None)
+
+    def _find(self, target: int | str) -> Node:
+        if node := self._lookup(target):
+            return node
+        names = {name for n in self._nodes() for name in (n.name, f"line {n.line}") if name}
+        raise UsageError(unknown("node", str(target), names - {"line 0"}))
+
+
+def _part_way(start: float, end: float, share: float) -> float:
+    return start + (end - start) * share

@@ -1,0 +1,145 @@
+"""The steps of a tour, read from the keys that TOML and Python share."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from naraview.engine import cameras
+from naraview.errors import UsageError
+from naraview.scenes.model import Camera, Scene, Sheet
+from naraview.scenes.names import unknown
+
+Reader = Callable[[Any], Any]
+
+EASINGS: dict[str, Callable[[float], float]] = {
+    "smooth": lambda t: t * t * (3 - 2 * t),
+    "linear": lambda t: t,
+    "in": lambda t: t * t,
+    "out": lambda t: t * (2 - t),
+}
+
+
+class BadKey(UsageError):
+    """A fault that a file can place by its key."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+@dataclass(frozen=True)
+class Step:
+    """Changes of scene, layers, selection and caption come first. The rest take `seconds`."""
+
+    seconds: float = 2.0
+    ease: str | None = None
+    caption: str | None = None
+    scene: Mapping[str, Any] | Scene | Sheet | None = None
+    apply: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    show: tuple[str, ...] = ()
+    select: int | str | None = None
+    fly_to: int | str | None = None
+    camera: Mapping[str, Any] = field(default_factory=dict)
+    orbit: float = 0.0
+    sweep: tuple[float, float] | None = None
+    play: tuple[float, float] | None = None
+    place: str = ""
+    """Where the step was written, for messages."""
+
+
+def read_step(keys: Mapping[str, Any], place: str) -> Step:
+    return Step(**read_table(keys, _STEP), place=place)
+
+
+def read_table(keys: Mapping[str, Any], readers: Mapping[str, Reader]) -> dict[str, Any]:
+    values = {}
+    for key, value in keys.items():
+        if key not in readers:
+            raise BadKey(key, unknown("key", key, readers))
+        try:
+            values[key] = readers[key](value)
+        except UsageError as error:
+            raise BadKey(getattr(error, "key", key), f"{key}: {error}") from error
+    return values
+
+
+def number(low: float = -math.inf, high: float = math.inf) -> Reader:
+    def read(value: Any) -> float:
+        if type(value) is bool or not isinstance(value, int | float) or not math.isfinite(value):
+            raise UsageError(f"expected a number, not {value!r}")
+        if not low <= value <= high:
+            raise UsageError(f"expected a number from {low:g} to {high:g}, not {value:g}")
+        return value
+
+    return read
+
+
+def instance(kind: Any, wanted: str) -> Reader:
+    def read(value: Any) -> Any:
+        if not isinstance(value, kind) or (type(value) is bool and kind is not bool):
+            raise UsageError(f"expected {wanted}, not {value!r}")
+        return value
+
+    return read
+
+
+text = instance(str, "text in quotes")
+table = instance(Mapping, "a table")
+
+
+def texts(value: Any) -> tuple[str, ...]:
+    return tuple(map(text, value if isinstance(value, list | tuple) else [value]))
+
+
+def choice(known: Collection[str]) -> Reader:
+    def read(value: Any) -> Any:
+        if text(value) not in known:
+            raise UsageError(unknown("choice", value, known))
+        return value
+
+    return read
+
+
+def numbers(count: int, each: Reader) -> Reader:
+    def read(value: Any) -> tuple[float, ...]:
+        if not isinstance(value, list | tuple) or len(value) != count:
+            raise UsageError(f"expected a list of {count} numbers, not {value!r}")
+        return tuple(map(each, value))
+
+    return read
+
+
+def _camera(value: Any) -> dict[str, Any]:
+    """Only what the step sets: the rest stays as it is."""
+    if isinstance(value, str | Camera):
+        return (cameras.parse(value) if isinstance(value, str) else value)._asdict()
+    readers = dict.fromkeys(Camera._fields, number()) | {"focus": numbers(3, number())}
+    parts = read_table(table(value), readers)
+    cameras.checked(Camera(**parts))
+    return parts
+
+
+def _span(whole: tuple[float, float], each: Reader) -> Reader:
+    return lambda value: (
+        whole if value is True else None if value is False else numbers(2, each)(value)
+    )
+
+
+_node = instance(int | str, 'a stable name, "line N" or an HTG id')
+_STEP: dict[str, Reader] = {
+    "seconds": number(0, 3600),
+    "ease": choice(EASINGS),
+    "caption": text,
+    "scene": instance(Mapping | Scene | Sheet, "a table"),
+    "apply": texts,
+    "hide": texts,
+    "show": texts,
+    "select": _node,
+    "fly_to": _node,
+    "camera": _camera,
+    "orbit": number(),
+    "sweep": _span((-math.inf, math.inf), number(0)),
+    "play": _span((0, 1), number(0, 1)),
+}
