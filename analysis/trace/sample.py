@@ -1,0 +1,144 @@
+"""Chooses sample values: small, within bounds, and showing the verdict's witness."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+
+from naraview.analysis.htg import Node
+from naraview.analysis.trace.free import FreeIntegers
+from naraview.analysis.trace.marks import bars_of, carried_by, cubes_of
+from naraview.analysis.trace.model import Run, TooLarge, Trace
+from naraview.analysis.trace.steps import default_modes, steps_of
+from naraview.analysis.trace.tracer import Tracer
+from naraview.analysis.verdict import Verdict
+
+SIZE = 6
+SMALL = 12
+"""Up to this, a value still gives a picture in which each cube can be told apart."""
+
+# What a good picture has, and what each shortcoming costs.
+_TRIPS, _INNER_TRIPS, _MOST_STEPS, _MOST_CUBES = 5, 3, 16, 140
+_EMPTY, _STRAYING, _MISLEADING, _OUT_OF_RANGE = 3000, 1000, 400, 150
+_GOOD_ENOUGH = 4
+_TRIALS, _TRIAL_VISITS = 60, 12_000
+_PROBE = Run(cut=None, most_accesses=400_000, most_visits=6_000)
+
+Values = dict[str, int]
+
+
+@dataclass(frozen=True)
+class Sample:
+    values: Values
+    """Those that were given or chosen. The rest of `run.values` follows from them."""
+    run: Run
+
+
+class Sampler:
+    def __init__(self, tracer: Tracer, given: Mapping[str, int]) -> None:
+        self._tracer = tracer
+        self._given = dict(given)
+        self._free = FreeIntegers(tracer, given)
+        self._report = tracer.analysis.report(tracer.loop)
+        self._modes = default_modes(tracer.analysis, tracer.loop)
+        self._shown = next((d for d in self._report.dependences if d.witness), None)
+        self._largest = max(map(abs, given.values()), default=0)
+        self._costs: dict[frozenset[tuple[str, int]], float] = {}
+        self._visits = 0
+
+    def choose(self) -> Sample:
+        values = self._search() if self._free.roles else self._seeds()[0]
+        return Sample(values, replace(self.run_for(values), cut=self._long_loops(values)))
+
+    def run_for(self, values: Values) -> Run:
+        sizes = [value for name, value in values.items() if name.startswith("size(")]
+        highs = [v for name, v in values.items() if self._free.guess(name, SIZE) == SIZE]
+        size = max(sizes or highs or [SIZE])
+        return Run(self._free.complete(values, SIZE), size)
+
+    def _seeds(self) -> list[Values]:
+        sizes = [SIZE, 4, *([self._largest + _TRIPS] if self._largest >= SIZE - 1 else [])]
+        seeds = [
+            {name: self._free.guess(name, size) for name in self._free.roles} for size in sizes
+        ]
+        if self._shown and self._shown.witness:
+            exact = self._shown.witness.values
+            least = {name: v for name, v in exact.items() if not self._free.follows(name)}
+            wide = {name for name in self._free.roles if self._free.guess(name, SIZE) == SIZE}
+            grown = [least | {n: least.get(n, 2) + more for n in wide} for more in (3, 2, 0)]
+            seeds += [seeds[0] | values for values in (*grown, exact)]
+        return [seed | self._given for seed in seeds]
+
+    def _search(self) -> Values:
+        seeds = self._seeds()
+        best = next((seed for seed in seeds if self._cost(seed) <= _GOOD_ENOUGH), None)
+        best = best or min(seeds, key=self._cost)
+        while self._cost(best) > _GOOD_ENOUGH:
+            better = (near for near in self._near(best) if self._cost(near) < self._cost(best))
+            if (found := next(better, None)) is None:
+                break
+            best = found
+        return best
+
+    def _near(self, values: Values) -> Iterator[Values]:
+        for change in (-1, 1, 3, -3, 8):
+            for name in self._free.roles:
+                if len(self._costs) > _TRIALS or self._visits > _TRIAL_VISITS:
+                    return
+                yield values | {name: values[name] + change}
+
+    def _probe(self, values: Values) -> Trace | None:
+        run = self.run_for(values)
+        try:
+            trace = self._tracer.trace(replace(_PROBE, values=run.values, size=run.size))
+        except TooLarge:
+            self._visits += _PROBE.most_visits
+            return None
+        self._visits += trace.visits
+        return trace
+
+    def _cost(self, values: Values) -> float:
+        key = frozenset(values.items())
+        if key not in self._costs:
+            trace = self._probe(values)
+            odd = sum(3 + (value < 0) for value in values.values() if value < 1)
+            self._costs[key] = inf if trace is None else odd + self._faults(trace, values)
+        return self._costs[key]
+
+    def _faults(self, trace: Trace, values: Values) -> float:
+        loop, steps = trace.loop, steps_of(trace, self._modes)
+        if loop not in trace.iterations:
+            return _EMPTY
+        step = steps.of_tick[trace.accesses.tick]
+        trips = len(trace.iterations[loop][0])
+        cost = 8.0 * max(_TRIPS - trips, 0) ** 2
+        cost += _STRAYING + min(trace.strays, 100) if trace.strays else 0
+        cost += _MISLEADING * self._misleads(trace, step)
+        cost += _OUT_OF_RANGE * self._tracer.indices_out_of_range(self.run_for(values))
+        cost += sum(self._too_few(trace, inner) for inner in loop.loops()[1:])
+        if self._largest <= SMALL:
+            cost += 3 * max(trips - SIZE, 0) + 2 * max(steps.total - _MOST_STEPS, 0)
+            cost += max(len(cubes_of(trace.accesses, step).kind) - _MOST_CUBES, 0) / 5
+        return cost
+
+    def _misleads(self, trace: Trace, step: np.ndarray) -> float:
+        """Whether the picture hides the witness, or shows a dependence that the code rules out."""
+        bars = bars_of(trace.accesses, step)
+        sinks = bars.sink[carried_by(trace.loop, trace, bars)]
+        if self._shown is None:
+            return self._report.verdict is Verdict.PARALLEL and len(sinks) > 0
+        numbers = np.unique(trace.elements.variable[trace.accesses.target[sinks]])
+        names = {trace.variables[number].name for number in numbers}
+        return 0 if self._shown.variable in names else 0.5 if names else 1
+
+    def _too_few(self, trace: Trace, loop: Node) -> float:
+        most = trace.most_trips(loop)
+        return 40 if most == 0 else 10 * max(_INNER_TRIPS - most, 0) ** 2
+
+    def _long_loops(self, values: Values) -> frozenset[Node]:
+        """The loops that are long whatever the values, since constants bound them."""
+        if self._largest > SIZE:
+            values = {name: min(max(value, -SIZE), SIZE) for name, value in values.items()}
+        trace = self._probe(values)
+        return trace.cut if trace else frozenset()

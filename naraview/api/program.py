@@ -1,0 +1,164 @@
+"""A set of sources, read and ready for questions."""
+
+import os
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+from naraview.analysis.htg import Kind, Node
+from naraview.analysis.program import Analysis
+from naraview.api.loop import Loop
+from naraview.errors import NaraViewError, UsageError
+from naraview.frontends.options import Form, ReadOptions
+from naraview.frontends.project import PathLike, load_project, project_from_text
+from naraview.frontends.source import Problem, SourceFile
+from naraview.scenes.model import Figure, Scene
+from naraview.scenes.views.figures import Subject, figure_of, main_loop, scene_of
+from naraview.scenes.views.options import ViewOptions
+
+
+class Program:
+    """A `target` is `FILE:LINE`, a file, a routine's name or a loop's stable name."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What could not be read. The rest is analysed all the same."""
+        return self.analysis.project.problems
+
+    @property
+    def loops(self) -> list[Loop]:
+        return [Loop(self, node) for node in self.analysis.loops()]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each source by its path: after `Loop.apply`, as edited."""
+        return {path: file.text for path, file in self.analysis.project.files.items()}
+
+    def loop(
+        self, name: str | None = None, *, line: int | None = None, file: PathLike | None = None
+    ) -> Loop:
+        """By its stable name or `FILE:LINE`, or the innermost loop that holds a line."""
+        if (name is None) == (line is None):
+            raise UsageError("name a loop either by its name or by its line")
+        if line is not None:
+            sources = self.analysis.project.sources
+            if file is None and len(sources) != 1:
+                raise UsageError(f"say which of the {len(sources)} files line {line} is in")
+            name = f"{os.fspath(file or sources[0].path)}:{line}"
+        found = self.find(name)
+        if not isinstance(found, Node) or found.kind is not Kind.LOOP:
+            raise UsageError(f"there is no loop at {name}; {self._loops_in(found)}")
+        return Loop(self, found)
+
+    def find(self, target: str | None) -> Subject:
+        if target is None or os.path.isdir(target):
+            return None
+        if file := self._file(target):
+            return file
+        path, name = split_target(target)
+        if path and name.isdecimal():
+            return self.analysis.node_at(path, int(name))
+        file = self._file(path)
+        routines = [r for r in self.analysis.project.routines if not file or r.span.file is file]
+        wanted = name.partition("/")[0]
+        roots = [self.analysis.htg(r) for r in routines if r.name in (wanted, wanted.lower())]
+        nodes = [node for root in roots for node in (root, *root.loops())]
+        found = [node for node in nodes if node.name in (name, name.lower())]
+        if len(found) > 1:
+            places = ", ".join(f"{node.span.file.path}:{node.line}" for node in found)
+            raise UsageError(f"{name} is in several places: {places}")
+        if not found:
+            near = get_close_matches(name, [one.name for one in nodes or routines], 1)
+            hint = "".join(f" (did you mean {other}?)" for other in near)
+            raise UsageError(f"there is no file, routine or loop '{target}'{hint}")
+        return found[0]
+
+    def structure_scene(self, target: str | None = None, **options: Any) -> Scene:
+        return scene_of(self.analysis, self.find(target), "structure", ViewOptions(**options))
+
+    def cfg_scene(self, target: str | None = None, **options: Any) -> Scene:
+        return scene_of(self.analysis, self.find(target), "cfg", ViewOptions(**options))
+
+    def source_scene(self, target: str | None = None, **options: Any) -> Scene:
+        return scene_of(self.analysis, self.find(target), "source", ViewOptions(**options))
+
+    def figure(
+        self,
+        target: str | None = None,
+        view: str | None = None,
+        *,
+        apply: Sequence[str] = (),
+        compare: bool = False,
+        **options: Any,
+    ) -> Figure:
+        """What `naraview render` draws."""
+        subject, steps = self.find(target), [apply] if isinstance(apply, str) else apply
+        if not steps:
+            if compare:
+                raise UsageError("a comparison needs a step to apply, such as --apply 'expand(m)'")
+            return figure_of(self.analysis, subject, view, ViewOptions(**options))
+        loop = Loop(self, main_loop(self.analysis, subject))
+        if compare:
+            return loop.compare(*steps, view=view, **options)
+        return loop.apply(*steps).figure(view, **options)
+
+    def _file(self, path: str) -> SourceFile | None:
+        real, files = os.path.realpath(path), self.analysis.project.files
+        return next((file for name, file in files.items() if os.path.realpath(name) == real), None)
+
+    def _loops_in(self, subject: Subject) -> str:
+        lines = [str(loop.line) for loop in subject.loops()] if isinstance(subject, Node) else []
+        return f"its loops begin at lines {', '.join(lines)}" if lines else "see `loops` for a list"
+
+    def __repr__(self) -> str:
+        project = self.analysis.project
+        return f"<Program: {len(project.routines)} routines in {len(project.sources)} files>"
+
+
+def split_target(target: str) -> tuple[str, str]:
+    """The file and the line or name in it; either may be empty."""
+    if os.path.exists(target):
+        return target, ""
+    path, _, name = target.rpartition(":")
+    return path, name
+
+
+def load(
+    *paths: PathLike | Sequence[PathLike],
+    include: Sequence[PathLike] = (),
+    define: Sequence[str] | Mapping[str, object] = (),
+    assume: Sequence[str] = (),
+    compile_commands: PathLike | None = None,
+    form: Form | None = None,
+    line_length: int | None = None,
+) -> Program:
+    """Read files and folders. The keywords are the command line's options for reading."""
+    given = [path for some in paths for path in _several(some)]
+    macros = [f"{k}={v}" for k, v in define.items()] if isinstance(define, Mapping) else define
+    options = ReadOptions(
+        include_dirs=tuple(_several(include)),
+        defines=tuple(_several(macros)),
+        compile_commands=os.fspath(compile_commands) if compile_commands else None,
+        form=form,
+        line_length=line_length,
+        assumptions=tuple(_several(assume)),
+    )
+    project = load_project(given, options)
+    if not project.sources:
+        raise NaraViewError("\n".join(map(str, project.problems)) or "no source was given")
+    return Program(Analysis(project))
+
+
+def loads(text: str, name: str = "source.f90", *, assume: Sequence[str] = ()) -> Program:
+    """Read source text. The extension of `name` gives its language and form."""
+    options = ReadOptions(assumptions=tuple(_several(assume)))
+    return Program(Analysis(project_from_text(text, name, options)))
+
+
+def _several(items: PathLike | Sequence[PathLike]) -> list[str]:
+    return [
+        os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items)
+    ]

@@ -1,0 +1,223 @@
+"""The control-flow view: one level of the task graph, with each inner loop folded to a node."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pygraphviz
+
+from naraview.analysis.htg import End, Kind, Node
+from naraview.analysis.program import Analysis
+from naraview.scenes import fonts
+from naraview.scenes.layers import Array, Layer, paths, planes, text
+from naraview.scenes.model import LegendEntry, Scene
+from naraview.scenes.views.options import DEFAULTS, ViewOptions
+from naraview.scenes.views.wording import node_table, place_of, squeezed, title_of, verdict_line
+
+MOST_BOXES = 300
+"""Above this, statements that simply follow each other share a box, and the layout is rougher."""
+_POINTS = 12.0
+"""Graphviz points to a font size, which is the scene's unit."""
+_TEXT_WIDTH, _MOST_LINES, _PADDING = 27.0, 4, 0.7
+_LABEL_HEIGHT = 0.85
+_HEAD = "head"
+
+
+class _Line(NamedTuple):
+    number: str
+    text: str
+    category: str
+    node: Node
+
+
+@dataclass
+class _Box:
+    node: Node
+    category: str
+    lines: list[_Line]
+    round: bool = False
+
+    @property
+    def gutter(self) -> float:
+        return max(
+            fonts.width(f"{line.number} " * bool(line.number), "mono") for line in self.lines
+        )
+
+    @property
+    def size(self) -> tuple[float, float]:
+        width = self.gutter + max(fonts.width(line.text, "mono") for line in self.lines)
+        return width + 2 * _PADDING, len(self.lines) * fonts.LINE_HEIGHT + _PADDING
+
+
+class _Arc(NamedTuple):
+    source: str
+    target: str
+    label: str
+    htg: int
+
+
+def cfg_scene(analysis: Analysis, level: Node, options: ViewOptions = DEFAULTS) -> Scene:
+    boxes, names = _boxes(analysis, level, options)
+    arcs = _arcs(level, names)
+    for end, words in {End.NEXT: "return", End.OUT: "leave the loop", End.STOP: "stop"}.items():
+        if any(arc.target == end.value for arc in arcs):
+            boxes[end.value] = _Box(level, "neutral", [_Line("", words, "muted", level)], True)
+    graph = _laid_out(boxes, arcs)
+    centres = {name: _point(graph.get_node(name).attr["pos"]) for name in boxes}
+    judged = options.verdicts and level.kind is Kind.LOOP
+    kinds = {box.category for box in boxes.values()}
+    meanings = {"loop": "loop (inner ones folded)", "branch": "branch", "call": "call"}
+    return Scene(
+        {**_arc_layers(graph, arcs), **_box_layers(boxes, centres)},
+        node_table(level.walk()),
+        title=f"Control flow of {title_of(level)}",
+        subtitle=verdict_line(analysis.report(level)) if judged else "",
+        tone=str(analysis.report(level).verdict) if judged else "muted",
+        notes=(place_of(level),),
+        legend=(
+            *(
+                LegendEntry(kind, words, "plane")
+                for kind, words in meanings.items()
+                if kind in kinds
+            ),
+            LegendEntry("statement", "statement", "plane"),
+            LegendEntry("line", "flow of control", "line"),
+        ),
+        flat=True,
+    ).without(options.hide)
+
+
+def _boxes(
+    analysis: Analysis, level: Node, options: ViewOptions
+) -> tuple[dict[str, _Box], dict[Node, str]]:
+    """The boxes by name, and the name of each child's box."""
+    boxes = {_HEAD: _Box(level, str(level.kind), _lines(level), True)}
+    names: dict[Node, str] = {}
+    joined = _runs_on(level) if len(level.children) > MOST_BOXES else set()
+    name = _HEAD
+    for node in level.children:
+        if node not in joined:
+            name = str(node.id)
+            boxes[name] = _Box(node, str(node.kind), [])
+        names[node] = name
+        boxes[name].lines += _lines(node)
+        if node.kind is Kind.LOOP:
+            count = node.last_id - node.id
+            verdict = str(analysis.report(node).verdict) if options.verdicts else ""
+            words = f"{count} statement{'s' * (count != 1)}" + f", {verdict}" * bool(verdict)
+            boxes[name].lines.append(_Line("", words, verdict or "muted", node))
+    return boxes, names
+
+
+def _runs_on(level: Node) -> set[Node]:
+    """The plain statements that only the plain statement before them reaches."""
+    ways_in = Counter([*level.entries, *(e.target for node in level.children for e in node.edges)])
+    plain = (Kind.STATEMENT, Kind.CALL)
+    return {
+        node
+        for before, node in pairwise(level.children)
+        if before.kind in plain and node.kind in plain and ways_in[node] == 1
+        if [edge.target for edge in before.edges] == [node]
+    }
+
+
+def _lines(node: Node) -> list[_Line]:
+    wrapped = fonts.wrap(squeezed(node.text), _TEXT_WIDTH, "mono") or [""]
+    if len(wrapped) > _MOST_LINES:
+        wrapped[_MOST_LINES - 1 :] = [wrapped[_MOST_LINES - 1] + "…"]
+    return [_Line("" if row else str(node.line), w, "text", node) for row, w in enumerate(wrapped)]
+
+
+def _arcs(level: Node, names: dict[Node, str]) -> list[_Arc]:
+    is_loop = level.kind is Kind.LOOP
+    again = _HEAD if is_loop else End.NEXT.value
+    arcs = [_Arc(_HEAD, names[entry], "", level.id) for entry in level.entries]
+    arcs = arcs or [_Arc(_HEAD, again, "", level.id)]
+    for node in level.children:
+        for target, label, _ in node.edges:
+            name = names[target] if isinstance(target, Node) else target.value
+            if name != names[node]:
+                arcs.append(
+                    _Arc(names[node], again if target is End.NEXT else name, label, node.id)
+                )
+    if is_loop and level.expressions:
+        arcs.append(_Arc(_HEAD, End.OUT.value, "done", level.id))
+    return arcs
+
+
+def _laid_out(boxes: dict[str, _Box], arcs: list[_Arc]) -> pygraphviz.AGraph:
+    """Graphviz sees only sizes: the user's text never reaches it."""
+    graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.3, ranksep=0.22)
+    if len(boxes) > MOST_BOXES:
+        graph.graph_attr.update(nslimit=2, mclimit=0.2, splines="polyline")
+    for name, box in boxes.items():
+        width, height = (side * _POINTS / 72 for side in box.size)
+        graph.add_node(name, label="", shape="box", fixedsize=True, width=width, height=height)
+    for key, arc in enumerate(arcs):
+        room = {"label": "x" * (len(arc.label) + 2), "fontsize": 11} if arc.label else {}
+        backward = arc.target == _HEAD
+        ends = (arc.target, arc.source) if backward else (arc.source, arc.target)
+        graph.add_edge(*ends, key=str(key), dir="none", weight=0 if backward else 4, **room)
+    graph.layout("dot")
+    return graph
+
+
+def _box_layers(boxes: dict[str, _Box], centres: dict[str, Array]) -> dict[str, Layer]:
+    places, numbers, rows = [], [], list[_Line]()
+    for name, box in boxes.items():
+        left, middle = centres[name][0] - box.size[0] / 2 + _PADDING, centres[name][1]
+        for row in range(len(box.lines)):
+            y = middle + ((len(box.lines) - 1) / 2 - row) * fonts.LINE_HEIGHT
+            numbers.append((left, y))
+            places.append((left + box.gutter, y))
+        rows += box.lines
+    ids = [line.node.id for line in rows]
+    return {
+        "nodes": planes(
+            list(centres.values()),
+            [box.size for box in boxes.values()],
+            [box.category for box in boxes.values()],
+            opacity=0.2,
+            outline=1.5,
+            corner=[0.9 if box.round else 0.25 for box in boxes.values()],
+            htg=[box.node.id for box in boxes.values()],
+        ),
+        "numbers": text(numbers, [line.number for line in rows], "muted", face="mono", htg=ids),
+        "text": text(
+            places, [r.text for r in rows], [r.category for r in rows], face="mono", htg=ids
+        ),
+    }
+
+
+def _arc_layers(graph: pygraphviz.AGraph, arcs: list[_Arc]) -> dict[str, Layer]:
+    routes, places, labelled = [], [], []
+    for key, arc in enumerate(arcs):
+        backward = arc.target == _HEAD
+        ends = (arc.target, arc.source) if backward else (arc.source, arc.target)
+        drawn = graph.get_edge(*ends, key=str(key)).attr
+        curve = _curve(
+            np.array([_point(point) for point in drawn["pos"].replace(";", " ").split()])
+        )
+        routes.append(curve[::-1] if backward else curve)
+        if arc.label:
+            places.append(_point(drawn["lp"]))
+            labelled.append(arc)
+    words, ids = [arc.label for arc in labelled], [arc.htg for arc in labelled]
+    return {
+        "arcs": paths(routes, "line", width=1.5, arrow=True, htg=[arc.htg for arc in arcs]),
+        "labels": text(places, words, "branch", height=_LABEL_HEIGHT, align=0.5, htg=ids),
+    }
+
+
+def _point(written: str) -> Array:
+    return np.array(written.split(","), dtype=float) / _POINTS
+
+
+def _curve(controls: Array) -> Array:
+    """Points along a chain of cubic Bézier curves."""
+    t = np.linspace(0, 1, 7)[1:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+    pieces = [weights @ controls[at : at + 4] for at in range(0, len(controls) - 3, 3)]
+    return np.vstack([controls[:1], *pieces])

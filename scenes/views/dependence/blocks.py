@@ -1,0 +1,174 @@
+"""The shape of one variable on the map: which subscripts get cells, and along which axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, prod, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from naraview.analysis.trace.memory import Axis, Variable
+from naraview.errors import UsageError
+from naraview.scenes.layers import Array
+from naraview.scenes.views.options import Place
+
+_WHOLE_ARRAY = 160
+"""An array of up to this many elements is drawn whole, used or not."""
+_SHORT_AXIS, _LONGEST_ROW = 12, 40
+_VAGUE_EXTENT = 4
+_PAGE_GAP = 0.6
+
+
+class Ruler(NamedTuple):
+    """One dimension: the subscripts that have a place, of which `fold` in a row share a cell."""
+
+    subscripts: Array
+    fold: int
+
+    @property
+    def cells(self) -> int:
+        return -(-len(self.subscripts) // self.fold)
+
+    @property
+    def gapless(self) -> bool:
+        return bool(self.subscripts[-1] - self.subscripts[0] == len(self.subscripts) - 1)
+
+    def cell_of(self, subscripts: Array) -> Array:
+        if self.gapless:
+            return np.asarray((subscripts - self.subscripts[0]) // self.fold)
+        return np.searchsorted(self.subscripts, subscripts) // self.fold
+
+    def text(self, first: int, last: int) -> str:
+        """The subscripts from one cell to another."""
+        held = self.subscripts[first * self.fold : (last + 1) * self.fold]
+        return (
+            str(held[0]) if len(held) == 1 else f"{held[0]}{':' if self.gapless else '…'}{held[-1]}"
+        )
+
+
+@dataclass
+class Block:
+    variable: Variable
+    rulers: list[Ruler]
+    order: list[int]
+    """The dimensions along x, along y, and then those whose pages lie along x, y, x, ..."""
+    turned: bool = False
+    x: float = 0.0
+    y: float = 0.0
+    """With `x`, the front left corner."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(ruler.cells for ruler in self.rulers)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        far = self._spots(np.array([self.shape], dtype=np.int64).reshape(1, -1) - 1)[0] + 1
+        if self._row:
+            far[0] = self._row
+        width, depth = far[::-1] if self.turned else far
+        return float(width), float(depth)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.size[0] / 2, self.y + self.size[1] / 2
+
+    def cells_of(self, subscripts: Array) -> Array:
+        cells = np.empty_like(subscripts)
+        for dimension, ruler in enumerate(self.rulers):
+            cells[:, dimension] = ruler.cell_of(subscripts[:, dimension])
+        return cells
+
+    def numbers(self, cells: Array) -> Array:
+        return (
+            np.ravel_multi_index(tuple(cells.T), self.shape) if self.rulers else cells.sum(axis=1)
+        )
+
+    def positions(self, cells: Array) -> Array:
+        """Rows run toward the viewer, as those of a matrix run down a page."""
+        spots = self._spots(cells)[:, :: -1 if self.turned else 1]
+        return spots * (1, -1) + (self.x + 0.5, self.y + self.size[1] - 0.5)
+
+    def cell_text(self, cell: Sequence[int]) -> str:
+        parts = [ruler.text(at, at) for ruler, at in zip(self.rulers, cell, strict=True)]
+        return f"{self.variable.name}({','.join(parts)})" if parts else self.variable.name
+
+    def caption(self) -> str:
+        """As `a(y=1:6, x=1:7)`, which tells how the array lies."""
+        long = [dimension for dimension in self.order[:2] if self.rulers[dimension].cells > 1]
+        ways = dict(zip(self.order, "yx" if self.turned else "xy", strict=False))
+        parts = [
+            f"{ways[at]}=" * (at in long and len(self.rulers) > 1) + ruler.text(0, ruler.cells - 1)
+            for at, ruler in enumerate(self.rulers)
+        ]
+        return f"{self.variable.name}({', '.join(parts)})" if parts else self.variable.name
+
+    @property
+    def _row(self) -> int:
+        """The length of the rows into which a long vector is broken; 0 if it is not."""
+        cells = self.shape[0] if len(self.shape) == 1 else 0
+        return 10 * ceil(sqrt(cells * 2) / 10) if cells > _LONGEST_ROW else 0
+
+    def _spots(self, cells: Array) -> Array:
+        spots, pitch = np.zeros((len(cells), 2), dtype=np.float32), [1.0, 1.0]
+        if self._row:
+            spots[:, 1], spots[:, 0] = np.divmod(cells[:, 0], self._row)
+            return spots
+        for rank, dimension in enumerate(self.order):
+            way = rank % 2
+            spots[:, way] += cells[:, dimension] * pitch[way]
+            if self.shape[dimension] > 1:
+                pitch[way] = pitch[way] * self.shape[dimension] + _PAGE_GAP
+        return spots
+
+
+def shape_block(
+    variable: Variable,
+    subscripts: Array,
+    together: Sequence[Array],
+    vague: bool,
+    place: Place,
+    fold: int | Sequence[int],
+) -> Block:
+    """`together` holds rows of subscripts that are used at about one time: those spread along x."""
+    rank, name = len(variable.axes), variable.name
+    folds = [fold] * rank if isinstance(fold, int) else list(fold)
+    if len(folds) != rank or min(folds, default=1) < 1:
+        raise UsageError(
+            f"to fold {name}, give one positive number, or one for each of its {rank} dimensions"
+        )
+    if len(set(place.axes)) < len(place.axes) or not set(place.axes) <= set(range(1, rank + 1)):
+        raise UsageError(f"the axes of {name} must be different dimensions from 1 to {rank}")
+    whole = prod(axis.extent or _WHOLE_ARRAY + 1 for axis in variable.axes) <= _WHOLE_ARRAY
+    rulers = [
+        Ruler(_subscripts(axis, subscripts[:, at], whole, vague and at < 2), folds[at])
+        for at, axis in enumerate(variable.axes)
+    ]
+
+    def priority(at: int) -> tuple[int, ...]:
+        spread = (len(np.unique(rows[:, at])) > 1 for rows in together)
+        return (*spread, rulers[at].cells > 1, at == 1, -at)
+
+    order = [axis - 1 for axis in place.axes]
+    order += sorted(set(range(rank)) - set(order), key=priority, reverse=True)
+    return Block(variable, rulers, order, place.turn)
+
+
+def _subscripts(axis: Axis, used: Array, whole: bool, vague: bool) -> Array:
+    """From the lower bound where that is near, and only those in use where they lie far apart."""
+    low, high = (int(used.min()), int(used.max())) if len(used) else (axis.lower, axis.lower)
+    if high - low > _SHORT_AXIS and len(distinct := _distinct(used, low, high)) * 3 < high - low:
+        return distinct
+    if whole or (axis.lower < low <= axis.lower + 3):
+        low = min(low, axis.lower)
+    if whole and axis.extent and axis.extent <= max(_SHORT_AXIS, 2 * (high - low)):
+        high = max(high, axis.lower + axis.extent - 1)
+    if vague:
+        high = max(high, low + min(axis.extent or _VAGUE_EXTENT, _VAGUE_EXTENT) - 1)
+    return np.arange(low, high + 1)
+
+
+def _distinct(used: Array, low: int, high: int) -> Array:
+    if high - low > 4 * len(used):
+        return np.unique(used)
+    return np.flatnonzero(np.bincount(used - low)) + low

@@ -1,0 +1,77 @@
+"""The words around the dependence view: what it shows, at which values, and its legend."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.trace.loops import CUT_TRIPS
+from naraview.analysis.trace.model import Trace
+from naraview.analysis.verdict import LoopReport, Verdict
+from naraview.scenes.layers import Layer
+from naraview.scenes.model import LegendEntry
+from naraview.scenes.views.wording import listed, place_of, verdict_line
+
+_DEPENDENCES = {"lifetime": "a flow dependence", "anti": "an anti-dependence"}
+_DEPENDENCES["output"] = "an output dependence"
+_CUBES = {"read": "read", "write": "write", "both": "read + write"}
+_BARS = {"lifetime": "lifetime (flow)", "anti": "anti", "output": "output"}
+
+
+class Crossing(NamedTuple):
+    """One variable and kind of bar that the loop carries."""
+
+    variable: str
+    scalar: bool
+    kind: str
+    sure: bool
+    everywhere: bool
+    """It joins every iteration to the next."""
+
+
+def finding(
+    loop: Node, report: LoopReport, crossings: list[Crossing], vague: bool
+) -> tuple[str, str]:
+    """The subtitle and its tone."""
+    name = loop.index or "iteration"
+    if crossings:
+        order = [dependence.variable for dependence in report.dependences]
+        first = min(crossings, key=lambda c: ([*order, c.variable].index(c.variable), not c.sure))
+        subject = f"{'Scalar' if first.scalar else 'Array'} {first.variable}"
+        verb = "pierces" if first.sure else "may pierce"
+        planes = f"every {name} plane" if first.everywhere else f"some {name} planes"
+        others = listed((c.variable for c in crossings if c.variable != first.variable), 3)
+        also = f" (also {others})" if others else ""
+        return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}", first.kind
+    if report.verdict is Verdict.PARALLEL:
+        return f"No bar crosses a plane: the {name} loop can run in parallel", "parallel"
+    if vague:
+        return "A slab stands for elements that the source does not name", str(report.verdict)
+    return "No bar crosses a plane at these values", str(report.verdict)
+
+
+def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) -> tuple[str, ...]:
+    loop = trace.loop
+    settings = ", ".join(f"{name} = {value}" for name, value in values.items())
+    lines = [f"{place_of(loop)} with {settings}" if settings else place_of(loop)]
+    if report and report.verdict is not Verdict.PARALLEL:
+        lines.append(verdict_line(report))
+    if loop not in trace.iterations:
+        lines.append("The loop makes no trip at these values")
+    if trace.cut:
+        names = listed(
+            one.index or f"line {one.line}" for one in sorted(trace.cut, key=lambda n: n.id)
+        )
+        lines.append(f"Only the first {CUT_TRIPS} iterations of {names} are drawn (see --window)")
+    if trace.strays:
+        lines.append("Some subscripts leave their declared bounds at these values")
+    return tuple(lines)
+
+
+def legend(layers: Mapping[str, Layer]) -> tuple[LegendEntry, ...]:
+    entries = [LegendEntry(kind, words) for kind, words in _CUBES.items()]
+    entries += [LegendEntry(kind, words, "bar") for kind, words in _BARS.items()]
+    if layers["cubes"]["ghost"].any():
+        entries.append(LegendEntry("neutral", "faint: may happen", ghost=True))
+    if len(layers["slabs"]):
+        entries.append(LegendEntry("neutral", "slab: unknown element", "plane", ghost=True))
+    return tuple(entries)

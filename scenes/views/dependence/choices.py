@@ -1,0 +1,87 @@
+"""Checks the names in a view's options against the loop, and fills in the defaults."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.trace.steps import Modes, TimeMode, default_modes, shows_iterations
+from naraview.errors import UsageError
+from naraview.scenes.views.options import ViewOptions
+from naraview.scenes.views.wording import listed
+
+
+def loops_named(focus: Node, name: str) -> list[Node]:
+    """The loops of the nest that have this index, stable name or line."""
+    found = [
+        loop
+        for loop in focus.loops()
+        if {name, name.lower()}
+        & {loop.index, loop.name, loop.name.rpartition("/")[2], str(loop.line)}
+    ]
+    if not found:
+        known = listed((loop.index or str(loop.line) for loop in focus.loops()), 12)
+        raise UsageError(f"the nest {focus.name} has no loop '{name}': its loops are {known}")
+    return found
+
+
+def variable_named(name: str, known: Iterable[str]) -> str:
+    names = list(known)
+    if name not in names and name.lower() not in names:
+        raise UsageError(
+            f"the map has no variable '{name}': it holds {listed(names, 20) or 'none'}"
+        )
+    return name if name in names else name.lower()
+
+
+def grids_of(focus: Node, options: ViewOptions) -> dict[Node, Sequence[int]]:
+    if options.grids is None:
+        return {focus: ()}
+    return {loop: at for name, at in options.grids.items() for loop in loops_named(focus, name)}
+
+
+def windows_of(focus: Node, options: ViewOptions) -> dict[Node, tuple[float, float]]:
+    windows: dict[Node, tuple[float, float]] = {}
+    for name, ends in options.iterations.items():
+        for loop in focus.loops() if name == "*" else loops_named(focus, name):
+            if ends and loop.counter is None:
+                raise UsageError(
+                    f"the loop at line {loop.line} has no index: use --window FIRST:LAST"
+                )
+            windows[loop] = (min(ends), max(ends)) if ends else (-inf, inf)
+    return windows
+
+
+def modes_of(analysis: Analysis, focus: Node, options: ViewOptions) -> Modes:
+    """A loop that is given a mode or planes opens the loops around it, unless they have modes."""
+    chosen = {}
+    for name, mode in _by_name(options.time).items():
+        loops = focus.loops() if name == "*" else loops_named(focus, name)
+        chosen |= dict.fromkeys(loops, _mode(mode))
+    modes = default_modes(analysis, focus)
+    gridded = list(grids_of(focus, options)) if options.grids else []
+    for loop in [*gridded, *(loop for loop in chosen if chosen[loop] is not TimeMode.TOGETHER)]:
+        modes |= {outer: TimeMode.STATEMENT for outer in loop.enclosing_loops if outer in modes}
+        if modes[loop] is TimeMode.TOGETHER:
+            modes[loop] = TimeMode.ITERATION
+    modes |= chosen
+    for loop in gridded:
+        if not shows_iterations(loop, modes):
+            raise UsageError(f"--time puts all iterations of {loop.name} in one step: no grid fits")
+    return modes
+
+
+def _by_name(time: str | Mapping[str, str]) -> Mapping[str, str]:
+    if not isinstance(time, str):
+        return time
+    parts = (part.rpartition("=") for part in time.split(",") if part.strip())
+    return {name.strip() or "*": mode.strip() for name, _, mode in parts}
+
+
+def _mode(name: str) -> TimeMode:
+    try:
+        return TimeMode(name.lower())
+    except ValueError:
+        raise UsageError(
+            f"there is no time mode '{name}': choose from {', '.join(TimeMode)}"
+        ) from None

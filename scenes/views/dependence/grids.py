@@ -1,0 +1,59 @@
+"""Loop grids: a plane where an iteration begins, and a ring where a carried bar pierces it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from naraview.analysis.htg import Node
+from naraview.analysis.trace.model import Trace
+from naraview.analysis.trace.steps import Steps
+from naraview.scenes.layers import Array
+
+MOST_PLANES = 32
+MOST_RINGS = 2_000
+
+
+class Grid(NamedTuple):
+    """The planes of one loop."""
+
+    loop: Node
+    step: Array
+    """Each lies just under this step."""
+    texts: list[str]
+    complete: bool
+    """Whether every iteration has one."""
+
+
+def iteration_text(trace: Trace, loop: Node, iteration: int) -> str:
+    index = trace.iterations[loop][1][iteration]
+    if loop.index is None:
+        return f"iteration {index:.0f}"
+    return f"{loop.index} = {'?' if np.isnan(index) else f'{index:.0f}'}"
+
+
+def grid_of(
+    loop: Node, at: Sequence[int], trace: Trace, steps: Steps, window: range, pierced: Array
+) -> Grid:
+    """Of many planes, evenly spaced ones stay, and one that a bar pierces, if `pierced` has any."""
+    ticks, indices = trace.iterations[loop]
+    step = steps.of_tick[ticks]
+    wanted = (step >= window.start) & (step < window.stop) & (np.diff(step, append=-1) != 0)
+    chosen = np.flatnonzero(wanted & np.isin(indices, at) if len(at) else wanted)
+    if not len(at) and len(chosen) > MOST_PLANES:
+        every = chosen
+        chosen = every[:: -(-len(every) // (MOST_PLANES // 2))]
+        if not np.isin(chosen, pierced).any():
+            chosen = np.union1d(chosen, np.intersect1d(pierced, every)[:1])
+    texts = [iteration_text(trace, loop, iteration) for iteration in chosen]
+    return Grid(loop, step[chosen], texts, len(chosen) == len(ticks))
+
+
+def piercings(grid: Grid, low: Array, high: Array) -> tuple[Array, Array]:
+    """For bars from step `low` to step `high`: the bar and the plane of each crossing."""
+    first, stop = (np.searchsorted(grid.step, end, side="right") for end in (low, high))
+    bars = np.flatnonzero(stop > first)
+    bars = bars[:: max(1, -(-int((stop - first).sum()) // MOST_RINGS))]
+    counts = (stop - first)[bars]
+    bar = np.repeat(bars, counts)
+    return bar, first[bar] + np.arange(len(bar)) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -1,0 +1,51 @@
+"""Everything that a user can set in a view, as plain data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """Where an array lies on the map. What is left out is chosen automatically."""
+
+    x: float | None = None
+    y: float | None = None
+    """With `x`, its front left corner, in cells."""
+    turn: bool = False
+    """A quarter turn: x and y change places."""
+    axes: tuple[int, ...] = ()
+    """The dimensions, counted from 1, that run along x and then y."""
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    """A loop is named by its index, its stable name or its line."""
+
+    values: Mapping[str, int] = field(default_factory=dict)
+    """Sample values of integers on entry to the loop. Those left out are chosen."""
+    time: str | Mapping[str, str] = ""
+    """One mode for every loop, a mode for each of some loops, or text as for `--time`."""
+    grids: Mapping[str, Sequence[int]] | None = None
+    """For each loop with planes: the index values that get one, or none for every iteration."""
+    variables: Sequence[str] = ()
+    """Those to draw; all if empty."""
+    place: Mapping[str, Place] = field(default_factory=dict)
+    fold: Mapping[str, int | Sequence[int]] = field(default_factory=dict)
+    """How many elements share a cell, in every dimension or in each. `*` names all arrays."""
+    window: tuple[int, int] | None = None
+    """The first and last step of access time to draw, counted from 0."""
+    iterations: Mapping[str, tuple[int, int] | None] = field(default_factory=dict)
+    """For some loops, the least and greatest index to trace; None for all, however many."""
+    carried_only: bool = False
+    """Draw only the bars that the loop carries, and the cubes of their elements."""
+    hide: Sequence[str] = ()
+    """Layers and categories, such as `anti`, `grids` or `avd`."""
+    verdicts: bool = True
+    """False keeps verdicts and blocking references back, for an exercise."""
+    dim_branching: bool = False
+    """In the structure view, dim the loops that hold a branch."""
+    whole_file: bool = False
+    """In the source view, show more than the selected subtree."""
+
+
+DEFAULTS = ViewOptions()

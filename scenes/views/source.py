@@ -1,0 +1,209 @@
+"""The source view: a subtree's own lines, with the references that block it marked."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from math import ceil, sqrt
+from operator import itemgetter
+from os.path import basename
+from typing import NamedTuple
+
+from pygments.lexer import Lexer
+from pygments.lexers.c_cpp import CLexer
+from pygments.lexers.fortran import FortranFixedLexer, FortranLexer
+from pygments.token import Token
+
+from naraview.analysis.htg import Kind, Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Dependence, Site
+from naraview.frontends.source import SourceFile
+from naraview.scenes import fonts
+from naraview.scenes.layers import NO_NODE, Layer, planes, text
+from naraview.scenes.model import LegendEntry, Scene
+from naraview.scenes.views.options import DEFAULTS, ViewOptions
+from naraview.scenes.views.wording import listed, node_table, title_of, verdict_line
+
+_INK = {Token.Keyword: "keyword", Token.Comment: "comment", Token.Number: "number"}
+_INK |= {Token.String: "string", Token.Name.Label: "number", Token.Operator.Word: "keyword"}
+_BARS = {"flow": "lifetime", "anti": "anti", "output": "output"}
+_ENDS = {"flow": ("written", "read"), "anti": ("read", "written"), "output": ("written",) * 2}
+_WIDEST = 132
+_SHORT_COLUMN = 48
+_NOTE_HEIGHT = 0.85
+
+
+class _Mark(NamedTuple):
+    site: Site
+    category: str
+    note: str
+
+
+class _Page:
+    """Where each line lies. A long text runs in several columns."""
+
+    def __init__(self, file: SourceFile, first: int, last: int, notes: float) -> None:
+        self.file = file
+        self.numbers = range(first, last + 1)
+        self._raw = {n: file.line_text(n)[:_WIDEST].rstrip() for n in self.numbers}
+        self.lines = {n: fonts.drawable(line).lstrip("\ufeff") for n, line in self._raw.items()}
+        self.gutter = fonts.width(f"{last}  ", "mono")
+        self.text_width = max(fonts.width(line, "mono") for line in self.lines.values())
+        self.width = self.gutter + self.text_width + 1.5 + notes
+        columns = round(sqrt(1.5 * len(self.numbers) * fonts.LINE_HEIGHT / self.width))
+        self._rows = max(ceil(len(self.numbers) / max(columns, 1)), _SHORT_COLUMN)
+
+    def at(self, line: int, x: float = 0.0) -> tuple[float, float]:
+        column, row = divmod(line - self.numbers.start, self._rows)
+        return column * (self.width + 2) + self.gutter + x, -row * fonts.LINE_HEIGHT
+
+    def x_of(self, line: int, offset: int) -> float:
+        before = self._raw[line][: max(offset - self.file.line_starts[line - 1], 0)]
+        return fonts.width(before.lstrip("\ufeff"), "mono")
+
+
+def source_scene(
+    analysis: Analysis, subject: Node | SourceFile, options: ViewOptions = DEFAULTS
+) -> Scene:
+    node = subject if isinstance(subject, Node) else None
+    file = subject.span.file if isinstance(subject, Node) else subject
+    if node is None or options.whole_file:
+        first, last = 1, file.line_of(max(len(file.text.rstrip()) - 1, 0))
+        routines = [routine for routine in analysis.project.routines if routine.span.file is file]
+        tops = [*map(analysis.htg, routines), *filter(None, [node])]
+    else:
+        first, last, tops = node.line, node.span.end_line, [node]
+    nodes = [member for top in tops for member in top.walk() if member.span.file is file]
+    owners = {n: m.id for m in nodes for n in range(m.line, m.span.end_line + 1)}
+    owners |= {member.line: member.id for member in reversed(nodes) if member.parent}
+
+    report = analysis.report(node) if node and node.kind is Kind.LOOP and options.verdicts else None
+    marks = [mark for one in (report.dependences if report else ()) for mark in _marks(one)]
+    marks = [m for m in marks if m.site.file == file.path and first <= m.site.line <= last]
+    notes = _notes(analysis, nodes if options.verdicts else [], marks)
+    notes = {line: note for line, note in notes.items() if first <= line <= last}
+    room = max((fonts.width(words) * _NOTE_HEIGHT for words, _ in notes.values()), default=0)
+    page = _Page(file, first, last, room)
+    layers = {
+        "rows": _rows(page, owners, node if options.whole_file else None),
+        "marks": _mark_layer(page, marks),
+        **_text_layers(page, owners, notes),
+    }
+    kinds = {kind: bar for kind, bar in _BARS.items() if any(m.category == bar for m in marks)}
+    return Scene(
+        layers,
+        node_table(nodes),
+        title=f"Source of {title_of(node) if node else basename(file.path)}",
+        subtitle=verdict_line(report) if report else "",
+        tone=str(report.verdict) if report else "muted",
+        notes=(f"{basename(file.path)}, lines {first} to {last}",),
+        legend=(
+            LegendEntry("floor", "source line", "plane"),
+            *(
+                LegendEntry(bar, f"carries {kind} dependence", "plane")
+                for kind, bar in kinds.items()
+            ),
+        ),
+        flat=True,
+    ).without(options.hide)
+
+
+def _marks(dependence: Dependence) -> Iterator[_Mark]:
+    for site, verb in zip(
+        (dependence.source, dependence.sink), _ENDS[dependence.kind], strict=True
+    ):
+        yield _Mark(site, _BARS[dependence.kind], f"{dependence.variable} {verb}")
+
+
+def _notes(analysis: Analysis, nodes: list[Node], marks: list[_Mark]) -> dict[int, tuple[str, str]]:
+    """What stands in the margin of some lines, and its category."""
+    verdicts = {node.line: str(analysis.report(node).verdict) for node in nodes if node.loop_name}
+    notes = {line: (f"← {verdict}", verdict) for line, verdict in verdicts.items()}
+    for line in {mark.site.line for mark in marks} - notes.keys():
+        here = [mark for mark in marks if mark.site.line == line]
+        notes[line] = (f"← {listed((mark.note for mark in here), 2)}", here[0].category)
+    return notes
+
+
+def _rows(page: _Page, owners: dict[int, int], selected: Node | None) -> Layer:
+    chosen = range(selected.line, selected.span.end_line + 1) if selected else ()
+    return planes(
+        [page.at(line, page.width / 2 - page.gutter) for line in page.numbers],
+        (page.width + 1, fonts.LINE_HEIGHT),
+        ["cell" if line in chosen else "floor" for line in page.numbers],
+        htg=[owners.get(line, NO_NODE) for line in page.numbers],
+        line=list(page.numbers),
+    )
+
+
+def _mark_layer(page: _Page, marks: list[_Mark]) -> Layer:
+    """A reference that takes part in several dependences shows the first, which blocks most."""
+    shown = list({mark.site.start: mark for mark in reversed(marks)}.values())
+    ends = [[page.x_of(m.site.line, at) for at in (m.site.start, m.site.end)] for m in shown]
+    return planes(
+        [page.at(m.site.line, (a + b) / 2) for m, (a, b) in zip(shown, ends, strict=True)],
+        [(b - a + 0.25, fonts.LINE_HEIGHT - 0.1) for a, b in ends],
+        [mark.category for mark in shown],
+        opacity=0.28,
+        outline=1.2,
+        corner=0.2,
+        htg=[mark.site.htg for mark in shown],
+        reference=[mark.note for mark in shown],
+    )
+
+
+def _text_layers(
+    page: _Page, owners: dict[int, int], notes: dict[int, tuple[str, str]]
+) -> dict[str, Layer]:
+    runs = list(_coloured_runs(page))
+    return {
+        "numbers": text(
+            [page.at(line, -1.2) for line in page.numbers],
+            [str(line) for line in page.numbers],
+            "comment",
+            align=1.0,
+            face="mono",
+            htg=[owners.get(line, NO_NODE) for line in page.numbers],
+        ),
+        "text": text(
+            [page.at(line, x) for line, x, _, _ in runs],
+            [words for _, _, words, _ in runs],
+            [category for *_, category in runs],
+            face="mono",
+            htg=[owners.get(line, NO_NODE) for line, *_ in runs],
+        ),
+        "notes": text(
+            [page.at(line, page.text_width + 1.5) for line in notes],
+            [words for words, _ in notes.values()],
+            [category for _, category in notes.values()],
+            height=_NOTE_HEIGHT,
+            htg=[owners.get(line, NO_NODE) for line in notes],
+        ),
+    }
+
+
+def _coloured_runs(page: _Page) -> Iterator[tuple[int, float, str, str]]:
+    """The line, x, text and category of each stretch of one colour."""
+    joined = "".join(f"{line}\n" for line in page.lines.values())
+    inks = ["text"] * len(joined)
+    offset = 0
+    for token, piece in _lexer(page.file).get_tokens(joined):
+        ink = next((ink for kind, ink in _INK.items() if token in kind), "text")
+        inks[offset : offset + len(piece)] = [ink] * len(piece)
+        offset += len(piece)
+    offset = 0
+    for number, line in page.lines.items():
+        x = 0.0
+        for ink, characters in groupby(
+            zip(inks[offset : offset + len(line)], line, strict=True), itemgetter(0)
+        ):
+            piece = "".join(character for _, character in characters)
+            if words := piece.strip():
+                yield number, x + fonts.width(piece[: piece.index(words)], "mono"), words, ink
+            x += fonts.width(piece, "mono")
+        offset += len(line) + 1
+
+
+def _lexer(file: SourceFile) -> Lexer:
+    kind = (
+        CLexer if file.language == "c" else FortranFixedLexer if file.fixed_form else FortranLexer
+    )
+    return kind(stripnl=False)

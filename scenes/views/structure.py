@@ -1,0 +1,277 @@
+"""The program structure view: flow along x, parallelism along y, loop depth downward."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import sqrt
+from os.path import basename
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from naraview.analysis.htg import Kind, Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Verdict
+from naraview.frontends import ir
+from naraview.scenes.layers import Layer, boxes, labels, lines, planes, rings
+from naraview.scenes.model import Axes, Camera, LegendEntry, Point, Scene
+from naraview.scenes.views.options import DEFAULTS, ViewOptions
+from naraview.scenes.views.wording import listed, node_table, place_of, squeezed
+
+COPIES = (5, 3, 2)
+"""The most copies of a body, for the outermost parallel loop of a nest and those inside it."""
+_CAMERA = Camera(azimuth=-14.0, elevation=26.0)
+_ASPECT = 1.7
+_LOOP_ROOM = 3.0
+"""The least x that a loop takes, so that its label has room."""
+_LANE = 1.7
+_WORDY_LOOPS = 36
+
+
+class _Copy(NamedTuple):
+    node: Node
+    position: Point
+    ghost: bool
+    first: bool
+    """The one nearest the viewer, which is labelled."""
+
+
+class _Link(NamedTuple):
+    start: Point
+    end: Point
+    category: str
+    htg: int
+    ghost: bool
+
+
+@dataclass
+class _Tree:
+    """One routine or nest, laid out from x = 0."""
+
+    top: Node
+    verdicts: dict[Node, Verdict]
+    x: dict[Node, float] = field(default_factory=dict)
+    copies: dict[Node, int] = field(default_factory=dict)
+    lanes: dict[Node, int] = field(default_factory=dict)
+    """How many rows along y a subtree takes."""
+
+    def __post_init__(self) -> None:
+        self.length = self._measure(self.top, 0.0, 0)
+        deepest = max(len(node.enclosing_loops) for node in self.top.walk())
+        self.depth = deepest + (self.top.kind is Kind.ROOT)
+
+    def _measure(self, node: Node, start: float, spread_loops: int) -> float:
+        verdict = self.verdicts.get(node)
+        spreads = verdict is not None and verdict.approved
+        most = COPIES[spread_loops] if spreads and spread_loops < len(COPIES) else 1
+        self.copies[node] = max(1, min(most, _constant_trips(node) or most))
+        margin = max(_LOOP_ROOM - node.last_id + node.id, 0.6) / 2 if node.children else 0
+        end = start + margin
+        for child in node.children:
+            end = self._measure(child, end, spread_loops + spreads)
+        self.x[node] = fmean(self.x[child] for child in node.children) if node.children else start
+        widest = max((self.lanes[child] for child in node.children), default=1)
+        self.lanes[node] = self.copies[node] * widest
+        return end + margin if node.children else start + 1
+
+
+class _Drawing:
+    def __init__(self, drop: float, dim_branching: bool) -> None:
+        self.copies: list[_Copy] = []
+        self.links: list[_Link] = []
+        self._drop = drop
+        self._dim_branching = dim_branching
+
+    def add(self, tree: _Tree, node: Node, at: Point, ghost: bool, first: bool) -> None:
+        """`at` holds the tree's own x, and this copy's y and z."""
+        left, y, z = at
+        dim = self._dim_branching and node.kind is Kind.LOOP and _holds_branch(node)
+        here = (left + tree.x[node], y, z)
+        self.copies.append(_Copy(node, here, ghost or dim, first))
+        if not node.children:
+            return
+        count, verdict = tree.copies[node], tree.verdicts.get(node)
+        pitch = _LANE * tree.lanes[node] / count * _lane_scale(tree.lanes[tree.top])
+        colour = str(verdict) if verdict and count > 1 else "line"
+        ends = [left + tree.x[node.children[end]] for end in (0, -1)]
+        for number in range(count):
+            row, below = y + (number - (count - 1) / 2) * pitch, z - self._drop
+            faint = ghost or dim or (verdict is Verdict.FIXABLE and number != count // 2)
+            self.links.append(_Link(here, (here[0], row, below), colour, node.id, faint))
+            self.links.append(
+                _Link((ends[0], row, below), (ends[1], row, below), "line", node.id, faint)
+            )
+            leading = first and number == (count // 2 if verdict is Verdict.FIXABLE else 0)
+            for child in node.children:
+                self.add(tree, child, (left, row, below), faint, leading)
+
+
+def structure_scene(
+    analysis: Analysis,
+    tops: Sequence[Node],
+    options: ViewOptions = DEFAULTS,
+    selected: Node | None = None,
+) -> Scene:
+    """Routines or nests side by side, in as many rows as suit the picture."""
+    loops = [loop for top in tops for loop in top.loops()]
+    verdicts = {loop: analysis.report(loop).verdict for loop in loops if options.verdicts}
+    trees = [_Tree(top, verdicts) for top in tops]
+    drawing, unit = _arrange(trees, options)
+    layers = {
+        "selection": _selection(drawing.copies, selected, unit),
+        "links": _links(drawing.links),
+        "nodes": _nodes(drawing.copies, unit),
+        **_captions(drawing.copies, verdicts, unit, selected),
+    }
+    counts = Counter(verdicts.values())
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    files = listed(basename(top.span.file.path) for top in tops)
+    return Scene(
+        layers,
+        node_table(node for top in tops for node in top.walk()),
+        title=f"Program structure of {tops[0].name if len(tops) == 1 else files}",
+        subtitle=f"{len(loops)} loop{'s' * (len(loops) != 1)}{f': {tally}' if tally else ''}",
+        notes=(f"Selected: {place_of(selected)}",) if selected else (),
+        legend=_legend(set(counts), options),
+        axes=Axes("program flow", "parallelism", "loop nesting, root on top"),
+        camera=_CAMERA,
+    ).without(options.hide)
+
+
+def _arrange(trees: list[_Tree], options: ViewOptions) -> tuple[_Drawing, float]:
+    """The drawing, and the size of a loop's node, which grows with the picture."""
+    gap, drop = 3.0, 4.5
+    area = sum((tree.length + gap) * (tree.depth + 1.6) * drop for tree in trees)
+    width = max([sqrt(area * _ASPECT) * 1.25, *(tree.length for tree in trees)])
+    rows: list[list[_Tree]] = [[]]
+    for tree in trees:
+        if rows[-1] and sum(t.length + gap for t in rows[-1]) + tree.length > width:
+            rows.append([])
+        rows[-1].append(tree)
+    width = max(sum(tree.length + gap for tree in row) for row in rows)
+    levels = [max((tree.depth for tree in row), default=0) + 1.3 for row in rows]
+    drop = max(drop, min(width / _ASPECT / 1.2 / sum(levels), width / 7))
+    drawing, z = _Drawing(drop, options.dim_branching), 0.0
+    for row, height in zip(rows, levels, strict=True):
+        left = 0.0
+        for tree in row:
+            drawing.add(tree, tree.top, (left, 0.0, z), False, True)
+            left += tree.length + gap
+        z -= height * drop
+    return drawing, float(np.clip(width / 75, 0.85, 1.7))
+
+
+def _lane_scale(lanes: int) -> float:
+    """Rows close up in a nest that has many."""
+    return max(min(1.0, 8 / lanes), 0.5)
+
+
+def _nodes(copies: list[_Copy], unit: float) -> Layer:
+    sizes = {Kind.ROOT: 1.25 * unit, Kind.LOOP: unit}
+    side = np.array([sizes.get(copy.node.kind, 0.66) for copy in copies])
+    return boxes(
+        [copy.position for copy in copies],
+        side[:, None] * np.ones(3),
+        [_category(copy.node) for copy in copies],
+        htg=[copy.node.id for copy in copies],
+        ghost=[copy.ghost for copy in copies],
+        keep=[bool(copy.node.children) for copy in copies],
+    )
+
+
+def _category(node: Node) -> str:
+    """A statement that uses a function is a call too."""
+    uses = (isinstance(part, ir.Call) for part in ir.subexpressions(*node.expressions))
+    return str(Kind.CALL if node.kind is Kind.STATEMENT and any(uses) else node.kind)
+
+
+def _links(links: list[_Link]) -> Layer:
+    start, end, category, htg, ghost = zip(*links, strict=True) if links else [()] * 5
+    return lines(start, end, category, htg=htg, ghost=ghost, width=1.2)
+
+
+def _captions(
+    copies: list[_Copy], verdicts: dict[Node, Verdict], unit: float, selected: Node | None
+) -> dict[str, Layer]:
+    shown = [copy for copy in copies if copy.first and copy.node.kind in (Kind.ROOT, Kind.LOOP)]
+    shown.sort(key=lambda c: (c.node is not selected, c.node.kind is Kind.LOOP, -c.position[2]))
+    judged = [copy for copy in copies if copy.node in verdicts]
+    wordy = len(shown) <= _WORDY_LOOPS
+    is_root = np.array([copy.node.kind is Kind.ROOT for copy in shown])
+    return {
+        "verdicts": rings(
+            [copy.position for copy in judged],
+            1.05 * unit,
+            [str(verdicts[copy.node]) for copy in judged],
+            htg=[copy.node.id for copy in judged],
+            ghost=[copy.ghost for copy in judged],
+        ),
+        "labels": labels(
+            [copy.position for copy in shown],
+            [_caption(copy.node, verdicts.get(copy.node), wordy) for copy in shown],
+            [str(verdicts.get(copy.node, "text")) for copy in shown],
+            side="above",
+            size=1.2 * unit,
+            scale=np.where(is_root, 1.1, 0.8),
+            face=np.where(is_root, "bold", "sans"),
+            htg=[copy.node.id for copy in shown],
+            ghost=[copy.ghost for copy in shown],
+        ),
+    }
+
+
+def _caption(node: Node, verdict: Verdict | None, wordy: bool) -> str:
+    if node.kind is Kind.ROOT:
+        return node.name
+    place = f"{node.name.rpartition('/')[2].partition('.')[0]}:{node.line}"
+    if verdict is None or not wordy:
+        return place
+    trips = _trips_text(node) if verdict.approved else ""
+    return f"{place}{f' ×{trips}' if trips else ''}\n{verdict}"  # noqa: RUF001
+
+
+def _selection(copies: list[_Copy], selected: Node | None, unit: float) -> Layer:
+    """A pad under the selected loop's body."""
+    body = [copy.position for copy in copies if selected and copy.node.parent is selected]
+    if selected is None or not body:
+        return planes([], 0, "selection")
+    low, high = np.min(body, axis=0), np.max(body, axis=0)
+    centre, size = (low + high) / 2 - (0, 0, unit / 2), high - low + 2.2 * unit
+    return planes([centre], [size], "selection", opacity=0.14, outline=1.5, htg=selected.id)
+
+
+def _legend(verdicts: set[Verdict], options: ViewOptions) -> tuple[LegendEntry, ...]:
+    meanings = {Verdict.PARALLEL: "parallel (spread)", Verdict.FIXABLE: "fixable (faint spread)"}
+    return (
+        LegendEntry("loop", "routine, loop (index:line)"),
+        *(LegendEntry(kind, kind) for kind in ("branch", "call", "statement")),
+        *(LegendEntry(str(v), meanings.get(v, str(v)), "ring") for v in Verdict if v in verdicts),
+        *([LegendEntry("loop", "holds a branch", ghost=True)] if options.dim_branching else []),
+    )
+
+
+def _holds_branch(loop: Node) -> bool:
+    return any(node.kind is Kind.BRANCH for node in loop.walk())
+
+
+def _constant_trips(node: Node) -> int | None:
+    match node.counter:
+        case ir.Counter(start=ir.Constant(value=int(a)), stop=ir.Constant(value=int(b)), step=step):
+            by = step.value if isinstance(step, ir.Constant) else 1 if step is None else None
+            return max((b - a) // by + 1, 0) if isinstance(by, int) and by else None
+    return None
+
+
+def _trips_text(loop: Node) -> str:
+    """The number of trips, where it is short enough to say."""
+    if (trips := _constant_trips(loop)) is not None:
+        return str(trips)
+    match loop.counter:
+        case ir.Counter(start=start, stop=stop, step=step) if start.span and stop.span:
+            first, last = (
+                "".join(squeezed(e.span.text).lower().split()) for e in (start, stop) if e.span
+            )
+            text = last if first == "1" and step is None and last.isalnum() else f"({first}…{last})"
+            return text if len(text) <= 12 else "many"
+    return ""

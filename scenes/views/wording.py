@@ -1,0 +1,63 @@
+"""What the four views say of nodes and verdicts."""
+
+from collections.abc import Iterable
+from os.path import basename
+
+from naraview.analysis.htg import Kind, Node
+from naraview.analysis.verdict import LoopReport, Remedy, Verdict
+from naraview.scenes import model
+from naraview.scenes.layers import NO_NODE
+
+
+def node_table(nodes: Iterable[Node]) -> list[model.Node]:
+    """The scene's rows for these nodes and their ancestors."""
+    found: dict[int, Node] = {}
+    for member in nodes:
+        node: Node | None = member
+        while node is not None and node.id not in found:
+            found[node.id] = node
+            node = node.parent
+    return [_row(found[key]) for key in sorted(found)]
+
+
+def title_of(node: Node) -> str:
+    return node.text if node.kind is Kind.ROOT else f"{node.routine.name}: {squeezed(node.text)}"
+
+
+def place_of(node: Node) -> str:
+    return f"{basename(node.span.file.path)}:{node.line}"
+
+
+def squeezed(text: str) -> str:
+    return " ".join(text.split())
+
+
+def listed(names: Iterable[str], most: int = 4) -> str:
+    items = list(dict.fromkeys(names))
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
+
+
+def verdict_line(report: LoopReport) -> str:
+    """The verdict with its cause or its cure, in a few words."""
+    blocking = [d.variable for d in report.dependences if d.witness and not d.removable]
+    if report.verdict is Verdict.FIXABLE:
+        return f"fixable: {listed(map(_remedy_text, report.remedies))}"
+    if report.verdict is Verdict.SERIAL and blocking:
+        return f"serial: it carries a dependence on {listed(blocking)}"
+    if report.verdict is Verdict.PARALLEL or not report.reasons:
+        return str(report.verdict)
+    return f"{report.verdict}: line {report.reasons[0].line}: {report.reasons[0].message}"
+
+
+def _remedy_text(remedy: Remedy) -> str:
+    if remedy.kind == "guard":
+        return f"guard {remedy.condition}"
+    operator = f"{remedy.operator}:" if remedy.operator else ""
+    return f"{remedy.kind}({operator}{remedy.variable})"
+
+
+def _row(node: Node) -> model.Node:
+    span, parent = node.span, node.parent.id if node.parent else NO_NODE
+    where = (span.file.path, span.line, span.end_line, span.start, span.end)
+    return model.Node(node.id, parent, node.name, squeezed(node.text), *where)
