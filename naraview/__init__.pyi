@@ -1,3 +1,4 @@
+from .api.program import load as load
 from .engine.linker import Linker as Linker
 from .engine.viewer import Viewer as Viewer
 from .errors import NaraViewError as NaraViewError
