@@ -1,4 +1,5 @@
 from .api.program import load as load
+from .api.program import loads as loads
 from .engine.linker import Linker as Linker
 from .engine.viewer import Viewer as Viewer
 from .errors import NaraViewError as NaraViewError
