@@ -1,3 +1,4 @@
+from .api.program import Program as Program
 from .api.program import load as load
 from .api.program import loads as loads
 from .engine.linker import Linker as Linker
