@@ -1,3 +1,4 @@
+from .api.loop import Loop as Loop
 from .api.program import Program as Program
 from .api.program import load as load
 from .api.program import loads as loads
