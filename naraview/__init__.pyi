@@ -10,3 +10,4 @@ from .scenes.files import load_scene as load_scene
 from .scenes.model import Camera as Camera
 from .scenes.model import Scene as Scene
 from .scenes.model import Sheet as Sheet
+from .scenes.views.options import Place as Place
