@@ -35,18 +35,16 @@ def bind(callee: Callee, state: State, evaluator: Evaluator) -> State:
 
 
 def touch_unseen(call: ir.Call, uses: list[Use], state: State, evaluator: Evaluator) -> None:
-    """An array argument may be touched anywhere, and a scalar one may be read and written."""
+    """Nothing says where, or in which order, an unseen routine touches its arguments."""
     unsure = replace(state, doubt=YES)
     for actual, use in zip(call.arguments, uses, strict=False):
-        if not isinstance(actual, ir.Ref):
-            evaluator.read(actual, state)
+        if not isinstance(actual, ir.Ref) or not (use.writes or actual.subscripts):
+            evaluator.read(actual, unsure if isinstance(actual, ir.Ref) else state)
             continue
         evaluator.read_inside(actual, state)
-        view = evaluator.view(actual.symbol, state)
-        anywhere = View(view.variable, UNKNOWN if actual.subscripts else view.base)
-        for write, happens in enumerate(use):
-            if happens:
-                evaluator.record(actual.symbol, anywhere, unsure, write=bool(write))
+        anywhere = View(evaluator.view(actual.symbol, state).variable, UNKNOWN)
+        for write in [False] * use.reads + [True] * use.writes:
+            evaluator.record(actual.symbol, anywhere, unsure, write=write)
 
 
 def _is_copied(dummy: ir.Symbol, actual: ir.Ref, evaluator: Evaluator) -> bool:

@@ -36,6 +36,8 @@ class Use(NamedTuple):
 
     reads: bool
     writes: bool
+    presumed: bool = False
+    """It could write it too, but is taken not to."""
 
 
 def belongs_to(symbol: ir.Symbol, routine: ir.Routine) -> bool:
@@ -66,6 +68,7 @@ class Survey:
         self._callees: dict[ir.Call, Callee | None] = {}
         self._calls: dict[Node, list[ir.Call]] = {}
         self._references: dict[Node, int] = {}
+        self._sizes: dict[ir.Routine, set[ir.Symbol]] = {}
         self._under_way: set[Node] = set()
 
     def calls_in(self, node: Node) -> list[ir.Call]:
@@ -94,15 +97,17 @@ class Survey:
                 if not symbol.traits & ir.Trait.BY_VALUE
             }
             return [Use(actual in read, actual in written) for actual in call.arguments]
-        if (known := self._analysis.external_arguments(call)) is not None:
-            return [Use(*use) for use in known]
         uses = [Use(True, True)] * len(call.arguments)
         promised = call.interface.parameters if call.interface and not any(call.keywords) else ()
         for position, (_, traits) in enumerate(promised[: len(uses)]):
             intent = traits & (ir.Trait.INTENT_IN | ir.Trait.INTENT_OUT)
             unchanged = intent == ir.Trait.INTENT_IN or bool(traits & ir.Trait.BY_VALUE)
             uses[position] = Use(intent != ir.Trait.INTENT_OUT, not unchanged)
-        return uses
+        sizes = self._sizes_in(caller)
+        return [
+            Use(True, False, True) if all(use[:2]) and _is_among(actual, sizes) else use
+            for actual, use in zip(call.arguments, uses, strict=True)
+        ]
 
     def assigned_by(self, node: Node, call: ir.Call | None = None) -> set[ir.Symbol]:
         """What one statement, or one of its calls, may assign."""
@@ -122,6 +127,24 @@ class Survey:
             self._effects[level] = self._of_level(level)
             self._under_way.remove(level)
         return self._effects[level]
+
+    def _sizes_in(self, routine: ir.Routine) -> set[ir.Symbol]:
+        """The integers that shape its loops and arrays, and get their values from no call."""
+        if routine not in self._sizes:
+            statements = list(ir.walk(routine.body))
+            refs = refs_in(*(part for one in statements for part in ir.expressions_of(one)))
+            shapes = [part for ref in refs for part in ir.operands_of(ref)]
+            shapes += [b for s in routine.symbols.values() for d in s.dimensions for b in d if b]
+            for loop in statements:
+                shapes += ir.expressions_of(loop) if isinstance(loop, ir.Loop) else ()
+            assigned = {ref.symbol for one in statements for ref in _written_refs(targets_of(one))}
+            self._sizes[routine] = {
+                ref.symbol
+                for ref in refs_in(*shapes)
+                if ref.type is ir.Type.INTEGER and not ref.subscripts
+                if ref.symbol in assigned or ref.symbol.storage is not ir.Storage.LOCAL
+            }
+        return self._sizes[routine]
 
     def _enter(self, call: ir.Call, routine: ir.Routine) -> Callee:
         root = self._analysis.htg(routine)
@@ -178,6 +201,10 @@ class Survey:
             own.exposed |= {s for s in inner.exposed if not belongs_to(s, routine)}
             own.counting |= inner.counting & own.assigned
         return own
+
+
+def _is_among(actual: ir.Expr, symbols: set[ir.Symbol]) -> bool:
+    return isinstance(actual, ir.Ref) and actual.symbol in symbols
 
 
 def _written_refs(targets: tuple[ir.Expr, ...]) -> list[ir.Ref]:

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from naraview.analysis.htg import Node
 from naraview.analysis.trace.effects import refs_in
+from naraview.analysis.trace.expressions import TRACKED
 from naraview.analysis.trace.loops import LONG_LOOP
 from naraview.analysis.trace.roles import Role, Roles, element_name
 from naraview.analysis.trace.tracer import Tracer
@@ -19,14 +20,14 @@ class FreeIntegers:
     def __init__(self, tracer: Tracer, given: Mapping[str, int]) -> None:
         self._tracer = tracer
         self._needed = self._needed_on_entry()
-        extents = {s.name for s in tracer.roles.extents() if not s.dimensions}
-        self.extents = extents & self._needed.keys()
-        self.roomy = extents - self._needed.keys() - given.keys()
+        extents = {s.name: role for s, role in tracer.roles.extents().items() if not s.dimensions}
+        self._uppers = {name for name, role in extents.items() if role & Role.HIGH}
+        self.roomy = extents.keys() - self._needed.keys() - given.keys()
         self.roles = self._independent(given)
 
     def guess(self, name: str, size: int) -> int:
         role = self.roles.get(name) or self._needed.get(name, Role.NONE)
-        if name in self.extents:
+        if name in self._uppers:
             return size
         if role & Role.STEP or not role & Role.HIGH:
             return 1
@@ -40,7 +41,7 @@ class FreeIntegers:
         """These values, those that follow from them, and room for the arrays."""
         known = {name: self.guess(name, size) for name in self._needed} | self._follow(values)
         room = max(ROOMY, 4 * max(map(abs, known.values()), default=0))
-        return known | dict.fromkeys(self.roomy - values.keys(), room)
+        return known | {n: room if n in self._uppers else 1 for n in self.roomy - values.keys()}
 
     def _follow(self, values: Mapping[str, int]) -> dict[str, int]:
         derived = self._tracer.analysis.entry_values(self._tracer.loop, dict(values))
@@ -86,11 +87,17 @@ class FreeIntegers:
         return free
 
 
+def settable_names(tracer: Tracer) -> set[str]:
+    scalars = {symbol.name for symbol in tracer.scalars() if symbol.type in TRACKED}
+    own = {inner.index for inner in tracer.loop.loops() if inner.index}
+    return (scalars | set(map(element_name, tracer.elements))) - own
+
+
 def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:
     """The user's values under the names that the tracer knows."""
     loop = tracer.loop
     own = {inner.index for inner in loop.loops()}
-    names = {symbol.name for symbol in tracer.scalars()} | set(map(element_name, tracer.elements))
+    names = settable_names(tracer)
     checked = {}
     for typed, value in values.items():
         name = typed if typed in names else "".join(typed.lower().split())
@@ -98,7 +105,9 @@ def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:
             raise UsageError(f"{name} is an index of this nest: use --window {name}=FIRST:LAST")
         if name not in names and not name.startswith("size("):
             hint = "".join(f" (did you mean {near}?)" for near in get_close_matches(name, names, 1))
-            raise UsageError(f"{loop.routine.name} has no scalar variable '{typed}'{hint}")
+            raise UsageError(
+                f"{loop.routine.name} has no integer or logical scalar '{typed}'{hint}"
+            )
         if abs(value) >= 2**31:
             raise UsageError(f"{typed}={value} is too large for an integer")
         checked[name] = value

@@ -44,6 +44,7 @@ class Log:
     def __init__(self, run: Run) -> None:
         self.sizes: dict[str, int] = {}
         self.cut: set[Node] = set()
+        self.presumed: set[str] = set()
         self.strays = 0
         self.visits = 0
         self._run = run
@@ -106,7 +107,7 @@ class Log:
                 )
         iterations = {node: _in_order(parts) for node, parts in begun.items()}
         ordered = order_accesses(self._resolved(ticks), loop.routine)
-        notes = (self.sizes, frozenset(self.cut), self.strays, self.visits)
+        notes = (self.sizes, frozenset(self.cut), sorted(self.presumed), self.strays, self.visits)
         return Trace(loop, *ordered, sites, site, iterations, *notes)
 
     def _resolved(self, ticks: list[Column]) -> Iterator[Touches]:

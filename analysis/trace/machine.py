@@ -7,7 +7,7 @@ import numpy as np
 from naraview.analysis.htg import End, Kind, Node
 from naraview.analysis.trace import calls
 from naraview.analysis.trace.arithmetic import UNKNOWN, YES, Column, choose, exact
-from naraview.analysis.trace.effects import Survey, belongs_to, targets_of
+from naraview.analysis.trace.effects import Survey, belongs_to, refs_in, targets_of
 from naraview.analysis.trace.expressions import TRACKED, Evaluator
 from naraview.analysis.trace.log import Log, Moment
 from naraview.analysis.trace.loops import NEXT, Exits, LoopRunner
@@ -123,7 +123,11 @@ class Machine:
         callee = self.survey.callee(call, node.routine)
         under_way = [statement.routine for statement in (*state.calls, node)]
         if not callee or callee.root.routine in under_way or len(under_way) > DEEPEST_CALL:
-            calls.touch_unseen(call, self.survey.uses(call, node.routine), state, self.evaluator)
+            uses = self.survey.uses(call, node.routine)
+            calls.touch_unseen(call, uses, state, self.evaluator)
+            kept = (a for a, use in zip(call.arguments, uses, strict=False) if use.presumed)
+            indices = {loop.index for loop in node.enclosing_loops}
+            self.log.presumed |= {ref.symbol.name for ref in refs_in(*kept)} - indices
             changed = self.slots(self.survey.assigned_by(node, call), state)
             return state.forget([*changed, call])
 

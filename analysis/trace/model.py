@@ -88,6 +88,8 @@ class Trace:
     """The extents that had to be sampled."""
     cut: frozenset[Node]
     """The loops that were stopped early."""
+    presumed: list[str]
+    """The integers that are taken to outlast a call to an unseen routine."""
     strays: int
     """How many references went outside their declared bounds."""
     visits: int

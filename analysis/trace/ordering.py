@@ -95,7 +95,7 @@ def _by_storage(touches: list[Touches], routine: ir.Routine) -> Iterator[Touches
 
 
 def _move(part: Touches, home: Variable) -> tuple[list[Touches], Touches]:
-    """The accesses to the elements of `home` that these overlap, and those that it does not hold."""
+    """The accesses to the elements of `home` that these overlap, and those that lie outside it."""
     own, theirs = byte_range(part.variable), byte_range(home)
     size, unit = part.variable.symbol.element_bytes, home.symbol.element_bytes
     assert own and theirs and size and unit  # noqa: PT018

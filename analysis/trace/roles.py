@@ -157,8 +157,9 @@ class Roles:
         found = {}
         for symbol in list(self.of):
             for dimension in symbol.dimensions[: -1 if leading else None]:
-                for bound, role in zip(dimension, (Role.SUBSCRIPT, Role.HIGH), strict=True):
-                    found |= {ref.symbol: role for ref in refs_in(*filter(None, [bound]))}
+                for bound, role in zip(dimension, (Role.LOW, Role.HIGH), strict=True):
+                    for ref in refs_in(*filter(None, [bound])):
+                        found[ref.symbol] = found.get(ref.symbol, Role.NONE) | role
         return found
 
 

@@ -47,9 +47,10 @@ class Sampler:
         self._costs: dict[frozenset[tuple[str, int]], float] = {}
         self._visits = 0
 
-    def choose(self) -> Sample:
+    def choose(self, window: Mapping[Node, tuple[float, float]] | None = None) -> Sample:
         values = self._search() if self._free.roles else self._seeds()[0]
-        return Sample(values, replace(self.run_for(values), cut=self._long_loops(values)))
+        cut = self._long_loops(values).difference(window or ())
+        return Sample(values, replace(self.run_for(values), window=window or {}, cut=cut))
 
     def run_for(self, values: Values) -> Run:
         sizes = [value for name, value in values.items() if name.startswith("size(")]

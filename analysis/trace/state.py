@@ -41,7 +41,7 @@ class State:
     calls: tuple[Node, ...] = ()
     """The statements whose calls are under way, outermost first."""
     weight: Column = field(default_factory=lambda: ONE)
-    """A lane's share of its paths through this level: 0 if it is absent, 1 if it is sure to come."""
+    """A lane's share of its paths through this level: 0 if it is absent, 1 if it surely comes."""
     doubt: Column = field(default_factory=lambda: NO)
     """Whether the level itself only may run."""
     shown: Column = field(default_factory=lambda: YES)

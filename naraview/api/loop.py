@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from naraview.analysis.htg import Node
 from naraview.analysis.verdict import Dependence, LoopReport, Reason, Remedy, Verdict
 from naraview.scenes.model import Figure, Scene, Sheet
 from naraview.scenes.views.dependence import DependenceView
-from naraview.scenes.views.figures import figure_of, scene_of, side_by_side
+from naraview.scenes.views.figures import comparison, figure_of, scene_of
 from naraview.scenes.views.options import ViewOptions
 
 if TYPE_CHECKING:
@@ -95,6 +95,10 @@ class Loop:
     def dependence_scene(self, **options: Any) -> Scene:
         return self._scene("dependence", options)
 
+    def dependence_view(self, **options: Any) -> DependenceView:
+        """The dependence scene together with the values, time modes and places that it used."""
+        return DependenceView(self.program.analysis, self.node, ViewOptions(**options))
+
     def structure_scene(self, **options: Any) -> Scene:
         return self._scene("structure", options)
 
@@ -117,15 +121,8 @@ class Loop:
 
     def compare(self, *steps: str, view: str | None = None, **options: Any) -> Sheet:
         """A view before and after some steps, at the same sample values."""
-        after, chosen = self.apply(*steps), ViewOptions(**options)
-        if view in (None, "dependence", "all"):
-            values = DependenceView(self.program.analysis, self.node, chosen).values
-            indices = {loop.index for loop in after.node.loops()}
-            chosen = replace(chosen, values={n: v for n, v in values.items() if n not in indices})
-        before, later = (
-            figure_of(one.program.analysis, one.node, view, chosen) for one in (self, after)
-        )
-        return side_by_side(before, later, ", ".join(steps))
+        before, after = ((one.program.analysis, one.node) for one in (self, self.apply(*steps)))
+        return comparison(before, after, ", ".join(steps), view, ViewOptions(**options))
 
     def _scene(self, view: str, options: dict[str, Any]) -> Scene:
         return scene_of(self.program.analysis, self.node, view, ViewOptions(**options))

@@ -10,7 +10,12 @@ from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.source import SourceFile
 from naraview.scenes.model import Figure, Scene, Sheet
 from naraview.scenes.views.cfg import cfg_scene
-from naraview.scenes.views.dependence import dependence_scene
+from naraview.scenes.views.dependence import (
+    DependenceView,
+    dependence_scene,
+    sample_values,
+    values_for,
+)
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.source import source_scene
 from naraview.scenes.views.structure import structure_scene
@@ -28,12 +33,9 @@ def figure_of(
 ) -> Figure:
     """With no view: the dependence view of a loop, or the structure of anything larger."""
     if view == "all":
-        views = ("structure", "dependence", "cfg", "source")
         loop = main_loop(analysis, subject)
-        subjects = (subject, loop, loop, loop)
-        pairs = zip(subjects, views, strict=True)
-        return Sheet(
-            tuple(scene_of(analysis, one, name, options) for one, name in pairs), columns=2
+        return _all_views(
+            analysis, loop, dependence_scene(analysis, loop, options), subject, options
         )
     return scene_of(analysis, subject, view, options)
 
@@ -60,6 +62,34 @@ def scene_of(
             shown = subject or tops_of(analysis, subject)[0].span.file
             return source_scene(analysis, shown, options)
     raise UsageError(f"there is no view '{view}': choose from {', '.join(get_args(View))}")
+
+
+def comparison(
+    before: tuple[Analysis, Node],
+    after: tuple[Analysis, Node],
+    change: str,
+    view: str | None = None,
+    options: ViewOptions = DEFAULTS,
+) -> Sheet:
+    """A loop before and after a change, at the same sample values and on the same map."""
+    if view not in (None, "dependence", "all"):
+        old, new = (figure_of(*side, view, options) for side in (before, after))
+        return side_by_side(old, new, change)
+    values = sample_values(*before, options)
+    later = DependenceView(*after, replace(options, values=values_for(*after, values)))
+    earlier = DependenceView(*before, replace(options, values=values), beside=later)
+    if view != "all":
+        return side_by_side(earlier.scene, later.scene, change)
+    old = _all_views(*before, earlier.scene, before[1], options)
+    return side_by_side(old, _all_views(*after, later.scene, after[1], options), change)
+
+
+def _all_views(
+    analysis: Analysis, loop: Node, dependence: Scene, subject: Subject, options: ViewOptions
+) -> Sheet:
+    structure = scene_of(analysis, subject, "structure", options)
+    flat = (scene_of(analysis, loop, view, options) for view in ("cfg", "source"))
+    return Sheet((structure, dependence, *flat), columns=2)
 
 
 def side_by_side(before: Figure, after: Figure, change: str) -> Sheet:

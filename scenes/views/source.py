@@ -20,11 +20,10 @@ from naraview.scenes import fonts
 from naraview.scenes.layers import NO_NODE, Layer, planes, text
 from naraview.scenes.model import LegendEntry, Scene
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
-from naraview.scenes.views.wording import listed, node_table, title_of, verdict_line
+from naraview.scenes.views.wording import BAR_OF, listed, node_table, title_of, verdict_line
 
 _INK = {Token.Keyword: "keyword", Token.Comment: "comment", Token.Number: "number"}
 _INK |= {Token.String: "string", Token.Name.Label: "number", Token.Operator.Word: "keyword"}
-_BARS = {"flow": "lifetime", "anti": "anti", "output": "output"}
 _ENDS = {"flow": ("written", "read"), "anti": ("read", "written"), "output": ("written",) * 2}
 _WIDEST = 132
 _SHORT_COLUMN = 48
@@ -87,7 +86,7 @@ def source_scene(
         "marks": _mark_layer(page, marks),
         **_text_layers(page, owners, notes),
     }
-    kinds = {kind: bar for kind, bar in _BARS.items() if any(m.category == bar for m in marks)}
+    kinds = {kind: bar for kind, bar in BAR_OF.items() if any(m.category == bar for m in marks)}
     return Scene(
         layers,
         node_table(nodes),
@@ -96,7 +95,8 @@ def source_scene(
         tone=str(report.verdict) if report else "muted",
         notes=(f"{basename(file.path)}, lines {first} to {last}",),
         legend=(
-            LegendEntry("floor", "source line", "plane"),
+            LegendEntry("keyword", "keyword", "line"),
+            *([LegendEntry("cell", "selected", "plane")] if node and options.whole_file else []),
             *(
                 LegendEntry(bar, f"carries {kind} dependence", "plane")
                 for kind, bar in kinds.items()
@@ -110,7 +110,7 @@ def _marks(dependence: Dependence) -> Iterator[_Mark]:
     for site, verb in zip(
         (dependence.source, dependence.sink), _ENDS[dependence.kind], strict=True
     ):
-        yield _Mark(site, _BARS[dependence.kind], f"{dependence.variable} {verb}")
+        yield _Mark(site, BAR_OF[dependence.kind], f"{dependence.variable} {verb}")
 
 
 def _notes(analysis: Analysis, nodes: list[Node], marks: list[_Mark]) -> dict[int, tuple[str, str]]:
@@ -185,9 +185,8 @@ def _coloured_runs(page: _Page) -> Iterator[tuple[int, float, str, str]]:
     joined = "".join(f"{line}\n" for line in page.lines.values())
     inks = ["text"] * len(joined)
     offset = 0
-    for token, piece in _lexer(page.file).get_tokens(joined):
-        ink = next((ink for kind, ink in _INK.items() if token in kind), "text")
-        inks[offset : offset + len(piece)] = [ink] * len(piece)
+    for token, piece in lexer_for(page.file).get_tokens(joined):
+        inks[offset : offset + len(piece)] = [ink_of(token)] * len(piece)
         offset += len(piece)
     offset = 0
     for number, line in page.lines.items():
@@ -202,7 +201,12 @@ def _coloured_runs(page: _Page) -> Iterator[tuple[int, float, str, str]]:
         offset += len(line) + 1
 
 
-def _lexer(file: SourceFile) -> Lexer:
+def ink_of(token: tuple[str, ...]) -> str:
+    """The category that colours a Pygments token."""
+    return next((ink for kind, ink in _INK.items() if token[: len(kind)] == kind), "text")
+
+
+def lexer_for(file: SourceFile) -> Lexer:
     kind = (
         CLexer if file.language == "c" else FortranFixedLexer if file.fixed_form else FortranLexer
     )

@@ -17,15 +17,17 @@ from naraview.frontends import ir
 from naraview.scenes.layers import Layer, boxes, labels, lines, planes, rings
 from naraview.scenes.model import Axes, Camera, LegendEntry, Point, Scene
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
-from naraview.scenes.views.wording import listed, node_table, place_of, squeezed
+from naraview.scenes.views.trips import constant_trips, trips_text
+from naraview.scenes.views.wording import listed, node_table, place_of
 
 COPIES = (5, 3, 2)
 """The most copies of a body, for the outermost parallel loop of a nest and those inside it."""
-_CAMERA = Camera(azimuth=-14.0, elevation=26.0)
+_CAMERA = Camera(azimuth=-19.0, elevation=25.0)
 _ASPECT = 1.7
-_LOOP_ROOM = 3.0
+_LOOP_ROOM = 3.6
 """The least x that a loop takes, so that its label has room."""
-_LANE = 1.7
+_SPREAD_ROOM = 0.8
+_LANE = 2.3
 _WORDY_LOOPS = 36
 
 
@@ -65,8 +67,9 @@ class _Tree:
         verdict = self.verdicts.get(node)
         spreads = verdict is not None and verdict.approved
         most = COPIES[spread_loops] if spreads and spread_loops < len(COPIES) else 1
-        self.copies[node] = max(1, min(most, _constant_trips(node) or most))
+        self.copies[node] = max(1, min(most, constant_trips(node) or most))
         margin = max(_LOOP_ROOM - node.last_id + node.id, 0.6) / 2 if node.children else 0
+        margin += _SPREAD_ROOM * (spreads and not spread_loops)
         end = start + margin
         for child in node.children:
             end = self._measure(child, end, spread_loops + spreads)
@@ -141,7 +144,7 @@ def structure_scene(
 
 def _arrange(trees: list[_Tree], options: ViewOptions) -> tuple[_Drawing, float]:
     """The drawing, and the size of a loop's node, which grows with the picture."""
-    gap, drop = 3.0, 4.5
+    gap, drop = 3.0, 6.0
     area = sum((tree.length + gap) * (tree.depth + 1.6) * drop for tree in trees)
     width = max([sqrt(area * _ASPECT) * 1.25, *(tree.length for tree in trees)])
     rows: list[list[_Tree]] = [[]]
@@ -211,8 +214,8 @@ def _captions(
             [copy.position for copy in shown],
             [_caption(copy.node, verdicts.get(copy.node), wordy) for copy in shown],
             [str(verdicts.get(copy.node, "text")) for copy in shown],
-            side="above",
-            size=1.2 * unit,
+            side=[_side(copy.node, verdicts) for copy in shown],
+            size=(1.6 * unit, 1.2 * unit, 1.2 * unit),
             scale=np.where(is_root, 1.1, 0.8),
             face=np.where(is_root, "bold", "sans"),
             htg=[copy.node.id for copy in shown],
@@ -221,14 +224,22 @@ def _captions(
     }
 
 
+def _side(node: Node, verdicts: dict[Node, Verdict]) -> str:
+    """Above a repeated loop stand its other copies, so its label goes to a free end of its row."""
+    loop = node.parent
+    if loop and loop in verdicts and verdicts[loop].approved and node is loop.children[-1]:
+        return "right"
+    return "above"
+
+
 def _caption(node: Node, verdict: Verdict | None, wordy: bool) -> str:
     if node.kind is Kind.ROOT:
         return node.name
     place = f"{node.name.rpartition('/')[2].partition('.')[0]}:{node.line}"
     if verdict is None or not wordy:
         return place
-    trips = _trips_text(node) if verdict.approved else ""
-    return f"{place}{f' ×{trips}' if trips else ''}\n{verdict}"  # noqa: RUF001
+    trips = f" \N{MULTIPLICATION SIGN}{trips_text(node)}" if verdict.approved else ""
+    return f"{place}{trips}\n{verdict}"
 
 
 def _selection(copies: list[_Copy], selected: Node | None, unit: float) -> Layer:
@@ -253,25 +264,3 @@ def _legend(verdicts: set[Verdict], options: ViewOptions) -> tuple[LegendEntry, 
 
 def _holds_branch(loop: Node) -> bool:
     return any(node.kind is Kind.BRANCH for node in loop.walk())
-
-
-def _constant_trips(node: Node) -> int | None:
-    match node.counter:
-        case ir.Counter(start=ir.Constant(value=int(a)), stop=ir.Constant(value=int(b)), step=step):
-            by = step.value if isinstance(step, ir.Constant) else 1 if step is None else None
-            return max((b - a) // by + 1, 0) if isinstance(by, int) and by else None
-    return None
-
-
-def _trips_text(loop: Node) -> str:
-    """The number of trips, where it is short enough to say."""
-    if (trips := _constant_trips(loop)) is not None:
-        return str(trips)
-    match loop.counter:
-        case ir.Counter(start=start, stop=stop, step=step) if start.span and stop.span:
-            first, last = (
-                "".join(squeezed(e.span.text).lower().split()) for e in (start, stop) if e.span
-            )
-            text = last if first == "1" and step is None and last.isalnum() else f"({first}…{last})"
-            return text if len(text) <= 12 else "many"
-    return ""

@@ -8,6 +8,9 @@ from naraview.analysis.verdict import LoopReport, Remedy, Verdict
 from naraview.scenes import model
 from naraview.scenes.layers import NO_NODE
 
+BAR_OF = {"flow": "lifetime", "anti": "anti", "output": "output"}
+"""The category that draws each kind of dependence."""
+
 
 def node_table(nodes: Iterable[Node]) -> list[model.Node]:
     """The scene's rows for these nodes and their ancestors."""

@@ -53,6 +53,8 @@ class Block:
     order: list[int]
     """The dimensions along x, along y, and then those whose pages lie along x, y, x, ..."""
     turned: bool = False
+    brief: bool = False
+    """Its label leaves the subscripts out."""
     x: float = 0.0
     y: float = 0.0
     """With `x`, the front left corner."""
@@ -72,6 +74,10 @@ class Block:
     @property
     def centre(self) -> tuple[float, float]:
         return self.x + self.size[0] / 2, self.y + self.size[1] / 2
+
+    @property
+    def place(self) -> Place:
+        return Place(self.x, self.y, self.turned, tuple(at + 1 for at in self.order[:2]))
 
     def cells_of(self, subscripts: Array) -> Array:
         cells = np.empty_like(subscripts)
@@ -93,15 +99,18 @@ class Block:
         parts = [ruler.text(at, at) for ruler, at in zip(self.rulers, cell, strict=True)]
         return f"{self.variable.name}({','.join(parts)})" if parts else self.variable.name
 
+    def label(self) -> str:
+        return self.variable.name if self.brief else self.caption()
+
     def caption(self) -> str:
-        """As `a(y=1:6, x=1:7)`, which tells how the array lies."""
+        """As `a(y=1:6,x=1:7)`, which tells how the array lies."""
         long = [dimension for dimension in self.order[:2] if self.rulers[dimension].cells > 1]
         ways = dict(zip(self.order, "yx" if self.turned else "xy", strict=False))
         parts = [
             f"{ways[at]}=" * (at in long and len(self.rulers) > 1) + ruler.text(0, ruler.cells - 1)
             for at, ruler in enumerate(self.rulers)
         ]
-        return f"{self.variable.name}({', '.join(parts)})" if parts else self.variable.name
+        return f"{self.variable.name}({','.join(parts)})" if parts else self.variable.name
 
     @property
     def _row(self) -> int:
@@ -161,7 +170,12 @@ def _subscripts(axis: Axis, used: Array, whole: bool, vague: bool) -> Array:
         return distinct
     if whole or (axis.lower < low <= axis.lower + 3):
         low = min(low, axis.lower)
-    if whole and axis.extent and axis.extent <= max(_SHORT_AXIS, 2 * (high - low)):
+    if (
+        whole
+        and low == axis.lower
+        and axis.extent
+        and axis.extent <= max(_SHORT_AXIS, 2 * (high - low))
+    ):
         high = max(high, axis.lower + axis.extent - 1)
     if vague:
         high = max(high, low + min(axis.extent or _VAGUE_EXTENT, _VAGUE_EXTENT) - 1)

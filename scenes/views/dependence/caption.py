@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from naraview.analysis.htg import Node
+import numpy as np
+
 from naraview.analysis.trace.loops import CUT_TRIPS
+from naraview.analysis.trace.marks import BAR_KINDS, Bars
 from naraview.analysis.trace.model import Trace
 from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.scenes.layers import Layer
@@ -13,6 +15,7 @@ from naraview.scenes.views.wording import listed, place_of, verdict_line
 
 _DEPENDENCES = {"lifetime": "a flow dependence", "anti": "an anti-dependence"}
 _DEPENDENCES["output"] = "an output dependence"
+_MOST_VALUES = 12
 _CUBES = {"read": "read", "write": "write", "both": "read + write"}
 _BARS = {"lifetime": "lifetime (flow)", "anti": "anti", "output": "output"}
 
@@ -28,11 +31,26 @@ class Crossing(NamedTuple):
     """It joins every iteration to the next."""
 
 
-def finding(
-    loop: Node, report: LoopReport, crossings: list[Crossing], vague: bool
-) -> tuple[str, str]:
-    """The subtitle and its tone."""
-    name = loop.index or "iteration"
+def crossings_of(trace: Trace, carried: Bars) -> list[Crossing]:
+    accesses, crossings = trace.accesses, []
+    group = trace.elements.variable[accesses.target[carried.sink]] * len(BAR_KINDS) + carried.kind
+    for code in np.flatnonzero(np.bincount(group)).tolist():
+        own, (number, kind) = carried.take(group == code), divmod(code, len(BAR_KINDS))
+        trips = len(trace.iterations[trace.loop][0])
+        opened, closed = (
+            np.bincount(trace.iteration_at(trace.loop, accesses.tick[end]), minlength=trips)
+            for end in (own.source, own.sink)
+        )
+        everywhere = bool(np.cumsum(opened - closed)[:-1].all())
+        sure = not (accesses.may[own.source] | accesses.may[own.sink]).all()
+        name, scalar = trace.variables[number].name, not trace.variables[number].axes
+        crossings.append(Crossing(name, scalar, BAR_KINDS[kind], sure, everywhere))
+    return crossings
+
+
+def finding(trace: Trace, report: LoopReport, crossings: list[Crossing]) -> str:
+    """What the picture shows, in one line."""
+    name = trace.loop.index or "iteration"
     if crossings:
         order = [dependence.variable for dependence in report.dependences]
         first = min(crossings, key=lambda c: ([*order, c.variable].index(c.variable), not c.sure))
@@ -41,27 +59,28 @@ def finding(
         planes = f"every {name} plane" if first.everywhere else f"some {name} planes"
         others = listed((c.variable for c in crossings if c.variable != first.variable), 3)
         also = f" (also {others})" if others else ""
-        return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}", first.kind
+        return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}"
     if report.verdict is Verdict.PARALLEL:
-        return f"No bar crosses a plane: the {name} loop can run in parallel", "parallel"
-    if vague:
-        return "A slab stands for elements that the source does not name", str(report.verdict)
-    return "No bar crosses a plane at these values", str(report.verdict)
+        return f"No bar crosses a plane: the {name} loop can run in parallel"
+    if trace.vague.write.any():
+        return "A slab stands for accesses that the source does not pin down"
+    return "No bar crosses a plane at these values"
 
 
 def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) -> tuple[str, ...]:
     loop = trace.loop
-    settings = ", ".join(f"{name} = {value}" for name, value in values.items())
+    settings = listed((f"{name} = {value}" for name, value in values.items()), _MOST_VALUES)
     lines = [f"{place_of(loop)} with {settings}" if settings else place_of(loop)]
-    if report and report.verdict is not Verdict.PARALLEL:
-        lines.append(verdict_line(report))
+    if report:
+        lines[0] += f"  \N{MIDDLE DOT}  {verdict_line(report)}"
     if loop not in trace.iterations:
         lines.append("The loop makes no trip at these values")
     if trace.cut:
-        names = listed(
-            one.index or f"line {one.line}" for one in sorted(trace.cut, key=lambda n: n.id)
-        )
+        cut = sorted(trace.cut, key=lambda node: node.id)
+        names = listed(one.index or f"line {one.line}" for one in cut)
         lines.append(f"Only the first {CUT_TRIPS} iterations of {names} are drawn (see --window)")
+    if trace.presumed:
+        lines.append(f"Drawn as if unseen routines leave {listed(trace.presumed)} unchanged")
     if trace.strays:
         lines.append("Some subscripts leave their declared bounds at these values")
     return tuple(lines)

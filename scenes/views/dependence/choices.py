@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 
+import numpy as np
+
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.trace.steps import Modes, TimeMode, default_modes, shows_iterations
 from naraview.errors import UsageError
+from naraview.scenes.layers import Array
 from naraview.scenes.views.options import ViewOptions
 from naraview.scenes.views.wording import listed
 
@@ -32,6 +35,21 @@ def variable_named(name: str, known: Iterable[str]) -> str:
             f"the map has no variable '{name}': it holds {listed(names, 20) or 'none'}"
         )
     return name if name in names else name.lower()
+
+
+def variables_among(known: Sequence[str], options: ViewOptions) -> Array:
+    """Which of the variables to draw."""
+    names = [variable_named(name, known) for name in options.variables]
+    return np.array([name in names or not names for name in known], dtype=bool)
+
+
+def window_in(steps: int, options: ViewOptions) -> range:
+    if options.window is None:
+        return range(steps)
+    first, last = options.window
+    if first > last or first >= steps or last < 0:
+        raise UsageError(f"the window {first}:{last} holds none of the steps 0:{steps - 1}")
+    return range(max(first, 0), min(last + 1, steps))
 
 
 def grids_of(focus: Node, options: ViewOptions) -> dict[Node, Sequence[int]]:

@@ -1,30 +1,48 @@
 """The AVD map (array-variable disposition): where each element lies on the floor."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
-from math import prod, sqrt
-from typing import Any
+from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from naraview.analysis.trace.model import Trace
-from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Coded, Layer, labels, planes
 from naraview.scenes.views.dependence.blocks import Block, shape_block
 from naraview.scenes.views.dependence.choices import variable_named
+from naraview.scenes.views.dependence.spacing import Tower, extent_of, pack
 from naraview.scenes.views.options import Place, ViewOptions
 
-MOST_TILES = 10_000
+MOST_TILES = 2_500
 """An array with more cells is drawn as one tile."""
-_MARGIN, _GAP, _SHELF_GAP = 0.35, 1.0, 2.6
-_WIDEST_SHELF = 30
-_LETTER = 0.36
-"""About how many cells a label's font size takes in a small scene."""
+_MARGIN = 0.35
+_TILE_KINDS = ("unused", "cell", "blocking")
+
+
+class _Tile(NamedTuple):
+    position: Sequence[float]
+    size: Sequence[float]
+    kind: int
+    element: str
+    variable: str
 
 
 class Floor:
-    def __init__(self, trace: Trace, shown: Array, step: Array, options: ViewOptions) -> None:
-        """`shown` says which variables get a block, and `step` gives that of each access."""
+    def __init__(
+        self,
+        trace: Trace,
+        shown: Array,
+        step: Array,
+        options: ViewOptions,
+        tower: Tower,
+        model: "Floor | None" = None,
+    ) -> None:
+        """`shown` says which variables get a block, and `step` gives that of each access.
+
+        The layout of a `model` is copied if everything fits in it.
+        """
         names = [variable.name for variable in trace.variables]
         places = {variable_named(name, names): _place(at) for name, at in options.place.items()}
         folds = {variable_named(name, [*names, "*"]): by for name, by in options.fold.items()}
@@ -33,26 +51,37 @@ class Floor:
         self.blocks: dict[int, Block] = {}
         self._cells: dict[int, Array] = {}
         self._elements = {n: slice(edges[n], edges[n + 1]) for n in np.flatnonzero(shown).tolist()}
+        lone = []
         for number, own in self._elements.items():
             variable = trace.variables[number]
             subscripts = variable.subscripts(trace.elements.offset[own])
             together = [subscripts[e[(e >= own.start) & (e < own.stop)] - own.start] for e in near]
             fold = folds.get(variable.name, folds.get("*", 1)) if variable.axes else 1
-            vague, place = (
-                bool((trace.vague.target == number).any()),
-                places.get(variable.name, Place()),
-            )
+            vague = bool((trace.vague.target == number).any())
+            place = places.get(variable.name, Place())
             self.blocks[number] = shape_block(variable, subscripts, together, vague, place, fold)
             self._cells[number] = self.blocks[number].cells_of(subscripts)
-        _pack(list(self.blocks.values()), places)
+            if len(variable.axes) == 1 and variable.name not in places:
+                lone += [self.blocks[number]] * all(len(np.unique(rows)) <= 1 for rows in together)
+        if model and self._copy(model):
+            self.low, self.high, self._apron = model.low, model.high, model._apron
+        else:
+            blocks = list(self.blocks.values())
+            _turn_beside_rows(lone, blocks)
+            self._apron: float = pack(blocks, places, tower)
+            low, high = extent_of(blocks)
+            self.low: Array = low - _MARGIN
+            self.high: Array = high + _MARGIN
 
         self.position = np.zeros((len(trace.elements.offset), 2), dtype=np.float32)
         """Of each element's cell."""
         for number, block in self.blocks.items():
             self.position[self._elements[number]] = block.positions(self._cells[number])
-        corners = [(b.x + w, b.y + d) for b in self.blocks.values() for w, d in ((0, 0), b.size)]
-        self.low = np.min(corners or [(0, 0)], axis=0) - _MARGIN
-        self.high = np.max(corners or [(4, 2)], axis=0) + _MARGIN
+
+    @property
+    def size(self) -> tuple[float, float]:
+        width, depth = self.high - self.low
+        return float(width), float(depth)
 
     def cells(self) -> Array | None:
         """For each element, the first element of its cell; None if nothing is folded."""
@@ -66,95 +95,92 @@ class Floor:
         return first
 
     def cell_text(self, number: int, element: int) -> str:
-        return self.blocks[number].cell_text(
-            self._cells[number][element - self._elements[number].start]
-        )
+        cell = self._cells[number][element - self._elements[number].start]
+        return self.blocks[number].cell_text(cell)
 
     def layers(self, blocking: Array, htg: int) -> dict[str, Layer]:
         """`blocking` says which elements carry a dependence."""
-        blocks = list(self.blocks.values())
-        tiles = [self._tiles(number, blocking) for number in self.blocks]
-        position, size, kind, letter, element, variable = (
-            [item for tile in tiles for item in tile[column]] for column in range(6)
-        )
-        kinds = Coded(np.array(kind, dtype=np.uint8), ("unused", "cell", "blocking"))
-        about = {"element": element, "variable": variable, "htg": htg}
+        tiles = [tile for number in self.blocks for tile in self._tiles(number, blocking)]
+        # Where names compete for room, those that block are placed first.
+        order = sorted(self.blocks, key=lambda number: not blocking[self._elements[number]].any())
+        blocks = [self.blocks[number] for number in order]
+        low = self.low - (0, self._apron)
         return {
-            "floor": planes(
-                [(self.low + self.high) / 2], [self.high - self.low], "floor", outline=1
+            "floor": planes([(low + self.high) / 2], [self.high - low], "floor", outline=1),
+            "avd": planes(
+                [tile.position for tile in tiles],
+                [tile.size for tile in tiles],
+                Coded(np.array([tile.kind for tile in tiles], dtype=np.uint8), _TILE_KINDS),
+                letter=[_initial(tile.variable) for tile in tiles],
+                element=[tile.element for tile in tiles],
+                variable=[tile.variable for tile in tiles],
+                htg=htg,
             ),
-            "avd": planes(position, size, kinds, letter=letter, **about),
             "names": labels(
-                [(block.centre[0], block.y - _MARGIN) for block in blocks],
-                [block.caption() for block in blocks],
+                [(block.centre[0], block.y - self._apron / 5) for block in blocks],
+                [block.label() for block in blocks],
                 side="below",
-                size=(0.6, 0, 0.3),
                 scale=0.85,
+                htg=htg,
             ),
         }
 
-    def _tiles(self, number: int, blocking: Array) -> tuple[list[object], ...]:
+    def _copy(self, model: "Floor") -> bool:
+        """A variable that the model lacks may take the place of one that only the model has."""
+        theirs = {block.variable.name: block for block in model.blocks.values()}
+        names = {block.variable.name for block in self.blocks.values()}
+        spare = [block for name, block in theirs.items() if name not in names]
+        moved = {}
+        for number, block in self.blocks.items():
+            other = theirs.get(block.variable.name) or (spare.pop(0) if spare else None)
+            if other is None:
+                return False
+            moved[number] = replace(block, x=other.x, y=other.y, brief=other.brief)
+            if len(other.order) == len(block.order):
+                moved[number] = replace(moved[number], order=other.order, turned=other.turned)
+            if np.greater(moved[number].size, other.size).any():
+                return False
+        self.blocks = moved
+        return True
+
+    def _tiles(self, number: int, blocking: Array) -> list[_Tile]:
         block, cells = self.blocks[number], self._cells[number]
         name, carries = block.variable.name, blocking[self._elements[number]]
-        letter = name.rpartition("%")[2][0]
         if (count := prod(block.shape)) > MOST_TILES:
-            kind = 1 + carries.any()
-            return [block.centre], [block.size], [kind], [letter], [block.caption()], [name]
+            return [_Tile(block.centre, block.size, 1 + bool(carries.any()), block.caption(), name)]
         every = list(product(*map(range, block.shape)))
-        kinds = np.zeros(count, dtype=np.uint8)
+        kinds = np.full(count, not len(cells), dtype=np.uint8)
         kinds[block.numbers(cells)] = 1
         kinds[block.numbers(cells[carries])] = 2
-        position = block.positions(np.array(every, dtype=np.int64).reshape(count, -1)).tolist()
-        texts: list[object] = [block.cell_text(cell) for cell in every]
-        return (
-            position,
-            [(0.92, 0.92)] * count,
-            kinds.tolist(),
-            [letter] * count,
-            texts,
-            [name] * count,
-        )
+        spots = block.positions(np.array(every, dtype=np.int64).reshape(count, -1))
+        return [
+            _Tile(spot, (0.92, 0.92), kind, block.cell_text(cell), name)
+            for spot, kind, cell in zip(spots.tolist(), kinds.tolist(), every, strict=True)
+        ]
+
+
+def _initial(name: str) -> str:
+    """Of a component, its own."""
+    return name.replace("%", ".").rpartition(".")[2][0]
 
 
 def _place(given: Sequence[Any] | Mapping[str, Any]) -> Place:
     return Place(**given) if isinstance(given, Mapping) else Place(*given)
 
 
+def _turn_beside_rows(vectors: list[Block], blocks: list[Block]) -> None:
+    """A vector of which each iteration uses one element runs along y, as the rows beside it do."""
+    depth = max((block.size[1] for block in blocks), default=0)
+    for block in vectors:
+        block.turned = block.size[0] <= depth + 1 and depth > 1
+
+
 def _used_together(trace: Trace, step: Array) -> list[Array]:
     """The elements of the busiest step of a middle iteration, and those of that iteration."""
-    starts = trace.iterations[trace.loop][0] if trace.loop in trace.iterations else np.zeros(1)
-    begin, end = np.append(starts, np.inf)[(len(starts) - 1) // 2 :][:2]
+    starts = trace.iterations[trace.loop][0] if trace.loop in trace.iterations else np.zeros(1, int)
+    begin, end = np.append(starts, len(trace.site))[(len(starts) - 1) // 2 :][:2].tolist()
     inside = np.flatnonzero((trace.accesses.tick >= begin) & (trace.accesses.tick < end))
     if not len(inside):
         return []
     busiest = inside[step[inside] == np.bincount(step[inside]).argmax()]
     return [trace.accesses.target[rows] for rows in (busiest, inside)]
-
-
-def _pack(blocks: list[Block], places: Mapping[str, Place]) -> None:
-    """Shelves from the front, scalars first. Blocks that the user placed are kept clear."""
-    fixed, loose = [], []
-    for block in sorted(blocks, key=lambda block: len(block.rulers)):
-        place = places.get(block.variable.name, Place())
-        if place.x is None and place.y is None:
-            loose.append(block)
-        else:
-            block.x, block.y = place.x or 0.0, place.y or 0.0
-            fixed.append(block)
-    rooms = [max(b.size[0], fonts.width(b.caption()) * _LETTER - _GAP / 2) for b in loose]
-    area = sum((r + _GAP) * (b.size[1] + _SHELF_GAP) for r, b in zip(rooms, loose, strict=True))
-    limit = max(_WIDEST_SHELF, sqrt(area * 2.5))
-    x = y = depth = 0.0
-    for block, room in zip(loose, rooms, strict=True):
-        if x and x + room > limit:
-            x, y, depth = 0.0, y + depth + _SHELF_GAP, 0.0
-        block.x, block.y = x + (room - block.size[0]) / 2, y
-        while other := next((other for other in fixed if _overlap(block, other)), None):
-            x = other.x + other.size[0] + _GAP
-            block.x = x + (room - block.size[0]) / 2
-        x, depth = x + room + _GAP, max(depth, block.size[1])
-
-
-def _overlap(one: Block, other: Block) -> bool:
-    apart = np.abs(np.subtract(one.centre, other.centre))
-    return bool((apart < np.add(one.size, other.size) / 2 + _GAP / 2).all())

@@ -52,7 +52,7 @@ class Stage:
         shapes = np.zeros((len(self.trace.variables), 5))
         for own, block in self.floor.blocks.items():
             shapes[own] = (*block.centre, *np.subtract(block.size, 0.1), min(SLAB, self.pitch / 4))
-        names = [f"some element of {variable.name}" for variable in self.trace.variables]
+        names = [f"some element of {v.name}" if v.axes else v.name for v in self.trace.variables]
         return boxes(
             self._above(shapes[number, :2], self.steps.of_tick[tick] + 0.5),
             shapes[number, 2:],
@@ -162,7 +162,8 @@ class Stage:
         }
 
     def _moment(self, tick: int) -> str:
-        return f"line {self.trace.sites[self.trace.site[tick]].node.line} at {iterations_at(self.trace, tick)}"
+        line = self.trace.sites[self.trace.site[tick]].node.line
+        return f"line {line} at {iterations_at(self.trace, tick)}"
 
     @cached_property
     def _node_ids(self) -> Array:

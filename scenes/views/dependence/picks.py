@@ -1,4 +1,4 @@
-"""What a pick says. A scene may hold a million things, so each text is made when it is asked for."""
+"""What a pick says. A scene may hold a million things, so each text is made on demand."""
 
 from collections.abc import Callable, Sequence
 from typing import overload

@@ -1,0 +1,98 @@
+"""The proportions of the dependence view, chosen so that the default camera sees everything."""
+
+from collections.abc import Mapping
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from naraview.scenes import fonts
+from naraview.scenes.views.dependence.blocks import Block
+from naraview.scenes.views.options import Place
+
+# How far the default camera shifts a point in the picture: up and to the left for each cell of
+# depth, and up for each cell of width.
+_UP_BY_DEPTH, _LEFT_BY_DEPTH, _UP_BY_WIDTH = 0.29, 0.4, 0.11
+# About how many of a name's font sizes the picture holds.
+_FONTS_DOWN, _FONTS_ACROSS = 36, 50
+_SMALLEST_FONT = 0.34
+_GAP = 1.0
+_MOST_CAPTION_LETTERS = 90
+_WIDEST_SHELF = 30
+
+
+class Tower(NamedTuple):
+    """What stands on the map."""
+
+    iterations: int
+    steps: int
+
+    def heights(self, width: float, depth: float) -> tuple[float, float]:
+        """That of the first plane and that of a step: planes should not hide each other."""
+        clear = _UP_BY_DEPTH * depth + 0.07 * width
+        steps = max(self.steps, 1)
+        pitch = max(clear * self.iterations / steps, 1.2 if steps <= 16 else 0.8)
+        tallest = max(1.5 * (width + depth), 20)
+        if steps * pitch > tallest:
+            pitch = max(tallest / steps, 0.6) if steps <= 80 else max(tallest, 48) / steps
+        return float(max(clear * 1.05, 1.2)), float(pitch)
+
+    def font(self, width: float, depth: float) -> float:
+        """About how many cells a name's font size takes, once the picture is scaled to fit."""
+        base, pitch = self.heights(width, depth)
+        height = base + self.steps * pitch + _UP_BY_DEPTH * depth + _UP_BY_WIDTH * width
+        across = width + _LEFT_BY_DEPTH * depth
+        return max(_SMALLEST_FONT, height / _FONTS_DOWN, across / _FONTS_ACROSS)
+
+
+def pack(blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> float:
+    """Give each block its corner. Returns the depth that the names need in front of them."""
+    fixed, loose = [], []
+    for block in sorted(blocks, key=lambda block: len(block.rulers)):
+        place = places.get(block.variable.name, Place())
+        if place.x is None and place.y is None:
+            loose.append(block)
+        else:
+            block.x, block.y = place.x or 0.0, place.y or 0.0
+            fixed.append(block)
+    for block in blocks:
+        block.brief = sum(len(other.caption()) for other in blocks) > _MOST_CAPTION_LETTERS
+    longest = max((fonts.width(block.label()) for block in blocks), default=0)
+    font = apron = _SMALLEST_FONT
+    for _ in range(3):  # the names' size follows from the map's, which must leave room for them
+        apron = font * (1.7 + _UP_BY_WIDTH * longest / 2) / _UP_BY_DEPTH
+        _shelve(loose, fixed, font, apron)
+        low, high = extent_of(blocks)
+        font = tower.font(*(high - low))
+    return apron
+
+
+def extent_of(blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:
+    corners = [(b.x + w, b.y + d) for b in blocks for w, d in ((0, 0), b.size)] or [(0, 0), (4, 2)]
+    return np.min(corners, axis=0), np.max(corners, axis=0)
+
+
+def _shelve(loose: list[Block], fixed: list[Block], font: float, apron: float) -> None:
+    """Shelves from the front, in which no block stands in the line of sight of a small one."""
+    area = sum((block.size[0] + _GAP) * (block.size[1] + apron) for block in loose)
+    limit = max(_WIDEST_SHELF, sqrt(area * 4), 0.9 * _FONTS_ACROSS * font)
+    y = depth = name_end = 0.0
+    before: Block | None = None
+    for block in loose:
+        (width, own_depth), name = block.size, (fonts.width(block.label()) + 0.9) * font
+        x = 0.0
+        if before:
+            share = _LEFT_BY_DEPTH if len(before.rulers) < 2 else _LEFT_BY_DEPTH / 3
+            x = before.x + before.size[0] + max(_GAP, share * own_depth)
+            x = max(x, name_end + (name - width) / 2)
+            if x + width > limit and x > limit / 2:
+                x, y, depth = 0.0, y + depth + apron, 0.0
+        block.x, block.y = round(x, 1), round(y, 1)
+        while other := next((other for other in fixed if _overlap(block, other)), None):
+            block.x = other.x + other.size[0] + _GAP
+        before, depth, name_end = block, max(depth, own_depth), block.centre[0] + name / 2
+
+
+def _overlap(one: Block, other: Block) -> bool:
+    apart = np.abs(np.subtract(one.centre, other.centre))
+    return bool((apart < np.add(one.size, other.size) / 2 + _GAP / 2).all())
