@@ -2,6 +2,7 @@ from .api.loop import Loop as Loop
 from .api.program import Program as Program
 from .api.program import load as load
 from .api.program import loads as loads
+from .api.tours import Tour as Tour
 from .data import example as example
 from .engine.linker import Linker as Linker
 from .engine.viewer import Viewer as Viewer
