@@ -5,6 +5,7 @@ from .api.program import loads as loads
 from .api.tours import Tour as Tour
 from .data import example as example
 from .engine.linker import Linker as Linker
+from .engine.picking import Pick as Pick
 from .engine.viewer import Viewer as Viewer
 from .errors import NaraViewError as NaraViewError
 from .errors import UsageError as UsageError
