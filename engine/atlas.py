@@ -16,7 +16,7 @@ Sprite = tuple[str, str, float]
 """Text, its face, and its size in pixels."""
 
 _SHARP_SIZE = 36  # smaller text is drawn larger and scaled down, as hinting would bend its widths
-_LARGEST_SIZE = 160  # larger text is stretched
+_SMALLEST_SIZE, _LARGEST_SIZE = 2, 160  # beyond these, text is shrunk or stretched
 _SIDE = 4096
 _PAD = 0.2  # font sizes around a line, for overhangs and for smaller mipmaps
 _HEIGHT = 1.7
@@ -72,7 +72,7 @@ def lying(writing: Writing) -> tuple[Atlas, Array, Array]:
 def _mask(text: str, face: str, asked: float) -> tuple[Array, Array]:
     """How much of each pixel the text covers, and where the corners of that image belong."""
     length = fonts.width(text, face) + 2 * _PAD
-    size = min(asked, _LARGEST_SIZE, _SIDE / length)
+    size = min(max(asked, _SMALLEST_SIZE), _LARGEST_SIZE, _SIDE / length)
     factor = math.ceil(_SHARP_SIZE / size)
     pad, half = math.ceil(_PAD * size), math.ceil(_HEIGHT * size / 2)
     width = math.ceil((length - 2 * _PAD) * size) + 2 * pad

@@ -1,15 +1,46 @@
 """Level of detail: fewer, larger things that cover the same room, for a camera in motion."""
 
+import math
+
 import numpy as np
 
 from naraview.engine.layout.extents import Box
+from naraview.engine.selection import OVERLAY
+from naraview.errors import NaraViewError
 from naraview.scenes.layers import Array, Layer
+from naraview.scenes.model import Scene
 
+MOST_DRAWN = 5_000_000
 MOVING_BUDGET = 12_000
 """How many things of one layer are drawn while the camera moves."""
 
 _BINS = 1 << 12  # along each axis, at the finest
 _PROBE = 4096
+
+
+def check_drawable(scene: Scene) -> None:
+    """Refuse a scene that would exhaust the memory, before any mesh is made of it."""
+    own = [layer for name, layer in scene.layers.items() if not name.startswith(OVERLAY)]
+    if (count := sum(map(len, own))) <= MOST_DRAWN:
+        return
+    advice = "hide a layer or choose smaller values"
+    if steps := _steps_that_fit(scene, count - MOST_DRAWN):
+        advice = f"the time window {steps[0]}:{steps[1]} would fit"
+    raise NaraViewError(
+        f"this scene has {count:,} things, and {MOST_DRAWN:,} can be drawn: {advice}"
+    )
+
+
+def _steps_that_fit(scene: Scene, excess: int) -> tuple[int, int] | None:
+    if (time := scene.timeline) is None or time.pitch <= 0:
+        return None
+    timed = [layer for name, layer in scene.layers.items() if name in time.layers]
+    feet = np.concatenate([[], *(one.position[:, 2] - one.size[:, 2] / 2 for one in timed)])
+    if len(feet) <= excess:
+        return None
+    too_high = np.partition(feet, -excess)[-excess]
+    last = math.floor((too_high - time.base) / time.pitch + 1e-3) - 1
+    return (time.first, last) if last >= time.first else None
 
 
 def coarse(layer: Layer, budget: int = MOVING_BUDGET) -> Layer:

@@ -26,7 +26,7 @@ class Pick:
     """The id of the thing's HTG node, or -1."""
     layer: str
     row: int
-    """In the layer as it is shown."""
+    """In the figure's own layer, whatever is hidden."""
     category: str
     position: Point
     details: dict[str, Any]
@@ -43,18 +43,18 @@ class _Hit(NamedTuple):
     row: int
 
 
-def pick(panel: Panel, x: float, y: float, index: int = 0) -> Pick | None:
-    """The nearest solid thing; failing that a line close by, then a translucent plane."""
+def pick(panel: Panel, x: float, y: float) -> tuple[str, int] | None:
+    """The layer and row of the nearest solid thing; else a line close by, or a faint plane."""
     for note, rect in panel.notes:
         if note.source and rect.contains(x, y):
-            return describe(panel.scene, *note.source, index)
+            return note.source
     hits = [
         (hit.rank, round(hit.distance, 4), -order, name, hit.row)
         for order, (name, layer) in enumerate(panel.scene.layers.items())
         if len(layer) and not name.startswith(OVERLAY)
         for hit in _hits(layer, panel, x, y)
     ]
-    return describe(panel.scene, *min(hits)[3:], index) if hits else None
+    return min(hits)[3:] if hits else None
 
 
 def describe(scene: Scene, name: str, row: int, index: int = 0) -> Pick:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 from naraview.engine.layout.picture import Page, Picture, Shot, compose, is_linked
 from naraview.engine.selection import highlighted
 from naraview.errors import UsageError
-from naraview.scenes.layers import Layer
-from naraview.scenes.model import Camera, Figure, Scene, with_scenes
+from naraview.scenes.layers import Array, Layer
+from naraview.scenes.model import Camera, Figure, Scene, Sheet, Steps, with_scenes
 from naraview.scenes.names import unknown
 from naraview.scenes.theme import Theme
 
-Window = tuple[float, float]
-
 
 class _Shown(NamedTuple):
-    inputs: tuple[Scene, frozenset[str], Window | None]
+    inputs: tuple[Scene, frozenset[str], Steps | None]
     filtered: Scene
     selection: int | None
     scene: Scene
+    rows: dict[str, Array]
+    """For the layers that were picked from, the rows that are left."""
 
 
 class ViewState:
@@ -27,7 +27,7 @@ class ViewState:
         self.figure, self.theme = figure, theme
         self.cameras = first_cameras(figure)
         self.hidden: frozenset[str] = frozenset()
-        self.window: Window | None = None
+        self.window: Steps | None = None
         self.selection: int | None = None
         self.caption: str | None = None
         self.tooltip: tuple[str, float, float] | None = None
@@ -38,6 +38,7 @@ class ViewState:
         before, self.figure = self.figure, figure
         was, kept = [scene.flat for scene in before.scenes], self.cameras
         self.cameras = first_cameras(figure)
+        self._shown = {at: shown for at, shown in self._shown.items() if at < len(figure.scenes)}
         for index, scene in reversed(list(enumerate(figure.scenes[: len(kept)]))):
             if keep_cameras and scene.flat == was[index]:
                 self.aim(kept[index], index)
@@ -59,10 +60,7 @@ class ViewState:
 
     def picture(self, page: Page) -> Picture:
         shown = tuple(self._show(index).scene for index in range(len(self.figure.scenes)))
-        figure = self.figure
-        if "title" in self.hidden:
-            figure = replace(figure, title="", subtitle="")
-        shot = Shot(figure, shown, self.cameras, self.theme, self.caption, self.tooltip)
+        shot = Shot(self._titled(), shown, self.cameras, self.theme, self.caption, self.tooltip)
         if self._composed is None or self._composed[:2] != (shot, page):
             self._composed = shot, page, compose(shot, page)
         return self._composed[2]
@@ -73,7 +71,20 @@ class ViewState:
             replace(self._show(index).filtered, camera=camera, theme=self.theme.name)
             for index, camera in enumerate(self.cameras)
         )
-        return with_scenes(self.figure, scenes)
+        return with_scenes(self._titled(), scenes)
+
+    def row_in_figure(self, index: int, name: str, row: int) -> int:
+        """Where a row of a layer as it is shown stands in the layer as it was given."""
+        scene, shown = self.figure.scenes[index], self._show(index)
+        if shown.filtered.layers[name] is scene.layers[name]:
+            return row
+        if name not in shown.rows:
+            shown.rows[name] = scene.rows_left(name, self.hidden, self.window)
+        return int(shown.rows[name][row])
+
+    def _titled(self) -> Figure:
+        untitled = "title" in self.hidden and isinstance(self.figure, Sheet)
+        return replace(self.figure, title="", subtitle="") if untitled else self.figure
 
     def _show(self, index: int) -> _Shown:
         """Each stage is worked out again only if its inputs changed, so actors can be kept."""
@@ -86,9 +97,8 @@ class ViewState:
         else:
             scene = scene.without(self.hidden) if self.hidden else scene
             scene = scene.during(*self.window) if self.window else scene
-        self._shown[index] = _Shown(
-            inputs, scene, self.selection, highlighted(scene, self.selection)
-        )
+        marked = highlighted(scene, self.selection)
+        self._shown[index] = _Shown(inputs, scene, self.selection, marked, {})
         return self._shown[index]
 
 

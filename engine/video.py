@@ -1,7 +1,11 @@
 """Frames to MP4, GIF or numbered PNGs, one at a time, so that memory stays flat."""
 
+import math
+import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +15,14 @@ from naraview.errors import NaraViewError, UsageError
 from naraview.files import replacing
 
 FORMATS = (".mp4", ".gif", ".png")
+
+_FASTEST_GIF = 50  # frames a second; viewers slow down any that claim more
+# H.264 needs even sides, and players need to be told its colours.
+_H264 = """
+    -vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 -pix_fmt yuv420p
+    -colorspace bt709 -color_primaries bt709 -color_trc bt709
+    -c:v libx264 -crf 19 -preset veryfast -movflags +faststart
+"""
 
 
 def check_format(path: str | PathLike[str]) -> None:
@@ -32,7 +44,8 @@ def write_frames(path: str | PathLike[str], frames: Iterable[Image.Image], fps: 
         if suffix == ".mp4":
             _write_mp4(scratch, frames, fps, first.size)
         else:
-            _write_gif(scratch, frames, fps)
+            stride = math.ceil(fps / _FASTEST_GIF)
+            _write_gif(scratch, islice(frames, 0, None, stride), fps / stride)
 
 
 def _write_numbered(path: Path, frames: Iterable[Image.Image]) -> None:
@@ -49,24 +62,21 @@ def _write_mp4(
 ) -> None:
     import imageio_ffmpeg
 
-    # H.264 needs even sides.
-    options = ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-crf", "19", "-preset", "veryfast"]
-    encoder = imageio_ffmpeg.write_frames(
-        str(path),
-        size,
-        fps=fps,
-        quality=None,
-        codec="libx264",
-        macro_block_size=1,
-        ffmpeg_log_level="error",
-        output_params=[*options, "-movflags", "+faststart"],
-    )
-    encoder.send(None)
     try:
-        for frame in frames:
-            encoder.send(frame.convert("RGB").tobytes())
-    finally:
-        encoder.close()
+        command = [imageio_ffmpeg.get_ffmpeg_exe(), "-loglevel", "error"]
+    except RuntimeError as error:
+        raise NaraViewError("an MP4 needs ffmpeg: sudo apt-get install ffmpeg") from error
+    command += f"-f rawvideo -pix_fmt rgb24 -s {size[0]}x{size[1]} -r {fps} -i -".split()
+    command += [*_H264.split(), str(path)]
+    with tempfile.TemporaryFile() as log:
+        encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)
+        with suppress(BrokenPipeError), encoder:  # if it stops listening, its log says why
+            assert encoder.stdin is not None
+            for frame in frames:
+                encoder.stdin.write(frame.convert("RGB").tobytes())
+        if encoder.wait():
+            log.seek(0)
+            raise OSError(f"ffmpeg stopped: {log.read().decode(errors='replace').strip()}")
 
 
 def _write_gif(path: Path, frames: Iterable[Image.Image], fps: float) -> None:

@@ -14,10 +14,10 @@ from naraview.engine.layout.extents import Box
 from naraview.engine.layout.paper import Size
 from naraview.engine.layout.picture import Page, Picture
 from naraview.engine.linker import Linker
-from naraview.engine.picking import Pick, pick
+from naraview.engine.picking import Pick, describe, pick
 from naraview.engine.selection import box_around
-from naraview.engine.state import ViewState, Window, check_hideable, first_cameras
-from naraview.scenes.model import Camera, Figure
+from naraview.engine.state import ViewState, check_hideable, first_cameras
+from naraview.scenes.model import Camera, Figure, Steps
 from naraview.scenes.theme import theme_named
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class Viewer:
         self.state.hidden -= frozenset(names)
         self._changed()
 
-    def set_window(self, steps: Window | None, *, moving: bool = False) -> None:
+    def set_window(self, steps: Steps | None, *, moving: bool = False) -> None:
         """Show only the steps from the first to the last, or all with None."""
         self.state.window = steps
         self._changed(moving)
@@ -152,7 +152,7 @@ class Viewer:
 
     @camera.setter
     def camera(self, camera: Camera | str) -> None:
-        self.aim(cameras.parse(camera) if isinstance(camera, str) else cameras.checked(camera))
+        self.aim(cameras.parse(camera) if isinstance(camera, str) else camera.checked())
 
     def aim(self, camera: Camera, scene: int = 0, *, moving: bool = False) -> None:
         """Set the camera of one scene, and of whatever is linked to it."""
@@ -197,7 +197,11 @@ class Viewer:
         """What is seen at a pixel."""
         picture, x, y = self.picture(), x + 0.5, y + 0.5
         index = picture.panel_at(x, y)
-        return None if index is None else pick(picture.panels[index], x, y, index)
+        if index is None or (found := pick(picture.panels[index], x, y)) is None:
+            return None
+        name, row = found
+        row = self.state.row_in_figure(index, name, row)
+        return describe(self.figure.scenes[index], name, row, index)
 
     def click(self, x: float, y: float) -> Pick | None:
         """Select what is at a pixel, and tell `on_pick`."""
@@ -213,7 +217,7 @@ class Viewer:
             return
         self._hovered = found
         if self.tooltips and self._window and self._window.is_heavy:
-            self._window.vtk.SetWindowName(found.text.replace("\n", ", ") if found else "NaraView")
+            self._window.set_title(found.text if found else "")
         elif self.tooltips:
             self.state.tooltip = (found.text, x, y) if found else None
             self._changed()
@@ -234,8 +238,8 @@ class Viewer:
 
     def show(self) -> None:
         """Open a window, and return when it is closed."""
-        self._size = self._size or paper.WINDOW_SIZE
-        self._open().interact()
+        if self.present():
+            self._open().interact()
         self.close()
 
     def present(self, *, moving: bool = False) -> bool:
@@ -248,18 +252,19 @@ class Viewer:
     def image(
         self, page: Page | None = None, *, transparent: bool = False, moving: bool = False
     ) -> Image.Image:
-        """The picture, drawn off screen."""
+        """The picture, drawn off screen. One for a page of its own is smoothed more finely."""
         self._follow_vtk()
         self.state.tooltip = None
         font = paper.font_pixels(self._font_size)
         picture = self.state.picture(page or Page(*self.size, font, transparent))
+        finest = 3 if page else 2
         if self._window and self._window.owned and self._off_screen:
-            return self._window.photograph(picture, moving=moving)
+            return self._window.photograph(picture, moving=moving, finest=finest)
         if self._darkroom is None:
             from naraview.engine.gl.stage import Stage
 
             self._darkroom = Stage.off_screen()
-        return self._darkroom.photograph(picture, moving=moving)
+        return self._darkroom.photograph(picture, moving=moving, finest=finest)
 
     def save(
         self,

@@ -3,9 +3,10 @@
 import re
 import shutil
 import subprocess
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.util import find_spec
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,17 +58,11 @@ def shorten(text: str, limit: float, face: str = "sans") -> str:
     return text[: _fitting(text, limit - advance("…", face), face)].rstrip() + "…"
 
 
-def wrap(text: str, limit: float, face: str = "sans") -> list[str]:
+def wrap(text: str, limit: float, face: str = "sans", most_lines: int = 1000) -> list[str]:
     """Lines of at most `limit` font sizes, broken at spaces where there are any."""
-    lines = []
-    for rest in drawable(text).split("\n"):
-        while (end := max(1, _fitting(rest, limit, face))) < len(rest):
-            space = rest.rfind(" ", 1, end + 1)
-            end = space if space > 0 else end
-            lines.append(rest[:end].rstrip())
-            rest = rest[end:].lstrip()
-        if rest:
-            lines.append(rest)
+    lines = list(islice(_lines(text, limit, face), most_lines + 1))
+    if lines[most_lines:]:
+        lines[most_lines - 1 :] = [shorten(lines[most_lines - 1] + " …", limit, face)]
     return lines
 
 
@@ -93,6 +88,17 @@ def font_for(character: str, face: str) -> FontFile:
 @lru_cache(maxsize=64)
 def load(font: FontFile, size: float) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(font.path, size, font.number)
+
+
+def _lines(text: str, limit: float, face: str) -> Iterator[str]:
+    for rest in drawable(text).split("\n"):
+        while (end := max(1, _fitting(rest, limit, face))) < len(rest):
+            space = rest.rfind(" ", 1, end + 1)
+            end = space if space > 0 else end
+            yield rest[:end].rstrip()
+            rest = rest[end:].lstrip()
+        if rest:
+            yield rest
 
 
 def _fitting(text: str, limit: float, face: str) -> int:

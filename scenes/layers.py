@@ -4,7 +4,7 @@ Every constructor takes one value or one value a row for each column. Further ke
 (`element`, `iteration`, `line`, ...) are not drawn: they are what a pick says.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Self, get_args
 
@@ -26,9 +26,20 @@ class Coded(NamedTuple):
     codes: Array
     names: Sequence[str]
 
-    def decoded(self) -> Array:
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Coded":
+        known: dict[str, int] = {}
+        codes = np.array([known.setdefault(text, len(known)) for text in texts], dtype=np.int32)
+        return cls(codes, list(map(str, known)))
+
+    def compact(self) -> "Coded":
+        """The same column, with a plain list of just the names that it uses."""
         used, index = np.unique(self.codes, return_inverse=True)
-        return np.array([self.names[code] for code in used.tolist()], dtype=str)[index]
+        return Coded(index, [self.names[code] for code in used.tolist()])
+
+    def decoded(self) -> Array:
+        codes, names = self.compact()
+        return np.asarray(np.array(names, dtype=str)[codes])
 
 
 Column = Array | Coded
@@ -69,7 +80,7 @@ class Layer:
     columns: dict[str, Column]
 
     @classmethod
-    def of(cls, kind: Kind, position: ArrayLike, **columns: Values) -> Self:
+    def of(cls, kind: Kind, /, position: ArrayLike, **columns: Values) -> Self:
         points = _triples(position)
         table: dict[str, Column] = {"position": points}
         for name, values in (_DEFAULTS | columns).items():
@@ -98,7 +109,7 @@ class Layer:
         """Extents along x, y and z, as an (N, 3) array."""
         if self.kind == "lines":
             return np.abs(self["vector"])
-        return self["size"] if "size" in self.columns else np.zeros_like(self.position)
+        return self["size"] if "size" in DRAWN[self.kind] else np.zeros_like(self.position)
 
     @property
     def category(self) -> Array:
@@ -129,7 +140,7 @@ class Layer:
         }
         return replace(self, columns=columns)
 
-    def changed(self, **columns: Values) -> Self:
+    def changed(self, /, **columns: Values) -> Self:
         """The same rows with some columns replaced or added."""
         table = {**self.columns, **columns}
         return self.of(self.kind, np.asarray(table.pop("position")), **table)
@@ -261,11 +272,14 @@ def _triples(values: ArrayLike) -> Array:
 def _column(name: str, values: Values, count: int, item: type | None) -> Any:
     if isinstance(values, Coded):
         return Coded(_spread(np.asarray(values.codes), (count,)), values.names)
+    if item in (str, None) and isinstance(values, list) and str in set(map(type, values)):
+        # An array of text would give every row the length of the longest.
+        return _column(name, Coded.of(values), count, item)
     array = np.asarray(values, dtype=item)
     if name in ("size", "vector"):
         return _spread(_triples(array) if array.ndim else array, (count, 3))
     if array.dtype.kind in "UOT":
-        names, codes = np.unique(array, return_inverse=True)
+        names, codes = np.unique(array.astype(str), return_inverse=True)
         return Coded(_spread(codes.astype(np.int32), (count,)), names.tolist())
     return _spread(array, (count, *array.shape[1:]))
 

@@ -1,7 +1,7 @@
 """The scene description: plain data that says what a picture shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any, Literal, NamedTuple, Self, cast
@@ -9,10 +9,16 @@ from typing import Any, Literal, NamedTuple, Self, cast
 import numpy as np
 
 import naraview
-from naraview.scenes.layers import NO_NODE, Layer
+from naraview.errors import UsageError
+from naraview.scenes.layers import NO_NODE, Array, Layer
 
 Point = tuple[float, float, float]
+Steps = tuple[float, float]
+"""The first and the last, both included."""
 Swatch = Literal["box", "bar", "line", "ring", "plane"]
+
+LEAST_ZOOM, MOST_ZOOM = 0.05, 5000.0
+_HAIR = 1e-4  # heights are single precision
 
 
 class Node(NamedTuple):
@@ -54,6 +60,15 @@ class Camera(NamedTuple):
     focus: Point | None = None
     """The point in the middle of the frame."""
 
+    def checked(self) -> Self:
+        if not all(abs(number) <= 1e9 for number in (*self[:3], *(self.focus or ()))):
+            raise UsageError("a camera takes numbers from -1e9 to 1e9")
+        if abs(self.elevation) > 90:
+            raise UsageError("a camera's elevation lies between -90 and 90 degrees")
+        if not LEAST_ZOOM <= self.zoom <= MOST_ZOOM:
+            raise UsageError(f"a camera's zoom lies between {LEAST_ZOOM:g} and {MOST_ZOOM:g}")
+        return self
+
 
 FROM_ABOVE = Camera(azimuth=0.0, elevation=90.0)
 
@@ -69,6 +84,10 @@ class Timeline(NamedTuple):
     first: int = 0
     """The lowest step, where the scene holds only `steps` steps of a longer run."""
 
+    def heights(self, first: float, last: float) -> tuple[float, float]:
+        """Of the bottom of one step and the top of another."""
+        return self.base + first * self.pitch, self.base + (last + 1) * self.pitch
+
 
 class _Drawable:
     """What a scene and a sheet offer through the engine, which loads only when it is needed."""
@@ -77,6 +96,10 @@ class _Drawable:
         """Write a file of the type that its extension names, as `Viewer.save` does."""
         with naraview.Viewer(cast("Figure", self), off_screen=True) as viewer:
             viewer.save(path, **options)
+
+    def show(self, **options: Any) -> None:
+        """Open a window, with the options of a `Viewer`, and return when it is closed."""
+        naraview.Viewer(cast("Figure", self), **options).show()
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         with naraview.Viewer(cast("Figure", self), off_screen=True) as viewer:
@@ -106,6 +129,8 @@ class Scene(_Drawable):
     """A box to frame in place of the things themselves, so that an animation stands still."""
     theme: str = "dark"
     """Used unless a viewer is given another. A sheet takes that of its first scene."""
+    companions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a layer, the others that make no sense without it, such as its labels."""
 
     def __post_init__(self) -> None:
         if self.flat:
@@ -136,10 +161,10 @@ class Scene(_Drawable):
 
     def without(self, names: Iterable[str]) -> Self:
         """This scene less some of what `hideable` lists."""
-        hidden = frozenset(names)
+        hidden = self._with_companions(names)
         layers, gone, left = {}, set(hidden), set()
         for name, layer in self.layers.items():
-            rows = layer.among("category", hidden) | (name in hidden)
+            rows = self._hidden_rows(name, hidden)
             layers[name] = layer.take(~rows) if rows.any() else layer
             if name in hidden:
                 gone.update(layer.coded("category").names)
@@ -155,13 +180,26 @@ class Scene(_Drawable):
         """This scene cut to the steps from `first` to `last`, both included."""
         if (time := self.timeline) is None:
             return self
-        low, high = time.base + first * time.pitch, time.base + (last + 1) * time.pitch
         cut = {
-            name: _between(layer, low, high)
+            name: _between(layer, *time.heights(first, last))
             for name, layer in self.layers.items()
             if name in time.layers
         }
         return replace(self, layers=self.layers | cut)
+
+    def rows_left(self, name: str, hidden: Iterable[str], steps: Steps | None) -> Array:
+        """The rows of a layer that `without` and `during` leave."""
+        left = ~self._hidden_rows(name, self._with_companions(hidden))
+        if steps and self.timeline and name in self.timeline.layers:
+            left &= _reaches(self.layers[name], *self.timeline.heights(*steps))
+        return np.flatnonzero(left)
+
+    def _with_companions(self, names: Iterable[str]) -> frozenset[str]:
+        hidden = frozenset(names)
+        return hidden.union(*(self.companions.get(name, ()) for name in hidden))
+
+    def _hidden_rows(self, name: str, hidden: frozenset[str]) -> Array:
+        return self.layers[name].among("category", hidden) | (name in hidden)
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,14 +233,22 @@ def things_in(figure: Figure) -> int:
     return sum(len(layer) for scene in figure.scenes for layer in scene.layers.values())
 
 
+def _reaches(layer: Layer, low: float, high: float) -> Array:
+    """Which rows lie between two heights: a box with any part, and the rest with their centres."""
+    z = layer.position[:, 2]
+    if layer.kind != "boxes":
+        return (z >= low - _HAIR) & (z < high - _HAIR)
+    half = layer.size[:, 2] / 2
+    return np.asarray((z + half > low + _HAIR) & (z - half < high - _HAIR) & (low < high))
+
+
 def _between(layer: Layer, low: float, high: float) -> Layer:
     """What lies between two heights. A long box is cut short."""
-    z, half = layer.position[:, 2], layer.size[:, 2] / 2
+    part = layer.take(np.flatnonzero(_reaches(layer, low, high)))
     if layer.kind != "boxes":
-        return layer.take((z >= low - 1e-4) & (z < high - 1e-4))
-    bottom, top = np.maximum(z - half, low), np.minimum(z + half, high)
-    inside = top > bottom
-    part = layer.take(inside)
+        return part
     position, size = part.position.copy(), part.size.copy()
-    position[:, 2], size[:, 2] = (bottom + top)[inside] / 2, (top - bottom)[inside]
+    z, half = position[:, 2], size[:, 2] / 2
+    bottom, top = np.maximum(z - half, low), np.minimum(z + half, high)
+    position[:, 2], size[:, 2] = (bottom + top) / 2, top - bottom
     return part.changed(position=position, size=size)

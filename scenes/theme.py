@@ -64,7 +64,7 @@ _OTHER_NAMES = {"light": "paper"} | dict.fromkeys(("grey", "gray", "grayscale"),
 FACE_BRIGHTNESS = (0.62, 0.86, 1.06)
 """Of the faces of a box that look along x, y and z."""
 EDGE_BRIGHTNESS = 0.35
-GHOST_OPACITY = 0.3
+GHOST_OPACITY = 0.42
 _READABLE_CONTRAST = 4.5
 
 

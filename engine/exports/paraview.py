@@ -10,7 +10,7 @@ from naraview.engine.exports import Job, solids
 from naraview.engine.layout.projection import corners_of
 from naraview.engine.layout.shapes import colours_of, loops_of
 from naraview.scenes import fonts
-from naraview.scenes.layers import DRAWN, Array, Layer
+from naraview.scenes.layers import DRAWN, Array, Coded, Layer
 from naraview.scenes.model import Scene
 from naraview.scenes.theme import Theme
 
@@ -44,13 +44,15 @@ def write(job: Job, path: Path) -> None:
     )
     if titles := [fonts.drawable(scene.title) for scene in scenes if scene.title]:
         data.field_data["title"] = titles
-    data.save(path)
+    # VTK names the folder of blocks after the index, and the bare name may be the user's program.
+    written = path.with_name(path.stem + (".vtp" if single else "_blocks.vtm"))
+    data.save(written)
     if not single:
-        # The blocks lie in a folder beside the index, which is put in place after them.
-        folder = job.target.resolve().with_name(path.stem)
+        folder = job.target.resolve().with_name(written.stem)
         folder.mkdir(exist_ok=True)
-        for block in path.with_suffix("").glob("*"):
+        for block in written.with_suffix("").glob("*"):
             block.replace(folder / block.name)
+    written.replace(path)
 
 
 def _part(name: str, layer: Layer, scene: Scene, theme: Theme) -> _Part:
@@ -83,9 +85,8 @@ def _columns(name: str, layer: Layer, scene: Scene, theme: Theme) -> dict[str, A
     }
     looks = DRAWN[layer.kind].keys() - {"htg", "category", "ghost", "text", "letter"}
     for key in layer.columns.keys() - looks - {"position"}:
-        values = layer[key]
-        if values.dtype.kind == "U":
-            names, codes = np.unique(values, return_inverse=True)
+        if isinstance(values := layer.columns[key], Coded):
+            codes, names = values.compact()
             values = np.array([fonts.drawable(text) for text in names], dtype=str)[codes]
         columns[key] = values
     return dict(sorted(columns.items()))

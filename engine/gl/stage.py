@@ -7,6 +7,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 from vtkmodules.vtkRenderingCore import vtkCamera, vtkRenderer, vtkRenderWindow
 
+from naraview.engine.detail import check_drawable
 from naraview.engine.gl.actors import LayerActors, MarkMesh
 from naraview.engine.gl.mesh import Mesh
 from naraview.engine.gl.probe import opengl
@@ -17,7 +18,8 @@ from naraview.errors import NaraViewError
 from naraview.scenes.model import Camera
 
 _SCENES, _LABELS, _CHROME = range(3)
-_MOST_OVERSAMPLED = 12_000_000, 8192  # pixels, and the longer side
+_LARGEST_OVERSAMPLED = 16_384  # pixels along a side
+_MOST_SAMPLES = {3: 24_000_000, 2: 48_000_000}
 
 
 class Stage:
@@ -46,6 +48,8 @@ class Stage:
             and self._staged[1:] == (oversampling, moving)
         ):
             return
+        for panel in picture.panels:
+            check_drawable(panel.scene)
         self._staged = picture, oversampling, moving
         while len(self._panels) < len(picture.panels):
             self.window.AddRenderer(renderer := vtkRenderer())
@@ -62,13 +66,10 @@ class Stage:
         moves = ((index, stage.outside_move()) for index, stage in enumerate(self._panels))
         return {index: camera for index, camera in moves if camera}
 
-    def photograph(self, picture: Picture, *, moving: bool = False) -> Image.Image:
-        """Draw at twice the size and scale down. The window must be off screen."""
+    def photograph(self, picture: Picture, *, moving: bool, finest: int) -> Image.Image:
+        """Draw at up to `finest` times the size and scale down. The window must be off screen."""
         width, height = int(picture.page.width), int(picture.page.height)
-        small = (
-            width * height <= _MOST_OVERSAMPLED[0] and max(width, height) <= _MOST_OVERSAMPLED[1]
-        )
-        factor = 2 if small else 1
+        factor = _oversampling(width, height, finest)
         self.window.SetMultiSamples(0)
         self.window.SetSize(width * factor, height * factor)
         self.set(picture, oversampling=factor, moving=moving)
@@ -88,6 +89,14 @@ class Stage:
         for index, stage in enumerate(self._panels):
             stage.remove(self.window, keep_renderer=index == 0)
         self.window.RemoveRenderer(self._chrome.renderer)
+
+
+def _oversampling(width: int, height: int, finest: int) -> int:
+    for factor in range(finest, 1, -1):
+        few = width * height * factor**2 <= _MOST_SAMPLES[factor]
+        if few and max(width, height) * factor <= _LARGEST_OVERSAMPLED:
+            return factor
+    return 1
 
 
 class _Overlay:

@@ -9,6 +9,7 @@ from naraview.engine.gl.stage import Stage
 from naraview.engine.layout.paper import Size
 from naraview.engine.layout.picture import Page, Picture
 from naraview.engine.state import ViewState
+from naraview.scenes import fonts
 from naraview.scenes.model import things_in
 
 _SAMPLES = 4
@@ -30,7 +31,6 @@ class PlotterWindow:
                 plotter = pyvista.Plotter(
                     off_screen=off_screen,
                     window_size=list(size),
-                    title="NaraView",
                     lighting="none",
                     notebook=False,
                 )
@@ -41,6 +41,7 @@ class PlotterWindow:
         self._stage = Stage(self.vtk, plotter.renderer)
         plotter.camera.is_set = True  # or PyVista would aim it at its first render
         self._observer = self.vtk.AddObserver("StartEvent", self._prepare)
+        self.set_title()
         self._prepare()
 
     @property
@@ -52,6 +53,11 @@ class PlotterWindow:
     def is_heavy(self) -> bool:
         """Whether a frame at rest takes too long to be drawn for every small change."""
         return things_in(self._state.figure) > 3 * MOVING_BUDGET
+
+    def set_title(self, text: str = "") -> None:
+        if self.owned:
+            title = fonts.drawable(text or self._state.figure.title).replace("\n", ", ")
+            self.vtk.SetWindowName(f"{title} - NaraView" if title else "NaraView")
 
     def picture(self) -> Picture:
         self.follow_vtk()
@@ -73,7 +79,7 @@ class PlotterWindow:
 
     def interact(self) -> None:
         """Answer the mouse and keys until the user closes the window."""
-        if self.poll() and self.plotter.iren and not self.vtk.GetOffScreenRendering():
+        if self.plotter.iren and not self.vtk.GetOffScreenRendering():
             self.plotter.iren.interactor.Start()
 
     def poll(self) -> bool:
@@ -85,10 +91,10 @@ class PlotterWindow:
         interactor.ProcessEvents()
         return not interactor.GetDone()
 
-    def photograph(self, picture: Picture, *, moving: bool) -> Image.Image:
+    def photograph(self, picture: Picture, *, moving: bool, finest: int) -> Image.Image:
         size, self._photographing = self.size, True
         try:
-            return self._stage.photograph(picture, moving=moving)
+            return self._stage.photograph(picture, moving=moving, finest=finest)
         finally:
             self._photographing = False
             self.vtk.SetSize(*size)

@@ -14,6 +14,7 @@ from naraview.scenes.model import LegendEntry
 from naraview.scenes.theme import EDGE_BRIGHTNESS, GHOST_OPACITY, mix
 
 _CAPTION_LINES = 2
+_MOST_LINES = 6
 _SWATCH = 1.7
 _ENTRY_GAP = 1.7
 
@@ -66,7 +67,7 @@ def legend(entries: tuple[LegendEntry, ...], width: float, style: Style) -> Bloc
 
 def tooltip(text: str, x: float, y: float, page: Rect, style: Style) -> list[Mark]:
     size, pad = style.font * 0.92, style.font * 0.5
-    lines = fonts.wrap(text, min(44, (page.width - 2 * pad) / size))
+    lines = fonts.wrap(text, min(44, (page.width - 2 * pad) / size), most_lines=20)
     width, height = (extent + 2 * pad for extent in text_size(lines, size, "sans"))
     left = max(0, min(x + style.font, page.right - width))
     top = y + style.font if y + style.font + height < page.bottom else max(0, y - pad - height)
@@ -84,7 +85,7 @@ def _prose(text: str, scale: float, face: str, tone: str, width: float, style: S
     # Text that nearly fits on a line shrinks a little instead of leaving a word on the next.
     if 1 < (excess := fonts.width(text, face) * size / width) < 1.2:
         size /= excess
-    lines = fonts.wrap(text, width / size, face)
+    lines = fonts.wrap(text, width / size, face, _MOST_LINES)
     height = len(lines) * fonts.LINE_HEIGHT * max(size, style.font * scale)
     marks = paragraph(lines, Rect(0, 0, width, height), size, face, style.theme.ink(tone))
     return Block(marks, height + 0.15 * style.font)
@@ -135,5 +136,5 @@ def _swatch(entry: LegendEntry, style: Style) -> list[Patch]:
         rect, edge = Rect(-x, -y, x, y), mix((0, 0, 0), colour, EDGE_BRIGHTNESS)
         rim = [] if entry.ghost else [Patch(rect.corners(), edge)]
         patches = [*rim, Patch(rect.inset(style.pen * 0.7, style.pen * 0.7).corners(), colour)]
-    faint = GHOST_OPACITY * 1.4 if entry.ghost else 1
+    faint = GHOST_OPACITY if entry.ghost else 1
     return [patch._replace(opacity=patch.opacity * faint) for patch in patches]

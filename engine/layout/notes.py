@@ -146,7 +146,7 @@ def _labels(name: str, layer: Layer, basis: Array, style: Style, room: float) ->
 def _measured(
     text: str, face: str, size: float, side: tuple[int, int], room: float
 ) -> tuple[list[str], Rect]:
-    lines = fonts.wrap(text, room / size, face)
+    lines = fonts.wrap(text, room / size, face, most_lines=12)
     width, height = text_size(lines, size, face)
     x, y = side[0] * (width / 2 + 0.55 * size), side[1] * (height / 2 + 0.15 * size)
     return lines, Rect(x - width / 2, y - height / 2, x + width / 2, y + height / 2)

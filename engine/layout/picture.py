@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from naraview.engine.layout import chrome, notes, writing
 from naraview.engine.layout.chrome import Block
+from naraview.engine.layout.extents import outline
 from naraview.engine.layout.framing import Fit, fit, label_room
 from naraview.engine.layout.marks import Mark, Patch, Style
 from naraview.engine.layout.projection import Projection, Rect
@@ -168,10 +169,8 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
         left, upper = page.width * column / columns + margin, top + row * pitch
         start = upper + (3 * gap if row else gap if above.height else 0)
         frame_top, frame_bottom = start + head_height + gap, upper + pitch - foot.height - gap
-        if is_linked(figure):
-            frame_top += (
-                upper + (3 if rows > 1 else 1) * gap - start
-            )  # every row's frame is as high as the first's
+        if is_linked(figure):  # every row's frame is as high as the first's
+            frame_top += upper + (3 if rows > 1 else 1) * gap - start
         if frame_bottom - frame_top < _LEAST_SCENE_SHARE * page.height / rows:
             return None
         last = index == len(heads) - 1
@@ -189,11 +188,14 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
 
 def _bands(panel: Panel) -> list[Mark]:
     """Veils that keep the heading and the legend readable where a close view runs under them."""
-    if (panel.camera.zoom <= 1 and panel.camera.focus is None) or panel.style.transparent:
+    frame, cell, style = panel.frame, panel.cell, panel.style
+    if style.transparent or (panel.camera.zoom <= 1 and panel.camera.focus is None):
         return []
-    bands = panel.cell._replace(bottom=panel.frame.top), panel.cell._replace(top=panel.frame.bottom)
+    down = panel.projection.pixels(outline(replace(panel.scene, bounds=None)))[:, 1]
+    bands = [cell._replace(bottom=frame.top)] if down.min() < frame.top - style.font else []
+    bands += [cell._replace(top=frame.bottom)] if down.max() > frame.bottom + style.font else []
     return [
-        Patch(band.corners(), panel.style.background(band.centre[1] / panel.page.height), 0.9)
+        Patch(band.corners(), style.background(band.centre[1] / panel.page.height), 0.9)
         for band in bands
-        if band.height > 2 * panel.style.font
+        if band.height > 2 * style.font
     ]

@@ -9,10 +9,11 @@ from naraview.engine.layout.marks import Words
 from naraview.engine.layout.projection import Projection, Rect
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer
-from naraview.scenes.theme import GHOST_OPACITY, Theme
+from naraview.scenes.theme import Theme
 
 _SMALLEST_SEEN = 2.0
-_FAINT_INK = GHOST_OPACITY * 1.5
+_LONGEST_LINE = 500  # font sizes
+_FAINT_INK = 0.5
 
 
 class Writing(NamedTuple):
@@ -95,4 +96,4 @@ _width = lru_cache(maxsize=1 << 14)(fonts.width)
 
 
 def _one_line(text: str) -> str:
-    return fonts.drawable(text).replace("\n", " ")
+    return fonts.shorten(fonts.drawable(text).replace("\n", " "), _LONGEST_LINE)

@@ -1,15 +1,19 @@
 """Acts out a tour's steps on a viewer."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from naraview.engine import cameras
+from naraview.engine.layout.framing import Fit
+from naraview.engine.layout.picture import is_linked
 from naraview.engine.state import check_hideable
-from naraview.engine.tours.steps import EASINGS, Step
+from naraview.engine.tours.flight import Flight
+from naraview.engine.tours.steps import EASINGS, Step, continued
 from naraview.engine.viewer import Viewer
 from naraview.errors import UsageError
-from naraview.scenes.model import Camera, Figure, Node
+from naraview.scenes.model import Camera, Figure, Node, Scene, Sheet
 from naraview.scenes.names import unknown
 
 Request = dict[str, Any]
@@ -17,18 +21,21 @@ SceneSource = Callable[[Request], Figure]
 """Gets the keys of all `scene` tables so far, with `apply` (the steps applied) and, during a
 `play`, with `at` (the share of the run that has passed)."""
 
+_FINISHED = "a finished scene cannot be built again: give the scene as keys, with its file"
+
 
 class Director:
     def __init__(self, viewer: Viewer, source: SceneSource | None, request: Request) -> None:
         self._viewer, self._source, self._request = viewer, source, request
         self._selected: int | str = ""
         self._step = Step()
-        self._flights: list[tuple[Camera, Camera]] = []
+        self._flights: dict[int, Flight] = {}
 
     def begin(self, step: Step) -> None:
         """Make the step's sudden changes, and plan its moves."""
         viewer, self._step = self._viewer, step
-        viewer.set_window(None)
+        if step.sweep == () or step.scene is not None or step.apply:
+            viewer.set_window(None)
         if step.scene is not None or step.apply:
             self._change_scene(step)
         check_hideable(viewer.figure, step.show)
@@ -50,30 +57,20 @@ class Director:
             viewer.set_scene(self._build())
         if step.sweep:
             first, last = self._steps_swept(*step.sweep)
-            viewer.set_window((first, _part_way(first - 1, last, steady)))
-        for index, (start, end) in enumerate(self._flights):
-            if start != end:
-                eased = EASINGS[step.ease or "smooth"](share)
-                camera = cameras.between(
-                    start, end, eased, viewer.picture().panels[index].fit.focus
-                )
-                viewer.aim(camera, index)
+            viewer.set_window((first, _part_way(first - 1, max(first, last), steady)))
+        for index, flight in self._flights.items():
+            viewer.aim(flight.at(EASINGS[step.ease or "smooth"](share)), index)
 
     @property
     def is_still(self) -> bool:
-        moves = any(start != end for start, end in self._flights)
-        return not (moves or self._step.play or self._step.sweep)
+        return not (self._flights or self._step.play or self._step.sweep)
 
     def _change_scene(self, step: Step) -> None:
-        viewer, scene = self._viewer, step.scene or {}
-        if isinstance(scene, Mapping):
-            earlier = {} if "file" in scene else self._request
-            self._request = earlier | dict(scene)
-            if step.apply:
-                self._request["apply"] = [*self._request.get("apply", ()), *step.apply]
-            figure = self._build()
-        else:
-            figure = scene
+        viewer, given = self._viewer, isinstance(step.scene, Scene | Sheet)
+        self._request = continued({} if given else self._request, step)
+        figure = step.scene if isinstance(step.scene, Scene | Sheet) else self._build()
+        if given and step.apply:
+            raise UsageError(_FINISHED)
         same_view = figure.scenes[0].layers.keys() == viewer.figure.scenes[0].layers.keys()
         viewer.set_scene(figure, keep_camera=same_view)
         # Ids change with the text, so the selection is found again by what the tour called it.
@@ -81,8 +78,8 @@ class Director:
         viewer.highlight(node and node.id)
 
     def _build(self) -> Figure:
-        if self._source is None:
-            raise UsageError("this tour was given a finished scene, so it cannot ask for another")
+        if self._source is None or "file" not in self._request:
+            raise UsageError(_FINISHED)
         return self._source(self._request)
 
     def _plan_flights(self, step: Step) -> None:
@@ -94,7 +91,15 @@ class Director:
         target = "" if step.fly_to is None else step.fly_to
         if target != "" and not viewer.fly_to(self._find(target).id):
             raise UsageError(f"nothing of '{target}' is drawn in this scene")
-        self._flights = list(zip(starts, viewer.state.cameras, strict=True))
+        self._flights = {
+            index: Flight(start, end, partial(self._fit_for, index))
+            for index, (start, end) in enumerate(zip(starts, viewer.state.cameras, strict=True))
+            if start != end and not (index and is_linked(viewer.figure))
+        }
+
+    def _fit_for(self, index: int, camera: Camera) -> Fit:
+        self._viewer.aim(camera, index)
+        return self._viewer.picture().panels[index].fit
 
     def _steps_swept(self, first: float, last: float) -> tuple[float, float]:
         lines = [scene.timeline for scene in self._viewer.figure.scenes if scene.timeline]

@@ -43,10 +43,18 @@ class Step:
     fly_to: int | str | None = None
     camera: Mapping[str, Any] = field(default_factory=dict)
     orbit: float = 0.0
-    sweep: tuple[float, float] | None = None
-    play: tuple[float, float] | None = None
+    sweep: tuple[float, ...] | None = None
+    """From one step of access time to another. Empty, it brings all of them back."""
+    play: tuple[float, ...] | None = None
     place: str = ""
     """Where the step was written, for messages."""
+
+
+def continued(request: dict[str, Any], step: Step) -> dict[str, Any]:
+    """The keys of the scene after a step: they add up, until a step names a file again."""
+    keys = dict(step.scene) if isinstance(step.scene, Mapping) else {}
+    request = keys if "file" in keys else request | keys
+    return request | ({"apply": (*request.get("apply", ()), *step.apply)} if step.apply else {})
 
 
 def read_step(keys: Mapping[str, Any], place: str) -> Step:
@@ -65,12 +73,12 @@ def read_table(keys: Mapping[str, Any], readers: Mapping[str, Reader]) -> dict[s
     return values
 
 
-def number(low: float = -math.inf, high: float = math.inf) -> Reader:
+def number(low: float = -1e9, high: float = 1e9) -> Reader:
     def read(value: Any) -> float:
-        if type(value) is bool or not isinstance(value, int | float) or not math.isfinite(value):
+        if type(value) is bool or not isinstance(value, int | float):
             raise UsageError(f"expected a number, not {value!r}")
         if not low <= value <= high:
-            raise UsageError(f"expected a number from {low:g} to {high:g}, not {value:g}")
+            raise UsageError(f"expected a number from {low:g} to {high:g}, not {value}")
         return value
 
     return read
@@ -86,11 +94,25 @@ def instance(kind: Any, wanted: str) -> Reader:
 
 
 text = instance(str, "text in quotes")
+flag = instance(bool, "true or false")
 table = instance(Mapping, "a table")
 
 
-def texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(text, value if isinstance(value, list | tuple) else [value]))
+def integer(low: float = -1e15) -> Reader:
+    return lambda value: number(low, 1e15)(instance(int, "a whole number")(value))
+
+
+def several(each: Reader) -> Reader:
+    """A list, or a single item."""
+    return lambda value: tuple(map(each, value if isinstance(value, list | tuple) else [value]))
+
+
+texts = several(text)
+
+
+def table_of(each: Reader) -> Reader:
+    """A table with any keys."""
+    return lambda value: read_table(table(value), dict.fromkeys(value, each))
 
 
 def choice(known: Collection[str]) -> Reader:
@@ -114,17 +136,18 @@ def numbers(count: int, each: Reader) -> Reader:
 def _camera(value: Any) -> dict[str, Any]:
     """Only what the step sets: the rest stays as it is."""
     if isinstance(value, str | Camera):
-        return (cameras.parse(value) if isinstance(value, str) else value)._asdict()
+        return (cameras.parse(value) if isinstance(value, str) else value.checked())._asdict()
     readers = dict.fromkeys(Camera._fields, number()) | {"focus": numbers(3, number())}
     parts = read_table(table(value), readers)
-    cameras.checked(Camera(**parts))
+    Camera(**parts).checked()
     return parts
 
 
 def _span(whole: tuple[float, float], each: Reader) -> Reader:
-    return lambda value: (
-        whole if value is True else None if value is False else numbers(2, each)(value)
-    )
+    def read(value: Any) -> Any:
+        return (whole if value else ()) if isinstance(value, bool) else numbers(2, each)(value)
+
+    return read
 
 
 _node = instance(int | str, 'a stable name, "line N" or an HTG id')
@@ -139,7 +162,7 @@ _STEP: dict[str, Reader] = {
     "select": _node,
     "fly_to": _node,
     "camera": _camera,
-    "orbit": number(),
+    "orbit": number(-36_000, 36_000),
     "sweep": _span((-math.inf, math.inf), number(0)),
     "play": _span((0, 1), number(0, 1)),
 }

@@ -6,6 +6,7 @@ import numpy as np
 
 from naraview.scenes import fonts, layers
 from naraview.scenes.model import Axes, LegendEntry, Node, Scene, Sheet, Timeline
+from naraview.scenes.theme import FACE_BRIGHTNESS, theme_named
 
 ROOT, LOOP, WRITE, READ = 2**40, 2**40 + 1, 2**40 + 2, 2**40 + 3
 NODES = (
@@ -60,7 +61,8 @@ def tower(title="Elimination", rounds=4):
             LegendEntry("grid", "iteration", "plane"),
         ),
         axes=Axes("columns", "rows", "access time"),
-        timeline=Timeline(("cubes", "bars", "stems"), 2 * rounds, base=1),
+        timeline=Timeline(("cubes", "bars", "stems"), 2 * rounds, base=1.0),
+        companions={"grids": ("labels", "rings")},
     )
 
 
@@ -96,3 +98,20 @@ def lattice(side):
     codes = (position[:, 0] * 3 // side).astype(np.uint8)
     category = layers.Coded(codes, ("read", "write", "both"))
     return Scene({"cubes": layers.boxes(position, 0.46, category, htg=np.arange(side**3))})
+
+
+def pixel_of(viewer, point, scene=0):
+    x, y = viewer.picture().panels[scene].projection.pixels(np.array(point))
+    return int(x), int(y)
+
+
+def count_near(image, colour, within=3):
+    """How many pixels have this colour."""
+    return int(
+        (np.abs(np.asarray(image)[..., :3].astype(int) - colour).max(axis=2) <= within).sum()
+    )
+
+
+def front_of(category, theme="dark"):
+    """The colour of a box's largest face from the usual camera."""
+    return np.array(theme_named(theme).colour(category)) * FACE_BRIGHTNESS[1]

@@ -25,9 +25,12 @@ class Panel {
   }
 
   select(htg) {
-    const within = (id) => id === htg || (id in this.scene.nodes && within(this.scene.nodes[id][0]));
-    const ids = [htg, ...Object.keys(this.scene.nodes)];
-    this.selected = new Set(htg === null || htg === "-1" ? [] : ids.filter(within));
+    this.selected = new Set(htg === null || htg === "-1" ? [] : [htg]);
+    const children = new Map();
+    for (const [id, [parent]] of Object.entries(this.scene.nodes)) {
+      (children.get(parent) ?? children.set(parent, []).get(parent)).push(id);
+    }
+    for (const id of this.selected) children.get(id)?.forEach((child) => this.selected.add(child));
   }
 
   // `framed` holds every scene that shares this one's scale.

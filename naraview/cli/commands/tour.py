@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+
+def tour(
+    file: Path,
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(name=("--output", "-o"))] = None,
+    size: str | None = None,
+    fps: float | None = None,
+    theme: str | None = None,
+) -> None:
+    """Film a camera tour, or play it in a window.
+
+    Parameters
+    ----------
+    file
+        A tour in TOML, or the name of one that is shipped: gauss.
+    output
+        An .mp4, a .gif, or a .png for numbered frames. Without it, a window opens.
+    size
+        In place of the tour's own, such as 1920x1080.
+    fps
+        Frames a second, in place of the tour's own.
+    theme
+        dark, paper or greyscale, in place of the tour's own.
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from naraview.api.tours import Tour
+    from naraview.cli.terminal import say
+
+    given = {"size": size, "fps": fps, "theme": theme}
+    journey = Tour.load(file, **{key: value for key, value in given.items() if value is not None})
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Frames", total=journey.frame_count)
+        if output is None:
+            journey.play(lambda done, _: bar.update(task, completed=done))
+            return
+        journey.save(output, lambda done, _: bar.update(task, completed=done))
+    say(f"Wrote {output}: {journey.frame_count} frames")

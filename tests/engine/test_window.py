@@ -1,0 +1,80 @@
+"""A real window, driven through the X server."""
+
+import os
+import queue
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from PIL import ImageGrab
+
+from tests.engine.samples import WRITE, count_near, front_of
+
+SHOW = """
+from naraview import Viewer
+from tests.engine.samples import pixel_of, tower
+
+viewer = Viewer(tower(), size=(600, 600))
+viewer.on_hover.append(lambda found: found and print("hover", found.layer, flush=True))
+viewer.on_pick.append(lambda found: print("pick", found and found.htg, flush=True))
+print(*pixel_of(viewer, (-2, 1, 7.5)), flush=True)
+viewer.show()
+print("closed", viewer.state.selection, *viewer.camera[:3], flush=True)
+"""
+PATIENCE = 60
+
+
+@pytest.fixture
+def display():
+    """A server of its own, for other tests also move the pointer."""
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-screen",
+        "0",
+        "700x700x24",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield ":" + server.stdout.readline().strip()
+        server.terminate()
+
+
+def test_a_window_answers_the_mouse_and_closes_cleanly(display):
+    environment, lines = os.environ | {"DISPLAY": display}, queue.Queue()
+
+    def xdotool(*words):
+        command = ["xdotool", *map(str, words)]
+        return subprocess.check_output(command, env=environment, text=True, timeout=PATIENCE)
+
+    def heard(start):
+        while not (line := lines.get(timeout=PATIENCE)).startswith(start):
+            assert line.startswith("hover"), line
+        return line.split()
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    root = Path(__file__).parents[2]
+    with subprocess.Popen([sys.executable, "-c", SHOW], env=environment, cwd=root, **pipes) as user:
+        threading.Thread(target=lambda: list(map(lines.put, user.stdout)), daemon=True).start()
+        try:
+            cube = heard("")
+            window = xdotool("search", "--sync", "--onlyvisible", "--name", "NaraView").split()[0]
+            move = ("mousemove", "--window", window)
+            xdotool(*move, *cube)
+            heard("hover cubes")
+            xdotool("click", 1)
+            assert heard("pick") == ["pick", str(WRITE)]
+            assert count_near(ImageGrab.grab(xdisplay=display), front_of("both")) > 1000
+            xdotool(*move, 20, 300, "mousedown", 1, *move, 120, 320, "mouseup", 1, "click", 4)
+            xdotool("windowfocus", window, "key", "q")
+            _, selection, *camera = heard("closed")
+            assert user.wait(PATIENCE) == 0
+        finally:
+            user.kill()
+    assert int(selection) == WRITE
+    assert list(map(float, camera)) == pytest.approx([-22 - 35, 17 + 7, 1.2])
