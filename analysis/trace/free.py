@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
+from numbers import Integral
 
 from naraview.analysis.htg import Node
 from naraview.analysis.trace.effects import refs_in
 from naraview.analysis.trace.expressions import TRACKED
 from naraview.analysis.trace.loops import LONG_LOOP
+from naraview.analysis.trace.memory import size_name
 from naraview.analysis.trace.roles import Role, Roles, element_name
 from naraview.analysis.trace.tracer import Tracer
 from naraview.errors import UsageError
@@ -90,7 +92,11 @@ class FreeIntegers:
 def settable_names(tracer: Tracer) -> set[str]:
     scalars = {symbol.name for symbol in tracer.scalars() if symbol.type in TRACKED}
     own = {inner.index for inner in tracer.loop.loops() if inner.index}
-    return (scalars | set(map(element_name, tracer.elements))) - own
+    arrays = [*tracer.roles.of, *tracer.loop.routine.symbols.values()]
+    sizes = {
+        size_name(s.name, len(s.dimensions), n) for s in arrays for n in range(len(s.dimensions))
+    }
+    return (scalars | sizes | set(map(element_name, tracer.elements))) - own
 
 
 def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:
@@ -103,14 +109,14 @@ def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:
         name = typed if typed in names else "".join(typed.lower().split())
         if name in own:
             raise UsageError(f"{name} is an index of this nest: use --window {name}=FIRST:LAST")
-        if name not in names and not name.startswith("size("):
+        if name not in names:
             hint = "".join(f" (did you mean {near}?)" for near in get_close_matches(name, names, 1))
             raise UsageError(
                 f"{loop.routine.name} has no integer or logical scalar '{typed}'{hint}"
             )
-        if abs(value) >= 2**31:
-            raise UsageError(f"{typed}={value} is too large for an integer")
-        checked[name] = value
+        if not isinstance(value, Integral) or abs(int(value)) >= 2**31:
+            raise UsageError(f"{typed}={value} must be a whole number that fits in 32 bits")
+        checked[name] = int(value)
     return checked
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import reduce
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -52,6 +53,13 @@ class _Range(NamedTuple):
     """How many of them lie before the window."""
     cut: Column
     """Where the loop has more."""
+    keep: tuple[int, ...] = ()
+    """If there are any, only the first few iterations and those with these indices are shown."""
+
+    def shows(self, number: Column, index: Column, hidden: Column) -> Column:
+        if self.keep:
+            return np.asarray((number < CUT_TRIPS // 2) | np.isin(index, self.keep))
+        return np.asarray(number >= hidden)
 
 
 class LoopRunner:
@@ -82,7 +90,7 @@ class LoopRunner:
         run = self._machine.run
         start, step, all_trips = self._machine.evaluator.range_of(counter, state)
         trips = all_trips = choose(state.active, all_trips, ZERO)
-        hidden = ZERO
+        hidden, keep = ZERO, tuple[int, ...]()
         if loop in run.window:
             ends = [(end - start) / step for end in run.window[loop]]
             trips = np.clip(np.floor(np.maximum(*ends)) + 1, 0, trips)
@@ -90,9 +98,11 @@ class LoopRunner:
             if not self._carried(loop, state):
                 start, trips, hidden = start + hidden * step, trips - hidden, ZERO
         elif (run.cut is None or loop in run.cut) and (trips > LONG_LOOP).any():
-            trips = np.minimum(trips, CUT_TRIPS)
+            last = reduce(np.fmax, ((at - start) / step for at in run.keep.get(loop, ())), ZERO)
+            keep = run.keep[loop] if (last >= CUT_TRIPS).any() else ()
+            trips = np.minimum(trips, np.maximum(np.floor(last) + 1, CUT_TRIPS))
             self._machine.log.cut.add(loop)
-        return _Range(start, step, trips, hidden, trips < all_trips)
+        return _Range(start, step, trips, hidden, trips < all_trips, keep)
 
     def _try_at_once(self, loop: Node, state: State, span: _Range) -> State | None:
         """Guess what each iteration starts with, run them all, and see whether the guess held."""
@@ -121,8 +131,9 @@ class LoopRunner:
         rows, number = unroll(lanes.counts)
         index = take(span.start, rows) + number * take(span.step, rows)
         first = self._with_index(loop, replace(state.take(rows), rows=None), index)
-        if span.hidden.any():
-            first = replace(first, shown=first.shown & (number >= take(span.hidden, rows)))
+        if span.keep or span.hidden.any():
+            shown = span.shows(number, index, take(span.hidden, rows))
+            first = replace(first, shown=first.shown & shown)
         assigned, moving = self._assigned(loop, state), self._carried(loop, state)
         counting = machine.slots(machine.survey.effects(loop).counting, state)
         before = {slot: state.values.get(slot, UNKNOWN) for slot in assigned}
@@ -188,7 +199,8 @@ class LoopRunner:
             if stay:
                 index = span.start + number * span.step
                 stay = self._with_index(loop, stay, index)
-                stay = replace(stay, shown=stay.shown & (number >= span.hidden))
+                shown = span.shows(uniform(number), index, span.hidden)
+                stay = replace(stay, shown=stay.shown & shown)
                 machine.begin(loop, stay, Event.ITERATION, index)
             return [stay, leave]
         moment = machine.begin(loop, state, Event.CONTINUED)

@@ -63,6 +63,16 @@ def bars_of(accesses: Accesses, step: Column) -> Bars:
     return bars.take(step[bars.source] < step[bars.sink])
 
 
+def distinct_bars(
+    bars: Bars, rows: Column, accesses: Accesses, step: Column, cell: Column
+) -> Column:
+    """Of these rows, one for each set of bars that coincide because their targets share a cell."""
+    source, sink = bars.source[rows], bars.sink[rows]
+    keys = (step[source], step[sink], bars.kind[rows], cell[accesses.target[sink]])
+    order = np.lexsort((accesses.may[source] | accesses.may[sink], *keys))
+    return np.asarray(rows[order[np.any([_changes(key[order]) for key in keys], axis=0)]])
+
+
 def carried_by(loop: Node, trace: Trace, bars: Bars) -> Column:
     """Which bars join two iterations of one run of a loop."""
     if loop not in trace.iterations:

@@ -41,13 +41,10 @@ class Variable:
             found[:, position] = steps + (axis.lower - axis.margin)
         return found
 
-    def element_text(self, offset: int) -> str:
-        subscripts = self.subscripts(np.array([offset]))[0].tolist()
-        return f"{self.name}({','.join(map(str, subscripts))})" if subscripts else self.name
 
-    def size_name(self, axis: int) -> str:
-        """What `--set` calls an extent that the declaration leaves open."""
-        return f"size({self.name},{axis + 1})" if len(self.axes) > 1 else f"size({self.name})"
+def size_name(array: str, rank: int, axis: int) -> str:
+    """What `--set` calls an extent that the declaration leaves open."""
+    return f"size({array},{axis + 1})" if rank > 1 else f"size({array})"
 
 
 class Reach(NamedTuple):
@@ -158,7 +155,7 @@ class Memory:
     def _reaches(self, variable: Variable, first: int) -> tuple[Reach, ...]:
         reaches = []
         for position, axis in list(enumerate(variable.axes))[first:]:
-            name = "" if axis.extent else variable.size_name(position)
+            name = "" if axis.extent else size_name(variable.name, len(variable.axes), position)
             extent = axis.extent or self._values.get(name, self._size)
             reaches.append(Reach(uniform(axis.lower), uniform(extent), uniform(axis.stride), name))
         return tuple(reaches)

@@ -33,6 +33,8 @@ class Run:
     """For some loops, the least and greatest index to trace."""
     cut: frozenset[Node] | None = frozenset()
     """Loops to stop after their first few iterations if they are long; None for all."""
+    keep: Mapping[Node, tuple[int, ...]] = field(default_factory=dict)
+    """Values of a loop's index that are traced even if it is cut."""
     most_accesses: int = MOST_ACCESSES
     most_visits: int = MOST_VISITS
 

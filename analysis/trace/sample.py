@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, log2
 
 import numpy as np
 
@@ -23,7 +23,8 @@ _TRIPS, _INNER_TRIPS, _MOST_STEPS, _MOST_CUBES = 5, 3, 16, 140
 _EMPTY, _STRAYING, _MISLEADING, _OUT_OF_RANGE = 3000, 1000, 400, 150
 _GOOD_ENOUGH = 4
 _TRIALS, _TRIAL_VISITS = 60, 12_000
-_PROBE = Run(cut=None, most_accesses=400_000, most_visits=6_000)
+_PROBE_ACCESSES, _PROBE_VISITS = 400_000, 6_000
+_FARTHEST_KEPT = 20_000
 
 Values = dict[str, int]
 
@@ -43,6 +44,7 @@ class Sampler:
         self._report = tracer.analysis.report(tracer.loop)
         self._modes = default_modes(tracer.analysis, tracer.loop)
         self._shown = next((d for d in self._report.dependences if d.witness), None)
+        self._keep = self._witnessed_iterations()
         self._largest = max(map(abs, given.values()), default=0)
         self._costs: dict[frozenset[tuple[str, int]], float] = {}
         self._visits = 0
@@ -56,7 +58,22 @@ class Sampler:
         sizes = [value for name, value in values.items() if name.startswith("size(")]
         highs = [v for name, v in values.items() if self._free.guess(name, SIZE) == SIZE]
         size = max(sizes or highs or [SIZE])
-        return Run(self._free.complete(values, SIZE), size)
+        return Run(self._free.complete(values, SIZE), size, keep=self._keep)
+
+    def _witnessed_iterations(self) -> dict[Node, tuple[int, ...]]:
+        """Those of the witness, and their neighbours in the loop itself."""
+        if not (self._shown and (witness := self._shown.witness)):
+            return {}
+        return {
+            loop: tuple(
+                at[loop.index] + near
+                for at in (witness.source, witness.sink)
+                for near in ((-1, 0, 1) if loop is self._tracer.loop else (0,))
+                if loop.index in at and abs(at[loop.index]) < _FARTHEST_KEPT
+            )
+            for loop in self._tracer.loop.loops()
+            if loop.index
+        }
 
     def _seeds(self) -> list[Values]:
         sizes = [SIZE, 4, *([self._largest + _TRIPS] if self._largest >= SIZE - 1 else [])]
@@ -73,14 +90,22 @@ class Sampler:
 
     def _search(self) -> Values:
         seeds = self._seeds()
-        best = next((seed for seed in seeds if self._cost(seed) <= _GOOD_ENOUGH), None)
-        best = best or min(seeds, key=self._cost)
-        while self._cost(best) > _GOOD_ENOUGH:
-            better = (near for near in self._near(best) if self._cost(near) < self._cost(best))
-            if (found := next(better, None)) is None:
+        if good := next((seed for seed in seeds if self._cost(seed) <= _GOOD_ENOUGH), None):
+            return good
+        best = min(seeds, key=self._cost)
+        for seed in sorted(seeds, key=self._cost):
+            best = min(best, self._descend(seed), key=self._cost)
+            if self._cost(best) < _OUT_OF_RANGE:
                 break
-            best = found
         return best
+
+    def _descend(self, values: Values) -> Values:
+        while (cost := self._cost(values)) > _GOOD_ENOUGH:
+            better = next((near for near in self._near(values) if self._cost(near) < cost), None)
+            if better is None:
+                break
+            values = better
+        return values
 
     def _near(self, values: Values) -> Iterator[Values]:
         for change in (-1, 1, 3, -3, 8):
@@ -92,9 +117,11 @@ class Sampler:
     def _probe(self, values: Values) -> Trace | None:
         run = self.run_for(values)
         try:
-            trace = self._tracer.trace(replace(_PROBE, values=run.values, size=run.size))
+            trace = self._tracer.trace(
+                replace(run, cut=None, most_accesses=_PROBE_ACCESSES, most_visits=_PROBE_VISITS)
+            )
         except TooLarge:
-            self._visits += _PROBE.most_visits
+            self._visits += _PROBE_VISITS
             return None
         self._visits += trace.visits
         return trace
@@ -113,14 +140,14 @@ class Sampler:
             return _EMPTY
         step = steps.of_tick[trace.accesses.tick]
         trips = len(trace.iterations[loop][0])
-        cost = 8.0 * max(_TRIPS - trips, 0) ** 2
+        cost = 8.0 * max(_TRIPS - trips, 0) ** 2.5
         cost += _STRAYING + min(trace.strays, 100) if trace.strays else 0
         cost += _MISLEADING * self._misleads(trace, step)
         cost += _OUT_OF_RANGE * self._tracer.indices_out_of_range(self.run_for(values))
         cost += sum(self._too_few(trace, inner) for inner in loop.loops()[1:])
         if self._largest <= SMALL:
-            cost += 3 * max(trips - SIZE, 0) + 2 * max(steps.total - _MOST_STEPS, 0)
-            cost += max(len(cubes_of(trace.accesses, step).kind) - _MOST_CUBES, 0) / 5
+            cost += 3 * max(trips - SIZE, 0) + 36 * _doublings(steps.total, _MOST_STEPS)
+            cost += 20 * _doublings(len(cubes_of(trace.accesses, step).kind), _MOST_CUBES)
         return cost
 
     def _misleads(self, trace: Trace, step: np.ndarray) -> float:
@@ -143,3 +170,7 @@ class Sampler:
             values = {name: min(max(value, -SIZE), SIZE) for name, value in values.items()}
         trace = self._probe(values)
         return trace.cut if trace else frozenset()
+
+
+def _doublings(count: int, most: int) -> float:
+    return log2(max(count / most, 1))

@@ -9,7 +9,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.verdict import Dependence, LoopReport, Reason, Remedy, Verdict
 from naraview.scenes.model import Figure, Scene, Sheet
 from naraview.scenes.views.dependence import DependenceView
-from naraview.scenes.views.figures import comparison, figure_of, scene_of
+from naraview.scenes.views.figures import comparison
 from naraview.scenes.views.options import ViewOptions
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ class Loop:
 
     def dependence_view(self, **options: Any) -> DependenceView:
         """The dependence scene together with the values, time modes and places that it used."""
-        return DependenceView(self.program.analysis, self.node, ViewOptions(**options))
+        return DependenceView(self.program.analysis, self.node, ViewOptions.of(options))
 
     def structure_scene(self, **options: Any) -> Scene:
         return self._scene("structure", options)
@@ -110,7 +110,7 @@ class Loop:
 
     def figure(self, view: str | None = None, **options: Any) -> Figure:
         """Any view by name; `all` gives the four on one sheet."""
-        return figure_of(self.program.analysis, self.node, view, ViewOptions(**options))
+        return self.program.draw(self.node, view, options)
 
     def apply(self, *steps: str) -> Loop:
         """This loop in a transformed copy of the program. No file is written."""
@@ -122,10 +122,10 @@ class Loop:
     def compare(self, *steps: str, view: str | None = None, **options: Any) -> Sheet:
         """A view before and after some steps, at the same sample values."""
         before, after = ((one.program.analysis, one.node) for one in (self, self.apply(*steps)))
-        return comparison(before, after, ", ".join(steps), view, ViewOptions(**options))
+        return comparison(before, after, ", ".join(steps), view, ViewOptions.of(options))
 
     def _scene(self, view: str, options: dict[str, Any]) -> Scene:
-        return scene_of(self.program.analysis, self.node, view, ViewOptions(**options))
+        return self.figure(view, **options).scenes[0]
 
     def __repr__(self) -> str:
         return f"<Loop {self.name} at {self.file}:{self.line}: {self.verdict}>"

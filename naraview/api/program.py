@@ -13,7 +13,7 @@ from naraview.frontends.options import Form, ReadOptions
 from naraview.frontends.project import PathLike, load_project, project_from_text
 from naraview.frontends.source import Problem, SourceFile
 from naraview.scenes.model import Figure, Scene
-from naraview.scenes.views.figures import Subject, figure_of, main_loop, scene_of
+from naraview.scenes.views.figures import Subject, figure_of, main_loop
 from naraview.scenes.views.options import ViewOptions
 
 
@@ -77,13 +77,13 @@ class Program:
         return found[0]
 
     def structure_scene(self, target: str | None = None, **options: Any) -> Scene:
-        return scene_of(self.analysis, self.find(target), "structure", ViewOptions(**options))
+        return self.draw(self.find(target), "structure", options).scenes[0]
 
     def cfg_scene(self, target: str | None = None, **options: Any) -> Scene:
-        return scene_of(self.analysis, self.find(target), "cfg", ViewOptions(**options))
+        return self.draw(self.find(target), "cfg", options).scenes[0]
 
     def source_scene(self, target: str | None = None, **options: Any) -> Scene:
-        return scene_of(self.analysis, self.find(target), "source", ViewOptions(**options))
+        return self.draw(self.find(target), "source", options).scenes[0]
 
     def figure(
         self,
@@ -99,11 +99,21 @@ class Program:
         if not steps:
             if compare:
                 raise UsageError("a comparison needs a step to apply, such as --apply 'expand(m)'")
-            return figure_of(self.analysis, subject, view, ViewOptions(**options))
+            return self.draw(subject, view, options)
         loop = Loop(self, main_loop(self.analysis, subject))
         if compare:
             return loop.compare(*steps, view=view, **options)
         return loop.apply(*steps).figure(view, **options)
+
+    def draw(self, subject: Subject, view: str | None, options: Mapping[str, Any]) -> Figure:
+        """A view of what `find` gave."""
+        chosen = ViewOptions.of(options)
+        figure = figure_of(self.analysis, subject, view, chosen)
+        if chosen.hide:
+            from naraview.engine.state import check_hideable
+
+            check_hideable(figure, chosen.hide)
+        return figure
 
     def _file(self, path: str) -> SourceFile | None:
         real, files = os.path.realpath(path), self.analysis.project.files

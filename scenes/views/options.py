@@ -1,8 +1,11 @@
 """Everything that a user can set in a view, as plain data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, Self
+
+from naraview.errors import UsageError
+from naraview.scenes.names import unknown
 
 
 class Place(NamedTuple):
@@ -46,6 +49,16 @@ class ViewOptions:
     """In the structure view, dim the loops that hold a branch."""
     whole_file: bool = False
     """In the source view, show more than the selected subtree."""
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        """From a caller's keywords, in which one name may stand for a list of one."""
+        for name in keywords.keys() - (known := {option.name for option in fields(cls)}):
+            raise UsageError(unknown("view option", name, known))
+        lists = {
+            n: [keywords[n]] for n in ("variables", "hide") if isinstance(keywords.get(n), str)
+        }
+        return cls(**{**keywords, **lists})
 
 
 DEFAULTS = ViewOptions()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, prod, sqrt
 from typing import NamedTuple
 
@@ -53,8 +54,9 @@ class Block:
     order: list[int]
     """The dimensions along x, along y, and then those whose pages lie along x, y, x, ..."""
     turned: bool = False
-    brief: bool = False
-    """Its label leaves the subscripts out."""
+    label: str = ""
+    cell: float = 1.0
+    """The side of a cell. A scalar's grows on a large map, where it would be lost."""
     x: float = 0.0
     y: float = 0.0
     """With `x`, the front left corner."""
@@ -63,13 +65,15 @@ class Block:
     def shape(self) -> tuple[int, ...]:
         return tuple(ruler.cells for ruler in self.rulers)
 
+    @cached_property
+    def _unturned_size(self) -> tuple[float, float]:
+        far = self._spots(np.array([self.shape], dtype=np.int64).reshape(1, -1) - 1)[0] + 1
+        return float(self._row or far[0]), float(far[1])
+
     @property
     def size(self) -> tuple[float, float]:
-        far = self._spots(np.array([self.shape], dtype=np.int64).reshape(1, -1) - 1)[0] + 1
-        if self._row:
-            far[0] = self._row
-        width, depth = far[::-1] if self.turned else far
-        return float(width), float(depth)
+        width, depth = (side * self.cell for side in self._unturned_size)
+        return (depth, width) if self.turned else (width, depth)
 
     @property
     def centre(self) -> tuple[float, float]:
@@ -93,24 +97,31 @@ class Block:
     def positions(self, cells: Array) -> Array:
         """Rows run toward the viewer, as those of a matrix run down a page."""
         spots = self._spots(cells)[:, :: -1 if self.turned else 1]
-        return spots * (1, -1) + (self.x + 0.5, self.y + self.size[1] - 0.5)
+        return spots * (1, -1) + (self.x + self.cell / 2, self.y + self.size[1] - self.cell / 2)
 
     def cell_text(self, cell: Sequence[int]) -> str:
         parts = [ruler.text(at, at) for ruler, at in zip(self.rulers, cell, strict=True)]
         return f"{self.variable.name}({','.join(parts)})" if parts else self.variable.name
 
-    def label(self) -> str:
-        return self.variable.name if self.brief else self.caption()
+    def labels(self) -> tuple[str, str, str]:
+        """What may stand in front of it, the fullest first."""
+        name, ways = self.variable.name, self._ways()
+        lie = ",".join(ways.get(at, ":") for at in range(len(self.rulers)))
+        return self.caption(), f"{name}({lie})" if len(self.rulers) > 1 else name, name
 
     def caption(self) -> str:
         """As `a(y=1:6,x=1:7)`, which tells how the array lies."""
         long = [dimension for dimension in self.order[:2] if self.rulers[dimension].cells > 1]
-        ways = dict(zip(self.order, "yx" if self.turned else "xy", strict=False))
+        ways = self._ways()
         parts = [
-            f"{ways[at]}=" * (at in long and len(self.rulers) > 1) + ruler.text(0, ruler.cells - 1)
+            f"{ways.get(at)}=" * (at in long and len(self.rulers) > 1)
+            + ruler.text(0, ruler.cells - 1)
             for at, ruler in enumerate(self.rulers)
         ]
         return f"{self.variable.name}({','.join(parts)})" if parts else self.variable.name
+
+    def _ways(self) -> dict[int, str]:
+        return dict(zip(self.order, "yx" if self.turned else "xy", strict=False))
 
     @property
     def _row(self) -> int:
@@ -155,7 +166,8 @@ def shape_block(
     ]
 
     def priority(at: int) -> tuple[int, ...]:
-        spread = (len(np.unique(rows[:, at])) > 1 for rows in together)
+        counts = [len(np.unique(rows[:, at])) for rows in together]
+        spread = (count > least for least in (2, 1) for count in counts)
         return (*spread, rulers[at].cells > 1, at == 1, -at)
 
     order = [axis - 1 for axis in place.axes]

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naraview.analysis.trace.loops import CUT_TRIPS
 from naraview.analysis.trace.marks import BAR_KINDS, Bars
 from naraview.analysis.trace.model import Trace
 from naraview.analysis.verdict import LoopReport, Verdict
@@ -78,7 +77,7 @@ def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) ->
     if trace.cut:
         cut = sorted(trace.cut, key=lambda node: node.id)
         names = listed(one.index or f"line {one.line}" for one in cut)
-        lines.append(f"Only the first {CUT_TRIPS} iterations of {names} are drawn (see --window)")
+        lines.append(f"Only some iterations of {names} are drawn (see --window)")
     if trace.presumed:
         lines.append(f"Drawn as if unseen routines leave {listed(trace.presumed)} unchanged")
     if trace.strays:

@@ -12,7 +12,7 @@ from naraview.analysis.trace.model import Trace
 from naraview.scenes.layers import Array, Coded, Layer, labels, planes
 from naraview.scenes.views.dependence.blocks import Block, shape_block
 from naraview.scenes.views.dependence.choices import variable_named
-from naraview.scenes.views.dependence.spacing import Tower, extent_of, pack
+from naraview.scenes.views.dependence.spacing import Tower, choose_labels, extent_of, pack
 from naraview.scenes.views.options import Place, ViewOptions
 
 MOST_TILES = 2_500
@@ -75,8 +75,10 @@ class Floor:
 
         self.position = np.zeros((len(trace.elements.offset), 2), dtype=np.float32)
         """Of each element's cell."""
+        self.side = np.ones(len(self.position), dtype=np.float32)
         for number, block in self.blocks.items():
             self.position[self._elements[number]] = block.positions(self._cells[number])
+            self.side[self._elements[number]] = block.cell
 
     @property
     def size(self) -> tuple[float, float]:
@@ -117,9 +119,10 @@ class Floor:
                 htg=htg,
             ),
             "names": labels(
-                [(block.centre[0], block.y - self._apron / 5) for block in blocks],
-                [block.label() for block in blocks],
+                [(block.centre[0], block.y - _MARGIN) for block in blocks],
+                [block.label for block in blocks],
                 side="below",
+                size=[(min(block.size[0], 6) / 2, 0, 0.25) for block in blocks],
                 scale=0.85,
                 htg=htg,
             ),
@@ -135,12 +138,15 @@ class Floor:
             other = theirs.get(block.variable.name) or (spare.pop(0) if spare else None)
             if other is None:
                 return False
-            moved[number] = replace(block, x=other.x, y=other.y, brief=other.brief)
+            moved[number] = replace(block, x=other.x, y=other.y)
+            if not block.rulers:
+                moved[number].cell = other.cell
             if len(other.order) == len(block.order):
                 moved[number] = replace(moved[number], order=other.order, turned=other.turned)
             if np.greater(moved[number].size, other.size).any():
                 return False
         self.blocks = moved
+        choose_labels(list(moved.values()))
         return True
 
     def _tiles(self, number: int, blocking: Array) -> list[_Tile]:
@@ -154,7 +160,7 @@ class Floor:
         kinds[block.numbers(cells[carries])] = 2
         spots = block.positions(np.array(every, dtype=np.int64).reshape(count, -1))
         return [
-            _Tile(spot, (0.92, 0.92), kind, block.cell_text(cell), name)
+            _Tile(spot, (0.92 * block.cell,) * 2, kind, block.cell_text(cell), name)
             for spot, kind, cell in zip(spots.tolist(), kinds.tolist(), every, strict=True)
         ]
 

@@ -11,7 +11,7 @@ from naraview.analysis.trace.steps import Steps
 from naraview.scenes.layers import Array
 
 MOST_PLANES = 32
-MOST_RINGS = 2_000
+MOST_RINGS = 4_000
 
 
 class Grid(NamedTuple):
@@ -49,11 +49,15 @@ def grid_of(
     return Grid(loop, step[chosen], texts, len(chosen) == len(ticks))
 
 
-def piercings(grid: Grid, low: Array, high: Array) -> tuple[Array, Array]:
-    """For bars from step `low` to step `high`: the bar and the plane of each crossing."""
+def piercings(grid: Grid, low: Array, high: Array, element: Array) -> tuple[Array, Array]:
+    """For bars from step `low` to step `high`: the bar and the plane of each crossing.
+
+    Of very many, only those of some elements are given, so that no plane looks unpierced.
+    """
     first, stop = (np.searchsorted(grid.step, end, side="right") for end in (low, high))
     bars = np.flatnonzero(stop > first)
-    bars = bars[:: max(1, -(-int((stop - first).sum()) // MOST_RINGS))]
+    if (stride := -(-int((stop - first).sum()) // MOST_RINGS)) > 1:
+        bars = bars[np.unique(element[bars], return_inverse=True)[1] % stride == 0]
     counts = (stop - first)[bars]
     bar = np.repeat(bars, counts)
     return bar, first[bar] + np.arange(len(bar)) - np.repeat(np.cumsum(counts) - counts, counts)

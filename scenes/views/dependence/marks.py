@@ -15,6 +15,8 @@ from naraview.scenes.views.dependence.picks import Texts, callee_text, iteration
 
 CUBE, BAR, RING, SLAB = 0.46, 0.22, 0.46, 0.16
 MOST_STEMS = 500
+_FEW = 50_000
+"""More cubes than this share one size, which then takes no memory."""
 
 
 @dataclass
@@ -38,9 +40,10 @@ class Stage:
             self.trace.accesses.target[cubes.access],
             self.trace.accesses.tick[cubes.access],
         )
+        side = CUBE * (self.floor.side[element] if len(tick) <= _FEW else np.float32(1))
         return boxes(
             self._above(self.floor.position[element], self.steps.of_tick[tick] + 0.5),
-            (CUBE, CUBE, min(CUBE, 0.75 * self.pitch)),
+            np.stack([side, side, np.minimum(side, 0.75 * self.pitch)], axis=-1),
             Coded(cubes.kind, CUBE_KINDS),
             ghost=cubes.may,
             element=self._elements(element),
@@ -72,7 +75,7 @@ class Stage:
             np.clip(self.steps.of_tick[tick] + 0.5, self.window.start, self.window.stop)
             for tick in ticks
         )
-        size = np.full((len(low), 3), BAR, dtype=np.float32)
+        size = np.repeat(BAR * self.floor.side[element, None], 3, axis=1)
         size[:, 2] = (high - low) * self.pitch
 
         def ends(row: int) -> str:
@@ -109,7 +112,7 @@ class Stage:
         accesses, found = self.trace.accesses, []
         for grid, bars in pierced:
             low, high = (self.steps.of_tick[accesses.tick[end]] for end in (bars.source, bars.sink))
-            bar, plane = piercings(grid, low, high)
+            bar, plane = piercings(grid, low, high, accesses.target[bars.sink])
             found.append((bars.sink[bar], bars.kind[bar], grid.step[plane]))
         sink, kind, step = (
             np.concatenate([np.zeros(0, int), *(f[n] for f in found)]) for n in range(3)
@@ -117,7 +120,7 @@ class Stage:
         element = accesses.target[sink]
         return rings(
             self._above(self.floor.position[element], step),
-            RING,
+            RING * self.floor.side[element],
             Coded(kind, BAR_KINDS),
             htg=self._node_ids[self.trace.site[accesses.tick[sink]]],
             element=self._elements(element),
@@ -134,7 +137,7 @@ class Stage:
         cubes = cubes.take(top)
         marks = {"htg": cubes.htg, "element": cubes.coded("element")}
         return {
-            "footprints": planes(feet, (CUBE, CUBE), cubes.coded("category"), opacity=0.3, **marks),
+            "footprints": planes(feet, cubes.size, cubes.coded("category"), opacity=0.3, **marks),
             "stems": lines(feet, cubes.position, "line", width=0.7, ghost=cubes["ghost"], **marks),
         }
 

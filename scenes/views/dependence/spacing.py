@@ -1,7 +1,7 @@
 """The proportions of the dependence view, chosen so that the default camera sees everything."""
 
 from collections.abc import Mapping
-from math import sqrt
+from math import ceil, inf, isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +14,12 @@ from naraview.scenes.views.options import Place
 # depth, and up for each cell of width.
 _UP_BY_DEPTH, _LEFT_BY_DEPTH, _UP_BY_WIDTH = 0.29, 0.4, 0.11
 # About how many of a name's font sizes the picture holds.
-_FONTS_DOWN, _FONTS_ACROSS = 36, 50
+_FONTS_DOWN, _FONTS_ACROSS = 33, 58
 _SMALLEST_FONT = 0.34
 _GAP = 1.0
-_MOST_CAPTION_LETTERS = 90
-_WIDEST_SHELF = 30
+_MOST_LABEL_LETTERS = 48
+_NAME_GAP, _NAME_ROW = 0.9, 1.6
+_MOST_NAME_ROWS = 3
 
 
 class Tower(NamedTuple):
@@ -32,7 +33,7 @@ class Tower(NamedTuple):
         clear = _UP_BY_DEPTH * depth + 0.07 * width
         steps = max(self.steps, 1)
         pitch = max(clear * self.iterations / steps, 1.2 if steps <= 16 else 0.8)
-        tallest = max(1.5 * (width + depth), 20)
+        tallest = max(0.6 * width + 0.9 * depth, 22)
         if steps * pitch > tallest:
             pitch = max(tallest / steps, 0.6) if steps <= 80 else max(tallest, 48) / steps
         return float(max(clear * 1.05, 1.2)), float(pitch)
@@ -55,16 +56,24 @@ def pack(blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> floa
         else:
             block.x, block.y = place.x or 0.0, place.y or 0.0
             fixed.append(block)
-    for block in blocks:
-        block.brief = sum(len(other.caption()) for other in blocks) > _MOST_CAPTION_LETTERS
-    longest = max((fonts.width(block.label()) for block in blocks), default=0)
-    font = apron = _SMALLEST_FONT
-    for _ in range(3):  # the names' size follows from the map's, which must leave room for them
-        apron = font * (1.7 + _UP_BY_WIDTH * longest / 2) / _UP_BY_DEPTH
-        _shelve(loose, fixed, font, apron)
-        low, high = extent_of(blocks)
-        font = tower.font(*(high - low))
-    return apron
+    choose_labels(blocks)
+    names = [fonts.width(block.label) + _NAME_GAP for block in blocks]
+    rows = min(max(ceil(sum(names) / _FONTS_ACROSS), 1), _MOST_NAME_ROWS)
+    scalar_share = min(1.2, _FONTS_ACROSS / 4 / max(len(blocks), 1))
+
+    def arrange(shelves: int) -> float:
+        """The names' size follows from the map's, which must leave room for them."""
+        font = 0.0
+        for _ in range(3):
+            for scalar in (block for block in blocks if not block.rulers):
+                scalar.cell = max(1.0, round(font * scalar_share, 1))
+            _shelve(loose, fixed, shelves, font / rows, font * _NAME_ROW / _UP_BY_DEPTH)
+            low, high = extent_of(blocks)
+            font = tower.font(*(high - low))
+        return font
+
+    font = arrange(min(range(1, isqrt(len(loose)) + 2), key=arrange))
+    return font * (_NAME_ROW * rows + _UP_BY_WIDTH * max(names, default=0) / 2) / _UP_BY_DEPTH
 
 
 def extent_of(blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:
@@ -72,25 +81,40 @@ def extent_of(blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:
     return np.min(corners, axis=0), np.max(corners, axis=0)
 
 
-def _shelve(loose: list[Block], fixed: list[Block], font: float, apron: float) -> None:
-    """Shelves from the front, in which no block stands in the line of sight of a small one."""
-    area = sum((block.size[0] + _GAP) * (block.size[1] + apron) for block in loose)
-    limit = max(_WIDEST_SHELF, sqrt(area * 4), 0.9 * _FONTS_ACROSS * font)
+def choose_labels(blocks: list[Block]) -> None:
+    """The fullest form that leaves them room."""
+    for form in zip(*(block.labels() for block in blocks), strict=True):
+        for block, label in zip(blocks, form, strict=True):
+            block.label = label
+        if sum(map(len, form)) <= _MOST_LABEL_LETTERS:
+            return
+
+
+def _shelve(
+    loose: list[Block], fixed: list[Block], shelves: int, font: float, apron: float
+) -> None:
+    """Shelves from the front, in which no block stands in the line of sight of a small one.
+
+    A name takes `font` cells for each font size of its width, and `apron` cells of depth.
+    """
+    names = [(fonts.width(block.label) + _NAME_GAP) * font for block in loose]
+    rooms = (max(block.size[0] + _GAP, name) for block, name in zip(loose, names, strict=True))
+    limit = sum(rooms) / shelves * 1.1 if shelves > 1 else inf
     y = depth = name_end = 0.0
     before: Block | None = None
-    for block in loose:
-        (width, own_depth), name = block.size, (fonts.width(block.label()) + 0.9) * font
+    for block, name in zip(loose, names, strict=True):
+        width, own_depth = block.size
         x = 0.0
         if before:
             share = _LEFT_BY_DEPTH if len(before.rulers) < 2 else _LEFT_BY_DEPTH / 3
             x = before.x + before.size[0] + max(_GAP, share * own_depth)
             x = max(x, name_end + (name - width) / 2)
-            if x + width > limit and x > limit / 2:
+            if x + width / 2 > limit:
                 x, y, depth = 0.0, y + depth + apron, 0.0
         block.x, block.y = round(x, 1), round(y, 1)
         while other := next((other for other in fixed if _overlap(block, other)), None):
             block.x = other.x + other.size[0] + _GAP
-        before, depth, name_end = block, max(depth, own_depth), block.centre[0] + name / 2
+        before, depth, name_end = block, max(depth, own_depth), block.x + (width + name) / 2
 
 
 def _overlap(one: Block, other: Block) -> bool:

@@ -9,7 +9,14 @@ from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.trace.free import checked_values, settable_names
 from naraview.analysis.trace.limits import Forecast
-from naraview.analysis.trace.marks import BAR_KINDS, Cubes, bars_of, carried_by, cubes_of
+from naraview.analysis.trace.marks import (
+    BAR_KINDS,
+    Cubes,
+    bars_of,
+    carried_by,
+    cubes_of,
+    distinct_bars,
+)
 from naraview.analysis.trace.model import Accesses, Trace
 from naraview.analysis.trace.sample import Sampler
 from naraview.analysis.trace.steps import shows_iterations, steps_of
@@ -49,7 +56,7 @@ def sample_values(analysis: Analysis, loop: Node, options: ViewOptions) -> dict[
 def values_for(analysis: Analysis, loop: Node, values: Mapping[str, int]) -> dict[str, int]:
     """Those of another view's values that this loop takes, as after a transformation."""
     names = settable_names(Tracer(analysis, loop))
-    return {name: v for name, v in values.items() if name in names or name.startswith("size(")}
+    return {name: v for name, v in values.items() if name in names}
 
 
 class DependenceView:
@@ -129,11 +136,14 @@ class DependenceView:
         tower = self._tower()
         floor = Floor(trace, shown, step, options, tower, model)
         self._stage = Stage(trace, self._steps, floor, window, *tower.heights(*floor.size))
-        cubes = self._within(cubes_of(trace.accesses, step, floor.cells()), trace.accesses, wanted)
+        cells = floor.cells()
+        cubes = self._within(cubes_of(trace.accesses, step, cells), trace.accesses, wanted)
         slabs = cubes_of(trace.vague, self._steps.of_tick[trace.vague.tick])
         rows = wanted[trace.accesses.target[bars.sink]] & (carried | (not options.carried_only))
         rows &= (step[bars.sink] >= window.start) & (step[bars.source] < window.stop)
         rows &= ~np.array([kind in options.hide for kind in BAR_KINDS])[bars.kind]
+        if cells is not None:
+            rows = distinct_bars(bars, np.flatnonzero(rows), trace.accesses, step, cells)
         self._bars = bars.take(rows)
         if len(cubes.kind) + len(self._bars.kind) > MOST_BOXES:
             raise self._forecast.refusal(f"it has more than {MOST_BOXES:,} cubes and bars")
