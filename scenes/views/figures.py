@@ -24,8 +24,8 @@ View = Literal["structure", "cfg", "dependence", "source", "all"]
 Subject = Node | SourceFile | None
 """A loop or a routine, one file, or the whole project."""
 
-_MOST_CONTEXT = 160
-"""A loop is shown within its routine if that has no more nodes than this, else within its nest."""
+_MOST_NODES, _MOST_LOOPS = 400, 26
+"""A loop is shown within its routine if that is no larger than this, else within its nest."""
 
 
 def figure_of(
@@ -49,7 +49,7 @@ def scene_of(
             return dependence_scene(analysis, main_loop(analysis, subject), options)
         case "structure" if loop:
             root = analysis.htg(loop.routine)
-            small = root.last_id - root.id <= _MOST_CONTEXT
+            small = root.last_id - root.id <= _MOST_NODES and len(root.loops()) <= _MOST_LOOPS
             top = root if small else [*loop.enclosing_loops, loop][0]
             return structure_scene(analysis, [top], options, loop)
         case "structure":

@@ -14,7 +14,7 @@ from pygments.token import Token
 
 from naraview.analysis.htg import Kind, Node
 from naraview.analysis.program import Analysis
-from naraview.analysis.verdict import Dependence, Site
+from naraview.analysis.verdict import Dependence, Site, Verdict
 from naraview.frontends.source import SourceFile
 from naraview.scenes import fonts
 from naraview.scenes.layers import NO_NODE, Layer, planes, text
@@ -86,6 +86,7 @@ def source_scene(
         "marks": _mark_layer(page, marks),
         **_text_layers(page, owners, notes),
     }
+    noted = {category for _, category in notes.values()}
     kinds = {kind: bar for kind, bar in BAR_OF.items() if any(m.category == bar for m in marks)}
     return Scene(
         layers,
@@ -95,7 +96,7 @@ def source_scene(
         tone=str(report.verdict) if report else "muted",
         notes=(f"{basename(file.path)}, lines {first} to {last}",),
         legend=(
-            LegendEntry("keyword", "keyword", "line"),
+            *(LegendEntry(str(v), f"{v} loop", "line") for v in Verdict if v in noted),
             *([LegendEntry("cell", "selected", "plane")] if node and options.whole_file else []),
             *(
                 LegendEntry(bar, f"carries {kind} dependence", "plane")

@@ -20,7 +20,7 @@ from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.trips import constant_trips, trips_text
 from naraview.scenes.views.wording import listed, node_table, place_of
 
-COPIES = (5, 3, 2)
+COPIES, COPIES_AMONG_MANY = (5, 3, 2), (3, 2)
 """The most copies of a body, for the outermost parallel loop of a nest and those inside it."""
 _CAMERA = Camera(azimuth=-19.0, elevation=25.0)
 _ASPECT = 1.7
@@ -28,7 +28,9 @@ _LOOP_ROOM = 3.6
 """The least x that a loop takes, so that its label has room."""
 _SPREAD_ROOM = 0.8
 _LANE = 2.3
-_WORDY_LOOPS = 36
+_WORDY_LOOPS, _CROWDED_LOOPS = 26, 60
+_ROOMY_STATEMENTS, _THINNEST = 64, 0.15
+"""The statements of a longer routine become slices, so that its loops stay large."""
 
 
 class _Copy(NamedTuple):
@@ -53,6 +55,9 @@ class _Tree:
 
     top: Node
     verdicts: dict[Node, Verdict]
+    pitch: float
+    """The x that a statement takes."""
+    most_copies: tuple[int, ...]
     x: dict[Node, float] = field(default_factory=dict)
     copies: dict[Node, int] = field(default_factory=dict)
     lanes: dict[Node, int] = field(default_factory=dict)
@@ -66,9 +71,11 @@ class _Tree:
     def _measure(self, node: Node, start: float, spread_loops: int) -> float:
         verdict = self.verdicts.get(node)
         spreads = verdict is not None and verdict.approved
-        most = COPIES[spread_loops] if spreads and spread_loops < len(COPIES) else 1
+        most = (*self.most_copies[spread_loops:], 1)[0] if spreads else 1
         self.copies[node] = max(1, min(most, constant_trips(node) or most))
-        margin = max(_LOOP_ROOM - node.last_id + node.id, 0.6) / 2 if node.children else 0
+        margin = (
+            max(_LOOP_ROOM - (node.last_id - node.id) * self.pitch, 0.6) / 2 if node.children else 0
+        )
         margin += _SPREAD_ROOM * (spreads and not spread_loops)
         end = start + margin
         for child in node.children:
@@ -76,7 +83,7 @@ class _Tree:
         self.x[node] = fmean(self.x[child] for child in node.children) if node.children else start
         widest = max((self.lanes[child] for child in node.children), default=1)
         self.lanes[node] = self.copies[node] * widest
-        return end + margin if node.children else start + 1
+        return end + margin if node.children else start + self.pitch
 
 
 class _Drawing:
@@ -119,12 +126,15 @@ def structure_scene(
     """Routines or nests side by side, in as many rows as suit the picture."""
     loops = [loop for top in tops for loop in top.loops()]
     verdicts = {loop: analysis.report(loop).verdict for loop in loops if options.verdicts}
-    trees = [_Tree(top, verdicts) for top in tops]
+    longest = max(top.last_id - top.id for top in tops)
+    pitch = float(np.clip(_ROOMY_STATEMENTS / max(longest, 1), _THINNEST, 1))
+    copies = COPIES if len(loops) <= _WORDY_LOOPS else COPIES_AMONG_MANY
+    trees = [_Tree(top, verdicts, pitch, copies) for top in tops]
     drawing, unit = _arrange(trees, options)
     layers = {
         "selection": _selection(drawing.copies, selected, unit),
         "links": _links(drawing.links),
-        "nodes": _nodes(drawing.copies, unit),
+        "nodes": _nodes(drawing.copies, unit, pitch),
         **_captions(drawing.copies, verdicts, unit, selected),
     }
     counts = Counter(verdicts.values())
@@ -138,7 +148,7 @@ def structure_scene(
         notes=(f"Selected: {place_of(selected)}",) if selected else (),
         legend=_legend(set(counts), options),
         axes=Axes("program flow", "parallelism", "loop nesting, root on top"),
-        camera=_CAMERA,
+        camera=_CAMERA if len(loops) <= _CROWDED_LOOPS else _CAMERA._replace(azimuth=-9.0),
     ).without(options.hide)
 
 
@@ -162,7 +172,7 @@ def _arrange(trees: list[_Tree], options: ViewOptions) -> tuple[_Drawing, float]
             drawing.add(tree, tree.top, (left, 0.0, z), False, True)
             left += tree.length + gap
         z -= height * drop
-    return drawing, float(np.clip(width / 75, 0.85, 1.7))
+    return drawing, float(np.clip(width / 65, 0.95, 1.9))
 
 
 def _lane_scale(lanes: int) -> float:
@@ -170,12 +180,12 @@ def _lane_scale(lanes: int) -> float:
     return max(min(1.0, 8 / lanes), 0.5)
 
 
-def _nodes(copies: list[_Copy], unit: float) -> Layer:
+def _nodes(copies: list[_Copy], unit: float, pitch: float) -> Layer:
     sizes = {Kind.ROOT: 1.25 * unit, Kind.LOOP: unit}
-    side = np.array([sizes.get(copy.node.kind, 0.66) for copy in copies])
+    statement = (0.66 * pitch, 0.66 * max(unit, 1), 0.66 * max(unit, 1))
     return boxes(
         [copy.position for copy in copies],
-        side[:, None] * np.ones(3),
+        [(sizes[c.node.kind],) * 3 if c.node.kind in sizes else statement for c in copies],
         [_category(copy.node) for copy in copies],
         htg=[copy.node.id for copy in copies],
         ghost=[copy.ghost for copy in copies],
@@ -200,7 +210,10 @@ def _captions(
     shown = [copy for copy in copies if copy.first and copy.node.kind in (Kind.ROOT, Kind.LOOP)]
     shown.sort(key=lambda c: (c.node is not selected, c.node.kind is Kind.LOOP, -c.position[2]))
     judged = [copy for copy in copies if copy.node in verdicts]
-    wordy = len(shown) <= _WORDY_LOOPS
+    loops = sum(copy.node.kind is Kind.LOOP for copy in shown)
+    wordy, crowded = loops <= _WORDY_LOOPS, loops > _CROWDED_LOOPS
+    if crowded:
+        shown = [copy for copy in shown if copy.node is selected or not copy.node.enclosing_loops]
     is_root = np.array([copy.node.kind is Kind.ROOT for copy in shown])
     return {
         "verdicts": rings(
@@ -214,7 +227,7 @@ def _captions(
             [copy.position for copy in shown],
             [_caption(copy.node, verdicts.get(copy.node), wordy) for copy in shown],
             [str(verdicts.get(copy.node, "text")) for copy in shown],
-            side=[_side(copy.node, verdicts) for copy in shown],
+            side=[_side(copy.node, verdicts, crowded) for copy in shown],
             size=(1.6 * unit, 1.2 * unit, 1.2 * unit),
             scale=np.where(is_root, 1.1, 0.8),
             face=np.where(is_root, "bold", "sans"),
@@ -224,8 +237,10 @@ def _captions(
     }
 
 
-def _side(node: Node, verdicts: dict[Node, Verdict]) -> str:
-    """Above a repeated loop stand its other copies, so its label goes to a free end of its row."""
+def _side(node: Node, verdicts: dict[Node, Verdict], crowded: bool) -> str:
+    """Above a repeated loop stand its copies. In a crowd, labels at the side do not pile up."""
+    if crowded and node.kind is Kind.LOOP:
+        return "right"
     loop = node.parent
     if loop and loop in verdicts and verdicts[loop].approved and node is loop.children[-1]:
         return "right"

@@ -5,7 +5,7 @@ import numpy as np
 
 def steps_at(scene, heights):
     time = scene.timeline
-    return (np.floor((heights - time.base) / time.pitch + 0.01).astype(int) + time.first).tolist()
+    return np.floor((heights - time.base) / time.pitch + 0.01).astype(int).tolist()
 
 
 def cubes(scene, layer="cubes"):

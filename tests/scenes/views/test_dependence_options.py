@@ -90,7 +90,7 @@ def test_the_places_of_a_view_reproduce_it(loop):
 def test_folding_merges_cubes_but_invents_no_dependence(loop):
     scene = loop.dependence_scene(values=VALUES, fold={"a": (3, 7)})
     assert reading.touched(scene) == {"m", "a(1:3,1:7)", "a(4:6,1:7)"}
-    assert len(set(cube[:2] for cube in reading.cubes(scene))) == len(scene.layers["cubes"])
+    assert len({cube[:2] for cube in reading.cubes(scene)}) == len(scene.layers["cubes"])
     assert reading.crossing(scene) == {"m"}
 
 
