@@ -8,13 +8,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from naraview.errors import NaraViewError
-from naraview.frontends.options import Form, ReadOptions
+from naraview.frontends.options import DebugLines, Form, ReadOptions
 
 _WITH_VALUE = re.compile(r"(-I|-isystem|-iquote|-idirafter|-D|-U)(.*)", re.DOTALL)
 _LINE_LENGTH = re.compile(r"-ffixed-line-length[-=](\d{1,6}|none)")
 _FORMS: dict[str, Form] = {
     **dict.fromkeys(("-ffixed-form", "-fixed", "-Mfixed"), "fixed"),
     **dict.fromkeys(("-ffree-form", "-free", "-Mfree"), "free"),
+}
+_DEBUG_LINES: dict[str, DebugLines] = {
+    **dict.fromkeys(("-fd-lines-as-code", "-d-lines", "-Mdlines"), "code"),
+    "-fd-lines-as-comments": "comments",
 }
 
 
@@ -42,7 +46,7 @@ def read_compile_commands(path: str) -> dict[str, ReadOptions]:
 def _options(command: Iterable[str], folder: str) -> ReadOptions:
     include_dirs: list[str] = []
     defines: dict[str, str] = {}
-    form = line_length = None
+    form = line_length = debug_lines = None
     preprocess = False
     words = iter(command)
     for word in words:
@@ -53,17 +57,21 @@ def _options(command: Iterable[str], folder: str) -> ReadOptions:
             elif flag[1] == "-U":
                 defines.pop(value, None)
             else:
-                include_dirs.append(os.path.normpath(os.path.join(folder, value)))
+                include_dirs.append(os.path.realpath(os.path.join(folder, value)))
         elif length := _LINE_LENGTH.fullmatch(word):
             line_length = 0 if length[1] == "none" else int(length[1])
         elif word in ("-extend-source", "-132", "-Mextend"):
             line_length = 132
+        elif word in ("-fopenmp", "-qopenmp", "-mp"):
+            defines.setdefault("_OPENMP", "_OPENMP=201511")
         form = _FORMS.get(word, form)
+        debug_lines = _DEBUG_LINES.get(word, debug_lines)
         preprocess |= word in ("-cpp", "-fpp", "-Mpreprocess")
     return ReadOptions(
         tuple(include_dirs),
         tuple(defines.values()),
         form=form,
         line_length=line_length,
+        debug_lines=debug_lines,
         preprocess=preprocess,
     )

@@ -1,12 +1,15 @@
 """Which front end reads which file."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
-from naraview.frontends.library import Library
-from naraview.frontends.reading import Reading
+if TYPE_CHECKING:
+    from naraview.frontends.library import Library
+    from naraview.frontends.reading import Reading
 
 FIXED_FORM = (".f", ".for", ".ftn", ".f77", ".fpp")
 FREE_FORM = (".f90", ".f95", ".f03", ".f08", ".f18")
@@ -19,8 +22,11 @@ FRONT_ENDS: dict[str, str] = dict.fromkeys(FIXED_FORM + FREE_FORM, FORTRAN)
 class Reader(Protocol):
     def __call__(
         self, paths: Sequence[str], library: Library, kept: Sequence[Reading]
-    ) -> Iterator[Reading]:
-        """Yield a reading for each path. `kept` holds those of the language's other files."""
+    ) -> Iterator[Reading | None]:
+        """Yield a reading for each path. `kept` holds those of the language's other files.
+
+        A reader with two passes yields None for each file of the first, to show progress.
+        """
 
 
 def extension_of(path: str) -> str:

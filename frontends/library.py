@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
+from naraview.frontends.languages import FORTRAN, front_end_for
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.reading import MAX_FILE_BYTES, Unreadable
 from naraview.frontends.source import SourceFile, decode
@@ -26,12 +27,14 @@ def nearest(candidates: Sequence[Found], path_of: Callable[[Found], str], user: 
 
 
 def files_under(folder: str) -> Iterator[str]:
-    """In a fixed order, without hidden files and folders."""
-    for parent, folders, names in os.walk(folder):
+    """In a fixed order, without hidden files and folders. Folders that cannot be read come last."""
+    faults: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=faults.append):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
             if not name.startswith("."):
                 yield os.path.normpath(os.path.join(parent, name))
+    yield from (os.path.normpath(fault.filename) for fault in faults)
 
 
 @dataclass(eq=False)
@@ -67,7 +70,7 @@ class Library:
         return self.opened[real]
 
     def find_include(self, name: str, folders: Iterable[str]) -> str | None:
-        """Look in the folders; failing that, take the one file of this name in the project."""
+        """Look in the folders; failing that, take the project's one such file, if it is shared."""
         folders = list(folders)
         for folder in folders:
             path = os.path.normpath(os.path.join(folder, name))
@@ -86,8 +89,12 @@ class Library:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
-        for path in {path for folder in self.folders for path in files_under(folder)}:
-            index.setdefault(os.path.basename(path).lower(), []).append(path)
+        paths = {path for folder in self.folders for path in files_under(folder)}
+        # A file beside Fortran sources may be that program's own version, such as its sizes.
+        private = {os.path.dirname(path) for path in paths if front_end_for(path) == FORTRAN}
+        for path in paths:
+            if os.path.dirname(path) not in private:
+                index.setdefault(os.path.basename(path).lower(), []).append(path)
         return index
 
 

@@ -1,10 +1,20 @@
 """How sources are to be read."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 Form = Literal["fixed", "free"]
 DebugLines = Literal["either", "code", "comments"]
+_DEFINE = re.compile(r"[A-Za-z_$][\w$]*(?:\([\w$, .]*\))?(?:=[^\0\r\n]*)?")
+
+
+def is_define(text: str) -> bool:
+    return bool(_DEFINE.fullmatch(text))
+
+
+def is_line_length(columns: int) -> bool:
+    return columns == 0 or columns >= 72
 
 
 @dataclass(frozen=True, slots=True)

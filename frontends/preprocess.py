@@ -2,17 +2,25 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from naraview.frontends.library import Library
+from naraview.frontends.options import is_define
 from naraview.frontends.origins import Expansion
 from naraview.frontends.reading import MAX_FILE_BYTES, MAX_NESTING, Reading, Unreadable
 from naraview.frontends.source import SourceFile, Span, decode, encode
 
 MAX_SECONDS = 20
+MAX_MEMORY_BYTES = 2**30
+# The limits reach the programs that `cpp` starts, which a timeout alone would leave running.
+_LIMITED = (
+    f"ulimit -t {MAX_SECONDS + 1}; ulimit -f {2 * MAX_FILE_BYTES // 512}; ulimit -c 0; "
+    f'ulimit -v {MAX_MEMORY_BYTES // 1024} 2>/dev/null; exec "$@"'
+)
 _ERROR = re.compile(r"^(.*?):(?:(\d+):(?:\d+:)?)? (?:fatal )?error: (.*)", re.MULTILINE)
 _NOT_FOUND = re.compile(r"(.*): No such file or directory|no include path .* search for (.*)")
 
@@ -30,14 +38,17 @@ def preprocess(
     `stand_in` gives the text to read in place of a missing include; its spans are those of the
     `#include` line. `text`, with the same lines and columns, is read in place of the file's own.
     """
-    with tempfile.TemporaryDirectory(prefix="naraview-") as scratch:
-        run = _Run(file, library, Path(scratch).resolve())
-        command = ["cpp", "-w", *flags, *run.search_flags(), "-"]
-        for _ in range(MAX_NESTING):
-            done, output = run.execute(command, file.text if text is None else text)
-            if done:
-                return Expansion(output, lambda name: run.open(name, reading), run.is_stand_in)
-            run.supply_include(output, stand_in, reading)
+    try:
+        with tempfile.TemporaryDirectory(prefix="naraview-") as scratch:
+            run = _Run(file, library, Path(scratch).resolve())
+            command = ["cpp", "-w", *flags, *run.search_flags(), "-"]
+            for _ in range(MAX_NESTING):
+                done, output = run.execute(command, file.text if text is None else text)
+                if done:
+                    return Expansion(output, lambda name: run.open(name, reading), run.is_stand_in)
+                run.supply_include(output, stand_in, reading)
+    except OSError as error:
+        raise Unreadable(f"cannot run the preprocessor: {error.strerror}") from error
     raise Unreadable(f"more than {MAX_NESTING} includes are missing; give their folders with -I")
 
 
@@ -58,7 +69,10 @@ class _Run:
             _write(Path(self.edits + path), text)
 
     def search_flags(self) -> list[str]:
-        flags = [f"-D{define}" for define in self.options.defines if define]
+        # `cpp` takes options from a file named in a word such as @file, and options can run code.
+        if stray := [define for define in self.options.defines if not is_define(define)]:
+            raise Unreadable(f"the macro '{stray[0]}' is not NAME or NAME=VALUE")
+        flags = [f"-D{define}" for define in self.options.defines]
         for folder in map(os.path.realpath, self.folders):
             flags += [f"-I{self.edits}{folder}", f"-I{folder}"]
         return [*flags, "-idirafter", str(self.stand_ins)]
@@ -66,23 +80,24 @@ class _Run:
     def execute(self, command: list[str], text: str) -> tuple[bool, str]:
         """Whether it worked, and its output or its errors."""
         output = self.scratch / "output"
+        if shutil.which(command[0]) is None:
+            raise Unreadable("it needs the C preprocessor: install `cpp`")
         try:
             result = subprocess.run(
-                [*command, "-o", output],
+                ["/bin/sh", "-c", _LIMITED, "sh", *command, "-o", output],
                 input=encode(text),
                 capture_output=True,
                 cwd=self.stand_ins,
                 env={**os.environ, "LC_ALL": "C"},
                 timeout=MAX_SECONDS,
             )
-        except FileNotFoundError as error:
-            raise Unreadable("it needs the C preprocessor: install `cpp`") from error
         except subprocess.TimeoutExpired as error:
             raise Unreadable(f"the preprocessor ran for more than {MAX_SECONDS} s") from error
+        too_large = output.exists() and output.stat().st_size > MAX_FILE_BYTES
+        if too_large or b"File size limit" in result.stderr:
+            raise Unreadable(f"it expands to more than {MAX_FILE_BYTES >> 20} MiB; split it")
         if result.returncode:
             return False, decode(result.stderr)
-        if output.stat().st_size > MAX_FILE_BYTES:
-            raise Unreadable(f"it expands to more than {MAX_FILE_BYTES >> 20} MiB; split it")
         return True, decode(output.read_bytes())
 
     def supply_include(self, errors: str, stand_in: Callable[[str], str], reading: Reading) -> None:

@@ -98,14 +98,14 @@ def load_project(
     progress: Progress | None = None,
 ) -> Project:
     """Read files and folders. With no path, read what the compile commands list."""
-    given = [os.path.normpath(path) for path in paths]
-    if found := settings.find_settings(given):
-        options = options.over(settings.read_settings(found))
-    commands = read_compile_commands(options.compile_commands) if options.compile_commands else {}
-    library = Library(options, list(filter(os.path.isdir, given)), commands)
-    sources = _sources(given or filter(languages.front_end_for, commands), options)
+    library, sources = _survey(paths, options)
     readings = _read(sources, library, [], progress)
     return Project(library, [readings[path] for path in sources])
+
+
+def source_paths(paths: Iterable[PathLike], options: ReadOptions = DEFAULT_OPTIONS) -> list[str]:
+    """The files that `load_project` would read."""
+    return _survey(paths, options)[1]
 
 
 def project_from_text(
@@ -115,11 +115,20 @@ def project_from_text(
     return Project(library, _read([name], library, []).values())
 
 
+def _survey(paths: Iterable[PathLike], options: ReadOptions) -> tuple[Library, list[str]]:
+    given = [os.path.normpath(path) for path in paths]
+    if found := settings.find_settings(given):
+        options = options.over(settings.read_settings(found))
+    commands = read_compile_commands(options.compile_commands) if options.compile_commands else {}
+    library = Library(options, list(filter(os.path.isdir, given)), commands)
+    return library, _sources(given or filter(languages.front_end_for, commands), options)
+
+
 def _sources(given: Iterable[str], options: ReadOptions) -> list[str]:
     """Each file once, under the first name that reaches it. A folder without any stays."""
 
     def wanted(path: str) -> bool:
-        return bool(languages.front_end_for(path)) and not any(
+        return bool(languages.front_end_for(path) or os.path.isdir(path)) and not any(
             fnmatch(os.path.abspath(path), os.path.abspath(pattern) + below)
             for pattern in options.exclude
             for below in ("", "/*")
@@ -145,21 +154,28 @@ def _read(
 
     chosen = {path: front_end_for(path) for path in paths}
     readings = {path: _refusal(path) for path in paths if not chosen[path]}
+    begun = 0
     with _room_to_read():
         for front_end in dict.fromkeys(filter(None, chosen.values())):
             own = [path for path in paths if chosen[path] == front_end]
             others = [reading for reading in kept if front_end_for(reading.path) == front_end]
             for reading in languages.reader_in(front_end)(own, library, others):
-                reading.problems.sort(key=lambda problem: (problem.file, problem.line))
-                readings[reading.path] = reading
+                if reading:
+                    reading.problems.sort(key=lambda problem: (problem.file, problem.line))
+                    readings[reading.path] = reading
+                else:
+                    begun += 1
+                gc.collect(0)
                 if progress:
-                    progress(len(readings), len(paths))
+                    progress((max(begun, len(readings)) + len(readings)) // 2, len(paths))
     return readings
 
 
 def _refusal(path: str) -> Reading:
     known = " ".join(languages.FRONT_ENDS)
-    if os.path.isdir(path):
+    if os.path.isdir(path) and not os.access(path, os.R_OK | os.X_OK):
+        message = "cannot read the folder: Permission denied"
+    elif os.path.isdir(path):
         message = f"the folder holds no source file ({known})"
     elif os.path.exists(path):
         message = f"the extension is none of {known}; if this is Fortran, give --form"
@@ -172,7 +188,7 @@ def _refusal(path: str) -> Reading:
 def _room_to_read() -> Iterator[None]:
     # The limit stays raised: whoever walks the IR later recurses as deeply.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10 * MAX_OPERATORS))
-    # Reading makes millions of objects and no garbage, so collections only cost time.
+    # Reading keeps millions of objects. Collecting once a file looks at each of them only once.
     collecting = gc.isenabled()
     gc.disable()
     try:

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 from naraview.errors import NaraViewError
-from naraview.frontends.options import DebugLines, Form, ReadOptions
+from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define, is_line_length
 
 FILE_NAME = "naraview.toml"
 VERSION = 1
+MAX_BYTES = 2**20
 
 _Rule = tuple[str, Callable[[object], bool]]
 
@@ -23,14 +24,21 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str) and "\0" not in value
 
 
-_TEXTS: _Rule = (
-    "a list of strings",
-    lambda value: isinstance(value, list) and all(map(_is_text, value)),
-)
+def _list_of(items: str, accepts: Callable[[str], bool] = _is_text) -> _Rule:
+    return (
+        f"a list of {items}",
+        lambda value: isinstance(value, list) and all(_is_text(v) and accepts(v) for v in value),
+    )
+
+
+_TEXTS = _list_of("strings")
 _RULES: dict[str, _Rule] = {
-    "version": (f"{VERSION}, or NaraView must be upgraded", lambda value: value == VERSION),
+    "version": (
+        f"{VERSION}, or NaraView must be upgraded",
+        lambda value: type(value) is int and value == VERSION,
+    ),
     "include_dirs": _TEXTS,
-    "defines": _TEXTS,
+    "defines": _list_of('macros, each "NAME" or "NAME=VALUE"', is_define),
     "compile_commands": ("a path", _is_text),
     "form": _one_of(*get_args(Form)),
     "line_length": (
@@ -42,10 +50,6 @@ _RULES: dict[str, _Rule] = {
     "exclude": _TEXTS,
     "preprocess": ("true or false", lambda value: isinstance(value, bool)),
 }
-
-
-def is_line_length(columns: int) -> bool:
-    return columns == 0 or columns >= 72
 
 
 def find_settings(paths: Sequence[str]) -> Path | None:
@@ -79,6 +83,8 @@ def _checked_table(path: Path) -> dict[str, Any]:
     import tomllib
 
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise NaraViewError(f"{path}: the file is larger than {MAX_BYTES >> 20} MiB")
         text = path.read_text("utf-8-sig", "replace")
         table = tomllib.loads(text)
     except OSError as error:

@@ -42,7 +42,7 @@ def lower_action(
     context: Context, kind: str, whole: Fragment, rest: Fragment, at: At
 ) -> list[Statement]:
     if kind in transfers.KINDS:
-        return [transfers.lower_transfer(context, kind, rest, at)]
+        return transfers.lower_transfer(context, kind, rest, at)
     if kind not in _LOWERINGS:
         raise Unreadable(
             "it is no statement of Fortran" if kind == "unknown" else "it is misplaced"

@@ -15,9 +15,8 @@ def through_alias(ref: Ref, given: list[Expr | Triplet], span: Span) -> list[Exp
     sections = [(at, each) for at, each in enumerate(subscripts) if isinstance(each, Triplet)]
     if len(sections) != len(given):
         raise Unreadable(f"the associate name takes {len(sections)} subscripts, not {len(given)}")
-    own = len(subscripts) - (len(ref.symbol.parent.dimensions) if ref.symbol.parent else 0)
     for (axis, section), subscript in zip(sections, given, strict=True):
-        if section is EVERYTHING and axis >= len(subscripts) - own:
+        if ref.whole:
             subscripts[axis] = subscript
         else:
             start = section.start or _lower_bound(ref, axis, span)
@@ -60,7 +59,7 @@ def _lower_bound(ref: Ref, axis: int, span: Span) -> Expr:
     outer = len(array.parent.dimensions) if array.parent else 0
     subscripts = (*ref.subscripts[:outer], *[Triplet()] * (len(array.dimensions) - outer))
     arguments = (
-        Ref(array, subscripts, span, whole=not outer),
+        Ref(array, subscripts, span, whole=True),
         Constant(axis - outer + 1, Type.INTEGER),
     )
     return Intrinsic("lbound", arguments, Type.INTEGER, span)

@@ -14,6 +14,7 @@ from naraview.frontends.fortran.specification import Specification
 from naraview.frontends.fortran.type_specs import named_type
 from naraview.frontends.ir import (
     Arm,
+    Assign,
     Call,
     Declare,
     Expr,
@@ -116,7 +117,7 @@ def _alias(context: Context, selector: Fragment, at: At, before: list[Statement]
             return Triplet(now(subscript.start), now(subscript.stop), now(subscript.step))
         return context.capture(subscript, at, before)
 
-    if isinstance(value, Ref) and not selector.code.startswith("("):
+    if isinstance(value, Ref) and not selector.code.startswith(("(", "+")):
         picks = [each for each in value.subscripts if not isinstance(each, Triplet)]
         if all(rank_of(pick, scope) in (0, None) for pick in picks):
             part = value.part and tuple(context.capture(each, at, before) for each in value.part)
@@ -132,14 +133,20 @@ def _check_unmoved(
     context: Context, line: Line, aliases: dict[str, Alias], body: list[Statement]
 ) -> None:
     """A name keeps its storage even if the pointer that it was taken from moves."""
-    holders = set()
+    holders, containers = set(), set()
     for alias in aliases.values():
         symbol: Symbol | None = alias.ref.symbol
+        pointed_to = False
         while symbol:
             holders.add(symbol)
+            if pointed_to:
+                containers.add(symbol)
+            pointed_to |= Trait.POINTER in symbol.traits
             symbol = symbol.parent
     for statement in walk(tuple(body)):
         moved = statement.targets if isinstance(statement, Rebind) else ()
+        if isinstance(statement, Assign) and statement.target.symbol in containers:
+            moved = (statement.target,)
         if any(target.symbol in holders for target in moved):
             message = f"this moves a pointer that line {line.span.line} has associated"
             context.scope.home.doubts.append((statement.span, message))

@@ -151,7 +151,9 @@ def joined(first: Span, last: Span) -> Span:
 
 def _simple(walker: Walker, line: Line) -> list[Statement]:
     context = walker.context
-    if line.kind in _ALL_DIVIDERS or line.kind in SPECIFICATIONS - {"missinginclude"}:
+    if line.kind in _ALL_DIVIDERS or (
+        line.kind in SPECIFICATIONS and line.kind != "missinginclude"
+    ):
         reason = "it closes nothing" if line.kind in _ALL_DIVIDERS else "it follows executable code"
         context.scope.home.doubts.append((line.span, f"cannot read this statement: {reason}"))
         raise Unreadable(line.fault or reason)

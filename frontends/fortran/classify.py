@@ -90,7 +90,9 @@ def classify(code: str) -> tuple[str, int]:
         return "print", end
     if kind == "elseif" and following != "(":
         return "else", len("else")
-    if (kind == "end" and following) or (kind == "block" and following):
+    if (kind in ("end", "block", "contains") and following) or (
+        kind == "format" and following != "("
+    ):
         return "unknown", 0
     return kind, end
 

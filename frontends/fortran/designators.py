@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from naraview.frontends.fortran.expressions import Parser
 
 Use = Literal["value", "target", "call"]
+_SELECTORS = ("%", "(", "[")
 _INHERITED = (
     Trait.POINTER
     | Trait.TARGET
@@ -47,15 +48,14 @@ class _Path:
     symbol: Variable
     spec: TypeSpec
     subscripts: list[Expr | Triplet]
-    whole: bool = True
+    whole: bool = False
     part: tuple[Expr, ...] | None = None
     exact: bool = True
 
     def ref(self, parser: Parser, first: int) -> Ref:
         span = parser.span(first)
-        whole = self.whole and bool(self.subscripts)
         span = span if self.exact else span._replace(exact=False)
-        ref = Ref(self.symbol, tuple(self.subscripts), span, whole, self.part)
+        ref = Ref(self.symbol, tuple(self.subscripts), span, self.whole, self.part)
         if self.spec is not self.symbol.spec:
             parser.scope.home.shapes[ref] = (self.spec, rank_of(ref, parser.scope))
         return ref
@@ -67,7 +67,10 @@ def named(parser: Parser, use: Use) -> Expr:
     entity = parser.scope.find(name)
     following = parser.tokens[parser.position]
     if isinstance(entity, Variable) and entity.rank and entity.role == "data":
-        return _selectors(parser, _start(parser, entity), first, use)
+        path = _start(parser, entity)
+        if use != "call" and parser.tokens[parser.position] not in _SELECTORS:
+            return Ref(entity, tuple(path.subscripts), parser.span(first), path.whole)
+        return _selectors(parser, path, first, use)
     if isinstance(entity, Alias):
         return _selectors(parser, _start_at_alias(parser, entity), first, use)
     called = following == "(" or (use == "call" and following != "%")
@@ -80,7 +83,7 @@ def named(parser: Parser, use: Use) -> Expr:
         return with_substring(parser, parser.at_use(entity.initial, first), first)
     if entity.role != "data" and not entity.traits & Trait.POINTER:
         external = entity.role == "procedure" and entity.storage is not Storage.DUMMY
-        return Procedure(name, (name,) if external else (), parser.span(first))
+        return Procedure(name, (entity.name,) if external else (), parser.span(first))
     return _selectors(parser, _start(parser, entity), first, use)
 
 
@@ -135,18 +138,18 @@ def _start_at_alias(parser: Parser, alias: Alias) -> _Path:
 def _take_subscripts(parser: Parser, path: _Path) -> None:
     """Those of the path's last name."""
     rank = path.symbol.rank
-    if rank and parser.tokens[parser.position] == "(":
+    path.whole = rank > 0 and parser.tokens[parser.position] != "("
+    if path.whole:
+        path.subscripts += [EVERYTHING] * rank
+    elif rank:
         given, keywords = parser.arguments()
         if len(given) != rank or keywords:
             raise Unreadable(f"'{path.symbol.name}' takes {rank} subscripts, not {len(given)}")
         path.subscripts += given
-        path.whole = False
-    elif rank:
-        path.subscripts += [EVERYTHING] * rank
 
 
 def _selectors(parser: Parser, path: _Path, first: int, use: Use) -> Expr:
-    while (token := parser.tokens[parser.position]) in ("%", "(", "["):
+    while (token := parser.tokens[parser.position]) in _SELECTORS:
         record = path.spec.record
         if token == "[":
             raise Unreadable("references to other images of a coarray are not supported")

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from naraview.frontends.fortran.lines import Fragment
 from naraview.frontends.ir import Expr, Ref, Symbol, Trait, Type
+
+if TYPE_CHECKING:
+    from naraview.frontends.fortran.scope import Scope
 
 
 class TypeSpec(NamedTuple):
@@ -99,6 +102,10 @@ class Record:
     """What each variable of the type gets."""
     hooked: bool = False
     """Assigning or freeing one runs a finalizer or a component's defined assignment."""
+    initialised: bool = False
+    """Some component starts with a value, or unallocated."""
+    has_own_io: bool = False
+    """READ or WRITE runs a routine for it, or for a component."""
 
     def lineage(self) -> list[Record]:
         return [self, *(self.parent.lineage() if self.parent else ())]
@@ -125,6 +132,8 @@ class StatementFunction:
     parameters: tuple[str, ...]
     body: Fragment
     type: Type
+    scope: Scope
+    """Where it is defined, and so where its names are sought."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import cast
 
 from naraview.frontends.fortran import literals
 from naraview.frontends.fortran.designators import Use, named
 from naraview.frontends.fortran.entities import INTEGER, Variable
-from naraview.frontends.fortran.folding import integer_value
 from naraview.frontends.fortran.lines import Fragment
 from naraview.frontends.fortran.operators import operation
 from naraview.frontends.fortran.scope import Scope
@@ -57,6 +57,11 @@ Arguments = tuple[list[Expr | Triplet], tuple[str | None, ...]]
 
 
 def read_expression(text: Fragment, scope: Scope) -> Expr:
+    # A lone number or variable is most bounds and many right-hand sides.
+    if text.code.isdigit() and len(text.code) < 10:
+        return Constant(int(text.code), Type.INTEGER, text.span)
+    if variable := _plain_scalar(text, scope):
+        return Ref(variable, (), text.span)
     parser = Parser(text, scope)
     expression = parser.expression()
     parser.expect_end()
@@ -72,7 +77,15 @@ def read_designator(text: Fragment, scope: Scope, use: Use) -> Expr:
 
 def read_target(text: Fragment, scope: Scope) -> Ref:
     """A variable that is written."""
+    if (variable := _plain_scalar(text, scope)) and not variable.traits:
+        return Ref(variable, (), text.span)
     return as_target(read_designator(text, scope, "target"), text)
+
+
+def _plain_scalar(text: Fragment, scope: Scope) -> Variable | None:
+    entity = scope.visible.get(text.code)
+    plain = type(entity) is Variable and entity.role == "data" and not entity.rank
+    return cast(Variable, entity) if plain else None
 
 
 def as_target(expression: Expr, text: Fragment) -> Ref:
@@ -87,11 +100,6 @@ def read_items(text: Fragment, scope: Scope, use: Use) -> list[Expr]:
     items = parser.items(END, use)
     parser.expect_end()
     return items
-
-
-def read_integer(text: Fragment, scope: Scope) -> int | None:
-    """The value of a kind or a length, if it is constant."""
-    return None if text.code in ("*", ":") else integer_value(read_expression(text, scope))
 
 
 def synthetic_index(name: str, scope: Scope) -> Variable:
@@ -153,6 +161,8 @@ class Parser(Tokens):
         ):
             self.position += 1
             return Ref(variable, (), self.span(first))
+        if variable and self.tokens[first + 1] != "''":
+            return named(self, "value")
         if literal := literals.literal(self):
             return literal
         if is_name(token):
@@ -295,9 +305,12 @@ class Parser(Tokens):
         """An argument that a routine might write, unless it is made a value."""
         first = self.position
         by_value = self.tokens[first] in ("(", "+")
-        if self.take("%"):
-            by_value = self.take_name() in ("val", "loc")
+        passing = self.take_name() if self.take("%") else "ref"
         value = self.expression()
+        if passing != "ref":
+            if passing != "val" and isinstance(value, Ref):
+                value.symbol.root.traits |= Trait.TARGET
+            return Intrinsic("%val", (value,), value.type, self.span(first))
         if isinstance(value, Ref) and (by_value or value.symbol.traits & Trait.CONSTANT):
             return Operation("paren", (value,), value.type, self.span(first))
         return value

@@ -45,8 +45,8 @@ _CONVERSIONS = {Type.INTEGER: "int", Type.REAL: "real", Type.COMPLEX: "cmplx"}
 def invoke(parser: Parser, name: str, entity: Entity | None, first: int, subroutine: bool) -> Expr:
     scope = parser.scope
     if isinstance(entity, Builtin):
-        name, entity = entity.name, None
-    elif isinstance(entity, StatementFunction) and not subroutine:
+        return _intrinsic(parser, entity.name, _actuals(parser, to_routine=False), first)
+    if isinstance(entity, StatementFunction) and not subroutine:
         return _inline(parser, entity, first)
     if not subroutine and name in intrinsics.FUNCTIONS and _is_intrinsic(name, entity, scope):
         if isinstance(entity, Variable) and entity.owner == scope.key:
@@ -54,6 +54,9 @@ def invoke(parser: Parser, name: str, entity: Entity | None, first: int, subrout
         return _intrinsic(parser, name, _actuals(parser, to_routine=False), first)
     actuals = _actuals(parser)
     span = parser.span(first)
+    if any(isinstance(value, Intrinsic) and value.name == "%val" for value in actuals.values):
+        # The routine may take the value for an address, so its own text does not tell its effects.
+        return scope.noted(Call(name, actuals.values, Type.UNKNOWN, span, (), actuals.keywords))
     match entity:
         case Subprogram():
             return call_to(name, [Candidate(entity, actuals)], actuals, span, scope)
@@ -110,9 +113,14 @@ def _actuals(parser: Parser, to_routine: bool = True) -> Actuals:
 
 
 def _is_intrinsic(name: str, entity: Entity | None, scope: Scope) -> bool:
+    if isinstance(entity, Variable) and entity.role == "intrinsic":
+        return True
+    # Compilers differ on the rarer names, so the program's own GAMMA may be the one that runs.
+    if name not in intrinsics.EVERYDAY and name in scope.modules.functions:
+        return False
     if isinstance(entity, Variable):
         only_typed = entity.role == "data" and entity.storage in (Storage.LOCAL, Storage.SAVED)
-        return entity.role == "intrinsic" or (only_typed and not entity.traits & Trait.UNSEEN)
+        return only_typed and not entity.traits & Trait.UNSEEN
     return entity is None and (
         intrinsics.FUNCTIONS[name].generic in intrinsics.EVERYDAY or not scope.unseen_origin()
     )
@@ -153,12 +161,16 @@ def _through_variable(variable: Variable, actuals: Actuals, span: Span, scope: S
     name = variable.name
     if variable.role == "data" and variable.traits & Trait.UNSEEN:
         return _unseen_call(name, variable.owner, actuals, span, scope)
-    indirect = variable.storage is Storage.DUMMY or bool(variable.traits & Trait.POINTER)
+    indirect = variable.storage is Storage.DUMMY
+    if variable.traits & Trait.POINTER:
+        # The call reads the pointer too, which no promise of its interface covers.
+        found = _result_spec(variable).type
+        return scope.noted(Call(name, actuals.values, found, span, (), actuals.keywords))
     if variable.interface:
         signature = variable.interface.signature
         routine = Subprogram(name, name, signature, promised=True)
         return call_to(name, [Candidate(routine, actuals, not indirect)], actuals, span, scope)
-    if variable.role == "data" and variable.storage is Storage.LOCAL and not indirect:
+    if variable.role == "data" and variable.storage is Storage.LOCAL:
         variable.role = "procedure"
     found = scope.spec_of(variable).type
     if variable.declared is None and variable.role == "intrinsic":
@@ -190,7 +202,8 @@ def _inline(parser: Parser, function: StatementFunction, first: int) -> Expr:
     values = _actuals(parser, to_routine=False).values
     if len(values) != len(function.parameters):
         raise Unreadable(f"the statement function takes {len(function.parameters)} arguments")
-    scope = parser.scope.home.nested()
+    scope = function.scope.nested()
+    scope.home = parser.scope.home
     for name, value in zip(function.parameters, values, strict=True):
         scope.declare(name, Argument(value, sum(1 for _ in subexpressions(value))))
     span = parser.span(first)._replace(exact=False)
@@ -201,6 +214,10 @@ def _inline(parser: Parser, function: StatementFunction, first: int) -> Expr:
     body = inner.expression()
     inner.expect_end()
     parser.grow(inner.size - parser.size + 1)
+    calls = [each for each in subexpressions(*values) if isinstance(each, Call)]
+    if calls and not set(calls) <= set(subexpressions(body)):
+        # An argument is evaluated even if the body ignores it.
+        return Intrinsic("first", (body, *values), function.type, span)
     if body.type is not function.type and function.type in _CONVERSIONS:
         return Intrinsic(_CONVERSIONS[function.type], (body,), function.type, span)
     return Operation("paren", (body,), body.type, span) if isinstance(body, Ref) else body

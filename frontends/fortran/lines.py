@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import compress, count
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from naraview.frontends.reading import Unreadable
@@ -66,9 +67,15 @@ class Line:
         """What follows the keyword."""
         return Fragment(self, self.keyword_end, self.code[self.keyword_end :])
 
+    def copy(self) -> Line:
+        return Line(*_FIELDS(self))
+
     def check(self) -> None:
         if self.fault:
             raise Unreadable(self.fault)
+
+
+_FIELDS = attrgetter(*(field.name for field in fields(Line)))
 
 
 @dataclass(slots=True, eq=False)
@@ -134,9 +141,11 @@ class Fragment:
     def split(self, separator: str = ",") -> list[Fragment]:
         """The parts between separators that lie outside all brackets."""
         code, parts = self.code, []
+        if separator not in code:
+            return [self] if code else []
         begin = position = depth = 0
         nests = "(" in code or "[" in code
-        for piece in code.split(separator) if code else ():
+        for piece in code.split(separator):
             position += len(piece)
             if nests:
                 depth += piece.count("(") + piece.count("[") - piece.count(")") - piece.count("]")

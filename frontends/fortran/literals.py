@@ -56,9 +56,13 @@ def _quoted(parser: Parser) -> Expr | None:
     if prefix not in _BASES:
         return with_substring(parser, Constant(text, Type.CHARACTER, parser.span(first)), first)
     try:
-        return Constant(int(text, _BASES[prefix]), Type.INTEGER, parser.span(first))
+        bits = int(text, _BASES[prefix])
     except ValueError as error:
         raise Unreadable(f"'{text}' is not a number in base {_BASES[prefix]}") from error
+    span = parser.span(first)
+    value = Constant(bits, Type.INTEGER, span)
+    # The kind that takes it decides whether a high bit is a sign.
+    return value if bits < 2**31 else Intrinsic("bits", (value,), Type.INTEGER, span)
 
 
 def with_substring(parser: Parser, string: Expr, first: int) -> Expr:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from naraview.frontends.fortran import known_modules
 from naraview.frontends.fortran.entities import Entity, merged
@@ -21,6 +22,7 @@ from naraview.frontends.source import Span
 if TYPE_CHECKING:
     from naraview.frontends.fortran.declaring import Declared
 
+MAX_MODULE_CHAIN = 500
 _USE = re.compile(r"(?:,(intrinsic|non_intrinsic))?(?:::)?")
 _OPERATOR = re.compile(r"(?:operator|assignment)\((.+)\)")
 
@@ -43,6 +45,9 @@ class Module:
 class Modules:
     declare: Callable[[Module, Modules], None]
     by_name: dict[str, list[Module]] = field(default_factory=dict)
+    functions: set[str] = field(default_factory=set)
+    """The names of the program's external functions."""
+    _depth: int = 0
 
     def find(self, name: str, user: Reading, span: Span) -> Module | None:
         """The module, declared; or None, with the reason reported."""
@@ -51,7 +56,12 @@ class Modules:
         if len(found) == 1:
             module = found[0]
             if module.scope is None:
+                if self._depth >= MAX_MODULE_CHAIN:
+                    user.report(span, f"modules use each other more than {MAX_MODULE_CHAIN} deep")
+                    return None
+                self._depth += 1
                 self.declare(module, self)
+                self._depth -= 1
             if module.exports is not None:
                 return module
             user.report(span, f"module '{name}' uses itself")
@@ -70,7 +80,17 @@ def entity_name(text: Fragment) -> str:
     return text.code if text.code.startswith(("read(", "write(")) else text.only_name()
 
 
-def use(text: Fragment, scope: Scope) -> None:
+class Use(NamedTuple):
+    """What a USE statement says."""
+
+    module: str
+    listed: Sequence[tuple[str, str]] = ()
+    """Each local name, and the module's own."""
+    only: bool = False
+    intrinsic: bool = False
+
+
+def read_use(text: Fragment) -> Use:
     nature = _USE.match(text.code)
     assert nature is not None
     name, rest = text.cut(nature.end()).name()
@@ -81,36 +101,34 @@ def use(text: Fragment, scope: Scope) -> None:
     for item in rest.without(",only:" if only else ",").split():
         local, original = item.partition("=>")
         listed.append((entity_name(local), entity_name(original or local)))
-    own = nature[1] != "intrinsic" and name in scope.modules.by_name
-    if name in known_modules.KNOWN_MODULES and not own:
+    return Use(name, listed, only, nature[1] == "intrinsic")
+
+
+def apply_use(use: Use, scope: Scope, span: Span) -> None:
+    name = use.module
+    if name in known_modules.KNOWN_MODULES and (use.intrinsic or name not in scope.modules.by_name):
         scope.reading.needs.add(name)
-        use_known(name, scope, listed, only)
+        use_known(use, scope)
     else:
-        module = scope.modules.find(name, scope.reading, text.line.span)
-        _use_module(name, module, scope, listed, only, text.line.span)
+        _use_module(use, scope.modules.find(name, scope.reading, span), scope, span)
 
 
-def use_known(name: str, scope: Scope, listed: list[tuple[str, str]], only: bool) -> None:
-    names = known_modules.known_names(name)
-    if not only and name in known_modules.PREFIXES:
+def use_known(use: Use, scope: Scope) -> None:
+    name = use.module
+    if not use.only and name in known_modules.PREFIXES:
         scope.prefixes.add(known_modules.PREFIXES[name])
-    _bring(names, scope, listed, only, lambda each: known_modules.known_by_request(each, name))
+    lacking = partial(known_modules.known_by_request, module=name)
+    _bring(known_modules.known_names(name), scope, use, lacking)
 
 
-def _use_module(
-    name: str,
-    module: Module | None,
-    scope: Scope,
-    listed: list[tuple[str, str]],
-    only: bool,
-    span: Span,
-) -> None:
+def _use_module(use: Use, module: Module | None, scope: Scope, span: Span) -> None:
+    name = use.module
     if module is None or module.scope is None or module.exports is None:
-        scope.missing += [] if only else [name]
-        _bring({}, scope, listed, only, lambda each: unseen_variable(each, name))
+        scope.missing += [] if use.only else [name]
+        _bring({}, scope, use, partial(unseen_variable, origin=name))
         return
     source = module.scope
-    if not only and module.passes_on_unseen:
+    if not use.only and module.passes_on_unseen:
         scope.missing += [gap for gap in source.missing if gap not in scope.missing]
         scope.prefixes |= source.prefixes
     scope.home.doubts += [doubt for doubt in source.doubts if doubt not in scope.home.doubts]
@@ -122,19 +140,16 @@ def _use_module(
             scope.reading.report(span, f"module '{name}' has no public '{each}'")
         return unseen_variable(each, source.unseen_origin() or name)
 
-    _bring(module.exports, scope, listed, only, lacking)
+    _bring(module.exports, scope, use, lacking)
 
 
 def _bring(
-    names: dict[str, Entity],
-    scope: Scope,
-    listed: list[tuple[str, str]],
-    only: bool,
-    lacking: Callable[[str], Entity],
+    names: dict[str, Entity], scope: Scope, use: Use, lacking: Callable[[str], Entity]
 ) -> None:
-    renamed = {original for _, original in listed}
-    brought = {} if only else {name: names[name] for name in names if name not in renamed}
-    for local, original in listed:
+    brought = {} if use.only else dict(names)
+    for original in scope.renamed.get(use.module, ()):
+        brought.pop(original, None)
+    for local, original in use.listed:
         brought[local] = merged(brought.get(local), names.get(original) or lacking(original))
     for name in brought.keys() & scope.imported.keys():
         brought[name] = merged(scope.imported[name], brought[name])

@@ -1,7 +1,7 @@
 """Operators and assignment: the language's own, or routines that the program defines."""
 
 from naraview.frontends.fortran.calls import Actuals, Candidate, call_to, fitting
-from naraview.frontends.fortran.entities import Generic
+from naraview.frontends.fortran.entities import Generic, Variable
 from naraview.frontends.fortran.scope import Scope
 from naraview.frontends.fortran.shapes import is_certain, spec_of
 from naraview.frontends.ir import Call, Constant, Expr, Operation, Ref, Type
@@ -60,11 +60,20 @@ def defined_assignment(target: Ref, value: Expr, span: Span, scope: Scope) -> Ca
     """The call that an assignment is, if it is one."""
     operands = (target, value)
     candidates = _defined("=", operands, scope)
-    if not candidates:
+    if not candidates and not _may_be_defined_unseen(target.type, value.type, scope):
         return None
-    if not all(is_certain(operand, scope) for operand in operands):
+    if candidates and not all(is_certain(operand, scope) for operand in operands):
         candidates = []  # it may be the language's own assignment after all
     return call_to("assignment(=)", candidates, Actuals(operands), span, scope)
+
+
+def _may_be_defined_unseen(left: Type, right: Type, scope: Scope) -> bool:
+    """Whether a missing module may supply the routine for an assignment."""
+    if Type.DERIVED not in (left, right) and (
+        left is right or {left, right} <= set(_NUMBERS) or Type.UNKNOWN in (left, right)
+    ):
+        return False
+    return bool(scope.unseen_origin()) or isinstance(scope.search(generic_name("=")), Variable)
 
 
 def _defined(operator: str, operands: tuple[Expr, ...], scope: Scope) -> list[Candidate]:

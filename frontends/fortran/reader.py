@@ -6,20 +6,25 @@ from naraview.frontends.fortran.declaring import declare_module, declare_routine
 from naraview.frontends.fortran.entities import Variable
 from naraview.frontends.fortran.modules import Module, Modules
 from naraview.frontends.fortran.routines import is_variable, lower_unit
-from naraview.frontends.fortran.scanning import scan
+from naraview.frontends.fortran.scanning import Scanned, scan
 from naraview.frontends.fortran.units import Unit, split_units
 from naraview.frontends.library import Library
 from naraview.frontends.reading import Reading, Unreadable
 
 
-def read(paths: Sequence[str], library: Library, kept: Sequence[Reading]) -> Iterator[Reading]:
+def read(
+    paths: Sequence[str], library: Library, kept: Sequence[Reading]
+) -> Iterator[Reading | None]:
     readings = [Reading(path) for path in paths]
-    units = {reading: _units(reading, library) for reading in readings}
-    # A fragment that another file includes is read there, whatever its extension.
-    everything = [*kept, *readings]
-    included = {file for reading in everything for file in list(reading.files.values())[1:]}
+    units: dict[Reading, list[Unit]] = {}
+    scanned: Scanned = {}
     for reading in readings:
-        if next(iter(reading.files.values()), None) in included:
+        units[reading] = _units(reading, library, scanned)
+        yield None
+    everything = [*kept, *readings]
+    fragments = _fragments(everything)
+    for reading in readings:
+        if reading in fragments:
             units[reading], reading.problems = [], []
         reading.provides = {
             _module_name(unit): Module(unit, reading)
@@ -27,6 +32,10 @@ def read(paths: Sequence[str], library: Library, kept: Sequence[Reading]) -> Ite
             if unit.kind in ("module", "submodule")
         }
     modules = Modules(declare_module)
+    modules.functions.update(
+        (unit.name for each in units.values() for unit in each if unit.kind == "function"),
+        (routine.key for each in kept for routine in each.routines if routine.kind == "function"),
+    )
     for reading in everything:
         for name, module in reading.provides.items():
             assert isinstance(module, Module)
@@ -37,9 +46,18 @@ def read(paths: Sequence[str], library: Library, kept: Sequence[Reading]) -> Ite
         yield reading
 
 
-def _units(reading: Reading, library: Library) -> list[Unit]:
+def _fragments(readings: Sequence[Reading]) -> set[Reading]:
+    """The given files that another includes: they are read there, whatever their extension."""
+    files = {reading: list(reading.files.values()) for reading in readings if reading.files}
+    included = {file for _, *others in files.values() for file in others}
+    # Files that only include each other stay, so that the cycle is reported.
+    reached = {file for own, *others in files.values() if own not in included for file in others}
+    return {reading for reading, (own, *_) in files.items() if own in reached}
+
+
+def _units(reading: Reading, library: Library, scanned: Scanned) -> list[Unit]:
     try:
-        return split_units(scan(library, reading))
+        return split_units(scan(library, reading, scanned))
     except Unreadable as fault:
         reading.report(fault.span, fault.reason)
         return []

@@ -6,8 +6,10 @@ from naraview.frontends.fortran.modules import entity_name
 from naraview.frontends.fortran.operators import generic_name
 from naraview.frontends.fortran.scope import Scope
 from naraview.frontends.fortran.variables import Variables, split_attributes
-from naraview.frontends.ir import Trait, Type
+from naraview.frontends.ir import Storage, Trait, Type
 from naraview.frontends.reading import Unreadable
+
+DEFINED_IO = ("read(formatted)", "read(unformatted)", "write(formatted)", "write(unformatted)")
 
 
 def record_header(line: Line) -> tuple[str, list[Fragment]]:
@@ -97,6 +99,7 @@ def _bind(record: Record, text: Fragment, scope: Scope) -> None:
 
 
 def _complete(record: Record) -> None:
+    record.has_own_io = not record.generics.keys().isdisjoint(DEFINED_IO)
     for names in record.generics.values():
         for name in names:
             record.bindings.setdefault(name, Binding(None, "", overridable=True))
@@ -105,6 +108,12 @@ def _complete(record: Record) -> None:
         if field.traits & (Trait.POINTER | Trait.HOLDS_POINTERS | Trait.UNSEEN):
             record.traits |= Trait.HOLDS_POINTERS
         inner = field.spec.record
+        # Only an initial value makes a component count as saved.
+        if field.storage is Storage.SAVED or field.traits & Trait.ALLOCATABLE:
+            record.initialised = True
+        if inner and not field.traits & Trait.POINTER:
+            record.initialised |= inner.initialised
+            record.has_own_io |= inner.has_own_io
         if not field.traits & Trait.POINTER and (
             runs_hooks(field)
             or field.traits & Trait.UNSEEN

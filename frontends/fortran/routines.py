@@ -12,6 +12,7 @@ from naraview.frontends.fortran.declaring import Declared, entry_header
 from naraview.frontends.fortran.entities import Variable
 from naraview.frontends.fortran.lines import Line
 from naraview.frontends.fortran.masks import Masking
+from naraview.frontends.fortran.prologue import prologue
 from naraview.frontends.fortran.scope import Scope
 from naraview.frontends.ir import Directive, Opaque, Routine, Statement, Storage, Symbol, Trait
 from naraview.frontends.reading import Unreadable
@@ -89,14 +90,13 @@ def _routine(declared: Declared, directives: tuple[Directive, ...]) -> Routine:
 
 def _body(declared: Declared) -> list[Statement]:
     unit, scope = declared.unit, declared.scope
-    scope.calls.clear()  # those of the declarations are not in the body
     context = Context(scope, unit.lines, _labels(declared))
     if unit.kind != "program":
         context.finalized = finalizable(list(scope.declared.values()))
     early = [line for line in unit.lines[: declared.body_start] if line.kind == "entry"]
     context.lines = [*early, *unit.lines[declared.body_start :]]
     try:
-        body = Walker(context, 0, _CONSTRUCTS).block()
+        body = [*prologue(declared, context), *Walker(context, 0, _CONSTRUCTS).block()]
     except Unreadable as fault:
         context.constructs.clear()
         scope.doubt(fault.span or unit.header.span, fault.reason)

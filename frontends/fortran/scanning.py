@@ -2,7 +2,6 @@
 
 import os
 import re
-from functools import partial
 
 from naraview.frontends.fortran.classify import classify_line
 from naraview.frontends.fortran.drafts import assemble, directive
@@ -12,10 +11,16 @@ from naraview.frontends.fortran.known_modules import KNOWN_INCLUDES
 from naraview.frontends.fortran.lines import Line, Locate
 from naraview.frontends.languages import FREE_FORM, extension_of
 from naraview.frontends.library import Library
+from naraview.frontends.options import ReadOptions
 from naraview.frontends.reading import MAX_FILE_BYTES, MAX_NESTING, Reading, Unreadable
 from naraview.frontends.source import SourceFile, Span
 
+Scanned = dict[tuple[SourceFile, bool, ReadOptions], list[Line]]
+"""The statements of each include, by form and options, since most are included many times."""
+
 _FREE_WIDTH = 132
+_C_COMMENT = re.compile(r"""^[^!'"\n]*/\*""", re.MULTILINE)
+_FIXED_C_COMMENT = re.compile(rf"(?![cC*]){_C_COMMENT.pattern}", re.MULTILINE)
 _CPP_FLAGS = ("-traditional-cpp", "-undef", "-nostdinc")
 _CPP_DIRECTIVE = re.compile(r"\n#[ \t]*(?:if|include|define|undef|error)")
 _CPP_LINE = re.compile(r"(?<=\n)#.*")
@@ -23,12 +28,12 @@ _LINE_NUMBERING = re.compile(r"^#[ \t]*(?:line\b|\d)[^\r\n]*", re.MULTILINE)
 _SHIFT_JIS_BACKSLASH = re.compile(r"(?<=[^\x00-\x7f])\\(?=[ \t]*\r?$)", re.MULTILINE)
 
 
-def scan(library: Library, reading: Reading) -> list[Line]:
+def scan(library: Library, reading: Reading, scanned: Scanned) -> list[Line]:
     """Raises `Unreadable` if nothing of the file can be trusted."""
-    scanner = _Scanner(library, reading)
+    scanner = _Scanner(library, reading, scanned)
     file = scanner.file
     if not scanner.needs_preprocessor():
-        return scanner.lines(file.text, partial(Span, file), (file,))
+        return scanner.expand(scanner.lines(file.text, _locator(file)), (file,))
     from naraview.frontends.preprocess import preprocess
 
     # Spans must follow this file's own lines, and half a Japanese letter continues no line.
@@ -36,12 +41,18 @@ def scan(library: Library, reading: Reading) -> list[Line]:
     expansion = preprocess(
         file, library, reading, _CPP_FLAGS, lambda name: f"      include '{name}'\n", text
     )
-    return scanner.lines(expansion.text, expansion.span, (file,))
+    return scanner.expand(scanner.lines(expansion.text, expansion.span), (file,))
+
+
+def _locator(file: SourceFile) -> Locate:
+    new = tuple.__new__  # skips a named tuple's constructor, which is written in Python
+    return lambda start, end: new(Span, (file, start, end, True))
 
 
 class _Scanner:
-    def __init__(self, library: Library, reading: Reading) -> None:
+    def __init__(self, library: Library, reading: Reading, scanned: Scanned) -> None:
         self.library = library
+        self.scanned = scanned
         self.reading = reading
         self.options = options = library.options_for(reading.path)
         form = options.form or ("free" if extension_of(reading.path) in FREE_FORM else "fixed")
@@ -54,19 +65,19 @@ class _Scanner:
 
     def needs_preprocessor(self) -> bool:
         text = self.file.text
-        if "#" in text and _CPP_DIRECTIVE.search("\n" + _with_plain_line_ends(text)):
+        if _has_directives(text):
             return True
         extension = os.path.splitext(self.file.path)[1]
         if not (self.options.preprocess or extension == ".fpp" or extension != extension.lower()):
             return False
         macros = (re.split("[=(]", define)[0] for define in self.options.defines)
-        return any(name in text for name in ("__LINE__", "__FILE__", "/*", *macros))
+        if any(name in text for name in ("__LINE__", "__FILE__", *macros)):
+            return True
+        return "/*" in text and bool((_FIXED_C_COMMENT if self.fixed else _C_COMMENT).search(text))
 
-    def lines(self, text: str, locate: Locate, chain: tuple[SourceFile, ...]) -> list[Line]:
+    def lines(self, text: str, locate: Locate) -> list[Line]:
         text = _with_plain_line_ends(text)
         if "#" in text:
-            if len(chain) > 1 and _CPP_DIRECTIVE.search("\n" + text):
-                raise Unreadable("it has preprocessor lines, which only #include expands")
             text = _CPP_LINE.sub(lambda found: " " * len(found[0]), "\n" + text)[1:]
         drafts = (
             fixed_drafts(text, self.options, locate) if self.fixed else free_drafts(text, locate)
@@ -78,11 +89,19 @@ class _Scanner:
                 continue
             for line in assemble(draft, locate):
                 classify_line(line)
-                if line.kind == "include":
-                    lines += self._included(line, chain)
-                elif line.kind != "unknown" or not draft.conditional:  # else it is prose
+                if line.kind != "unknown" or not draft.conditional:  # else it is prose
                     lines.append(line)
         return lines
+
+    def expand(self, lines: list[Line], chain: tuple[SourceFile, ...]) -> list[Line]:
+        """With the statements of each include in its place."""
+        expanded = []
+        for line in lines:
+            if line.kind == "include":
+                expanded += self._included(line, chain)
+            else:
+                expanded.append(line)
+        return expanded
 
     def _included(self, line: Line, chain: tuple[SourceFile, ...]) -> list[Line]:
         name = line.name = line.rest.string_at(0).strip() if line.rest.code == "''" else ""
@@ -116,7 +135,16 @@ class _Scanner:
         self.included_characters += max(len(file.text), 1000)
         if self.included_characters > MAX_FILE_BYTES:
             raise Unreadable(f"includes add more than {MAX_FILE_BYTES >> 20} MiB; split the file")
-        return self.lines(file.text, partial(Span, file), (*chain, file))
+        key = (file, self.fixed, self.options)
+        if key not in self.scanned:
+            if _has_directives(file.text):
+                raise Unreadable("it has preprocessor lines, which only #include expands")
+            self.scanned[key] = self.lines(file.text, _locator(file))
+        return self.expand([line.copy() for line in self.scanned[key]], (*chain, file))
+
+
+def _has_directives(text: str) -> bool:
+    return "#" in text and bool(_CPP_DIRECTIVE.search("\n" + _with_plain_line_ends(text)))
 
 
 def _with_plain_line_ends(text: str) -> str:

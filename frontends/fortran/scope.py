@@ -42,6 +42,8 @@ class Scope:
         """The routine or module that it is, or lies in."""
         self.declared: dict[str, Entity] = {}
         self.imported: dict[str, Entity] = {}
+        self.renamed: dict[str, set[str]] = {}
+        """For each module, the names that some USE here replaces, and so none brings in."""
         self.visible: dict[str, Entity] = {}
         """The names that have been declared or found so far."""
         self.procedures: dict[str, Subprogram] = {}
@@ -61,7 +63,9 @@ class Scope:
         """Lets the oldest code skip the search for them."""
 
     def nested(self) -> Scope:
-        return Scope("block", self.key, self, self.reading, self.modules)
+        inner = Scope("block", self.key, self, self.reading, self.modules)
+        inner.may_define_operators = self.may_define_operators
+        return inner
 
     def chain(self) -> list[Scope]:
         return [self, *(self.host.chain() if self.host else ())]
@@ -116,7 +120,7 @@ class Scope:
 
     def variable(self, name: str) -> Variable:
         """What an undeclared name is when it is used as a variable."""
-        home = self.home
+        home = next(scope for scope in self.chain() if scope.kind != "block")
         if any(name.startswith(prefix) for scope in self.chain() for prefix in scope.prefixes):
             variable = Variable(name, storage=Storage.SAVED, owner=self.key)
             variable.set_type(self.implicit.get(name[0], INTEGER))
@@ -130,6 +134,7 @@ class Scope:
         else:
             raise Unreadable(f"'{name}' is not declared")
         home.declare(name, variable)
+        self.home.mentioned.setdefault(variable, name)
         return variable
 
     def unseen_origin(self) -> str | None:
@@ -157,7 +162,7 @@ class Scope:
             return entity
         if isinstance(entity, Variable) and entity.role == "procedure":
             external = entity.storage is not Storage.DUMMY and not entity.traits & Trait.POINTER
-            return Subprogram(name, name if external else f"{self.key}::{name}")
+            return Subprogram(name, entity.name if external else f"{self.key}::{name}")
         if self.host and entity is None and not self.missing:
             return self.host.subprogram(name)
         return Subprogram(name, f"{self.unseen_origin() or self.key}::{name}")

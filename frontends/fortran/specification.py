@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 
 from naraview.frontends.fortran import modules, records, storage
 from naraview.frontends.fortran.classify import ATTRIBUTES, SPECIFICATIONS
@@ -28,6 +27,7 @@ from naraview.frontends.reading import Unreadable
 
 ANYWHERE = frozenset({"data", "namelist"})
 """Specifications that may also stand among executable statements."""
+DECLARATIONS = SPECIFICATIONS - ANYWHERE
 _NEUTRAL = frozenset({"format", "entry", "include"})
 _STATEMENT_FUNCTION = re.compile(rf"({NAME})\(((?:{NAME}(?:,{NAME})*)?)\)=")
 _LETTERS = re.compile(r"([a-z$_])(?:-([a-z$_]))?")
@@ -54,11 +54,17 @@ class Specification:
         end = last = start
         while end < len(lines) and self._may_specify(lines[end]):
             end += 1
-            last = end if lines[end - 1].kind in SPECIFICATIONS - ANYWHERE else last
+            last = end if lines[end - 1].kind in DECLARATIONS else last
         for line in lines[start:end]:
-            if line.nested:
-                with self._doubting(line):
+            try:
+                if line.nested:
                     self._foresee(line, line.nested)
+                elif line.kind == "use" and "=>" in line.code:
+                    use = modules.read_use(line.rest)
+                    renamed = self.scope.renamed.setdefault(use.module, set())
+                    renamed.update(old for new, old in use.listed if new != old)
+            except Unreadable as fault:
+                self._doubt(line, fault)
         for position in range(start, end):
             line = lines[position]
             if position >= last and self._is_executable(line):
@@ -67,20 +73,18 @@ class Specification:
         return end
 
     def read_line(self, line: Line) -> None:
-        with self._doubting(line):
+        try:
             if line.kind != "missinginclude" and line.kind != "format":
                 line.check()
             if line.kind in ATTRIBUTES:
                 self._attribute_statement(line)
             elif line.kind not in ("format", "entry", "import", "endenum"):
                 getattr(self, "_" + line.kind.replace("=", "statement_function"))(line)
-
-    @contextmanager
-    def _doubting(self, line: Line) -> Iterator[None]:
-        try:
-            yield
         except Unreadable as fault:
-            self.scope.doubt(line.span, f"cannot read this declaration: {fault.reason}")
+            self._doubt(line, fault)
+
+    def _doubt(self, line: Line, fault: Unreadable) -> None:
+        self.scope.doubt(line.span, f"cannot read this declaration: {fault.reason}")
 
     def _may_specify(self, line: Line) -> bool:
         if line.kind == "=":
@@ -97,7 +101,7 @@ class Specification:
             return True
         entity = entity or self.scope.search(name)
         if not isinstance(entity, Variable):
-            return False
+            return isinstance(entity, Subprogram | Generic)  # a function may return a pointer
         return bool(entity.rank or entity.traits & Trait.UNSEEN or self.has_gap)
 
     def _foresee(self, line: Line, nested: Unit) -> None:
@@ -114,10 +118,10 @@ class Specification:
         raise Unreadable("it is no statement of Fortran")
 
     def _use(self, line: Line) -> None:
-        modules.use(line.rest, self.scope)
+        modules.apply_use(modules.read_use(line.rest), self.scope, line.span)
 
     def _include(self, line: Line) -> None:
-        modules.use_known(KNOWN_INCLUDES[str(line.name).lower()], self.scope, [], only=False)
+        modules.use_known(modules.Use(KNOWN_INCLUDES[str(line.name).lower()]), self.scope)
 
     def _missinginclude(self, line: Line) -> None:
         self.has_gap = True
@@ -280,22 +284,26 @@ class Specification:
             raise Unreadable("an assignment stands among the declarations")
         typed.role = "procedure"
         parameters = tuple(filter(None, found[2].split(",")))
-        function = StatementFunction(parameters, line.rest, self.scope.spec_of(typed).type)
-        self.scope.declare(found[1], function)
+        result = self.scope.spec_of(typed).type
+        self.scope.declare(found[1], StatementFunction(parameters, line.rest, result, self.scope))
 
     def finish(self, directives: Sequence[Line]) -> None:
         """Work out all that needs every declaration."""
         for variable in self._declared():
             self._complete(variable)
         for variable, bounds in self.variables.shapes.items():
-            with self._doubting(bounds.line):
+            try:
                 self.variables.settle_bounds(variable, bounds)
+            except Unreadable as fault:
+                self._doubt(bounds.line, fault)
         self._mark_threadprivate(directives)
         for block, members in self.commons.items():
             storage.lay_out_common(block, members, complete=not self.has_gap)
         if self.equivalences:
-            with self._doubting(self.equivalences[0][0].line):
+            try:
                 storage.lay_out_equivalences(self.equivalences, self.scope)
+            except Unreadable as fault:
+                self._doubt(self.equivalences[0][0].line, fault)
 
     def _declared(self) -> list[Variable]:
         return [each for each in self.scope.declared.values() if isinstance(each, Variable)]

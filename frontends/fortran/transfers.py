@@ -1,13 +1,27 @@
 """Input, output and synchronisation."""
 
+import re
 from dataclasses import dataclass, field
 
 from naraview.frontends.fortran.context import At, Context, whole_ref
+from naraview.frontends.fortran.drafts import label_of
 from naraview.frontends.fortran.entities import Namelist
 from naraview.frontends.fortran.expressions import as_target, read_items
 from naraview.frontends.fortran.lines import Fragment, words
-from naraview.frontends.fortran.shapes import rank_of
-from naraview.frontends.ir import Expr, ImpliedDo, Ref, Transfer, Type
+from naraview.frontends.fortran.records import DEFINED_IO
+from naraview.frontends.fortran.scope import Scope
+from naraview.frontends.fortran.shapes import rank_of, spec_of
+from naraview.frontends.ir import (
+    Call,
+    Expr,
+    ImpliedDo,
+    Invoke,
+    Ref,
+    Statement,
+    Transfer,
+    Type,
+    subexpressions,
+)
 
 KINDS = words("""
     accept backspace close endfile eventpost eventwait flush inquire lock open pause print read
@@ -18,6 +32,7 @@ _WITH_LIST = (*_INPUT, "write", "print")
 _JUMPS = ("err", "end", "eor")
 _RESULTS = ("iostat", "iomsg", "size", "newunit", "id", "stat", "errmsg", "acquired_lock")
 _INQUIRY_SUBJECTS = ("unit", "file", "id")
+_VARIABLE_FORMAT = re.compile(r"<([^<>]+)>")
 
 
 @dataclass
@@ -41,8 +56,12 @@ class _Effects:
                 refs.append(whole_ref(member, text.span))
         elif self._is_result(keyword):
             self.writes.append(context.target(text))
-        elif text.code != "*" and not text.code.isdigit():
-            self._value(keyword, context.expression(text))
+        elif not text.code.isdigit():
+            if text.code != "*":
+                self._value(keyword, context.expression(text))
+        elif keyword == "fmt" and (line := context.labelled.get(label_of(text.code))):
+            for found in _VARIABLE_FORMAT.finditer(line.code if line.kind == "format" else ""):
+                self.reads.append(context.expression(Fragment(line, found.start(1), found[1])))
 
     def _is_result(self, keyword: str) -> bool:
         if self.kind == "inquire":
@@ -75,7 +94,7 @@ class _Effects:
             self.reads += read_items(text, self.context.scope, "value")
 
 
-def lower_transfer(context: Context, kind: str, rest: Fragment, at: At) -> Transfer:
+def lower_transfer(context: Context, kind: str, rest: Fragment, at: At) -> list[Statement]:
     effects = _Effects(context, kind)
     if rest.code.startswith("(") and kind not in ("print", "accept", "pause"):
         controls, items = rest.group()
@@ -88,7 +107,7 @@ def lower_transfer(context: Context, kind: str, rest: Fragment, at: At) -> Trans
         effects.control("fmt" if kind in _WITH_LIST else "unit", first)
         if listed is not None:
             effects.items(listed)
-    return Transfer(
+    transfer = Transfer(
         **at,
         reads=tuple(effects.reads),
         writes=tuple(effects.writes),
@@ -96,6 +115,21 @@ def lower_transfer(context: Context, kind: str, rest: Fragment, at: At) -> Trans
         ordered=effects.ordered,
         overwrites=effects.overwrites(),
     )
+    items = subexpressions(*transfer.reads, *transfer.writes)
+    if handled := [item for item in items if _has_own_io(item, context.scope)]:
+        call = Call(kind, tuple(handled), Type.UNKNOWN, at["span"])
+        return [Invoke(**at, call=context.scope.noted(call)), transfer]
+    return [transfer]
+
+
+def _has_own_io(item: Expr, scope: Scope) -> bool:
+    """Whether the program may define a routine that transfers it."""
+    if item.type is not Type.DERIVED:
+        return False
+    spec = spec_of(item, scope)
+    if spec.polymorphic or spec.record is None or spec.record.has_own_io:
+        return True
+    return any(scope.search(name) for name in DEFINED_IO)
 
 
 def _check_targets(items: list[Expr] | tuple[Expr, ...], text: Fragment) -> None:

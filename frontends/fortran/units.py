@@ -169,4 +169,8 @@ class _Splitter:
             line.kind, line.fault = "unknown", "only routines may follow CONTAINS"
         elif line.kind in ("interface", "type"):
             line.nested = self._fill(Unit(line.kind, "", line))
+        elif contains and unit.kind != "interface":
+            # The routines in it see every variable, like the declarations of a missing include.
+            unit.lines.insert(0, line)
+            return
         unit.lines.append(line)

@@ -4,12 +4,23 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from naraview.frontends.fortran.entities import UNKNOWN, TypeSpec, Variable
-from naraview.frontends.fortran.expressions import read_expression, read_integer
-from naraview.frontends.fortran.folding import converted, fold, folded
+from naraview.frontends.fortran.expressions import read_expression
+from naraview.frontends.fortran.folding import converted, fold, folded, integer_value
 from naraview.frontends.fortran.lines import Fragment, words
 from naraview.frontends.fortran.scope import Scope
 from naraview.frontends.fortran.type_specs import read_type, split_star, split_type, with_star
-from naraview.frontends.ir import Constant, Dimension, Expr, Intrinsic, Storage, Trait, Type
+from naraview.frontends.ir import (
+    Call,
+    Constant,
+    Dimension,
+    Expr,
+    Intrinsic,
+    Ref,
+    Storage,
+    Trait,
+    Type,
+    subexpressions,
+)
 from naraview.frontends.reading import Unreadable
 
 _TRAITS = {
@@ -44,11 +55,16 @@ class Variables:
     """Bounds wait for the last declaration, since they may use names that come later."""
     lengths: list[Expr] = field(default_factory=list)
     """The character lengths that are not constant."""
+    _explicit_shapes: dict[str, tuple[Dimension, ...]] = field(default_factory=dict)
 
     def evaluate(self, text: Fragment) -> int | None:
-        value = read_integer(text, self.scope)
-        if value is None and text.code not in ("*", ":"):
-            self.lengths.append(read_expression(text, self.scope))
+        """The value of a kind or a length, if it is constant."""
+        if text.code in ("*", ":"):
+            return None
+        expression = read_expression(text, self.scope)
+        value = integer_value(expression)
+        if value is None and any(map(_varies, subexpressions(expression))):
+            self.lengths.append(expression)
         return value
 
     def read_type(self, text: Fragment) -> TypeSpec:
@@ -158,8 +174,13 @@ class Variables:
             variable.role = "constant"
 
     def settle_bounds(self, variable: Variable, bounds: Fragment) -> None:
-        read = partial(self._dimension, variable)
-        variable.dimensions = tuple(map(read, bounds.split()))
+        # Arrays that are declared together mostly share their shape.
+        dimensions = self._explicit_shapes.get(bounds.code)
+        if dimensions is None:
+            dimensions = tuple(map(partial(self._dimension, variable), bounds.split()))
+            if all(upper for _, upper in dimensions):
+                self._explicit_shapes[bounds.code] = dimensions
+        variable.dimensions = dimensions
 
     def _dimension(self, variable: Variable, text: Fragment) -> Dimension:
         before, after = text.partition(":")
@@ -212,6 +233,12 @@ class Variables:
         scalar = None if variable.rank else converted(value, spec.type, spec.length)
         kept = variable.rank or spec is UNKNOWN or value.type is spec.type
         variable.initial = scalar or (value if kept else None)
+
+
+def _varies(expression: Expr) -> bool:
+    if isinstance(expression, Ref):
+        return not expression.symbol.traits & (Trait.CONSTANT | Trait.UNSEEN)
+    return isinstance(expression, Call)
 
 
 def split_attributes(text: Fragment) -> tuple[list[Fragment], list[Fragment]]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from naraview.frontends.ir.node import node
 from naraview.frontends.ir.symbols import Symbol, Trait, Type
 from naraview.frontends.source import Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Constant:
     """A literal, or the value of a named constant."""
 
@@ -18,7 +18,7 @@ class Constant:
     span: Span | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Triplet:
     """`start:stop:step` in a subscript; a missing end is the array's own bound."""
 
@@ -27,7 +27,7 @@ class Triplet:
     step: Expr | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Ref:
     """A variable, an element or a section, with one subscript for each of its dimensions."""
 
@@ -35,7 +35,7 @@ class Ref:
     subscripts: tuple[Expr | Triplet, ...]
     span: Span
     whole: bool = False
-    """An array named without subscripts; the front end has filled in empty triplets."""
+    """Its last name is an array without subscripts, for which empty triplets stand."""
     part: tuple[Expr, ...] | None = None
     """For a substring or a complex part: the expressions, if any, that pick it out."""
 
@@ -44,7 +44,7 @@ class Ref:
         return self.symbol.type
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Operation:
     """Two operands: `+ - * / ** // == /= < <= > >= and or eqv neqv`. One: `neg not paren`.
 
@@ -57,7 +57,7 @@ class Operation:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Intrinsic:
     """A function of the language with no side effect, under its generic name (`max` for `amax1`).
 
@@ -72,7 +72,7 @@ class Intrinsic:
     """Empty, or one for each argument."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Interface:
     """What an interface block promises of a routine whose body may be unseen."""
 
@@ -80,7 +80,7 @@ class Interface:
     parameters: tuple[tuple[str, Trait], ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Call:
     """A use of any other routine, defined operators and intrinsic subroutines included."""
 
@@ -94,7 +94,7 @@ class Call:
     interface: Interface | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Procedure:
     """A routine passed as an argument."""
 
@@ -104,7 +104,7 @@ class Procedure:
     type: Type = Type.UNKNOWN
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Counter:
     """`index = start, stop, step`, evaluated once."""
 
@@ -114,7 +114,7 @@ class Counter:
     step: Expr | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class ImpliedDo:
     """In I/O the index is the routine's variable; in a constructor it is a synthetic one."""
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from naraview.frontends.ir.expressions import Call, Counter, Expr, Ref, counter_expressions
+from naraview.frontends.ir.node import node
 from naraview.frontends.ir.symbols import Symbol
 from naraview.frontends.source import Span
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Statement:
     span: Span
     """From its first keyword, after any label, to its end; for a construct, its last line's."""
@@ -21,7 +21,7 @@ class Statement:
     """Unique in the routine. Labels that the front end invents start with `$`."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Assign(Statement):
     """Everything on the right is read before anything is written."""
 
@@ -33,14 +33,14 @@ class Assign(Statement):
     """The ranges of a FORALL, with synthetic indices."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Invoke(Statement):
     call: Call
     jumps: tuple[str, ...] = ()
     """Alternate returns."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Arm:
     condition: Expr
     body: tuple[Statement, ...]
@@ -49,7 +49,7 @@ class Arm:
     text: str
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class If(Statement):
     """Every kind of IF and SELECT: the first arm whose condition holds runs."""
 
@@ -57,7 +57,7 @@ class If(Statement):
     otherwise: tuple[Statement, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@node()
 class Directive:
     """A comment line that speaks to a tool, with continuations joined and the sentinel removed."""
 
@@ -66,7 +66,7 @@ class Directive:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Loop(Statement):
     """A loop with a counter, a condition tested before each iteration, or neither (endless).
 
@@ -89,7 +89,7 @@ class Loop(Statement):
     """The 10 of `DO 10`."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Jump(Statement):
     """GOTO, EXIT or CYCLE. With a selector, any one of the targets, or the next statement."""
 
@@ -97,17 +97,17 @@ class Jump(Statement):
     selector: Expr | None = None
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Return(Statement):
     reads: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Stop(Statement):
     reads: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Transfer(Statement):
     """Input, output or synchronisation. A write may leave the old value in place."""
 
@@ -121,7 +121,7 @@ class Transfer(Statement):
     """Whether `writes` are surely and wholly assigned, as an internal WRITE's one buffer is."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Rebind(Statement):
     """Changes which storage names refer to: ALLOCATE, DEALLOCATE, NULLIFY or `=>`."""
 
@@ -133,7 +133,7 @@ class Rebind(Statement):
     writes: tuple[Ref, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Declare(Statement):
     """Gives block-scoped variables fresh, undefined storage each time it is reached."""
 
@@ -141,7 +141,7 @@ class Declare(Statement):
     reads: tuple[Expr, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Entry(Statement):
     """Another way into the routine."""
 
@@ -149,12 +149,12 @@ class Entry(Statement):
     parameters: tuple[Symbol, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Nothing(Statement):
     """CONTINUE, or a place for a label."""
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Opaque(Statement):
     """Text that could not be read. It may do anything, and jump to any of `jumps`."""
 
@@ -162,7 +162,7 @@ class Opaque(Statement):
     jumps: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@node(kw_only=True)
 class Routine:
     name: str
     key: str

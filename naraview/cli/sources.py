@@ -1,5 +1,6 @@
 """The options and the reporting that every command which reads sources shares."""
 
+import gc
 import os
 import sys
 import time
@@ -11,8 +12,7 @@ from cyclopts import Parameter
 
 from naraview.cli.terminal import say
 from naraview.errors import UsageError
-from naraview.frontends.options import DebugLines, Form, ReadOptions
-from naraview.frontends.settings import is_line_length
+from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define, is_line_length
 
 if TYPE_CHECKING:
     from naraview.frontends.project import Progress, Project
@@ -45,6 +45,8 @@ class SourceOptions:
     def read_options(self) -> ReadOptions:
         if self.line_length is not None and not is_line_length(self.line_length):
             raise UsageError("--line-length must be 72 or more, or 0 for no limit")
+        if stray := [define for define in self.define if not is_define(define)]:
+            raise UsageError(f"-D takes NAME or NAME=VALUE, not '{stray[0]}'")
         return ReadOptions(
             include_dirs=tuple(self.include),
             defines=tuple(self.define),
@@ -64,6 +66,7 @@ def read_project(
 
     chosen = (options or SourceOptions()).read_options()
     project = load_project(paths, chosen, progress_meter("Reading files"))
+    gc.freeze()  # the IR lasts as long as the command, so the collector need never walk it
     for problem in project.problems:
         say(str(problem))
     return project
