@@ -42,11 +42,11 @@ end
 # A name, the source, its loop, and values for about 100,000 and 1,000,000 cubes.
 CASES = [
     ("elimination", "elim.f", "elim/k", {"n": 224}, {"n": 708}),
-    ("wavefront", "wavefront.f90", "relax/j", {"n": 184}, {"n": 579}),
-    ("stencil", "stencil.f90", "smooth/sweep", {"n": 52, "sweeps": 10}, {"n": 114, "sweeps": 20}),
-    ("whole solver", "gauss.f", "gauss/i.2", {"n": 53}, {"n": 114}),
+    ("wavefront", "wavefront.f90", "relax/j", {"n": 224}, {"n": 708}),
+    ("stencil", "stencil.f90", "smooth/sweep", {"n": 44, "sweeps": 10}, {"n": 132, "sweeps": 10}),
+    ("whole solver", "gauss.f", "gauss/i.2", {"n": 47}, {"n": 100}),
     ("strided callee", STRIDED, "rows/i", {"n": 224}, {"n": 708}),
-    ("early exit", SEARCH, "search/j", {"n": 224}, {"n": 708}),
+    ("early exit", SEARCH, "search/j", {"n": 316}, {"n": 1000}),
 ]
 
 
@@ -77,7 +77,7 @@ def glyph(scene: naraview.Scene) -> None:
 
 
 def main() -> None:
-    print("| Loop | Default | 100,000 cubes | Cubes | Scene | `glyph` | Ratio | Refusal |")
+    print("| Loop | Default | A tenth | Cubes | Scene | `glyph` | Ratio | Refusal |")
     print("|---|" + "---:|" * 7)
     for name, source, loop, small, large in CASES:
         default, tenth, ours = (cpu(scene_of, source, loop, v) for v in ({}, small, large))

@@ -48,6 +48,15 @@ class Segments:
         last = choose(self.counts > 0, take(ends, self._stops - 1), before)
         return last.reshape(()) if len(self.counts) == 1 else last
 
+    def after(self, marked: Column) -> Column:
+        """Which iterations follow a marked one in the same run."""
+        return self._running(spread(marked, self._width)) > 0
+
+    def any(self, marked: Column) -> Column:
+        """Which runs have a marked iteration."""
+        totals = np.concatenate([[0], np.cumsum(spread(marked, self._width))])
+        return np.asarray(totals[self._stops] > totals[self._starts])
+
     def join_clocks(self, batch: Batch, parent: Batch) -> None:
         """Put the iterations' ticks one after another on the clocks of the outer lanes."""
         totals = np.concatenate([[0], np.cumsum(spread(batch.clock, self._width))])

@@ -78,8 +78,7 @@ class LoopRunner:
         for bound in loop.expressions[1:]:
             machine.evaluator.read(bound, header)
         span = self._range(loop, loop.counter, state)
-        after = self._try_at_once(loop, state, span)
-        exits = {0: after} if after else self._in_turn(loop, state, span)
+        exits = self._try_at_once(loop, state, span) or self._in_turn(loop, state, span)
         if 0 in exits:
             start, step, trips = machine.evaluator.range_of(loop.counter, state)
             ended = exits[0].forget(self._assigned(loop, state), span.cut)
@@ -104,7 +103,7 @@ class LoopRunner:
             self._machine.log.cut.add(loop)
         return _Range(start, step, trips, hidden, trips < all_trips, keep)
 
-    def _try_at_once(self, loop: Node, state: State, span: _Range) -> State | None:
+    def _try_at_once(self, loop: Node, state: State, span: _Range) -> Exits | None:
         """Guess what each iteration starts with, run them all, and see whether the guess held."""
         if loop in self._stepwise or np.isnan(span.trips).any():
             return None
@@ -121,12 +120,12 @@ class LoopRunner:
             self._stepwise.add(loop)
         return after
 
-    def _at_once(self, loop: Node, state: State, span: _Range) -> State | None:
+    def _at_once(self, loop: Node, state: State, span: _Range) -> Exits | None:
         machine, log = self._machine, self._machine.log
         trips = spread(span.trips, state.width)
         log.afford(trips.sum() * machine.survey.references_in(loop))
         if not trips.any():
-            return state
+            return {0: state}
         lanes = carried.Segments(trips.astype(np.int64))
         rows, number = unroll(lanes.counts)
         index = take(span.start, rows) + number * take(span.step, rows)
@@ -139,20 +138,30 @@ class LoopRunner:
         before = {slot: state.values.get(slot, UNKNOWN) for slot in assigned}
         guess: dict[Slot, Column] = {slot: take(before[slot], rows) for slot in moving}
         first = first.assign(dict.fromkeys(assigned - moving, carried.UNSET))
-        mark = log.mark()
+        mark, late = log.mark(), NO
         for _ in range(_PASSES):
             log.undo(mark)
             batch = Batch(len(rows), state.batch, rows)
-            top = replace(first, batch=batch).assign(guess)
+            top = replace(first, batch=batch, doubt=first.doubt | late).assign(guess)
             machine.begin(loop, top, Event.ITERATION, index)
             exits = machine.level(loop, top, loop.entries[:1])
-            if exits.keys() != {NEXT}:
+            onward = exits.pop(NEXT, None)
+            if onward is None or not onward.active.all():
                 return None
-            ends = {slot: exits[NEXT].values.get(slot, UNKNOWN) for slot in assigned}
-            if all(same(guess[s], lanes.shifted(ends[s], before[s])).all() for s in moving):
+            ends = {slot: onward.values.get(slot, UNKNOWN) for slot in assigned}
+            guessed, late = late, NO
+            if exits and loop is not machine.focus:
+                late = lanes.after(reduce(np.logical_or, (one.active for one in exits.values())))
+            held = (same(guess[s], lanes.shifted(ends[s], before[s])).all() for s in moving)
+            if all(held) and (guessed == late).all():
                 lanes.join_clocks(batch, state.batch)
                 finals: dict[Slot, Column] = {s: lanes.final(ends[s], before[s]) for s in assigned}
-                return state.entering().assign(finals)
+                early = self._with_index(loop, state.forget(assigned), UNKNOWN)
+                ways = {
+                    way: replace(early, weight=lanes.any(one.active) * 1.0)
+                    for way, one in exits.items()
+                }
+                return ways | {0: state.entering().assign(finals)}
             for slot in moving:
                 improve = lanes.summed if slot in counting else lanes.handed_on
                 guess[slot] = improve(guess[slot], ends[slot], before[slot])

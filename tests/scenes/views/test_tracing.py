@@ -27,6 +27,13 @@ def test_a_branch_on_data_ghosts_its_accesses_and_a_branch_on_an_index_is_decide
     assert [element for element, *_ in reading.cubes(scene)].count("s") == 1
 
 
+def test_what_follows_an_exit_that_data_decides_only_may_happen():
+    inner = "do j = 1, 3\nb(j) = 0\nif (j > 1 .and. s > 0) exit\nend do"
+    scene = scene_of(f"do i = 1, 2\n{inner}\na(i) = a(j)\nend do")
+    assert ghosts(scene) - {"s"} == {"b(3)"}
+    assert [kind for *_, kind in reading.cubes(scene, "slabs")] == ["read", "read"]
+
+
 def test_an_indirect_subscript_is_a_slab_and_never_an_element():
     scene = scene_of("do i = 1, 3\na(idx(i)) = b(i)\nend do", "real a(9), b(9)\ninteger idx(9)")
     assert reading.touched(scene, "write") == set()
