@@ -21,7 +21,7 @@ def write(job: Job, path: Path) -> None:
 
 
 def _framed_as_seen(figure: Figure, job: Job) -> Figure:
-    """What is hidden still sets a viewer's framing, but is not saved: the camera makes up for it."""
+    """What is hidden sets a viewer's framing, yet is not saved: the camera makes up for it."""
     seen = job.picture.panels
     scenes = [
         replace(scene, bounds=(point(panel.fit.box.low), point(panel.fit.box.high)))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from naraview.engine import atlas
-from naraview.engine.detail import MOVING_BUDGET, coarse
+from naraview.engine.detail import coarse
 from naraview.engine.gl.boxes import BoxMesh
 from naraview.engine.gl.mesh import Mesh
 from naraview.engine.layout import shapes, writing
@@ -97,22 +97,24 @@ class LayerActors:
         self._coarse: Drawing | None = None
         self._coarse_of: Layer | None = None
 
-    def update(self, layer: Layer, panel: Panel, oversampling: int, moving: bool) -> list[Mesh]:
+    def update(
+        self, layer: Layer, panel: Panel, oversampling: int, budget: int | None
+    ) -> list[Mesh]:
         if layer is not self.exact.layer:
             self.exact.take(layer)
-        drawing = self._coarsely(layer) if moving and len(layer) > MOVING_BUDGET else self.exact
+        drawing = self._coarsely(layer, budget) if budget else self.exact
         drawings = [self.exact, self._coarse] if self._coarse else [self.exact]
         for other in drawings:
             other.show(False)
         drawing.update(panel, oversampling)
         return [mesh for each in drawings for mesh in each.meshes]
 
-    def _coarsely(self, layer: Layer) -> Drawing:
+    def _coarsely(self, layer: Layer, budget: int) -> Drawing:
         if self._coarse is None:
             self._coarse = Drawing(layer)
         if self._coarse_of is not layer:
             self._coarse_of = layer
-            self._coarse.take(coarse(layer))
+            self._coarse.take(coarse(layer, budget))
         return self._coarse
 
 

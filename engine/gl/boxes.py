@@ -13,11 +13,18 @@ _TRIANGLES = np.array([6, 2, 0, 6, 0, 4, 6, 4, 3, 6, 3, 5, 6, 5, 1, 6, 1, 2])
 
 # A fragment's place in its box tells which face it is on and how near an edge: no normals, no
 # lights and no lines are needed. Edges fade out on boxes too small to have room for them.
+# VTK's own fragment shader writes depth and may discard, so it would shade hidden boxes too.
 _VERTEX = """
   int corner = gl_VertexID % 7 + 1;
   inBox = vec3(corner & 1, corner >> 1 & 1, corner >> 2);
+  colour = scalarColor;
 """
-_FRAGMENT = f"""
+_FRAGMENT = f"""//VTK::System::Dec
+//VTK::CustomUniforms::Dec
+//VTK::Output::Dec
+in vec3 inBox;
+flat in vec4 colour;
+void main() {{
   vec3 face = step(max(inBox.yzx, inBox.zxy), inBox);
   float brightness = dot(face, vec3{FACE_BRIGHTNESS}) / dot(face, vec3(1.0));
   vec3 perPixel = fwidth(inBox) + 1e-6;
@@ -25,8 +32,8 @@ _FRAGMENT = f"""
   float edge = clamp(edgeWidth + 0.5 - min(toEdge.x, min(toEdge.y, toEdge.z)), 0.0, 1.0);
   float across = 1.0 / min(dot(perPixel, vec3(1.0)), 1.0);
   edge *= smoothstep(2.0, 9.0, across / edgeWidth);
-  vec3 shade = vertexColorVSOutput.rgb * mix(brightness, {EDGE_BRIGHTNESS}, edge);
-  gl_FragData[0] = vec4(shade, vertexColorVSOutput.a);
+  gl_FragData[0] = vec4(colour.rgb * mix(brightness, {EDGE_BRIGHTNESS}, edge), colour.a);
+}}
 """
 
 
@@ -34,13 +41,10 @@ class BoxMesh(Mesh):
     def __init__(self, *, opaque: bool) -> None:
         super().__init__(opaque=opaque)
         shaders = self.actor.GetShaderProperty()
-        for add, place, code in (
-            (shaders.AddVertexShaderReplacement, "//VTK::Normal::Dec", "out vec3 inBox;"),
-            (shaders.AddVertexShaderReplacement, "//VTK::Normal::Impl", _VERTEX),
-            (shaders.AddFragmentShaderReplacement, "//VTK::Normal::Dec", "in vec3 inBox;"),
-            (shaders.AddFragmentShaderReplacement, "//VTK::Light::Impl", _FRAGMENT),
-        ):
-            add(place, True, code, False)
+        outputs = "out vec3 inBox; flat out vec4 colour;"
+        shaders.AddVertexShaderReplacement("//VTK::Normal::Dec", True, outputs, False)
+        shaders.AddVertexShaderReplacement("//VTK::Normal::Impl", True, _VERTEX, False)
+        shaders.SetFragmentShaderCode(_FRAGMENT)
         self._opaque = opaque
         self._edge_width = 0.0
 

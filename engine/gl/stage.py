@@ -7,7 +7,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 from vtkmodules.vtkRenderingCore import vtkCamera, vtkRenderer, vtkRenderWindow
 
-from naraview.engine.detail import check_drawable
+from naraview.engine.detail import budgets, check_drawable
 from naraview.engine.gl.actors import LayerActors, MarkMesh
 from naraview.engine.gl.mesh import Mesh
 from naraview.engine.gl.probe import opengl
@@ -135,12 +135,12 @@ class _PanelStage:
         self._paint_background(panel)
         self._aim(panel)
         layers, previous, meshes = panel.scene.layers, self._layers, []
-        self._layers = {}
+        self._layers, allowed = {}, budgets(panel.scene) if moving else {}
         for name in painting_order(layers, panel.projection):
             if (layer := layers[name]).kind != "labels":
                 actors = previous.get((name, layer.kind)) or LayerActors(layer)
                 self._layers[name, layer.kind] = actors
-                meshes += actors.update(layer, panel, oversampling, moving)
+                meshes += actors.update(layer, panel, oversampling, allowed.get(name))
         self._arrange(meshes)
         self._labels.aim(panel.cell, panel.page)
         self._labels.mesh.set_marks(panel.marks, oversampling)

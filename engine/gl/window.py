@@ -3,7 +3,7 @@
 import pyvista
 from PIL import Image
 
-from naraview.engine.detail import MOVING_BUDGET
+from naraview.engine.detail import MOST_UNMERGED
 from naraview.engine.gl.probe import opengl
 from naraview.engine.gl.stage import Stage
 from naraview.engine.layout.paper import Size
@@ -52,7 +52,7 @@ class PlotterWindow:
     @property
     def is_heavy(self) -> bool:
         """Whether a frame at rest takes too long to be drawn for every small change."""
-        return things_in(self._state.figure) > 3 * MOVING_BUDGET
+        return things_in(self._state.figure) > MOST_UNMERGED
 
     def set_title(self, text: str = "") -> None:
         if self.owned:

@@ -6,6 +6,7 @@ import numpy as np
 
 from naraview.engine.layout.extents import Box, outline, text_height
 from naraview.engine.layout.picture import Page, grid_of
+from naraview.engine.layout.projection import basis_of
 from naraview.errors import UsageError
 from naraview.scenes.model import Figure, Scene
 
@@ -18,6 +19,7 @@ Size = tuple[int, int]
 _INCHES = {"in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72}
 _SIZE = re.compile(r"(\d*\.?\d+)(?:in|cm|mm|pt|px)?[x,\u00d7](\d*\.?\d+)(in|cm|mm|pt|px)?")
 _LARGEST_NATURAL = (4800, 7200)
+_SMALLEST_SOLID, _LARGEST_SOLID, _AROUND_SOLID = (1200, 800), (1600, 1200), (300, 260)
 _AROUND_FLAT = (120, 240)  # pixels for margins, a heading and a legend
 
 
@@ -62,7 +64,7 @@ def natural_size(figure: Figure) -> Size:
     """A size at which the figure reads well."""
     columns, rows = grid_of(figure)
     if columns * rows == 1:
-        size = _flat_size(figure.scenes[0], 17, (1100, 640)) or (1600, 1100)
+        size = _flat_size(figure.scenes[0], 17, (1100, 640)) or _solid_size(figure.scenes[0])
     else:
         cell = (
             (960, 1200) if rows == 1 and columns == 2 else (900, 960) if rows == 1 else (1200, 900)
@@ -71,6 +73,15 @@ def natural_size(figure: Figure) -> Size:
         size = np.max(needs, axis=0) * (columns, rows)
     width, height = np.minimum(size, _LARGEST_NATURAL) // 2 * 2
     return int(width), int(height)
+
+
+def _solid_size(scene: Scene) -> Size:
+    """Narrower for a tower, and lower for a plain."""
+    seen = np.ptp(outline(scene) @ basis_of(scene.camera)[:2].T, axis=0).clip(1e-6)
+    room = np.subtract(_LARGEST_SOLID, _AROUND_SOLID)
+    needed = (seen * (room / seen).min() + _AROUND_SOLID).round(-1)
+    across, down = np.maximum(needed, _SMALLEST_SOLID)
+    return int(across), int(down)
 
 
 def _flat_size(scene: Scene, font: float, least: Size) -> Size | None:

@@ -10,7 +10,8 @@ from naraview.scenes.layers import Array, Layer
 from naraview.scenes.theme import FACE_BRIGHTNESS, GHOST_OPACITY, Theme
 
 RING_WIDTH = 2.4
-_MANY = 2000
+_MANY = 20_000
+_SMALL_RADIUS = 6  # pixels
 _SQUARE = np.array([(1, 1, 0), (-1, 1, 0), (-1, -1, 0), (1, -1, 0)], dtype=np.float32)
 
 
@@ -32,11 +33,12 @@ def colours_of(layer: Layer, theme: Theme) -> Array:
     return colours
 
 
-def loops_of(layer: Layer) -> Array:
-    """The way round each plane or ring, as an (N, corners, 3) array."""
+def loops_of(layer: Layer, scale: float = np.inf) -> Array:
+    """The way round each plane or ring, as an (N, corners, 3) array. `scale` is pixels a unit."""
     position, half = layer.position[:, None], layer.size[:, None] / 2
     if layer.kind == "rings":
-        return np.asarray(position + half * _arc(360, 32 if len(layer) < _MANY else 8, False))
+        small = len(layer) > _MANY or half.max(initial=1e-9) * scale < _SMALL_RADIUS
+        return np.asarray(position + half * _arc(360, 8 if small else 32, False))
     if not layer["corner"].any():
         return np.asarray(position + half * _SQUARE)
     radius = np.minimum(layer["corner"], half[:, 0, :2].min(axis=1))[:, None, None]
@@ -63,7 +65,7 @@ def strokes(layer: Layer, style: Style, projection: Projection) -> list[Polygons
     if layer.kind == "planes":
         layer = layer.take(layer["outline"] > 0)
     width = layer["outline"] if layer.kind == "planes" else np.full(len(layer), RING_WIDTH)
-    loops = loops_of(layer)
+    loops = loops_of(layer, projection.scale)
     start, end = loops.reshape(-1, 3), np.roll(loops, -1, axis=1).reshape(-1, 3)
     sides = loops.shape[1]
     points = _ribbons(start, end, width.repeat(sides) * style.pen, projection)

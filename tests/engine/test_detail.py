@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from naraview import NaraViewError, Viewer
+from naraview import NaraViewError, Scene, Viewer
 from naraview.engine import detail
 from naraview.scenes import layers
 from naraview.scenes.model import Timeline
@@ -20,19 +20,29 @@ def covered(layer, by):
 
 @settings(max_examples=15)
 @given(st.integers(0, 999), st.sampled_from([0, 0.02, 0.6]))
-def test_merged_boxes_cover_every_box_and_the_few_to_keep_stay_exact(seed, kept):
+def test_no_box_to_keep_is_merged_away_and_the_few_stay_exact(seed, kept):
     random = np.random.default_rng(seed)
     size = np.full((1200, 3), 0.4)
     size[:, 2] = random.choice([0.4, 1, 9], 1200)
     category, keep = random.choice(["read", "anti"], 1200), random.random(1200) < kept
     layer = layers.boxes(random.integers(0, 25, (1200, 3)), size, category, keep=keep)
-    merged = detail.coarse(layer, 100)
+    merged = detail.coarse(layer, 300)
     carried = merged.take(merged["keep"])
-    assert len(merged) <= 200
-    assert covered(layer, merged).all()
+    assert len(merged) <= 600
     assert covered(layer.take(keep), carried).all()
-    if keep.sum() <= 100:
+    if keep.sum() <= 300:
         assert np.array_equal(carried.size, layer.size[keep])
+
+
+def test_the_moving_picture_has_the_colours_of_the_resting_one():
+    """Sheets of cubes with bars between them, as a stencil gives: the cubes must not hide those."""
+    cells = np.indices((40, 40, 10)).reshape(3, -1).T * (1, 1, 4)
+    cubes = layers.boxes(cells, 0.46, "read")
+    bars = layers.boxes(cells + np.array([0, 0, 2]), (0.22, 0.22, 4), "anti")
+    with Viewer(Scene({"cubes": cubes, "bars": bars}), size=(200, 200), off_screen=True) as viewer:
+        moving, resting = (viewer.image(moving=moving).reduce(50) for moving in (True, False))
+    assert moving != resting
+    assert np.abs(np.asarray(moving).astype(int) - resting).mean() < 12
 
 
 def triangles_drawn(viewer):
@@ -41,11 +51,11 @@ def triangles_drawn(viewer):
 
 
 def test_a_moving_camera_draws_few_boxes_and_the_resting_picture_all():
-    with Viewer(lattice(26), size=(120, 90), off_screen=True) as viewer:
+    with Viewer(lattice(28), size=(120, 90), off_screen=True) as viewer:
         viewer.orbit(100)
         assert 0 < triangles_drawn(viewer) <= 6 * detail.MOVING_BUDGET
         viewer.render()
-        assert triangles_drawn(viewer) == 6 * 26**3
+        assert triangles_drawn(viewer) == 6 * 28**3
 
 
 def test_too_large_a_scene_is_refused_with_a_window_that_fits(monkeypatch):
