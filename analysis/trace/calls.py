@@ -1,13 +1,14 @@
 """Binds a callee's dummies to the caller's storage, or records the worst that a call may do."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from naraview.analysis.trace.arithmetic import ONE, UNKNOWN, YES, Column, choose, uniform
-from naraview.analysis.trace.effects import Callee, Use
+from naraview.analysis.trace.effects import Callee, Effects, Use, belongs_to
 from naraview.analysis.trace.expressions import TRACKED, Evaluator
-from naraview.analysis.trace.memory import Reach, View
+from naraview.analysis.trace.memory import MOVABLE, Reach, View, fastest_first, first_index
 from naraview.analysis.trace.state import Slot, State
 from naraview.frontends import ir
 
@@ -34,8 +35,8 @@ def bind(callee: Callee, state: State, evaluator: Evaluator) -> State:
     return inside
 
 
-def touch_unseen(call: ir.Call, uses: list[Use], state: State, evaluator: Evaluator) -> None:
-    """Nothing says where, or in which order, an unseen routine touches its arguments."""
+def touch_arguments(call: ir.Call, uses: list[Use], state: State, evaluator: Evaluator) -> None:
+    """Nothing says where, or in which order, a routine that is not entered touches them."""
     unsure = replace(state, doubt=YES)
     for actual, use in zip(call.arguments, uses, strict=False):
         if not isinstance(actual, ir.Ref) or not (use.writes or actual.subscripts):
@@ -45,6 +46,19 @@ def touch_unseen(call: ir.Call, uses: list[Use], state: State, evaluator: Evalua
         anywhere = View(evaluator.view(actual.symbol, state).variable, UNKNOWN)
         for write in [False] * use.reads + [True] * use.writes:
             evaluator.record(actual.symbol, anywhere, unsure, write=write)
+
+
+def touch_globals(
+    routine: ir.Routine, effects: Effects, state: State, evaluator: Evaluator
+) -> None:
+    unsure = replace(state, doubt=YES)
+    for symbols, write in ((effects.exposed, False), (effects.assigned, True)):
+        for symbol in sorted(symbols, key=lambda symbol: symbol.name):
+            if not belongs_to(symbol, routine) and (
+                symbol.dimensions or symbol in effects.assigned
+            ):
+                anywhere = View(evaluator.view(symbol, state).variable, UNKNOWN)
+                evaluator.record(symbol, anywhere, unsure, write=write)
 
 
 def _is_copied(dummy: ir.Symbol, actual: ir.Ref, evaluator: Evaluator) -> bool:
@@ -67,9 +81,10 @@ def _scalar(section: View) -> View:
 def _array(
     dummy: ir.Symbol, actual: ir.Ref, section: View, state: State, evaluator: Evaluator
 ) -> View:
-    lowers = [evaluator.value(d.lower, state) if d.lower else ONE for d in dummy.dimensions]
+    usual = uniform(first_index(dummy))
+    lowers = [evaluator.value(d.lower, state) if d.lower else usual for d in dummy.dimensions]
     same_rank = len(section.reaches) == len(lowers)
-    if dummy.traits & (ir.Trait.POINTER | ir.Trait.ALLOCATABLE) and same_rank:
+    if dummy.traits & MOVABLE and same_rank:
         return section
     shaped = all(d.upper is None for d in dummy.dimensions) and not (
         dummy.traits & ir.Trait.ASSUMED_SIZE
@@ -77,24 +92,28 @@ def _array(
     stride = _sequence_stride(actual, section, evaluator.view(actual.symbol, state))
     if same_rank and (shaped or np.isnan(stride).all()):
         pairs = zip(section.reaches, lowers, strict=True)
-        return replace(section, reaches=tuple(r._replace(lower=lower) for r, lower in pairs))
+        return replace(
+            section, reaches=tuple(r._replace(lower=lower, floating=False) for r, lower in pairs)
+        )
     if dummy.element_bytes != actual.symbol.element_bytes and dummy.type is not ir.Type.CHARACTER:
         stride = UNKNOWN
     reaches = []
-    for position, (dimension, lower) in enumerate(zip(dummy.dimensions, lowers, strict=True), 1):
+    declared = fastest_first(dummy, list(zip(dummy.dimensions, lowers, strict=True)))
+    for position, (dimension, lower) in enumerate(declared, 1):
         extent = evaluator.value(dimension.upper, state) - lower + 1 if dimension.upper else UNKNOWN
         last = position == len(lowers)
         reaches.append(Reach(lower, choose(last & (extent == 1), UNKNOWN, extent), stride))
         stride = stride * extent
-    return replace(section, reaches=tuple(reaches))
+    return replace(section, reaches=tuple(fastest_first(dummy, reaches)))
 
 
 def _sequence_stride(actual: ir.Ref, section: View, whole: View) -> Column:
     """How far apart the actual's elements lie in array element order; unknown if not evenly."""
     if not section.reaches:
         inner = whole.reaches[len(actual.symbol.parent.dimensions) if actual.symbol.parent else 0 :]
-        return inner[0].stride if inner else ONE
-    stride = section.reaches[0].stride
-    for inner_reach, outer in zip(section.reaches, section.reaches[1:], strict=False):
+        return fastest_first(actual.symbol, inner)[0].stride if inner else ONE
+    reaches = fastest_first(actual.symbol, section.reaches)
+    stride = reaches[0].stride
+    for inner_reach, outer in pairwise(reaches):
         stride = choose(inner_reach.stride * inner_reach.extent == outer.stride, stride, UNKNOWN)
     return stride

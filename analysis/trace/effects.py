@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from naraview.analysis.htg import Kind, Node
 from naraview.analysis.program import Analysis
+from naraview.analysis.trace.memory import OWN_STORAGE
 from naraview.frontends import ir
-
-_OWN_STORAGE = (ir.Storage.LOCAL, ir.Storage.DUMMY, ir.Storage.RESULT)
 
 
 @dataclass(slots=True)
@@ -42,7 +41,7 @@ class Use(NamedTuple):
 
 def belongs_to(symbol: ir.Symbol, routine: ir.Routine) -> bool:
     """Whether a variable lasts only as long as one call of the routine."""
-    return symbol.owner == routine.key and symbol.storage in _OWN_STORAGE
+    return symbol.owner == routine.key and symbol.storage in OWN_STORAGE
 
 
 def refs_in(*expressions: ir.Expr) -> Iterator[ir.Ref]:

@@ -164,7 +164,7 @@ class Evaluator:
 
     def _check(self, position: Column, reach: Reach, state: State, lanes: Column = YES) -> None:
         """Count the subscripts that leave their bounds, so that sample values can avoid them."""
-        outside = position < 0
+        outside = (position < 0) & (not reach.floating)
         if not reach.size_name:
             outside = outside | (position >= reach.extent)
         if outside.any():

@@ -45,6 +45,7 @@ class Log:
         self.sizes: dict[str, int] = {}
         self.cut: set[Node] = set()
         self.presumed: set[str] = set()
+        self.skimmed: set[str] = set()
         self.strays = 0
         self.visits = 0
         self._run = run
@@ -107,8 +108,8 @@ class Log:
                 )
         iterations = {node: _in_order(parts) for node, parts in begun.items()}
         ordered = order_accesses(self._resolved(ticks), loop.routine)
-        notes = (self.sizes, frozenset(self.cut), sorted(self.presumed), self.strays, self.visits)
-        return Trace(loop, *ordered, sites, site, iterations, *notes)
+        notes = (self.sizes, frozenset(self.cut), sorted(self.presumed), sorted(self.skimmed))
+        return Trace(loop, *ordered, sites, site, iterations, *notes, self.strays, self.visits)
 
     def _resolved(self, ticks: list[Column]) -> Iterator[Touches]:
         for moment, rows, variable, offset, write, may in self._touches:

@@ -16,8 +16,6 @@ from naraview.analysis.trace.model import Event, Run, Site
 from naraview.analysis.trace.state import State, merge
 from naraview.frontends import ir
 
-DEEPEST_CALL = 6
-
 
 class Machine:
     def __init__(self, focus: Node, run: Run, survey: Survey, log: Log, evaluator: Evaluator):
@@ -119,17 +117,23 @@ class Machine:
             changed = set(node.statement.symbols)
         return state.forget(self.slots(changed, state))
 
+    def _pass_over(self, call: ir.Call, node: Node, state: State) -> State:
+        uses = self.survey.uses(call, node.routine)
+        calls.touch_arguments(call, uses, state, self.evaluator)
+        if callee := self.survey.callee(call, node.routine):
+            routine = callee.root.routine
+            calls.touch_globals(routine, self.survey.effects(callee.root), state, self.evaluator)
+            self.log.skimmed.add(routine.name)
+        kept = (a for a, use in zip(call.arguments, uses, strict=False) if use.presumed)
+        indices = {loop.index for loop in node.enclosing_loops}
+        self.log.presumed |= {ref.symbol.name for ref in refs_in(*kept)} - indices
+        return state.forget([*self.slots(self.survey.assigned_by(node, call), state), call])
+
     def _call(self, call: ir.Call, node: Node, state: State) -> State:
         callee = self.survey.callee(call, node.routine)
         under_way = [statement.routine for statement in (*state.calls, node)]
-        if not callee or callee.root.routine in under_way or len(under_way) > DEEPEST_CALL:
-            uses = self.survey.uses(call, node.routine)
-            calls.touch_unseen(call, uses, state, self.evaluator)
-            kept = (a for a, use in zip(call.arguments, uses, strict=False) if use.presumed)
-            indices = {loop.index for loop in node.enclosing_loops}
-            self.log.presumed |= {ref.symbol.name for ref in refs_in(*kept)} - indices
-            changed = self.slots(self.survey.assigned_by(node, call), state)
-            return state.forget([*changed, call])
+        if not callee or callee.root.routine in under_way or len(under_way) > self.run.depth:
+            return self._pass_over(call, node, state)
 
         routine = callee.root.routine
         inside = replace(calls.bind(callee, state, self.evaluator), calls=(*state.calls, node))

@@ -1,15 +1,18 @@
 """Storage: each variable is a row of elements, and each name is a view of one."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from naraview.analysis.trace.arithmetic import ZERO, Column, take, uniform
 from naraview.frontends import ir
 
-_OWN_STORAGE = (ir.Storage.LOCAL, ir.Storage.DUMMY, ir.Storage.RESULT)
+Item = TypeVar("Item")
+
+OWN_STORAGE = (ir.Storage.LOCAL, ir.Storage.DUMMY, ir.Storage.RESULT)
+MOVABLE = ir.Trait.POINTER | ir.Trait.ALLOCATABLE
 _ADDRESS_BITS = 44
 _MOST_BITS_AN_AXIS = 21
 
@@ -21,6 +24,8 @@ class Axis(NamedTuple):
     stride: int
     margin: int = 0
     """Room below `lower`, on an axis whose true bounds are unknown."""
+    floating: bool = False
+    """Whether `lower` is only the usual one, as for an allocatable array."""
 
 
 @dataclass(eq=False, slots=True)
@@ -32,11 +37,18 @@ class Variable:
     """How many offsets it takes up."""
     shown: bool = True
 
+    def element_text(self, subscripts: Sequence[str]) -> str:
+        """As the source would write it."""
+        if _is_c(self.symbol):
+            return self.name + "".join(f"[{subscript}]" for subscript in subscripts)
+        return f"{self.name}({','.join(subscripts)})" if subscripts else self.name
+
     def subscripts(self, offsets: Column) -> Column:
         """A row of subscripts for each offset."""
         rest = offsets + sum(axis.margin * axis.stride for axis in self.axes)
         found = np.empty((len(offsets), len(self.axes)), dtype=np.int64)
-        for position, axis in sorted(enumerate(self.axes), key=lambda a: (-a[1].stride, -a[0])):
+        slowest = sorted(enumerate(self.axes), key=lambda a: (-a[1].stride, a[1].extent == 1))
+        for position, axis in slowest:
             steps, rest = np.divmod(rest, axis.stride)
             found[:, position] = steps + (axis.lower - axis.margin)
         return found
@@ -55,6 +67,7 @@ class Reach(NamedTuple):
     stride: Column
     size_name: str = ""
     """Set where the extent is a sample value."""
+    floating: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,8 +80,8 @@ class View:
 
     def take(self, rows: Column) -> Self:
         reaches = tuple(
-            Reach(take(lower, rows), take(extent, rows), take(stride, rows), name)
-            for lower, extent, stride, name in self.reaches
+            Reach(take(lower, rows), take(extent, rows), take(stride, rows), *rest)
+            for lower, extent, stride, *rest in self.reaches
         )
         return replace(self, base=take(self.base, rows), reaches=reaches)
 
@@ -83,6 +96,8 @@ class Memory:
         values: Mapping[str, int],
         size: int,
     ) -> None:
+        self.empty_axes = 0
+        """How many declared bounds hold no element at these values."""
         self._routine = routine
         self._declared = declared
         self._values = values
@@ -111,13 +126,16 @@ class Memory:
 
     def component(self, holder: View, symbol: ir.Symbol) -> View:
         """A component's own subscripts vary fastest, as they do in storage."""
-        parent, name = holder.variable, symbol.name.rpartition("%")[2]
+        parent, name = (
+            holder.variable,
+            symbol.name.removeprefix(symbol.parent.name if symbol.parent else ""),
+        )
         if (parent, name) not in self._variables:
             own = symbol.dimensions[len(symbol.parent.dimensions) if symbol.parent else 0 :]
             axes, span = self._lay_out(own, symbol)
             outer = tuple(axis._replace(stride=axis.stride * span) for axis in parent.axes)
             self._variables[parent, name] = Variable(
-                f"{parent.name}%{name}", symbol, outer + axes, span * parent.span, parent.shown
+                parent.name + name, symbol, outer + axes, span * parent.span, parent.shown
             )
         variable = self._variables[parent, name]
         span = variable.span // parent.span
@@ -130,23 +148,25 @@ class Memory:
         if symbol.traits & ir.Trait.SYNTHETIC:
             return False
         in_scope = f"{self._routine.key}::".startswith(f"{symbol.owner}::")
-        return in_scope or symbol.storage not in _OWN_STORAGE
+        return in_scope or symbol.storage not in OWN_STORAGE
 
     def _lay_out(
         self, dimensions: tuple[ir.Dimension, ...], symbol: ir.Symbol
     ) -> tuple[tuple[Axis, ...], int]:
         room = 1 << min(_ADDRESS_BITS // max(len(symbol.dimensions), 1), _MOST_BITS_AN_AXIS)
         axes, stride = [], 1
-        for position, dimension in enumerate(dimensions, 1):
+        for position, dimension in enumerate(fastest_first(symbol, dimensions), 1):
             lower, upper = (self._bound(bound) for bound in dimension)
-            lower = 1 if lower is None else lower
-            placeholder = upper == 1 and position == len(dimensions)
-            if upper is None or upper < lower or (placeholder and _is_dummy(symbol)):
-                axes.append(Axis(lower, None, stride, room // 2))
+            floating = lower is None and bool(symbol.traits & MOVABLE or dimension.lower)
+            lower = first_index(symbol) if lower is None else lower
+            self.empty_axes += upper is not None and upper < lower
+            placeholder = upper == lower == 1 and position == len(dimensions)
+            if floating or upper is None or upper < lower or (placeholder and _is_dummy(symbol)):
+                axes.append(Axis(lower, None, stride, room // 2, floating))
             else:
                 axes.append(Axis(lower, upper - lower + 1, stride))
             stride *= axes[-1].extent or room
-        return tuple(axes), stride
+        return tuple(fastest_first(symbol, axes)), stride
 
     def _bound(self, bound: ir.Expr | None) -> int | None:
         value = np.nan if bound is None else float(self._declared(bound))
@@ -157,8 +177,22 @@ class Memory:
         for position, axis in list(enumerate(variable.axes))[first:]:
             name = "" if axis.extent else size_name(variable.name, len(variable.axes), position)
             extent = axis.extent or self._values.get(name, self._size)
-            reaches.append(Reach(uniform(axis.lower), uniform(extent), uniform(axis.stride), name))
+            lower, stride = uniform(axis.lower), uniform(axis.stride)
+            reaches.append(Reach(lower, uniform(extent), stride, name, axis.floating))
         return tuple(reaches)
+
+
+def fastest_first(symbol: ir.Symbol, dimensions: Sequence[Item]) -> list[Item]:
+    """From the order of the source to that of storage, or back: C's last subscript is fastest."""
+    return list(reversed(dimensions) if _is_c(symbol) else dimensions)
+
+
+def first_index(symbol: ir.Symbol) -> int:
+    return 0 if _is_c(symbol) else 1
+
+
+def _is_c(symbol: ir.Symbol) -> bool:
+    return symbol.root.declared is not None and symbol.root.declared.file.language == "c"
 
 
 def _is_dummy(symbol: ir.Symbol) -> bool:

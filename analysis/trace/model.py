@@ -12,6 +12,7 @@ from naraview.analysis.trace.arithmetic import Column
 from naraview.analysis.trace.memory import Variable
 from naraview.errors import NaraViewError
 
+DEEPEST_CALL = 6
 MOST_ACCESSES = 16_000_000
 MOST_VISITS = 100_000
 """How often the tracer evaluates a statement, for all the lanes that are there."""
@@ -35,6 +36,8 @@ class Run:
     """Loops to stop after their first few iterations if they are long; None for all."""
     keep: Mapping[Node, tuple[int, ...]] = field(default_factory=dict)
     """Values of a loop's index that are traced even if it is cut."""
+    depth: int = DEEPEST_CALL
+    """How many calls deep to trace. A routine below that may touch any element of what it names."""
     most_accesses: int = MOST_ACCESSES
     most_visits: int = MOST_VISITS
 
@@ -92,6 +95,8 @@ class Trace:
     """The loops that were stopped early."""
     presumed: list[str]
     """The integers that are taken to outlast a call to an unseen routine."""
+    skimmed: list[str]
+    """The routines that could be seen but were not entered."""
     strays: int
     """How many references went outside their declared bounds."""
     visits: int

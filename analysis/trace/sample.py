@@ -9,7 +9,7 @@ import numpy as np
 from naraview.analysis.htg import Node
 from naraview.analysis.trace.free import FreeIntegers
 from naraview.analysis.trace.marks import bars_of, carried_by, cubes_of
-from naraview.analysis.trace.model import Run, TooLarge, Trace
+from naraview.analysis.trace.model import DEEPEST_CALL, Run, TooLarge, Trace
 from naraview.analysis.trace.steps import default_modes, steps_of
 from naraview.analysis.trace.tracer import Tracer
 from naraview.analysis.verdict import Verdict
@@ -24,6 +24,7 @@ _EMPTY, _STRAYING, _MISLEADING, _OUT_OF_RANGE = 3000, 1000, 400, 150
 _GOOD_ENOUGH = 4
 _TRIALS, _TRIAL_VISITS = 60, 12_000
 _PROBE_ACCESSES, _PROBE_VISITS = 400_000, 6_000
+_MOST_ELEMENTS = 8_000
 _FARTHEST_KEPT = 20_000
 
 Values = dict[str, int]
@@ -37,7 +38,7 @@ class Sample:
 
 
 class Sampler:
-    def __init__(self, tracer: Tracer, given: Mapping[str, int]) -> None:
+    def __init__(self, tracer: Tracer, given: Mapping[str, int], depth: int | None) -> None:
         self._tracer = tracer
         self._given = dict(given)
         self._free = FreeIntegers(tracer, given)
@@ -48,6 +49,9 @@ class Sampler:
         self._largest = max(map(abs, given.values()), default=0)
         self._costs: dict[frozenset[tuple[str, int]], float] = {}
         self._visits = 0
+        self._depth = DEEPEST_CALL if depth is None else depth
+        if depth is None and tracer.makes_calls:
+            self._limit_depth()
 
     def choose(self, window: Mapping[Node, tuple[float, float]] | None = None) -> Sample:
         values = self._search() if self._free.roles else self._seeds()[0]
@@ -58,7 +62,7 @@ class Sampler:
         sizes = [value for name, value in values.items() if name.startswith("size(")]
         highs = [v for name, v in values.items() if self._free.guess(name, SIZE) == SIZE]
         size = max(sizes or highs or [SIZE])
-        return Run(self._free.complete(values, SIZE), size, keep=self._keep)
+        return Run(self._free.complete(values, SIZE), size, keep=self._keep, depth=self._depth)
 
     def _witnessed_iterations(self) -> dict[Node, tuple[int, ...]]:
         """Those of the witness, and their neighbours in the loop itself."""
@@ -75,8 +79,18 @@ class Sampler:
             if loop.index
         }
 
+    def _limit_depth(self) -> None:
+        """Enter no more calls than leave a picture that can be read, even at small values."""
+        values = _clamped(self._seeds()[1])
+        for depth in (DEEPEST_CALL, 2, 1, 0):
+            self._depth = depth
+            trace = self._probe(values)
+            if trace and len(trace.elements.offset) <= _MOST_ELEMENTS:
+                break
+        self._visits = 0
+
     def _seeds(self) -> list[Values]:
-        sizes = [SIZE, 4, *([self._largest + _TRIPS] if self._largest >= SIZE - 1 else [])]
+        sizes = [SIZE, 4, 2, *([self._largest + _TRIPS] if self._largest >= SIZE - 1 else [])]
         seeds = [
             {name: self._free.guess(name, size) for name in self._free.roles} for size in sizes
         ]
@@ -141,7 +155,7 @@ class Sampler:
         step = steps.of_tick[trace.accesses.tick]
         trips = len(trace.iterations[loop][0])
         cost = 8.0 * max(_TRIPS - trips, 0) ** 2.5
-        cost += _STRAYING + min(trace.strays, 100) if trace.strays else 0
+        cost += _STRAYING + 50 * log2(trace.strays) if trace.strays else 0
         cost += _MISLEADING * self._misleads(trace, step)
         cost += _OUT_OF_RANGE * self._tracer.indices_out_of_range(self.run_for(values))
         cost += sum(self._too_few(trace, inner) for inner in loop.loops()[1:])
@@ -166,10 +180,12 @@ class Sampler:
 
     def _long_loops(self, values: Values) -> frozenset[Node]:
         """The loops that are long whatever the values, since constants bound them."""
-        if self._largest > SIZE:
-            values = {name: min(max(value, -SIZE), SIZE) for name, value in values.items()}
-        trace = self._probe(values)
+        trace = self._probe(_clamped(values) if self._largest > SIZE else values)
         return trace.cut if trace else frozenset()
+
+
+def _clamped(values: Values) -> Values:
+    return {name: min(max(value, -SIZE), SIZE) for name, value in values.items()}
 
 
 def _doublings(count: int, most: int) -> float:

@@ -26,6 +26,7 @@ class Tracer:
         self.loop = loop
         self.survey = Survey(analysis)
         self.effects = self.survey.effects(loop)
+        self.makes_calls = any(map(self.survey.calls_in, loop.walk()))
         self.roles = Roles(loop, self.survey)
         self.roles.indices |= {n.counter.index.symbol for n in loop.enclosing_loops if n.counter}
         changing = self.effects.assigned | ({loop.counter.index.symbol} if loop.counter else set())
@@ -47,6 +48,7 @@ class Tracer:
             evaluator, entry = self._on_entry(run, log)
             self._choose_cells(evaluator, entry)
             Machine(self.loop, run, self.survey, log, evaluator).loops.run(self.loop, entry)
+            log.strays += evaluator.memory.empty_axes
             return log.finish(self.loop, entry.batch)
 
     def indices_out_of_range(self, run: Run) -> int:

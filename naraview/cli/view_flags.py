@@ -33,6 +33,8 @@ class ViewFlags:
     "Steps to draw (0:40), iterations to trace (k=2:5), or all."
     only: tuple[str, ...] = ()
     "The variables to draw, as a,m."
+    calls: int | None = None
+    "How many calls deep to trace. By default, as deep as leaves the picture legible."
     carried: bool = False
     "Draw only what the loop carries."
     no_verdicts: bool = False
@@ -51,6 +53,7 @@ class ViewFlags:
             "variables": list(_pieces(self.only)),
             "place": self._places(),
             "fold": dict(map(_fold, _pieces(self.fold))),
+            "calls": self.calls,
             "carried_only": self.carried,
             "verdicts": not self.no_verdicts,
             "dim_branching": self.dim_branching,

@@ -39,6 +39,8 @@ class ViewOptions:
     """The first and last step of access time to draw, counted from 0."""
     iterations: Mapping[str, tuple[int, int] | None] = field(default_factory=dict)
     """For some loops, the least and greatest index to trace; None for all, however many."""
+    calls: int | None = None
+    """How many calls deep to trace; by default, as deep as leaves the picture legible."""
     carried_only: bool = False
     """Draw only the bars that the loop carries, and the cubes of their elements."""
     hide: Sequence[str] = ()

@@ -101,13 +101,13 @@ class Block:
 
     def cell_text(self, cell: Sequence[int]) -> str:
         parts = [ruler.text(at, at) for ruler, at in zip(self.rulers, cell, strict=True)]
-        return f"{self.variable.name}({','.join(parts)})" if parts else self.variable.name
+        return self.variable.element_text(parts)
 
     def labels(self) -> tuple[str, str, str]:
         """What may stand in front of it, the fullest first."""
         name, ways = self.variable.name, self._ways()
-        lie = ",".join(ways.get(at, ":") for at in range(len(self.rulers)))
-        return self.caption(), f"{name}({lie})" if len(self.rulers) > 1 else name, name
+        lie = self.variable.element_text([ways.get(at, ":") for at in range(len(self.rulers))])
+        return self.caption(), lie if len(self.rulers) > 1 else name, name
 
     def caption(self) -> str:
         """As `a(y=1:6,x=1:7)`, which tells how the array lies."""
@@ -118,7 +118,7 @@ class Block:
             + ruler.text(0, ruler.cells - 1)
             for at, ruler in enumerate(self.rulers)
         ]
-        return f"{self.variable.name}({','.join(parts)})" if parts else self.variable.name
+        return self.variable.element_text(parts)
 
     def _ways(self) -> dict[int, str]:
         return dict(zip(self.order, "yx" if self.turned else "xy", strict=False))
@@ -180,7 +180,7 @@ def _subscripts(axis: Axis, used: Array, whole: bool, vague: bool) -> Array:
     low, high = (int(used.min()), int(used.max())) if len(used) else (axis.lower, axis.lower)
     if high - low > _SHORT_AXIS and len(distinct := _distinct(used, low, high)) * 3 < high - low:
         return distinct
-    if whole or (axis.lower < low <= axis.lower + 3):
+    if whole or (axis.lower < low <= axis.lower + 3 and not axis.floating):
         low = min(low, axis.lower)
     if (
         whole

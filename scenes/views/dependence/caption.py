@@ -78,6 +78,8 @@ def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) ->
         cut = sorted(trace.cut, key=lambda node: node.id)
         names = listed(one.index or f"line {one.line}" for one in cut)
         lines.append(f"Only some iterations of {names} are drawn (see --window)")
+    if trace.skimmed:
+        lines.append(f"Slabs stand for the calls to {listed(trace.skimmed)} (see --calls)")
     if trace.presumed:
         lines.append(f"Drawn as if unseen routines leave {listed(trace.presumed)} unchanged")
     if trace.strays:

@@ -50,7 +50,7 @@ def dependence_scene(analysis: Analysis, loop: Node, options: ViewOptions = DEFA
 def sample_values(analysis: Analysis, loop: Node, options: ViewOptions) -> dict[str, int]:
     """The values at which a view with these options is drawn."""
     tracer = Tracer(analysis, loop)
-    return Sampler(tracer, checked_values(tracer, options.values)).choose().values
+    return Sampler(tracer, checked_values(tracer, options.values), options.calls).choose().values
 
 
 def values_for(analysis: Analysis, loop: Node, values: Mapping[str, int]) -> dict[str, int]:
@@ -77,7 +77,7 @@ class DependenceView:
         self.modes = choices.modes_of(analysis, loop, options)
         self._report = analysis.report(loop)
         tracer = Tracer(analysis, loop)
-        sampler = Sampler(tracer, checked_values(tracer, options.values))
+        sampler = Sampler(tracer, checked_values(tracer, options.values), options.calls)
         sample = sampler.choose(choices.windows_of(loop, options))
         self._forecast = Forecast(tracer, sampler, sample, self._load)
         self._trace = self._forecast.trace()

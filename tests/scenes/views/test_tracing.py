@@ -3,6 +3,7 @@
 import pytest
 
 import naraview
+from naraview.frontends.source import SourceFile
 from tests.scenes.views import reading
 
 
@@ -95,6 +96,27 @@ def test_a_subscript_past_its_column_reaches_the_next():
     assert any("leave their declared bounds" in note for note in scene.notes)
 
 
+def test_an_allocatable_array_may_begin_anywhere():
+    scene = scene_of("do i = -1, 1\nx(i) = 0\nend do", "real, allocatable :: x(:)")
+    assert scene.layers["avd"]["element"].tolist() == ["x(-1)", "x(0)", "x(1)"]
+    assert len(scene.notes) == 1
+
+
+def test_a_dimension_of_one_element():
+    scene = scene_of("do i = 1, 2\na(1, i) = b(i, 1)\nend do", "real a(1, 2), b(2, 1), s")
+    assert reading.touched(scene) == {"a(1,1)", "a(1,2)", "b(1,1)", "b(2,1)"}
+
+
+def test_c_arrays_begin_at_zero_and_run_along_their_last_subscript():
+    body = "do i = 0, 1\ncall scale(4, a(i, 1), 1)\nend do"
+    text = f"subroutine t(a)\nreal a(0:2, 0:2)\n{body}\nend\n{SCALE}"
+    program = naraview.loads(text)
+    array = program.analysis.project.routines[0].symbols["a"]
+    array.declared = array.declared._replace(file=SourceFile("t.c", text, "c"))
+    scene = program.loop(line=3).dependence_scene(iterations={"i": (0, 0)})
+    assert reading.touched(scene) == {"a[0][1]", "a[0][2]", "a[1][0]", "a[1][1]"}
+
+
 def test_components_get_blocks_of_their_own():
     declarations = "type point\nreal :: x, y\nend type\ntype(point) :: p(4)"
     view = view_of("do i = 2, 3\np(i)%x = p(i - 1)%x + p(i)%y\nend do", declarations)
@@ -144,6 +166,20 @@ def test_a_callee_shows_its_saved_and_common_variables_but_not_its_locals():
     )
     scene = scene_of("do i = 1, 2\ncall count\nend do", rest=rest)
     assert reading.touched(scene) == reading.crossing(scene) == {"calls", "total"}
+
+
+def test_a_callee_that_is_not_entered_still_shows_what_it_may_touch():
+    rest = "subroutine fill(x)\ncommon /c/ w(5)\nw(2) = x\nend"
+    scene = scene_of("do i = 1, 1\ncall fill(s)\nend do", rest=rest, calls=0)
+    assert reading.cubes(scene, "slabs") == [("some element of w", 0, "write")]
+    assert reading.cubes(scene) == [("s", 0, "read")]
+
+
+def test_a_driver_whose_callees_are_too_much_to_draw_gets_slabs():
+    inner = "do i = 1, 30\ndo j = 1, 30\ndo k = 1, 30\nw(i, j, k) = 0\nend do\nend do\nend do"
+    rest = f"subroutine fill\ncommon /c/ w(30, 30, 30)\n{inner}\nend"
+    scene = scene_of("do i = 1, n\ncall fill\nend do", rest=rest)
+    assert "Slabs stand for the calls to fill (see --calls)" in scene.notes
 
 
 def test_a_function_s_value_can_be_a_subscript():
