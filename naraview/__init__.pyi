@@ -1,4 +1,5 @@
 from .api.loop import Loop as Loop
+from .api.parallel import parallelize as parallelize
 from .api.program import Program as Program
 from .api.program import load as load
 from .api.program import loads as loads
