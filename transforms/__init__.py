@@ -1,1 +1,24 @@
-"""Facts to checked edits of the user's own text."""
+"""Facts to edits of the user's own text, and runs that check the result."""
+
+from naraview.transforms.chains import Applied, Offer, apply_steps, offers
+from naraview.transforms.edits import Refusal
+from naraview.transforms.parallel.plan import Cause, Outcome, Plan, plan_directives
+from naraview.transforms.registry import TRANSFORMATIONS
+from naraview.transforms.rewriting import changed_texts, unified_diff
+from naraview.transforms.search import suggest
+
+__all__ = [
+    "TRANSFORMATIONS",
+    "Applied",
+    "Cause",
+    "Offer",
+    "Outcome",
+    "Plan",
+    "Refusal",
+    "apply_steps",
+    "changed_texts",
+    "offers",
+    "plan_directives",
+    "suggest",
+    "unified_diff",
+]

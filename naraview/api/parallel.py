@@ -1,0 +1,56 @@
+"""A program with OpenMP directives, before anything is written."""
+
+import os
+from typing import Any
+
+from naraview.api.program import Program
+from naraview.transforms import Outcome, Plan, plan_directives, unified_diff
+from naraview.transforms.saving import destinations, save
+from naraview.transforms.verify import Verification, VerifyOptions, verify
+
+
+class Parallelized:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    @property
+    def loops(self) -> list[Outcome]:
+        """Every loop. Its `cause` says why it gets no directive, or is None."""
+        return self.plan.outcomes
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.plan.warnings
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """The new text of each file that changes, by path."""
+        return self.plan.texts
+
+    @property
+    def diff(self) -> str:
+        return unified_diff(self.plan.original, self.plan.result)
+
+    def verify(self, **options: Any) -> Verification:
+        """Build and run the program before and after. The keywords are those of `--verify`."""
+        return verify(self.plan, VerifyOptions(**options))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write every source, changed or not, at its path below the sources' common folder."""
+        project = self.plan.original
+        places = destinations(project, [], folder)
+        save(project, {to: self.texts.get(p, project.files[p].text) for p, to in places.items()})
+
+    def save_in_place(self) -> None:
+        save(self.plan.original, self.texts)
+
+    def __repr__(self) -> str:
+        return f"<Parallelized: {len(self.plan.chosen)} of {len(self.loops)} loops>"
+
+
+def parallelize(
+    program: Program, *, reorder_floats: bool = False, every_size: bool = False
+) -> Parallelized:
+    """What `naraview parallelize` works out. `every_size` is its `--all`."""
+    plan = plan_directives(program.analysis, reorder_floats=reorder_floats, every_size=every_size)
+    return Parallelized(plan)

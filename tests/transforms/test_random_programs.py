@@ -1,0 +1,56 @@
+"""Whatever is not refused must compute what the original computed."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from naraview.transforms import TRANSFORMATIONS, Refusal, apply_steps, offers, plan_directives
+from tests.transforms.kernels import analysed, assert_same_results
+from tests.transforms.random_kernels import random_kernel
+
+FURTHER = ["peel(2)", "peel(-3)", "tile(2)", "tile(3, 2)", "skew(j, 2)", "skew(j, -1)", "copy(b)"]
+
+
+def random_chain(seed, used):
+    """Prefers the steps that have applied least often."""
+    text, name = random_kernel(seed)
+    chooser, analysis = random.Random(seed), analysed(text, name)
+    loop = chooser.choice(analysis.loops()[:1] * 3 + analysis.loops())
+    for _ in range(chooser.choice([1, 2, 3])):
+        steps = [offer.step for offer in offers(analysis, loop) if not offer.refusal] + FURTHER
+        chooser.shuffle(steps)
+        for step in sorted(steps, key=lambda step: used[step.partition("(")[0]]):
+            try:
+                _, analysis, loop = apply_steps(analysis, loop, [step])
+            except Refusal:
+                continue
+            used[step.partition("(")[0]] += 1
+            break
+    return text, analysis.project.sources[0].text, name
+
+
+def check_chains(folder, seeds):
+    used = Counter()
+    assert_same_results(folder, [random_chain(seed, used) for seed in seeds])
+    return used
+
+
+def check_parallelized(folder, seeds):
+    pairs = []
+    for text, name in map(random_kernel, seeds):
+        plan = plan_directives(analysed(text, name), every_size=True)
+        if plan.chosen:
+            pairs.append((text, plan.texts[name], name))
+            assert plan_directives(analysed(plan.texts[name], name), every_size=True).texts == {}
+    assert_same_results(folder, pairs)
+    return len(pairs)
+
+
+def test_chains_of_steps_keep_results(tmp_path):
+    assert check_chains(tmp_path, range(90)).keys() == TRANSFORMATIONS.keys()
+
+
+@pytest.mark.parametrize("seeds", [range(1000, 1120)])
+def test_parallelized_programs_keep_results_and_need_no_second_run(tmp_path, seeds):
+    assert check_parallelized(tmp_path, seeds) > 40

@@ -1,0 +1,101 @@
+"""Applies steps one after another, reading the text again after each."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.frontends.project import Project
+from naraview.transforms.edits import Edit, Refusal, Untidy
+from naraview.transforms.parallel.program import Program
+from naraview.transforms.registry import TRANSFORMATIONS, parse_step
+from naraview.transforms.rewriting import edited_texts, reread
+from naraview.transforms.subject import Subject
+
+
+class Applied(NamedTuple):
+    project: Project
+    analysis: Analysis
+    loop: Node
+    """The same loop in the new text, wherever the steps have moved it."""
+
+
+class Offer(NamedTuple):
+    step: str
+    """As it is typed; a bare name if the loop has nothing to apply it to."""
+    summary: str
+    refusal: str | None
+
+
+def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied:
+    """No file is written. Raises `Refusal`, or `UsageError` for a step that is misspelled."""
+    steps = list(steps)
+    for step in steps:
+        parse_step(step)
+    for number, step in enumerate(steps):
+        try:
+            analysis, loops = apply_step(analysis, loop, step)
+        except Refusal as refusal:
+            after = f" after {', '.join(steps[:number])}" if number else ""
+            place = f"{loop.name} ({loop.span.file.path}:{loop.line}{after})"
+            raise Refusal(f"cannot apply {step} to {place}: {refusal}") from None
+        approved = (each for each in loops if analysis.report(each).verdict.approved)
+        loop = next(approved, loops[0]) if len(loops) > 1 else loops[0]
+    return Applied(analysis.project, analysis, loop)
+
+
+def apply_step(analysis: Analysis, loop: Node, step: str) -> tuple[Analysis, list[Node]]:
+    """The new program, and the loops in it that the loop has become."""
+    transformation, arguments = parse_step(step)
+    while True:
+        try:
+            change = transformation.make(_subject(analysis, loop), *arguments)
+        except Untidy as untidy:
+            analysis, (loop,) = _edited(analysis, loop, untidy.edits, [0])
+        else:
+            return _edited(analysis, loop, change.edits, change.focus)
+
+
+def offers(analysis: Analysis, loop: Node) -> list[Offer]:
+    """Every transformation: the steps that apply to a loop, and why the others do not."""
+    try:
+        subject = _subject(analysis, loop)
+    except Refusal as refusal:
+        return [Offer(each.name, each.summary, str(refusal)) for each in TRANSFORMATIONS.values()]
+    found = []
+    for each in TRANSFORMATIONS.values():
+        steps = [each.spelled(arguments) for arguments in each.candidates(subject)]
+        found += [Offer(step, each.summary, _obstacle(subject, step)) for step in steps]
+        if not steps:
+            wanted = each.usage.partition("(")[2].strip(")").partition(",")[0].lower()
+            found.append(Offer(each.name, each.summary, f"the loop has no {wanted} that it suits"))
+    return found
+
+
+def _obstacle(subject: Subject, step: str) -> str | None:
+    transformation, arguments = parse_step(step)
+    try:
+        try:
+            edited_texts(subject.analysis.project, transformation.make(subject, *arguments).edits)
+        except Untidy:
+            apply_step(subject.analysis, subject.node, step)
+    except Refusal as refusal:
+        return str(refusal)
+    return None
+
+
+def _subject(analysis: Analysis, loop: Node) -> Subject:
+    subject = Subject(analysis, loop)
+    Program(analysis).check_undirected(loop)
+    return subject
+
+
+def _edited(
+    analysis: Analysis, loop: Node, edits: list[Edit], focus: Iterable[int]
+) -> tuple[Analysis, list[Node]]:
+    old = analysis.project
+    project = reread(old, edited_texts(old, edits))
+    edited = Analysis(project)
+    loops = edited.loops(project.routines[old.routines.index(loop.routine)])
+    place = analysis.loops(loop.routine).index(loop)
+    return edited, [loops[place + offset] for offset in focus]

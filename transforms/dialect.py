@@ -1,0 +1,254 @@
+"""All that the transformations need of a language. A new one is a `Dialect` and a `Toolchain`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Literal, NamedTuple, Protocol, cast
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.options import ReadOptions
+from naraview.frontends.project import Project
+from naraview.frontends.source import SourceFile, Span
+from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.terms import Piece, Range, Term
+
+LANGUAGES = {"fortran": "naraview.transforms.fortran"}
+"""For each `SourceFile.language`, the module that is its `Language`."""
+
+Code = list[str]
+"""New statements. A leading tab is one level of nesting; the dialect lays them out."""
+Comparison = Literal["<=", ">", "=="]
+
+
+class Verbatim(str):
+    """Whole lines of the user's text, as an item of `Code`."""
+
+
+class Temporary(NamedTuple):
+    """A new variable."""
+
+    name: str
+    declare: list[Edit]
+    allocate: Code
+    release: Code
+
+
+class Part(NamedTuple):
+    """A statement directly in a loop's body, with the comments above it."""
+
+    lines: Span
+    nodes: list[Node]
+
+
+@dataclass(slots=True)
+class Clauses:
+    private: list[str] = field(default_factory=list)
+    firstprivate: list[str] = field(default_factory=list)
+    lastprivate: list[str] = field(default_factory=list)
+    copyin: list[str] = field(default_factory=list)
+    reductions: dict[str, list[str]] = field(default_factory=dict)
+    """By the operators of `Remedy`."""
+    linear: dict[str, str] = field(default_factory=dict)
+    conditions: list[str] = field(default_factory=list)
+    cyclic: bool = False
+    """Iterations differ in size, so threads take turns."""
+
+
+class Dialect(ABC):
+    """Reads and edits the text of one routine.
+
+    A method raises `Refusal` where the language forbids something, and `Untidy` where the
+    layout must change first.
+    """
+
+    def __init__(self, project: Project, routine: ir.Routine) -> None:
+        self.project = project
+        self.routine = routine
+        self.file = routine.span.file
+
+    # Reading
+
+    @abstractmethod
+    def check_text(self, loop: Node) -> None:
+        """Refuse a loop whose text is not all that the compiler will see of it."""
+
+    @abstractmethod
+    def range_of(self, loop: Node) -> Range: ...
+
+    @abstractmethod
+    def spell(self, expression: ir.Expr) -> str:
+        """An exact expression's text on one line; the same text for the same tokens."""
+
+    @abstractmethod
+    def name_of(self, symbol: ir.Symbol) -> str: ...
+
+    @abstractmethod
+    def mentions(self, span: Span, symbol: ir.Symbol) -> set[int]:
+        """The offsets at which the code in a span holds the variable's name."""
+
+    @abstractmethod
+    def parts(self, loop: Node) -> list[Part]: ...
+
+    @abstractmethod
+    def holds_only(self, outer: Node, inner: Node) -> bool: ...
+
+    @abstractmethod
+    def adjacent(self, first: Node, second: Node) -> bool: ...
+
+    @abstractmethod
+    def bytes_of(self, symbol: ir.Symbol) -> int | None:
+        """The room that a variable takes where it is declared; None if it is not constant."""
+
+    # Expressions
+
+    @abstractmethod
+    def fresh_name(self, stem: str, suffix: str) -> str:
+        """A name that nothing has, and that this object has not given out before."""
+
+    @abstractmethod
+    def call(self, function: Literal["max", "min"], arguments: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str: ...
+
+    @abstractmethod
+    def restyled(self, expression: str) -> str:
+        """An expression that the analysis wrote, as this file would write it."""
+
+    @abstractmethod
+    def slot(self, name: str, like: ir.Symbol, subscript: Term | None = None) -> str:
+        """All of a `temporary`, or its part for one iteration, as an operand of `assign`."""
+
+    @abstractmethod
+    def element(self, name: str, subscript: Term) -> str: ...
+
+    def extreme(self, function: Literal["max", "min"], terms: Iterable[Term]) -> Term:
+        """Without the terms that can never win."""
+        sign = 1 if function == "max" else -1
+        kept: list[Term] = []
+        for term in (choice for each in terms for choice in each.choices(function)):
+            gaps = [(term - other) * sign for other in kept]
+            if all(gap.parts or gap.constant > 0 for gap in gaps):
+                kept = [other for other, gap in zip(kept, gaps, strict=True) if gap.parts]
+                kept.append(term)
+        if len(kept) == 1:
+            return kept[0]
+        text = self.call(function, [str(term) for term in kept])
+        symbols = frozenset().union(*(term.symbols for term in kept))
+        return Term.of(Piece(text, symbols, function=function, arguments=tuple(kept)))
+
+    # Statements
+
+    @abstractmethod
+    def assign(self, target: Term | str, value: Term | str) -> Code: ...
+
+    @abstractmethod
+    def when(self, condition: str) -> tuple[str, str]:
+        """The statements that open and close a conditional."""
+
+    @abstractmethod
+    def repeat(self, over: Range) -> tuple[str, str]:
+        """The statements that open and close a loop."""
+
+    @abstractmethod
+    def if_present(self, symbol: ir.Symbol, code: Code) -> Code:
+        """Simple statements that are skipped while a variable has no storage."""
+
+    @abstractmethod
+    def body_copy(self, loop: Node) -> Code:
+        """The body, fit to stand in the routine a second time."""
+
+    @abstractmethod
+    def scalar(self, name: str, like: ir.Symbol) -> Edit:
+        """Declare a variable of the type of another's elements."""
+
+    @abstractmethod
+    def temporary(
+        self, name: str, like: ir.Symbol, over: Range | None = None, shaped: bool = True
+    ) -> Temporary:
+        """On the heap: a variable like another, or one for each value of a rising unit range.
+
+        Without `shaped`, it is like one element of the other.
+        """
+
+    # Edits
+
+    @abstractmethod
+    def around(self, loop: Node, before: Code, after: Code) -> list[Edit]: ...
+
+    @abstractmethod
+    def inside(self, loop: Node, first: Code, last: Code) -> list[Edit]:
+        """Statements at both ends of the body. A jump to the next iteration may skip `last`."""
+
+    @abstractmethod
+    def set_range(self, loop: Node, over: Range) -> list[Edit]: ...
+
+    @abstractmethod
+    def remove(self, statement: Node) -> list[Edit]:
+        """Take out a simple statement, and keep its comments."""
+
+    @abstractmethod
+    def join(self, first: Node, second: Node) -> list[Edit]:
+        """Make the second loop's body the rest of the first's."""
+
+    @abstractmethod
+    def redirect(self, ref: ir.Ref, name: str, subscript: Term | None = None) -> list[Edit]:
+        """Point a reference at the same place in a `slot`."""
+
+    @abstractmethod
+    def scope(self, loop: Node, name: str, like: ir.Symbol, first: Code, last: Code) -> list[Edit]:
+        """As `inside`, with a variable that each iteration has to itself."""
+
+    # OpenMP
+
+    @abstractmethod
+    def regions(self) -> list[Span]:
+        """The text that the routine's directives govern."""
+
+    @abstractmethod
+    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
+        """What goes directly before and after the loop."""
+
+    @abstractmethod
+    def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
+        """Edits, in any file, that give each thread its own copy of a lasting variable."""
+
+    @abstractmethod
+    def keep_static(self, symbol: ir.Symbol) -> Edit:
+        """Keep a large local where it is, though compiling for OpenMP would move it."""
+
+
+class Toolchain(Protocol):
+    compiler: str
+    static_bytes: int | None
+    """A larger local is static without OpenMP, and on the stack with it."""
+
+    def arguments(self, sources: Sequence[SourceFile], options: ReadOptions) -> list[str]:
+        """Flags and files, in an order that compiles."""
+
+
+class Language(Protocol):
+    DIALECT: type[Dialect]
+    TOOLCHAIN: Toolchain
+
+    def rewritten(self, project: Project, file: SourceFile, edits: Sequence[Edit]) -> str: ...
+
+
+def language_of(file: SourceFile) -> Language:
+    if file.language not in LANGUAGES:
+        raise Refusal(f"{file.path} is in a language that cannot be rewritten")
+    return cast(Language, import_module(LANGUAGES[file.language]))
+
+
+def dialect_for(project: Project, routine: ir.Routine) -> Dialect:
+    return language_of(routine.span.file).DIALECT(project, routine)
+
+
+def nested(ends: tuple[str, str], code: Code) -> Code:
+    """A construct with a body."""
+    body = [line if isinstance(line, Verbatim) else f"\t{line}" for line in code]
+    return [ends[0], *body, ends[1]]

@@ -1,0 +1,71 @@
+"""Changes to the user's text, and the two ways in which making one can stop."""
+
+import re
+from collections.abc import Iterable
+from difflib import unified_diff
+from enum import IntEnum
+from typing import NamedTuple
+
+from naraview.errors import NaraViewError
+from naraview.frontends.source import SourceFile, Span
+
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+class Order(IntEnum):
+    """Of edits that start at one offset. All but the last hold whole lines."""
+
+    DECLARATION = 0
+    ATTRIBUTE = 1
+    AFTER = 2
+    BEFORE = 3
+    LINES = 4
+    WITHIN = 5
+    """Part of a statement; the dialect breaks the line if it grows too long."""
+
+
+class Edit(NamedTuple):
+    span: Span
+    text: str
+    order: Order = Order.WITHIN
+
+
+class Refusal(NaraViewError):
+    """A change would be wrong, or cannot be shown to be right."""
+
+
+class Untidy(Exception):
+    """The layout is in the way. These edits, which change no meaning, clear it."""
+
+    def __init__(self, edits: Iterable[Edit]) -> None:
+        self.edits = list(edits)
+
+
+def insertion(file: SourceFile, offset: int, text: str, order: Order = Order.WITHIN) -> Edit:
+    return Edit(Span(file, offset, offset), text, order)
+
+
+def spliced(span: Span, edits: Iterable[Edit]) -> str:
+    """The text of a span, with edits that lie inside it."""
+    pieces, position = [], span.start
+    for edit in sorted(edits, key=lambda edit: (edit.span.start, edit.order, edit.span.end)):
+        if edit.span.start < position:
+            raise Refusal(f"two changes to line {edit.span.line} overlap")
+        pieces += (span.file.text[position : edit.span.start], edit.text)
+        position = edit.span.end
+    return "".join(pieces) + span.file.text[position : span.end]
+
+
+def lines_of(span: Span) -> Span:
+    """The whole lines that a span touches, with their line ends."""
+    file, starts = span.file, span.file.line_starts
+    end = starts[span.end_line] if span.end_line < len(starts) else len(file.text)
+    return Span(file, starts[span.line - 1], end)
+
+
+def diff(path: str, old: str, new: str) -> str:
+    """A unified diff that `patch -p0` accepts."""
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        for line in unified_diff(_LINE.findall(old), _LINE.findall(new), path, path)
+    )

@@ -1,0 +1,139 @@
+"""Edits to Fortran's loops."""
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.fortran.lines import Fragment, Line
+from naraview.frontends.source import Span
+from naraview.transforms.dialect import Code, Part, Verbatim
+from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.fortran.directives import Directives
+from naraview.transforms.fortran.layout import comments_in, laid_out
+from naraview.transforms.fortran.loop_text import LoopText
+from naraview.transforms.terms import Piece, Range, Term, is_exact, symbols_in, term_of
+
+
+class Fortran(Directives):
+    def check_text(self, loop: Node) -> None:
+        self._text(loop).check()
+
+    def range_of(self, loop: Node) -> Range:
+        counter = loop.counter
+        assert counter is not None
+        index, rest = self._text(loop).counter.partition("=")
+        texts = rest.split() if rest else []
+        bounds = ir.counter_expressions(counter)[1:]
+        name = self.name_of(counter.index.symbol)
+        if len(texts) != len(bounds) or index.code != name.lower():
+            raise Refusal("a macro writes the loop's range")
+        terms = map(self._bound, bounds, texts)
+        return Range(Term.named(name, counter.index.symbol), *terms)
+
+    def parts(self, loop: Node) -> list[Part]:
+        assert isinstance(loop.statement, ir.Loop)
+        body = self._text(loop).tidy(throughout=True).body
+        spans = [lines_of(statement.span) for statement in loop.statement.body]
+        for line in self.listing.between(body.start, body.end):
+            covered = any(span.start <= line.places[0] < span.end for span in spans)
+            if not covered and line.kind != "format":
+                raise Refusal(f"the construct at line {line.span.line} cannot be taken apart")
+        parts, start = [], body.start
+        for end in sorted({span.end for span in spans if span.end <= body.end}):
+            crossed = any(span.start < end < span.end for span in spans)
+            nodes = [node for node in loop.children if start <= node.span.start < end]
+            if nodes and not crossed:
+                parts.append(Part(Span(self.file, start, end), nodes))
+                start = end
+        return parts
+
+    def holds_only(self, outer: Node, inner: Node) -> bool:
+        around, within = self._text(outer), self._text(inner)
+        before = self._between(around.header, within.header)
+        return (
+            not before
+            and not self._between(within.end, around.end)
+            and (around.end is within.end or around.end.kind in ("enddo", "continue"))
+        )
+
+    def adjacent(self, first: Node, second: Node) -> bool:
+        one, other = self._text(first), self._text(second)
+        gap = Span(self.file, one.end.span.end, other.header.span.start)
+        apart = other.header.label or self.listing.preprocessor_line(gap)
+        return not apart and not self._between(one.end, other.header)
+
+    def body_copy(self, loop: Node) -> Code:
+        text = self._text(loop).tidy()
+        names = (line.name for line in self.listing.between(text.body.start, text.body.end))
+        return [Verbatim(text.copied_body({n: self.fresh_name(n, "copy") for n in names if n}))]
+
+    def around(self, loop: Node, before: Code, after: Code) -> list[Edit]:
+        if not (before or after):
+            return []
+        text = self._text(loop).tidy()
+        return [
+            self._lines(text.lines.start, before, text.margin, Order.BEFORE),
+            self._lines(text.lines.end, after, text.margin, Order.AFTER),
+        ]
+
+    def inside(self, loop: Node, first: Code, last: Code) -> list[Edit]:
+        if not (first or last):
+            return []
+        text = self._text(loop).tidy()
+        return [
+            self._lines(text.body.start, first, text.inner_margin, Order.AFTER),
+            self._lines(text.body.end, last, text.inner_margin, Order.BEFORE),
+        ]
+
+    def set_range(self, loop: Node, over: Range) -> list[Edit]:
+        counter, old = self._text(loop).counter, self.range_of(loop)
+        index, rest = counter.partition("=")
+        assert rest is not None
+        texts = rest.split()
+        if len(texts) == 3 and over.step == Term(1) != old.step:
+            return [Edit(counter.span, self.counter_text(over))]
+        changes = zip(
+            (index, *texts),
+            (old.index, old.start, old.stop, old.step),
+            (over.index, over.start, over.stop, over.step),
+            strict=False,
+        )
+        edits = [Edit(text.span, str(new)) for text, was, new in changes if was != new]
+        if len(texts) == 2 and over.step != old.step:
+            edits.append(insertion(self.file, counter.span.end, self.listed(["", str(over.step)])))
+        return edits
+
+    def remove(self, statement: Node) -> list[Edit]:
+        assert statement.parent is not None
+        self._text(statement.parent).tidy(throughout=True)
+        line = self.listing.at(statement.span.start)
+        if line.label or line.span != statement.span:
+            return [Edit(statement.span, self.keyword("continue"))]
+        return [self._removal(line)]
+
+    def join(self, first: Node, second: Node) -> list[Edit]:
+        one, other = self._text(first).tidy(), self._text(second).tidy()
+        edits = [self._removal(other.header)]
+        if one.end.code == other.end.code and not (one.end.label or other.end.label):
+            return [*edits, self._removal(one.end)]
+        ending, last = lines_of(one.end.span), self._removal(other.end)
+        return [*edits, Edit(ending, "", Order.LINES), last._replace(text=last.text + ending.text)]
+
+    def _text(self, loop: Node) -> LoopText:
+        return LoopText(self.listing, loop)
+
+    def _bound(self, bound: ir.Expr, text: Fragment) -> Term:
+        if is_exact(bound):
+            return term_of(bound, self.spell)
+        # A macro's text may be a sum, whatever its name looks like.
+        literal = isinstance(bound, ir.Constant) and isinstance(bound.value, int)
+        value = int(bound.value) if isinstance(bound, ir.Constant) and literal else None
+        return Term.of(Piece(f"({self.spell_span(text.span)})", symbols_in(bound), value))
+
+    def _between(self, first: Line, second: Line) -> list[Line]:
+        return self.listing.between(first.places[-1] + 1, second.places[0])
+
+    def _lines(self, offset: int, code: Code, margin: str, order: Order) -> Edit:
+        return insertion(self.file, offset, laid_out(self.listing, code, margin), order)
+
+    def _removal(self, line: Line) -> Edit:
+        lines = lines_of(line.span)
+        return Edit(lines, "".join(comments_in(self.listing, lines)), Order.LINES)

@@ -1,0 +1,159 @@
+"""Fortran's OpenMP directives, and what they demand of declarations."""
+
+from abc import ABC
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.fortran.entities import Variable
+from naraview.frontends.source import Span
+from naraview.transforms.dialect import Clauses, Code
+from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.fortran.layout import SENTINEL, laid_out
+from naraview.transforms.fortran.listing import listing_of
+from naraview.transforms.fortran.storage import Storage
+
+_LOGICAL = ("and", "or", "eqv", "neqv")
+_CHUNK = 8
+_DECLARATIVE = ("threadprivate", "declare", "requires")
+_SELF_CONTAINED = ("parallel", "simd", "target", "teams")
+
+
+class Directives(Storage, ABC):
+    def regions(self) -> list[Span]:
+        waiting: list[tuple[str, Span]] = []
+        found: list[tuple[str, Span]] = []
+        for directive in self.routine.directives:
+            text, span = directive.text.replace(" ", ""), directive.span
+            if directive.tool != "omp" or text.startswith(_DECLARATIVE):
+                continue
+            if span.file is not self.file:
+                return [self.routine.span]
+            if not text.startswith("end"):
+                waiting.append((text, span))
+                continue
+            closed = text.removeprefix("end").removesuffix("nowait").partition("copyprivate")[0]
+            if opening := next((e for e in reversed(waiting) if _opens(e[0], closed)), None):
+                waiting.remove(opening)
+                found.append((opening[0], opening[1]._replace(end=span.end)))
+        statements = [s.span for s in ir.walk(self.routine.body) if s.span.file is self.file]
+        for text, span in waiting:
+            governed = next((each for each in statements if each.start > span.start), span)
+            found.append((text, span._replace(end=governed.end)))
+        teams = [span for text, span in found if text.startswith(_SELF_CONTAINED)]
+        orphaned = any(all(not t.start <= s.start < t.end for t in teams) for _, s in found)
+        return [self.routine.span] if orphaned else teams
+
+    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
+        if self.routine.pure or self.routine.elemental:
+            raise Refusal("a PURE or ELEMENTAL routine cannot hold a directive")
+        word = self.keyword
+        words = [word(f"{SENTINEL} parallel do")]
+        for kind in ("private", "firstprivate", "lastprivate", "copyin"):
+            if names := getattr(clauses, kind):
+                words.append(f"{word(kind)}({self.listed(names)})")
+        for operator, names in clauses.reductions.items():
+            words.append(f"{word('reduction')}({self._operator(operator)}:{self.listed(names)})")
+        words += [f"{word('linear')}({name}:{step})" for name, step in clauses.linear.items()]
+        if clauses.cyclic:
+            words.append(word(f"schedule({self.listed(['static', str(_CHUNK)])})"))
+        if tests := clauses.conditions:
+            if len(tests) > 1:
+                tests = [
+                    f"({t})" if ".or." in t.lower() or "eqv." in t.lower() else t for t in tests
+                ]
+            words.append(f"{word('if')}({word(' .and. ').join(tests)})")
+        return [" ".join(words)], [word(f"{SENTINEL} end parallel do")]
+
+    def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
+        if symbol.placement:
+            return self._threadprivate_common(symbol.placement.block)
+        if symbol.storage is ir.Storage.MODULE and symbol.declared:
+            listing = listing_of(self.project, symbol.declared.file)
+            if (
+                listing.preprocessor_line(symbol.declared)
+                or listing.at(lines_of(symbol.declared).end - 1).span != symbol.declared
+            ):
+                raise Refusal(f"the declaration of '{symbol.name}' shares its line")
+            margin = listing.margin(listing.at(symbol.declared.start))
+            text = laid_out(listing, [self._threadprivate(symbol.name)], margin)
+            return [insertion(listing.file, lines_of(symbol.declared).end, text, Order.DECLARATION)]
+        owners = [
+            routine
+            for routine in self.project.routines
+            if routine.key == symbol.owner and symbol in routine.symbols.values()
+        ]
+        if symbol.storage is not ir.Storage.SAVED or not owners:
+            raise Refusal(
+                f"a called routine reaches '{symbol.name}', which no clause makes private"
+            )
+        return [self._declared_threadprivate(owners[0], symbol.name)]
+
+    def keep_static(self, symbol: ir.Symbol) -> Edit:
+        if self.routine.pure or self.in_block(symbol):
+            raise Refusal("SAVE is not allowed there")
+        if self.routine.kind != "program" and _is_reset(symbol):
+            raise Refusal("SAVE would keep components that each call resets")
+        return self.declaration(f"{self.keyword('save')} {self.name_of(symbol)}", Order.ATTRIBUTE)
+
+    def _operator(self, operator: str) -> str:
+        if operator in _LOGICAL:
+            return self.keyword(f".{operator}.")
+        if operator.isalpha() and self.intrinsic_name(operator).lower() != operator:
+            raise Refusal(f"the program's own '{operator}' hides the reduction's operator")
+        return self.keyword(operator)
+
+    def _threadprivate(self, name: str) -> str:
+        return self.keyword(f"{SENTINEL} threadprivate({name})")
+
+    def _declared_threadprivate(self, routine: ir.Routine, name: str) -> Edit:
+        if routine.span.file not in self.project.sources or routine.doubts or routine.pure:
+            raise Refusal(f"{name} cannot be declared threadprivate in {routine.name}")
+        owner = type(self)(self.project, routine)
+        return owner.declaration(owner._threadprivate(name), Order.ATTRIBUTE)
+
+    def _threadprivate_common(self, block: str) -> list[Edit]:
+        if block == "//" or not block.startswith("/"):
+            raise Refusal("blank COMMON and EQUIVALENCE cannot be threadprivate")
+        if any(s.placement and s.placement.block == block for s in self.project.module_variables):
+            raise Refusal(f"COMMON {block} is declared in a module")
+        edits = []
+        for routine in self.project.routines:
+            offsets = [
+                symbol.placement.offset
+                for symbol in routine.symbols.values()
+                if symbol.placement and symbol.placement.block == block
+                if symbol.owner == routine.key
+            ]
+            if offsets and block in self._equivalenced_blocks(routine):
+                raise Refusal(f"COMMON {block} has an EQUIVALENCE in {routine.name}")
+            if offsets:
+                edits.append(self._declared_threadprivate(routine, block))
+        return edits
+
+    def _equivalenced_blocks(self, routine: ir.Routine) -> set[str]:
+        own = listing_of(self.project, routine.span.file).touching(routine.span)
+        homes = {symbol.declared.file for symbol in routine.symbols.values() if symbol.declared}
+        included = homes - set(self.project.sources)
+        lines = [*own, *(s for file in included for s in listing_of(self.project, file).statements)]
+        code = ",".join(line.code for line in lines if line.kind == "equivalence")
+        names = code.replace("(", ",").replace(")", ",").split(",")
+        placed = (routine.symbols[name].placement for name in names if name in routine.symbols)
+        return {placement.block for placement in placed if placement}
+
+
+def _opens(directive: str, construct: str) -> bool:
+    """END PARALLEL closes no PARALLEL DO."""
+    return directive.startswith(construct) and not directive[len(construct) :].startswith("do")
+
+
+def _is_reset(symbol: ir.Symbol) -> bool:
+    record = symbol.spec.record if isinstance(symbol, Variable) else None
+    return record is not None and (
+        record.hooked
+        or any(
+            field.storage is ir.Storage.SAVED
+            or field.traits & ir.Trait.ALLOCATABLE
+            or (not field.traits & ir.Trait.POINTER and _is_reset(field))
+            for field in record.fields.values()
+        )
+    )

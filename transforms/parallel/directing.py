@@ -1,0 +1,117 @@
+"""Gives one loop its directive."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.verdict import LoopReport, Verdict
+from naraview.frontends import ir
+from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.parallel.cost import Costs, is_uneven
+from naraview.transforms.parallel.program import Program
+from naraview.transforms.parallel.sharing import Sharing, Unit, unit_of
+from naraview.transforms.parallel.stack import Stack
+from naraview.transforms.subject import Change, Subject, described
+
+
+class Unapproved(Refusal):
+    pass
+
+
+class ReordersFloats(Refusal):
+    pass
+
+
+class Directed(NamedTuple):
+    node: Node
+    edits: list[Edit]
+    needs: dict[Unit, ir.Symbol]
+
+
+class Director:
+    def __init__(self, program: Program, reorder_floats: bool, costs: Costs | None) -> None:
+        """Without costs, no loop is too small."""
+        self.program, self.reorder_floats, self.costs = program, reorder_floats, costs
+        self.stack = Stack(program)
+
+    def direct(
+        self, node: Node, threadprivate: Mapping[Unit, ir.Symbol], directed: Collection[ir.Routine]
+    ) -> Directed:
+        """`directed` holds the routines that are being given directives."""
+        program = self.program
+        self._check_verdict(program.analysis.report(node))
+        for routine in program.reached_from([node]):
+            if routine in program.regions or routine in directed or routine is node.routine:
+                raise Refusal(f"it calls {routine.name}, which would start threads inside threads")
+        loop = program.subject(node)
+        loop.check_no_exit(stop=False)
+        sharing = Sharing(loop, threadprivate)
+        room = self.stack.room_in(node) - sum(
+            map(self._bytes_in, {**threadprivate, **sharing.needs})
+        )
+        if room < 0:
+            raise Refusal("the threadprivate variables would not fit a thread's stack")
+        for symbol in sharing.needs.values():
+            self.threadprivate(symbol)
+        sharing.settle(room)
+        if self.costs and (test := self.costs.size_test(loop, sharing.copied)):
+            sharing.clauses.conditions.append(test)
+        sharing.clauses.cyclic = is_uneven(loop)
+        return Directed(node, sharing.edits(), sharing.needs)
+
+    def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
+        program = self.program
+        if not program.is_whole and symbol.storage is not ir.Storage.SAVED:
+            raise Refusal(f"'{symbol.name}' must be threadprivate, which takes the whole program")
+        for node in program.threaded_nodes:
+            if unit_of(symbol) in map(unit_of, program.analysis.ordering.touched(node)):
+                raise Refusal(
+                    f"'{symbol.name}' must be threadprivate, but line {node.line} shares it"
+                )
+        owners = (r for r in program.project.routines if symbol.root in r.symbols.values())
+        edits = program.dialect(next(owners)).threadprivate(symbol.root)
+        if any(edit.span.file not in program.project.sources for edit in edits):
+            raise Refusal(f"'{symbol.name}' must be threadprivate, but an include declares it")
+        return edits
+
+    def _check_verdict(self, report: LoopReport) -> None:
+        if not report.verdict.approved:
+            blocking = [each for each in report.dependences if not each.removable]
+            shown = [each for each in blocking if each.witness and report.verdict is Verdict.SERIAL]
+            causes = [*shown, *report.reasons, *blocking]
+            raise Unapproved(
+                f"it is {report.verdict}" + "".join(f": {described(c)}" for c in causes[:1])
+            )
+        for remedy in report.remedies:
+            if remedy.reorders_floats and not self.reorder_floats:
+                raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
+
+    def _bytes_in(self, unit: Unit) -> int:
+        return max(
+            sum(self.program.dialect(routine).bytes_of(s) or 0 for s in members)
+            for routine in self.program.project.routines
+            for members in [
+                [s for s in routine.symbols.values() if unit_of(s) == unit and not s.parent]
+            ]
+        )
+
+
+def openmp(subject: Subject, index: str | None, reorder_floats: bool) -> Change:
+    """The step: this loop, or another of its nest, gets a directive whatever its size."""
+    loop = subject.relative(index) if index else subject
+    program = Program(loop.analysis)
+    program.check_undirected(loop.node)
+    if loop.node.routine in program.threaded:
+        raise Refusal(f"a loop that has a directive calls {loop.node.routine.name}")
+    director = Director(program, reorder_floats, None)
+    try:
+        directed = director.direct(loop.node, {}, ())
+    except ReordersFloats as refusal:
+        raise Refusal(f"{refusal}; to allow that, use openmp(reorder-floats)") from None
+    shared = [edit for symbol in directed.needs.values() for edit in director.threadprivate(symbol)]
+    static, warnings = director.stack.kept_static(
+        program.threaded | program.reached_from([loop.node])
+    )
+    if warnings:
+        raise Refusal(warnings[0])
+    return Change(directed.edits + shared + static)

@@ -1,0 +1,213 @@
+"""Chooses the loops of a program that get a directive."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+
+from naraview.analysis.htg import Kind, Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Verdict
+from naraview.frontends import ir
+from naraview.frontends.project import Progress, Project
+from naraview.transforms.edits import Edit, Refusal, Untidy
+from naraview.transforms.parallel.cost import Costs, TooSmall
+from naraview.transforms.parallel.directing import Directed, Director, ReordersFloats, Unapproved
+from naraview.transforms.parallel.program import Program
+from naraview.transforms.parallel.sharing import Clash, Unit
+from naraview.transforms.rewriting import changed_texts, edited_texts, reread
+
+_ENOUGH_TRIPS = 16
+"""Fewer iterations leave cores idle, so inner loops that hold most of the work come first."""
+_MOST_OF_THE_WORK = 0.8
+
+
+class Cause(StrEnum):
+    """Why a loop gets no directive."""
+
+    INSIDE = "inside a parallel loop"
+    DIRECTED = "already under OpenMP"
+    OUTER = "too few iterations, so its inner loops have one"
+    SERIAL = "serial"
+    UNKNOWN = "unknown"
+    FLOATS = "floating-point sums or products (--reorder-floats allows them)"
+    SMALL = "too small to gain (--all allows them)"
+    REFUSED = "parallel, but no directive would be safe"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What became of one loop. The line is that of the unchanged source."""
+
+    name: str
+    file: str
+    line: int
+    work: float
+    cause: Cause | None = None
+    """None if it gets a directive."""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    original: Project
+    outcomes: list[Outcome]
+    warnings: list[str]
+    reorders_floats: bool
+    _tidied: Project
+    _shared: list[Edit]
+    _edits: dict[int, list[Edit]]
+    """By place in `outcomes`."""
+
+    @property
+    def chosen(self) -> list[Outcome]:
+        return [self.outcomes[place] for place in self._edits]
+
+    @cached_property
+    def result(self) -> Project:
+        return self.with_first(len(self._edits)) if self._edits else self.original
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Of the files that change, by path."""
+        return changed_texts(self.original, self.result)
+
+    def with_first(self, count: int) -> Project:
+        """The program with only some of its directives."""
+        edits = [edit for own in list(self._edits.values())[:count] for edit in own]
+        return reread(self._tidied, edited_texts(self._tidied, self._shared + edits))
+
+
+def plan_directives(
+    analysis: Analysis,
+    *,
+    reorder_floats: bool = False,
+    every_size: bool = False,
+    progress: Progress | None = None,
+) -> Plan:
+    original, places = analysis.project, [loop.line for loop in analysis.loops()]
+    while True:
+        planner = _Planner(analysis, reorder_floats, every_size, progress)
+        choice = planner.settle()
+        if not choice.tidying:
+            break
+        edits = dict.fromkeys(choice.tidying)
+        analysis = Analysis(reread(analysis.project, edited_texts(analysis.project, edits)))
+    outcomes, directed = [], {}
+    for place, (loop, line) in enumerate(zip(analysis.loops(), places, strict=True)):
+        outcome = Outcome(loop.name, loop.span.file.path, line, planner.work(loop))
+        if loop in choice.directed:
+            directed[place] = choice.directed[loop].edits
+        else:
+            cause, detail = choice.left.get(loop, (Cause.INSIDE, ""))
+            outcome = replace(outcome, cause=cause, detail=detail)
+        outcomes.append(outcome)
+    director = planner.director
+    shared, warnings = director.stack.kept_static(choice.threaded) if directed else ([], [])
+    shared += [edit for symbol in choice.needs.values() for edit in director.threadprivate(symbol)]
+    reorders = any(
+        r.reorders_floats for loop in choice.directed for r in analysis.report(loop).remedies
+    )
+    return Plan(original, outcomes, warnings, reorders, analysis.project, shared, directed)
+
+
+@dataclass
+class _Choice:
+    threaded: set[ir.Routine]
+    directed: dict[Node, Directed] = field(default_factory=dict)
+    routines: set[ir.Routine] = field(default_factory=set)
+    """Those that hold the directed loops."""
+    left: dict[Node, tuple[Cause, str]] = field(default_factory=dict)
+    tidying: list[Edit] = field(default_factory=list)
+    lost: Counter[Unit] = field(default_factory=Counter)
+    """The work of the loops that each threadprivate unit stands in the way of."""
+
+    @property
+    def needs(self) -> dict[Unit, ir.Symbol]:
+        return {unit: s for each in self.directed.values() for unit, s in each.needs.items()}
+
+
+class _Planner:
+    def __init__(
+        self, analysis: Analysis, reorder_floats: bool, every_size: bool, progress: Progress | None
+    ) -> None:
+        self.analysis, self.progress, self.every_size = analysis, progress, every_size
+        self.program = Program(analysis)
+        costs = None if every_size else Costs(analysis)
+        self.director = Director(self.program, reorder_floats, costs)
+        self.threadprivate: dict[Unit, ir.Symbol] = {}
+        self.barred: set[Unit] = set()
+
+    def settle(self) -> _Choice:
+        """Making storage threadprivate frees some loops and blocks others; more work wins."""
+        while True:
+            choice = self._choose()
+            if choice.needs.keys() - self.threadprivate.keys():
+                self.threadprivate |= choice.needs
+                continue
+            gained: Counter[Unit] = Counter()
+            for each in choice.directed.values():
+                gained.update(dict.fromkeys(each.needs, int(self.work(each.node)) + 1))
+            losers = [unit for unit in self.threadprivate if gained[unit] <= choice.lost[unit]]
+            if not losers:
+                return choice
+            self.barred.add(losers[0])
+            del self.threadprivate[losers[0]]
+
+    def work(self, loop: Node) -> float:
+        return self.analysis.work.total(loop.statement, loop.routine) if loop.statement else 0.0
+
+    def _choose(self) -> _Choice:
+        choice, routines = _Choice(set(self.program.threaded)), self.program.callers_first()
+        for done, routine in enumerate(routines, 1):
+            if routine not in choice.threaded:
+                for directed in self._below(self.analysis.htg(routine), choice):
+                    choice.directed[directed.node] = directed
+                    choice.routines.add(routine)
+                    choice.threaded |= self.program.reached_from([directed.node])
+            if self.progress:
+                self.progress(done, len(routines))
+        return choice
+
+    def _below(self, level: Node, choice: _Choice) -> list[Directed]:
+        loops = (child for child in level.children if child.kind is Kind.LOOP)
+        return [directed for loop in loops for directed in self._in(loop, choice)]
+
+    def _in(self, loop: Node, choice: _Choice) -> list[Directed]:
+        """The outermost loops of a nest that can have a directive."""
+        try:
+            if region := self.program.region_at(loop):
+                choice.left[loop] = (Cause.DIRECTED, "")
+                return [] if region.start < loop.span.start else self._below(loop, choice)
+            directed = self.director.direct(loop, self.threadprivate, choice.routines)
+            for unit in self.barred.intersection(directed.needs):
+                name = directed.needs[unit].name
+                raise Refusal(f"'{name}' must be threadprivate, which would block more work")
+        except Untidy as untidy:
+            choice.tidying += untidy.edits
+            directed = Directed(loop, [], {})
+        except Refusal as refusal:
+            choice.left[loop] = (self._cause(loop, refusal), str(refusal))
+            if isinstance(refusal, Clash):
+                choice.lost[refusal.unit] += int(self.work(loop))
+            return self._below(loop, choice)
+        if (
+            self.every_size
+            or self.analysis.work.trips(self.program.subject(loop).statement) >= _ENOUGH_TRIPS
+        ):
+            return [directed]
+        trial = replace(choice, left={}, tidying=[], lost=Counter())
+        inner = self._below(loop, trial)
+        work = sum(self.work(each.node) for each in inner)
+        if trial.tidying or work < _MOST_OF_THE_WORK * self.work(loop):
+            return [directed]
+        choice.left |= trial.left | {loop: (Cause.OUTER, "")}
+        return inner
+
+    def _cause(self, loop: Node, refusal: Refusal) -> Cause:
+        if isinstance(refusal, Unapproved):
+            serial = self.analysis.report(loop).verdict is Verdict.SERIAL
+            return Cause.SERIAL if serial else Cause.UNKNOWN
+        if isinstance(refusal, ReordersFloats):
+            return Cause.FLOATS
+        return Cause.SMALL if isinstance(refusal, TooSmall) else Cause.REFUSED

@@ -1,0 +1,43 @@
+"""Turns edits into texts, and reads those again."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from naraview.frontends.project import Project
+from naraview.frontends.source import SourceFile
+from naraview.transforms.dialect import language_of
+from naraview.transforms.edits import Edit, Refusal, diff
+
+
+def edited_texts(project: Project, edits: Iterable[Edit]) -> dict[str, str]:
+    """The new text of each file that changes, by path."""
+    by_file: dict[SourceFile, list[Edit]] = {}
+    for edit in edits:
+        by_file.setdefault(edit.span.file, []).append(edit)
+    for file in by_file.keys() - set(project.sources):
+        raise Refusal(f"it would change {file.path}, which other files may include too")
+    return {
+        file.path: language_of(file).rewritten(project, file, own) for file, own in by_file.items()
+    }
+
+
+def reread(project: Project, texts: Mapping[str, str]) -> Project:
+    """The project with new texts, which must read as well as the old."""
+    edited = project.with_texts(texts)
+    known = Counter(problem.file for problem in project.problems)
+    for problem in edited.problems:
+        known[problem.file] -= 1
+        if known[problem.file] < 0:
+            raise Refusal(f"the result would not be readable: {problem.message}")
+    return edited
+
+
+def changed_texts(old: Project, new: Project) -> dict[str, str]:
+    """What steps have changed, by path."""
+    pairs = zip(old.sources, new.sources, strict=True)
+    return {before.path: after.text for before, after in pairs if before.text != after.text}
+
+
+def unified_diff(old: Project, new: Project) -> str:
+    texts = changed_texts(old, new)
+    return "".join(diff(path, old.files[path].text, text) for path, text in texts.items())

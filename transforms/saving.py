@@ -1,0 +1,60 @@
+"""Writes rewritten sources: all of them, or none."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from naraview.errors import NaraViewError, UsageError
+from naraview.files import replacing
+from naraview.frontends.project import Project
+from naraview.frontends.source import SourceFile, encode
+
+
+def save(project: Project, texts: Mapping[str, str]) -> None:
+    """A file of the project is replaced only if it still holds what was read."""
+    read = {os.path.realpath(path): file for path, file in project.files.items()}
+    with ExitStack() as staged:
+        for path, text in texts.items():
+            scratch = staged.enter_context(replacing(path))
+            scratch.write_bytes(encode(text))
+        for path in texts:
+            if file := read.get(os.path.realpath(path)):
+                _check_unchanged(file)
+
+
+def destinations(
+    project: Project, given: Sequence[str], folder: str | os.PathLike[str]
+) -> dict[str, str]:
+    """Where each source, and each include inside a given folder, goes in a copy of the program."""
+    roots = [Path(os.path.abspath(path)) for path in given if os.path.isdir(path)]
+    if not given:  # the compile commands list the files
+        roots = [
+            Path(os.path.commonpath([Path(f.path).absolute().parent for f in project.sources]))
+        ]
+    named = set(map(os.path.abspath, given))
+    read = set(map(os.path.realpath, project.files))
+    places: dict[str, str] = {}
+    for path, file in project.files.items():
+        whole = Path(os.path.abspath(path))
+        inside = [whole.relative_to(root) for root in roots if whole.is_relative_to(root)]
+        if str(whole) not in named and not inside and file not in project.sources:
+            continue
+        place = os.path.join(folder, whole.name if str(whole) in named or not inside else inside[0])
+        if place in places:
+            raise UsageError(f"{places[place]} and {path} would both be written to {place}")
+        if os.path.realpath(place) in read:
+            raise UsageError(f"{place} is one of the sources; give another folder, or --in-place")
+        places[place] = path
+    return {path: place for place, path in places.items()}
+
+
+def _check_unchanged(file: SourceFile) -> None:
+    try:
+        same = Path(file.path).read_bytes() == encode(file.text)
+    except OSError:
+        same = False
+    if not same:
+        raise NaraViewError(f"{file.path} has changed since it was read; nothing was written")
+    if not os.access(file.path, os.W_OK):
+        raise NaraViewError(f"{file.path} is read-only; nothing was written")

@@ -1,0 +1,1 @@
+"""The transformations. Each checks a `Subject`, then refuses or returns a `Change`."""

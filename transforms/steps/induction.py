@@ -1,0 +1,92 @@
+"""`substitute`: an induction variable in closed form."""
+
+import re
+
+from naraview.frontends import ir
+from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.subject import Change, Subject, arguments_in, described
+from naraview.transforms.terms import Term, symbols_in, whole
+
+
+def substitute(loop: Subject, name: str) -> Change:
+    symbol = loop.variable(name)
+    remedy = loop.remedies.get(symbol, {}).get("induction")
+    step = remedy.step if remedy else None
+    if step is None or symbol.type is not ir.Type.INTEGER:
+        carried = loop.dependences_on(symbol)
+        left = f", so {described(carried[0])} stays" if carried else ""
+        raise Refusal(f"'{symbol.name}' does not grow by a known step in each iteration{left}")
+    if is_steady(loop, step) and (edits := _without_increment(loop, symbol, step)):
+        return Change(edits)
+    return Change(restart(loop, symbol, step))
+
+
+def inductions(loop: Subject) -> list[str]:
+    return [loop.name_of(s) for s, kinds in loop.remedies.items() if "induction" in kinds]
+
+
+def is_steady(loop: Subject, step: str) -> bool:
+    """Whether every iteration adds the same."""
+    return not _index_pattern(loop).search(step)
+
+
+def restart(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit]:
+    """Each iteration works out the value that it starts with."""
+    dialect, over = loop.dialect, loop.range
+    name = dialect.name_of(symbol)
+    origin = dialect.fresh_name(name, "start")
+    gain = over.number * _step_at(loop, step, over.start)
+    if not is_steady(loop, step):  # an arithmetic series
+        ends = _step_at(loop, step, over.start) + _step_at(loop, step, over.index - over.step)
+        gain = (over.number * ends) // 2
+    return [
+        *dialect.around(loop.node, dialect.assign(origin, name), []),
+        *dialect.inside(loop.node, dialect.assign(name, Term.named(origin) + gain), []),
+        dialect.scalar(origin, symbol),
+    ]
+
+
+def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit]:
+    """Where one plain statement does the counting, take it out and rewrite each use."""
+    dialect, node = loop.dialect, loop.node
+    increments = [
+        each
+        for each in node.walk()
+        if isinstance(each.statement, ir.Assign) and each.statement.target.symbol is symbol
+    ]
+    if len(increments) != 1 or increments[0].statement not in loop.statement.body:
+        return []
+    increment = increments[0]
+    others = [child for child in node.children if child is not increment]
+    try:
+        refs = loop.references(symbol)
+    except Refusal:
+        return []
+    if (
+        loop.crossing_jump()
+        or loop.analysis.ordering.may_change(others, refs[0])
+        or not arguments_in([node]).isdisjoint(refs)
+        or any(s.element_bytes != symbol.element_bytes for s in symbols_in(*node.expressions))
+    ):
+        return []
+    start, gain = Term.named(dialect.name_of(symbol)), _step_at(loop, step, loop.range.start)
+    earlier = [ref for ref in refs if ref.span.start < increment.span.start]
+    later = [ref for ref in refs if ref.span.start >= increment.span.end]
+    final = dialect.assign(start, start + loop.trip_count * gain)
+    return [
+        *dialect.remove(increment),
+        *dialect.around(node, [], final if loop.is_live_after(symbol) else []),
+        *loop.replace(earlier, start + loop.range.number * gain),
+        *loop.replace(later, start + (loop.range.number + 1) * gain),
+    ]
+
+
+def _index_pattern(loop: Subject) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w%.$]){re.escape(str(loop.range.index))}(?![\w$])", re.IGNORECASE)
+
+
+def _step_at(loop: Subject, step: str, index: Term) -> Term:
+    if re.fullmatch(r"-?\d+", step):
+        return Term(int(step))
+    text = _index_pattern(loop).sub(lambda _: index.operand, loop.dialect.restyled(step))
+    return Term.of(whole(text))

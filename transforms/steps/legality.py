@@ -1,0 +1,84 @@
+"""The questions that reordering steps put to the dependence analysis."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
+
+from naraview.analysis.htg import Node
+from naraview.analysis.verdict import Dependence, DependenceKind, Reason
+from naraview.frontends import ir
+from naraview.transforms.edits import Refusal
+from naraview.transforms.subject import Subject, described, references_in
+
+Obstacle = Dependence | Reason
+
+
+def directed(loop: Node, direction: str) -> dict[Node, str]:
+    """For two accesses in one run of a loop."""
+    return dict.fromkeys(loop.enclosing_loops, "=") | {loop: direction}
+
+
+def violation(
+    loop: Subject,
+    first: Sequence[Node],
+    second: Sequence[Node],
+    directions: Mapping[Node, str],
+    ignoring: Iterable[ir.Symbol] = (),
+    only: ir.Symbol | None = None,
+    kinds: tuple[DependenceKind, ...] = ("flow", "anti", "output"),
+) -> Obstacle | None:
+    return loop.analysis.ordering.order_violation(
+        first, second, directions, set(ignoring), only, kinds
+    )
+
+
+def refusal(obstacle: Obstacle) -> Refusal:
+    if isinstance(obstacle, Reason):
+        return Refusal(f"the order may matter at {described(obstacle)}")
+    return Refusal(f"it would reverse {described(obstacle)}")
+
+
+def inner_indices(loop: Subject) -> set[ir.Symbol]:
+    """The indices of inner loops that mean nothing outside those loops."""
+    inner = [node for node in loop.node.loops()[1:] if node.counter]
+    indices = set()
+    for symbol in {node.counter.index.symbol for node in inner if node.counter}:
+        own = [node for node in inner if node.counter and node.counter.index.symbol is symbol]
+        bound = {ref for node in own for ref in references_in(node.children)}
+        bound.update(node.counter.index for node in own if node.counter)
+        if (
+            all(ref in bound for ref in loop.all_references if ref.symbol is symbol)
+            and not loop.is_hidden(symbol)
+            and not loop.is_live_after(symbol)
+        ):
+            indices.add(symbol)
+    return indices
+
+
+def scratch(loop: Subject) -> set[ir.Symbol]:
+    """The variables whose values never leave the iteration that made them."""
+    own = {s for s, kinds in loop.remedies.items() if kinds.keys() <= {"private", "threadprivate"}}
+    return own | inner_indices(loop)
+
+
+def check_any_order(band: Sequence[Subject], is_broken: Callable[[Sequence[str]], bool]) -> None:
+    """Refuse if a perfect nest has a dependence with directions that a new order breaks."""
+    outer, inner = band[0], band[-1]
+    for loop in band:
+        loop.check_no_exit()
+    exact = {
+        symbol
+        for symbol, kinds in outer.remedies.items()
+        if "reduction" in kinds and not kinds["reduction"].reorders_floats
+    }
+    ignoring, body = scratch(inner) | exact, inner.node.children
+    for vector in product("=<>", repeat=len(band)):
+        if leading(vector) == "<" and is_broken(vector):
+            directions = directed(outer.node, "=") | {
+                loop.node: way for loop, way in zip(band, vector, strict=True)
+            }
+            if obstacle := violation(outer, body, body, directions, ignoring):
+                raise refusal(obstacle)
+
+
+def leading(vector: Iterable[str]) -> str:
+    return next((direction for direction in vector if direction != "="), "=")

@@ -1,0 +1,197 @@
+"""`interchange`, `skew` and `tile`: new ways through a nest's iterations."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from naraview.frontends import ir
+from naraview.transforms.dialect import Code
+from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.steps.legality import check_any_order, leading
+from naraview.transforms.subject import Change, Subject
+from naraview.transforms.terms import Range, Term, is_harmless
+
+DEFAULT_TILE = 32
+_DEEPEST_BAND = 6
+
+
+def interchange(loop: Subject, index: str | None = None) -> Change:
+    outer, inner = _pair(loop, index)
+    band = _band(outer, len(inner.node.enclosing_loops) - len(outer.node.enclosing_loops) + 1)
+    check_any_order(band, lambda ways: leading([ways[-1], *ways[1:-1], ways[0]]) == ">")
+    indices = {each.index for each in band}
+    if not any(each.range.symbols & indices for each in band):
+        new_outer, new_inner = inner.range, outer.range
+    elif len(band) == 2:
+        new_outer, new_inner = _transposed(outer, inner)
+    else:
+        raise Refusal("the bounds depend on an outer index; interchange neighbours one at a time")
+    dialect = loop.dialect
+    edits = dialect.set_range(outer.node, new_outer) + dialect.set_range(inner.node, new_inner)
+    moved = len(band) - 1
+    return Change(edits + _kept_indices(band, [], []), [moved if loop is outer else -moved])
+
+
+def skew(loop: Subject, index: str | None = None, factor: int = 1) -> Change:
+    """The inner index gains a multiple of the outer. Iterations keep their order."""
+    outer, inner = _pair(loop, index)
+    if not factor:
+        raise Refusal("a factor of 0 changes nothing")
+    if outer.index.element_bytes != inner.index.element_bytes:
+        raise Refusal("the two indices are integers of different kinds")
+    inner.check_no_exit(stop=False)
+    dialect, over = loop.dialect, inner.range
+    shift = Term.named(dialect.name_of(outer.index), outer.index) * factor
+    restore = dialect.assign(over.index, over.index - shift)
+    return Change(
+        [
+            *inner.replace(inner.references(inner.index), over.index - shift),
+            *dialect.set_range(
+                inner.node, replace(over, start=over.start + shift, stop=over.stop + shift)
+            ),
+            *dialect.around(inner.node, [], restore if inner.is_live_after(inner.index) else []),
+        ]
+    )
+
+
+def tile(loop: Subject, *sizes: int) -> Change:
+    """One size for each loop of the nest, from this one inward."""
+    sizes = sizes or (DEFAULT_TILE,) * (2 if _only_child(loop) else 1)
+    if min(sizes) < 2:
+        raise Refusal("a tile is at least 2 iterations long")
+    band, dialect = _band(loop, len(sizes)), loop.dialect
+    check_any_order(band, lambda ways: ">" in ways)
+    edits, boxes = [], list[Range]()
+    ends: list[tuple[str, str]] = []
+    for each, size in zip(band, sizes, strict=True):
+        over = each.range
+        if not over.step.value:
+            raise Refusal(f"the step at line {each.node.line} is not a constant")
+        boxes.append(box := _bounding_box(each, boxes))
+        name = dialect.fresh_name(str(over.index), "tile")
+        corner = Term.named(name)
+        ends.append(dialect.repeat(Range(corner, box.start, box.stop, over.step * size)))
+        start = corner if box == over else dialect.extreme("max", [corner, over.start])
+        limits = [corner + over.step * (size - 1), over.stop]
+        stop = dialect.extreme("min" if over.step.value > 0 else "max", limits)
+        edits += dialect.set_range(each.node, replace(over, start=start, stop=stop))
+        edits.append(dialect.scalar(name, each.index))
+    before, after = [end[0] for end in ends], [end[1] for end in reversed(ends)]
+    return Change(_kept_indices(band, before, after) + edits)
+
+
+def neighbours(loop: Subject) -> list[str]:
+    """The indices of the loops directly inside and directly around this one."""
+    nodes = [*loop.node.children, *loop.node.enclosing_loops[-1:]]
+    return list(dict.fromkeys(node.index for node in nodes if node.index))
+
+
+def _pair(loop: Subject, index: str | None) -> tuple[Subject, Subject]:
+    """The outer first."""
+    if index is None and not neighbours(loop):
+        raise Refusal("no counted loop lies in or around this one")
+    other = loop.relative(index or neighbours(loop)[0])
+    if other is loop:
+        raise Refusal(f"'{index}' is this loop's own index; name another loop of the nest")
+    return (loop, other) if loop.node.holds(other.node) else (other, loop)
+
+
+def _only_child(loop: Subject) -> Subject | None:
+    children = loop.node.children
+    if (
+        len(children) == 1
+        and children[0].counter
+        and loop.dialect.holds_only(loop.node, children[0])
+    ):
+        return loop.of(children[0])
+    return None
+
+
+def _band(outer: Subject, depth: int) -> list[Subject]:
+    if depth > _DEEPEST_BAND:
+        raise Refusal(f"at most {_DEEPEST_BAND} loops can be reordered at once")
+    band = [outer]
+    while len(band) < depth:
+        inner = _only_child(band[-1])
+        if inner is None:
+            raise Refusal(
+                f"the body of the loop at line {band[-1].node.line} is not one loop and "
+                "nothing else; distribute may make it so"
+            )
+        band.append(inner)
+    return band
+
+
+def _kept_indices(band: Sequence[Subject], before: Code, after: Code) -> list[Edit]:
+    """Code around a reordered nest, which leaves the indices as the old order did."""
+    outer, dialect = band[0], band[0].dialect
+    for loop in band[1:]:
+        live = outer.is_live_after(loop.index)
+        bounds = ir.counter_expressions(loop.counter)[1:]
+        if not live and all(map(is_harmless, bounds)):
+            continue
+        if len(band) > 2:
+            fault = "index is read after the nest" if live else "bounds may be undefined earlier"
+            raise Refusal(f"the loop at line {loop.node.line} lies too deep, as its {fault}")
+        if live:
+            moving = outer.index in loop.range.symbols
+            after = after + (dialect.assign(outer.range.index, outer.range.last) if moving else [])
+            after += loop.final_index()
+        opening, closing = dialect.when(outer.runs)
+        before, after = [opening, *before], [*after, closing]
+    return dialect.around(outer.node, before, after + outer.final_index())
+
+
+def _slopes(
+    loop: Subject, term: Term, side: Literal["max", "min"], index: Term
+) -> list[tuple[int, Term]]:
+    slopes = [choice.split(index) for choice in term.choices(side)]
+    if None in slopes or loop.range.step.value != 1:
+        raise Refusal(
+            f"the range at line {loop.node.line} is not linear in '{index}' with a step of 1"
+        )
+    return [slope for slope in slopes if slope]
+
+
+def _bounding_box(loop: Subject, outer: Sequence[Range]) -> Range:
+    """A range that holds the loop's for all values of the outer indices."""
+    box, extreme = loop.range, loop.dialect.extreme
+    for around in outer:
+        if box.symbols & around.index.symbols:
+            if not around.step.value:
+                raise Refusal(f"the step of '{around.index}' is not a constant")
+            low, high = (around.start, around.stop)[:: 1 if around.step.value > 0 else -1]
+            lowers = _slopes(loop, box.start, "max", around.index)
+            uppers = _slopes(loop, box.stop, "min", around.index)
+            start = extreme("max", [(low if a > 0 else high) * a + b for a, b in lowers])
+            stop = extreme("min", [(high if a > 0 else low) * a + b for a, b in uppers])
+            box = replace(box, start=start, stop=stop)
+    return box
+
+
+def _transposed(outer: Subject, inner: Subject) -> tuple[Range, Range]:
+    """Solve the inner bounds for the outer index."""
+    old, index, dialect = outer.range, inner.range.index, outer.dialect
+    if not old.unit:
+        raise Refusal(f"the inner bounds depend on '{old.index}', whose step is not 1 or -1")
+    low, high = (old.start, old.stop)[:: old.step.value]
+    box = _bounding_box(inner, [old])
+    # Each says: factor * outer index <= limit.
+    limits = [(a, index - b) for a, b in _slopes(inner, inner.range.start, "max", old.index)]
+    limits += [(-a, b - index) for a, b in _slopes(inner, inner.range.stop, "min", old.index)]
+    # Division rounds toward zero, which is right wherever the old bound does not win.
+    lows = [low + (low * a - c - a - 1) // -a for a, c in limits if a < 0]
+    highs = [high - (high * a - c + a - 1) // a for a, c in limits if a > 0]
+    lows += [] if any(_is_past(each, low, box, 1) for each in lows) else [low]
+    highs += [] if any(_is_past(each, high, box, -1) for each in highs) else [high]
+    ends = (dialect.extreme("max", lows[::-1]), dialect.extreme("min", highs[::-1]))
+    return box, Range(old.index, *ends[:: old.step.value], step=old.step)
+
+
+def _is_past(limit: Term, bound: Term, over: Range, sign: int) -> bool:
+    """Whether a new limit is at least as tight as an old bound, all through a range."""
+    slope = ((limit - bound) * sign).split(over.index)
+    if slope is None:
+        return False
+    least = (over.start if slope[0] > 0 else over.stop) * slope[0] + slope[1]
+    return not least.parts and least.constant >= 0

@@ -1,0 +1,101 @@
+"""Compares a plan's program with the original, and finds the loop at fault."""
+
+import shutil
+import tempfile
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from naraview.errors import NaraViewError
+from naraview.frontends.project import Project
+from naraview.transforms.parallel.plan import Outcome, Plan
+from naraview.transforms.verify.outputs import first_difference
+from naraview.transforms.verify.scratch import Finished, Scratch
+from naraview.transforms.verify.settings import REORDERED_TOLERANCE, VerifyOptions
+
+
+class Mismatch(NaraViewError):
+    def __init__(self, message: str, loop: Outcome | None) -> None:
+        super().__init__(message)
+        self.loop = loop
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    tolerance: float
+    serial_seconds: float
+    seconds: dict[int, float]
+    """By the number of threads."""
+
+    @property
+    def speed_ups(self) -> dict[int, float]:
+        return {threads: self.serial_seconds / time for threads, time in self.seconds.items()}
+
+
+def verify(
+    plan: Plan, options: VerifyOptions | None = None, say: Callable[[str], None] = lambda _: None
+) -> Verification:
+    """Raises `Mismatch` if the directives change what the program does."""
+    options = options or VerifyOptions()
+    tolerance = options.tolerance
+    if tolerance is None:
+        tolerance = REORDERED_TOLERANCE if plan.reorders_floats else 0.0
+    with tempfile.TemporaryDirectory(prefix="naraview-", ignore_cleanup_errors=True) as folder:
+        say("Building and running the original")
+        trial = _Trial(Path(folder), plan.original, options, tolerance)
+        say("Building and running the result")
+        fault = trial.fault_in(plan.result, needs_threads=bool(plan.chosen))
+        if fault is None:
+            return Verification(tolerance, trial.expected.seconds, trial.seconds)
+        trial.check_repeatable()
+        say("The runs differ; looking for the loop")
+        counts = range(len(plan.chosen))
+        count = bisect_left(counts, True, key=lambda n: bool(trial.fault_in(plan.with_first(n))))
+    loop = plan.chosen[count - 1] if count else None
+    cause = "building with OpenMP, even with no loop in threads,"
+    if loop:
+        cause = f"the directive on {loop.name} ({loop.file}:{loop.line})"
+    raise Mismatch(f"{cause} changes the program: {fault}", loop)
+
+
+class _Trial:
+    def __init__(
+        self, folder: Path, original: Project, options: VerifyOptions, tolerance: float
+    ) -> None:
+        self.folder, self.options, self.tolerance = folder, options, tolerance
+        self.seconds: dict[int, float] = {}
+        self.original = Scratch(folder / "original", original, options)
+        where = f"in a copy of {self.original.root} " if options.run else ""
+        if (built := self.original.build(openmp=False)).status != 0:
+            raise NaraViewError(f"{where}the build of the original {built.failure}")
+        self.expected = self.original.run(1)
+        if self.expected.status != 0:
+            raise NaraViewError(f"{where}the original {self.expected.failure}")
+
+    def fault_in(self, project: Project, needs_threads: bool = False) -> str | None:
+        folder = self.folder / "result"
+        shutil.rmtree(folder, ignore_errors=True)
+        scratch = Scratch(folder, project, self.options)
+        if (built := scratch.build(openmp=True)).status != 0:
+            return f"its build {built.failure}"
+        if needs_threads and not scratch.uses_threads(since=self.folder.stat().st_mtime):
+            raise NaraViewError("the build ignored the directives; put $OPENMP among its flags")
+        for threads in self.options.thread_counts:
+            finished = scratch.run(threads)
+            self.seconds[threads] = finished.seconds
+            if finished.status != 0:
+                return f"on {threads} threads it {finished.failure}"
+            if difference := self._difference(finished):
+                return f"on {threads} threads, with a tolerance of {self.tolerance:g}, {difference}"
+        return None
+
+    def check_repeatable(self) -> None:
+        if difference := self._difference(self.original.run(1)):
+            raise NaraViewError(
+                f"two runs of the original differ; skip such lines with --ignore: {difference}"
+            )
+
+    def _difference(self, finished: Finished) -> str | None:
+        old, new = self.expected.output, finished.output
+        return first_difference(old, new, self.tolerance, self.options.ignore)

@@ -1,0 +1,47 @@
+"""What a user may set about a verification."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from naraview.errors import UsageError
+
+REORDERED_TOLERANCE = 1e-5
+MOST_THREADS = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class VerifyOptions:
+    build: str | None = None
+    """A shell command. `$OPENMP` is empty for the original, and the flag for the result."""
+    run: str | None = None
+    root: str | None = None
+    """The folder in whose copy the commands run."""
+    threads: Sequence[int] = ()
+    time_limit: float = 600.0
+    """Seconds, for each build and each run."""
+    tolerance: float | None = None
+    """Relative. By default none, unless floating-point sums are reordered."""
+    ignore: Sequence[str] = ()
+    """Regular expressions for lines that may differ."""
+
+    def __post_init__(self) -> None:
+        if self.build and not self.run:
+            raise UsageError("--build needs --run, the command that runs what it builds")
+        if not all(1 <= count <= MOST_THREADS for count in self.threads):
+            raise UsageError(f"--threads must lie between 1 and {MOST_THREADS}")
+        if not 0 < self.time_limit < 1e6 or not 0 <= (self.tolerance or 0) < 1:
+            raise UsageError("--time-limit must be a number of seconds, and --tolerance below 1")
+        for pattern in self.ignore:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise UsageError(
+                    f"--ignore '{pattern}' is no regular expression: {error}"
+                ) from None
+
+    @property
+    def thread_counts(self) -> list[int]:
+        """Five divides few loops evenly."""
+        return sorted(set(self.threads or (1, 2, 5, os.cpu_count() or 2)))
