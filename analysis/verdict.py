@@ -83,6 +83,17 @@ class Reason:
 
 
 @dataclass(frozen=True, slots=True)
+class Audit:
+    """What is found of an OpenMP directive that the loop already has."""
+
+    line: int
+    status: Literal["safe", "race", "clause", "unproven", "unchecked"]
+    """`clause`: there is no race, but with these clauses a result differs from the serial one."""
+    findings: tuple[Reason, ...] = ()
+    races: tuple[Dependence, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class LoopReport:
     name: str
     htg: int
@@ -100,3 +111,4 @@ class LoopReport:
     assumptions: tuple[str, ...] = ()
     work: float = 0.0
     """Estimated operations over the whole program, for ranking."""
+    audit: Audit | None = None

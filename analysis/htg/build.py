@@ -31,6 +31,7 @@ def _connect(node: Node, destination: Destination, label: str) -> None:
     if level is not node.parent:
         around = node.enclosing_loops
         while level is not None and level.kind is Kind.LOOP and level not in around:
+            level.entered_by_jump = True
             level.entries += [target] if isinstance(target, Node) else level.children[:1]
             target, level = level, level.parent
     _add_way_out(node, level, target, label)

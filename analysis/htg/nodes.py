@@ -63,6 +63,8 @@ class Node:
     last_id: int = -1
     """The subtree holds exactly the ids from `id` to this."""
     loop_name: str = ""
+    entered_by_jump: bool = False
+    """Of a DO loop whose body is reached from outside, past its first line."""
 
     @property
     def line(self) -> int:

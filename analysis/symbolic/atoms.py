@@ -12,6 +12,9 @@ from naraview.frontends import ir
 Aspect = tuple[str, int] | None
 """None for a variable's value, or `lower` or `upper` and the number of a dimension."""
 
+_INTEGRAL = (ir.Type.INTEGER, ir.Type.LOGICAL)
+_CHARACTER = ir.Type.CHARACTER
+
 
 class Input(Atom):
     """What a variable holds when its routine is entered."""
@@ -27,7 +30,10 @@ class Input(Atom):
 
 
 def is_tracked(symbol: ir.Symbol) -> bool:
-    return not symbol.dimensions and symbol.type in (ir.Type.INTEGER, ir.Type.LOGICAL)
+    """Whether it holds one integer: a number, a truth value or the code of a letter."""
+    if symbol.dimensions:
+        return False
+    return symbol.type in _INTEGRAL or (symbol.element_bytes == 1 and symbol.type is _CHARACTER)
 
 
 class Count(Atom):

@@ -138,6 +138,11 @@ class Known:
             return self._reaches(formula.poly) and self._reaches(-formula.poly)
         return (all if formula.relation == "and" else any)(map(self.implies, formula.parts))
 
+    def settle(self, formula: Formula) -> Formula:
+        if self.implies(formula):
+            return TRUE
+        return FALSE if self.implies(formula.negation) else formula
+
     def _reaches(self, poly: Poly) -> bool:
         least = self._least.get(poly.varying)
         return least is not None and least + poly.offset >= 0

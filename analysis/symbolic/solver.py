@@ -32,7 +32,7 @@ class WorkLimit(Exception):
 
 @dataclass
 class Solver:
-    steps_left: int
+    steps_left: float
     one_to_one: Set[Atom] = frozenset()
     """Arrays whose elements all differ."""
 
@@ -50,6 +50,11 @@ class Solver:
             return search.run(literals, tuple(pending))
         except TooHard:
             return Answer.UNSURE
+
+    def spend(self, steps: float) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise WorkLimit
 
     def refutes(self, goals: Condition, context: Condition = ()) -> bool:
         return self.solve(goals, context) is Answer.NEVER
@@ -104,10 +109,8 @@ class _Search:
             literals += linear
 
     def _point(self, literals: Condition) -> Point | None:
-        self._solver.steps_left -= 1
+        self._solver.spend(1)
         self._steps_left -= 1
-        if self._solver.steps_left < 0:
-            raise WorkLimit
         if self._steps_left < 0:
             raise TooHard
         given = least_point(literals, self._first) if literals else {}

@@ -1,24 +1,31 @@
 """Replacing atoms by polynomials, or by numbers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
-from naraview.analysis.symbolic.arithmetic import BUILDERS, MEANINGS, choice, relate
+from naraview.analysis.symbolic.arithmetic import BUILDERS, MEANINGS, at_least, choice, relate
 from naraview.analysis.symbolic.atoms import Term, term
-from naraview.analysis.symbolic.formulas import Condition, Formula, all_of, any_of
+from naraview.analysis.symbolic.formulas import Condition, Formula, Known, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ZERO, Atom, Monomial, Poly, number
 
 
 class Substitution:
     """Replaces independent atoms all at once, inside terms too, and remembers its results."""
 
-    def __init__(self, replacements: Mapping[Atom, Poly]) -> None:
-        self._replaced = frozenset(replacements)
+    def __init__(self, replacements: Mapping[Atom, Poly], known: Known | None = None) -> None:
+        """What is `known` settles the comparisons that the replacing gives."""
+        self.replaced = set(replacements)
         self._atoms = dict(replacements)
+        self._known = known
         self._formulas: dict[Formula, Formula] = {}
 
+    def add(self, atom: Atom, value: Poly) -> None:
+        """Nothing that holds the atom may have been substituted yet."""
+        self.replaced.add(atom)
+        self._atoms[atom] = value
+
     def poly(self, poly: Poly) -> Poly:
-        if not poly.depends_on(self._replaced):
+        if not poly.depends_on(self.replaced):
             return poly
         total = ZERO
         for monomial, coefficient in poly:
@@ -34,33 +41,41 @@ class Substitution:
     def _atom(self, atom: Atom) -> Poly:
         if atom in self._atoms:
             return self._atoms[atom]
-        if not isinstance(atom, Term) or atom.support.isdisjoint(self._replaced):
+        if not isinstance(atom, Term) or atom.support.isdisjoint(self.replaced):
             return atom.poly
-        arguments = map(self.poly, atom.arguments)
-        if atom.operator == "choice":
-            result = choice(self.formula(atom.test), *arguments)
-        elif atom.operator in BUILDERS:
-            result = BUILDERS[atom.operator](*arguments)
-        else:
-            result = term(atom.operator, *arguments)
+        arguments = [self.poly(argument) for argument in atom.arguments]
+        result = rebuilt(atom, arguments, self.formula(atom.test))
+        if self._known and atom.operator in ("max", "min"):
+            for larger, smaller in (arguments, arguments[::-1]):
+                if self._known.implies(at_least(larger, smaller)):
+                    result = larger if atom.operator == "max" else smaller
         self._atoms[atom] = result
         return result
 
     def formula(self, formula: Formula) -> Formula:
-        if formula.support.isdisjoint(self._replaced):
+        if formula.support.isdisjoint(self.replaced):
             return formula
         result = self._formulas.get(formula)
         if result is None:
-            if formula.poly:
-                result = relate(self.poly(formula.poly), formula.relation)
-            else:
+            if not formula.poly:
                 combine = all_of if formula.relation == "and" else any_of
                 result = combine(map(self.formula, formula.parts))
+            else:
+                result = relate(self.poly(formula.poly), formula.relation)
+                result = self._known.settle(result) if self._known else result
             self._formulas[formula] = result
         return result
 
     def condition(self, condition: Condition) -> Condition:
         return tuple([part for formula in condition for part in self.formula(formula).conjuncts])
+
+
+def rebuilt(atom: Term, arguments: Sequence[Poly], test: Formula) -> Poly:
+    """The same function of other arguments."""
+    if atom.operator == "choice":
+        return choice(test, *arguments)
+    build = atom.operator if callable(atom.operator) else BUILDERS.get(atom.operator)
+    return build(*arguments) if build else term(atom.operator, *arguments)
 
 
 class Point:

@@ -15,6 +15,7 @@ from naraview.errors import UsageError
 from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define, is_line_length
 
 if TYPE_CHECKING:
+    from naraview.analysis.program import Analysis
     from naraview.frontends.project import Progress, Project
 
 _PATIENCE_SECONDS = 1.0
@@ -70,6 +71,18 @@ def read_project(
     for problem in project.problems:
         say(str(problem))
     return project
+
+
+def read_analysis(
+    paths: Iterable[str | os.PathLike[str]], options: SourceOptions | None = None
+) -> "Analysis":
+    """As `read_project`, with the assumptions that cannot be read reported too."""
+    from naraview.analysis.program import Analysis
+
+    analysis = Analysis(read_project(paths, options))
+    for problem in analysis.problems[len(analysis.project.problems) :]:
+        say(str(problem))
+    return analysis
 
 
 def progress_meter(activity: str) -> "Progress":

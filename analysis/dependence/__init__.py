@@ -1,0 +1,1 @@
+"""From the accesses of a loop to its verdict."""

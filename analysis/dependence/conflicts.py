@@ -1,0 +1,141 @@
+"""The dependences that a loop carries on one variable, before any remedy."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from naraview.analysis.dependence.pairing import Fits, Meeting, Pairing
+from naraview.analysis.dependence.strides import separates, stride_guards
+from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.effects.cover import Gap, gap_of, may_meet
+from naraview.analysis.effects.records import Access
+from naraview.analysis.effects.storage import inherited_rank, pointer_of
+from naraview.analysis.symbolic.formulas import FALSE, Condition
+from naraview.analysis.symbolic.polynomials import Poly
+from naraview.analysis.symbolic.substitution import Point
+
+MAX_NARROWINGS = 8
+
+
+def _distinct(accesses: Sequence[Access]) -> list[Access]:
+    seen: dict[object, Access] = {}
+    for access in accesses:
+        key = (access.symbol, access.subscripts, access.condition, access.shown, access.spills)
+        seen.setdefault(key, access)
+    return list(seen.values())
+
+
+class Conflicts:
+    def __init__(self, trial: Trial, accesses: list[Access]) -> None:
+        self._trial = trial
+        self.accesses = accesses
+        self.all_writes = [access for access in accesses if access.write]
+        self._gaps: dict[Access, Gap | None] = {}
+
+    @cached_property
+    def writes(self) -> list[Access]:
+        return _distinct([write for write in self.all_writes if not write.echo])
+
+    @cached_property
+    def reads(self) -> list[Access]:
+        """The first of those that are alike, as it is the least likely to be covered."""
+        return _distinct([access for access in self.accesses if not access.write])
+
+    def pairs(self) -> Iterator[tuple[Access, Access]]:
+        """A source and a sink: anti dependences first, as they tell of a temporary best."""
+        yield from ((read, write) for read in self.reads[::-1] for write in self.writes)
+        yield from ((write, read) for write in self.writes for read in self.reads)
+        yield from ((write, other) for write in self.writes for other in self.writes)
+
+    def first(self, pairing: Pairing, fits: Fits) -> Meeting | None:
+        if self._are_separated(fits):
+            return None
+        for source, sink in self.pairs():
+            if meeting := self.meet(source, sink, pairing, fits):
+                return meeting
+        return None
+
+    def meet(
+        self,
+        source: Access,
+        sink: Access,
+        pairing: Pairing,
+        fits: Fits,
+        narrowed: tuple[Condition, ...] = ((), ()),
+    ) -> Meeting | None:
+        if not may_meet(source, sink) and not self._is_pointed and fits(source) and fits(sink):
+            return None
+        return pairing.meet(source, sink, fits, narrowed)
+
+    @cached_property
+    def _is_pointed(self) -> bool:
+        return any(a.symbol.parent and pointer_of(a.symbol) for a in self.accesses)
+
+    def _are_separated(self, fits: Fits) -> bool:
+        accesses, loop = self.accesses, self._trial.loop
+        rank = min([len(access.subscripts) for access in accesses])
+        axis = next((axis for axis in range(rank) if separates(loop, accesses, axis)), None)
+        if axis is None or self._is_pointed:
+            return False
+        if any(axis >= inherited_rank(access.symbol) for access in accesses):
+            return all(map(fits, self.writes)) and all(map(fits, self.reads))
+        return True
+
+    def guard(self) -> Condition | None:
+        """A test before the loop under which no dependence is left."""
+        trial = self._trial
+        if not all(access.subscripts for access in self.accesses):
+            return None
+        needed: Condition = ()
+
+        def fits(access: Access) -> bool:
+            nonlocal needed
+            guard = trial.columns.guard(access)
+            needed += guard or ()
+            return guard is not None
+
+        spills = any(access.spills for access in self.accesses)
+        for guard in [*[()] * spills, *stride_guards(trial.loop, self.writes + self.reads)]:
+            needed = guard
+            if not self._is_testable(guard):
+                continue
+            pairing = trial.pairing_under(guard) if guard else trial.pairing
+            if not self.first(pairing, fits) and self._is_testable(needed):
+                return needed if self._leaves_two_iterations(needed) else None
+        return None
+
+    def _is_testable(self, guard: Condition) -> bool:
+        return FALSE not in guard and all(map(self._trial.naming.rewriting.formula, guard))
+
+    def _leaves_two_iterations(self, guard: Condition) -> bool:
+        loop, pairing = self._trial.loop, self._trial.pairing
+        limits = loop.head.condition[len(loop.entry.condition) :]
+        goals = guard + limits + pairing.relation + pairing.later.condition(limits)
+        return isinstance(pairing.solve(goals), Point)
+
+    def gap(self, read: Access) -> Gap | None:
+        """The part of a read that takes a value from before its iteration."""
+        if read not in self._gaps:
+            trial = self._trial
+            floor = trial.loop.head.depth
+            self._gaps[read] = gap_of(read, self.all_writes, floor, trial.solver, trial.stated)
+        return self._gaps[read]
+
+    def exposed_meeting(
+        self, gap: Gap, write: Access, read_first: bool, fits: Fits
+    ) -> Meeting | None:
+        """Of a write with the part of another iteration's read that is not covered."""
+        pairing, read = self._trial.pairing, gap.read
+        for _ in range(MAX_NARROWINGS):
+            if read_first:
+                meeting = self.meet(read, write, pairing, fits, (gap.condition, ()))
+            else:
+                meeting = self.meet(write, read, pairing, fits, ((), gap.condition))
+            if meeting is None or (point := meeting.point) is None or gap.doubtful:
+                break
+
+            def value(poly: Poly, point: Point = point) -> int:
+                return point.value(poly if read_first else pairing.later.poly(poly))
+
+            if not gap.narrow(value, self._trial.solver):
+                return meeting
+        return meeting and meeting._replace(point=None)

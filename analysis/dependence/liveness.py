@@ -1,0 +1,144 @@
+"""Whether what a variable holds after a loop may be read later."""
+
+from naraview.analysis.dependence.callers import Callers
+from naraview.analysis.dependence.overlaps import Overlaps
+from naraview.analysis.effects.cover import gap_of
+from naraview.analysis.effects.footprints import outlives
+from naraview.analysis.effects.program import Effects
+from naraview.analysis.effects.records import Access, LoopRun, State
+from naraview.analysis.effects.runs import END, Run
+from naraview.analysis.effects.scope import DEAD
+from naraview.analysis.effects.storage import family, is_dummy_of
+from naraview.analysis.symbolic.formulas import Known
+from naraview.analysis.symbolic.solver import Solver, WorkLimit
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait
+from naraview.frontends.project import Project
+
+MAX_STEPS = 400
+
+
+class Liveness:
+    def __init__(
+        self, project: Project, effects: Effects, callers: Callers, overlaps: Overlaps
+    ) -> None:
+        self._project = project
+        self._effects = effects
+        self._callers = callers
+        self._overlaps = overlaps
+        self._on_return: dict[tuple[ir.Routine, Symbol], bool] = {}
+        self._read_first: dict[tuple[LoopRun, Symbol], bool] = {}
+
+    def after_loop(self, run: Run, loop: LoopRun, root: Symbol) -> bool:
+        return self._after(run, loop.entry, loop.last, root)
+
+    def rests_on_callers(self, run: Run, root: Symbol) -> bool:
+        """Whether it is dead on return only because the sources are the whole program."""
+        routine = run.scope.routine
+        is_open = routine.host is None and root.storage is not Storage.SAVED
+        return is_open and self._on_return.get((routine, root)) is False
+
+    def _after(self, run: Run, state: State, start: int, root: Symbol) -> bool:
+        if root.traits & (Trait.VOLATILE | Trait.POINTER | Trait.CRAY_POINTEE | Trait.UNSEEN):
+            return True
+        try:
+            return self._has_other_reader(run, root) or self._is_read(run, state, start, root)
+        except WorkLimit:
+            return True
+
+    def _has_other_reader(self, run: Run, root: Symbol) -> bool:
+        routine, universe = run.scope.routine, run.scope.universe
+        aliases = {alias.root for part in family(root) for alias in universe.aliases(part)}
+        for alias in aliases - {root}:
+            if any(not access.write for access in run.touching(alias)):
+                return True
+            is_pointed_to = routine.kind != "program" and outlives(alias, routine)
+            if is_pointed_to and not root.placement:
+                return True
+        suspects = self._overlaps.suspects(routine, root) if outlives(root, routine) else ()
+        return any(self._overlaps.between(routine, root, other) for other in suspects)
+
+    def _is_read(self, run: Run, state: State, start: int, root: Symbol) -> bool:
+        solver, known = Solver(MAX_STEPS), Known(state.condition)
+        by_count = run.loops_by_count
+        for depth in range(state.depth, -1, -1):
+            around = by_count[state.counts[depth - 1]] if depth else None
+            writes: list[Access] = []
+            reads: list[Access] = []
+            is_killed = False
+            for access in run.touching(root, start, around.last if around else END):
+                if is_killed := _kills(access, state):
+                    break
+                if access.write:
+                    writes.append(access)
+                elif DEAD not in access.condition or DEAD in state.condition:
+                    if not any(known.implies(formula.negation) for formula in access.condition):
+                        reads.append(access)
+                        if access.depth == depth and not writes:
+                            return True
+            if any(gap_of(read, writes, depth, solver, state.condition) for read in reads):
+                return True
+            if is_killed:
+                return False
+            if around:
+                if self._is_read_first(run, around, root, solver):
+                    return True
+                start = around.last
+        return run.exit is not None and self._is_live_on_return(run.scope.routine, root)
+
+    def _is_read_first(self, run: Run, loop: LoopRun, root: Symbol, solver: Solver) -> bool:
+        """Whether an iteration may read what it has not written."""
+        if (loop, root) not in self._read_first:
+            accesses = list(run.touching(root, loop.first, loop.last))
+            writes = [access for access in accesses if access.write]
+            reads = (access for access in accesses if not access.write)
+            gaps = (gap_of(read, writes, loop.head.depth, solver) for read in reads)
+            self._read_first[loop, root] = any(gaps)
+        return self._read_first[loop, root]
+
+    def _is_live_on_return(self, routine: ir.Routine, root: Symbol) -> bool:
+        if routine.kind == "program":
+            return False
+        if not outlives(root, routine):
+            return root.storage is Storage.RESULT
+        if (routine, root) not in self._on_return:
+            self._on_return[routine, root] = True  # as a recursive call may find it
+            self._on_return[routine, root] = self._is_read_by_callers(routine, root)
+        return self._on_return[routine, root]
+
+    def _is_read_by_callers(self, routine: ir.Routine, root: Symbol) -> bool:
+        if root.storage is Storage.SAVED and root.owner != routine.host:
+            owners = self._project.definitions(root.owner, routine)
+            return not owners or any(self._keeps(owner, root) for owner in owners)
+        if not self._callers.are_all_seen(routine):
+            return True
+        for caller, call in self._callers.calls_to(routine):
+            run = self._effects.run(caller)
+            for site in self._callers.sites(caller, call):
+                if not is_dummy_of(routine, root):
+                    theirs = run.scope.universe.adopt(root)
+                elif place := site.binding(routine).place_of(root):
+                    theirs = place.symbol.root
+                else:
+                    continue
+                if self._after(run, site.state, site.order + 2, theirs):
+                    return True
+        return False
+
+    def _keeps(self, owner: ir.Routine, saved: Symbol) -> bool:
+        """Whether a routine may read what an earlier call left in a variable of its own."""
+        footprint = self._effects.footprints.of(owner)
+        if owner in footprint.descendants or saved.placement or Trait.TARGET in saved.traits:
+            return True
+        return any(not region.write for region in self._effects.regions(owner, saved))
+
+
+def _kills(access: Access, state: State) -> bool:
+    return (
+        access.write
+        and access.sure
+        and not access.subscripts
+        and not access.echo
+        and access.symbol.parent is None
+        and access.condition == state.condition[: len(access.condition)]
+    )

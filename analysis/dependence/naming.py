@@ -1,0 +1,125 @@
+"""Expresses values by the variables that hold them where a loop starts."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from naraview.analysis.effects.records import LoopRun
+from naraview.analysis.effects.runs import Run
+from naraview.analysis.effects.storage import is_dummy_of, is_global
+from naraview.analysis.symbolic.arithmetic import is_defined, relate
+from naraview.analysis.symbolic.atoms import Term
+from naraview.analysis.symbolic.formulas import Formula, all_of, any_of
+from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly, number
+from naraview.analysis.symbolic.substitution import rebuilt
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+
+
+class Name(Atom):
+    """A variable, as the source would write it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+class Rewriting:
+    """Given what some values are called, works out what others are."""
+
+    def __init__(self, known: Iterable[tuple[Poly, Poly]]) -> None:
+        self._atoms: dict[Atom, Poly] = {}
+        pending = sorted(known, key=lambda pair: len(pair[0]))
+        while pending:
+            unsolved = [pair for pair in pending if not self._learn(*pair)]
+            if len(unsolved) == len(pending):
+                break
+            pending = unsolved
+
+    def _learn(self, value: Poly, called: Poly) -> bool:
+        unknown = [atom for atom in value.atoms() if self._atom(atom) is None]
+        if len(unknown) != 1:
+            return not unknown
+        scale, rest = value.split(unknown[0])
+        if scale.constant not in (1, -1) or (others := self.poly(rest)) is None:
+            return False
+        self._atoms[unknown[0]] = (called - others) * scale
+        return True
+
+    def _atom(self, atom: Atom) -> Poly | None:
+        if atom in self._atoms or not (isinstance(atom, Term) and is_defined(atom)):
+            return self._atoms.get(atom)
+        arguments = [self.poly(argument) for argument in atom.arguments]
+        test = self.formula(atom.test)
+        if test is None or None in arguments:
+            return None
+        return rebuilt(atom, [argument or ZERO for argument in arguments], test)
+
+    def poly(self, poly: Poly) -> Poly | None:
+        total = ZERO
+        for monomial, coefficient in poly:
+            product = number(coefficient)
+            for atom in monomial:
+                if (factor := self._atom(atom)) is None:
+                    return None
+                product *= factor
+            total += product
+        return total
+
+    def formula(self, formula: Formula) -> Formula | None:
+        if formula.poly:
+            poly = self.poly(formula.poly)
+            return None if poly is None else relate(poly, formula.relation)
+        parts = [self.formula(part) for part in formula.parts]
+        if None in parts:
+            return None
+        return (all_of if formula.relation == "and" else any_of)(filter(None, parts))
+
+
+class Naming:
+    def __init__(self, run: Run, loop: LoopRun) -> None:
+        self._run = run
+        self.loop = loop
+        self._names = run.names
+
+    def name(self, symbol: Symbol) -> str:
+        root = symbol.root
+        return self._names.get(root, root.name) + symbol.name[len(root.name) :]
+
+    def value(self, symbol: Symbol) -> Poly:
+        return self._run.scope.value(self.loop.entry, symbol)
+
+    @cached_property
+    def mentioned(self) -> list[Symbol]:
+        """The integers that the loop's text names."""
+        expressions = (e for node in self.loop.node.walk() for e in node.expressions)
+        refs = (part for part in ir.subexpressions(*expressions) if isinstance(part, ir.Ref))
+        return [symbol for symbol in dict.fromkeys(ref.symbol for ref in refs) if _counts(symbol)]
+
+    @cached_property
+    def visible(self) -> list[Symbol]:
+        """Those, and the others that are surely in scope."""
+        routine = self._run.scope.routine
+        around = [
+            s for s in self._names if _counts(s) and (is_dummy_of(routine, s) or is_global(s))
+        ]
+        unhidden = [symbol for symbol in around if routine.symbols.get(self.name(symbol)) is symbol]
+        return list(dict.fromkeys([*self.mentioned, *self.loop.entry.indices, *unhidden]))
+
+    @cached_property
+    def integers(self) -> dict[str, Poly]:
+        symbols = [*filter(_counts, self._names), *self.visible]
+        return {self.name(symbol): self.value(symbol) for symbol in symbols}
+
+    @cached_property
+    def rewriting(self) -> Rewriting:
+        """To names that the loop leaves alone, and that may be evaluated just before it."""
+        scope, loop = self._run.scope, self.loop
+        unsafe = Trait.OPTIONAL | Trait.SYNTHETIC | Trait.POINTER | Trait.ALLOCATABLE
+        return Rewriting(
+            (self.value(symbol), Name(self.name(symbol)).poly)
+            for symbol in self.visible
+            if not symbol.traits & unsafe and scope.value(loop.head, symbol) == self.value(symbol)
+        )
+
+
+def _counts(symbol: Symbol) -> bool:
+    return symbol.type is ir.Type.INTEGER and not symbol.dimensions

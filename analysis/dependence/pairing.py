@@ -1,0 +1,198 @@
+"""The dependence test: can two accesses, at two given moments, touch one element?"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from naraview.analysis.effects.extents import in_bounds, offset_of
+from naraview.analysis.effects.records import Access, LoopRun
+from naraview.analysis.effects.storage import inherited_rank, is_part, pointer_of
+from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
+from naraview.analysis.symbolic.atoms import Count, Input, Term
+from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known
+from naraview.analysis.symbolic.polynomials import Atom, Poly
+from naraview.analysis.symbolic.solver import Answer, Solver
+from naraview.analysis.symbolic.substitution import Point, Substitution
+
+PAIR_COST = 0.02
+"""In the solver's steps."""
+
+
+class Meeting(NamedTuple):
+    source: Access
+    sink: Access
+    point: Point | None
+    """None where they may meet, but that cannot be shown."""
+    goals: Condition = ()
+    cause: Atom | None = None
+    """A value in the subscripts that is not followed."""
+
+
+class Touch(NamedTuple):
+    """When two accesses are to one element."""
+
+    condition: Condition
+    differences: list[Poly]
+    exact: bool = True
+
+
+ANYWHERE = Touch((), [], exact=False)
+Fits = Callable[[Access], bool]
+"""Whether an access stays within its columns."""
+
+
+class Pairing:
+    """The source is seen as it is; `later` renames the sink's counts."""
+
+    def __init__(
+        self, solver: Solver, context: Condition, given: int, floor: int, relation: Condition = ()
+    ) -> None:
+        """The first `given` conjuncts and the first `floor` counts are the same for both."""
+        self.solver = solver
+        self.context = context
+        self.later = Substitution({})
+        self.gap: Count | None = None
+        self.relation = relation
+        self.apart: set[str] = set()
+        """Names of pointers that the user says have a target each."""
+        self._given = given
+        self._floor = floor
+        self._known = Known(relation)
+        self._renamed: dict[Access, tuple[Poly, ...]] = {}
+        self._answers: dict[Condition, Point | Answer] = {}
+
+    @classmethod
+    def carried_by(cls, loop: LoopRun, solver: Solver, context: Condition) -> Pairing:
+        gap = loop.count.twin
+        entry = loop.entry
+        pairing = cls(solver, context, len(entry.condition), entry.depth, (at_least(gap.poly),))
+        pairing.later.add(loop.count, loop.count.poly + gap.poly + 1)
+        pairing.gap = gap
+        return pairing
+
+    def renamed(self, sink: Access) -> tuple[Poly, ...]:
+        subscripts = self._renamed.get(sink)
+        if subscripts is None:
+            for count in sink.counts[self._floor :]:
+                if count not in self.later.replaced:
+                    self.later.add(count, count.twin.poly)
+            subscripts = self._renamed[sink] = tuple(map(self.later.poly, sink.subscripts))
+        return subscripts
+
+    def meet(
+        self, source: Access, sink: Access, fits: Fits, narrowed: tuple[Condition, ...] = ((), ())
+    ) -> Meeting | None:
+        """For parts of one variable. `narrowed` holds further conditions on each access."""
+        self.solver.spend(PAIR_COST)
+        ours, theirs = source.symbol, sink.symbol
+        if ours is not theirs and not (is_part(ours, theirs) or is_part(theirs, ours)):
+            return None
+        found = self.meet_at(source, sink, self._by_subscripts(source, sink), narrowed)
+        if found or len(source.subscripts) < 2 or (fits(source) and fits(sink)):
+            return found
+        return self.meet_at(source, sink, self._by_offsets(source, sink), narrowed)
+
+    def _by_subscripts(self, source: Access, sink: Access) -> Touch | None:
+        pairs = zip(source.subscripts, self.renamed(sink), strict=False)
+        differences = [ours - theirs for ours, theirs in pairs]
+        if source.symbol.parent and (pointer := pointer_of(source.symbol)):
+            # The pointers of two structures may have one target.
+            if any(differences[: inherited_rank(pointer)]) and pointer.name not in self.apart:
+                return ANYWHERE
+        return self._all_zero(differences)
+
+    def _all_zero(self, differences: list[Poly]) -> Touch | None:
+        equations: Condition = ()
+        for difference in filter(None, differences):
+            equation = equal(difference)
+            if equation is FALSE or self._known.implies(equation.negation):
+                return None
+            equations += equation.conjuncts
+        return Touch(equations, differences)
+
+    def _by_offsets(self, source: Access, sink: Access) -> Touch | None:
+        if source.symbol is not sink.symbol or not (_is_element(source) and _is_element(sink)):
+            return ANYWHERE
+        holders = zip(source.subscripts, self.renamed(sink), strict=True)
+        differences = [a - b for a, b in holders][: inherited_rank(source.symbol)]
+        return self._all_zero([*differences, offset_of(source) - self.later.poly(offset_of(sink))])
+
+    def in_storage(self, source: Access, sink: Access, lead: int, fits: Fits) -> Touch | None:
+        """For two variables, of which the sink's starts `lead` bytes after the source's."""
+        ours, theirs = source.symbol.element_bytes, sink.symbol.element_bytes
+        is_plain = not (source.symbol.parent or sink.symbol.parent)
+        if not (ours and theirs and is_plain and _is_element(source) and _is_element(sink)):
+            return ANYWHERE
+        renamed = self.renamed(sink)
+        shapes = [[b.extent for b in access.bounds[:-1]] for access in (source, sink)]
+        is_alike = ours == theirs and not lead and shapes[0] == shapes[1]
+        if is_alike and len(renamed) == len(source.subscripts) and fits(source) and fits(sink):
+            parts = zip(source.subscripts, source.bounds, renamed, sink.bounds, strict=True)
+            return self._all_zero([(a - at.lower) - (b - to.lower) for a, at, b, to in parts])
+        distance = self.later.poly(offset_of(sink)) * theirs + lead - offset_of(source) * ours
+        return Touch((at_least(distance, 1 - theirs), at_most(distance, ours - 1)), [distance])
+
+    def meet_at(
+        self,
+        source: Access,
+        sink: Access,
+        touch: Touch | None,
+        narrowed: tuple[Condition, ...] = ((), ()),
+    ) -> Meeting | None:
+        if touch is None:
+            return None
+        self.renamed(sink)
+        goals = (
+            *touch.condition,
+            *self.relation,
+            *source.condition[self._given :],
+            *narrowed[0],
+            *self.later.condition(sink.condition[self._given :] + narrowed[1]),
+        )
+        answer = self.solve(goals)
+        if answer is Answer.NEVER:
+            return None
+        cause = _unfollowed(touch.differences)
+        if (
+            not isinstance(answer, Point)
+            or cause
+            or not (touch.exact and source.shown and sink.shown)
+        ):
+            return Meeting(source, sink, None, goals, cause)
+        return self._within_bounds(Meeting(source, sink, answer, goals))
+
+    def solve(self, goals: Condition) -> Point | Answer:
+        if goals not in self._answers:
+            self._answers[goals] = self.solver.solve(goals, self.context, self.gap)
+        return self._answers[goals]
+
+    def _within_bounds(self, meeting: Meeting) -> Meeting | None:
+        """A witness should be a run that the program may really make."""
+        source, sink, point, goals, _ = meeting
+        assert point is not None
+        outer = [formula for formula in self.context if _is_counted(formula)]
+        limits = (*in_bounds(source), *self.later.condition(in_bounds(sink)), *outer)
+        if all(map(point.holds, limits)):
+            return meeting
+        answer = self.solve(goals + limits)
+        if isinstance(answer, Point):
+            return Meeting(source, sink, answer, goals + limits)
+        # Where an access is never in bounds, the source has shown that bounds mean nothing.
+        alone = ((*a.condition[self._given :], *in_bounds(a), *outer) for a in (source, sink))
+        if answer is Answer.NEVER and all(isinstance(self.solve(one), Point) for one in alone):
+            return None
+        return meeting
+
+
+def _is_element(access: Access) -> bool:
+    return len(access.subscripts) == len(access.symbol.dimensions)
+
+
+def _is_counted(formula: Formula) -> bool:
+    return any(isinstance(atom, Count) for atom in formula.atoms)
+
+
+def _unfollowed(differences: list[Poly]) -> Atom | None:
+    atoms = [a for a in free_atoms(*differences) if not isinstance(a, Count | Input)]
+    return max(atoms, key=lambda a: isinstance(a, Term) and a.operator == "element", default=None)

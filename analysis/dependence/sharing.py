@@ -1,0 +1,116 @@
+"""Dependences between two names for the same storage."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from naraview.analysis.dependence.overlaps import Overlaps
+from naraview.analysis.dependence.pairing import ANYWHERE, Fits, Meeting, Pairing
+from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
+from naraview.analysis.effects.extents import overruns
+from naraview.analysis.effects.footprints import outlives
+from naraview.analysis.effects.records import Access
+from naraview.analysis.effects.runs import Run
+from naraview.analysis.effects.storage import bytes_between, is_part, share_block
+from naraview.analysis.verdict import Reason
+from naraview.frontends.ir import Symbol
+from naraview.frontends.source import Span
+
+
+class Sharing(NamedTuple):
+    ours: Symbol
+    theirs: Symbol
+    lead: int | None
+    """How many bytes after ours theirs starts, if that is known."""
+    call: Span | None = None
+    """The call that makes them overlap."""
+
+    def meetings(
+        self, source: Access, sink: Access, pairing: Pairing, fits: Fits
+    ) -> Meeting | None:
+        if self.lead is None:
+            return pairing.meet_at(source, sink, ANYWHERE)
+        lead = self.lead if is_part(source.symbol, self.ours) else -self.lead
+        return pairing.meet_at(source, sink, pairing.in_storage(source, sink, lead, fits))
+
+
+def sharings(
+    run: Run, overlaps: Overlaps, written: Symbol, first: int, last: int
+) -> Iterator[Sharing]:
+    """The other names for a variable among those touched between two orders."""
+
+    def is_touched(root: Symbol) -> bool:
+        return next(run.touching(root, first, last), None) is not None
+
+    routine, root = run.scope.routine, written.root
+    for alias in run.scope.universe.aliases(written):
+        if is_touched(alias.root):
+            yield Sharing(written, alias, bytes_between(written, alias))
+    for other in overlaps.suspects(routine, root) if outlives(root, routine) else ():
+        if is_touched(other) and (overlap := overlaps.between(routine, root, other)):
+            yield Sharing(root, other, 0 if overlap.same_start else None, overlap.call)
+
+
+def belongs(access: Access, symbol: Symbol) -> bool:
+    root = symbol.root
+    return access.symbol is symbol or (symbol is root and access.symbol.root is root)
+
+
+def examine_other_names(trial: Trial, overlaps: Overlaps, written: Symbol) -> None:
+    loop, findings = trial.loop, trial.findings
+    for sharing in sharings(trial.run, overlaps, written, loop.first, loop.last):
+        if trial.says_apart(sharing.ours, sharing.theirs):
+            continue
+        meeting = _best_meeting(trial, sharing)
+        if meeting is None:
+            continue
+        findings.dependences.append(dependence_of(meeting, trial.run, trial.naming, trial.pairing))
+        ours, theirs = map(trial.naming.name, (sharing.ours, sharing.theirs))
+        reasons = findings.notes if meeting.point else findings.doubts
+        line = meeting.sink.span.line
+        if call := sharing.call:
+            place = f"{call.file.path}:{call.line}"
+            reasons.append(Reason(line, f"the call at {place} makes {ours} and {theirs} overlap"))
+        elif meeting.point:
+            reasons.append(Reason(line, f"{ours} and {theirs} share storage"))
+        else:
+            reasons.append(doubt_of(meeting, trial.naming))
+
+
+def _best_meeting(trial: Trial, sharing: Sharing) -> Meeting | None:
+    writes = [a for a in trial.accesses(sharing.ours.root) if a.write and belongs(a, sharing.ours)]
+    others = [a for a in trial.accesses(sharing.theirs.root) if belongs(a, sharing.theirs)]
+    vague = None
+    for write in writes:
+        for other in others:
+            for source, sink in ((write, other), (other, write)):
+                trial.solver.spend(0.1)
+                meeting = sharing.meetings(source, sink, trial.pairing, trial.columns.fit)
+                if meeting and (meeting.point or sharing.lead is None):
+                    return meeting
+                vague = vague or meeting
+    return vague
+
+
+def examine_overruns(trial: Trial, written: list[Symbol]) -> None:
+    """Past the end of an array in COMMON lies the next variable."""
+    loop = trial.loop
+    placed = [root for root in written if root.placement]
+    for root in trial.run.roots_within(loop.first, loop.last) if placed else ():
+        if root.dimensions and root.placement and any(share_block(root, w) for w in placed):
+            axis = len(root.dimensions) - 1
+            for access in trial.run.own(root, loop.first, loop.last):
+                if _leaves_array(trial, access, axis):
+                    name = trial.naming.name(root)
+                    message = (
+                        f"this subscript of {name} is out of bounds, and may reach its neighbours"
+                    )
+                    trial.findings.doubts.append(Reason(access.span.line, message))
+                    return
+
+
+def _leaves_array(trial: Trial, access: Access, axis: int) -> bool:
+    bounds = access.bounds[axis] if axis < len(access.subscripts) else None
+    if bounds is None or bounds.lower == bounds.upper or not overruns(access, axis):
+        return False
+    return not trial.columns.stays(access, axis)

@@ -1,0 +1,100 @@
+"""Turns a meeting of two accesses into what the user is told."""
+
+from naraview.analysis.dependence.naming import Naming
+from naraview.analysis.dependence.pairing import Meeting, Pairing
+from naraview.analysis.effects.records import Access
+from naraview.analysis.effects.runs import Run
+from naraview.analysis.effects.storage import OUTSIDE, is_shape, pointer_of
+from naraview.analysis.symbolic.atoms import Hidden, Input, Term
+from naraview.analysis.symbolic.polynomials import Atom
+from naraview.analysis.symbolic.substitution import Point, Substitution
+from naraview.analysis.verdict import Dependence, DependenceKind, Reason, Site, Witness
+from naraview.frontends.ir import Trait
+
+
+def kind_of(source: Access, sink: Access) -> DependenceKind:
+    return "anti" if not source.write else "output" if sink.write else "flow"
+
+
+def _site(access: Access) -> Site:
+    span = access.span
+    return Site(access.node.id, span.file.path, span.line, span.start, span.end)
+
+
+def _variable(access: Access, naming: Naming) -> str:
+    symbol = access.symbol
+    return naming.name(symbol.parent if symbol.parent and is_shape(symbol) else symbol)
+
+
+def dependence_of(
+    meeting: Meeting, run: Run, naming: Naming, pairing: Pairing, removable: bool = False
+) -> Dependence:
+    source, sink, point, goals, _ = meeting
+    witness = distance = None
+    if point:
+        relevant = frozenset().union(*[goal.support for goal in goals])
+        indices = _indices(source, run, naming, point, Substitution({}))
+        later = _indices(sink, run, naming, point, pairing.later)
+        values = {
+            name: point.value(value)
+            for symbol in naming.mentioned
+            if (name := naming.name(symbol)) not in indices
+            and name not in later
+            and (value := naming.value(symbol)).depends_on(relevant)
+            and Trait.SYNTHETIC not in symbol.traits
+        }
+        witness = Witness(values, indices, later, tuple(map(point.value, source.subscripts)))
+        distance = point.value(pairing.gap.poly) + 1 if pairing.gap else None
+    variable, kind = _variable(source, naming), kind_of(source, sink)
+    return Dependence(variable, kind, _site(source), _site(sink), distance, witness, removable)
+
+
+def _indices(
+    access: Access, run: Run, naming: Naming, point: Point, renaming: Substitution
+) -> dict[str, int]:
+    indices = {}
+    for count in access.counts[: access.depth]:
+        loop = run.loops_by_count[count]
+        if loop.index:
+            value = renaming.poly(loop.head.values[loop.index])
+            indices[naming.name(loop.index)] = point.value(value)
+        elif count is naming.loop.count:
+            indices["iteration"] = point.value(renaming.poly(count.poly)) + 1
+    return indices
+
+
+def doubt_of(meeting: Meeting, naming: Naming) -> Reason:
+    """What is unseen, and what would settle it."""
+    source, sink, _, _, cause = meeting
+    name, other = _variable(source, naming), _variable(sink, naming)
+    vague = next((a for a in (source, sink) if not a.shown), source if source.write else sink)
+    line = vague.span.line
+    if OUTSIDE in (source.symbol, sink.symbol):
+        own = other if source.symbol is OUTSIDE else name
+        return Reason(line, f"a routine that is not among the sources may use {own}; add its file")
+    if source.symbol is not sink.symbol and source.symbol.root is not sink.symbol.root:
+        fact = f"noalias({name}, {other})"
+        return Reason(line, f"{name} and {other} may share storage; if not, --assume '{fact}'")
+    if cause is not None:
+        return Reason(
+            line, f"which element of {name} is touched depends on {_cause(cause, naming)}"
+        )
+    if pointer_of(source.symbol) and source.symbol.parent:
+        fact = f"noalias({name})"
+        return Reason(line, f"two pointers {name} may have one target; if not, --assume '{fact}'")
+    if not vague.shown:
+        return Reason(line, f"it is not known which parts of {name} this line touches")
+    return Reason(line, f"the subscripts of {name} are too hard to compare")
+
+
+def _cause(atom: Atom, naming: Naming) -> str:
+    origin: Atom | None = atom
+    while isinstance(origin, Term) and origin.arguments:
+        origin = next(origin.arguments[0].atoms(), None)
+    if not isinstance(origin, Input | Hidden):
+        return "a function that is not followed"
+    name = naming.name(origin.symbol) if isinstance(origin, Input) else origin.origin
+    if isinstance(atom, Term) and atom.operator == "element":
+        return f"the values in {name}; if they all differ, --assume 'unique({name})'"
+    place = f" as line {origin.line} sets it" if isinstance(origin, Hidden) and origin.line else ""
+    return f"the value of {name}{place}, which is not followed"

@@ -1,0 +1,1 @@
+"""What each routine reads and writes, as regions under conditions."""

@@ -1,0 +1,105 @@
+"""Turns subscripts of a dummy array into subscripts of the argument that it was given."""
+
+from typing import NamedTuple
+
+from naraview.analysis.effects.extents import storage_axes, strides
+from naraview.analysis.effects.places import Place, Range, whole_place
+from naraview.analysis.effects.records import Bounds
+from naraview.analysis.effects.storage import can_reshape, inherited_rank
+from naraview.analysis.symbolic.atoms import Count
+from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly
+from naraview.frontends.ir import Symbol, Trait
+
+
+class Element(NamedTuple):
+    subscripts: tuple[Poly, ...]
+    spills: bool = False
+
+
+def keeps_shape(dummy: Symbol) -> bool:
+    """Whether it takes its shape from the argument, and not just a place to start."""
+    return can_reshape(dummy) or Trait.ASSUMED_SHAPE in dummy.traits
+
+
+def is_contiguous(place: Place) -> bool:
+    """Whether the elements of a section follow each other in storage."""
+    axes, is_full = storage_axes(place.symbol), True
+    if any(isinstance(s, Range) for s in place.subscripts[: inherited_rank(place.symbol)]):
+        return False
+    for axis in axes:
+        subscript = place.subscripts[axis]
+        if isinstance(subscript, Range) and not (is_full and subscript.step == ONE):
+            return False
+        is_full = is_full and subscript == Range(*place.bounds[axis])
+    return True
+
+
+def may_be_copied(dummy: Symbol | None, place: Place) -> bool:
+    """Whether the compiler may pass a copy of a section, and copy all of it back."""
+    if not place.ranges or (dummy and (keeps_shape(dummy) or not dummy.dimensions)):
+        return False
+    may_be_strided = place.symbol.traits & (Trait.ASSUMED_SHAPE | Trait.POINTER)
+    return bool(may_be_strided) or not is_contiguous(place)
+
+
+def onwards(place: Place) -> Place:
+    """All that a routine could reach from an argument, if nothing is known of its dummy."""
+    axes = storage_axes(place.symbol)
+    if place.ranges or not axes:
+        return place
+    subscripts = list(whole_place(place.symbol, place.bounds, place.span).subscripts)
+    subscripts[: inherited_rank(place.symbol)] = place.subscripts[: inherited_rank(place.symbol)]
+    subscripts[axes[-1]] = Range(place.starts[axes[-1]], None)
+    return place._replace(subscripts=tuple(subscripts), partial=False)
+
+
+def element_of(
+    place: Place, dummy: Symbol, subscripts: tuple[Poly, ...], bounds: tuple[Bounds, ...]
+) -> Element | None:
+    """None where the two do not line up."""
+    steps = [subscript - bound.lower for subscript, bound in zip(subscripts, bounds, strict=True)]
+    ranges = place.ranges
+    if keeps_shape(dummy) or (len(ranges) == 1 == len(steps) and not is_contiguous(place)):
+        if len(ranges) != len(steps):
+            return None
+        along = iter(steps)
+        picked = (s.start + s.step * next(along) if isinstance(s, Range) else s for s in place[1])
+        return Element(tuple(picked))
+    if not storage_axes(place.symbol) or not is_contiguous(place):
+        return None
+    return _in_sequence(place, dummy, steps, bounds)
+
+
+def _in_sequence(
+    place: Place, dummy: Symbol, steps: list[Poly], bounds: tuple[Bounds, ...]
+) -> Element:
+    axes = list(storage_axes(place.symbol))
+    ours = strides(place.symbol, place.bounds)
+    subscripts, spills = list(place.starts), False
+    for inner, stride in strides(dummy, bounds).items():
+        axis = next((axis for axis in reversed(axes) if ours[axis] == stride), axes[0])
+        if ours[axis] == stride and axis != axes[-1]:
+            is_aligned = subscripts[axis] == place.bounds[axis].lower
+            if is_aligned and bounds[inner].extent == place.bounds[axis].extent:
+                subscripts[axis] += steps[inner]
+                continue
+        rest = steps[inner] if ours[axis] == stride else steps[inner] * stride
+        for outer in reversed(axes[axes.index(axis) + 1 :]):
+            columns, rest = _columns(rest, ours[outer].divide(ours[axis])[0])
+            subscripts[outer] += columns
+            spills |= bool(columns) and outer != axes[-1]
+        subscripts[axis] += rest
+        spills |= bool(rest) and axis != axes[-1]
+    return Element(tuple(subscripts), spills)
+
+
+def _columns(offset: Poly, length: Poly) -> tuple[Poly, Poly]:
+    """The whole columns in an offset, and what is left."""
+    if not length:
+        return ZERO, offset
+    columns, rest = offset.divide(length)
+    # In `n - 1 - count`, the n is no step to the next column.
+    is_counted_back = any(isinstance(a, Count) for m, scale in rest if scale < 0 for a in m)
+    if (is_counted_back or rest.offset < 0) and columns.offset > 0:
+        return columns - 1, rest + length
+    return columns, rest

@@ -1,0 +1,233 @@
+"""A callee's inputs and regions, as its caller sees them at one call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from naraview.analysis.effects import association
+from naraview.analysis.effects.callees import bind, entries_of, entry_for
+from naraview.analysis.effects.extents import storage_axes
+from naraview.analysis.effects.places import Place
+from naraview.analysis.effects.reader import Reader
+from naraview.analysis.effects.records import Access, Bounds, Event
+from naraview.analysis.effects.scope import NEVER, hidden
+from naraview.analysis.effects.storage import can_reshape, is_dummy_of, rebase
+from naraview.analysis.symbolic.arithmetic import at_least
+from naraview.analysis.symbolic.atoms import Count, Hidden, Input, is_tracked, term
+from naraview.analysis.symbolic.formulas import FALSE, Condition, Known
+from naraview.analysis.symbolic.polynomials import ONE, ZERO, Atom, Poly, number
+from naraview.analysis.symbolic.substitution import Substitution
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+
+if TYPE_CHECKING:
+    from naraview.analysis.effects.sites import CallSite
+
+
+class Binding:
+    def __init__(self, site: CallSite, callee: ir.Routine) -> None:
+        self._site = site
+        self._callee = callee
+        self._scope, self._state = site.scope, site.state
+        self._reader = Reader(site.scope, site.state)
+        self.actuals = bind(site.call, callee)
+        self._inward = Substitution({NEVER: ZERO}, Known(site.state.condition + self._extents()))
+
+    def _extents(self) -> Condition:
+        """An array of which an element is passed is not empty."""
+        places = [place for place in self._site.arguments.values() if isinstance(place, Place)]
+        return tuple(
+            at_least(extent, 1)
+            for place in places
+            if len(place.subscripts) > 1 and not place.ranges
+            for axis in storage_axes(place.symbol)[:-1]
+            if (extent := place.bounds[axis].extent)
+        )
+
+    def poly(self, poly: Poly) -> Poly:
+        self._learn(poly.support)
+        return self._inward.poly(poly)
+
+    def place_of(self, dummy: Symbol) -> Place | None:
+        actual = self.actuals.get(dummy)
+        given = self._site.arguments[actual] if actual else None
+        return given if isinstance(given, Place) else None
+
+    def event(self, event: Event) -> Event | None:
+        self._learn(atom for formula in event.condition for atom in formula.support)
+        condition = self._inward.condition(event.condition)
+        if FALSE in condition:
+            return None
+        return event._replace(
+            span=self._site.call.span,
+            condition=self._state.condition + condition,
+            order=self._site.order,
+            origin=event.origin or event.span,
+        )
+
+    def accesses(self, regions: Iterable[Access]) -> Iterator[Access]:
+        site, inward = self._site, self._inward
+        for region in regions:
+            self._learn(region.support)
+            condition = inward.condition(region.condition)
+            if FALSE in condition:
+                continue
+            counts = [inward.poly(count.poly).atom for count in region.counts]
+            access = replace(
+                region,
+                subscripts=tuple(map(inward.poly, region.subscripts)),
+                bounds=tuple(map(self._bounds, region.bounds)),
+                condition=self._state.condition + condition,
+                counts=(*self._state.counts, *(c for c in counts if isinstance(c, Count))),
+                depth=self._state.depth,
+                order=site.order + region.write,
+                node=site.node,
+                span=site.call.span,
+                sure=region.sure and site.certain and len(site.callees) == 1,
+            )
+            if not is_dummy_of(self._callee, region.symbol):
+                access.symbol = self._scope.universe.adopt(region.symbol)
+                access.by_callee = True
+                yield access
+            elif place := self.place_of(region.symbol.root):
+                yield self._on_argument(access, place)
+
+    def _bounds(self, bounds: Bounds) -> Bounds:
+        lower, upper = bounds
+        return Bounds(self._inward.poly(lower), None if upper is None else self._inward.poly(upper))
+
+    def _on_argument(self, access: Access, place: Place) -> Access:
+        dummy = access.symbol.root
+        rank = len(dummy.dimensions)
+        sizes = (dummy.element_bytes, place.symbol.element_bytes)
+        is_alike = None in sizes or sizes[0] == sizes[1]
+        is_text = dummy.type is ir.Type.CHARACTER
+        own, bounds = access.subscripts[:rank], access.bounds[:rank]
+        element = None
+        if rank and len(own) == rank and is_alike and not place.partial:
+            element = association.element_of(place, dummy, own, bounds)
+        if element is None:
+            is_exact = len(own) < rank or (not rank and is_alike)
+            is_within = is_exact or (not rank and is_text)
+            reached = place if is_within else association.onwards(place)
+            if len(own) < rank and can_reshape(dummy):  # all of it, whatever its bounds become
+                reached = place._replace(subscripts=place.subscripts[:-rank])
+            subscripts, counts, limits = reached.counted()
+            element = association.Element(subscripts)
+            access.counts += counts
+            access.condition += limits
+            access.sure &= is_exact
+            access.shown &= is_within
+        access.symbol = rebase(access.symbol, place.symbol)
+        access.subscripts = element.subscripts + access.subscripts[rank:]
+        access.bounds = place.bounds + access.bounds[rank:]
+        access.spills |= element.spills
+        access.sure &= not place.partial
+        access.span = place.span
+        access.by_callee = False
+        return access
+
+    def _learn(self, atoms: Iterable[Atom]) -> None:
+        inward = self._inward
+        for atom in sorted(set(atoms) - inward.replaced):
+            if atom not in inward.replaced:
+                inward.add(atom, self._meaning(atom))
+
+    def _meaning(self, atom: Atom) -> Poly:
+        if isinstance(atom, Count):
+            return Count(None if atom.last is None else self.poly(atom.last)).poly
+        if isinstance(atom, Input):
+            value = self._input(atom)
+            return hidden(self._state, atom.symbol.name) if value is None else value
+        assert isinstance(atom, Hidden)
+        if atom is self._site.effects.run(self._callee).entrance:
+            entry = entry_for(self._site.call, self._callee)
+            return number(entries_of(self._callee).index(entry) + 1 if entry else 0)
+        return hidden(self._state, atom.origin, atom.line)
+
+    def _input(self, atom: Input) -> Poly | None:
+        symbol, aspect = atom.symbol, atom.aspect
+        if not is_dummy_of(self._callee, symbol):
+            if symbol.root not in self._site.effects.footprints.of(self._callee).shared:
+                return None
+            own = self._scope.universe.adopt(symbol)
+            if aspect and aspect[0] == "present":
+                return self._scope.input(own, aspect)
+            if aspect:
+                return _end(self._reader.bounds(own), *aspect)
+            return self._scope.load(self._state, own, ())
+        actual, place = self.actuals.get(symbol.root), self.place_of(symbol.root)
+        if aspect and aspect[0] == "present":
+            if place and Trait.OPTIONAL in place.symbol.traits:
+                return self._scope.input(place.symbol.root, aspect)
+            may_be_absent = place and can_reshape(place.symbol)
+            return None if may_be_absent else ONE if actual else ZERO
+        if actual is None:
+            return None
+        if place is None:
+            return None if aspect or symbol.parent else self._scalar(symbol, actual)
+        return self._bound(symbol, place, *aspect) if aspect else self._contents(symbol, place)
+
+    def _scalar(self, dummy: Symbol, actual: ir.Expr) -> Poly | None:
+        value = self._site.arguments[actual]
+        assert isinstance(value, Poly)
+        if dummy.dimensions or not is_tracked(dummy):
+            is_same = not dummy.dimensions and dummy.type in (actual.type, ir.Type.UNKNOWN)
+            return value if is_same else None
+        if dummy.type is ir.Type.CHARACTER and isinstance(actual, ir.Constant):
+            return self._reader.letter(actual)
+        return value if dummy.type is actual.type is not ir.Type.CHARACTER else None
+
+    def _contents(self, symbol: Symbol, place: Place) -> Poly | None:
+        dummy, own = symbol.root, rebase(symbol, place.symbol)
+        if place.partial or (not dummy.dimensions and place.ranges):
+            return None
+        if not dummy.dimensions:
+            is_alike = own.type is symbol.type and (
+                own.type is not ir.Type.CHARACTER or (is_tracked(own) and is_tracked(symbol))
+            )
+            return self._scope.load(self._state, own, place.starts) if is_alike else None
+        contents = self._scope.load(self._state, own, ())
+        if len(dummy.dimensions) == 1 == len(place.subscripts) and symbol is dummy:
+            lower = dummy.dimensions[0].lower
+            start = number(int(lower.value)) if isinstance(lower, ir.Constant) else None
+            is_whole = all(r.step == ONE for r in place.ranges) and place.starts[0] == start
+            if is_whole and own.type is symbol.type:
+                return contents
+        # Whatever else decides which elements the dummy's are.
+        values = [v for v in self._site.arguments.values() if isinstance(v, Poly)]
+        scalars = [p for p in self._site.arguments.values() if isinstance(p, Place)]
+        values += [self._reader.contents(p) for p in scalars if p.symbol.type is ir.Type.INTEGER]
+        shaping = values if len(dummy.dimensions) > 1 or _start_varies(dummy) else []
+        steps = [r.step for r in place.ranges]
+        return term(("passed", self._site.call, symbol), contents, *place.starts, *steps, *shaping)
+
+    def _bound(self, symbol: Symbol, place: Place, end: str, axis: int) -> Poly | None:
+        dummy = symbol.root
+        rank = len(dummy.dimensions)
+        if axis >= rank:
+            holder = [s if isinstance(s, Poly) else None for s in place.subscripts]
+            bounds = self._reader.bounds(rebase(symbol, place.symbol), holder + [None] * axis)
+            return _end(bounds, end, axis - rank + len(place.subscripts))
+        if len(place.ranges) != rank:
+            return None
+        section = place.ranges[axis]
+        if can_reshape(dummy):
+            is_own_bound = (
+                can_reshape(place.symbol) and section.start == place.bounds[axis - rank][0]
+            )
+            return (section.start if end == "lower" else section.stop) if is_own_bound else None
+        if section.last is None or end == "lower":
+            return None
+        theirs = self._site.effects.run(self._callee).scope.declared_bounds[dummy]
+        return self.poly(theirs[axis].lower) + section.last
+
+
+def _start_varies(dummy: Symbol) -> bool:
+    return not isinstance(dummy.dimensions[0].lower, ir.Constant | None)
+
+
+def _end(bounds: tuple[Bounds, ...], end: str, axis: int) -> Poly | None:
+    return bounds[axis].lower if end == "lower" else bounds[axis].upper

@@ -1,0 +1,86 @@
+"""Which routines a call reaches, and what is known of one that reaches none that is seen."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from naraview.analysis.knowledge.models import Models
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.project import Project
+
+
+class Stranger(NamedTuple):
+    """How a routine behaves whose body is not seen."""
+
+    reads_globals: bool = True
+    writes_globals: bool = True
+    writes_arguments: bool = True
+    ordered: bool = False
+    basis: str | None = None
+
+
+class Callees:
+    def __init__(self, project: Project, models: Models) -> None:
+        self._project = project
+        self._models = models
+        self._reached: dict[ir.Call, tuple[ir.Routine, ...]] = {}
+
+    def of(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
+        """Empty if any routine that it may reach is unseen."""
+        if call not in self._reached:
+            found = [self._project.definitions(key, caller) for key in call.targets]
+            if all(found):
+                self._reached[call] = tuple(dict.fromkeys(r for some in found for r in some))
+            else:
+                self._reached[call] = tuple(filter(None, [self._models.routine_for(call)]))
+        return self._reached[call]
+
+    def called_by(self, routine: ir.Routine) -> list[ir.Routine]:
+        return list(dict.fromkeys(r for call in routine.calls for r in self.of(call, routine)))
+
+    def basis(self, callee: ir.Routine) -> str | None:
+        """The assumption that a model stands for."""
+        return self._models.bases.get(callee)
+
+    def stranger(self, call: ir.Call) -> Stranger:
+        if manner := self._models.manner_of(call):
+            return Stranger(False, False, manner.ordered, manner.ordered, manner.basis)
+        if call.interface and call.interface.pure:
+            return Stranger(writes_globals=False, writes_arguments=call.type is ir.Type.UNKNOWN)
+        return Stranger()
+
+    def exposed_by(self, call: ir.Call) -> Iterator[tuple[ir.Ref, bool]]:
+        """The variables handed to an unseen routine, and whether it may write each."""
+        promised = call.interface.parameters if call.interface else ()
+        by_name, writes = dict(promised), self.stranger(call).writes_arguments
+        for position, actual in enumerate(call.arguments):
+            if isinstance(actual, ir.Ref):
+                traits = promised[position][1] if position < len(promised) else Trait.NONE
+                if call.keywords and (keyword := call.keywords[position]):
+                    traits = by_name.get(keyword, Trait.NONE)
+                is_kept = Trait.INTENT_IN in traits and Trait.INTENT_OUT not in traits
+                is_kept = Trait.BY_VALUE in traits or (is_kept and Trait.POINTER not in traits)
+                holds_pointers = Trait.HOLDS_POINTERS in actual.symbol.traits
+                is_constant = Trait.CONSTANT in actual.symbol.traits
+                yield actual, writes and not is_constant and (holds_pointers or not is_kept)
+
+
+def entries_of(routine: ir.Routine) -> list[ir.Entry]:
+    return [statement for statement in routine.body if isinstance(statement, ir.Entry)]
+
+
+def entry_for(call: ir.Call, callee: ir.Routine) -> ir.Entry | None:
+    if call.name == callee.name or callee.key in call.targets:
+        return None
+    names = {target.rpartition("::")[2] for target in call.targets}
+    return next((entry for entry in entries_of(callee) if entry.name in names), None)
+
+
+def bind(call: ir.Call, callee: ir.Routine) -> dict[Symbol, ir.Expr]:
+    """The actual argument of each dummy that has one."""
+    dummies = (entry_for(call, callee) or callee).parameters
+    if not any(call.keywords):
+        return dict(zip(dummies, call.arguments, strict=False))
+    named = {dummy.name: dummy for dummy in dummies}
+    triples = zip(dummies, call.keywords, call.arguments, strict=False)
+    return {named.get(keyword or "", dummy): actual for dummy, keyword, actual in triples}

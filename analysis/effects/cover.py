@@ -1,0 +1,223 @@
+"""Whether earlier writes surely supply what an access touches."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from naraview.analysis.effects.extents import in_bounds
+from naraview.analysis.effects.records import Access
+from naraview.analysis.effects.storage import is_part
+from naraview.analysis.symbolic.arithmetic import at_most, equal, free_atoms, quotient
+from naraview.analysis.symbolic.atoms import Count, Input
+from naraview.analysis.symbolic.formulas import (
+    FALSE,
+    TRUE,
+    Condition,
+    Formula,
+    Known,
+    all_of,
+    any_of,
+)
+from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly, number
+from naraview.analysis.symbolic.solver import Solver
+from naraview.analysis.symbolic.substitution import Point, Substitution
+
+MAX_WRITES = 40
+"""Tried for one read, nearest first."""
+
+Pins = Mapping[Count, Poly]
+
+
+@dataclass
+class Gap:
+    """The part of a read that the writes are not known to cover."""
+
+    read: Access
+    floor: int
+    """How many loops are in the same iteration for the read and the writes."""
+    fixed: Pins
+    given: int
+    """How many conjuncts of each write's condition are known to hold."""
+    condition: Condition = ()
+    doubtful: bool = False
+    """A write may cover it in a way that cannot be followed."""
+    loose: list[Access] = field(default_factory=list)
+    """Writes that might cover more of it, in other iterations than those that were tried."""
+
+    def narrow(self, value: Callable[[Poly], int], solver: Solver) -> bool:
+        """Given a point of the gap, find a write that covers it after all, and allow for it."""
+        for write in self.loose:
+            twins = {count: count.twin.poly for count in self._open(write)}
+            clause = self.clause(write, twins)
+            atoms = free_atoms(*clause.polys())
+            if not all(isinstance(atom, Count | Input) for atom in atoms):
+                continue  # other data leave the gap open
+            own = {count.twin for count in twins}
+            there = Substitution({atom: number(value(atom.poly)) for atom in atoms - own})
+            found = solver.solve(there.formula(clause).conjuncts)
+            if isinstance(found, Point):
+                exact = {count: number(found.value(twin)) for count, twin in twins.items()}
+                solved, _ = self._solve(write, self._open(write), {})
+                unsolved = {count: exact[count] for count in exact if count not in solved}
+                for pins in (self._solve(write, list(solved), unsolved)[0], exact):
+                    self.condition += self.clause(write, pins).negation.conjuncts
+                return True
+        return False
+
+    def clauses(self, write: Access) -> Iterator[Formula]:
+        """Conditions on the read, under each of which this write supplies its element."""
+        read, counts = self.read, self._open(write)
+        shared = [count for count in self._shared(write) if count in counts]
+        tried: list[dict[Count, Poly]] = []
+        same = {count: count.poly for count in shared}
+        starts = [same] if write.order < read.order else []
+        if shared:
+            outer = {count: count.poly for count in shared[:-1]}
+            starts += [{}, outer | {shared[-1]: shared[-1].poly - 1}, outer | {shared[-1]: ZERO}]
+        for start in starts:
+            pins, guessed = self._solve(write, [c for c in counts if c not in start], start)
+            for count in guessed:
+                pins[count] = same[count] if count in same else self._guess(write, count)
+            if guessed and write not in self.loose:
+                self.loose.append(write)
+            if guessed:
+                solved = [count for count in counts if count not in start and count not in guessed]
+                pins = self._solve(write, solved, {c: pins[c] for c in pins if c not in solved})[0]
+            if pins not in tried:
+                tried.append(pins)
+                yield self.clause(write, pins)
+
+    def clause(self, write: Access, pins: Pins) -> Formula:
+        read, pins = self.read, {**self.fixed, **pins}
+        there = Substitution({c: value for c, value in pins.items() if value != c.poly})
+        pairs = zip(write.subscripts, read.subscripts, strict=False)
+        meets = all_of(equal(there.poly(ours), theirs) for ours, theirs in pairs)
+        if meets is FALSE:
+            return FALSE
+        precedes = TRUE if write.order < read.order else FALSE
+        for count in reversed(self._shared(write)):
+            lead = pins.get(count, count.poly) - count.poly
+            precedes = any_of([at_most(lead, -1), all_of([equal(lead), precedes])])
+        return all_of([meets, precedes, *there.condition(write.condition[self.given :])])
+
+    def _open(self, write: Access) -> list[Count]:
+        return [count for count in write.counts[self.floor :] if count not in self.fixed]
+
+    def _shared(self, write: Access) -> list[Count]:
+        depth = min(write.depth, self.read.depth)
+        pairs = zip(write.counts[self.floor : depth], self.read.counts[self.floor :], strict=False)
+        return [ours for ours, theirs in pairs if ours is theirs]
+
+    def _guess(self, write: Access, count: Count) -> Poly:
+        """A count that picks the element by way of data is likely to match the read's own."""
+        place = write.counts.index(count)
+        if place < len(self.read.counts) and any(count in s.support for s in write.subscripts):
+            return self.read.counts[place].poly
+        return ZERO
+
+    def _solve(
+        self, write: Access, counts: list[Count], start: Pins
+    ) -> tuple[dict[Count, Poly], list[Count]]:
+        """Values for the write's counts that may make it meet the read, and the counts left over.
+
+        Any values are sound, since the clause then demands that the subscripts be equal.
+        """
+        pins = dict(start)
+        if not counts:
+            return pins, []
+        # Twins keep the write's counts apart from the read's, which may be the same atoms.
+        unknown: dict[Atom, Count] = {count.twin: count for count in counts}
+        apart = Substitution({**self.fixed, **start, **{c: c.twin.poly for c in counts}})
+        pairs = zip(write.subscripts, self.read.subscripts, strict=False)
+        equations = [theirs - apart.poly(ours) for ours, theirs in pairs]
+        while step := _solve_one(equations, unknown):
+            twin, value, is_exact = step
+            pins[count := unknown.pop(twin)] = value
+            if not is_exact and write not in self.loose:
+                self.loose.append(write)
+            solved = Substitution({count.twin: value})
+            equations = [solved.poly(equation) for equation in equations]
+        return pins, list(unknown.values())
+
+
+def _solve_one(
+    equations: list[Poly], unknown: Mapping[Atom, Count]
+) -> tuple[Atom, Poly, bool] | None:
+    """In the equation with the fewest unknowns, the one with the longest stride."""
+    options = []
+    for equation in equations:
+        strides = {twin: -equation.split(twin)[0] for twin in unknown}
+        strides = {twin: stride for twin, stride in strides.items() if stride}
+        rest = sum((stride * twin.poly for twin, stride in strides.items()), equation)
+        if strides and not any(p.depends_on(unknown.keys()) for p in (rest, *strides.values())):
+            options.append((strides, rest))
+    if not options:
+        return None
+    strides, rest = min(options, key=lambda option: len(option[0]))
+    twin = max(strides, key=lambda twin: max((len(m), abs(c)) for m, c in strides[twin]))
+    stride = strides[twin]
+    if stride.constant is None:
+        value, remainder = rest.divide(stride)
+        return twin, value, not remainder
+    return twin, quotient(rest, stride), len(strides) == 1
+
+
+def may_meet(first: Access, second: Access) -> bool:
+    """False where components or constant subscripts keep two accesses apart."""
+    ours, theirs = first.symbol, second.symbol
+    if ours is not theirs and not (is_part(ours, theirs) or is_part(theirs, ours)):
+        return False
+    if first.spills or second.spills:
+        return True
+    for a, b in zip(first.subscripts, second.subscripts, strict=False):
+        if a != b and not (a and a[-1][0]) and not (b and b[-1][0]):
+            return False
+    return True
+
+
+def _dominates(write: Access, read: Access) -> bool:
+    return (
+        write.subscripts == read.subscripts[: len(write.subscripts)]
+        and write.order < read.order
+        and write.sure
+        and len(write.counts) == write.depth <= read.depth
+        and write.condition == read.condition[: len(write.condition)]
+        and is_part(read.symbol, write.symbol)
+    )
+
+
+def gap_of(
+    read: Access,
+    writes: Sequence[Access],
+    floor: int,
+    solver: Solver,
+    context: Condition = (),
+    fixed: Pins | None = None,
+    given: int = 0,
+) -> Gap | None:
+    """None if the writes cover the read, within one iteration of the `floor` outermost loops."""
+    if not fixed and any(_dominates(write, read) for write in reversed(writes)):
+        return None
+    gap = Gap(read, floor, fixed or {}, given)
+    inner = read.counts[floor] if read.depth > floor else None
+    earlier = [write for write in reversed(writes) if write.order < read.order]
+    later = [w for w in writes if inner and w.order > read.order and inner in w.counts[: w.depth]]
+    candidates = [write for write in earlier + later if may_meet(write, read)]
+    if not candidates:
+        return gap
+    gap.doubtful = len(candidates) > MAX_WRITES
+    facts = read.condition + context
+    known, clauses = Known(facts), []
+    for write in candidates[:MAX_WRITES]:
+        if not (write.sure and is_part(read.symbol, write.symbol)):
+            gap.doubtful = True
+            continue
+        for clause in gap.clauses(write):
+            parts = [known.settle(part) for part in clause.conjuncts]
+            clauses.append(all_of(parts))
+            if clauses[-1] is TRUE:
+                return None
+    uncovered = any_of(clauses).negation
+    if uncovered is not TRUE and solver.refutes(uncovered.conjuncts, facts + in_bounds(read)):
+        return None
+    gap.condition = uncovered.conjuncts
+    return gap

@@ -1,0 +1,230 @@
+"""Which variables each routine may write, through any depth of calls. Syntax alone tells."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from naraview.analysis.effects.callees import Callees, bind
+from naraview.analysis.effects.storage import (
+    EVERYTHING,
+    OUTSIDE,
+    Universe,
+    can_reshape,
+    is_dummy_of,
+    pointer_of,
+    rebase,
+    shape_of,
+)
+from naraview.analysis.effects.updates import updates_in
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait
+
+
+@dataclass
+class Footprint:
+    universe: Universe
+    shared: dict[Symbol, None] = field(default_factory=dict)
+    """The variables, not arguments, that it can reach and that outlive the call."""
+    writes: dict[Symbol, None] = field(default_factory=dict)
+    """Those among them, and among its arguments, that it may change."""
+    eventful: bool = False
+    """It may do more than read and write variables."""
+    descendants: set[ir.Routine] = field(default_factory=set)
+    """All that it calls, at any depth."""
+    bases: dict[str, None] = field(default_factory=dict)
+    """What is assumed of the routines among them that are not seen."""
+    statements: int = 0
+
+    @property
+    def size(self) -> int:
+        parts = (self.shared, self.writes, self.descendants, self.bases)
+        return sum(map(len, parts)) + self.eventful
+
+
+def outlives(symbol: Symbol, routine: ir.Routine) -> bool:
+    """Whether a caller could see what happens to it."""
+    root = symbol.root
+    if pointer_of(symbol) or Trait.CRAY_POINTEE in root.traits or Trait.UNSEEN in root.traits:
+        return True
+    if root.storage in (Storage.LOCAL, Storage.RESULT) or Trait.BY_VALUE in root.traits:
+        return root.owner != routine.key
+    return True
+
+
+def reshapes(statement: ir.Assign) -> bool:
+    """Whether an assignment may allocate its target anew."""
+    target = statement.target
+    if Trait.ALLOCATABLE not in target.symbol.traits or target.part is not None:
+        return False
+    if target.type is ir.Type.CHARACTER or not target.subscripts:
+        return target.whole or not target.subscripts
+    is_array = any(
+        isinstance(inner, ir.Call | ir.ImpliedDo)
+        or (isinstance(inner, ir.Intrinsic) and inner.name in ("construct", "spread", "transfer"))
+        or (isinstance(inner, ir.Ref) and any(isinstance(s, ir.Triplet) for s in inner.subscripts))
+        for inner in ir.subexpressions(statement.value)
+    )
+    return target.whole and is_array and not statement.mask and not updates_in(statement)
+
+
+def assigned_by(statement: ir.Statement | None) -> Iterator[Symbol]:
+    """What a statement writes by itself, without its calls or its bodies."""
+    match statement:
+        case ir.Assign(target=target):
+            yield target.symbol
+            if target.symbol.traits and reshapes(statement):
+                yield shape_of(target.symbol)
+        case ir.Loop(counter=ir.Counter(index=index)):
+            yield index.symbol
+        case ir.Transfer():
+            pending = list(statement.writes)
+            for item in pending:
+                if isinstance(item, ir.ImpliedDo):
+                    pending += item.items
+                elif isinstance(item, ir.Ref):
+                    yield item.symbol
+            for inner in ir.subexpressions(*statement.reads, *statement.writes):
+                if isinstance(inner, ir.ImpliedDo):
+                    yield inner.counter.index.symbol
+        case ir.Rebind():
+            for target in statement.targets:
+                yield from (target.symbol, shape_of(target.symbol))
+            yield from (ref.symbol for ref in statement.writes)
+        case ir.Declare():
+            yield from statement.symbols
+        case ir.Opaque():
+            yield EVERYTHING
+
+
+def _is_eventful(statement: ir.Statement) -> bool:
+    if isinstance(statement, ir.Assign):
+        return statement.target.type is ir.Type.DERIVED
+    if isinstance(statement, ir.Transfer):
+        return statement.ordered
+    return isinstance(statement, ir.Stop | ir.Rebind | ir.Opaque)
+
+
+class Footprints:
+    def __init__(self, callees: Callees) -> None:
+        self.callees = callees
+        self._known: dict[ir.Routine, Footprint] = {}
+
+    def of(self, routine: ir.Routine) -> Footprint:
+        if routine not in self._known:
+            self._work_out(routine)
+        return self._known[routine]
+
+    def _work_out(self, routine: ir.Routine) -> None:
+        """Callees first; where calls form a cycle, again until nothing grows."""
+        order, recursive = self._reach(routine)
+        grew = True
+        while grew:
+            before = sum(self._known[member].size for member in order)
+            for member in order:
+                self._extend(member)
+            grew = recursive and before < sum(self._known[member].size for member in order)
+
+    def _reach(self, routine: ir.Routine) -> tuple[list[ir.Routine], bool]:
+        order: list[ir.Routine] = []
+        path: dict[ir.Routine, Iterator[ir.Routine]] = {}
+        recursive = False
+        following: ir.Routine | None = routine
+        while following or path:
+            if following is None:
+                order.append(path.popitem()[0])
+            elif following not in self._known:
+                self._known[following] = Footprint(Universe(following))
+                path[following] = iter(self.callees.called_by(following))
+            else:
+                recursive |= following in path
+            following = next(path[next(reversed(path))], None) if path else None
+        return order, recursive
+
+    def _extend(self, routine: ir.Routine) -> None:
+        footprint = self._known[routine]
+        universe = footprint.universe
+        written = [EVERYTHING] if routine.doubts else []
+        statements = list(ir.walk(routine.body))
+        footprint.statements = len(statements)
+        footprint.eventful |= (
+            bool(routine.doubts)
+            or any(map(_is_eventful, statements))
+            or any(root.traits and Trait.VOLATILE in root.traits for root in universe.roots)
+        )
+        for statement in statements:
+            written += assigned_by(statement)
+        for callee in self.callees.called_by(routine):
+            theirs = self._known[callee]
+            footprint.eventful |= theirs.eventful
+            footprint.descendants |= {callee, *theirs.descendants}
+            for symbol in list(theirs.shared):
+                universe.adopt(symbol)
+        for call in routine.calls:
+            written += self.written_by(call, routine)
+            footprint.bases |= dict.fromkeys(self.bases_of(call, routine))
+            if not self.callees.of(call, routine):
+                footprint.eventful = True
+                if self.callees.stranger(call).reads_globals:
+                    universe.adopt(OUTSIDE)
+        self._share(routine, [universe.adopt(symbol) for symbol in dict.fromkeys(written)])
+
+    def _share(self, routine: ir.Routine, written: list[Symbol]) -> None:
+        footprint = self._known[routine]
+        universe = footprint.universe
+        footprint.writes |= dict.fromkeys(s for s in written if outlives(s, routine))
+        if universe.has_pointers():
+            # A write through one name changes whatever the caller knows by another.
+            for symbol in written:
+                changed = [a for a in universe.aliases(symbol) if is_dummy_of(routine, a)]
+                footprint.writes |= dict.fromkeys(changed)
+        for root in universe.roots:
+            if outlives(root, routine):
+                is_shared = not is_dummy_of(routine, root)
+            else:
+                is_shared = Trait.HOLDS_POINTERS in root.traits
+            if is_shared:
+                footprint.shared[root] = None
+
+    def bases_of(self, call: ir.Call, caller: ir.Routine) -> list[str]:
+        callees = self.callees.of(call, caller)
+        own = map(self.callees.basis, callees) if callees else [self.callees.stranger(call).basis]
+        return [*filter(None, own), *(b for callee in callees for b in self.of(callee).bases)]
+
+    def written_by(self, call: ir.Call, caller: ir.Routine) -> list[Symbol]:
+        """The caller's variables that a call may change."""
+        callees = self.callees.of(call, caller)
+        written = []
+        if not callees:
+            for ref, is_written in self.callees.exposed_by(call):
+                if is_written:
+                    written.append(ref.symbol)
+                    written += [shape_of(ref.symbol)] if may_be_reshaped(ref, call) else []
+            if self.callees.stranger(call).writes_globals:
+                written.append(OUTSIDE)
+        if passes_internal_routine(call, caller):
+            written.append(EVERYTHING)
+        universe = self._known[caller].universe
+        for callee in callees:
+            actuals = bind(call, callee)
+            for symbol in list(self.of(callee).writes):
+                if not is_dummy_of(callee, symbol):
+                    written.append(universe.adopt(symbol))
+                elif isinstance(actual := actuals.get(symbol.root), ir.Ref):
+                    written.append(rebase(symbol, actual.symbol))
+        return written
+
+
+def may_be_reshaped(actual: ir.Ref, call: ir.Call) -> bool:
+    """Only a routine with an explicit interface can allocate its argument, or point it away."""
+    has_interface = call.interface is not None or "::" in "".join(call.targets) or not call.targets
+    return can_reshape(actual.symbol) and (actual.whole or not actual.subscripts) and has_interface
+
+
+def passes_internal_routine(call: ir.Call, caller: ir.Routine) -> bool:
+    """Such a routine reaches its host's variables from wherever it is called."""
+    host = f"{caller.host or caller.key}::"
+    return any(
+        target.startswith(host)
+        for argument in call.arguments
+        if isinstance(argument, ir.Procedure)
+        for target in argument.targets
+    )

@@ -1,0 +1,71 @@
+"""The effects of every routine of a project, each worked out when first needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from naraview.analysis.effects import regions
+from naraview.analysis.effects.callees import Callees
+from naraview.analysis.effects.execution import run_routine
+from naraview.analysis.effects.footprints import Footprints
+from naraview.analysis.effects.records import Access, Event
+from naraview.analysis.effects.results import Function, exit_values
+from naraview.analysis.effects.runs import Run
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol
+
+
+@dataclass
+class _Known:
+    run: Run | None = None
+    regions: dict[Symbol, list[Access]] = field(default_factory=dict)
+    events: list[Event] | None = None
+    exit_values: dict[Symbol, Function] | None = None
+    shared: dict[ir.Routine, dict[Symbol, list[Symbol]]] = field(default_factory=dict)
+
+
+class Effects:
+    def __init__(self, callees: Callees, htg: Callable[[ir.Routine], Node]) -> None:
+        self.callees = callees
+        self.footprints = Footprints(callees)
+        self._htg = htg
+        self._known: dict[ir.Routine, _Known] = {}
+
+    def _of(self, routine: ir.Routine) -> _Known:
+        return self._known.get(routine) or self._known.setdefault(routine, _Known())
+
+    def run(self, routine: ir.Routine) -> Run:
+        known = self._of(routine)
+        if known.run is None:
+            known.run = run_routine(self, self._htg(routine))
+        return known.run
+
+    def regions(self, routine: ir.Routine, root: Symbol, roughly: bool = False) -> list[Access]:
+        """`roughly` looks at none of its callees, and so ends any recursion."""
+        footprint, known = self.footprints.of(routine), self._of(routine)
+        if roughly:
+            return regions.hulls(self.run(routine), footprint, root)
+        if root not in known.regions:
+            known.regions[root] = regions.regions_of(self.run(routine), footprint, root)
+        return known.regions[root]
+
+    def events(self, routine: ir.Routine) -> list[Event]:
+        known = self._of(routine)
+        if known.events is None:
+            known.events = regions.events_of(self.run(routine))
+        return known.events
+
+    def exit_values(self, routine: ir.Routine) -> dict[Symbol, Function]:
+        known = self._of(routine)
+        if known.exit_values is None:
+            known.exit_values = exit_values(self, routine)
+        return known.exit_values
+
+    def shared_with(self, callee: ir.Routine, caller: ir.Routine) -> dict[Symbol, list[Symbol]]:
+        """The callee's names for each of the caller's variables that it reaches by itself."""
+        shared = self._of(caller).shared
+        if callee not in shared:
+            universe, shared[callee] = self.footprints.of(caller).universe, {}
+            for root in self.footprints.of(callee).shared:
+                shared[callee].setdefault(universe.adopt(root), []).append(root)
+        return shared[callee]

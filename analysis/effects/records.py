@@ -1,0 +1,116 @@
+"""What a symbolic run of a routine leaves behind."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.symbolic.atoms import Count
+from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.polynomials import Atom, Poly
+from naraview.frontends.ir import Symbol
+from naraview.frontends.source import Span
+
+
+class Bounds(NamedTuple):
+    lower: Poly
+    upper: Poly | None
+    """None for an assumed size."""
+
+    @property
+    def extent(self) -> Poly | None:
+        return None if self.upper is None else self.upper - self.lower + 1
+
+
+@dataclass(eq=False, slots=True)
+class Access:
+    """A read or write of `symbol(subscripts)` for all counts that meet the condition."""
+
+    symbol: Symbol
+    subscripts: tuple[Poly, ...]
+    bounds: tuple[Bounds, ...]
+    write: bool
+    condition: Condition
+    counts: tuple[Count, ...]
+    depth: int
+    """How many of the counts are loops of this routine. The rest run within the access."""
+    order: int
+    node: Node
+    span: Span
+    sure: bool = True
+    """Each element is wholly accessed whenever the condition holds."""
+    shown: bool = True
+    """Each element is accessed for some data, so that it can serve as a witness."""
+    spills: bool = False
+    """A subscript may run on into the next column, as it may when a callee gets an element."""
+    update: str | None = None
+    """The operator, if this is the read or the write of `x = x op ...`."""
+    by_callee: bool = False
+    """A callee reaches the variable by itself, not as an argument."""
+    echo: bool = False
+    """It repeats a write in a loop, under the condition of an early exit that follows it."""
+
+    @property
+    def sets_index(self) -> bool:
+        counter = self.node.counter
+        return counter is not None and self.span is counter.index.span
+
+    @property
+    def support(self) -> frozenset[Atom]:
+        limits = [end for bounds in self.bounds for end in bounds if end]
+        parts = (*self.subscripts, *self.condition, *limits)
+        return frozenset(self.counts).union(*[part.support for part in parts])
+
+
+class Event(NamedTuple):
+    """Something that is no access: observable order, or a cause for doubt."""
+
+    kind: Literal["order", "doubt", "unreadable"]
+    message: str
+    span: Span
+    condition: Condition = ()
+    order: int = 0
+    origin: Span | None = None
+    """Where it really stands, if `span` is a call that leads there."""
+
+
+class Induction(NamedTuple):
+    step: Poly
+    growth: Poly
+    """What the step itself gains in each iteration."""
+
+
+@dataclass(slots=True)
+class State:
+    """What is known at one point: the values set since entry, and how control got here."""
+
+    values: dict[Symbol, Poly] = field(default_factory=dict)
+    condition: Condition = ()
+    counts: tuple[Count, ...] = ()
+    depth: int = 0
+    indices: tuple[Symbol, ...] = ()
+    deaths: int = 0
+    """How many tests on the way here can never come out as they would have to."""
+
+    def fork(self, condition: Condition = ()) -> State:
+        values, condition = self.values.copy(), self.condition + condition
+        return State(values, condition, self.counts, self.depth, self.indices, self.deaths)
+
+
+@dataclass(slots=True, eq=False)
+class LoopRun:
+    node: Node
+    count: Count
+    entry: State
+    head: State
+    """At the start of an iteration."""
+    index: Symbol | None
+    """None unless the trips are counted by an integer."""
+    modified: list[Symbol]
+    inductions: dict[Symbol, Induction]
+    first: int = 0
+    last: int = 0
+    """The body's accesses have orders from `first` up to, but without, this."""
+    exits: list[tuple[Node, State]] = field(default_factory=list)
+    """The children from which control leaves early."""

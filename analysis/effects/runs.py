@@ -1,0 +1,90 @@
+"""One symbolic run of a routine: its accesses, calls and events, in order."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from heapq import merge
+from operator import attrgetter
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from naraview.analysis.effects.records import Access, Event, LoopRun, State
+from naraview.analysis.effects.scope import Scope
+from naraview.analysis.htg import Node
+from naraview.analysis.symbolic.atoms import Count, Hidden
+from naraview.frontends.ir import Symbol
+
+if TYPE_CHECKING:
+    from naraview.analysis.effects.sites import CallSite
+
+END = 1 << 60
+by_order = attrgetter("order")
+
+
+class _Ordered(Protocol):
+    @property
+    def order(self) -> int: ...
+
+
+_Item = TypeVar("_Item", bound=_Ordered)
+
+
+def between(items: list[_Item], first: int, last: int) -> list[_Item]:
+    return items[bisect_left(items, first, key=by_order) : bisect_left(items, last, key=by_order)]
+
+
+@dataclass(eq=False)
+class Run:
+    root: Node
+    scope: Scope
+    accesses: dict[Symbol, list[Access]] = field(default_factory=dict)
+    """Those that the routine makes itself, by the variable that each is a part of."""
+    calls: list[CallSite] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    loops: dict[Node, LoopRun] = field(default_factory=dict)
+    orders: dict[Node, range] = field(default_factory=dict)
+    """Of all that happens in each node."""
+    exit: State | None = None
+    entrance: Hidden = field(default_factory=lambda: Hidden("the entry point", 0))
+    """Counts through the ENTRY statements; 0 for the routine's own start."""
+    has_dead_code: bool = False
+
+    @cached_property
+    def loops_by_count(self) -> dict[Count, LoopRun]:
+        return {loop.count: loop for loop in self.loops.values()}
+
+    @cached_property
+    def names(self) -> dict[Symbol, str]:
+        """What the routine calls each variable that it can see."""
+        symbols = self.root.routine.symbols
+        return {symbol: name.partition("#")[0] for name, symbol in symbols.items()}
+
+    def own(self, root: Symbol, first: int = 0, last: int = END) -> list[Access]:
+        return between(self.accesses.get(root, []), first, last)
+
+    def touching(self, root: Symbol, first: int = 0, last: int = END) -> Iterator[Access]:
+        """In order, with those of callees, which are worked out only as they are reached."""
+        own = self.own(root, first, last)
+        sites = self.calls_reaching(root, first, last)
+        if not sites:
+            return iter(own)
+        return merge(own, (a for site in sites for a in site.accesses(root)), key=by_order)
+
+    def calls_reaching(self, root: Symbol, first: int = 0, last: int = END) -> list[CallSite]:
+        if not self.calls:
+            return []
+        return [site for site in between(self.calls, first, last) if site.reaches(root)]
+
+    def roots_within(self, first: int, last: int) -> list[Symbol]:
+        roots = [root for root, accesses in self.accesses.items() if between(accesses, first, last)]
+        for site in between(self.calls, first, last):
+            roots += site.roots()
+        return list(dict.fromkeys(roots))
+
+    def happenings(self, first: int = 0, last: int = END) -> Iterator[Event]:
+        """The routine's own events, and then those of its callees."""
+        yield from between(self.events, first, last)
+        for site in between(self.calls, first, last):
+            yield from site.events()

@@ -1,0 +1,169 @@
+"""One call. What it does to each variable is worked out when that is first asked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from naraview.analysis.effects import association
+from naraview.analysis.effects.bindings import Binding
+from naraview.analysis.effects.callees import bind
+from naraview.analysis.effects.footprints import may_be_reshaped, passes_internal_routine
+from naraview.analysis.effects.places import Place
+from naraview.analysis.effects.records import Access, Event, State
+from naraview.analysis.effects.runs import by_order
+from naraview.analysis.effects.scope import Scope
+from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, shape_of
+from naraview.analysis.htg import Node
+from naraview.analysis.symbolic.polynomials import Poly
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+
+if TYPE_CHECKING:
+    from naraview.analysis.effects.program import Effects
+
+
+@dataclass(eq=False)
+class CallSite:
+    effects: Effects
+    scope: Scope
+    call: ir.Call
+    arguments: dict[ir.Expr, Place | Poly]
+    state: State
+    node: Node
+    order: int
+    """Of its reads; its writes have the next."""
+    certain: bool = True
+    """False where the compiler may leave the call out."""
+    _accesses: dict[Symbol, list[Access]] = field(default_factory=dict)
+    _bindings: dict[ir.Routine, Binding] = field(default_factory=dict)
+
+    @cached_property
+    def callees(self) -> tuple[ir.Routine, ...]:
+        return self.effects.callees.of(self.call, self.scope.routine)
+
+    def binding(self, callee: ir.Routine) -> Binding:
+        if callee not in self._bindings:
+            self._bindings[callee] = Binding(self, callee)
+        return self._bindings[callee]
+
+    def is_recursive(self, callee: ir.Routine) -> bool:
+        return self.scope.routine in self.effects.footprints.of(callee).descendants
+
+    def roots(self) -> list[Symbol]:
+        return [*self._passed, *(root for shared in self._shared.values() for root in shared)]
+
+    def reaches(self, root: Symbol) -> bool:
+        return root in self._passed or any(root in shared for shared in self._shared.values())
+
+    def passes(self, root: Symbol) -> bool:
+        return root in self._passed
+
+    @cached_property
+    def _passed(self) -> dict[Symbol, None]:
+        roots = [place.symbol.root for place in self.arguments.values() if isinstance(place, Place)]
+        if not self.callees and self.effects.callees.stranger(self.call).reads_globals:
+            roots.append(OUTSIDE)
+        if passes_internal_routine(self.call, self.scope.routine):
+            roots.append(EVERYTHING)
+        return dict.fromkeys(roots)
+
+    @cached_property
+    def _shared(self) -> dict[ir.Routine, dict[Symbol, list[Symbol]]]:
+        caller = self.scope.routine
+        return {callee: self.effects.shared_with(callee, caller) for callee in self.callees}
+
+    def accesses(self, root: Symbol) -> list[Access]:
+        if root not in self._accesses:
+            found = [a for callee in self.callees for a in self._through(callee, root)]
+            if not self.callees:
+                found += self._through_stranger(root)
+            if root is EVERYTHING and root in self._passed:
+                found += self._possibly(Place(root, (), (), self.call.span), written=True)
+            self._accesses[root] = sorted(found, key=by_order)
+        return self._accesses[root]
+
+    def through(self, callee: ir.Routine, theirs: Symbol) -> list[Access]:
+        """What the call does by way of one of the callee's names."""
+        regions = self.effects.regions(callee, theirs, roughly=self.is_recursive(callee))
+        return list(self.binding(callee).accesses(regions))
+
+    def _through(self, callee: ir.Routine, root: Symbol) -> Iterator[Access]:
+        for theirs in self._shared[callee].get(root, ()):
+            yield from self.through(callee, theirs)
+        if root not in self._passed:
+            return
+        for dummy, actual in bind(self.call, callee).items():
+            place = self.arguments[actual]
+            if isinstance(place, Place) and place.symbol.root is root:
+                accesses = self.through(callee, dummy)
+                yield from accesses
+                if association.may_be_copied(dummy, place):
+                    if any(access.write for access in accesses):
+                        yield self._rough(place, write=True)
+                    elif Trait.INTENT_IN not in dummy.traits:
+                        yield self._rough(place, write=False)
+
+    def _through_stranger(self, root: Symbol) -> Iterator[Access]:
+        callees = self.effects.callees
+        if root is OUTSIDE and root in self._passed:
+            place = Place(root, (), (), self.call.span)
+            yield from self._possibly(place, callees.stranger(self.call).writes_globals)
+        for actual, written in callees.exposed_by(self.call):
+            place = self.arguments[actual]
+            if isinstance(place, Place) and place.symbol.root is root:
+                yield from self._possibly(association.onwards(place), written)
+                if may_be_reshaped(actual, self.call):
+                    shape = Place(shape_of(place.symbol), (), (), place.span)
+                    yield from self._possibly(shape, written)
+
+    def _possibly(self, place: Place, written: bool) -> list[Access]:
+        return [self._rough(place, write) for write in (False, True)[: 1 + written]]
+
+    def _rough(self, place: Place, write: bool) -> Access:
+        subscripts, counts, limits = place.counted()
+        state = self.state
+        return Access(
+            place.symbol,
+            subscripts,
+            place.bounds,
+            write,
+            state.condition + limits,
+            state.counts + counts,
+            state.depth,
+            self.order + write,
+            self.node,
+            place.span,
+            sure=False,
+            shown=False,
+        )
+
+    def events(self) -> Iterator[Event]:
+        name, here = self.call.name, (self.call.span, self.state.condition, self.order)
+        if not self.callees:
+            stranger = self.effects.callees.stranger(self.call)
+            if stranger.ordered:
+                yield Event("order", f"calls of {name} must keep their order", *here)
+            elif stranger.writes_globals:
+                yield Event("doubt", _unseen(self.call), *here)
+        for callee in self.callees:
+            if not self.effects.footprints.of(callee).eventful:
+                continue
+            if self.is_recursive(callee):
+                yield Event("doubt", f"{name} is recursive, and does more than compute", *here)
+            else:
+                yield from filter(
+                    None, map(self.binding(callee).event, self.effects.events(callee))
+                )
+
+
+def _unseen(call: ir.Call) -> str:
+    name = call.name
+    if not call.targets:
+        return (
+            f"which routine {name} is depends on the run; if all are pure, --assume 'pure({name})'"
+        )
+    example = f"'{name}(...) reads ... writes ...'"
+    return f"{name} is not among the sources; add its file, or --assume {example}"

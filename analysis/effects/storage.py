@@ -1,0 +1,269 @@
+"""Which names may stand for the same storage."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait, Type
+
+OUTSIDE = Symbol("global data", storage=Storage.MODULE)
+"""All that a routine which is not seen could reach without being handed it."""
+EVERYTHING = Symbol("any variable", storage=Storage.MODULE)
+
+_SHAPE = "(shape)"
+
+
+def lineage(symbol: Symbol) -> Iterator[Symbol]:
+    """The symbol, then each structure that it is a part of."""
+    yield symbol
+    while symbol.parent is not None:
+        symbol = symbol.parent
+        if symbol.type is Type.DERIVED:
+            yield symbol
+
+
+def is_part(part: Symbol, whole: Symbol) -> bool:
+    return part is whole or (part.parent is not None and whole in lineage(part))
+
+
+def family(symbol: Symbol) -> Iterator[Symbol]:
+    yield symbol
+    for component in list(symbol.components.values()):
+        yield from family(component)
+
+
+def inherited_rank(symbol: Symbol) -> int:
+    return len(symbol.parent.dimensions) if symbol.parent else 0
+
+
+def shape_of(symbol: Symbol) -> Symbol:
+    """The bounds of an allocatable or a pointer, which change apart from its elements."""
+    if _SHAPE not in symbol.components:
+        symbol.components[_SHAPE] = Symbol(
+            f"{symbol.name}%{_SHAPE}",
+            storage=symbol.storage,
+            owner=symbol.owner,
+            dimensions=symbol.dimensions[: inherited_rank(symbol)],
+            parent=symbol,
+        )
+    return symbol.components[_SHAPE]
+
+
+def is_shape(symbol: Symbol) -> bool:
+    return symbol.parent is not None and symbol.name.endswith(_SHAPE)
+
+
+def can_reshape(symbol: Symbol) -> bool:
+    return Trait.ALLOCATABLE in symbol.traits or Trait.POINTER in symbol.traits
+
+
+def rebase(symbol: Symbol, root: Symbol) -> Symbol:
+    """The part of `root` that `symbol` is of its own root."""
+    if symbol.parent is None:
+        return root
+    parent = rebase(symbol.parent, root)
+    if is_shape(symbol):
+        return shape_of(parent)
+    name = symbol.name[len(symbol.parent.name) :]
+    key = name.lstrip("%.")
+    if key not in parent.components:
+        parent.components[key] = replace(
+            symbol,
+            name=parent.name + name,
+            storage=parent.storage,
+            owner=parent.owner,
+            dimensions=parent.dimensions + symbol.dimensions[inherited_rank(symbol) :],
+            placement=None,
+            parent=parent,
+            components={},
+        )
+    return parent.components[key]
+
+
+def nearest_with(trait: Trait, symbol: Symbol) -> Symbol | None:
+    return next((holder for holder in lineage(symbol) if trait in holder.traits), None)
+
+
+def pointer_of(symbol: Symbol) -> Symbol | None:
+    """The last pointer followed on the way to it."""
+    return nearest_with(Trait.POINTER, symbol)
+
+
+def is_global(symbol: Symbol) -> bool:
+    root = symbol.root
+    return root.storage in (Storage.COMMON, Storage.MODULE) or Trait.UNSEEN in root.traits
+
+
+def is_dummy_of(routine: ir.Routine, symbol: Symbol) -> bool:
+    return symbol.storage is Storage.DUMMY and symbol.owner == routine.key
+
+
+def _is_target(symbol: Symbol) -> bool:
+    return bool(nearest_with(Trait.TARGET, symbol) or pointer_of(symbol))
+
+
+def constant_value(expression: ir.Expr | None) -> int | None:
+    if isinstance(expression, ir.Constant) and isinstance(expression.value, int):
+        return expression.value
+    return None
+
+
+def constant_shape(symbol: Symbol) -> tuple[tuple[int, int], ...] | None:
+    shape = []
+    for dimension in symbol.dimensions:
+        lower, upper = constant_value(dimension.lower), constant_value(dimension.upper)
+        if lower is None or upper is None:
+            return None
+        shape.append((lower, upper))
+    return tuple(shape)
+
+
+def _byte_range(root: Symbol) -> tuple[float, float]:
+    shape = constant_shape(root)
+    if root.placement is None or root.placement.offset is None:
+        return float("-inf"), float("inf")
+    start = root.placement.offset
+    # `A(1)` is the old way to say "and all that follows".
+    if root.element_bytes is None or shape is None or shape[-1:] == ((1, 1),):
+        return start, float("inf")
+    size = root.element_bytes
+    for lower, upper in shape:
+        size *= max(0, upper - lower + 1)
+    return start, start + size
+
+
+def share_block(first: Symbol, second: Symbol) -> bool:
+    ours, theirs = first.root.placement, second.root.placement
+    return ours is not None and theirs is not None and ours.block == theirs.block
+
+
+def bytes_between(first: Symbol, second: Symbol) -> int | None:
+    """From the start of one variable to that of another, where they lie in one block."""
+    ours, theirs = first.placement, second.placement
+    if not (ours and theirs and ours.block == theirs.block):
+        return None
+    return None if ours.offset is None or theirs.offset is None else theirs.offset - ours.offset
+
+
+def may_share(first: Symbol, second: Symbol) -> bool:
+    """Whether two names, neither a part of the other, may cover a byte in common."""
+    if is_part(first, second) or is_part(second, first):
+        return False
+    if first.root is not second.root and share_block(first, second):
+        (start, end), (other_start, other_end) = _byte_range(first.root), _byte_range(second.root)
+        if start < other_end and other_start < end:
+            return True
+    return _may_reach(first, second) or _may_reach(second, first)
+
+
+def _may_reach(name: Symbol, other: Symbol) -> bool:
+    root = name.root
+    if name is EVERYTHING or Trait.CRAY_POINTEE in root.traits:
+        return True
+    if name is OUTSIDE or Trait.UNSEEN in root.traits:
+        return is_global(other) or _is_target(other)
+    if not _is_target(other) or not _types_may_meet(name, other):
+        return False
+    if pointer := pointer_of(name):
+        return not is_part(other, pointer) and other.parent is not name and name.parent is not other
+    is_target_dummy = root.storage is Storage.DUMMY and Trait.TARGET in root.traits
+    is_own = other.storage is Storage.LOCAL and other.owner == root.owner
+    return is_target_dummy and other.root is not root and not is_own
+
+
+def _types_may_meet(first: Symbol, second: Symbol) -> bool:
+    if is_shape(first) or is_shape(second):
+        return first.type is second.type or Type.DERIVED in (first.type, second.type)
+    return first.type is second.type or not {Type.DERIVED, Type.UNKNOWN}.isdisjoint(
+        (first.type, second.type)
+    )
+
+
+_REACHABLE = Trait.POINTER | Trait.TARGET | Trait.HOLDS_POINTERS | Trait.UNSEEN
+
+
+class Universe:
+    """The variables that one routine can touch, itself or through its callees."""
+
+    def __init__(self, routine: ir.Routine) -> None:
+        self._routine = routine
+        self.roots: dict[Symbol, None] = {}
+        self._by_layout: dict[object, Symbol] = {}
+        self._adopted: dict[Symbol, Symbol] = {}
+        self._aliases: dict[Symbol, list[Symbol]] = {}
+        self._neighbours: dict[Symbol, list[Symbol]] = {}
+        for symbol in (*routine.symbols.values(), *routine.parameters):
+            self.roots[symbol.root] = None
+            self._adopted[symbol.root] = symbol.root
+            if symbol.placement is not None:
+                self._by_layout.setdefault(_layout(symbol), symbol)
+
+    def adopt(self, symbol: Symbol) -> Symbol:
+        """This routine's name for a callee's global: its own if COMMON is laid out the same."""
+        root = symbol.root
+        own = self._adopted.get(root)
+        if own is None:
+            own = self._by_layout.setdefault(_layout(root), root) if root.placement else root
+            self._adopted[root] = own
+            if own not in self.roots:
+                self.roots[own] = None
+                self.forget()
+        return symbol if own is root else rebase(symbol, own)
+
+    def forget(self) -> None:
+        """Drop what was worked out before some variable or component became known."""
+        self._aliases.clear()
+        self._neighbours.clear()
+        for name in ("_reachable", "_far_reaching", "_blocks"):
+            vars(self).pop(name, None)
+
+    def has_pointers(self) -> bool:
+        return any(root.traits & (_REACHABLE | Trait.CRAY_POINTEE) for root in self.roots)
+
+    def neighbours(self, root: Symbol) -> list[Symbol]:
+        """The other variables that some part of this one may share storage with."""
+        if root not in self._neighbours:
+            if root is EVERYTHING or Trait.CRAY_POINTEE in root.traits:
+                near: Iterable[Symbol] = self.roots
+            elif root is OUTSIDE or root.traits & _REACHABLE:
+                near = [*self._reachable, *filter(is_global, self.roots), *self._far_reaching]
+            else:
+                block = self._blocks.get(root.placement.block, []) if root.placement else []
+                near = [other for other in (*block, *self._far_reaching) if may_share(root, other)]
+            self._neighbours[root] = [other for other in dict.fromkeys(near) if other is not root]
+        return self._neighbours[root]
+
+    def aliases(self, symbol: Symbol) -> list[Symbol]:
+        """What a write to `symbol` may change besides."""
+        if symbol not in self._aliases:
+            near = [symbol.root, *self.neighbours(symbol.root)]
+            found = [other for root in near for other in family(root) if may_share(symbol, other)]
+            if symbol is OUTSIDE and self._routine.recursive:
+                found += [root for root in self.roots if root.storage is Storage.SAVED]
+            self._aliases[symbol] = found
+        return self._aliases[symbol]
+
+    @cached_property
+    def _reachable(self) -> list[Symbol]:
+        return [root for root in self.roots if root.traits & _REACHABLE]
+
+    @cached_property
+    def _far_reaching(self) -> list[Symbol]:
+        wild = Trait.CRAY_POINTEE | Trait.UNSEEN
+        return [root for root in self.roots if root in (OUTSIDE, EVERYTHING) or root.traits & wild]
+
+    @cached_property
+    def _blocks(self) -> dict[str, list[Symbol]]:
+        blocks: dict[str, list[Symbol]] = {}
+        for root in self.roots:
+            if root.placement is not None:
+                blocks.setdefault(root.placement.block, []).append(root)
+        return blocks
+
+
+def _layout(root: Symbol) -> object:
+    shape = constant_shape(root)
+    if root.placement is None or root.placement.offset is None or shape is None:
+        return root
+    return root.placement, root.type, root.element_bytes, shape, root.traits & _REACHABLE

@@ -1,0 +1,1 @@
+"""What the user, or a library's specification, says that the source does not show."""

@@ -1,0 +1,89 @@
+"""Stand-ins for routines whose effects are stated, though their bodies are not seen."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from naraview.analysis.knowledge.effects import Effect, as_fortran, built_in, expanded, parse_effect
+from naraview.frontends import ir
+from naraview.frontends.options import ReadOptions
+from naraview.frontends.project import project_from_text
+
+
+class Manner(NamedTuple):
+    """Of a routine that reaches only its arguments: it keeps order, or else just reads them."""
+
+    ordered: bool
+    basis: str | None
+
+
+class Models:
+    def __init__(self, stated: Sequence[Effect] = ()) -> None:
+        self._stated = {effect.names: effect for effect in stated}
+        self._routines: dict[tuple[str, ir.Type], ir.Routine] = {}
+        self.bases: dict[ir.Routine, str | None] = {}
+
+    def routine_for(self, call: ir.Call) -> ir.Routine | None:
+        effect = self._effect(call)
+        if not effect or effect.parameters is None or len(effect.parameters) != len(call.arguments):
+            return None
+        if (key := (call.name, call.type)) not in self._routines:
+            self._routines[key] = routine = model_of(effect, *key)
+            self.bases[routine] = effect.basis
+        return self._routines[key]
+
+    def manner_of(self, call: ir.Call) -> Manner | None:
+        effect = self._effect(call)
+        return (
+            Manner(effect.ordered, effect.basis) if effect and effect.parameters is None else None
+        )
+
+    def _effect(self, call: ir.Call) -> Effect | None:
+        # A dummy procedure may bear a well-known name.
+        return self._stated.get(call.name) or (_well_known(call.name) if call.targets else None)
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], Effect]]:
+    effects = [parse_effect(line, basis) for line, basis in built_in()[1]]
+    return [(re.compile(effect.names), effect) for effect in effects]
+
+
+@cache
+def _well_known(name: str) -> Effect | None:
+    for pattern, effect in _patterns():
+        if pattern.fullmatch(name):
+            clauses = tuple((verb, expanded(items)) for verb, items in effect.clauses)
+            basis = effect.basis and f"{name} behaves as in {effect.basis}"
+            return replace(effect, clauses=clauses, basis=basis)
+    return None
+
+
+def model_of(effect: Effect, name: str, result: ir.Type) -> ir.Routine:
+    """A routine that does what is stated, and nothing else. Its key starts with `$`."""
+    result_type = {ir.Type.INTEGER: "integer", ir.Type.LOGICAL: "logical"}.get(result, "real")
+    text = as_fortran(effect, result_type)
+    project = project_from_text(text, f"{name} (as assumed).f90", ReadOptions(line_length=0))
+    if project.problems:
+        raise ValueError(project.problems[0].message.rpartition(": ")[2])
+    (routine,) = project.routines
+    for symbol in routine.symbols.values():
+        symbol.owner = f"${name}"
+        if symbol.type is ir.Type.REAL:  # it stands for an argument of any type
+            symbol.type, symbol.element_bytes = ir.Type.UNKNOWN, None
+    return replace(routine, name=name, key=f"${name}", body=_silenced(routine.body))
+
+
+def _silenced(body: tuple[ir.Statement, ...]) -> tuple[ir.Statement, ...]:
+    silenced = []
+    for statement in body:
+        if isinstance(statement, ir.If):
+            arms = tuple(replace(arm, body=_silenced(arm.body)) for arm in statement.arms)
+            statement = replace(statement, arms=arms)
+        elif isinstance(statement, ir.Transfer) and not statement.text.startswith("print"):
+            is_sure = statement.text.startswith("read (1")
+            statement = replace(statement, ordered=False, overwrites=is_sure)
+        silenced.append(statement)
+    return tuple(silenced)

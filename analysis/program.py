@@ -1,0 +1,217 @@
+"""A project and all that can be said of it. Each fact is worked out when first asked for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from difflib import get_close_matches
+from functools import cached_property
+
+from naraview.analysis import openmp
+from naraview.analysis.audit import audit
+from naraview.analysis.dependence.callers import Callers
+from naraview.analysis.dependence.judge import Judge, verdict_of
+from naraview.analysis.dependence.liveness import Liveness
+from naraview.analysis.dependence.naming import Naming, Rewriting
+from naraview.analysis.dependence.overlaps import Overlaps
+from naraview.analysis.dependence.trial import Findings
+from naraview.analysis.effects.callees import Callees
+from naraview.analysis.effects.program import Effects
+from naraview.analysis.htg import ROUTINE_ID_BITS, Kind, Node, build_htg
+from naraview.analysis.knowledge.facts import Fact, knowledge_of
+from naraview.analysis.knowledge.models import Models
+from naraview.analysis.ordering import Ordering
+from naraview.analysis.symbolic.polynomials import number
+from naraview.analysis.verdict import LoopReport, Reason, Remedy, Verdict
+from naraview.analysis.work import Work
+from naraview.errors import UsageError
+from naraview.frontends import ir
+from naraview.frontends.project import Project
+from naraview.frontends.source import Problem
+
+
+class Analysis:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._knowledge = knowledge_of(project)
+        self._numbers = {routine: place for place, routine in enumerate(project.routines)}
+        self._next_number = len(self._numbers)
+        self._graphs: dict[ir.Routine, Node] = {}
+        self._reports: dict[Node, LoopReport] = {}
+        self._namings: dict[Node, Naming] = {}
+        self._callees = Callees(project, Models(self._knowledge.effects))
+        self.effects = Effects(self._callees, self.htg)
+        self.callers = Callers(project, self.effects)
+        overlaps = Overlaps(self.effects, self.callers)
+        liveness = Liveness(project, self.effects, self.callers, overlaps)
+        self._judge = Judge(self.effects, liveness, overlaps)
+        self.ordering = Ordering(self.effects, liveness, overlaps)
+        self.work = Work(self._callees, self.callers)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return self.project.problems + self._knowledge.problems
+
+    def with_texts(self, texts: Mapping[str, str]) -> Analysis:
+        """The analysis of the edited project. It keeps the verdicts that the edit cannot reach."""
+        edited = Analysis(self.project.with_texts(texts))
+        old, new = set(self.project.routines), set(edited.project.routines)
+        edited._numbers = {r: place for r, place in self._numbers.items() if r in new}
+        edited._next_number = self._next_number
+        for routine in edited.project.routines:
+            edited._number(routine)
+        edited._graphs = {r: root for r, root in self._graphs.items() if r in new}
+        if edited._knowledge.effects == self._knowledge.effects:
+            stale = self.callers.related_to(old - new) | edited.callers.related_to(new - old)
+            edited._reports = {
+                loop: report
+                for loop, report in self._reports.items()
+                if loop.routine in new and loop.routine not in stale
+            }
+        return edited
+
+    def _number(self, routine: ir.Routine) -> int:
+        if routine not in self._numbers:
+            self._numbers[routine] = self._next_number
+            self._next_number += 1
+        return self._numbers[routine]
+
+    def htg(self, routine: ir.Routine) -> Node:
+        if routine not in self._graphs:
+            self._graphs[routine] = build_htg(routine, self._number(routine))
+        return self._graphs[routine]
+
+    def node(self, id: int) -> Node:
+        place = id >> ROUTINE_ID_BITS
+        routine = next((r for r, own in self._numbers.items() if own == place), None)
+        node = self.htg(routine) if routine else None
+        while node and node.id != id:
+            node = next((child for child in node.children if child.id <= id <= child.last_id), None)
+        if node is None:
+            raise KeyError(id)
+        return node
+
+    def loops(self, routine: ir.Routine | None = None) -> list[Node]:
+        routines = [routine] if routine else self.project.routines
+        return [loop for one in routines for loop in self.htg(one).loops()]
+
+    def callees(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
+        """Empty if unseen. The key of a stand-in for an assumed routine starts with `$`."""
+        return self._callees.of(call, caller)
+
+    def node_at(self, path: str, line: int) -> Node:
+        """The loop that starts on a line, or else the innermost loop or routine that holds it."""
+        real = os.path.realpath(path)
+        files = {
+            file for name, file in self.project.files.items() if os.path.realpath(name) == real
+        }
+        if not files:
+            raise UsageError(f"{path} is not among the sources")
+        routines = [routine for routine in self.project.routines if routine.span.file in files]
+        roots = [self.htg(routine) for routine in routines or self.project.routines]
+        holders = [
+            node
+            for root in roots
+            for node in (root, *root.loops())
+            if node.span.file in files and node.line <= line <= node.span.end_line
+        ]
+        if not holders:
+            raise UsageError(f"line {line} of {path} is in no routine")
+        starting = (node for node in holders if node.line == line and node.kind is Kind.LOOP)
+        return next(starting, holders[-1])
+
+    def find_loop(self, target: str) -> Node:
+        """By `FILE:LINE`, by its stable name, or by `FILE:NAME`."""
+        path, _, name = target.rpartition(":")
+        if path and name.isdecimal():
+            node = self.node_at(path, int(name))
+            if node.kind is Kind.LOOP:
+                return node
+            lines = ", ".join(str(loop.line) for loop in node.loops())
+            hint = (
+                f"those of {node.name} begin at lines {lines}" if lines else f"{node.name} has none"
+            )
+            raise UsageError(f"there is no loop at {target}; {hint}")
+        wanted = name.partition("/")[0]
+        routines = [
+            routine
+            for routine in self.project.routines
+            if not path or os.path.realpath(routine.span.file.path) == os.path.realpath(path)
+        ]
+        loops = [n for r in routines if r.name in (wanted, wanted.lower()) for n in self.loops(r)]
+        found = [loop for loop in loops if loop.name in (name, name.lower())]
+        if len(found) > 1:
+            places = ", ".join(f"{loop.span.file.path}:{loop.line}" for loop in found)
+            raise UsageError(f"{name} is in several places: {places}")
+        if not found:
+            near = get_close_matches(name, [one.name for one in loops or routines], 1, 0.4)
+            hint = "".join(f" (did you mean {other}?)" for other in near)
+            raise UsageError(f"there is no loop '{target}'{hint}; `naraview loops` lists them")
+        return found[0]
+
+    def report(self, loop: Node) -> LoopReport:
+        if loop not in self._reports:
+            self._reports[loop] = self._report(loop)
+        return self._reports[loop]
+
+    def remedies(self, loop: Node) -> list[tuple[Remedy, ir.Symbol | None]]:
+        """With their variables, and whatever the verdict. Each holds with or without the guards."""
+        return self._findings(loop, thorough=True).remedies
+
+    def directive(self, loop: Node) -> openmp.LoopDirective | None:
+        return openmp.directive_on(loop)
+
+    def entry_values(self, loop: Node, values: Mapping[str, int]) -> dict[str, int]:
+        """The integers whose values at the loop's start follow from the given ones."""
+        if loop not in self._namings:
+            run = self.effects.run(loop.routine)
+            self._namings[loop] = Naming(run, run.loops[loop])
+        known = self._namings[loop].integers
+        rewriting = Rewriting((known[n], number(v)) for n, v in values.items() if n in known)
+        derived = ((name, rewriting.poly(value)) for name, value in known.items())
+        return {n: v.offset for n, v in derived if v is not None and v.constant is not None}
+
+    def _facts(self, loop: Node) -> list[Fact]:
+        facts = self._knowledge.facts_in(loop.routine)
+        return [fact for fact in facts if fact.holds_in(loop, self.htg(loop.routine))]
+
+    def _findings(self, loop: Node, thorough: bool = False) -> Findings:
+        try:
+            return self._judge.findings(loop, self._facts(loop), thorough)
+        except RecursionError:
+            return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
+
+    def _report(self, loop: Node) -> LoopReport:
+        directive = self.directive(loop)
+        findings = self._findings(loop, thorough=directive is not None)
+        verdict = verdict_of(findings)
+        remedies = findings.remedies if verdict.approved else []
+        reasons = (
+            findings.obstacles + findings.notes if verdict is Verdict.SERIAL else findings.doubts
+        )
+        dependences = sorted(
+            findings.dependences,
+            key=lambda dependence: (dependence.removable, dependence.witness is None),
+        )
+        statement = loop.statement or loop.children[0].statement
+        return LoopReport(
+            name=loop.name,
+            htg=loop.id,
+            file=loop.span.file.path,
+            line=loop.line,
+            routine=loop.routine.name,
+            index=loop.index,
+            depth=len(loop.enclosing_loops) + 1,
+            verdict=verdict,
+            remedies=tuple(remedy for remedy, _ in remedies),
+            dependences=tuple(dependences),
+            reasons=tuple(dict.fromkeys(reasons)),
+            suggestions=tuple(
+                f"expand({remedy.variable})"
+                for remedy, symbol in remedies
+                if remedy.kind == "private" and symbol and symbol.type is not ir.Type.DERIVED
+            ),
+            assumptions=tuple(dict.fromkeys(findings.assumptions)),
+            work=self.work.total(statement, loop.routine) if statement else 0.0,
+            audit=audit(loop, directive, findings) if directive else None,
+        )

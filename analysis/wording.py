@@ -1,0 +1,111 @@
+"""A report in plain words."""
+
+from collections.abc import Iterable
+
+from naraview.analysis.verdict import Audit, Dependence, LoopReport, Remedy, Verdict
+
+_HEADLINES = {
+    Verdict.PARALLEL: "Its iterations are independent, for any input.",
+    Verdict.FIXABLE: "Its iterations can run in parallel once the remedies are applied.",
+    Verdict.SERIAL: "As it is written, its iterations must run in order.",
+    Verdict.UNKNOWN: "Whether it is parallel depends on something that the source does not show.",
+}
+_REMEDIES = {
+    "private": "Give each iteration its own {0}: each sets it before using it.",
+    "firstprivate": "Give each thread its own {0}, starting as a copy of the original.",
+    "lastprivate": "Make {0} private, and keep the last iteration's value: it may be read later.",
+    "threadprivate": "Make {0} threadprivate: a routine that the loop calls uses it as scratch space.",
+}
+_AUDITS = {
+    "safe": "The OpenMP directive at line {0} is safe.",
+    "race": "The OpenMP directive at line {0} makes a data race.",
+    "clause": "The OpenMP directive at line {0} changes the loop's results.",
+    "unproven": "The OpenMP directive at line {0} could not be proved safe.",
+    "unchecked": "The OpenMP directive at line {0} is unchecked.",
+}
+_ACTIONS = {
+    "flow": ("writes", "reads"),
+    "anti": ("reads", "overwrites"),
+    "output": ("writes", "overwrites"),
+}
+
+
+def headline(report: LoopReport) -> str:
+    return _HEADLINES[report.verdict]
+
+
+def remedy_tag(remedy: Remedy) -> str:
+    if remedy.kind == "guard":
+        return f"guard({remedy.condition})"
+    return f"{remedy.kind}({f'{remedy.operator}:' if remedy.operator else ''}{remedy.variable})"
+
+
+def remedy_sentence(remedy: Remedy) -> str:
+    name = remedy.variable
+    if remedy.kind == "guard":
+        return f"Run it in parallel only if {remedy.condition}, tested just before the loop."
+    if remedy.kind == "induction":
+        step = f": each iteration adds {remedy.step}" if remedy.step else ""
+        return f"Compute {name} from the index{step}."
+    if remedy.kind == "reduction":
+        rounding = " This changes the order of rounding." if remedy.reorders_floats else ""
+        return f"Make {name} a {remedy.operator} reduction.{rounding}"
+    return _REMEDIES[remedy.kind].format(name)
+
+
+def dependence_sentence(dependence: Dependence) -> str:
+    first, then = _ACTIONS[dependence.kind]
+    if dependence.witness is None:
+        return (
+            f"Possible {dependence.kind} dependence on {dependence.variable}, "
+            f"from line {dependence.source_line} to line {dependence.sink_line}."
+        )
+    distance = dependence.distance or 0
+    when = "the next iteration" if distance == 1 else f"{distance} iterations later"
+    return (
+        f"{dependence.kind.capitalize()} dependence on {dependence.variable}: line "
+        f"{dependence.source_line} {first} what line {dependence.sink_line} {then} "
+        + (f"in {when}." if distance == 1 else f"{when}." if distance else "afterwards.")
+    )
+
+
+def witness_sentence(dependence: Dependence, language: str = "fortran") -> str:
+    witness = dependence.witness
+    if witness is None:
+        return ""
+    subscripts = list(map(str, witness.element))
+    element = dependence.variable
+    if subscripts:
+        element += (
+            "".join(f"[{s}]" for s in subscripts)
+            if language == "c"
+            else f"({', '.join(subscripts)})"
+        )
+    first, then = _ACTIONS[dependence.kind]
+    given = f"With {_settings(witness.values.items())}: at" if witness.values else "At"
+    return (
+        f"{given} {_settings(witness.source.items())} it {first} {element}, "
+        f"and at {_settings(witness.sink.items())} it {then} it."
+    )
+
+
+def audit_sentence(audit: Audit) -> str:
+    return _AUDITS[audit.status].format(audit.line)
+
+
+def summary(report: LoopReport) -> str:
+    """The remedies, or the first thing in the way, in a few words."""
+    blocking = [d for d in report.dependences if d.witness and not d.removable]
+    if report.verdict.approved:
+        return " ".join(map(remedy_tag, report.remedies))
+    if report.verdict is Verdict.SERIAL and blocking:
+        first = blocking[0]
+        others = len({dependence.variable for dependence in blocking}) - 1
+        more = f", and {others} more" if others else ""
+        lines = f"line {first.source_line} to {first.sink_line}"
+        return f"{first.kind} dependence on {first.variable}, {lines}{more}"
+    return "".join(f"line {reason.line}: {reason.message}" for reason in report.reasons[:1])
+
+
+def _settings(pairs: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in pairs)

@@ -1,0 +1,103 @@
+"""`naraview loops`"""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from naraview.cli.cluster import joblib_backend
+from naraview.cli.sources import SourceOptions, progress_meter, read_analysis
+from naraview.cli.terminal import show
+from naraview.errors import NaraViewError, UsageError
+
+if TYPE_CHECKING:
+    from naraview.analysis.verdict import LoopReport
+
+Kind = Literal["parallel", "fixable", "serial", "unknown"]
+
+
+def loops(
+    *paths: str,
+    format: Literal["table", "json", "sarif"] = "table",
+    sort: Literal["source", "work"] = "source",
+    top: int | None = None,
+    only: Annotated[tuple[Kind, ...], Parameter(show_default=False)] = (),
+    jobs: Annotated[int | None, Parameter(name=["--jobs", "-j"])] = None,
+    scheduler: str | None = None,
+    reading: SourceOptions | None = None,
+) -> int:
+    """Give each loop its verdict.
+
+    Parameters
+    ----------
+    paths
+        Source files and folders.
+    format
+        How to print the verdicts.
+    sort
+        In the order of the source, or with the most estimated work first.
+    top
+        Print only this many loops, those with the most work.
+    only
+        Print only the loops with this verdict. May be repeated.
+    jobs
+        How many processes to use; 0 for one a core, as large projects get by default.
+    scheduler
+        The address of a Dask scheduler whose workers see the same files.
+    """
+    from naraview.analysis.survey import survey
+
+    reading = reading or SourceOptions()
+    if not paths and not reading.compile_commands:
+        raise UsageError("name a source file or a folder")
+    if (jobs or 0) < 0 or (top or 0) < 0:
+        raise UsageError("--jobs and --top cannot be negative")
+    analysis = read_analysis(paths, reading)
+    sources = (paths, reading.read_options())
+    with joblib_backend(scheduler) as backend:
+        everything = survey(analysis, sources, jobs, progress_meter("Judging routines"), backend)
+    reports = [report for report in everything if not only or report.verdict in only]
+    if sort == "work" or top is not None:
+        reports = sorted(reports, key=lambda report: -report.work)[:top]
+    if format == "table":
+        _print_table(reports, everything)
+    else:
+        from importlib.metadata import version
+
+        from naraview.analysis.exchange import as_json, as_sarif
+
+        problems = analysis.problems
+        if format == "json":
+            print(json.dumps(as_json(reports, problems)))
+        else:
+            print(json.dumps(as_sarif(reports, problems, version("naraview"))))
+    return NaraViewError.exit_status if analysis.problems else 0
+
+
+def _print_table(reports: "list[LoopReport]", everything: "list[LoopReport]") -> None:
+    from collections import Counter
+
+    from naraview.analysis import wording
+    from naraview.analysis.verdict import Verdict
+
+    rows = [("PLACE", "LOOP", "VERDICT", "WORK", "")]
+    for report in reports:
+        detail = wording.summary(report)
+        if report.audit:
+            detail = f"[OpenMP: {report.audit.status}] {detail}"
+        place = f"{report.file}:{report.line}"
+        rows.append(
+            (
+                place,
+                report.name,
+                report.verdict,
+                f"{report.work:.0e}".replace("e+0", "e").replace("e+", "e"),
+                detail,
+            )
+        )
+    widths = [max(len(row[column]) for row in rows) for column in range(4)]
+    lines = ["  ".join([*map(str.ljust, row, widths), row[4]]).rstrip() for row in rows]
+    counts = Counter(report.verdict for report in everything)
+    total = f"{len(everything)} loop{'s' * (len(everything) != 1)}"
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    show("\n".join([*(lines if reports else []), f"{total}: {tally}" if tally else total]))
