@@ -1,0 +1,19 @@
+"""What a document tells its listeners."""
+
+from enum import Flag, auto
+
+
+class Change(Flag):
+    LISTING = auto()
+    SIGHT = auto()
+    """The open file or level, or the analysis behind them."""
+    SELECTION = auto()
+    """The selected node or the marked references."""
+    STRUCTURE = auto()
+    CFG = auto()
+    DEPENDENCE = auto()
+    TEXT = auto()
+    """A buffer, or the faults in it."""
+    OFFERS = auto()
+    TRIALS = auto()
+    NOTICE = auto()

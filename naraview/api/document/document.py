@@ -1,0 +1,358 @@
+"""Some sources, open for work: the selection, the views that follow it, and edits."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Dependence
+from naraview.api.document.buffers import Buffer, Buffers
+from naraview.api.document.changes import Change
+from naraview.api.document.listing import Findings, Listing, Row, survey
+from naraview.api.document.marks import Reference, references_of, references_of_bar
+from naraview.api.document.sight import Sight, Spot, level_of, sight_of
+from naraview.api.document.trials import Trial, Trials
+from naraview.api.document.views import Views
+from naraview.api.document.worker import Task, Urgency, Worker
+from naraview.engine.linker import Linker
+from naraview.engine.picking import Pick
+from naraview.errors import NaraViewError
+from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
+from naraview.frontends.project import Project, load_project, source_paths
+from naraview.frontends.source import Problem
+from naraview.scenes.model import Figure
+from naraview.scenes.views.figures import figure_of
+
+_READ_AT_A_GLANCE = 20
+"""With more files than this, the open one is drawn while the others are being read."""
+
+
+class Document:
+    """Every call returns at once. Results arrive in `worker.poll()` or `worker.wait()`."""
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        options: ReadOptions = DEFAULT_OPTIONS,
+        start: Spot | None = None,
+    ) -> None:
+        self.paths, self.options = list(paths), options
+        self.listeners: list[Callable[[Change], None]] = []
+        self.worker = Worker()
+        self.buffers = Buffers()
+        self.listing = Listing()
+        self.linker = Linker()
+        self.views = Views(self.worker, self._tell)
+        self.trials = Trials(self.worker, self.views, self._tell)
+        self.analysis: Analysis | None = None
+        """Of the last text that could be read. None until every file is read."""
+        self.sight: Sight | None = None
+        self.selected: Node | None = None
+        self.marked: list[Reference] = []
+        self.faults: list[Problem] = []
+        """What edits have made unreadable. While there are any, the views show an earlier text."""
+        self.visit = 0
+        """Counts moves to another level; an edit is none."""
+        self.notice = ""
+        self.stopped = False
+        self._hide_verdicts = False
+        self._spot, self._moved = start, True
+        self._back: list[Spot] = []
+        self._forward: list[Spot] = []
+        self._refused: Mapping[str, str] = {}
+        self.buffers.listeners.append(self._buffer_changed)
+        self.reload()
+
+    def close(self) -> None:
+        self.listeners.clear()
+        self.buffers.listeners.clear()
+        self.worker.close()
+
+    # Reading and analysing
+
+    def reload(self) -> None:
+        """Read everything again, as after files were added. Unsaved edits stay."""
+        self.stopped = False
+
+        def read(task: Task) -> None:
+            try:
+                task.send(self._listed, source_paths(self.paths, self.options))
+                task.send(self._read, Analysis(load_project(self.paths, self.options, task.pause)))
+            except NaraViewError as error:
+                task.send(self._say, str(error))
+
+        self.worker.cancel("survey")
+        self.worker.start("read", read, Urgency.LAST, "Reading files")
+
+    def stop(self) -> None:
+        """Cancel all work. Until `resume`, only the open file is analysed."""
+        self.stopped = True
+        self.worker.cancel()
+        self._tell(Change.LISTING)
+
+    def resume(self) -> None:
+        self.stopped = False
+        if self.analysis is None:
+            self.reload()
+        self.refresh()
+
+    def refresh(self, *, despite_faults: bool = False) -> None:
+        """Bring the views up to date with the buffers and the spot."""
+        if (spot := self._spot) is None:
+            return
+        known, options = self.analysis, self.options
+        edits = (
+            self._edits(known.project) if known else {b.path: b.text for b in self.buffers.unsaved}
+        )
+        refused, faults = edits == self._refused and not despite_faults, self.faults
+
+        def look(task: Task) -> None:
+            analysis, found = known or Analysis(load_project([spot.path], options)), list[Problem]()
+            if edits and refused:
+                found = faults
+            elif edits:
+                edited = analysis.with_texts(edits)
+                found = [] if despite_faults else _new_problems(analysis, edited)
+                analysis = analysis if found else edited
+            task.send(self._see, sight_of(analysis, spot), edits if found else {}, found)
+
+        self.worker.start("look", look, Urgency.NOW, "Analysing")
+
+    @property
+    def shows_verdicts(self) -> bool:
+        """A file is drawn before the rest are read, but no loop is judged without them."""
+        return self.analysis is not None and not self._hide_verdicts
+
+    def hide_verdicts(self, hidden: bool) -> None:
+        self._hide_verdicts = hidden
+        self.refresh()
+        self._tell(Change.LISTING)
+
+    # Moving about
+
+    def open(self, node: Node) -> None:
+        """Select a node and show the level that it is, or that it stands in."""
+        self.go(Spot(node.span.file.path, level_of(node), node))
+
+    def select(self, node: Node | None) -> None:
+        """Highlight a node everywhere. One that the open level does not show opens its own."""
+        sight = self.sight
+        if sight is None or sight.level is None:
+            return
+        inside = node is None or (
+            node.routine is sight.level.routine
+            and (sight.level.holds(node) if sight.loop else level_of(node) is sight.level)
+        )
+        if node and not (inside and node.span.file is sight.file):
+            self.go(Spot(node.span.file.path, sight.level if inside else level_of(node), node))
+            return
+        self._spot = Spot(sight.path, sight.level, node)
+        self._select(node, [])
+        if self.worker.is_running("look"):
+            self.refresh()
+
+    def go(self, spot: Spot) -> None:
+        if self._spot and self._spot[:2] != spot[:2]:
+            self._back.append(self._spot)
+            self._forward.clear()
+        self._arrive(spot)
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._back)
+
+    @property
+    def can_go_forward(self) -> bool:
+        return bool(self._forward)
+
+    def back(self) -> None:
+        self._travel(self._back, self._forward)
+
+    def forward(self) -> None:
+        self._travel(self._forward, self._back)
+
+    def up(self) -> None:
+        if self.sight and self.sight.level and self.sight.level.parent:
+            self.open(self.sight.level.parent)
+
+    def next_loop(self, by: int) -> None:
+        """Open the file's next loop, or with -1 the one before."""
+        if self.sight and (level := self.sight.level):
+            roots = self.sight.roots
+            stops = [
+                node for root in roots for node in root.walk() if node.loop_name or node is level
+            ]
+            self.open(stops[(stops.index(level) + by) % len(stops)])
+
+    def picked(self, view: str, pick: Pick | None) -> None:
+        """Answer a click in a drawn view."""
+        drawing = self.views.drawings[view]
+        node = drawing.node(pick.htg) if pick else None
+        if node and node.children and view != "dependence":
+            self.open(node)
+        else:
+            self.select(node)
+        if pick and pick.layer == "bars" and drawing.dependence and self.sight:
+            report, files = self.sight.report, self.sight.analysis.project.files
+            ends, name = (
+                drawing.dependence.ends(pick.row),
+                pick.details["element"].partition("(")[0],
+            )
+            self._select(self.selected, references_of_bar(pick.category, name, ends, report, files))
+
+    def show_dependence(self, dependence: Dependence) -> int | None:
+        """Mark both references of one of the open loop's dependences. Returns its bar's row."""
+        assert self.sight is not None
+        drawing = self.views.drawings["dependence"]
+        self.select(drawing.node(dependence.sink.htg))
+        self._select(self.selected, references_of(dependence, self.sight.analysis.project.files))
+        return drawing.dependence.bar_of(dependence) if drawing.dependence else None
+
+    def draw_figure(self, view: str, receive: Callable[[Figure], None]) -> None:
+        """Any view that `naraview render` knows, of the open level."""
+        if self.sight is None:
+            return
+        analysis, level, options = self.sight.analysis, self.sight.level, self.views.options
+
+        def draw(task: Task) -> None:
+            try:
+                task.send(receive, figure_of(analysis, level, view, options))
+            except NaraViewError as error:
+                task.send(self._say, str(error))
+
+        self.worker.start("figure", draw, Urgency.SOON, "Drawing")
+
+    # Editing
+
+    def accept(self, trial: Trial) -> None:
+        """Make a trial's edits, as one step to undo."""
+        if trial.base is not self.analysis or self._edits(trial.base.project):
+            raise NaraViewError("The source has changed since this was tried: try it again.")
+        self.buffers.edit(trial.texts, trial.name)
+        self._spot = Spot(trial.loop.span.file.path, trial.loop, trial.loop)
+        self.trials.clear()
+        self.refresh()
+
+    def undo(self) -> None:
+        self._show_edit(self.buffers.undo())
+
+    def redo(self) -> None:
+        self._show_edit(self.buffers.redo())
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a buffer holds another text than the one that was analysed."""
+        return self.sight is not None and bool(self._edits(self.sight.analysis.project))
+
+    def _edits(self, project: Project) -> dict[str, str]:
+        texts = (
+            (path, self.buffers.open(path, f.text).text, f) for path, f in project.files.items()
+        )
+        return {path: text for path, text, file in texts if text != file.text}
+
+    def _buffer_changed(self, _: Buffer) -> None:
+        self._tell(Change.TEXT)
+
+    def _show_edit(self, buffer: Buffer | None) -> None:
+        if buffer and self._spot and not _same_file(buffer.path, self._spot.path):
+            self.go(Spot(buffer.path))
+        elif buffer:
+            self.refresh()
+
+    def _travel(self, source: list[Spot], target: list[Spot]) -> None:
+        if source and self._spot:
+            target.append(self._spot)
+            self._arrive(source.pop())
+
+    def _arrive(self, spot: Spot) -> None:
+        stays = self._spot is not None and spot.level is not None and spot.level is self._spot.level
+        self._spot, self._moved = spot, self._moved or not stays
+        self.refresh()
+
+    def _listed(self, paths: list[str]) -> None:
+        self.listing.set_files(paths)
+        self._tell(Change.LISTING)
+        if self._spot is None and paths:
+            self._spot = Spot(paths[0])
+        elif self._spot:
+            named = (path for path in paths if self._spot and _same_file(path, self._spot.path))
+            self._spot = self._spot._replace(path=next(named, self._spot.path))
+        if len(paths) > _READ_AT_A_GLANCE and self.analysis is None:
+            self.refresh()
+
+    def _read(self, analysis: Analysis) -> None:
+        for path, file in analysis.project.files.items():
+            if (buffer := self.buffers.open(path, file.text)).saved != file.text:
+                self.buffers.check(buffer)
+        self._refused = {}
+        self._adopt(analysis)
+        self.refresh()
+
+    def _adopt(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self.listing.edition += 1
+        self.listing.problems = Counter(problem.file for problem in analysis.problems)
+        self.worker.cancel("survey", "foresee")
+
+    def _see(self, sight: Sight, refused: Mapping[str, str], faults: list[Problem]) -> None:
+        if self.analysis is not None and sight.analysis is not self.analysis:
+            self._adopt(sight.analysis)
+        moved, self._moved = self._moved, False
+        unchanged = self.sight and sight.analysis is self.sight.analysis and not moved
+        self.sight, self._refused, self.faults = sight, refused, faults
+        self._spot = Spot(sight.path, sight.level, sight.selected)
+        self.visit += moved
+        self.listing.unfolded.add(sight.path)
+        self.views.verdicts = self.shows_verdicts
+        self.trials.follow(sight if self.analysis else None)
+        self._tell(Change.SIGHT | Change.TEXT | Change.LISTING)
+        self._select(sight.selected, self.marked if unchanged else [])
+        self.views.follow(sight, same_level=not moved)
+        self._survey(sight.path)
+
+    def _select(self, node: Node | None, marked: list[Reference]) -> None:
+        self.selected, self.marked = node, marked
+        self.linker.publish(node.id if node else None)
+        self._tell(Change.SELECTION)
+
+    def _survey(self, here: str) -> None:
+        listing = self.listing
+        if self.analysis is None or (self.worker.is_running("survey") and not self.stopped):
+            return
+        paths = [here] if self.stopped else listing.files
+        if stale := [
+            path for path in paths if path in listing.files and not listing.is_current(path)
+        ]:
+            job = partial(
+                survey,
+                analysis=self.analysis,
+                paths=stale,
+                wanted=lambda: self.sight.path if self.sight else None,
+                receive=self._surveyed,
+            )
+            self.worker.start("survey", job, Urgency.LAST, "Judging loops")
+
+    def _surveyed(self, found: dict[str, list[Row]], unfinished: str | None) -> None:
+        for path, rows in found.items():
+            self.listing.files[path] = Findings(rows, self.listing.edition, path != unfinished)
+        self._tell(Change.LISTING)
+
+    def _say(self, notice: str) -> None:
+        self.notice = notice
+        self._tell(Change.NOTICE)
+
+    def _tell(self, change: Change) -> None:
+        for listener in list(self.listeners):
+            listener(change)
+
+
+def _new_problems(before: Analysis, after: Analysis) -> list[Problem]:
+    known = Counter((problem.file, problem.message) for problem in before.problems)
+    grown = Counter((problem.file, problem.message) for problem in after.problems) - known
+    return [problem for problem in after.problems if (problem.file, problem.message) in grown]
+
+
+def _same_file(one: str, other: str) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)

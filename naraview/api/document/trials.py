@@ -1,0 +1,175 @@
+"""Transformations that are being tried on the open loop, side by side."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import LoopReport
+from naraview.api.document.changes import Change
+from naraview.api.document.sight import Sight
+from naraview.api.document.views import Views
+from naraview.api.document.worker import Task, Urgency, Worker
+from naraview.errors import NaraViewError
+from naraview.scenes.model import Scene, Sheet
+from naraview.scenes.views.dependence import DependenceView, sample_values, values_for
+from naraview.scenes.views.figures import scene_of
+from naraview.scenes.views.options import ViewOptions
+from naraview.transforms import Offer, apply_steps, changed_texts, offers, suggest, unified_diff
+
+MOST_TRIALS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    steps: tuple[str, ...]
+    base: Analysis
+    analysis: Analysis
+    loop: Node
+    report: LoopReport
+    texts: dict[str, str]
+    """Of the files that it changes."""
+    diff: str
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.steps)
+
+
+@dataclass(frozen=True)
+class Menu:
+    offers: Sequence[Offer]
+    suggested: tuple[str, ...] = ()
+    """A chain of steps whose result has a better verdict."""
+
+
+class Trials:
+    """All end when the loop, or the text, is another."""
+
+    def __init__(self, worker: Worker, views: Views, tell: Callable[[Change], None]) -> None:
+        self.tried: list[Trial] = []
+        self.view = "dependence"
+        self.sheet: Sheet | None = None
+        """The loop as it is, then as each trial leaves it."""
+        self.message = ""
+        """Why the last step was refused, or the sheet could not be drawn."""
+        self.menus: dict[Trial | None, Menu] = {}
+        """What applies to the open loop (under None) and after a trial, once it was asked for."""
+        self._worker, self._views, self._tell = worker, views, tell
+        self._subject: tuple[Analysis, Node] | None = None
+        self._attempts: list[str] = []
+
+    def follow(self, sight: Sight | None) -> None:
+        subject = (sight.analysis, sight.loop) if sight and sight.loop else None
+        if subject != self._subject:
+            self._subject, self.menus = subject, {}
+            self._worker.cancel("offers")
+            self.clear()
+
+    def ask_menu(self, after: Trial | None = None) -> None:
+        subject = (after.analysis, after.loop) if after else self._subject
+        if subject is None or after in self.menus:
+            return
+
+        def receive(menu: Menu) -> None:
+            self.menus[after] = menu
+            self._tell(Change.OFFERS)
+
+        def work(task: Task) -> None:
+            task.send(receive, menu := Menu(offers(*subject)))
+            task.pause()
+            task.send(receive, replace(menu, suggested=suggest(*subject)))
+
+        self._worker.start("offers", work, Urgency.SOON, "Checking transformations")
+
+    def attempt(self, steps: Sequence[str], replacing: Trial | None = None) -> None:
+        """Add an alternative, or put a longer chain in the place of one."""
+        if (subject := self._subject) is None:
+            return
+
+        def receive(trial: Trial) -> None:
+            kept = [t for t in self.tried if t is not replacing and t.steps != trial.steps]
+            self.tried = [*kept, trial][-MOST_TRIALS:]
+            self._draw()
+
+        def work(task: Task) -> None:
+            base = subject[0]
+            try:
+                project, analysis, loop = apply_steps(*subject, steps)
+            except NaraViewError as error:
+                task.send(self._show, self.sheet, str(error))
+                return
+            texts, diff = changed_texts(base.project, project), unified_diff(base.project, project)
+            report = analysis.report(loop)
+            task.send(receive, Trial(tuple(steps), base, analysis, loop, report, texts, diff))
+
+        self._worker.start(f"try {steps}", work, Urgency.SOON, f"Trying {', '.join(steps)}")
+        self._attempts.append(f"try {steps}")
+
+    def discard(self, trial: Trial) -> None:
+        self.tried.remove(trial)
+        self.menus.pop(trial, None)
+        self._draw()
+
+    def clear(self) -> None:
+        self._worker.cancel("compare", *self._attempts)
+        self._attempts.clear()
+        if self.tried or self.message:
+            self.tried = []
+            self._show(None, "")
+
+    def set_view(self, view: str) -> None:
+        self.view = view
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._subject is None or not self.tried:
+            self.clear()
+            self._show(None, "")
+            return
+        subject, tried, view, options = (
+            self._subject,
+            list(self.tried),
+            self.view,
+            self._views.options,
+        )
+
+        def work(task: Task) -> None:
+            try:
+                task.send(self._show, _sheet(subject, tried, view, options), "")
+            except NaraViewError as error:
+                task.send(self._show, None, str(error))
+
+        self._worker.start("compare", work, Urgency.SOON, "Drawing")
+
+    def _show(self, sheet: Sheet | None, message: str) -> None:
+        self.sheet, self.message = sheet, message
+        self._tell(Change.TRIALS)
+
+
+def _sheet(
+    before: tuple[Analysis, Node], tried: list[Trial], view: str, options: ViewOptions
+) -> Sheet:
+    """Only the settings that name no loop or variable hold for all the sides."""
+    shared = ViewOptions(verdicts=options.verdicts, hide=options.hide)
+    sides = [(trial.analysis, trial.loop) for trial in tried]
+    if view == "dependence":
+        values = sample_values(*before, replace(shared, values=options.values))
+        scenes = _on_one_map([*sides, before], values, shared)
+    else:
+        scenes = [scene_of(*side, view, shared) for side in (*sides, before)]
+    titles = ["Now", *(f"After {trial.name}" for trial in tried)]
+    titled = zip([scenes[-1], *scenes[:-1]], titles, strict=True)
+    return Sheet(
+        tuple(replace(scene, title=title) for scene, title in titled), len(scenes), linked=True
+    )
+
+
+def _on_one_map(
+    sides: list[tuple[Analysis, Node]], values: dict[str, int], options: ViewOptions
+) -> list[Scene]:
+    views: list[DependenceView] = []
+    for side in sides:
+        own = replace(options, values=values_for(*side, values))
+        views.append(DependenceView(*side, own, beside=views[0] if views else None))
+    return [view.scene for view in views]

@@ -1,0 +1,161 @@
+"""Keeps the drawn views in step with the sight and with the user's settings."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from naraview.analysis.htg import Node
+from naraview.api.document import drawings
+from naraview.api.document.changes import Change
+from naraview.api.document.drawings import Drawing, Scope
+from naraview.api.document.sight import Sight
+from naraview.api.document.worker import Task, Urgency, Worker
+from naraview.errors import NaraViewError
+from naraview.scenes.model import things_in
+from naraview.scenes.views.options import DEFAULTS, ViewOptions
+
+VIEWS = {"structure": Change.STRUCTURE, "cfg": Change.CFG, "dependence": Change.DEPENDENCE}
+
+_MOST_KEPT, _LARGEST_KEPT = 96, 20_000
+"""Drawings, and things in one."""
+_MOST_FORESEEN = 24
+"""Loops of the open routine that are drawn ahead of a click."""
+
+_Key = tuple[str, tuple[Node, ...], str]
+
+
+class Views:
+    def __init__(self, worker: Worker, tell: Callable[[Change], None]) -> None:
+        self.drawings = dict.fromkeys(VIEWS, Drawing())
+        self.scope: Scope = "automatic"
+        self.dim_branching = False
+        self.verdicts = True
+        self._worker, self._tell = worker, tell
+        self._sight: Sight | None = None
+        self._chosen: dict[tuple[str, str], ViewOptions] = {}
+        self._kept: dict[_Key, Drawing] = {}
+
+    @property
+    def options(self) -> ViewOptions:
+        """Those of the open loop's dependence view."""
+        return self._options_of(self._sight.loop if self._sight else None)
+
+    @property
+    def structure_options(self) -> ViewOptions:
+        return ViewOptions(verdicts=self.verdicts, dim_branching=self.dim_branching)
+
+    def set_options(self, **changes: Any) -> None:
+        """Change fields of `options`. A setting that does not fit is taken back, with a message."""
+        if self._sight and (loop := self._sight.loop):
+            earlier = self.options
+            self._chosen[_name(loop)] = replace(earlier, **changes)
+            self._draw_dependence(self._sight, earlier)
+
+    def reset_options(self) -> None:
+        self.set_options(**vars(DEFAULTS))
+
+    def set_structure(self, scope: Scope, *, dim_branching: bool) -> None:
+        self.scope, self.dim_branching = scope, dim_branching
+        if self._sight and self._sight.level:
+            self._draw_structure(self._sight)
+
+    def follow(self, sight: Sight, *, same_level: bool) -> None:
+        before, self._sight = self._sight, sight
+        if before and before.analysis is not sight.analysis:
+            self._kept.clear()
+        if same_level and before and before.loop and sight.loop:
+            self._chosen[_name(sight.loop)] = self._options_of(before.loop)
+        if sight.level is None:
+            for view in VIEWS:
+                self._worker.cancel(view)
+                self._show(view, Drawing(message="This file holds no routine."))
+            return
+        self._draw("cfg", *self._cfg_job(sight, sight.level))
+        self._draw_structure(sight)
+        self._draw_dependence(sight, self.options)
+        self._foresee(sight)
+
+    def _options_of(self, loop: Node | None) -> ViewOptions:
+        chosen = self._chosen.get(_name(loop), DEFAULTS) if loop else DEFAULTS
+        return replace(chosen, verdicts=self.verdicts)
+
+    def _cfg_job(self, sight: Sight, level: Node) -> tuple[_Key, Callable[[], Drawing]]:
+        options = ViewOptions(verdicts=self.verdicts)
+        build = partial(drawings.draw_cfg, sight.analysis, level, options)
+        return ("cfg", (level,), repr(options)), build
+
+    def _dependence_job(
+        self, sight: Sight, loop: Node, earlier: ViewOptions | None = None
+    ) -> tuple[_Key, Callable[[], Drawing]]:
+        options = self._options_of(loop)
+        build = partial(drawings.draw_dependence, sight.analysis, loop, options, earlier or options)
+        return ("dependence", (loop,), repr(options)), build
+
+    def _draw_dependence(self, sight: Sight, earlier: ViewOptions) -> None:
+        if sight.loop:
+            self._draw("dependence", *self._dependence_job(sight, sight.loop, earlier))
+        else:
+            self._worker.cancel("dependence")
+            self._show("dependence", Drawing(message="Click a loop to see its data dependences."))
+
+    def _draw_structure(self, sight: Sight) -> None:
+        scope, options = self.scope, self.structure_options
+
+        def draw(tops: tuple[Node, ...]) -> None:
+            build = partial(drawings.draw_structure, sight.analysis, tops, options)
+            self._draw("structure", ("structure", tops, repr(options)), build)
+
+        def choose(task: Task) -> None:
+            try:
+                task.send(draw, drawings.tops_in(sight, scope))
+            except NaraViewError as error:
+                task.send(self._show, "structure", Drawing(message=str(error)))
+
+        self._worker.start("structure", choose, Urgency.NOW)
+
+    def _draw(self, view: str, key: _Key, build: Callable[[], Drawing]) -> None:
+        def receive(drawing: Drawing) -> None:
+            self._keep(key, drawing)
+            self._show(view, drawing)
+
+        if key in self._kept:
+            self._worker.cancel(view)
+            self._show(view, self._kept[key])
+        else:
+            self._worker.start(view, lambda t: t.send(receive, build()), Urgency.SOON, "Drawing")
+
+    def _foresee(self, sight: Sight) -> None:
+        assert sight.level is not None
+        root = next(root for root in sight.roots if root.holds(sight.level))
+        here, plain = sight.level.id, self._options_of(None)
+        loops = sorted(root.loops(), key=lambda loop: abs(loop.id - here))[:_MOST_FORESEEN]
+        loops = [
+            loop for loop in loops if loop is not sight.level and self._options_of(loop) == plain
+        ]
+        jobs = [job(sight, loop) for loop in loops for job in (self._cfg_job, self._dependence_job)]
+        missing = [(key, build) for key, build in jobs if key not in self._kept]
+
+        def foresee(task: Task) -> None:
+            for key, build in missing:
+                task.pause()
+                task.send(self._keep, key, build())
+
+        self._worker.start("foresee", foresee, Urgency.SPARE)
+
+    def _keep(self, key: _Key, drawing: Drawing) -> None:
+        if drawing.scene and not drawing.message and things_in(drawing.scene) <= _LARGEST_KEPT:
+            self._kept[key] = drawing
+            if len(self._kept) > _MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+
+    def _show(self, view: str, drawing: Drawing) -> None:
+        if drawing.dependence:
+            self._chosen[_name(drawing.dependence.loop)] = drawing.dependence.options
+        if drawing is not self.drawings[view]:
+            self.drawings[view] = drawing
+            self._tell(VIEWS[view])
+
+
+def _name(loop: Node) -> tuple[str, str]:
+    return loop.routine.span.file.path, loop.name

@@ -1,0 +1,182 @@
+"""One background thread. Jobs run there; what they send is received on the owner's thread."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial
+from typing import NamedTuple, ParamSpec
+
+Values = ParamSpec("Values")
+
+_LONGEST_HOLD = 0.25  # seconds, so that a busy owner slows background work but never stops it
+
+
+class Urgency(IntEnum):
+    NOW = 0
+    SOON = 1
+    SPARE = 2
+    """From here on, jobs stand still at each pause while the owner is busy."""
+    LAST = 3
+
+
+class Progress(NamedTuple):
+    activity: str
+    done: int = 0
+    total: int = 0
+    """0 where it is not known."""
+
+
+class _Cancelled(BaseException):
+    """Not an Exception, so that no handler inside a job takes it for a fault of its own."""
+
+
+@dataclass(eq=False)
+class Task:
+    """A job's way to talk to its worker."""
+
+    worker: "Worker"
+    job: Callable[["Task"], None]
+    urgency: Urgency
+    progress: Progress
+    started: bool = False
+    finished: bool = False
+    cancelled: bool = False
+
+    def send(
+        self, receive: Callable[Values, object], *args: Values.args, **kwargs: Values.kwargs
+    ) -> None:
+        """Have the owner's thread make a call, unless the job is cancelled by then."""
+        self.worker._post(self, partial(receive, *args, **kwargs))
+
+    def pause(self, done: int = 0, total: int = 0) -> None:
+        """Let more urgent jobs run, and end here if this one is cancelled."""
+        if total:
+            self.progress = self.progress._replace(done=done, total=total)
+        self.worker._give_way(self)
+        if self.cancelled:
+            raise _Cancelled
+
+
+class Worker:
+    """`wake` is called from the thread whenever `poll` has something to do."""
+
+    def __init__(self, wake: Callable[[], None] = lambda: None) -> None:
+        self.wake = wake
+        self._tasks: dict[str, Task] = {}
+        self._mail: deque[tuple[Task, Callable[[], object]]] = deque()
+        self._changed = threading.Condition()
+        self._held = self._closed = False
+        self._thread = threading.Thread(target=self._serve, name="naraview-worker", daemon=True)
+        self._thread.start()
+
+    def start(
+        self, key: str, job: Callable[[Task], None], urgency: Urgency, activity: str = ""
+    ) -> None:
+        """Run a job in place of any other with this key. One without an activity goes unshown."""
+        with self._changed:
+            self.cancel(key)
+            self._tasks[key] = Task(self, job, urgency, Progress(activity))
+            self._changed.notify_all()
+
+    def cancel(self, *keys: str) -> None:
+        """With no key, every job. Nothing more is received from a cancelled job."""
+        with self._changed:
+            for key in keys or list(self._tasks):
+                if task := self._tasks.pop(key, None):
+                    task.cancelled = True
+            self._changed.notify_all()
+
+    def is_running(self, key: str) -> bool:
+        task = self._tasks.get(key)
+        return task is not None and not task.finished
+
+    @property
+    def progress(self) -> Progress | None:
+        """Of the most urgent job that is not finished."""
+        shown = [t for t in self._tasks.values() if t.progress.activity and not t.finished]
+        return min(shown, key=lambda task: task.urgency).progress if shown else None
+
+    @property
+    def idle(self) -> bool:
+        return all(task.finished for task in self._tasks.values())
+
+    def hold(self, held: bool) -> None:
+        """Say whether the owner is busy. Both threads need the interpreter, and it comes first."""
+        with self._changed:
+            self._held = held
+            if not held:
+                self._changed.notify_all()
+
+    def poll(self) -> None:
+        """Receive what jobs have sent. What a job raised is raised here."""
+        try:
+            for _ in range(len(self._mail)):
+                if self._mail:  # a receiver may have polled too
+                    task, call = self._mail.popleft()
+                    if not task.cancelled:
+                        call()
+        finally:
+            if self._mail:
+                self.wake()
+
+    def wait(self) -> None:
+        """Receive until every job is finished, those that receivers start included."""
+        while not self.idle:
+            with self._changed:
+                self._changed.wait_for(lambda: self._mail)
+            self.poll()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self.cancel()
+        self._thread.join()
+        self._mail.clear()
+
+    def _serve(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._closed or self._next())
+                if (task := self._next()) is None:
+                    return
+            self._run(task)
+
+    def _next(self, than: Urgency | None = None) -> Task | None:
+        waiting = (t for t in self._tasks.values() if not t.started)
+        urgent = [task for task in waiting if than is None or task.urgency < than]
+        return min(urgent, key=lambda task: task.urgency, default=None)
+
+    def _run(self, task: Task) -> None:
+        task.started = True
+        try:
+            with suppress(_Cancelled):
+                task.pause()
+                task.job(task)
+        except Exception as fault:
+            task.send(_raise, fault)
+        task.send(setattr, task, "finished", True)
+
+    def _give_way(self, task: Task) -> None:
+        def may_go_on() -> bool:
+            return not self._held or task.cancelled or self._next(task.urgency) is not None
+
+        while not task.cancelled:
+            with self._changed:
+                if task.urgency >= Urgency.SPARE:
+                    self._changed.wait_for(may_go_on, _LONGEST_HOLD)
+                if (urgent := self._next(task.urgency)) is None:
+                    return
+            self._run(urgent)
+
+    def _post(self, task: Task, call: Callable[[], object]) -> None:
+        with self._changed:
+            self._mail.append((task, call))
+            self._changed.notify_all()
+        self.wake()
+
+
+def _raise(fault: Exception) -> None:
+    raise fault

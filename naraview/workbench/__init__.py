@@ -1,0 +1,1 @@
+"""The desktop program: a thin shell of Qt over the document model."""

@@ -1,0 +1,139 @@
+"""The verdict in plain words. Its links lead to bars, lines, loops and transformations."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtWidgets import QFrame, QTextBrowser
+
+from naraview.analysis import wording
+from naraview.analysis.htg import Node
+from naraview.analysis.verdict import Dependence, LoopReport, Reason
+from naraview.api.document.document import Document
+from naraview.scenes.theme import Theme, hexadecimal
+from naraview.scenes.views.wording import place_of, squeezed
+from naraview.workbench.widgets.style import accent_of, as_html
+
+_BARS = {"flow": "lifetime", "anti": "anti", "output": "output"}
+
+
+class Explanation(QTextBrowser):
+    dependence_chosen = Signal(Dependence)
+    line_chosen = Signal(int)
+
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__(openLinks=False)
+        self.theme = theme
+        self._document = document
+        self._links: list[Callable[[], object]] = []
+        self._html, self._visit = "", -1
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.document().setDocumentMargin(9)
+        self.anchorClicked.connect(self._follow)
+
+    def renew(self) -> None:
+        document, sight, self._links = self._document, self._document.sight, []
+        if sight is None or (level := sight.level) is None:
+            parts = []
+        elif sight.report and document.shows_verdicts:
+            parts = self._verdict(level, sight.report)
+        else:
+            parts = self._overview(level)
+        if (html := "".join(parts)) != self._html:
+            top = self.verticalScrollBar().value() if document.visit == self._visit else 0
+            self._html, self._visit = html, document.visit
+            self.setHtml(html)
+            self.verticalScrollBar().setValue(top)
+
+    def _verdict(self, loop: Node, report: LoopReport) -> list[str]:
+        trials = self._document.trials
+        menu = trials.menus.get(None)
+        chains = [(step,) for step in report.suggestions]
+        chains += [menu.suggested] if menu and menu.suggested else []
+        describe = partial(self._dependence, loop.span.file.language)
+        directive = []
+        if audit := report.audit:
+            directive = [as_html(wording.audit_sentence(audit)), *map(self._reason, audit.findings)]
+        blocking = [one for one in report.dependences if not one.removable]
+        removable = [one for one in report.dependences if one.removable]
+        return [
+            self._heading(loop, self._tinted(report.verdict, report.verdict)),
+            _paragraph(as_html(wording.headline(report))),
+            *self._section("What blocks it", list(map(describe, blocking))),
+            *self._section(
+                "Why",
+                list(map(self._reason, report.reasons)),
+            ),
+            *self._section(
+                "Remedies", [as_html(wording.remedy_sentence(r)) for r in report.remedies]
+            ),
+            *self._section("What they remove", list(map(describe, removable))),
+            *self._section(
+                "Try",
+                [
+                    self._link(", ".join(c), partial(trials.attempt, c))
+                    for c in dict.fromkeys(chains)
+                ],
+            ),
+            *self._section("OpenMP", directive),
+            *self._section("Assumed", list(map(as_html, report.assumptions))),
+        ]
+
+    def _overview(self, level: Node) -> list[str]:
+        document, listing = self._document, self._document.listing
+        path = level.routine.span.file.path
+        rows = listing.loops_in(path) if document.shows_verdicts else []
+        reports = {row.node: row.report for row in rows}
+        loops = []
+        for loop in level.loops()[bool(level.parent) :]:
+            indent = "&nbsp;" * 4 * len(loop.enclosing_loops)
+            link = self._link(
+                f"{loop.line}: {squeezed(loop.text)[:48]}", partial(document.open, loop)
+            )
+            verdict = report.verdict if (report := reports.get(loop)) else ""
+            loops.append(f"{indent}{link}&nbsp; {self._tinted(verdict, verdict)}")
+        if document.analysis is None:
+            words = "Verdicts come when every file is read, since a call may decide one."
+        elif level.parent:
+            words = (
+                "Verdicts are hidden. Where a bar crosses a grid, the loop carries a dependence."
+            )
+        else:
+            words = "Click a loop, here or in any view." if loops else "It holds no loop."
+        return [self._heading(level, ""), _paragraph(words), _paragraph("<br>".join(loops))]
+
+    def _heading(self, node: Node, verdict: str) -> str:
+        where = self._tinted(f"{node.name}, {place_of(node)}", "comment")
+        text = as_html(squeezed(node.text)[:120])
+        return f"<h3 style='margin: 0'>{text}&nbsp; {verdict}</h3><div>{where}</div>"
+
+    def _dependence(self, language: str, dependence: Dependence) -> str:
+        swatch = self._tinted("■", _BARS[dependence.kind])
+        show = partial(self.dependence_chosen.emit, dependence)
+        witness = wording.witness_sentence(dependence, language) or "Show both references"
+        return f"{swatch} {as_html(wording.dependence_sentence(dependence))}<br>{self._link(witness, show)}"
+
+    def _reason(self, reason: Reason) -> str:
+        link = self._link(f"Line {reason.line}", partial(self.line_chosen.emit, reason.line))
+        return f"{link}: {as_html(reason.message)}"
+
+    def _section(self, title: str, items: list[str]) -> list[str]:
+        heading = f"<p style='margin: 10px 0 0 0'><b>{title}</b></p>"
+        return [heading, *map(_paragraph, items)] if items else []
+
+    def _link(self, text: str, do: Callable[[], object]) -> str:
+        self._links.append(do)
+        style = f"color: {hexadecimal(accent_of(self.theme))}; text-decoration: none"
+        return f"<a href='#{len(self._links) - 1}' style='{style}'>{as_html(text)}</a>"
+
+    def _tinted(self, text: str, category: str) -> str:
+        return (
+            f"<span style='color: {hexadecimal(self.theme.ink(category))}'>{as_html(text)}</span>"
+        )
+
+    def _follow(self, link: QUrl) -> None:
+        self._links[int(link.fragment())]()
+
+
+def _paragraph(html: str) -> str:
+    return f"<p style='margin: 5px 0 0 0'>{html}</p>"

@@ -1,0 +1,328 @@
+"""Lays out the panels around a document, and passes its changes on to them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import get_args
+
+from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QMenu, QWidget
+
+from naraview.analysis.verdict import Dependence
+from naraview.api.document.changes import Change
+from naraview.api.document.document import Document
+from naraview.api.document.drawings import Scope
+from naraview.api.document.filming import tour_scene
+from naraview.api.document.trials import Trial
+from naraview.api.document.views import VIEWS
+from naraview.api.tours import append_step
+from naraview.engine.picking import Pick
+from naraview.errors import NaraViewError
+from naraview.scenes.theme import Theme
+from naraview.workbench.loops.breadcrumb import Breadcrumb
+from naraview.workbench.loops.compare import ComparePage
+from naraview.workbench.loops.controls import Controls
+from naraview.workbench.loops.dependence import DependencePanel
+from naraview.workbench.loops.explanation import Explanation
+from naraview.workbench.loops.loop_list import LoopList
+from naraview.workbench.loops.source import SourcePanel
+from naraview.workbench.loops.transform_menu import TransformMenu
+from naraview.workbench.welcome import title_of
+from naraview.workbench.widgets.actions import action, ask, button, column, row, toggle
+from naraview.workbench.widgets.activity import Activity
+from naraview.workbench.widgets.scene_view import SceneView
+from naraview.workbench.widgets.style import plain_label
+from naraview.workbench.workspace import Workspace
+
+_TYPING_MS = 300
+"""The pause in typing after which the views follow."""
+_TITLES = {"structure": "Structure", "cfg": "Control flow", "dependence": "Data dependences"}
+_ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_SCOPES: tuple[Scope, ...] = get_args(Scope)
+
+
+class LoopWorkspace(Workspace):
+    kind = "loops"
+
+    def __init__(self, document: Document, theme: Theme) -> None:
+        super().__init__(title_of(document.paths), theme, document.buffers)
+        self.document = document
+        self.views = {
+            name: self.add_scene_view(title, bare=name == "cfg") for name, title in _TITLES.items()
+        }
+        self.loop_list = LoopList(document, theme)
+        self.explanation = Explanation(document, theme)
+        self.source = SourcePanel(document, theme)
+        self.editor_pane = self.source.pane
+        self.dependence = DependencePanel(document, self.views["dependence"])
+        self.controls = Controls(document.views)
+        self.breadcrumb = Breadcrumb(document)
+        self.compare = ComparePage(document, self.add_scene_view("Comparison"), theme, self._accept)
+        self.addWidget(self.compare)
+        self.activity = Activity(document.worker, document.stop)
+        self.resume = button("Stopped: resume", document.resume)
+        self.resume.hide()
+        self.status_widgets = [self.activity, self.resume]
+        self.tour = ""
+        """The file that cameras are added to."""
+        self._subjects: dict[str, object] = {}
+        self._typing = QTimer(self, interval=_TYPING_MS, singleShot=True)
+        self._make_docks()
+        self._make_actions()
+        self._connect()
+        self.controls.show_view(None)
+        for view in self.views.values():
+            view.show_message("Reading…")
+
+    def arrange(self) -> None:
+        loops, controls, explanation, structure, source, dependence, cfg = self.docks
+        area = self.area
+        area.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, loops)
+        area.splitDockWidget(loops, structure, _ACROSS)
+        area.splitDockWidget(structure, dependence, _ACROSS)
+        pairs = (loops, explanation), (structure, source), (dependence, cfg)
+        for upper, lower in pairs:
+            area.splitDockWidget(upper, lower, _DOWN)
+        area.tabifyDockWidget(loops, controls)
+        loops.raise_()
+        widths = [self.width() * share // 100 for share in (23, 39, 38)]
+        area.resizeDocks([loops, structure, dependence], widths, _ACROSS)
+        for pair, share in zip(pairs, (46, 54, 68), strict=True):
+            heights = [self.height() * share // 100, self.height() * (100 - share) // 100]
+            area.resizeDocks(list(pair), heights, _DOWN)
+
+    def extend_view_menu(self, menu: QMenu, view: SceneView, pick: Pick | None) -> None:
+        name = next((name for name, own in self.views.items() if own is view), None)
+        if name is None:
+            return
+        menu.addAction(action(menu, "Add this camera to a tour", partial(self.add_to_tour, view)))
+        node = self.document.views.drawings[name].node(pick.htg) if pick else None
+        if node and node.loop_name and name != "dependence":
+            self.document.open(node)
+        menu.addSeparator()
+        menu.addMenu(TransformMenu("Transform the loop", menu, self.document))
+
+    def undo(self) -> None:
+        self.document.undo()
+
+    def redo(self) -> None:
+        self.document.redo()
+
+    def exports(self) -> dict[str, Callable[[], None]]:
+        more = {"Source": "source", "All four views": "all"}
+        drawn = {
+            title: partial(self.document.draw_figure, view, partial(self.export, name=title))
+            for title, view in more.items()
+            if self.document.sight and self.document.sight.level
+        }
+        return {**super().exports(), **drawn}
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.loop_list.model.theme = self.explanation.theme = self.compare.theme = theme
+        self._changed(Change.LISTING | Change.TRIALS)
+
+    def remember(self, settings: QSettings) -> None:
+        super().remember(settings)
+        settings.setValue("loops/whole_file", self.source.whole_file.isChecked())
+
+    def recall(self, settings: QSettings) -> None:
+        super().recall(settings)
+        self.source.whole_file.setChecked(settings.value("loops/whole_file") in (True, "true"))
+
+    def shut_down(self) -> None:
+        self._typing.stop()
+        self.dependence.stepper.playing.setChecked(False)
+        self.activity.detach()
+        self.document.close()
+        super().shut_down()
+
+    def add_to_tour(self, view: SceneView | None = None, *, choose: bool = False) -> None:
+        view = view or self.current_view
+        name = next((name for name, own in self.views.items() if own is view), None)
+        if name is None or view is None or view.viewer is None:
+            self.said.emit("Click the structure, control-flow or dependence view first")
+            return
+        try:
+            scene = tour_scene(self.document, name)
+            if choose or not self.tour:
+                self.tour = QFileDialog.getSaveFileName(
+                    self,
+                    "A new tour, or one to add to",
+                    self.tour or "tour.toml",
+                    "Tours (*.toml)",
+                    options=QFileDialog.Option.DontConfirmOverwrite,
+                )[0]
+            if self.tour:
+                append_step(self.tour, scene, camera=view.viewer.camera)
+                self.said.emit(f"Added a step to {self.tour}")
+        except NaraViewError as error:
+            self.tour = ""
+            ask(self, str(error), "OK")
+
+    def _make_docks(self) -> None:
+        self.scope, self.dimming = QComboBox(), QCheckBox("Dim loops that hold a branch")
+        self.scope.addItems(_SCOPES)
+        structure, cfg = QWidget(), QWidget()
+        settings = row(plain_label(" Show"), self.scope, None, self.dimming, margin=3)
+        structure.setLayout(column(settings, self.views["structure"]))
+        cfg.setLayout(column(self.breadcrumb, self.views["cfg"]))
+        panels = {"Loops": self.loop_list, "Dependence controls": self.controls}
+        panels |= {"Explanation": self.explanation, _TITLES["structure"]: structure}
+        panels |= {
+            "Source": self.source,
+            _TITLES["dependence"]: self.dependence,
+            _TITLES["cfg"]: cfg,
+        }
+        for number, (title, panel) in enumerate(panels.items(), 1):
+            dock = self.add_dock(title, panel)
+            self.addAction(action(self, "", partial(_bring_up, dock), f"Ctrl+{number}"))
+
+    def _make_actions(self) -> None:
+        document, stepper = self.document, self.dependence.stepper
+        self.back = action(self, "&Back", document.back, "Alt+Left", "Back")
+        self.forward = action(self, "&Forward", document.forward, "Alt+Right", "Forward")
+        self.up = action(self, "&Up a level", document.up, "Alt+Up")
+        self.exercise = toggle(self, "&Hide verdicts", document.hide_verdicts, "Ctrl+H")
+        self.transform_menu = TransformMenu("&Transform", self, document)
+        go = QMenu("&Go", self)
+        go.addActions([self.back, self.forward, self.up])
+        go.addAction(action(self, "&Next loop", partial(document.next_loop, 1), "Ctrl+J"))
+        go.addAction(action(self, "P&revious loop", partial(document.next_loop, -1), "Ctrl+K"))
+        go.addAction(action(self, "Filter the &list", self._filter, "Ctrl+P"))
+        go.addSeparator()
+        go.addActions([stepper.earlier, stepper.later, stepper.playing])
+        self.menus = [go, self.transform_menu]
+        self.view_actions = [self.source.whole_file, self.exercise]
+        self.file_actions = [
+            action(self, "Add this camera to the &tour", self.add_to_tour, "Ctrl+T"),
+            action(self, "Add it to &another tour…", partial(self.add_to_tour, choose=True)),
+            action(self, "Read a&ll again", document.reload, "F5"),
+        ]
+        bar = self.area.addToolBar("Tools")
+        bar.setObjectName("Tools")
+        bar.setMovable(False)
+        bar.toggleViewAction().setVisible(False)
+        for item, sign in ((self.back, "←"), (self.forward, "→"), (self.up, "↑")):
+            item.setIconText(f"{sign} {item.iconText()}")
+            item.setEnabled(False)
+            bar.addAction(item)
+        bar.addSeparator()
+        self.transform = button("Try a transformation ▾", self._drop_transform_menu, flat=True)
+        bar.addWidget(self.transform)
+        bar.addAction(action(self, "Dependence controls", partial(_bring_up, self.docks[1])))
+        bar.addAction(self.exercise)
+
+    def _connect(self) -> None:
+        document = self.document
+        document.listeners.append(self._changed)
+        document.buffers.listeners.append(lambda _: self._typing.start())
+        self._typing.timeout.connect(self._follow_edits)
+        for name, view in self.views.items():
+            document.linker.join(view)
+            view.picked.connect(partial(document.picked, name))
+        self.dependence.running.connect(self.source.show_running)
+        self.explanation.dependence_chosen.connect(self._show_dependence)
+        self.explanation.line_chosen.connect(self.source.go_to)
+        self.loop_list.menu_wanted.connect(self.transform_menu.popup)
+        self.source.menu_wanted.connect(self._show_source_menu)
+        self.scope.currentIndexChanged.connect(self._choose_structure)
+        self.dimming.toggled.connect(self._choose_structure)
+
+    def _changed(self, change: Change) -> None:
+        document = self.document
+        if Change.SIGHT in change and document.sight:
+            level = document.sight.level
+            self.source.show_sight()
+            self.breadcrumb.show_level(level)
+            self.back.setEnabled(document.can_go_back)
+            self.forward.setEnabled(document.can_go_forward)
+            self.up.setEnabled(bool(level and level.parent))
+        if change & (Change.LISTING | Change.TEXT):
+            self.source.show_name()
+            self.source.show_badges()
+        if Change.LISTING in change:
+            self.loop_list.renew(scroll=Change.SIGHT in change)
+            self.explanation.renew()
+            self.resume.setVisible(document.stopped)
+        if Change.SELECTION in change:
+            self.source.show_selection()
+        for name, flag in VIEWS.items():
+            if flag in change:
+                self._show_drawing(name)
+        if change & (Change.OFFERS | Change.SIGHT):
+            for menu in self.findChildren(TransformMenu):
+                if menu.isVisible():
+                    menu.fill()
+        if Change.TRIALS in change:
+            self._show_trials()
+        if Change.NOTICE in change:
+            self.source.fault_banner.say(document.notice, {"Read again": document.reload})
+            for view in self.views.values():
+                if not view.has_figure:
+                    view.show_message("")
+
+    def _show_drawing(self, name: str) -> None:
+        drawing, view = self.document.views.drawings[name], self.views[name]
+        subject = [top.name for top in drawing.tops] if name == "structure" else self.document.visit
+        same = subject == self._subjects.get(name)
+        self._subjects[name] = subject
+        view.whole = drawing.tops[0].id if len(drawing.tops) == 1 else None
+        if drawing.scene:
+            view.show_figure(drawing.scene, keep_camera=same)
+        else:
+            view.show_message(drawing.message)
+        if name == "dependence":
+            self.dependence.show_drawing(same_loop=same)
+            self.controls.show_view(drawing.dependence)
+
+    def _show_trials(self) -> None:
+        trials = self.document.trials
+        self.compare.show_trials()
+        self.setCurrentWidget(self.compare if trials.tried else self.area)
+        if trials.message and not trials.tried:
+            self.dependence.banner.say(
+                trials.message, {"✕": partial(self.dependence.banner.say, "")}
+            )
+
+    def _show_dependence(self, dependence: Dependence) -> None:
+        if (bar := self.document.show_dependence(dependence)) is not None:
+            self.dependence.fly_to_bar(bar)
+        else:
+            self.said.emit("No bar shows this dependence at these settings")
+
+    def _accept(self, trial: Trial) -> None:
+        try:
+            self.document.accept(trial)
+            self.said.emit(f"Applied {trial.name}. Ctrl+Z undoes it, Ctrl+S saves it.")
+        except NaraViewError as error:
+            self.compare.banner.say(str(error))
+
+    def _follow_edits(self) -> None:
+        if self.document.is_behind or self.document.faults:
+            self.document.refresh()
+
+    def _choose_structure(self) -> None:
+        scope = _SCOPES[self.scope.currentIndex()]
+        self.document.views.set_structure(scope, dim_branching=self.dimming.isChecked())
+
+    def _filter(self) -> None:
+        _bring_up(self.docks[0])
+        self.loop_list.words.setFocus()
+        self.loop_list.words.selectAll()
+
+    def _drop_transform_menu(self) -> None:
+        self.transform_menu.popup(self.transform.mapToGlobal(self.transform.rect().bottomLeft()))
+
+    def _show_source_menu(self, place: QPoint) -> None:
+        editor, menu = self.source.editor, QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for text, do in (("Cut", editor.cut), ("Copy", editor.copy), ("Paste", editor.paste)):
+            menu.addAction(action(menu, text, do))
+        menu.addSeparator()
+        menu.addMenu(TransformMenu("Transform the loop", menu, self.document))
+        menu.popup(place)
+
+
+def _bring_up(dock: QWidget) -> None:
+    dock.show()
+    dock.raise_()

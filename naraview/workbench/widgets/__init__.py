@@ -1,0 +1,1 @@
+"""Parts that know no language, for any kind of workspace."""

@@ -1,0 +1,137 @@
+"""What fills the window once something is open. Each kind of file has its own kind of workspace."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar
+
+from PySide6.QtCore import QPoint, QSettings, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QMenu, QStackedWidget, QWidget
+
+from naraview.api.document.buffers import Buffers
+from naraview.engine.picking import Pick
+from naraview.scenes.model import Figure
+from naraview.scenes.theme import Theme
+from naraview.workbench.exporting import export_figure
+from naraview.workbench.widgets.actions import action
+from naraview.workbench.widgets.editor_pane import EditorPane
+from naraview.workbench.widgets.scene_view import SceneView
+
+_LAYOUT_VERSION = 1
+
+
+class Workspace(QStackedWidget):
+    """The shell gives it saving, undo, find, export, themes and a remembered layout."""
+
+    kind: ClassVar[str]
+    """Its layout is remembered under this name."""
+    said = Signal(str)
+    """A passing message for the status bar."""
+
+    def __init__(self, title: str, theme: Theme, buffers: Buffers | None = None) -> None:
+        super().__init__()
+        self.title, self.theme = title, theme
+        self.buffers = buffers or Buffers()
+        self.editor_pane: EditorPane | None = None
+        self.menus: list[QMenu] = []
+        """They stand in the menu bar before Help."""
+        self.view_actions: list[QAction] = []
+        self.file_actions: list[QAction] = []
+        self.status_widgets: list[QWidget] = []
+        self.scene_views: list[SceneView] = []
+        self.docks: list[QDockWidget] = []
+        self.area = QMainWindow()
+        """The first page, which holds the docks and any tool bars."""
+        self.area.setWindowFlags(Qt.WindowType.Widget)
+        self.area.setDockNestingEnabled(True)
+        self.area.setAnimated(False)
+        self.addWidget(self.area)
+
+    # For a subclass to fill in
+
+    def arrange(self) -> None:
+        """Put the docks in their default places. The workspace has its size by now."""
+
+    def extend_view_menu(self, menu: QMenu, view: SceneView, pick: Pick | None) -> None:
+        """Add to the menu of a right click in a view."""
+
+    def undo(self) -> None:
+        self.buffers.undo()
+
+    def redo(self) -> None:
+        self.buffers.redo()
+
+    def exports(self) -> dict[str, Callable[[], None]]:
+        """What File > Export offers."""
+        shown = (view for view in self.scene_views if view.has_figure)
+        return {view.title: partial(self._export, view) for view in shown}
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        for view in self.scene_views:
+            view.set_theme(theme)
+        if self.editor_pane:
+            self.editor_pane.editor.set_theme(theme)
+
+    def remember(self, settings: QSettings) -> None:
+        settings.setValue(f"{self.kind}/layout", self.area.saveState(_LAYOUT_VERSION))
+
+    def recall(self, settings: QSettings) -> None:
+        self.arrange()
+        if state := settings.value(f"{self.kind}/layout"):
+            self.area.restoreState(state, _LAYOUT_VERSION)
+
+    def shut_down(self) -> None:
+        """Stop every thread and timer. Nothing is asked of the user here."""
+        self.buffers.listeners.clear()
+        for view in self.scene_views:
+            view.shut_down()
+
+    # For a subclass to call
+
+    def add_dock(self, title: str, widget: QWidget) -> QDockWidget:
+        dock = QDockWidget(title, self.area)
+        dock.setObjectName(title)
+        dock.setWidget(widget)
+        self.docks.append(dock)
+        return dock
+
+    def add_scene_view(self, title: str, *, bare: bool = False) -> SceneView:
+        view = SceneView(title, self.theme, bare=bare)
+        view.menu_wanted.connect(self._show_view_menu, Qt.ConnectionType.QueuedConnection)
+        self.scene_views.append(view)
+        return view
+
+    @property
+    def current_view(self) -> SceneView | None:
+        """The view that was clicked last, else the first that is on show."""
+        shown = [view for view in self.scene_views if view.has_figure and view.isVisible()]
+        focused = (view for view in shown if view.isAncestorOf(QApplication.focusWidget()))
+        return next(focused, shown[0] if shown else None)
+
+    def export_current(self) -> None:
+        if view := self.current_view:
+            self._export(view)
+
+    def export(self, figure: Figure, name: str) -> None:
+        if path := export_figure(self, figure, name):
+            self.said.emit(f"Wrote {path}")
+
+    def reset_layout(self) -> None:
+        for dock in self.docks:
+            dock.setFloating(False)
+            dock.show()
+        self.arrange()
+
+    def _export(self, view: SceneView) -> None:
+        self.export(view.figure_to_export(), view.title)
+
+    def _show_view_menu(self, pick: Pick | None, place: QPoint) -> None:
+        view = self.sender()
+        assert isinstance(view, SceneView)
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(action(menu, "Reset camera", view.reset_camera))
+        menu.addAction(action(menu, "Export…", lambda: self._export(view)))
+        self.extend_view_menu(menu, view, pick)
+        menu.popup(place)
