@@ -5,45 +5,50 @@ from typing import NamedTuple
 
 import numpy as np
 import pyvista
+from vtkmodules.vtkCommonCore import vtkStringArray
 
 from naraview.engine.exports import Job, solids
 from naraview.engine.layout.projection import corners_of
 from naraview.engine.layout.shapes import colours_of, loops_of
 from naraview.scenes import fonts
-from naraview.scenes.layers import DRAWN, Array, Coded, Layer
+from naraview.scenes.layers import DRAWN, Array, Coded, Column, Layer
 from naraview.scenes.model import Scene
 from naraview.scenes.theme import Theme
 
-MOST_THINGS = 1_000_000
-
-_FACES = np.array([0, 1, 3, 2, 4, 6, 7, 5, 0, 4, 5, 1, 2, 3, 7, 6, 0, 2, 6, 4, 1, 5, 7, 3])
+_MOST_IN_ONE_MESH = 600_000  # things; there a box is six cells, each with all its data
+_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+_HEXAHEDRON = [(0, 4, 6, 2, 1, 5, 7, 3)]
+_CELL_TYPES = {"labels": "verts", "text": "verts", "lines": "lines", "rings": "lines"}
 _CELL_ORDER = ("verts", "lines", "faces")  # as VTK numbers the cells of a mesh
+_DRAWN_AND_KEPT = {"htg", "category", "ghost", "text", "letter"}
 
 
 class _Part(NamedTuple):
     cell_type: str
     points: Array
     cells: Array
-    data: dict[str, Array]
+    data: dict[str, Column]
+    """A row for each cell."""
 
 
 def write(job: Job, path: Path) -> None:
-    job.refuse_above(MOST_THINGS)
+    single = path.suffix.lower() == ".vtp"
+    job.refuse_above(_MOST_IN_ONE_MESH if single else solids.MOST_THINGS)
     scenes = solids.side_by_side(job.state.as_figure())
     parts = {
-        fonts.drawable(name if len(scenes) == 1 else f"{number} {name}"): part
+        fonts.drawable(name if len(scenes) == 1 else f"{number} {name}"): _part(
+            name, layer, scene, job.state.theme, solid=not single
+        )
         for number, scene in enumerate(scenes, 1)
         for name, layer in scene.layers.items()
-        if len((part := _part(name, layer, scene, job.state.theme)).cells)
+        if len(layer)
     }
-    single = path.suffix.lower() == ".vtp"
     data: pyvista.DataObject = (
         _mesh(list(parts.values()))
         if single
         else pyvista.MultiBlock({name: _mesh([part]) for name, part in parts.items()})
     )
-    if titles := [fonts.drawable(scene.title) for scene in scenes if scene.title]:
-        data.field_data["title"] = titles
+    data.GetFieldData().AddArray(_strings("title", Coded.of(scene.title for scene in scenes)))
     # VTK names the folder of blocks after the index, and the bare name may be the user's program.
     written = path.with_name(path.stem + (".vtp" if single else "_blocks.vtm"))
     data.save(written)
@@ -55,48 +60,65 @@ def write(job: Job, path: Path) -> None:
     written.replace(path)
 
 
-def _part(name: str, layer: Layer, scene: Scene, theme: Theme) -> _Part:
+def _part(name: str, layer: Layer, scene: Scene, theme: Theme, *, solid: bool) -> _Part:
+    cell_type = _CELL_TYPES.get(layer.kind, "faces")
     if layer.kind == "boxes":
-        cell_type, points = "faces", corners_of(layer.position, layer.size)
-    elif layer.kind == "planes":
-        cell_type, points = "faces", loops_of(layer)
-    elif layer.kind in ("lines", "rings"):
-        cell_type, points = "lines", solids.curves(layer)
+        points = corners_of(layer.position, layer.size)
+        cell_type, pattern = ("solids", _HEXAHEDRON) if solid else ("faces", _FACES)
     else:
-        cell_type, points = "verts", layer.position[:, None]
+        points = _points(layer)
+        pattern = [tuple(range(points.shape[1]))]
     count, corners, _ = points.shape
-    pattern = _FACES.reshape(6, 4) if layer.kind == "boxes" else np.arange(corners)[None]
-    cells = (np.arange(count)[:, None, None] * corners + pattern).reshape(-1, pattern.shape[1])
-    data = _columns(name, layer, scene, theme)
-    repeated = {key: values.repeat(len(pattern), axis=0) for key, values in data.items()}
-    return _Part(cell_type, points.reshape(-1, 3), cells, repeated)
+    cells = np.arange(count)[:, None, None] * corners + np.array(pattern)
+    data = _columns(name, layer.take(np.arange(count).repeat(len(pattern))), scene, theme)
+    return _Part(cell_type, points.reshape(-1, 3), cells.reshape(-1, cells.shape[2]), data)
 
 
-def _columns(name: str, layer: Layer, scene: Scene, theme: Theme) -> dict[str, Array]:
+def _points(layer: Layer) -> Array:
+    if layer.kind == "planes":
+        return loops_of(layer)
+    return solids.curves(layer) if layer.kind in ("lines", "rings") else layer.position[:, None]
+
+
+def _columns(name: str, layer: Layer, scene: Scene, theme: Theme) -> dict[str, Column]:
     lines = {node.id: node.line for node in scene.nodes}
     ids, index = np.unique(layer.htg, return_inverse=True)
     colours = colours_of(layer, theme)
     if layer.kind == "planes":
         colours[:, 3] = colours[:, 3] * layer["opacity"]
-    columns = {
-        "colour": colours,
-        "layer": np.full(len(layer), fonts.drawable(name)),
+    looks = DRAWN[layer.kind].keys() - _DRAWN_AND_KEPT | {"position"}
+    return {
         "line": np.array([lines.get(htg, 0) for htg in ids.tolist()], dtype=np.int64)[index],
+        **{key: column for key, column in layer.columns.items() if key not in looks},
+        "layer": Coded(np.zeros(len(layer), dtype=np.int32), [name]),
+        "colour": colours,
     }
-    looks = DRAWN[layer.kind].keys() - {"htg", "category", "ghost", "text", "letter"}
-    for key in layer.columns.keys() - looks - {"position"}:
-        if isinstance(values := layer.columns[key], Coded):
-            codes, names = values.compact()
-            values = np.array([fonts.drawable(text) for text in names], dtype=str)[codes]
-        columns[key] = values
-    return dict(sorted(columns.items()))
 
 
-def _mesh(parts: list[_Part]) -> pyvista.PolyData:
-    mesh = pyvista.PolyData()
+def _mesh(parts: list[_Part]) -> pyvista.DataSet:
     if not parts:
-        return mesh
-    parts = sorted(parts, key=lambda part: _CELL_ORDER.index(part.cell_type))
+        return pyvista.PolyData()
+    mesh: pyvista.DataSet
+    if parts[0].cell_type == "solids":
+        mesh = pyvista.UnstructuredGrid(
+            {pyvista.CellType.HEXAHEDRON: parts[0].cells}, parts[0].points
+        )
+    else:
+        parts = sorted(parts, key=lambda part: _CELL_ORDER.index(part.cell_type))
+        mesh = _surface(parts)
+    for key in dict.fromkeys(key for part in parts for key in part.data):
+        column = _joined([part.data.get(key) for part in parts], [len(p.cells) for p in parts])
+        name = fonts.drawable(key) or "unnamed"
+        if isinstance(column, Coded):
+            mesh.GetCellData().AddArray(_strings(name, column))
+        else:
+            mesh.cell_data[name] = column
+    mesh.set_active_scalars("colour")
+    return mesh
+
+
+def _surface(parts: list[_Part]) -> pyvista.PolyData:
+    mesh = pyvista.PolyData()
     mesh.points = np.concatenate([part.points for part in parts]).astype(np.float32)
     cells: dict[str, list[Array]] = {}
     first = 0
@@ -106,9 +128,31 @@ def _mesh(parts: list[_Part]) -> pyvista.PolyData:
         first += len(part.points)
     for cell_type, arrays in cells.items():
         setattr(mesh, cell_type, np.concatenate(arrays))
-    for key, sample in {k: values for part in parts for k, values in part.data.items()}.items():
-        blank = np.zeros((1, *sample.shape[1:]), dtype=sample.dtype)
-        filled = [part.data.get(key, blank.repeat(len(part.cells), axis=0)) for part in parts]
-        mesh.cell_data[key] = np.concatenate(filled)
-    mesh.set_active_scalars("colour")
     return mesh
+
+
+def _joined(columns: list[Column | None], counts: list[int]) -> Column:
+    """One column of several layers. It is blank where one lacks it, and text if they disagree."""
+    given = [column for column in columns if column is not None]
+    shapes = {None if isinstance(column, Coded) else column.shape[1:] for column in given}
+    if len(shapes) == 1 and not isinstance(sample := given[0], Coded) and sample.ndim <= 2:
+        blanks = (np.zeros((count, *sample.shape[1:]), sample.dtype) for count in counts)
+        return np.concatenate([b if c is None else c for c, b in zip(columns, blanks, strict=True)])
+    codes, names = [], [""]
+    for column, count in zip(columns, counts, strict=True):
+        if column is None:
+            codes.append(np.zeros(count, dtype=np.int64))
+            continue
+        own = column.compact() if isinstance(column, Coded) else Coded.of(map(str, column.tolist()))
+        codes.append(own.codes + len(names))
+        names += own.names
+    return Coded(np.concatenate(codes), names)
+
+
+def _strings(name: str, column: Coded) -> vtkStringArray:
+    """PyVista would take only ASCII."""
+    rows, texts = vtkStringArray(), [fonts.drawable(text) for text in column.names]
+    rows.SetName(name)
+    for code in column.codes.tolist():
+        rows.InsertNextValue(texts[code])
+    return rows

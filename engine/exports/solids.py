@@ -11,7 +11,7 @@ from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Figure, Scene
 from naraview.scenes.theme import Theme
 
-MOST_THINGS = 3_000_000
+MOST_THINGS = 3_500_000
 
 
 def side_by_side(figure: Figure) -> list[Scene]:

@@ -71,22 +71,27 @@ def test_a_pdf_shows_what_opengl_does(camera, tmp_path):
 
 
 def test_paraview_files_hold_every_layer_with_ids_categories_and_lines(tmp_path):
-    scene = tower()
+    scene = tower(ODD)
+    scene = replace(
+        scene, layers=scene.layers | {"bars": scene.layers["bars"].changed(element="→")}
+    )
     (tmp_path / "a").write_text("a program of the same name")
     scene.save(tmp_path / "a.vtm")
     scene.save(tmp_path / "a.vtp")
     blocks, mesh = pyvista.read(tmp_path / "a.vtm"), pyvista.read(tmp_path / "a.vtp")
     assert blocks.keys() == list(scene.layers)
-    assert mesh.n_cells == sum(block.n_cells for block in blocks)
-    cubes = scene.layers["cubes"]
-    for part in (blocks["cubes"], mesh.extract_cells(mesh["layer"] == "cubes")):
-        assert part["htg"][::6].tolist() == cubes.htg.tolist()
-        assert part["category"][::6].tolist() == cubes.category.tolist()
-        assert part["line"][::6].tolist() == [{WRITE: 6, READ: 8}[htg] for htg in cubes.htg]
-        centres = part.cell_centers().points.reshape(-1, 6, 3).mean(axis=1)
+    assert set(mesh["layer"]) == set(scene.layers)
+    cubes, faces = scene.layers["cubes"], mesh.extract_cells(mesh["layer"] == "cubes")
+    for part, cells in ((blocks["cubes"], 1), (faces, 6)):
+        assert part["htg"][::cells].tolist() == cubes.htg.tolist()
+        assert part["category"][::cells].tolist() == cubes.category.tolist()
+        assert part["line"][::cells].tolist() == [{WRITE: 6, READ: 8}[htg] for htg in cubes.htg]
+        centres = part.cell_centers().points.reshape(-1, cells, 3).mean(axis=1)
         assert np.allclose(centres, cubes.position, atol=1e-5)
-    assert blocks["cubes"].volume == pytest.approx(len(cubes) * 0.46**3, rel=1e-3)
+    assert np.allclose(blocks["cubes"].compute_cell_sizes()["Volume"], 0.46**3)
     assert blocks["labels"]["text"][0] == "k = 2"
+    assert blocks["bars"].GetCellData().GetAbstractArray("element").GetValue(0) == "→"
+    assert mesh.GetFieldData().GetAbstractArray("title").GetValue(0) == ODD
 
 
 @pytest.mark.parametrize("suffix", ["gltf", "glb"])
