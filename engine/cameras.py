@@ -9,6 +9,7 @@ from naraview.scenes.layers import Array
 from naraview.scenes.model import LEAST_ZOOM, MOST_ZOOM, Camera, Point
 
 NAMED = {"front": (0, 0), "side": (90, 0), "top": (0, 90), "iso": (-45, 35.264)}
+_WORTH_ZOOMING = 1.2
 _CLOSEST = 9.0  # scene units across the frame after a flight, so that one cube keeps its setting
 
 
@@ -57,7 +58,7 @@ def looking_at(panel: Panel, box: Box) -> Camera:
     """From the same direction, with the box in the middle of the frame and room around it."""
     seen = np.maximum(np.abs(panel.fit.basis[:2]) @ box.size * 1.5, _CLOSEST)
     scale = min(panel.frame.width / seen[0], panel.frame.height / seen[1])
-    if (zoom := float(scale / panel.fit.scale)) <= 1:
+    if (zoom := float(scale / panel.fit.scale)) < _WORTH_ZOOMING:
         return panel.camera._replace(zoom=1.0, focus=None)
     return panel.camera._replace(zoom=min(zoom, MOST_ZOOM), focus=point(box.centre))
 

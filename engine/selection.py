@@ -56,14 +56,14 @@ def _highlight(part: Layer, whole: bool) -> Layer:
             return layers.boxes(position, size * 1.06, "selection")
         case "boxes":
             return _cages(position, size)
-        case "lines":
-            return part.changed(category="selection", width=part["width"] + 1, ghost=False)
+        case "lines":  # a glow, through which their own colour shows
+            return part.changed(category="selection", width=part["width"] * 2 + 1, ghost=True)
         case "planes":
             corner = part["corner"]
             return layers.planes(position, size, "selection", opacity=0.1, outline=2, corner=corner)
         case "text":
             return layers.planes(position, size, "selection", opacity=0.18)
-    return part.changed(category="selection")
+    return part.changed(category="selection", size=size * 1.3)
 
 
 def _cages(position: Array, size: Array) -> Layer:

@@ -234,11 +234,10 @@ def things_in(figure: Figure) -> int:
 
 
 def _reaches(layer: Layer, low: float, high: float) -> Array:
-    """Which rows lie between two heights: a box with any part, and the rest with their centres."""
-    z = layer.position[:, 2]
+    """Which rows lie between two heights: a box with any part, and the rest with their tops."""
+    z, half = layer.position[:, 2], layer.size[:, 2] / 2
     if layer.kind != "boxes":
-        return (z >= low - _HAIR) & (z < high - _HAIR)
-    half = layer.size[:, 2] / 2
+        return np.asarray((z + half >= low - _HAIR) & (z + half < high - _HAIR))
     return np.asarray((z + half > low + _HAIR) & (z - half < high - _HAIR) & (low < high))
 
 

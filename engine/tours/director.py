@@ -8,6 +8,7 @@ from typing import Any
 from naraview.engine import cameras
 from naraview.engine.layout.framing import Fit
 from naraview.engine.layout.picture import is_linked
+from naraview.engine.selection import box_around
 from naraview.engine.state import check_hideable
 from naraview.engine.tours.flight import Flight
 from naraview.engine.tours.steps import EASINGS, Step, continued
@@ -91,11 +92,19 @@ class Director:
         target = "" if step.fly_to is None else step.fly_to
         if target != "" and not viewer.fly_to(self._find(target).id):
             raise UsageError(f"nothing of '{target}' is drawn in this scene")
+        if target != "" and "zoom" in step.camera:
+            self._close_in(self._find(target).id, step.camera["zoom"])
         self._flights = {
             index: Flight(start, end, partial(self._fit_for, index))
             for index, (start, end) in enumerate(zip(starts, viewer.state.cameras, strict=True))
             if start != end and not (index and is_linked(viewer.figure))
         }
+
+    def _close_in(self, htg: int, zoom: float) -> None:
+        for index, panel in enumerate(self._viewer.picture().panels):
+            if box := box_around(panel.scene, htg):
+                focus = cameras.point(box.centre)
+                self._viewer.aim(panel.camera._replace(zoom=zoom, focus=focus), index)
 
     def _fit_for(self, index: int, camera: Camera) -> Fit:
         self._viewer.aim(camera, index)

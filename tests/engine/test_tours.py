@@ -43,10 +43,12 @@ def test_an_orbit_keeps_a_steady_scale_and_the_scene_in_its_frame(watch):
 
 def test_nodes_are_selected_and_flown_to_by_name_or_line(watch):
     tour = Tour(tower(), fps=1).step(seconds=1, select="elim/k/2")
-    tour.step(seconds=1, select="line 6", fly_to="line 6").step(seconds=1, select="", fly_to="")
+    tour.step(seconds=1, select="line 6", fly_to="line 6", camera={"zoom": 3})
+    tour.step(seconds=1, select="", fly_to="")
     seen = watch(tour, lambda viewer: (viewer.state.selection, viewer.camera))
     assert [selection for selection, _ in seen] == [READ, WRITE, None]
     assert seen[1][1].focus == pytest.approx((-2, 1, 4.5))
+    assert seen[1][1].zoom == 3
     assert seen[2][1] == Camera()
 
 
