@@ -283,7 +283,7 @@ class Viewer:
         own, self.state.tooltip = self.state.theme, None
         self.state.theme = theme_named(theme) if theme else own
         try:
-            exports.save(exports.Job(self.state, page, dpi or paper.SCREEN_DPI, self.image), path)
+            exports.save(exports.Job(self.state, page, self.image), path)
         finally:
             self.state.theme = own
 

@@ -1,7 +1,7 @@
 """Themes: the colour of each category. Builders name categories and never colours."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from naraview.errors import UsageError
 
@@ -65,7 +65,7 @@ FACE_BRIGHTNESS = (0.62, 0.86, 1.06)
 """Of the faces of a box that look along x, y and z."""
 EDGE_BRIGHTNESS = 0.35
 GHOST_OPACITY = 0.42
-_READABLE_CONTRAST = 4.5
+_READABLE_CONTRAST, _VISIBLE_CONTRAST = 4.5, 1.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +82,11 @@ class Theme:
 
     def ink(self, category: str) -> Colour:
         """The category's colour, moved toward that of plain text until it reads well."""
-        own, plain, behind = self.colour(category), self.colour("text"), self.colour("sky")
-        shades = (mix(own, plain, tenths / 10) for tenths in range(10))
-        return next((c for c in shades if contrast(c, behind) >= _READABLE_CONTRAST), plain)
+        return _standing_out(self, category, _READABLE_CONTRAST)
+
+    def stroke(self, category: str) -> Colour:
+        """The same, until a thin line of it can be seen."""
+        return _standing_out(self, category, _VISIBLE_CONTRAST)
 
     def ink_on(self, category: str) -> Colour:
         """The colour for text on a tile of this category."""
@@ -99,6 +101,13 @@ def theme_named(name: str) -> Theme:
         raise UsageError(f"there is no theme '{name}': choose from {', '.join(THEMES)}")
     column = THEMES.index(name)
     return Theme(name, {category: _parse(row[column]) for category, row in _COLOURS.items()})
+
+
+@lru_cache(maxsize=1024)
+def _standing_out(theme: Theme, category: str, least: float) -> Colour:
+    own, plain, behind = theme.colour(category), theme.colour("text"), theme.colour("sky")
+    shades = (mix(own, plain, tenths / 10) for tenths in range(10))
+    return next((shade for shade in shades if contrast(shade, behind) >= least), plain)
 
 
 def mix(first: Colour, second: Colour, share: float) -> Colour:

@@ -33,7 +33,6 @@ FORMATS = tuple(_WRITERS)
 class Job(NamedTuple):
     state: ViewState
     page: Page
-    dpi: float
     photograph: Callable[[Page], Image.Image]
     target: Path = Path()
     """Where the file will stand once it is whole."""

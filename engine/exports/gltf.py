@@ -33,7 +33,7 @@ def _add_scene(document: Document, scene: Scene, theme: Theme) -> None:
             primitives = _labels(document, layer, theme, extent / 45, upright=not scene.flat)
         else:
             # Viewers test depth, so level things that share a height are lifted apart.
-            lift = (0, 0, extent * 1e-4) if layer.kind != "boxes" else (0, 0, 0)
+            lift = (0, 0, extent * 4e-4) if layer.kind != "boxes" else (0, 0, 0)
             layer = layer.changed(position=layer.position + np.multiply(lift, order))
             primitives = _geometry(document, layer, theme)
             if writing.has_writing(layer):
@@ -92,7 +92,9 @@ def _labels(
     axis = 2 if upright else 1
     anchors = layer.position.copy()
     anchors[:, 0] += across * (layer.size[:, 0] + size) / 2
-    anchors[:, axis] += up * (layer.size[:, axis] / 2 + size)
+    on_floor = (up < 0) & (layer.size[:, 2] == 0) & upright  # below would be under it
+    anchors[on_floor, 1] -= layer.size[on_floor, 1] / 2 + size
+    anchors[:, axis] += np.where(on_floor, 1, up) * (layer.size[:, axis] / 2 + size)
     texts = [" ".join(fonts.drawable(text).split()) for text in layer["text"]]
     look = {"height": layer["scale"] * size, "align": (1 - across) / 2, "face": layer["face"]}
     lying = layers.text(np.zeros_like(anchors), texts, layer.coded("category"), **look)

@@ -14,7 +14,7 @@ from jinja2 import Environment
 from naraview.engine.exports import Job, slabs
 from naraview.engine.layout import shapes, writing
 from naraview.engine.layout.extents import Box, outline, text_height
-from naraview.engine.layout.picture import grid_of, is_linked, shared_legend
+from naraview.engine.layout.picture import SCREEN_DPI, grid_of, is_linked, shared_legend
 from naraview.engine.picking import details_text
 from naraview.scenes import fonts
 from naraview.scenes import theme as themes
@@ -53,13 +53,18 @@ def page_of(job: Job) -> str:
         sheet=isinstance(figure, Sheet),
         legend=shared_legend(figure.scenes) if linked else None,
         grid=grid_of(figure),
-        font=round(job.page.font or 15, 1),
+        font=_font(job),
         transparent=job.page.transparent,
         colour=lambda category: themes.hexadecimal(theme.colour(category)),
         ink=lambda category: themes.hexadecimal(theme.ink(category)),
         data=base64.b64encode(packed).decode(),
         script="\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS),
     )
+
+
+def _font(job: Job) -> float:
+    usual = 15 if grid_of(job.state.figure)[1] == 1 else 13
+    return round(job.page.font * SCREEN_DPI / job.page.dpi, 1) if job.page.font else usual
 
 
 def _drawable(value: object) -> object:

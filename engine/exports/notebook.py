@@ -19,7 +19,7 @@ _HEIGHT = 640
 
 def mime_bundle(viewer: "Viewer") -> dict[str, str]:
     """A picture that any front end shows, and a page that turns where scripts may run."""
-    job = Job(viewer.state, Page(*viewer.size), 96, viewer.image)
+    job = Job(viewer.state, Page(*viewer.size), viewer.image)
     bundle = {"text/plain": f"<NaraView figure: {viewer.figure.title or 'untitled'}>"}
     if find_opengl():
         viewer.image().save(png := io.BytesIO(), "PNG")

@@ -9,7 +9,7 @@ from vtkmodules.vtkCommonCore import vtkStringArray
 
 from naraview.engine.exports import Job, solids
 from naraview.engine.layout.projection import corners_of
-from naraview.engine.layout.shapes import colours_of, loops_of
+from naraview.engine.layout.shapes import colours_of, fills, loops_of
 from naraview.scenes import fonts
 from naraview.scenes.layers import DRAWN, Array, Coded, Column, Layer
 from naraview.scenes.model import Scene
@@ -83,9 +83,7 @@ def _points(layer: Layer) -> Array:
 def _columns(name: str, layer: Layer, scene: Scene, theme: Theme) -> dict[str, Column]:
     lines = {node.id: node.line for node in scene.nodes}
     ids, index = np.unique(layer.htg, return_inverse=True)
-    colours = colours_of(layer, theme)
-    if layer.kind == "planes":
-        colours[:, 3] = colours[:, 3] * layer["opacity"]
+    colours = fills(layer, theme).colours if layer.kind == "planes" else colours_of(layer, theme)
     looks = DRAWN[layer.kind].keys() - _DRAWN_AND_KEPT | {"position"}
     return {
         "line": np.array([lines.get(htg, 0) for htg in ids.tolist()], dtype=np.int64)[index],

@@ -9,4 +9,4 @@ from naraview.errors import UsageError
 def write(job: Job, path: Path) -> None:
     if job.page.transparent and path.suffix.lower() != ".png":
         raise UsageError("a JPEG cannot be transparent: write a PNG")
-    job.photograph(job.page).save(path, dpi=(job.dpi, job.dpi), quality=92, compress_level=4)
+    job.photograph(job.page).save(path, dpi=(job.page.dpi,) * 2, quality=92, compress_level=4)

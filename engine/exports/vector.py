@@ -31,7 +31,7 @@ def write(job: Job, path: Path) -> None:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()  # the user's own Matplotlib settings are for their plots
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it shows as a box, as in a PNG
-        _draw(job.picture, job.dpi).save(path)
+        _draw(job.picture, job.page.dpi).save(path)
 
 
 def _draw(picture: Picture, dpi: float) -> "_Page":
@@ -51,8 +51,8 @@ class _Page:
     def __init__(self, picture: Picture, dpi: float) -> None:
         width, height = picture.page.width, picture.page.height
         self.figure = Figure((width / dpi, height / dpi), frameon=False)
-        to_share = Affine2D().scale(1 / width, -1 / height).translate(0, 1)
-        self._pixels = to_share + self.figure.transFigure
+        self._shares = Affine2D().scale(1 / width, -1 / height).translate(0, 1)
+        self._pixels = self._shares + self.figure.transFigure
         self._points, self._pen = 72 / dpi, picture.style.pen
         self._only_truetype = True
 
@@ -102,8 +102,9 @@ class _Page:
 
     def _add(self, artist: Artist, cell: Rect) -> None:
         artist.set(transform=self._pixels, zorder=1, snap=False)
-        corners = Bbox([(cell.left, cell.bottom), (cell.right, cell.top)])
-        artist.set_clip_box(TransformedBbox(corners, self._pixels))
+        # Upward, as Matplotlib counts: a browser shows nothing of a box of negative height.
+        corners = self._shares.transform([(cell.left, cell.bottom), (cell.right, cell.top)])
+        artist.set_clip_box(TransformedBbox(Bbox(corners), self.figure.transFigure))
         self.figure.add_artist(artist)
 
 

@@ -120,7 +120,8 @@ def _legend_row(row: list[LegendEntry], width: float, style: Style) -> Block:
 
 
 def _swatch(entry: LegendEntry, style: Style) -> list[Patch]:
-    em, colour = style.font, style.theme.colour(entry.category)
+    solid = entry.swatch in ("box", "bar")
+    em, colour = style.font, (style.theme.colour if solid else style.theme.stroke)(entry.category)
     if entry.swatch == "line":
         patches = [stroke((-0.6 * em, 0), (0.6 * em, 0), 2 * style.pen, colour)]
     elif entry.swatch == "ring":

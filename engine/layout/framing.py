@@ -33,6 +33,14 @@ def label_room(frame: Rect) -> float:
     return frame.width * 0.45
 
 
+def tallest(scene: Scene, style: Style) -> float:
+    """The most pixels of height that a scene has use for."""
+    if not (height := text_height(scene)):
+        return np.inf
+    extent = np.ptp(outline(scene)[:, 1]) * _LARGEST_TEXT * style.font / height
+    return float(extent + style.font * (4 if any(scene.axes) else 1))
+
+
 def fit(scenes: Sequence[Scene], camera: Camera, frame: Rect, style: Style) -> Fit:
     """One view that holds each of the scenes."""
     basis = basis_of(camera)

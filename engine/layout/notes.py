@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from naraview.scenes.model import Scene
 _SIDES = {"centre": (0, 0), "left": (-1, 0), "right": (1, 0), "above": (0, -1), "below": (0, 1)}
 _GRAIN = 2  # pixels in a cell of the map of room that is taken
 _STEPS_ASIDE = 4
+_SLIDES = (0, -0.2, 0.2, -0.4, 0.4)  # of its width, so that a label stays over its thing
 _END_ON = 0.15  # an axis that is seen shorter than this share of its length is left out
 
 
@@ -175,7 +177,7 @@ def _pushed_into(frame: Rect, rect: Rect) -> Rect:
 def _candidates(note: Note, rect: Rect, frame: Rect) -> Iterator[Rect]:
     """Where a note may stand. One beside a thing stays level with it, or would name another."""
     step = (rect.height + 2 * _GRAIN) * (note.side[1] or -1)
-    for count in range(1 if note.side[0] else _STEPS_ASIDE + 1):
-        moved = rect.moved(0, count * step)
+    for count, slide in [(0, 0)] if note.side[0] else product(range(_STEPS_ASIDE + 1), _SLIDES):
+        moved = rect.moved(slide * rect.width, count * step)
         if frame.contains(*moved[:2]) and frame.contains(*moved[2:]):
             yield moved

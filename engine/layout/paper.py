@@ -5,12 +5,12 @@ import re
 import numpy as np
 
 from naraview.engine.layout.extents import Box, outline, text_height
-from naraview.engine.layout.picture import Page, grid_of
+from naraview.engine.layout.picture import SCREEN_DPI, Page, grid_of
 from naraview.engine.layout.projection import basis_of
 from naraview.errors import UsageError
 from naraview.scenes.model import Figure, Scene
 
-SCREEN_DPI = 96
+PRINT_DPI = 300
 WINDOW_SIZE = (1280, 860)
 SMALLEST_SIDE, LARGEST_SIDE = 16, 16384
 
@@ -53,11 +53,13 @@ def page(
     transparent: bool,
 ) -> Page:
     """With no size, the page measures on paper what the usual size does on a screen."""
-    dpi = SCREEN_DPI if dpi is None else dpi
+    if dpi is None:
+        on_paper = isinstance(size, str) and size.strip().lower().endswith(tuple(_INCHES))
+        dpi = PRINT_DPI if on_paper else SCREEN_DPI
     if not 10 <= dpi <= 4800:
         raise UsageError(f"a resolution lies between 10 and 4800 dots an inch, not {dpi:g}")
     scaled = round(usual[0] * dpi / SCREEN_DPI), round(usual[1] * dpi / SCREEN_DPI)
-    return Page(*pixels(size or scaled, dpi), font_pixels(font_size, dpi), transparent)
+    return Page(*pixels(size or scaled, dpi), font_pixels(font_size, dpi), transparent, dpi)
 
 
 def natural_size(figure: Figure) -> Size:

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from naraview.engine.layout import chrome, notes, writing
 from naraview.engine.layout.chrome import Block
 from naraview.engine.layout.extents import outline
-from naraview.engine.layout.framing import Fit, fit, label_room
+from naraview.engine.layout.framing import Fit, fit, label_room, tallest
 from naraview.engine.layout.marks import Mark, Patch, Style
 from naraview.engine.layout.projection import Projection, Rect
 from naraview.scenes.model import Camera, Figure, LegendEntry, Scene, Sheet
 from naraview.scenes.theme import Theme
 
-_SMALLEST_USUAL_FONT = 12
+SCREEN_DPI = 96
+
+_SMALLEST_USUAL_PIXELS, _SMALLEST_USUAL_POINTS = 12, 6.5
 _LEAST_SCENE_SHARE = 0.45  # of its cell's height; text shrinks before a scene gets less
 
 
@@ -37,6 +39,7 @@ class Page(NamedTuple):
     font: float | None = None
     """In pixels. By default it suits the page."""
     transparent: bool = False
+    dpi: float = SCREEN_DPI
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +139,8 @@ def compose(shot: Shot, page: Page) -> Picture:
 
 def _usual_font(page: Page, figure: Figure) -> float:
     extent = min(math.sqrt(page.width * page.height), 1.3 * min(page.width, page.height))
-    return max(_SMALLEST_USUAL_FONT, extent / (72 if grid_of(figure)[1] == 1 else 92))
+    least = max(_SMALLEST_USUAL_PIXELS, _SMALLEST_USUAL_POINTS * page.dpi / 72)
+    return max(least, extent / (72 if grid_of(figure)[1] == 1 else 92))
 
 
 def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
@@ -161,17 +165,22 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
     heads = [
         chrome.heading(s.title, s.subtitle, s.tone, s.notes, across, style) for s in shot.shown
     ]
-    pitch = (bottom - top) / rows
-    for index, (scene, head) in enumerate(zip(shot.shown, heads, strict=True)):
+    feet = [
+        Block() if is_linked(figure) else chrome.legend(s.legend, across, style) for s in shot.shown
+    ]
+    around = [head.height + foot.height + 7 * gap for head, foot in zip(heads, feet, strict=True)]
+    heights = _row_heights(figure, around, bottom - top, style)
+    for index, (head, foot) in enumerate(zip(heads, feet, strict=True)):
         row, column = divmod(index, columns)
-        foot = Block() if is_linked(figure) else chrome.legend(scene.legend, across, style)
+        pitch = heights[row]
         head_height = max(h.height for h in heads) if is_linked(figure) else head.height
-        left, upper = page.width * column / columns + margin, top + row * pitch
+        left, upper = page.width * column / columns + margin, top + sum(heights[:row])
         start = upper + (3 * gap if row else gap if above.height else 0)
         frame_top, frame_bottom = start + head_height + gap, upper + pitch - foot.height - gap
         if is_linked(figure):  # every row's frame is as high as the first's
             frame_top += upper + (3 if rows > 1 else 1) * gap - start
-        if frame_bottom - frame_top < _LEAST_SCENE_SHARE * page.height / rows:
+        content = pitch < (bottom - top) / rows - 1  # a row that gave up room has what it needs
+        if not content and frame_bottom - frame_top < _LEAST_SCENE_SHARE * page.height / rows:
             return None
         last = index == len(heads) - 1
         edges = (
@@ -184,6 +193,20 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
         plan.frames.append(Rect(left, frame_top, left + across, frame_bottom))
         plan.marks.extend(head.at(left, start) + foot.at(left, frame_bottom + gap))
     return plan
+
+
+def _row_heights(figure: Figure, around: list[float], room: float, style: Style) -> list[float]:
+    """Equal, except that a row of short flat views leaves what it cannot use to the others."""
+    columns, rows = grid_of(figure)
+    needs = [
+        tallest(scene, style) + more for scene, more in zip(figure.scenes, around, strict=True)
+    ]
+    needs = [max(needs[row * columns : (row + 1) * columns]) for row in range(rows)]
+    short = [need for need in needs if need < room / rows]
+    if is_linked(figure) or len(short) == rows:
+        return [room / rows] * rows
+    rest = (room - sum(short)) / (rows - len(short))
+    return [need if need < room / rows else rest for need in needs]
 
 
 def _bands(panel: Panel) -> list[Mark]:

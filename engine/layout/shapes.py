@@ -24,10 +24,11 @@ class Polygons(NamedTuple):
     """(N, 4) bytes"""
 
 
-def colours_of(layer: Layer, theme: Theme) -> Array:
-    """Each row's colour and opacity, as bytes."""
+def colours_of(layer: Layer, theme: Theme, *, inside: bool = False) -> Array:
+    """Each row's colour and opacity, as bytes: of a plane, its outline's or its inside's."""
     codes, names = layer.coded("category")
-    palette = np.array([(*theme.colour(name), 255) for name in names], np.uint8).reshape(-1, 4)
+    colour = theme.colour if inside or layer.kind == "boxes" else theme.stroke
+    palette = np.array([(*colour(name), 255) for name in names], np.uint8).reshape(-1, 4)
     colours = palette.take(codes, axis=0)
     colours[layer["ghost"], 3] = round(255 * GHOST_OPACITY)
     return colours
@@ -49,7 +50,7 @@ def loops_of(layer: Layer, scale: float = np.inf) -> Array:
 
 
 def fills(layer: Layer, theme: Theme) -> Polygons:
-    colours = colours_of(layer, theme)
+    colours = colours_of(layer, theme, inside=True)
     colours[:, 3] = colours[:, 3] * layer["opacity"]
     return Polygons(loops_of(layer), colours)
 

@@ -21,7 +21,7 @@ class FigureOptions:
     size: str | None = None
     "Pixels (1600x1000), or a size on paper (8.5x6cm, 3.5x2.5in)."
     dpi: float | None = None
-    "Dots an inch; 96 by default."
+    "Dots an inch; by default 300 for a size on paper, and otherwise 96."
     font_size: float | None = None
     "Of plain text, in points. By default it suits the size."
     title: str | None = None
@@ -50,14 +50,15 @@ class FigureOptions:
     def viewer(self, figure: "Figure", *, off_screen: bool = True) -> "Viewer":
         """A viewer of the figure, with every option applied."""
         from naraview.engine.layout import paper
+        from naraview.engine.layout.picture import SCREEN_DPI
         from naraview.engine.viewer import Viewer
 
-        dpi = self.dpi or paper.SCREEN_DPI
+        page = paper.page(self.size, paper.natural_size(figure), self.dpi, self.font_size, False)
         return Viewer(
             self.apply(figure),
-            size=paper.pixels(self.size, dpi) if self.size else None,
+            size=(page.width, page.height) if self.size or self.dpi else None,
             theme=self.theme,
-            font_size=self.font_size and self.font_size * dpi / paper.SCREEN_DPI,
+            font_size=page.font and page.font * 72 / SCREEN_DPI,
             off_screen=off_screen,
         )
 

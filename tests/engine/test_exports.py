@@ -10,6 +10,8 @@ from PIL import Image, ImageFilter
 
 from naraview import Camera, NaraViewError, UsageError, Viewer, load_scene
 from naraview.engine.exports import vector
+from naraview.engine.layout import paper
+from tests.engine.browser import visit
 from tests.engine.samples import READ, WRITE, chart, comparison, count_near, front_of, tower
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -20,6 +22,12 @@ def output_of(*command):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
+def difference(*images):
+    """The largest, short of how edges are smoothed. One face in the wrong order gives over 100."""
+    first, second = (np.asarray(image.filter(ImageFilter.GaussianBlur(2))) for image in images)
+    return np.abs(first.astype(int) - second).max()
+
+
 def test_a_png_has_its_size_on_paper_and_may_be_transparent(tmp_path):
     tower().save(tmp_path / "a.png", size="2x3in", dpi=200, transparent=True)
     image = Image.open(tmp_path / "a.png")
@@ -27,6 +35,13 @@ def test_a_png_has_its_size_on_paper_and_may_be_transparent(tmp_path):
     opacity = np.asarray(image)[..., 3]
     assert opacity[0, 0] == 0
     assert count_near(np.asarray(image)[opacity == 255][None], front_of("write")) > 100
+
+
+def test_a_size_on_paper_gets_a_print_resolution_and_text_that_can_be_read():
+    page = paper.page("8.5x6cm", (1600, 1100), None, None, False)
+    font = Viewer(tower()).state.picture(page).style.font
+    assert (page.width, page.dpi) == (1004, 300)
+    assert 5.5 < font * 72 / 300 < 9
 
 
 @pytest.mark.parametrize("hidden", [(), ("read", "grids", "title")])
@@ -55,7 +70,7 @@ def test_a_pdf_has_real_text_embedded_fonts_and_no_bitmap(tmp_path):
     assert all(text in words for text in ("Controlflow", "m=a(k,1)", ODD.replace(" ", "")))
     assert output_of("pdfimages", "-list", path).splitlines()[2:] == []
     assert all(" yes " in line for line in output_of("pdffonts", path).splitlines()[2:])
-    assert "240.75 x 170.25 pts" in output_of("pdfinfo", path)
+    assert "240.96 x 170.16 pts" in output_of("pdfinfo", path)
 
 
 @pytest.mark.parametrize("camera", [Camera(), Camera(125, 50), Camera(200, -25)])
@@ -65,9 +80,15 @@ def test_a_pdf_shows_what_opengl_does(camera, tmp_path):
         output_of(
             "pdftoppm", "-scale-to", "1800", "-singlefile", tmp_path / "a.pdf", tmp_path / "a"
         )
-        images = Image.open(tmp_path / "a.ppm").reduce(3), viewer.image()
-    painted, drawn = (np.asarray(i.filter(ImageFilter.GaussianBlur(2))).astype(int) for i in images)
-    assert np.abs(painted - drawn).max() < 50  # one face in the wrong order gives over 100
+        assert difference(Image.open(tmp_path / "a.ppm").reduce(3), viewer.image()) < 50
+
+
+def test_a_browser_shows_in_an_svg_what_opengl_does(tmp_path):
+    (tmp_path / "a.html").write_text('<body style="margin: 0"><img src="a.svg">')
+    with Viewer(comparison(), size=(1000, 600), theme="paper", off_screen=True) as viewer:
+        viewer.save(tmp_path / "a.svg")
+        _, shot = visit(tmp_path / "a.html", "await document.images[0].decode(); return 1;")
+        assert difference(shot.convert("RGB").crop((0, 0, 1000, 600)), viewer.image()) < 80
 
 
 def test_paraview_files_hold_every_layer_with_ids_categories_and_lines(tmp_path):

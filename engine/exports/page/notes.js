@@ -59,10 +59,11 @@ function paintNotes(context, view, notes, em, look) {
     }
     const wanted = along(view.pixel(note.anchor), note.offset, 1);
     const step = [0, (note.extent[1] + 2) * (note.side[1] || -1)];
-    const clear = (centre) => placed.every((other) => [0, 1].some((i) =>
+    const clear = (centre) => centre[1] > note.extent[1] / 2 - 1 && placed.every((other) => [0, 1].some((i) =>
       Math.abs(centre[i] - other.centre[i]) >= (note.extent[i] + other.extent[i]) / 2));
-    const centre = (note.side[0] ? [0] : [0, 1, 2, 3, 4])
-      .map((count) => along(wanted, step, count)).find(clear);
+    const [counts, slides] = note.side[0] ? [[0], [0]] : [[0, 1, 2, 3, 4], [0, -0.2, 0.2, -0.4, 0.4]];
+    const centre = counts.flatMap((count) =>
+      slides.map((slide) => along(along(wanted, step, count), [note.extent[0], 0], slide))).find(clear);
     if (!centre) continue;
     placed.push({ ...note, centre });
     if (note.layer && centre[1] !== wanted[1]) {
