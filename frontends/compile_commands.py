@@ -35,7 +35,7 @@ def read_compile_commands(path: str) -> dict[str, ReadOptions]:
         raise NaraViewError(f"{path}: {error.strerror}") from error
     except json.JSONDecodeError as error:
         raise NaraViewError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
-    except (KeyError, TypeError, ValueError, RecursionError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
         raise NaraViewError(
             f"{path}: expected a list of entries with 'directory', 'file', "
             "and 'command' or 'arguments'"

@@ -61,7 +61,8 @@ def _numbered(
     output: str, file_named: Callable[[str], SourceFile | None], is_stand_in: Callable[[str], bool]
 ) -> Iterator[tuple[tuple[SourceFile, int, bool], str]]:
     """Each line under its file, its number, and whether it is that file's own text."""
-    file, number, own = None, 0, True
+    file, name, number, own = None, "", 0, True
+    standing_in: list[str] = []
     for line in output.split("\n"):
         if marker := _MARKER.fullmatch(line):
             name = re.sub(r"\\(.)", r"\1", marker[2])
@@ -70,10 +71,17 @@ def _numbered(
             own = named is not None
             if named:
                 file, number = named, int(marker[1])
-        else:
+                # This marker names the line after the `#include`.
+                yield from (((file, number - 1, False), text) for text in standing_in)
+                standing_in.clear()
+        elif own:
             if file and line:
-                yield (file, number, own), line
-            number += own
+                yield (file, number, True), line
+            number += 1
+        elif file and line and is_stand_in(name):
+            standing_in.append(line)
+        elif file and line:
+            yield (file, number, False), line
 
 
 def _align(text: str, file: SourceFile, number: int, own: bool) -> list[tuple[int, Span]]:

@@ -35,7 +35,6 @@ from naraview.frontends.reading import Unreadable
 Lowering = Callable[[Context, Fragment, Fragment, At], list[Statement]]
 _ALTERNATE_RETURN = re.compile(r"(?<=[(,])[*&](\d+)(?=[,)])")
 _ASSIGN = re.compile(r"(\d+)to")
-_ASSIGNED_LABEL = re.compile(r"(?:^|\))assign(\d+)to")
 
 
 def lower_action(
@@ -78,7 +77,7 @@ def _call(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Sta
     if not isinstance(call, Call):
         raise Unreadable("what it names is not a subroutine")
     labels = (rest.cut(*found.span(1)) for found in _ALTERNATE_RETURN.finditer(rest.code))
-    return [Invoke(**at, call=call, jumps=tuple(map(context.destination, labels)))]
+    return [Invoke(**at, call=call, jumps=tuple(dict.fromkeys(map(context.destination, labels))))]
 
 
 def _if(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Statement]:
@@ -87,12 +86,16 @@ def _if(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[State
     if action.code[:1].isdigit():
         return _arithmetic_if(context, condition, action, at)
     kind, keyword_end = classify(action.code)
-    if not action.code or (kind == "if" and action.code[-1:].isalpha()):
+    if not action.code or (kind == "if" and not _is_arithmetic(action.cut(keyword_end))):
         raise action.unexpected("a simple statement")
     inner: At = {"span": action.span, "text": action.text}
     body = lower_action(context, kind, action, action.cut(keyword_end), inner)
     header = whole.cut(0, action.start - whole.start)
     return [If(**at, arms=(Arm(condition, tuple(body), header.span, header.text),))]
+
+
+def _is_arithmetic(after_if: Fragment) -> bool:
+    return after_if.group()[1].code[:1].isdigit()
 
 
 def _arithmetic_if(context: Context, value: Expr, labels: Fragment, at: At) -> list[Statement]:
@@ -120,18 +123,12 @@ def _goto(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Sta
         targets = tuple(map(context.destination, labels.split()))
         return [Jump(**at, targets=targets, selector=context.expression(selector.without(",")))]
     name, listed = rest.name()
-    assigned = listed.without(",").inside().split() if listed.code else _assigned_labels(context)
     variable = context.expression(rest.cut(0, len(name)))
-    targets = tuple(dict.fromkeys(map(context.destination, assigned)))
+    if listed.code:
+        targets = tuple(map(context.destination, listed.without(",").inside().split()))
+    else:
+        targets = context.assigned_destinations()
     return [Jump(**at, targets=targets, selector=variable)]
-
-
-def _assigned_labels(context: Context) -> list[Fragment]:
-    """Every label of an executable statement that the routine gives to any variable."""
-    found = ((line, _ASSIGNED_LABEL.search(line.code)) for line in context.lines)
-    labels = [Fragment(line, each.start(1), each[1]) for line, each in found if each]
-    formats = {label for label, line in context.labelled.items() if line.kind == "format"}
-    return [label for label in labels if label.code.lstrip("0") not in formats]
 
 
 def _assign(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Statement]:

@@ -9,7 +9,7 @@ from typing import TypedDict
 from naraview.frontends.fortran.drafts import label_of
 from naraview.frontends.fortran.entities import LOGICAL, TypeSpec, Variable
 from naraview.frontends.fortran.expressions import read_expression, read_target
-from naraview.frontends.fortran.lines import Fragment, Line, words
+from naraview.frontends.fortran.lines import NAME, Fragment, Line, words
 from naraview.frontends.fortran.records import runs_hooks
 from naraview.frontends.fortran.scope import Scope
 from naraview.frontends.fortran.shapes import rank_of, spec_of
@@ -34,6 +34,7 @@ from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 
 DO_LABEL = re.compile(r"(\d*),?")
+_ASSIGNED_LABEL = re.compile(r"(?:^|\))assign(\d+)to")
 _NO_TARGET = words("""
     format else elseif case elsewhere endwhere endforall typeis classis classdefault
 """)
@@ -86,9 +87,28 @@ class Context:
         """Where a jump to a label lands."""
         if not text.code.isdigit():
             raise text.unexpected("a label")
-        label = label_of(text.code)
-        line = self.labelled.get(label)
-        if line is None or line.kind in _NO_TARGET:
+        return self._landing(label_of(text.code))
+
+    def assigned_destinations(self) -> tuple[str, ...]:
+        """Where an assigned GOTO without a list may land."""
+        if any(each.terminal in self._assigned_labels for each in self.constructs):
+            return tuple(map(self._landing, self._assigned_labels))
+        return self._assigned_labels
+
+    @cached_property
+    def _assigned_labels(self) -> tuple[str, ...]:
+        found = (_ASSIGNED_LABEL.search(line.code) for line in self.lines)
+        labels = dict.fromkeys(label_of(each[1]) for each in found if each)
+        return tuple(label for label in labels if label in self._targets)
+
+    @cached_property
+    def _targets(self) -> dict[str, Line]:
+        """The labels that a jump may name."""
+        return {label: line for label, line in self.labelled.items() if line.kind not in _NO_TARGET}
+
+    def _landing(self, label: str) -> str:
+        line = self._targets.get(label)
+        if line is None:
             raise Unreadable(f"no executable statement has the label {label}")
         loop = next((each for each in self.constructs[::-1] if each.terminal == label), None)
         if loop is None or loop.next_label is None or loop.line is self._innermost_loops[label]:
@@ -107,13 +127,10 @@ class Context:
             f"cannot read this statement: {reason}" if line.kind != "missinginclude" else reason
         )
         self.scope.reading.report(line.span, reason)
+        self.scope.home.unread_names.update(re.findall(NAME, line.written.lower()))
         numbers = set(map(label_of, re.findall(r"\d+", line.code)))
         anything = line.kind == "missinginclude" or "goto" in line.code
-        jumps = [
-            label
-            for label in (self.labelled if anything else sorted(numbers & self.labelled.keys()))
-            if self.labelled[label].kind not in _NO_TARGET
-        ]
+        jumps = list(self._targets) if anything else sorted(numbers & self._targets.keys())
         if anything or "exit" in line.code or "cycle" in line.code:
             for construct in self.constructs:
                 construct.left = True

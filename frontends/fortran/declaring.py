@@ -43,6 +43,7 @@ class Declared:
             return
         self._begun = True
         unit, scope = self.unit, self.scope
+        scope.declaring = True
         self._declare_arguments()
         for inner in unit.units:
             self._announce_contained(inner)
@@ -54,6 +55,7 @@ class Declared:
                 self.specification.read_line(line)
         self._declare_result_type()
         self.specification.finish(unit.directives)
+        scope.declaring = False
         if unit.header.fault and unit.headed:
             scope.doubt(unit.header.span, f"cannot read this statement: {unit.header.fault}")
         if unit.end is None:

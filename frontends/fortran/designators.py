@@ -20,7 +20,7 @@ from naraview.frontends.fortran.entities import (
 from naraview.frontends.fortran.literals import expressions_in, with_substring
 from naraview.frontends.fortran.shapes import rank_of
 from naraview.frontends.ir import Call, Expr, Procedure, Ref, Storage, Trait, Triplet, Type
-from naraview.frontends.reading import Unreadable
+from naraview.frontends.reading import MAX_NESTING, Unreadable
 
 if TYPE_CHECKING:
     from naraview.frontends.fortran.expressions import Parser
@@ -151,6 +151,8 @@ def _take_subscripts(parser: Parser, path: _Path) -> None:
 def _selectors(parser: Parser, path: _Path, first: int, use: Use) -> Expr:
     while (token := parser.tokens[parser.position]) in _SELECTORS:
         record = path.spec.record
+        if path.symbol.name.count("%") > MAX_NESTING:
+            raise Unreadable(f"components nest more than {MAX_NESTING} deep")
         if token == "[":
             raise Unreadable("references to other images of a coarray are not supported")
         if token == "(" and path.spec.type is Type.CHARACTER:
@@ -189,7 +191,8 @@ def _take_component(parser: Parser, path: _Path, name: str) -> bool:
         # The parent's components are the object's own, so they must stay the same symbols.
         path.spec, path.part = path.spec._replace(record=ancestor, polymorphic=False), ()
     elif name in ("re", "im") and path.spec.type is Type.COMPLEX:
-        path.part = ()
+        kind = path.spec.kind
+        path.spec, path.part = TypeSpec(Type.REAL, f"real({kind})" if kind else "", kind), ()
     else:
         return False
     parser.position += 2

@@ -204,7 +204,7 @@ class Parser(Tokens):
 
     def _constructor(self, first: int) -> Expr:
         closer = "]" if self.tokens[first] == "[" else "/)"
-        declared = literals.constructor_type(self)
+        declared, lengths = literals.constructor_type(self)
         items = self.items(closer, None)
         self.expect(closer)
         leaf = items[0] if items else None
@@ -212,6 +212,8 @@ class Parser(Tokens):
             leaf = leaf.items[0]
         found = declared or (leaf.type if leaf else Type.UNKNOWN)
         array = Intrinsic("construct", tuple(items), found, self.span(first))
+        if lengths:
+            array = Intrinsic("first", (array, *lengths), found, array.span)
         self.scope.home.shapes[array] = (None, 1)
         return array
 

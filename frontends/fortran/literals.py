@@ -6,6 +6,8 @@ import re
 from typing import TYPE_CHECKING
 
 from naraview.frontends.fortran.entities import Variable
+from naraview.frontends.fortran.folding import fold
+from naraview.frontends.fortran.lines import Fragment, closing
 from naraview.frontends.fortran.scope import Scope
 from naraview.frontends.fortran.type_specs import named_type
 from naraview.frontends.ir import Constant, Expr, Intrinsic, Triplet, Type
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 _BASES = {"b": 2, "o": 8, "z": 16, "x": 16}
 _MAX_DIGITS = 40
-_TYPE_PREFIX = re.compile(r"[a-z][\w$]*(?:\*\d+|\((?:[^()]|\([^()]*\))*\))?(?=::)")
+_TYPE = re.compile(r"[a-z][\w$]*(?:\*\d+)?")
 
 
 def literal(parser: Parser) -> Expr | None:
@@ -83,15 +85,23 @@ def expressions_in(subscripts: list[Expr | Triplet]) -> list[Expr]:
     return found
 
 
-def constructor_type(parser: Parser) -> Type | None:
-    """Take the `real(8) ::` that may open an array constructor."""
+def constructor_type(parser: Parser) -> tuple[Type | None, list[Expr]]:
+    """Take the `character(n) ::` that may open an array constructor: its type, and any length."""
     if "::" not in parser.fragment.code:
-        return None
+        return None, []
     rest = parser.remainder()
-    if not (found := _TYPE_PREFIX.match(rest.code)):
-        return None
-    parser.skip_to(rest.cut(found.end() + 2))
-    return named_type(rest.cut(0, found.end()), parser.scope, lambda _: None).type
+    found = _TYPE.match(rest.code)
+    end = found.end() if found else 0
+    end = closing(rest.code, end) + 1 if rest.code.startswith("(", end) else end
+    if not (found and rest.code.startswith("::", end)):
+        return None, []
+    parser.skip_to(rest.cut(end + 2))
+    texts: list[Fragment] = []
+    spec = named_type(rest.cut(0, end), parser.scope, texts.append)
+    values = (type(parser)(text, parser.scope).expression() for text in texts if text.code != "*")
+    return spec.type, [
+        value for value in values if fold(value) is None and spec.type is Type.CHARACTER
+    ]
 
 
 def kind_of(token: str, scope: Scope) -> int | None:

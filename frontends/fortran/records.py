@@ -32,23 +32,28 @@ def runs_hooks(variable: Variable) -> bool:
     return spec.polymorphic or (spec.record is not None and spec.record.hooked)
 
 
+class _Components(Scope):
+    """Takes a type's declarations, in which no component hides a name from outside."""
+
+    def __init__(self, owner: Record, host: Scope) -> None:
+        super().__init__("block", owner.name, host, host.reading, host.modules)
+        self.owner = owner
+
+    def local(self, name: str) -> Variable:
+        field = self.owner.fields[name] = Variable(name, owner=self.key)
+        return field
+
+
 def define_record(record: Record, line: Line, scope: Scope) -> None:
     assert line.nested is not None
     for attribute in record_header(line)[1]:
         if attribute.code.startswith("extends("):
             _inherit(record, scope.record(attribute.without("extends").inside().code))
-    # A scope of its own keeps the components' names from meeting the routine's.
-    holder = Scope("type", record.name, scope, scope.reading, scope.modules)
-    variables = Variables(holder)
+    variables = Variables(_Components(record, scope))
     try:
         for member in line.nested.lines:
             member.check()
             _member(record, member, variables)
-            for name, field in holder.declared.items():
-                if isinstance(field, Variable):
-                    record.fields[name] = field
-            holder.declared.clear()
-            holder.visible.clear()
         for field, bounds in variables.shapes.items():
             variables.settle_bounds(field, bounds)
     finally:

@@ -21,7 +21,8 @@ Scanned = dict[tuple[SourceFile, bool, ReadOptions], list[Line]]
 _FREE_WIDTH = 132
 _C_COMMENT = re.compile(r"""^[^!'"\n]*/\*""", re.MULTILINE)
 _FIXED_C_COMMENT = re.compile(rf"(?![cC*]){_C_COMMENT.pattern}", re.MULTILINE)
-_CPP_FLAGS = ("-traditional-cpp", "-undef", "-nostdinc")
+# As under `gfortran -fopenmp`, the build in which an approved loop runs in parallel.
+_CPP_FLAGS = ("-traditional-cpp", "-undef", "-nostdinc", "-D__GFORTRAN__=1", "-D_OPENMP=201511")
 _CPP_DIRECTIVE = re.compile(r"\n#[ \t]*(?:if|include|define|undef|error)")
 _CPP_LINE = re.compile(r"(?<=\n)#.*")
 _LINE_NUMBERING = re.compile(r"^#[ \t]*(?:line\b|\d)[^\r\n]*", re.MULTILINE)

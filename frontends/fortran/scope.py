@@ -59,6 +59,10 @@ class Scope:
         """The full type and the rank of expressions whose nodes do not tell them."""
         self.calls: list[Call] = []
         self.saves_all = False
+        self.declaring = False
+        """Whether its declarations are being read."""
+        self.unread_names: set[str] = set()
+        """The names in its opaque statements, each of which may be a variable of its own."""
         self.may_define_operators = host is not None
         """Lets the oldest code skip the search for them."""
 
@@ -121,6 +125,12 @@ class Scope:
     def variable(self, name: str) -> Variable:
         """What an undeclared name is when it is used as a variable."""
         home = next(scope for scope in self.chain() if scope.kind != "block")
+        host = home.host
+        # A declaration can only use a variable that exists already, which makes it the host's.
+        shared = host and (home.declaring or name in host.unread_names) and not home.missing
+        if host and shared and host.kind != "module" and name[0] in host.implicit:
+            self.home.mentioned.setdefault(variable := host.variable(name), name)
+            return variable
         if any(name.startswith(prefix) for scope in self.chain() for prefix in scope.prefixes):
             variable = Variable(name, storage=Storage.SAVED, owner=self.key)
             variable.set_type(self.implicit.get(name[0], INTEGER))

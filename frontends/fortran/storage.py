@@ -30,10 +30,12 @@ def lay_out_equivalences(lists: Sequence[Sequence[Fragment]], scope: Scope) -> N
     groups: dict[Variable, _Offsets] = {}
     for items in lists:
         anchor, anchor_offset = _place(items[0], scope)
-        group = groups.setdefault(anchor, {anchor: 0})
+        groups.setdefault(anchor, {anchor: 0})
         for variable, offset in (_place(item, scope) for item in items[1:]):
-            other = groups.setdefault(variable, {variable: 0})
+            group, other = groups[anchor], groups.setdefault(variable, {variable: 0})
             here, there = _sum(group[anchor], anchor_offset), _sum(other[variable], offset)
+            if len(other) > len(group):  # moving the smaller keeps long chains quick
+                group, other, here, there = other, group, there, here
             shift = None if here is None or there is None else here - there
             if other is not group:
                 group |= {member: _sum(start, shift) for member, start in other.items()}

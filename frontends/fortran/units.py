@@ -17,7 +17,7 @@ _PROCEDURE = re.compile(
 _OTHER_HEADER = re.compile(rf"(program|module|blockdata)({NAME})?|(submodule)\(([\w$:]+)\)({NAME})")
 _RESULT = re.compile(rf"result\(({NAME})\)")
 _BINDING = re.compile(r"bind\(c,name=(?='')")
-_HEADER_WORDS = re.compile(rf"(?:\w+\W*)?(?:subroutine|function){NAME}")
+_HEADER_WORDS = re.compile(r"(?:subroutine|function)[a-z_$]")
 
 
 @dataclass(eq=False)

@@ -41,7 +41,8 @@ class Ref:
 
     @property
     def type(self) -> Type:
-        return self.symbol.type
+        found = self.symbol.type
+        return Type.REAL if self.part is not None and found is Type.COMPLEX else found
 
 
 @node()
@@ -61,7 +62,8 @@ class Operation:
 class Intrinsic:
     """A function of the language with no side effect, under its generic name (`max` for `amax1`).
 
-    Array and structure constructors and complex literals are the intrinsic `construct`.
+    Array and structure constructors and complex literals are the intrinsic `construct`. `first`
+    is the value of its first argument, once all are evaluated.
     """
 
     name: str
