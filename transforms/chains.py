@@ -9,7 +9,7 @@ from naraview.frontends.project import Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.parallel.program import Program
 from naraview.transforms.registry import TRANSFORMATIONS, parse_step
-from naraview.transforms.rewriting import edited_texts, reread
+from naraview.transforms.rewriting import edited_texts, reanalysed
 from naraview.transforms.subject import Subject
 
 
@@ -93,9 +93,7 @@ def _subject(analysis: Analysis, loop: Node) -> Subject:
 def _edited(
     analysis: Analysis, loop: Node, edits: list[Edit], focus: Iterable[int]
 ) -> tuple[Analysis, list[Node]]:
-    old = analysis.project
-    project = reread(old, edited_texts(old, edits))
-    edited = Analysis(project)
-    loops = edited.loops(project.routines[old.routines.index(loop.routine)])
+    edited = reanalysed(analysis, edits)
+    loops = edited.loops(edited.project.routines[analysis.project.routines.index(loop.routine)])
     place = analysis.loops(loop.routine).index(loop)
     return edited, [loops[place + offset] for offset in focus]

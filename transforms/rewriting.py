@@ -1,8 +1,9 @@
 """Turns edits into texts, and reads those again."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
+from naraview.analysis.program import Analysis
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile
 from naraview.transforms.dialect import language_of
@@ -21,11 +22,11 @@ def edited_texts(project: Project, edits: Iterable[Edit]) -> dict[str, str]:
     }
 
 
-def reread(project: Project, texts: Mapping[str, str]) -> Project:
-    """The project with new texts, which must read as well as the old."""
-    edited = project.with_texts(texts)
-    known = Counter(problem.file for problem in project.problems)
-    for problem in edited.problems:
+def reanalysed(analysis: Analysis, edits: Iterable[Edit]) -> Analysis:
+    """The program after some edits, which must read as well as it did."""
+    edited = analysis.with_texts(edited_texts(analysis.project, edits))
+    known = Counter(problem.file for problem in analysis.project.problems)
+    for problem in edited.project.problems:
         known[problem.file] -= 1
         if known[problem.file] < 0:
             raise Refusal(f"the result would not be readable: {problem.message}")

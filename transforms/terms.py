@@ -87,6 +87,8 @@ class Term:
             return Term(self.constant * other, [(p, f * other) for p, f in self.parts.items()])
         if not other.parts:
             return self * other.constant
+        if not other.constant and [*other.parts.values()] == [-1]:
+            return self * (other * -1) * -1
         return self._joined("*", other) if self.parts else other * self.constant
 
     def __floordiv__(self, other: Term | int) -> Term:
@@ -174,7 +176,11 @@ def term_of(expression: ir.Expr, spell: Callable[[ir.Expr], str]) -> Term:
     integers = all(each.type is ir.Type.INTEGER for each in ir.operands_of(expression))
     match expression:
         case ir.Constant(value=int(value)):
-            return Term(value) if text.isdecimal() else Term.of(whole(text, symbols, value))
+            if not re.search("[a-zA-Z]", text):
+                return Term(value)
+            named = re.fullmatch(r"(\w+)([-+][1-9]\d*)", text)
+            text, offset = (named[1], int(named[2])) if named else (text, 0)
+            return Term.of(whole(text, symbols, value - offset)) + offset
         case ir.Ref():
             return Term.of(Piece(text, symbols))
         case ir.Operation("neg", (operand,)) if integers:

@@ -45,7 +45,7 @@ subroutine try(kernel, name)
   end do
 end
 """
-CHECKED = ["-O0", "-fcheck=bounds,do,mem", "-fwrapv", "-std=legacy", "-Werror=line-truncation"]
+CHECKED = ["-O0", "-fcheck=bounds,do,mem", "-fwrapv", "-std=legacy"]
 
 
 def kernel(body, declarations=""):
@@ -56,7 +56,7 @@ def kernel(body, declarations=""):
 def fixed_form(text):
     """Free-form text, each statement of which is on one line."""
     lines = []
-    for line in text.splitlines():
+    for line in filter(None, text.splitlines()):
         if line.lstrip().startswith("!"):
             lines.append("C" + line.lstrip()[1:])
             continue

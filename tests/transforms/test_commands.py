@@ -57,7 +57,7 @@ def test_the_diff_is_what_in_place_does(cli):
     assert "is now parallel" in outcome.err
     patch = ["patch", "--binary", "-p0", "-o", "patched.f"]
     subprocess.run(patch, input=outcome.out.encode(), check=True)
-    assert cli("apply", "elim/k", "expand(m)", "openmp", "-o", "new.f").status == 0
+    assert cli("apply", "elim.f:elim/k", "expand(m)", "openmp", "-o", "new.f").status == 0
     assert cli("apply", "elim.f:5", "expand(m)", "openmp", "--in-place").status == 0
     assert len({Path(name).read_bytes() for name in ("elim.f", "new.f", "patched.f")}) == 1
     assert Path("elim.f").stat().st_mode & 0o777 == 0o750
@@ -128,7 +128,7 @@ def test_verify_names_the_loop_at_fault_and_writes_nothing(cli):
     Path("count.f90").write_text(COUNT)
     build = "gfortran $OPENMP misled.f90 count.f90 -o misled"
     outcome = cli(
-        *("parallelize", "misled.f90", "--assume", "count writes 1", "--in-place", "--verify"),
+        *("parallelize", "misled.f90", "--assume", "count(n) writes n", "--in-place", "--verify"),
         *("--build", build, "--run", "./misled > result.txt", "--threads", 2),
     )
     assert outcome.status == 1

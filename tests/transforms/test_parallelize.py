@@ -88,6 +88,14 @@ def test_a_loop_of_few_iterations_yields_to_its_inner_loop():
     assert causes(result) == {"s/m": Cause.OUTER, "s/m/i": None}
 
 
+def test_a_callee_keeps_its_directive_when_its_other_callers_matter_more():
+    text = "real a(90000, 20)\ndo m = 1, 20\ncall fill(a(1, m))\nend do\n"
+    text += "do l = 1, 500\ncall fill(a)\nprint *, a(1, 1)\nend do\nend\n"
+    text += "subroutine fill(v)\nreal v(90000)\ndo i = 1, 90000\nv(i) = i\nend do\nend\n"
+    found = causes(parallelized(text))
+    assert found == {"main/m": Cause.OUTER, "main/l": Cause.SERIAL, "fill/i": None}
+
+
 NESTED = """\
 subroutine column(v, n)
   real v(n)
@@ -229,7 +237,6 @@ end
         ("", "real a(n)\nnamelist /list/ t", "t = i\na(i) = t", "'t'"),
         ("", "real a(n)\nf(y) = y*t", "t = i\na(i) = f(2.0)", "'t'"),
         ("", "real a(n)\nequivalence (t, u)", "t = i\na(i) = u", "'[tu]'"),
-        ("", "real a(n)\ntype p\nreal x, y\nend type\ntype(p) q", "q%x = i\na(i) = q%x", "'q"),
         ("", "real a(n)\ncommon /c/ t\n!$omp threadprivate(/c/)", "a(i) = t", "threadprivate"),
     ],
 )

@@ -78,7 +78,7 @@ APPLIED = [
     (WAVEFRONT, "skew(j)", "c(i, j-i) = c(i-1, j-i) + c(i, j-i-1)", "serial"),
     (WAVEFRONT, "skew(j) interchange(j)", "do i = max(1, j-m), min(n, j-1)", "parallel"),
     (STEEP, "skew(j,2) interchange(j) openmp", "!$omp parallel do", "parallel"),
-    (STEEP, "skew(j) tile(2,3)", "do j_tile = 2, m+n, 3", "serial"),
+    (STEEP, "skew(j) tile(2,3)", "do j_tile = 2, n+m, 3", "serial"),
     (nest(COLUMNS, **INDICES), "skew(j,-1)", "j = j+i", None),
     (nest(COLUMNS, **INDICES), "tile(4,2)", "do i = i_tile, min(i_tile+3, n)", None),
     (loop("a(i) = a(i+1)", over="n, 1, -2"), "tile(3)", "do i_tile = n, 1, -6", None),
@@ -99,7 +99,7 @@ APPLIED = [
     ),
     (loop(*TEMPORARY, after="last = i"), "reverse", "do i = n, 1, -1", "fixable"),
     (loop("x = x + a(i)", over="m, n, inc"), "reverse reverse", "x = x + a(i)", "fixable"),
-    (loop("a(i) = a(i) + a(1)", after="last = i"), "peel", "do i = 2, n", "fixable"),
+    (loop("a(i) = a(i) + a(1)", after="last = i"), "peel", "do i = 2, n", "parallel"),
     (loop("a(i) = a(i) + a(n)"), "peel(-1)", "do i = 1, n-1", "parallel"),
     (loop("a(i) = a(i-1)", over="1, n, 2"), "peel(3)", "do i = 1, min(5, n), 2", "parallel"),
     (

@@ -3,6 +3,7 @@
 from abc import ABC
 
 from naraview.analysis.htg import Node
+from naraview.analysis.openmp import Construct, constructs_in
 from naraview.frontends import ir
 from naraview.frontends.fortran.entities import Variable
 from naraview.frontends.source import Span
@@ -14,33 +15,31 @@ from naraview.transforms.fortran.storage import Storage
 
 _LOGICAL = ("and", "or", "eqv", "neqv")
 _CHUNK = 8
-_DECLARATIVE = ("threadprivate", "declare", "requires")
 _SELF_CONTAINED = ("parallel", "simd", "target", "teams")
 
 
 class Directives(Storage, ABC):
     def regions(self) -> list[Span]:
-        waiting: list[tuple[str, Span]] = []
-        found: list[tuple[str, Span]] = []
-        for directive in self.routine.directives:
-            text, span = directive.text.replace(" ", ""), directive.span
-            if directive.tool != "omp" or text.startswith(_DECLARATIVE):
+        waiting: list[Construct] = []
+        spans: dict[Construct, Span] = {}
+        statements = [s.span for s in ir.walk(self.routine.body) if s.span.file is self.file]
+        for construct in constructs_in(self.routine):
+            span = construct.directive.span
+            if construct.words == ("threadprivate",):
                 continue
             if span.file is not self.file:
                 return [self.routine.span]
-            if not text.startswith("end"):
-                waiting.append((text, span))
-                continue
-            closed = text.removeprefix("end").removesuffix("nowait").partition("copyprivate")[0]
-            if opening := next((e for e in reversed(waiting) if _opens(e[0], closed)), None):
+            if not construct.is_end:
+                waiting.append(construct)
+                governed = next((each for each in statements if each.start > span.start), span)
+                spans[construct] = span._replace(end=governed.end)
+            elif opening := next(
+                (c for c in reversed(waiting) if c.words == construct.words), None
+            ):
                 waiting.remove(opening)
-                found.append((opening[0], opening[1]._replace(end=span.end)))
-        statements = [s.span for s in ir.walk(self.routine.body) if s.span.file is self.file]
-        for text, span in waiting:
-            governed = next((each for each in statements if each.start > span.start), span)
-            found.append((text, span._replace(end=governed.end)))
-        teams = [span for text, span in found if text.startswith(_SELF_CONTAINED)]
-        orphaned = any(all(not t.start <= s.start < t.end for t in teams) for _, s in found)
+                spans[opening] = spans[opening]._replace(end=span.end)
+        teams = [span for each, span in spans.items() if each.words[0] in _SELF_CONTAINED]
+        orphaned = any(all(not t.start <= s.start < t.end for t in teams) for s in spans.values())
         return [self.routine.span] if orphaned else teams
 
     def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
@@ -139,11 +138,6 @@ class Directives(Storage, ABC):
         names = code.replace("(", ",").replace(")", ",").split(",")
         placed = (routine.symbols[name].placement for name in names if name in routine.symbols)
         return {placement.block for placement in placed if placement}
-
-
-def _opens(directive: str, construct: str) -> bool:
-    """END PARALLEL closes no PARALLEL DO."""
-    return directive.startswith(construct) and not directive[len(construct) :].startswith("do")
 
 
 def _is_reset(symbol: ir.Symbol) -> bool:

@@ -161,7 +161,7 @@ def _filled(line: str, room: int, lead: str, width: int, mark: str) -> list[str]
         ]
         if not points:
             raise Refusal(f"'{line.strip()[:30]}' cannot be broken to fit its columns")
-        point = max(points, key=lambda at: (at > room // 2 and _quality(line, at), at))
+        point = max(points, key=lambda at: (at > room // 3 and _quality(line, at), at))
         lines.append(line[:point].rstrip() + mark)
         line, room, begin = lead + line[point:].lstrip(), width, len(lead)
     return [*lines, line]

@@ -115,14 +115,22 @@ class Storage(Words, ABC):
         )
 
     def _bounds_of(self, symbol: ir.Symbol) -> list[str]:
-        """Asked of the array, since the variables in its declaration may have changed."""
+        """Asked of the array unless constant: the variables in its bounds may have changed."""
         name, bounds = self.name_of(symbol), []
-        for number, (lower, _) in enumerate(symbol.dimensions, 1):
+
+        def end(bound: ir.Expr | None, inquiry: str, number: int) -> str:
+            if isinstance(bound, ir.Constant) and (span := bound.span):
+                if span.text.strip("-").isdecimal() and span.exact:
+                    return str(bound.value)
+                if span.exact and span.line == span.end_line and symbol.owner == self.routine.key:
+                    return span.text
+            return self.intrinsic(inquiry, name, str(number))
+
+        for number, (lower, upper) in enumerate(symbol.dimensions, 1):
             if isinstance(lower, ir.Constant) and lower.value == 1:
-                bounds.append(self.intrinsic("size", name, str(number)))
+                bounds.append(end(upper, "size", number))
             else:
-                ends = (self.intrinsic(end, name, str(number)) for end in ("lbound", "ubound"))
-                bounds.append(":".join(ends))
+                bounds.append(f"{end(lower, 'lbound', number)}:{end(upper, 'ubound', number)}")
         return bounds
 
     def _type_of(self, symbol: ir.Symbol) -> str:

@@ -38,14 +38,18 @@ class Costs:
     def size_test(self, loop: Subject, copied: int) -> str | None:
         """The condition under which threads pay, if they may not. Each copies some elements."""
         statement, routine = loop.statement, loop.node.routine
+        if has_constant_range(statement) and self._usual.trips(statement) < 2:
+            raise TooSmall
         needed, usual = THRESHOLD + 4 * copied, self._usual.cost(statement, routine)
         counts = _variable_counts(loop, self._heaviest_nest(loop.node))
-        if usual < needed:
-            runs = self._usual.total(statement, routine) / max(usual, 1)
-            may_grow = any(self._usual.trips(each) == USUAL_TRIPS for each in counts)
-            if not may_grow or runs > _OFTEN or copied > THRESHOLD / 4:
-                raise TooSmall
         least = self._least.cost(statement, routine)
+        if least < needed:
+            # Copies are made, and the library is called, even when the test fails.
+            runs = self._usual.total(statement, routine) / max(usual, 1)
+            is_costly = copied > THRESHOLD / 4 or (runs > _OFTEN and len(counts) < 2)
+            may_grow = any(self._usual.trips(each) == USUAL_TRIPS for each in counts)
+            if is_costly or (usual < needed and not may_grow):
+                raise TooSmall
         unit = least * prod(share / self._least.trips(each) for each, (_, share) in counts.items())
         if unit >= needed or (not counts and usual >= needed * _FEW_TRIPS):
             return None

@@ -15,11 +15,13 @@ from naraview.transforms.parallel.cost import Costs, TooSmall
 from naraview.transforms.parallel.directing import Directed, Director, ReordersFloats, Unapproved
 from naraview.transforms.parallel.program import Program
 from naraview.transforms.parallel.sharing import Clash, Unit
-from naraview.transforms.rewriting import changed_texts, edited_texts, reread
+from naraview.transforms.rewriting import changed_texts, reanalysed
 
 _ENOUGH_TRIPS = 16
 """Fewer iterations leave cores idle, so inner loops that hold most of the work come first."""
 _MOST_OF_THE_WORK = 0.8
+_FAR_MORE_WORK = 2
+"""As the loops of a callee have, when its other callers matter more."""
 
 
 class Cause(StrEnum):
@@ -27,7 +29,7 @@ class Cause(StrEnum):
 
     INSIDE = "inside a parallel loop"
     DIRECTED = "already under OpenMP"
-    OUTER = "too few iterations, so its inner loops have one"
+    OUTER = "loops inside it, or in its callees, gain more"
     SERIAL = "serial"
     UNKNOWN = "unknown"
     FLOATS = "floating-point sums or products (--reorder-floats allows them)"
@@ -54,7 +56,7 @@ class Plan:
     outcomes: list[Outcome]
     warnings: list[str]
     reorders_floats: bool
-    _tidied: Project
+    _tidied: Analysis
     _shared: list[Edit]
     _edits: dict[int, list[Edit]]
     """By place in `outcomes`."""
@@ -75,7 +77,7 @@ class Plan:
     def with_first(self, count: int) -> Project:
         """The program with only some of its directives."""
         edits = [edit for own in list(self._edits.values())[:count] for edit in own]
-        return reread(self._tidied, edited_texts(self._tidied, self._shared + edits))
+        return reanalysed(self._tidied, self._shared + edits).project
 
 
 def plan_directives(
@@ -91,8 +93,7 @@ def plan_directives(
         choice = planner.settle()
         if not choice.tidying:
             break
-        edits = dict.fromkeys(choice.tidying)
-        analysis = Analysis(reread(analysis.project, edited_texts(analysis.project, edits)))
+        analysis = reanalysed(analysis, dict.fromkeys(choice.tidying))
     outcomes, directed = [], {}
     for place, (loop, line) in enumerate(zip(analysis.loops(), places, strict=True)):
         outcome = Outcome(loop.name, loop.span.file.path, line, planner.work(loop))
@@ -108,7 +109,7 @@ def plan_directives(
     reorders = any(
         r.reorders_floats for loop in choice.directed for r in analysis.report(loop).remedies
     )
-    return Plan(original, outcomes, warnings, reorders, analysis.project, shared, directed)
+    return Plan(original, outcomes, warnings, reorders, analysis, shared, directed)
 
 
 @dataclass
@@ -191,17 +192,26 @@ class _Planner:
             if isinstance(refusal, Clash):
                 choice.lost[refusal.unit] += int(self.work(loop))
             return self._below(loop, choice)
-        if (
-            self.every_size
-            or self.analysis.work.trips(self.program.subject(loop).statement) >= _ENOUGH_TRIPS
-        ):
-            return [directed]
+        inner = None if self.every_size else self._better_inside(loop, choice)
+        return [directed] if inner is None else inner
+
+    def _better_inside(self, loop: Node, choice: _Choice) -> list[Directed] | None:
+        """A directive here would bar those on inner loops, and on the loops of callees."""
+        trips = self.analysis.work.trips(self.program.subject(loop).statement)
+        wanted = self.work(loop) * (_MOST_OF_THE_WORK if trips < _ENOUGH_TRIPS else _FAR_MORE_WORK)
+        callees = self.program.reached_from([loop]) - choice.threaded
+        levels = [loop, *map(self.analysis.htg, callees)]
+        loops = (child for level in levels for child in level.children if child.kind is Kind.LOOP)
+        if sum(map(self.work, loops)) < wanted:
+            return None
         trial = replace(choice, left={}, tidying=[], lost=Counter())
+        called = [each for level in levels[1:] for each in self._below(level, trial)]
+        trial.left, trial.tidying = {}, []
         inner = self._below(loop, trial)
-        work = sum(self.work(each.node) for each in inner)
-        if trial.tidying or work < _MOST_OF_THE_WORK * self.work(loop):
-            return [directed]
+        if sum(self.work(each.node) for each in inner + called) < wanted:
+            return None
         choice.left |= trial.left | {loop: (Cause.OUTER, "")}
+        choice.tidying += trial.tidying
         return inner
 
     def _cause(self, loop: Node, refusal: Refusal) -> Cause:

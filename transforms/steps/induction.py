@@ -88,5 +88,7 @@ def _index_pattern(loop: Subject) -> re.Pattern[str]:
 def _step_at(loop: Subject, step: str, index: Term) -> Term:
     if re.fullmatch(r"-?\d+", step):
         return Term(int(step))
+    if re.fullmatch(r"-\w+", step):
+        return _step_at(loop, step[1:], index) * -1
     text = _index_pattern(loop).sub(lambda _: index.operand, loop.dialect.restyled(step))
     return Term.of(whole(text))

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from naraview.cli.rewrites import show_diff
-from naraview.cli.sources import SourceOptions, read_project
+from naraview.cli.sources import SourceOptions, read_analysis
 from naraview.cli.terminal import say
 from naraview.errors import NaraViewError, UsageError
 
@@ -36,8 +36,7 @@ def apply(
     sources
         Another file or folder to read, such as that of a routine which the loop calls.
     """
-    from naraview.analysis.program import Analysis
-    from naraview.api.program import Program, split_target
+    from naraview.api.program import split_target
     from naraview.transforms import apply_steps, changed_texts, unified_diff
     from naraview.transforms.saving import save
 
@@ -45,11 +44,11 @@ def apply(
         raise UsageError("name a step, such as 'expand(m)'; `naraview apply --help` lists them")
     if output and in_place:
         raise UsageError("give -o or --in-place, not both")
-    project = read_project([*filter(None, split_target(loop)[:1]), *sources] or ["."], reading)
+    analysis = read_analysis([*filter(None, split_target(loop)[:1]), *sources] or ["."], reading)
+    project = analysis.project
     if not project.sources:
         return NaraViewError.exit_status
-    analysis = Analysis(project)
-    before = Program(analysis).loop(loop).node
+    before = analysis.find_loop(loop)
     edited, later, after = apply_steps(analysis, before, steps)
     texts, path = changed_texts(project, edited), before.span.file.path
     if in_place:
@@ -64,4 +63,4 @@ def apply(
         place = Path(output, Path(path).name) if Path(output).is_dir() else output
         save(project, {str(place): after.span.file.text})
     say(f"{after.name} (line {after.line}) is now {later.report(after).verdict}.")
-    return NaraViewError.exit_status if project.problems else 0
+    return NaraViewError.exit_status if analysis.problems else 0

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from naraview.cli import rewrites
-from naraview.cli.sources import SourceOptions, progress_meter, read_project
+from naraview.cli.sources import SourceOptions, progress_meter, read_analysis
 from naraview.cli.terminal import say
 from naraview.errors import NaraViewError, UsageError
 
@@ -60,7 +60,6 @@ def parallelize(
     verbose
         List every loop that is left.
     """
-    from naraview.analysis.program import Analysis
     from naraview.transforms import plan_directives, unified_diff
     from naraview.transforms.saving import destinations, save
     from naraview.transforms.verify import VerifyOptions
@@ -71,16 +70,15 @@ def parallelize(
         raise UsageError(f"--{next(iter(given)).replace('_', '-')} needs --verify")
     if output is not None and in_place:
         raise UsageError("give -o or --in-place, not both")
-    options, project = VerifyOptions(**given), read_project(paths, reading)
+    options, analysis = VerifyOptions(**given), read_analysis(paths, reading)
+    project = analysis.project
+    if not (project.sources or paths):
+        raise UsageError("name a source file or a folder")
     if not project.sources:
-        raise (
-            UsageError("name a source file or a folder")
-            if not paths
-            else NaraViewError("nothing could be read")
-        )
+        return NaraViewError.exit_status
     places = destinations(project, paths, output) if output is not None else {}
     plan = plan_directives(
-        Analysis(project),
+        analysis,
         reorder_floats=reorder_floats,
         every_size=every_size,
         progress=progress_meter("Routines"),
@@ -97,4 +95,4 @@ def parallelize(
         rewrites.show_diff(unified_diff(project, result))
     if plan.chosen:
         rewrites.say_how_to_build(plan, places)
-    return NaraViewError.exit_status if project.problems else 0
+    return NaraViewError.exit_status if analysis.problems else 0
