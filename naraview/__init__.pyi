@@ -1,3 +1,4 @@
+from .api.fleng.program import FlengProgram as FlengProgram
 from .api.loop import Loop as Loop
 from .api.parallel import parallelize as parallelize
 from .api.program import Program as Program
