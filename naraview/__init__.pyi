@@ -1,5 +1,6 @@
 from .api.fleng.program import FlengProgram as FlengProgram
 from .api.fleng.program import load_fleng as load_fleng
+from .api.fleng.program import loads_fleng as loads_fleng
 from .api.loop import Loop as Loop
 from .api.parallel import parallelize as parallelize
 from .api.program import Program as Program
