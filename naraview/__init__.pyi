@@ -20,3 +20,4 @@ from .scenes.model import Camera as Camera
 from .scenes.model import Scene as Scene
 from .scenes.model import Sheet as Sheet
 from .scenes.views.options import Place as Place
+from .simulator.recordings import load_recording as load_recording
