@@ -1,1 +1,1 @@
-"""Fleng programs run on a model of PIE64."""
+"""Fleng on a simulated PIE64: counters and an event log."""

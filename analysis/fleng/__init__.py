@@ -1,0 +1,1 @@
+"""Modes, data flow and static partitions of Fleng programs."""

@@ -1,0 +1,134 @@
+"""A Fleng or KL1 program: its modes, its partitions and its runs."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from functools import cached_property
+from typing import Any
+
+from naraview.analysis.fleng.modes import Modes
+from naraview.errors import UsageError
+from naraview.frontends.fleng.printer import goal_text, program_text
+from naraview.frontends.fleng.program import Goal, Program, describe
+from naraview.frontends.fleng.reader import parse_program, read_program
+from naraview.frontends.fleng.terms import Variable
+from naraview.frontends.source import Problem, SourceFile
+from naraview.simulator import strategies, sweeps
+from naraview.simulator.machine import Job, Limits, Machine
+from naraview.simulator.results import Progress, Run
+from naraview.simulator.sweeps import COMPARED, Row
+
+PathLike = str | os.PathLike[str]
+_MODE_SIGNS = "?+-"  # by mode: unknown, in, out
+
+
+class FlengProgram:
+    """`settings` are the fields of `Machine` and `Limits`, and `input` and `train`."""
+
+    def __init__(self, core: Program) -> None:
+        self.core = core
+
+    def __repr__(self) -> str:
+        return f"FlengProgram({self.core.files[0].path!r}, {len(self.core.clauses)} clauses)"
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        return self.core.warnings
+
+    @property
+    def default_strategy(self) -> str:
+        return "annotated" if self.core.annotated else "stream"
+
+    @cached_property
+    def _modes(self) -> Modes:
+        return Modes(self.core)
+
+    @property
+    def modes(self) -> dict[str, str]:
+        """`{"fib/2": "fib(+,-)"}`: + is an input, - an output, and ? is unknown."""
+        shown = {}
+        for signature in self.core.predicates:
+            signs = (Variable(_MODE_SIGNS[mode]) for mode in self._modes.arguments(signature))
+            shown[describe(signature)] = goal_text(Goal(signature[0], tuple(signs)))
+        return shown
+
+    @property
+    def mode_conflicts(self) -> list[Problem]:
+        return self._modes.conflicts
+
+    def partition(
+        self,
+        strategy: str | None = None,
+        goal: str = "main",
+        *,
+        progress: Progress | None = None,
+        **settings: Any,
+    ) -> str:
+        """The annotated program. Only `tuned` uses the goal and the settings."""
+        job, machine = split_settings(goal, settings)
+        strategy = strategy or self.default_strategy
+        return program_text(strategies.partition(self.core, strategy, job, machine, progress))
+
+    def simulate(
+        self,
+        goal: str = "main",
+        strategy: str | None = None,
+        *,
+        record: bool = False,
+        progress: Progress | None = None,
+        **settings: Any,
+    ) -> Run:
+        """A fault in the program raises nothing: see the run's `status` and `problems`."""
+        job, machine = split_settings(goal, settings)
+        strategy = strategy or self.default_strategy
+        placed = strategies.partition(self.core, strategy, job, machine, progress)
+        return strategies.run_placed(placed, strategy, job, machine, record, progress)
+
+    def sweep(
+        self,
+        goal: str,
+        over: Mapping[str, Sequence[int]],
+        strategies: Sequence[str] = (),
+        *,
+        jobs: int = 1,
+        progress: Progress | None = None,
+        **settings: Any,
+    ) -> list[Row]:
+        """A row for each strategy and each combination of the settings in `over`."""
+        job, machine = split_settings(goal, settings)
+        chosen = strategies or [self.default_strategy]
+        return sweeps.sweep(self.core, chosen, job, machine, over, jobs, progress)
+
+    @property
+    def compared_strategies(self) -> tuple[str, ...]:
+        return (*COMPARED, "annotated") if self.core.annotated else COMPARED
+
+    def compare(
+        self, goal: str = "main", strategies: Sequence[str] = (), seeds: int = 5, **settings: Any
+    ) -> list[Row]:
+        """A row for each strategy: its means over seeds."""
+        first = settings.get("seed", 0)
+        over, chosen = {"seed": range(first, first + seeds)}, strategies or self.compared_strategies
+        return sweeps.over_seeds(self.sweep(goal, over, chosen, **settings))
+
+
+def split_settings(goal: str, settings: Mapping[str, Any]) -> tuple[Job, Machine]:
+    rest = dict(settings)
+    machine, limits = (
+        {each.name: rest.pop(each.name) for each in fields(kind) if each.name in rest}
+        for kind in (Machine, Limits)
+    )
+    job = Job(goal, rest.pop("input", ""), rest.pop("train", None), Limits(**limits))
+    if rest:
+        raise UsageError(f"there is no setting '{min(rest)}'")
+    return job, Machine(**machine)
+
+
+def load_fleng(path: PathLike, *linked: PathLike) -> FlengProgram:
+    """Read a program. A missing module M is looked for in `M.kl1` beside the first file."""
+    return FlengProgram(read_program(path, linked))
+
+
+def loads_fleng(text: str, name: str = "program.fleng") -> FlengProgram:
+    """Read a program's text. The extension of `name` gives its dialect."""
+    return FlengProgram(parse_program([SourceFile(name, text, "fleng")]))

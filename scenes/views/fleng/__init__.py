@@ -1,0 +1,1 @@
+"""The views of Fleng programs and of their runs."""
