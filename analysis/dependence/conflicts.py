@@ -10,10 +10,7 @@ from naraview.analysis.effects.cover import Gap, gap_of, may_meet
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import inherited_rank, pointer_of
 from naraview.analysis.symbolic.formulas import FALSE, Condition
-from naraview.analysis.symbolic.polynomials import Poly
 from naraview.analysis.symbolic.substitution import Point
-
-MAX_NARROWINGS = 8
 
 
 def _distinct(accesses: Sequence[Access]) -> list[Access]:
@@ -125,17 +122,8 @@ class Conflicts:
     ) -> Meeting | None:
         """Of a write with the part of another iteration's read that is not covered."""
         pairing, read = self._trial.pairing, gap.read
-        for _ in range(MAX_NARROWINGS):
-            if read_first:
-                meeting = self.meet(read, write, pairing, fits, (gap.condition, ()))
-            else:
-                meeting = self.meet(write, read, pairing, fits, ((), gap.condition))
-            if meeting is None or (point := meeting.point) is None or gap.doubtful:
-                break
-
-            def value(poly: Poly, point: Point = point) -> int:
-                return point.value(poly if read_first else pairing.later.poly(poly))
-
-            if not gap.narrow(value, self._trial.solver):
-                return meeting
-        return meeting and meeting._replace(point=None)
+        if read_first:
+            meeting = self.meet(read, write, pairing, fits, (gap.condition, ()))
+        else:
+            meeting = self.meet(write, read, pairing, fits, ((), gap.condition))
+        return meeting._replace(point=None) if meeting and gap.doubtful else meeting

@@ -89,8 +89,9 @@ class Naming:
 
     @cached_property
     def mentioned(self) -> list[Symbol]:
-        """The integers that the loop's text names."""
-        expressions = (e for node in self.loop.node.walk() for e in node.expressions)
+        """The integers named in the loop, and in the first lines of those around it."""
+        nodes = (*self.loop.node.walk(), *self.loop.node.enclosing_loops)
+        expressions = (expression for node in nodes for expression in node.expressions)
         refs = (part for part in ir.subexpressions(*expressions) if isinstance(part, ir.Ref))
         return [symbol for symbol in dict.fromkeys(ref.symbol for ref in refs) if _counts(symbol)]
 
@@ -103,6 +104,14 @@ class Naming:
         ]
         unhidden = [symbol for symbol in around if routine.symbols.get(self.name(symbol)) is symbol]
         return list(dict.fromkeys([*self.mentioned, *self.loop.entry.indices, *unhidden]))
+
+    @cached_property
+    def inputs(self) -> dict[str, Poly]:
+        """The values on entry of those that the loop goes by."""
+        loop = self.loop
+        own = {*loop.modified, *loop.entry.indices} - loop.inductions.keys()
+        given = (s for s in self.mentioned if s not in own and Trait.SYNTHETIC not in s.traits)
+        return {self.name(symbol): self.value(symbol) for symbol in given}
 
     @cached_property
     def integers(self) -> dict[str, Poly]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 from naraview.analysis.effects.extents import in_bounds, offset_of
@@ -10,7 +11,7 @@ from naraview.analysis.effects.records import Access, LoopRun
 from naraview.analysis.effects.storage import inherited_rank, is_part, pointer_of
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input, Term
-from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known
+from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.analysis.symbolic.solver import Answer, Solver
 from naraview.analysis.symbolic.substitution import Point, Substitution
@@ -58,7 +59,6 @@ class Pairing:
         """Names of pointers that the user says have a target each."""
         self._given = given
         self._floor = floor
-        self._known = Known(relation)
         self._renamed: dict[Access, tuple[Poly, ...]] = {}
         self._answers: dict[Condition, Point | Answer] = {}
 
@@ -70,6 +70,11 @@ class Pairing:
         pairing.later.add(loop.count, loop.count.poly + gap.poly + 1)
         pairing.gap = gap
         return pairing
+
+    @cached_property
+    def outer(self) -> Condition:
+        """What keeps the loops around both within their bounds."""
+        return tuple(filter(_is_counted, self.context))
 
     def renamed(self, sink: Access) -> tuple[Poly, ...]:
         subscripts = self._renamed.get(sink)
@@ -106,7 +111,7 @@ class Pairing:
         equations: Condition = ()
         for difference in filter(None, differences):
             equation = equal(difference)
-            if equation is FALSE or self._known.implies(equation.negation):
+            if equation is FALSE or _is_never_zero(difference):
                 return None
             equations += equation.conjuncts
         return Touch(equations, differences)
@@ -171,7 +176,7 @@ class Pairing:
         """A witness should be a run that the program may really make."""
         source, sink, point, goals, _ = meeting
         assert point is not None
-        outer = [formula for formula in self.context if _is_counted(formula)]
+        outer = self.outer
         limits = (*in_bounds(source), *self.later.condition(in_bounds(sink)), *outer)
         if all(map(point.holds, limits)):
             return meeting
@@ -183,6 +188,15 @@ class Pairing:
         if answer is Answer.NEVER and all(isinstance(self.solve(one), Point) for one in alone):
             return None
         return meeting
+
+
+def _is_never_zero(difference: Poly) -> bool:
+    """No count is negative."""
+    sign = difference.offset
+    return bool(sign) and all(
+        scale * sign > 0 and all(isinstance(atom, Count) for atom in monomial)
+        for monomial, scale in difference
+    )
 
 
 def _is_element(access: Access) -> bool:

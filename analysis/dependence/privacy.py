@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from naraview.analysis.dependence.conflicts import MAX_NARROWINGS, Conflicts
+from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.effects.cover import Gap, gap_of
@@ -113,9 +113,10 @@ def _last_privacy(trial: Trial, root: Symbol, conflicts: Conflicts, copies_in: b
         return Privacy(why_not=why_not)
     for write in conflicts.writes:
         if gap := _left_by_last_iteration(trial, conflicts, write):
-            is_real = _is_real(trial, gap)
-            if is_real is not False:
-                return Privacy(why_not=why_not, certain=bool(is_real))
+            left = trial.solver.solve(write.condition + gap.condition, trial.stated)
+            if left is not Answer.NEVER:
+                is_shown = isinstance(left, Point) and write.shown and not gap.doubtful
+                return Privacy(why_not=why_not, certain=is_shown)
     sample = conflicts.writes[0]
     bounds = sample.bounds[: len(root.dimensions)]
     subscripts, counts, limits = whole_place(root, bounds, sample.span).counted()
@@ -143,19 +144,6 @@ def _left_by_last_iteration(trial: Trial, conflicts: Conflicts, access: Access) 
         fixed={loop.count: loop.count.last},
         given=len(loop.head.condition),
     )
-
-
-def _is_real(trial: Trial, gap: Gap) -> bool | None:
-    """None where it cannot be told."""
-    for _ in range(MAX_NARROWINGS):
-        point = trial.solver.solve(gap.read.condition + gap.condition, trial.stated)
-        if point is Answer.NEVER:
-            return False
-        if not isinstance(point, Point) or gap.doubtful or not gap.read.shown:
-            return None
-        if not gap.narrow(point.value, trial.solver):
-            return True
-    return None
 
 
 def is_block_local(trial: Trial, root: Symbol) -> bool:

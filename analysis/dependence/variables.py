@@ -1,7 +1,6 @@
 """What one variable that a loop writes means for its verdict."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.liveness import Liveness
@@ -14,9 +13,6 @@ from naraview.analysis.effects.records import Access
 from naraview.analysis.verdict import Reason, Remedy
 from naraview.frontends.ir import Symbol, Trait, Type
 
-MAX_LISTED = 3
-"""Dependences of one kind on one variable."""
-PAIRS_AFTER_FIRST = 6
 MAX_VAGUE = 30
 
 
@@ -105,13 +101,11 @@ def _exposed_flows(trial: Trial, conflicts: Conflicts) -> Iterator[Meeting | Non
                 yield None
 
 
-def _some(meetings: Iterable[Meeting | None], vague: list[Meeting]) -> list[Meeting]:
-    """The first that is shown and any close behind it. The others are added to `vague`."""
-    pending = iter(meetings)
-    for meeting in filter(None, pending):
+def _first_shown(meetings: Iterable[Meeting | None], vague: list[Meeting]) -> list[Meeting]:
+    """Those that come before it are added to `vague`."""
+    for meeting in filter(None, meetings):
         if meeting.point:
-            more = [other for other in islice(pending, PAIRS_AFTER_FIRST) if other and other.point]
-            return [meeting, *more][:MAX_LISTED]
+            return [meeting]
         vague.append(meeting)
         if len(vague) > MAX_VAGUE:
             break
@@ -124,11 +118,11 @@ def _block(
     findings, pairing, fits = trial.findings, trial.pairing, trial.columns.may_fit
     reads, writes = conflicts.reads, conflicts.writes
     vague: list[Meeting] = []
-    shown = _some(_exposed_flows(trial, conflicts), vague)
+    shown = _first_shown(_exposed_flows(trial, conflicts), vague)
     certain = privacy.certain or bool(shown)
     for sources in (reads[::-1], writes):
         meetings = (conflicts.meet(a, b, pairing, fits) for a in sources for b in writes)
-        shown += _some(meetings, vague)
+        shown += _first_shown(meetings, vague)
     name = trial.naming.name(root)
     if not shown and not vague and carried.point and certain:
         shown = [carried]

@@ -9,7 +9,6 @@ from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symbolic.substitution import Point, Substitution
 from naraview.analysis.verdict import Dependence, DependenceKind, Reason, Site, Witness
-from naraview.frontends.ir import Trait
 
 
 def kind_of(source: Access, sink: Access) -> DependenceKind:
@@ -32,17 +31,11 @@ def dependence_of(
     source, sink, point, goals, _ = meeting
     witness = distance = None
     if point:
-        relevant = frozenset().union(*[goal.support for goal in goals])
+        relevant = frozenset().union(*[goal.support for goal in (*goals, *pairing.outer)])
         indices = _indices(source, run, naming, point, Substitution({}))
         later = _indices(sink, run, naming, point, pairing.later)
-        values = {
-            name: point.value(value)
-            for symbol in naming.mentioned
-            if (name := naming.name(symbol)) not in indices
-            and name not in later
-            and (value := naming.value(symbol)).depends_on(relevant)
-            and Trait.SYNTHETIC not in symbol.traits
-        }
+        inputs = naming.inputs.items()
+        values = {name: point.value(value) for name, value in inputs if value.depends_on(relevant)}
         witness = Witness(values, indices, later, tuple(map(point.value, source.subscripts)))
         distance = point.value(pairing.gap.poly) + 1 if pairing.gap else None
     variable, kind = _variable(source, naming), kind_of(source, sink)

@@ -1,13 +1,14 @@
 """Whether earlier writes surely supply what an access touches."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from naraview.analysis.effects.extents import in_bounds
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import is_part
 from naraview.analysis.symbolic.arithmetic import at_most, equal, free_atoms, quotient
-from naraview.analysis.symbolic.atoms import Count, Input
+from naraview.analysis.symbolic.atoms import Count, Term
+from naraview.analysis.symbolic.elimination import for_some
 from naraview.analysis.symbolic.formulas import (
     FALSE,
     TRUE,
@@ -17,9 +18,9 @@ from naraview.analysis.symbolic.formulas import (
     all_of,
     any_of,
 )
-from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly, number
+from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly
 from naraview.analysis.symbolic.solver import Solver
-from naraview.analysis.symbolic.substitution import Point, Substitution
+from naraview.analysis.symbolic.substitution import Substitution
 
 MAX_WRITES = 40
 """Tried for one read, nearest first."""
@@ -43,25 +44,20 @@ class Gap:
     loose: list[Access] = field(default_factory=list)
     """Writes that might cover more of it, in other iterations than those that were tried."""
 
-    def narrow(self, value: Callable[[Poly], int], solver: Solver) -> bool:
-        """Given a point of the gap, find a write that covers it after all, and allow for it."""
-        for write in self.loose:
+    def sharpen(self) -> bool:
+        """Allow for all that the loose writes cover, in any iteration. False if there are none."""
+        loose, self.loose = self.loose, []
+        for write in loose:
             twins = {count: count.twin.poly for count in self._open(write)}
-            clause = self.clause(write, twins)
-            atoms = free_atoms(*clause.polys())
-            if not all(isinstance(atom, Count | Input) for atom in atoms):
+            clause, own = self.clause(write, twins), {count.twin for count in twins}
+            data = [a for a in free_atoms(*clause.polys()) if isinstance(a, Term)]
+            if any(not atom.support.isdisjoint(own) for atom in data):
+                self.doubtful |= any(s.depends_on(twins.keys()) and _is_indirect(s) for s in write.subscripts)
                 continue  # other data leave the gap open
-            own = {count.twin for count in twins}
-            there = Substitution({atom: number(value(atom.poly)) for atom in atoms - own})
-            found = solver.solve(there.formula(clause).conjuncts)
-            if isinstance(found, Point):
-                exact = {count: number(found.value(twin)) for count, twin in twins.items()}
-                solved, _ = self._solve(write, self._open(write), {})
-                unsolved = {count: exact[count] for count in exact if count not in solved}
-                for pins in (self._solve(write, list(solved), unsolved)[0], exact):
-                    self.condition += self.clause(write, pins).negation.conjuncts
-                return True
-        return False
+            covered = for_some(own, clause)
+            self.doubtful |= covered is None
+            self.condition += covered.negation.conjuncts if covered else ()
+        return bool(loose)
 
     def clauses(self, write: Access) -> Iterator[Formula]:
         """Conditions on the read, under each of which this write supplies its element."""
@@ -77,7 +73,7 @@ class Gap:
             pins, guessed = self._solve(write, [c for c in counts if c not in start], start)
             for count in guessed:
                 pins[count] = same[count] if count in same else self._guess(write, count)
-            if guessed and write not in self.loose:
+            if write not in self.loose and not all(_is_idle(count, write) for count in guessed):
                 self.loose.append(write)
             if guessed:
                 solved = [count for count in counts if count not in start and count not in guessed]
@@ -137,6 +133,16 @@ class Gap:
             solved = Substitution({count.twin: value})
             equations = [solved.poly(equation) for equation in equations]
         return pins, list(unknown.values())
+
+
+def _is_idle(count: Count, write: Access) -> bool:
+    """Whether the write is the same in each of a loop's iterations."""
+    uses = sum([count in formula.support for formula in write.condition])
+    return uses <= 2 and not any(count in subscript.support for subscript in write.subscripts)
+
+
+def _is_indirect(subscript: Poly) -> bool:
+    return any(isinstance(atom, Term) for atom in free_atoms(subscript))
 
 
 def _solve_one(
@@ -217,7 +223,9 @@ def gap_of(
             if clauses[-1] is TRUE:
                 return None
     uncovered = any_of(clauses).negation
-    if uncovered is not TRUE and solver.refutes(uncovered.conjuncts, facts + in_bounds(read)):
-        return None
     gap.condition = uncovered.conjuncts
+    if gap.condition and solver.refutes(gap.condition, facts + in_bounds(read)):
+        return None
+    if gap.sharpen() and gap.condition and solver.refutes(gap.condition, facts + in_bounds(read)):
+        return None
     return gap

@@ -75,7 +75,7 @@ def _exposed(accesses: list[Access], writes: list[Access]) -> list[Access]:
             continue
         seen.add(key)
         if gap := gap_of(read, writes, 0, solver):
-            shown = read.shown and not gap.doubtful and not (gap.loose and read.subscripts)
+            shown = read.shown and not gap.doubtful
             exposed.append(replace(read, condition=read.condition + gap.condition, shown=shown))
             if shown and not (read.subscripts or exposed[-1].condition):
                 open_scalars.add(read.symbol)

@@ -51,6 +51,12 @@ def relate(poly: Poly, relation: Relation) -> Formula:
                 relate(case * scale + poly.offset, relation) for case in atom.arguments
             )
             return _either(atom.test, taken, refused)
+    if relation != ">=" and poly and poly[0][0] and max([len(m) for m, _ in poly]) > 1:
+        for atom in poly[0][0]:
+            factor, rest = poly.split(atom)
+            if not rest:
+                cases = [relate(atom.poly, relation), relate(factor, relation)]
+                return any_of(cases) if relation == "==" else all_of(cases)
     return compare_with_zero(poly, relation)
 
 
@@ -106,6 +112,14 @@ def quotient(dividend: Poly, divisor: Poly) -> Poly:
     return term("quotient", dividend, divisor)
 
 
+def floor(dividend: Poly, divisor: Poly) -> Poly:
+    """Division by a positive constant that rounds down."""
+    whole, rest = dividend.divide(divisor)
+    if rest.constant is None:
+        return whole + term("floor", rest, divisor)
+    return whole + rest.offset // divisor.offset
+
+
 def remainder(dividend: Poly, divisor: Poly) -> Poly:
     return dividend - divisor * quotient(dividend, divisor)
 
@@ -126,12 +140,14 @@ def _triangle(count: int) -> int:
 
 
 BUILDERS: dict[Hashable, Callable[..., Poly]] = {
+    "floor": floor,
     "max": maximum,
     "min": minimum,
     "quotient": quotient,
     "triangle": triangle,
 }
 MEANINGS: dict[Hashable, Callable[..., int]] = {
+    "floor": int.__floordiv__,
     "max": max,
     "min": min,
     "quotient": _truncated,

@@ -31,6 +31,9 @@ def definition(atom: Term) -> list[Formula]:
     if atom.operator == "triangle":
         return [_natural(atom.poly), _natural(atom.poly - atom.arguments[0] + 1)]
     first, second = atom.arguments
+    if atom.operator == "floor":
+        rest = first - second * atom.poly
+        return [_natural(rest), _negative(rest - second)]
     if atom.operator == "quotient":
         return _quotient_definition(atom.poly, first, second)
     over_first, over_second = atom.poly - first, atom.poly - second

@@ -12,13 +12,16 @@ from math import prod
 from naraview.analysis.symbolic import lemmas
 from naraview.analysis.symbolic.arithmetic import free_atoms, is_defined
 from naraview.analysis.symbolic.atoms import Count, Term
-from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, compare_with_zero
-from naraview.analysis.symbolic.integer_sets import TooHard, least_point, plainest
+from naraview.analysis.symbolic.contexts import context_of
+from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known, any_of, compare_with_zero
+from naraview.analysis.symbolic.integer_sets import TooHard, least_point
 from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly
-from naraview.analysis.symbolic.substitution import Point
+from naraview.analysis.symbolic.repair import repaired
+from naraview.analysis.symbolic.substitution import Point, plainest
 
 MAX_STEPS = 120
 """Conjunctions tried for one question."""
+REPAIR_COST = 0.3
 
 
 class Answer(Enum):
@@ -40,12 +43,23 @@ class Solver:
         self, goals: Condition, context: Condition = (), first: Atom | None = None
     ) -> Point | Answer:
         """A plain point with `first` as small as may be. The context is met only as needed."""
-        if FALSE in goals or FALSE in context:
+        ready = context_of(context)
+        goals = tuple(dict.fromkeys(p for goal in goals for p in _settled(goal, ready.known)))
+        related = ready.related(goals)
+        if FALSE in goals or FALSE in ready.formulas:
             return Answer.NEVER
-        search = _Search(self, first)
-        literals = tuple(dict.fromkeys(goal for goal in goals if _is_linear(goal)))
-        pending = [goal for goal in goals if not _is_linear(goal)] + _related(goals, context)
-        pending += lemmas.consistency(_unknown_functions([*literals, *pending]), self.one_to_one)
+        self.spend(REPAIR_COST)
+        everything = (*goals, *related)
+        point = repaired(everything, ready.start, first)
+        is_plain = point and not self.one_to_one and not any(_is_function(m) for m in point.given)
+        if point and is_plain:
+            return point
+        rules = tuple(lemmas.consistency(_unknown_functions(everything), self.one_to_one))
+        if point and all(map(point.holds, rules)):
+            return point
+        search = _Search(self, first, (*related, *rules))
+        literals = tuple(formula for formula in everything if _is_linear(formula))
+        pending = [goal for goal in goals if not _is_linear(goal)]
         try:
             return search.run(literals, tuple(pending))
         except TooHard:
@@ -64,22 +78,15 @@ def _is_linear(formula: Formula) -> bool:
     return formula.relation in (">=", "==")
 
 
-def _related(goals: Condition, context: Condition) -> list[Formula]:
-    """The formulas of the context that share an unknown with the goals, directly or not."""
-    reached = set().union(*[goal.support for goal in goals])
-    related: list[Formula] = []
-    others = list(context)
-    while True:
-        apart = []
-        for formula in others:
-            if reached.isdisjoint(formula.support):
-                apart.append(formula)
-            else:
-                reached |= formula.support
-                related.append(formula)
-        if len(apart) == len(others):
-            return related
-        others = apart
+def _is_function(monomial: Monomial) -> bool:
+    return isinstance(monomial[0], Term)
+
+
+def _settled(goal: Formula, known: Known) -> Condition:
+    """Without the cases that the context rules out at a glance."""
+    if goal.relation != "or":
+        return (goal,)
+    return any_of(case for case in goal.parts if not known.implies(case.negation)).conjuncts
 
 
 def _unknown_functions(formulas: Iterable[Formula]) -> list[Term]:
@@ -89,8 +96,9 @@ def _unknown_functions(formulas: Iterable[Formula]) -> list[Term]:
 
 
 class _Search:
-    def __init__(self, solver: Solver, first: Atom | None) -> None:
+    def __init__(self, solver: Solver, first: Atom | None, background: Condition) -> None:
         self._solver = solver
+        self._background = background
         self._first = first
         self._steps_left = MAX_STEPS
         self._definitions: dict[Atom, list[Formula]] = {}
@@ -100,7 +108,7 @@ class _Search:
             point = self._point(literals)
             if point is None:
                 return Answer.NEVER
-            broken = [f for f in (*pending, *self._defining(point)) if not point.holds(f)]
+            broken = [f for f in (*pending, *self._defining(point), *self._background) if not point.holds(f)]
             if not broken:
                 return self._settle_products(literals, pending, point, may_pin)
             linear = tuple(dict.fromkeys(formula for formula in broken if _is_linear(formula)))

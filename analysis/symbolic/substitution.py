@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
 from naraview.analysis.symbolic.arithmetic import BUILDERS, MEANINGS, at_least, choice, relate
-from naraview.analysis.symbolic.atoms import Term, term
+from naraview.analysis.symbolic.atoms import Count, Term, term
 from naraview.analysis.symbolic.formulas import Condition, Formula, Known, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ZERO, Atom, Monomial, Poly, number
 
@@ -76,6 +76,11 @@ def rebuilt(atom: Term, arguments: Sequence[Poly], test: Formula) -> Poly:
         return choice(test, *arguments)
     build = atom.operator if callable(atom.operator) else BUILDERS.get(atom.operator)
     return build(*arguments) if build else term(atom.operator, *arguments)
+
+
+def plainest(atom: Atom) -> int:
+    """The value that a reader would try first."""
+    return 0 if isinstance(atom, Count) else 1
 
 
 class Point:
