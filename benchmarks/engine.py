@@ -25,7 +25,7 @@ from naraview.scenes.layers import Layer
 SIZE = (1280, 720)
 TURN = 5
 FRAMES, BASELINE_FRAMES = 72, 3
-PICKS, BASELINE_PICKS = 200, 8
+PICKS, BASELINE_PICKS = 200, 4
 
 
 class Case(NamedTuple):

@@ -84,7 +84,7 @@ def _write_gif(path: Path, frames: Iterable[Image.Image], fps: float) -> None:
     with path.open("wb") as file:
         shown = 0  # hundredths of a second, which is all that a GIF counts in
         for index, (change, corner, until) in enumerate(_changes(frames)):
-            indexed = change.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+            indexed = change.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
             if index == 0:
                 header, _ = GifImagePlugin.getheader(indexed, info={"loop": 0})
                 file.writelines(header)

@@ -125,6 +125,7 @@ class _PanelStage:
     def __init__(self, window: vtkRenderWindow, renderer: vtkRenderer) -> None:
         self._renderer = renderer
         renderer.SetUseOIT(False)  # level planes sorted from the back blend exactly
+        renderer.SetDitherGradient(False)  # its noise would triple the size of a PNG or a GIF
         self._labels = _Overlay(window, _LABELS)
         self._layers: dict[tuple[str, str], LayerActors] = {}
         self._meshes: list[Mesh] = []

@@ -71,6 +71,7 @@ _DRAWING: dict[str, Reader] = {
     "fold": table_of(lambda value: value if type(value) is int else several(integer(1))(value)),
     "window": numbers(2, _whole),
     "iterations": table_of(_range_or_all),
+    "calls": integer(0),
     "carried_only": flag,
     "hide": texts,
     "verdicts": flag,

@@ -1,17 +1,22 @@
 """Tours in TOML, of real sources."""
 
 import os
+import re
 import shutil
 import subprocess
 import tomllib
+from dataclasses import fields
+from pathlib import Path
 from random import Random
 
 import imageio_ffmpeg
 import pytest
 
 from naraview import Camera, NaraViewError, Place, Tour, Viewer, example
+from naraview.api.tour_scenes import SCENE_KEYS
 from naraview.api.tours import append_step
 from naraview.engine.tours import files
+from naraview.scenes.views.options import ViewOptions
 from tests.engine.fuzzing import damaged
 from tests.engine.samples import tower
 
@@ -163,3 +168,15 @@ def test_a_damaged_tour_is_refused_or_else_plays(path):
             continue
         played += 1
     assert 0 < played < ROUNDS
+
+
+def test_a_tour_can_set_every_option_of_the_views():
+    assert {option.name for option in fields(ViewOptions)} <= SCENE_KEYS.keys()
+
+
+def test_the_manuals_tour_and_the_short_shipped_one_are_sound(path):
+    manual = (Path(__file__).parents[2] / "docs/tours.md").read_text("utf-8")
+    path.write_text(re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1])
+    for tour in (Tour.load(path), Tour.load("elim")):
+        tour.check()
+        assert tour.frame_count > 50
