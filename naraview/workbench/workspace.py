@@ -35,7 +35,8 @@ class Workspace(QStackedWidget):
         self.editor_pane: EditorPane | None = None
         self.menus: list[QMenu] = []
         """They stand in the menu bar before Help."""
-        self.view_actions: list[QAction] = []
+        self.reset_cameras = action(self, "Reset &cameras", self._reset_cameras, "Ctrl+0")
+        self.view_actions: list[QAction] = [self.reset_cameras]
         self.file_actions: list[QAction] = []
         self.status_widgets: list[QWidget] = []
         self.scene_views: list[SceneView] = []
@@ -122,6 +123,10 @@ class Workspace(QStackedWidget):
             dock.setFloating(False)
             dock.show()
         self.arrange()
+
+    def _reset_cameras(self) -> None:
+        for view in self.scene_views:
+            view.reset_camera()
 
     def _export(self, view: SceneView) -> None:
         self.export(view.figure_to_export(), view.title)

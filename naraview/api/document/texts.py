@@ -70,6 +70,16 @@ def moved_lines(old: str, new: str) -> dict[int, int]:
     return moved | {len(before) - n: len(after) - n for n in range(tail)}
 
 
+def moved_range(old: str, new: str, first: int, last: int) -> tuple[int, int]:
+    """Where some lines stand in another text, with whatever has taken the place of their ends."""
+    moved = moved_lines(old, new)
+    start = (
+        moved.get(first) or max((now for was, now in moved.items() if was < first), default=0) + 1
+    )
+    after = (now - 1 for was, now in moved.items() if was > last)
+    return start, max(start, moved.get(last) or min(after, default=len(_LINE_END.split(new))))
+
+
 def _shared_start(one: str | list[str], other: str | list[str]) -> int:
     low, high = 0, min(len(one), len(other))
     while low < high:

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from difflib import unified_diff
+from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
 from naraview.api.document.changes import Change
 from naraview.api.document.sight import Sight
+from naraview.api.document.texts import as_shown
 from naraview.api.document.views import Views
 from naraview.api.document.worker import Task, Urgency, Worker
 from naraview.errors import NaraViewError
@@ -15,7 +18,7 @@ from naraview.scenes.model import Scene, Sheet
 from naraview.scenes.views.dependence import DependenceView, sample_values, values_for
 from naraview.scenes.views.figures import scene_of
 from naraview.scenes.views.options import ViewOptions
-from naraview.transforms import Offer, apply_steps, changed_texts, offers, suggest, unified_diff
+from naraview.transforms import Offer, apply_steps, changed_texts, offers, suggest
 
 MOST_TRIALS = 4
 
@@ -29,18 +32,27 @@ class Trial:
     report: LoopReport
     texts: dict[str, str]
     """Of the files that it changes."""
-    diff: str
 
     @property
     def name(self) -> str:
         return ", ".join(self.steps)
 
+    @cached_property
+    def diff(self) -> list[str]:
+        """With little context, to be read in a narrow column."""
+        lines: list[str] = []
+        for path, text in self.texts.items():
+            sides = (as_shown(t).split("\n") for t in (self.base.project.files[path].text, text))
+            changes = list(unified_diff(*sides, n=1, lineterm=""))[2:]
+            lines += [f"@@ {path}"] * (len(self.texts) > 1) + changes
+        return lines
+
 
 @dataclass(frozen=True)
 class Menu:
     offers: Sequence[Offer]
-    suggested: tuple[str, ...] = ()
-    """A chain of steps whose result has a better verdict."""
+    suggested: tuple[str, ...] | None = None
+    """A chain of steps whose result has a better verdict. None while it is sought."""
 
 
 class Trials:
@@ -58,6 +70,7 @@ class Trials:
         self._worker, self._views, self._tell = worker, views, tell
         self._subject: tuple[Analysis, Node] | None = None
         self._attempts: list[str] = []
+        self._asked: Trial | None = None
 
     def follow(self, sight: Sight | None) -> None:
         subject = (sight.analysis, sight.loop) if sight and sight.loop else None
@@ -68,7 +81,8 @@ class Trials:
 
     def ask_menu(self, after: Trial | None = None) -> None:
         subject = (after.analysis, after.loop) if after else self._subject
-        if subject is None or after in self.menus:
+        known = self.menus.get(after)
+        if subject is None or (known and known.suggested is not None):
             return
 
         def receive(menu: Menu) -> None:
@@ -80,7 +94,9 @@ class Trials:
             task.pause()
             task.send(receive, replace(menu, suggested=suggest(*subject)))
 
-        self._worker.start("offers", work, Urgency.SOON, "Checking transformations")
+        if not (self._worker.is_running("offers") and self._asked is after):
+            self._asked = after
+            self._worker.start("offers", work, Urgency.SPARE, "Checking transformations")
 
     def attempt(self, steps: Sequence[str], replacing: Trial | None = None) -> None:
         """Add an alternative, or put a longer chain in the place of one."""
@@ -99,9 +115,8 @@ class Trials:
             except NaraViewError as error:
                 task.send(self._show, self.sheet, str(error))
                 return
-            texts, diff = changed_texts(base.project, project), unified_diff(base.project, project)
-            report = analysis.report(loop)
-            task.send(receive, Trial(tuple(steps), base, analysis, loop, report, texts, diff))
+            texts, report = changed_texts(base.project, project), analysis.report(loop)
+            task.send(receive, Trial(tuple(steps), base, analysis, loop, report, texts))
 
         self._worker.start(f"try {steps}", work, Urgency.SOON, f"Trying {', '.join(steps)}")
         self._attempts.append(f"try {steps}")

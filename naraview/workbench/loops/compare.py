@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import takewhile
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter, QTextBrowser, QWidget
 
 from naraview.analysis.verdict import LoopReport
+from naraview.analysis.wording import audit_sentence
 from naraview.api.document.document import Document
-from naraview.api.document.texts import as_shown
 from naraview.api.document.trials import Trial
 from naraview.scenes.theme import Theme, hexadecimal, mix
 from naraview.scenes.views.wording import title_of, verdict_line
@@ -28,7 +27,9 @@ class Card(QWidget):
         self, report: LoopReport | None, html: str, theme: Theme, *buttons: QWidget
     ) -> None:
         super().__init__()
-        self.verdict = plain_label(printable(verdict_line(report)) if report else "", wrap=True)
+        words = [verdict_line(report)] if report else []
+        words += [audit_sentence(report.audit)] if report and report.audit else []
+        self.verdict = plain_label(printable(". ".join(words)), wrap=True)
         ink = hexadecimal(theme.ink(report.verdict if report else "text"))
         self.verdict.setStyleSheet(f"color: {ink}; font-weight: bold")
         self.verdict.setMinimumHeight(QPushButton().sizeHint().height())
@@ -97,17 +98,19 @@ class ComparePage(QWidget):
         then = QPushButton("Then")
         then.setToolTip("Add a step to this alternative")
         then.setMenu(TransformMenu("", then, self._document, trial))
-        lines = as_shown(trial.diff).splitlines()
-        if len(trial.texts) == 1:
-            lines = lines[len(list(takewhile(lambda line: not line.startswith("@@"), lines))) :]
         return Card(
-            trial.report if judged else None, self._html(lines), self.theme, accept, then, discard
+            trial.report if judged else None,
+            self._html(trial.diff),
+            self.theme,
+            accept,
+            then,
+            discard,
         )
 
     def _html(self, lines: list[str]) -> str:
         theme, rows = self.theme, []
         for line in lines:
-            is_heading = line.startswith(("@@", "+++ ", "--- "))
+            is_heading = line.startswith("@@")
             style = f"color: {hexadecimal(theme.ink('comment'))}" if is_heading else ""
             if not is_heading and (tint := _DIFF_TINTS.get(line[:1])):
                 style = f"background: {hexadecimal(mix(paper_of(theme), theme.colour(tint), 0.22))}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QRegularExpression, Qt
+from PySide6.QtCore import QEvent, QObject, QRegularExpression, Qt
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -27,6 +27,7 @@ from naraview.workbench.widgets.style import as_caption, plain_label
 
 _LAYERS = {"lifetime": "Lifetime bars", "anti": "Anti bars", "output": "Output bars"}
 _LAYERS |= {"cubes": "Cubes", "grids": "Grids", "avd": "AVD map"}
+_MAP_COLUMNS = ("", "x", "y", "axes", "fold")
 _LARGEST = 2**31 - 1
 _INDICES = r"\s*(-?\d{1,9}[,\s]+)*-?\d{0,9}"
 
@@ -57,13 +58,22 @@ class Controls(QScrollArea):
         for read in self._readers:
             read(view)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The wheel scrolls the page, and changes no setting that merely passes under it."""
+        if event.type() == QEvent.Type.Wheel and watched is not self.focusWidget():
+            event.ignore()
+            return True
+        return super().eventFilter(watched, event)
+
     def _page(self, view: DependenceView | None) -> QWidget:
         if view is None:
             label = plain_label("These settings belong to an open loop.", wrap=True)
             label.setAlignment(Qt.AlignmentFlag.AlignCenter)
             label.setEnabled(False)
             return label
-        values = [part for name in view.values for part in (plain_label(name), self._value(name))]
+        values = [
+            part for name in view.values for part in (_caption(f"{name} ="), self._value(name))
+        ]
         loops = [part for loop in view.modes for part in self._loop(loop)]
         arrays = [part for name, rank in view.ranks.items() for part in self._variable(name, rank)]
         page = QWidget()
@@ -220,16 +230,15 @@ class Controls(QScrollArea):
             widget.blockSignals(False)
 
         widget.setAccessibleName(key)
+        widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        widget.installEventFilter(self)
         self.fields[key] = widget
         self._readers.append(read)
 
 
-_MAP_COLUMNS = ("", "x", "y", "along x,y", "fold")
-
-
 def _caption(text: str) -> QWidget:
     label = plain_label(text)
-    label.setEnabled(False)
+    label.setAlignment(Qt.AlignmentFlag.AlignCenter)
     return label
 
 

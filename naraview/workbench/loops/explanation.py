@@ -95,9 +95,7 @@ class Explanation(QTextBrowser):
         if document.analysis is None:
             words = "Verdicts come when every file is read, since a call may decide one."
         elif level.parent:
-            words = (
-                "Verdicts are hidden. Where a bar crosses a grid, the loop carries a dependence."
-            )
+            words = "Verdicts are hidden. Does a bar cross a grid?"
         else:
             words = "Click a loop, here or in any view." if loops else "It holds no loop."
         return [self._heading(level, ""), _paragraph(words), _paragraph("<br>".join(loops))]
@@ -111,7 +109,8 @@ class Explanation(QTextBrowser):
         swatch = self._tinted("■", _BARS[dependence.kind])
         show = partial(self.dependence_chosen.emit, dependence)
         witness = wording.witness_sentence(dependence, language) or "Show both references"
-        return f"{swatch} {as_html(wording.dependence_sentence(dependence))}<br>{self._link(witness, show)}"
+        sentence = as_html(wording.dependence_sentence(dependence))
+        return f"{swatch} {sentence}<br>{self._link(witness, show)}"
 
     def _reason(self, reason: Reason) -> str:
         link = self._link(f"Line {reason.line}", partial(self.line_chosen.emit, reason.line))

@@ -104,6 +104,14 @@ class SourcePanel(QWidget):
             badges[line] = Badge("error", "serial", problem.message)
         self.editor.gutter.set_badges(badges)
 
+    def show_change(self) -> None:
+        """An undo must not happen out of sight."""
+        (first, last), (top, bottom) = self.editor.last_change, self.editor.part
+        if first and (last < top or first > bottom):
+            self.go_to(first)
+        elif first and last - first <= 1:
+            self.editor.reveal(first)
+
     def go_to(self, line: int) -> None:
         first, last = self.editor.part
         if not first <= line <= last:

@@ -29,6 +29,7 @@ class TransformMenu(QMenu):
     def fill(self) -> None:
         document = self._document
         self.clear()
+        document.trials.ask_menu(self._after)
         if document.sight is None or document.sight.loop is None:
             self._note("Open a loop first")
         elif document.analysis is None:
@@ -36,15 +37,10 @@ class TransformMenu(QMenu):
         elif document.faults:
             self._note("Mend the error in the source first")
         elif (menu := document.trials.menus.get(self._after)) is None:
-            document.trials.ask_menu(self._after)
             self._note("Checking what applies…")
         else:
-            if menu.suggested and document.shows_verdicts:
-                self._item(
-                    f"Suggested: {', '.join(menu.suggested)}",
-                    "",
-                    partial(self._try, *menu.suggested),
-                )
+            if document.shows_verdicts:
+                self._suggest(menu.suggested)
                 self.addSeparator()
             for offer in menu.offers:
                 if offer.refusal is None:
@@ -55,11 +51,18 @@ class TransformMenu(QMenu):
                 if offer.refusal is not None:
                     self._item(offer.step, offer.refusal, None)
 
+    def _suggest(self, steps: tuple[str, ...] | None) -> None:
+        """Always one item, so that the others do not move when the search ends."""
+        if steps:
+            self._item(f"Suggested: {', '.join(steps)}", "", partial(self._try, *steps))
+        else:
+            self._note("Seeking a suggestion…" if steps is None else "Nothing to suggest")
+
     def _note(self, text: str) -> None:
         self.addAction(text).setEnabled(False)
 
     def _item(self, step: str, words: str, do: Callable[[], None] | None) -> None:
-        text = f"{step}\t{shorten(words, _WIDEST, placeholder='…')}" if words else step
+        text = f"{step}  —  {shorten(words, _WIDEST, placeholder='…')}" if words else step
         item = action(self, as_caption(text), do or (lambda: None))
         item.setToolTip(as_html(words or step))
         item.setEnabled(do is not None)

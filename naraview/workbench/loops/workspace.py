@@ -102,10 +102,10 @@ class LoopWorkspace(Workspace):
         menu.addMenu(TransformMenu("Transform the loop", menu, self.document))
 
     def undo(self) -> None:
-        self.document.undo()
+        self._reverse(self.document.undo)
 
     def redo(self) -> None:
-        self.document.redo()
+        self._reverse(self.document.redo)
 
     def exports(self) -> dict[str, Callable[[], None]]:
         more = {"Source": "source", "All four views": "all"}
@@ -192,7 +192,7 @@ class LoopWorkspace(Workspace):
         go.addSeparator()
         go.addActions([stepper.earlier, stepper.later, stepper.playing])
         self.menus = [go, self.transform_menu]
-        self.view_actions = [self.source.whole_file, self.exercise]
+        self.view_actions += [self.source.whole_file, self.exercise]
         self.file_actions = [
             action(self, "Add this camera to the &tour", self.add_to_tour, "Ctrl+T"),
             action(self, "Add it to &another tour…", partial(self.add_to_tour, choose=True)),
@@ -210,7 +210,7 @@ class LoopWorkspace(Workspace):
         self.transform = button("Try a transformation ▾", self._drop_transform_menu, flat=True)
         bar.addWidget(self.transform)
         bar.addAction(action(self, "Dependence controls", partial(_bring_up, self.docks[1])))
-        bar.addAction(self.exercise)
+        bar.addActions([self.reset_cameras, self.exercise])
 
     def _connect(self) -> None:
         document = self.document
@@ -296,6 +296,11 @@ class LoopWorkspace(Workspace):
             self.said.emit(f"Applied {trial.name}. Ctrl+Z undoes it, Ctrl+S saves it.")
         except NaraViewError as error:
             self.compare.banner.say(str(error))
+
+    def _reverse(self, step: Callable[[], None]) -> None:
+        self.source.editor.last_change = (0, 0)
+        step()
+        self.source.show_change()
 
     def _follow_edits(self) -> None:
         if self.document.is_behind or self.document.faults:

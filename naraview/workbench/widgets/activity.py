@@ -24,7 +24,7 @@ class Activity(QWidget):
         self.cancel = button("Cancel", cancel)
         self.bar.setTextVisible(False)
         self.bar.setFixedSize(140, 10)
-        self.setLayout(row(self.label, self.bar, self.cancel))
+        self.setLayout(row(None, self.label, self.bar, self.cancel))
         self.hide()
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._show_progress)

@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
 from naraview.api.document.buffers import Buffer, Buffers
-from naraview.api.document.texts import as_shown, splice_between
+from naraview.api.document.texts import as_shown, moved_range, splice_between
 from naraview.scenes.theme import Theme
 from naraview.workbench.widgets.colouring import Colouring, width_of
 from naraview.workbench.widgets.gutter import Gutter
@@ -54,12 +54,16 @@ class Editor(QPlainTextEdit):
         self.marks: dict[str, Sequence[Mark]] = {}
         self.last_column = 0
         """Where a rule is drawn, if the language ignores what stands beyond."""
+        self.last_change = (0, 0)
+        """The lines of the last change that was not typed here, such as an undo."""
         self.gutter = Gutter(self)
         self._buffers = buffers
         self._text = ""
         self._busy = False
         self._bands: dict[str, list[tuple[QTextCursor, Mark]]] = {}
+        self._first = 1
         self._part: QTextCursor | None = None
+        """At the end of the last shown line, if some are hidden."""
         self._colouring = Colouring(self.document(), theme)
         self.setFont(fixed_font())
         self.enlarge(0)
@@ -110,15 +114,12 @@ class Editor(QPlainTextEdit):
     @property
     def part(self) -> tuple[int, int]:
         """The first and last line that are shown."""
-        return self._lines_of(self._part) if self._part else (1, self.blockCount())
+        return (self._first, self._part.blockNumber() + 1) if self._part else (1, self.blockCount())
 
     def show_part(self, lines: tuple[int, int] | None) -> None:
         """Hide all but some lines, or with None nothing."""
-        if (lines or (1, self.blockCount())) == self.part and bool(lines) == bool(self._part):
-            return
-        self._part = lines and self._cursor((lines[0], 0), (lines[1], 1 << 30))
-        self._hide_the_rest()
-        self._keep_within_part()
+        if lines != (self.part if self._part else None):
+            self._narrow(lines)
 
     def reveal(self, first: int, last: int | None = None) -> None:
         """Scroll no more than is needed to bring these lines into view."""
@@ -182,9 +183,12 @@ class Editor(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         cursor = self.textCursor()
         if self._part and not cursor.hasSelection():
-            edges = {Qt.Key.Key_Backspace: self._part.selectionStart()}
-            edges[Qt.Key.Key_Delete] = self._part.selectionEnd()
-            if edges.get(Qt.Key(event.key())) == cursor.position():
+            low, high = self._edges
+            backward = event.key() == Qt.Key.Key_Backspace
+            forward = any(
+                map(event.matches, (_Key.Delete, _Key.DeleteEndOfWord, _Key.DeleteEndOfLine))
+            )
+            if (backward and cursor.position() == low) or (forward and cursor.position() == high):
                 return
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.isReadOnly():
             before = cursor.block().text()[: cursor.positionInBlock()]
@@ -208,6 +212,12 @@ class Editor(QPlainTextEdit):
         finally:
             self._busy = was_busy
 
+    @property
+    def _edges(self) -> tuple[int, int]:
+        """The positions at which the shown part begins and ends."""
+        first, last = (self.document().findBlockByNumber(line - 1) for line in self.part)
+        return first.position(), last.position() + last.length() - 1
+
     def _typed(self) -> None:
         if self._busy or self.buffer is None:
             return
@@ -225,24 +235,31 @@ class Editor(QPlainTextEdit):
         cursor = QTextCursor(self.document())
         cursor.setPosition(width_of(self._text[:at]))
         cursor.setPosition(cursor.position() + width_of(removed), _KEEP)
-        part, self._text, scroll = self._part, text, self.verticalScrollBar().value()
+        caret, scroll = self.textCursor(), self.verticalScrollBar().value()
+        line, column = caret.blockNumber() + 1, caret.positionInBlock()
+        part, line = (
+            moved_range(self._text, text, *self.part),
+            moved_range(self._text, text, line, line)[0],
+        )
+        first = text.count("\n", 0, at) + 1
+        self._text, self.last_change = text, (first, first + inserted.count("\n"))
         with self._quietly():
             cursor.insertText(inserted)
-        if part:
-            self._hide_the_rest()
+            is_small = (removed + inserted).count("\n") <= 1
+            self.setTextCursor(cursor if is_small else self._cursor((line, column), (line, column)))
+        if self._part:
+            self._narrow(part)
         self.verticalScrollBar().setValue(scroll)
-        if self.hasFocus() and "\n" not in inserted:
-            self.setTextCursor(cursor)
         self._after_edit()
 
     def _after_edit(self) -> None:
         self.fit_gutter()
         self._colour()
 
-    def _hide_the_rest(self) -> None:
-        if self._part:
-            # Text typed at the very start belongs to the part.
-            self._part = self._cursor((self.part[0], 0), (self.part[1], 1 << 30))
+    def _narrow(self, lines: tuple[int, int] | None) -> None:
+        # The lines before the part are counted, since a cursor at its start would move with typing.
+        self._part = lines and self._cursor((lines[1], 1 << 30), (lines[1], 1 << 30))
+        self._first = lines[0] if lines else 1
         (first, last), block, line = self.part, self.document().firstBlock(), 1
         while block.isValid():
             block.setVisible(first <= line <= last)
@@ -253,6 +270,7 @@ class Editor(QPlainTextEdit):
         layout = self.document().documentLayout()
         layout.documentSizeChanged.emit(layout.documentSize())
         self.viewport().update()
+        self._keep_within_part()
         self._colour()
 
     def _keep_within_part(self) -> None:
@@ -260,9 +278,9 @@ class Editor(QPlainTextEdit):
         if self._part is None or self._busy:
             return
         cursor = self.textCursor()
-        low = self.document().findBlock(self._part.selectionStart()).position()
+        low, high = self._edges
         ends = cursor.anchor(), cursor.position()
-        anchor, position = (min(max(end, low), self._part.selectionEnd()) for end in ends)
+        anchor, position = (min(max(end, low), high) for end in ends)
         if (anchor, position) != ends:
             cursor.setPosition(anchor)
             cursor.setPosition(position, _KEEP)

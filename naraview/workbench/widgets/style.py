@@ -47,13 +47,15 @@ def apply_theme(application: QApplication, theme: Theme) -> None:
     for role, value in colours.items():
         palette.setColor(role, colour(value))
     for role in (_Role.Text, _Role.WindowText, _Role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, role, colour(shade(theme, 0.75)))
+        palette.setColor(QPalette.ColorGroup.Disabled, role, colour(theme.ink("comment")))
     application.setPalette(palette)
     base, edge, title = (hexadecimal(shade(theme, share)) for share in (0, 0.6, 0.24))
     application.setStyleSheet(f"""
         QToolTip {{ color: {hexadecimal(text)}; background: {title}; border: 1px solid {edge};
                     padding: 4px; }}
         QDockWidget::title {{ background: {title}; padding: 4px 6px; }}
+        QMenu {{ background: {hexadecimal(shade(theme, 0.1))}; border: 1px solid {edge}; }}
+        QMenu::item:selected:enabled {{ background: {hexadecimal(chosen)}; }}
         QToolBar {{ border: none; spacing: 2px; }}
         QCheckBox::indicator:unchecked {{ border: 1px solid {edge}; background: {base}; }}
         Banner {{ background: {hexadecimal(mix(paper_of(theme), theme.colour("fixable"), 0.22))}; }}
