@@ -20,7 +20,7 @@ _SMALLEST_SIZE, _LARGEST_SIZE = 2, 160  # beyond these, text is shrunk or stretc
 _SIDE = 4096
 _PAD = 0.2  # font sizes around a line, for overhangs and for smaller mipmaps
 _HEIGHT = 1.7
-_LYING_SIZE = 64
+_LYING_SIZE = 64  # or less, where the image would grow past its side
 QUAD = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], dtype=np.float32)
 
 
@@ -57,14 +57,17 @@ class Atlas:
 def lying(writing: Writing) -> tuple[Atlas, Array, Array]:
     """An atlas for text that lies in the scene, and each line's corners in the scene and in it."""
     used, index = np.unique(writing.codes, return_inverse=True)
-    sprites = [(*writing.strings[code], _LYING_SIZE) for code in used]
+    strings = [writing.strings[code] for code in used]
+    area = sum(fonts.width(*string) + 2 * _PAD for string in strings) * _HEIGHT
+    size = max(_SMALLEST_SIZE, min(_LYING_SIZE, int(_SIDE / math.sqrt(area or 1))))
+    sprites = [(*string, size) for string in strings]
     atlas = Atlas(sprites)
     uv, corners = (
         np.array([atlas.placed[sprite][part] for sprite in sprites]).reshape(-1, 4, 2)[index]
         for part in (0, 1)
     )
     points = (writing.position - writing.size * (0.5, 0, 0))[:, None].repeat(4, axis=1)
-    points[..., :2] += corners * (1, -1) / _LYING_SIZE * writing.size[:, 1, None, None]
+    points[..., :2] += corners * (1, -1) / size * writing.size[:, 1, None, None]
     return atlas, points, uv
 
 

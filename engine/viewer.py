@@ -238,9 +238,9 @@ class Viewer:
 
     def show(self) -> None:
         """Open a window, and return when it is closed."""
-        if self.present():
-            self._open().interact()
-        self.close()
+        with self:
+            if self.present():
+                self._open().interact()
 
     def present(self, *, moving: bool = False) -> bool:
         """Draw a frame in a window and answer the mouse. False once the user has closed it."""

@@ -114,6 +114,8 @@ def _layer(name: str, whole: Layer, pieces: slabs.Pieces | None, theme: themes.T
             "slab": pieces.slab.tolist(),
             "ends": (pieces.lowest + 2 * pieces.highest).tolist(),
         }
+    if layer.kind == "boxes":
+        data["keep"] = layer["keep"].astype(int).tolist()
     if layer.kind == "planes":
         data |= {"fill": _colours(shapes.fills(layer, theme).colours)}
         data |= {"corner": _numbers(layer["corner"]), "opacity": _numbers(layer["opacity"])}

@@ -77,7 +77,8 @@ class Mouse:
             self._viewer.hover(x, y)
             return
         across, down = x - self._pressed[0], y - self._pressed[1]
-        if not self._dragging and abs(across) + abs(down) <= _CLICK_SLOP:
+        # Moves that queued up behind a slow frame all report the same pixel.
+        if abs(across) + abs(down) <= (0 if self._dragging else _CLICK_SLOP):
             return
         self._pressed, self._dragging = (x, y), True
         panels = self._window.picture().panels

@@ -1,5 +1,9 @@
 """A PyVista plotter that keeps showing a viewer's state."""
 
+import signal
+import threading
+from contextlib import ExitStack
+
 import pyvista
 from PIL import Image
 
@@ -79,8 +83,24 @@ class PlotterWindow:
 
     def interact(self) -> None:
         """Answer the mouse and keys until the user closes the window."""
-        if self.plotter.iren and not self.vtk.GetOffScreenRendering():
-            self.plotter.iren.interactor.Start()
+        if self.plotter.iren is None or self.vtk.GetOffScreenRendering():
+            return
+        interactor, interrupted = self.plotter.iren.interactor, []
+
+        def stop(*_: object) -> None:
+            interrupted.append(True)
+            interactor.SetDone(True)
+            interactor.TerminateApp()
+
+        # Python hears of Ctrl-C only while it runs, which this timer's events make it do.
+        timer = interactor.CreateRepeatingTimer(200)
+        with ExitStack() as stack:
+            stack.callback(interactor.DestroyTimer, timer)
+            if threading.current_thread() is threading.main_thread():
+                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, stop))
+            interactor.Start()
+        if interrupted:
+            raise KeyboardInterrupt
 
     def poll(self) -> bool:
         """Answer what has happened, and say whether the window is still open."""

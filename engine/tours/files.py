@@ -69,7 +69,7 @@ def _script(path: Path, text: str, scene_keys: Mapping[str, Reader]) -> Script:
     lines = text.split("\n")
     readers: dict[str, Reader] = {
         "size": _size,
-        "fps": steps.number(1, 120),
+        "fps": steps.frame_rate,
         "theme": lambda name: theme_named(steps.text(name)).name,
         "font_size": steps.number(1, 400),
         "scene": lambda keys: read_table(steps.table(keys), scene_keys),

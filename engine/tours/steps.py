@@ -94,6 +94,7 @@ def instance(kind: Any, wanted: str) -> Reader:
 
 
 text = instance(str, "text in quotes")
+frame_rate = number(1, 120)
 flag = instance(bool, "true or false")
 table = instance(Mapping, "a table")
 

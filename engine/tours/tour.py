@@ -11,7 +11,7 @@ from PIL import Image
 from naraview.engine import video
 from naraview.engine.layout import paper
 from naraview.engine.tours.director import Director, SceneSource
-from naraview.engine.tours.steps import Step, number, read_step
+from naraview.engine.tours.steps import Step, frame_rate, read_step, read_table
 from naraview.engine.viewer import Viewer
 from naraview.errors import NaraViewError
 from naraview.scenes.model import Figure, Scene, Sheet
@@ -35,7 +35,10 @@ class Tour:
         place: str = "the tour's first scene",
     ) -> None:
         self.scene, self.source = scene, source
-        self.size, self.fps = paper.pixels(size), number(1, 120)(fps)
+        self.size, self.fps = (
+            paper.pixels(size),
+            read_table({"fps": fps}, {"fps": frame_rate})["fps"],
+        )
         self.theme, self.font_size = theme, font_size
         self.steps: list[Step] = []
         self._place = place

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -23,6 +24,12 @@ print(*pixel_of(viewer, (-2, 1, 7.5)), flush=True)
 viewer.show()
 print("closed", viewer.state.selection, *viewer.camera[:3], flush=True)
 """
+TICKING = """
+viewer.plotter.iren.interactor.AddObserver("TimerEvent", lambda *_: print("waiting", flush=True), 1)
+viewer.show()
+"""
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+PIPES["cwd"] = Path(__file__).parents[2]
 PATIENCE = 60
 
 
@@ -57,9 +64,7 @@ def test_a_window_answers_the_mouse_and_closes_cleanly(display):
             assert line.startswith("hover"), line
         return line.split()
 
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    root = Path(__file__).parents[2]
-    with subprocess.Popen([sys.executable, "-c", SHOW], env=environment, cwd=root, **pipes) as user:
+    with subprocess.Popen([sys.executable, "-c", SHOW], env=environment, **PIPES) as user:
         threading.Thread(target=lambda: list(map(lines.put, user.stdout)), daemon=True).start()
         try:
             cube = heard("")
@@ -78,3 +83,15 @@ def test_a_window_answers_the_mouse_and_closes_cleanly(display):
             user.kill()
     assert int(selection) == WRITE
     assert list(map(float, camera)) == pytest.approx([-22 - 35, 17 + 7, 1.2])
+
+
+def test_ctrl_c_closes_a_window(display):
+    environment = os.environ | {"DISPLAY": display}
+    script = SHOW.replace("viewer.show()", TICKING)
+    with subprocess.Popen([sys.executable, "-c", script], env=environment, **PIPES) as user:
+        try:
+            assert "waiting\n" in user.stdout
+            user.send_signal(signal.SIGINT)
+            assert user.communicate(timeout=PATIENCE)[0].endswith("KeyboardInterrupt\n")
+        finally:
+            user.kill()

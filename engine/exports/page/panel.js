@@ -49,7 +49,8 @@ class Panel {
     const shown = ({ layer, row }) => !layer || !this.hidden.has(item(layer.category, row));
     const stride = moving ? Math.ceil(this.pieces.length / MOVING_BUDGET) : 1;
     const thinned = this.pieces.filter((piece, index) =>
-      (index % stride === 0 || piece.layer.slab.length < 200) && shown(piece));
+      (index % stride === 0 || piece.layer.slab.length < 200 || piece.layer.keep?.[piece.row])
+      && shown(piece));
     this.painted = this.ordered(thinned, basis[2]);
     for (const { layer, row } of this.painted) {
       painters[layer.kind](context, view, layer, row, this.selected.has(item(layer.htg, row)), look);
