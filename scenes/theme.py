@@ -47,6 +47,18 @@ _COLOURS = {
     "comment":     ("#8391b5", "#6b7690", "#666666"),
     "number":      ("#ffb27a", "#a84b00", "#5c2600"),
     "string":      ("#8fe0a8", "#157a42", "#5c2600"),
+    # A PIE64's units, and its messages beside "read" and "write".
+    "running":     ("#22c573", "#17a85f", "#9fd4f5"),
+    "waiting":     ("#ff9d3c", "#f08a1c", "#7a3400"),
+    "idle":        ("#4a5b8c", "#c3cbdc", "#ececec"),
+    "suspended":   ("#c9d3ea", "#66718c", "#8c8c8c"),
+    "glow":        ("#a6ffd4", "#3fd693", "#56b4e9"),
+    "transfer":    ("#5ff2ff", "#0b9aa8", "#000000"),
+    "allocation":  ("#ff8fc7", "#d6519a", "#f5e663"),
+    "activation":  ("#ffe45c", "#c9a000", "#e69f00"),
+    "miss":        ("#b05cf0", "#8a3fd1", "#2f6ea8"),
+    "local":       ("#22c573", "#12924f", "#56b4e9"),
+    "remote":      ("#ff6b61", "#d62d24", "#3d1800"),
     # Things that only need telling apart.
     "series0":     ("#3f8cff", "#2f74e0", "#0b3a75"),
     "series1":     ("#ff9d3c", "#e87a0c", "#e69f00"),
