@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from naraview.analysis.effects.storage import is_shape
 from naraview.analysis.htg import Kind, Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.trace.memory import OWN_STORAGE
@@ -42,6 +43,11 @@ class Use(NamedTuple):
 def belongs_to(symbol: ir.Symbol, routine: ir.Routine) -> bool:
     """Whether a variable lasts only as long as one call of the routine."""
     return symbol.owner == routine.key and symbol.storage in OWN_STORAGE
+
+
+def parts_of(symbol: ir.Symbol) -> list[ir.Symbol]:
+    """A structure's components."""
+    return [part for part in symbol.components.values() if not is_shape(part)]
 
 
 def refs_in(*expressions: ir.Expr) -> Iterator[ir.Ref]:
@@ -191,7 +197,7 @@ class Survey:
         indices = {loop.counter.index.symbol for loop in node.enclosing_loops if loop.counter}
         uses = zip(call.arguments, self.uses(call, caller), strict=False)
         assigned = {a.symbol for a, use in uses if use.writes and isinstance(a, ir.Ref)} - indices
-        assigned |= {part for symbol in assigned for part in symbol.components.values()}
+        assigned |= {part for symbol in assigned for part in parts_of(symbol)}
         own = Effects(assigned, set(), set(assigned))
         callee = self.callee(call, caller)
         if callee and callee.root not in self._under_way:

@@ -19,6 +19,7 @@ from naraview.analysis.trace.arithmetic import (
     trip_count,
     uniform,
 )
+from naraview.analysis.trace.effects import parts_of
 from naraview.analysis.trace.log import Log
 from naraview.analysis.trace.memory import Memory, Reach, Variable, View
 from naraview.analysis.trace.model import Run
@@ -116,9 +117,10 @@ class Evaluator:
 
     def record(self, symbol: ir.Symbol, view: View, state: State, *, write: bool) -> None:
         """An access to every element of a view. A structure's lie in its components."""
-        for part in symbol.components.values():
+        parts = parts_of(symbol)
+        for part in parts:
             self.record(part, self.memory.component(view, part), state, write=write)
-        if symbol.components or not view.variable.shown:
+        if parts or not view.variable.shown:
             return
         while view.reaches:
             *inner, last = view.reaches

@@ -7,7 +7,7 @@ import numpy as np
 from naraview.analysis.htg import End, Kind, Node
 from naraview.analysis.trace import calls
 from naraview.analysis.trace.arithmetic import UNKNOWN, YES, Column, choose, exact
-from naraview.analysis.trace.effects import Survey, belongs_to, refs_in, targets_of
+from naraview.analysis.trace.effects import Survey, belongs_to, parts_of, refs_in, targets_of
 from naraview.analysis.trace.expressions import TRACKED, Evaluator
 from naraview.analysis.trace.log import Log, Moment
 from naraview.analysis.trace.loops import NEXT, Exits, LoopRunner
@@ -103,7 +103,7 @@ class Machine:
             evaluator.read(statement.value, inner)
             evaluator.access(target, inner, write=True)
         if target.type not in TRACKED or not (slot := evaluator.slot(target.symbol, state)):
-            return state.forget(self.slots(set(target.symbol.components.values()), state))
+            return state.forget(self.slots(set(parts_of(target.symbol)), state))
         whole = target.part is None and statement.mask is None
         value = exact(np.trunc(evaluator.value(statement.value, state))) if whole else UNKNOWN
         return state.assign({slot: value})

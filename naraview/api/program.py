@@ -26,7 +26,7 @@ class Program:
     @property
     def problems(self) -> list[Problem]:
         """What could not be read. The rest is analysed all the same."""
-        return self.analysis.project.problems
+        return self.analysis.problems
 
     @property
     def loops(self) -> list[Loop]:

@@ -156,12 +156,19 @@ def _laid_out(boxes: dict[str, _Box], arcs: list[_Arc]) -> pygraphviz.AGraph:
         width, height = (side * _POINTS / 72 for side in box.size)
         graph.add_node(name, label="", shape="box", fixedsize=True, width=width, height=height)
     for key, arc in enumerate(arcs):
-        room = {"label": "x" * (len(arc.label) + 2), "fontsize": 11} if arc.label else {}
+        room = {"label": _blank(arc.label)} if arc.label else {}
         backward = arc.target == _HEAD
         ends = (arc.target, arc.source) if backward else (arc.source, arc.target)
         graph.add_edge(*ends, key=str(key), dir="none", weight=0 if backward else 4, **room)
     graph.layout("dot")
     return graph
+
+
+def _blank(label: str) -> str:
+    """An empty table of a label's size. To measure text, Graphviz would load its own fonts."""
+    width, height = (fonts.width(label) * _LABEL_HEIGHT + 1) * _POINTS, _POINTS
+    size = f'FIXEDSIZE="TRUE" WIDTH="{width:.0f}" HEIGHT="{height:.0f}"'
+    return f'<<TABLE BORDER="0" CELLPADDING="0" CELLSPACING="0" {size}><TR><TD></TD></TR></TABLE>>'
 
 
 def _box_layers(boxes: dict[str, _Box], centres: dict[str, Array]) -> dict[str, Layer]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from os.path import basename
+from textwrap import shorten
 
 from naraview.analysis.htg import Kind, Node
-from naraview.analysis.verdict import LoopReport, Remedy, Verdict
+from naraview.analysis.verdict import LoopReport
+from naraview.analysis.wording import remedy_tag, summary
 from naraview.scenes import model
 from naraview.scenes.layers import NO_NODE
 
+_LONGEST_CAUSE = 110
 BAR_OF = {"flow": "lifetime", "anti": "anti", "output": "output"}
 """The category that draws each kind of dependence."""
 
@@ -43,21 +46,11 @@ def listed(names: Iterable[str], most: int = 4) -> str:
 
 def verdict_line(report: LoopReport) -> str:
     """The verdict with its cause or its cure, in a few words."""
-    blocking = [d.variable for d in report.dependences if d.witness and not d.removable]
-    if report.verdict is Verdict.FIXABLE:
-        return f"fixable: {listed(map(_remedy_text, report.remedies))}"
-    if report.verdict is Verdict.SERIAL and blocking:
-        return f"serial: it carries a dependence on {listed(blocking)}"
-    if report.verdict is Verdict.PARALLEL or not report.reasons:
-        return str(report.verdict)
-    return f"{report.verdict}: line {report.reasons[0].line}: {report.reasons[0].message}"
-
-
-def _remedy_text(remedy: Remedy) -> str:
-    if remedy.kind == "guard":
-        return f"guard {remedy.condition}"
-    operator = f"{remedy.operator}:" if remedy.operator else ""
-    return f"{remedy.kind}({operator}{remedy.variable})"
+    if report.verdict.approved:
+        cause = listed(map(remedy_tag, report.remedies), 3)
+    else:
+        cause = shorten(summary(report), _LONGEST_CAUSE, placeholder="…")
+    return f"{report.verdict}: {cause}" if cause else str(report.verdict)
 
 
 def _row(node: Node) -> model.Node:

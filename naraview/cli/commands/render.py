@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from naraview.cli.figures import FigureOptions
-from naraview.cli.sources import SourceOptions, read_project
+from naraview.cli.sources import SourceOptions, read_analysis
 from naraview.cli.view_flags import ViewFlags
 from naraview.errors import NaraViewError
 
@@ -40,16 +40,15 @@ def render(
     compare
         Draw the loop before and after the steps, under one camera.
     """
-    from naraview.analysis.program import Analysis
     from naraview.api.program import Program, split_target
 
     options = (flags or ViewFlags()).options()
     path, name = split_target(target)
     if not path and Path(name).suffix.strip(".0123456789"):
         path = name  # a missing file, which reading reports
-    project = read_project([*filter(None, [path]), *sources] or ["."], reading)
-    if not project.sources:
+    analysis = read_analysis([*filter(None, [path]), *sources] or ["."], reading)
+    if not analysis.project.sources:
         return NaraViewError.exit_status
-    drawn = Program(Analysis(project)).figure(target, view, apply=apply, compare=compare, **options)
+    drawn = Program(analysis).figure(target, view, apply=apply, compare=compare, **options)
     (figure or FigureOptions()).save(drawn, output)
-    return NaraViewError.exit_status if project.problems else 0
+    return NaraViewError.exit_status if analysis.problems else 0

@@ -14,7 +14,7 @@ from naraview.scenes.views.dependence.grids import Grid, piercings
 from naraview.scenes.views.dependence.picks import Texts, callee_text, iterations_at
 
 CUBE, BAR, RING, SLAB = 0.46, 0.22, 0.46, 0.16
-MOST_STEMS = 500
+MOST_STEMS, MOST_SLABS = 500, 40
 _FEW = 50_000
 """More cubes than this share one size, which then takes no memory."""
 
@@ -51,15 +51,23 @@ class Stage:
         )
 
     def slabs(self, slabs: Cubes) -> Layer:
+        """Where a variable has so many that they would hide all else, one box stands for them."""
         number, tick = self.trace.vague.target[slabs.access], self.trace.vague.tick[slabs.access]
-        shapes = np.zeros((len(self.trace.variables), 5))
+        step, kind = self.steps.of_tick[tick], slabs.kind.copy()
+        last, kept = step.copy(), np.ones(len(step), dtype=bool)
+        shapes = np.zeros((len(self.trace.variables), 4))
         for own, block in self.floor.blocks.items():
-            shapes[own] = (*block.centre, *np.subtract(block.size, 0.1), min(SLAB, self.pitch / 4))
+            shapes[own] = (*block.centre, *np.subtract(block.size, 0.1))
+            if len(rows := np.flatnonzero(number == own)) > MOST_SLABS:
+                kept[rows[1:]], last[rows[0]] = False, step[rows[-1]]
+                kind[rows[0]] = np.bitwise_or.reduce(kind[rows] + 1) - 1
+        number, tick, step, last = (column[kept] for column in (number, tick, step, last))
         names = [f"some element of {v.name}" if v.axes else v.name for v in self.trace.variables]
+        thickness = (last - step) * self.pitch + min(SLAB, self.pitch / 4)
         return boxes(
-            self._above(shapes[number, :2], self.steps.of_tick[tick] + 0.5),
-            shapes[number, 2:],
-            Coded(slabs.kind, CUBE_KINDS),
+            self._above(shapes[number, :2], (step + last) / 2 + 0.5),
+            np.column_stack([shapes[number, 2:], thickness]),
+            Coded(kind[kept], CUBE_KINDS),
             ghost=True,
             element=Coded(number, names),
             **self._origin(tick),

@@ -43,6 +43,13 @@ def test_an_indirect_subscript_is_a_slab_and_never_an_element():
     assert scene.layers["slabs"].size[0, 0] == pytest.approx(9, abs=0.2)
 
 
+def test_many_slabs_become_one_box():
+    body = "do i = 1, n\ns = a(idx(i))\na(idx(i)) = 0\nend do"
+    scene = scene_of(body, "real a(9), b\ninteger idx(99)", values={"n": 50})
+    assert scene.layers["slabs"].category.tolist() == ["both"]
+    assert scene.layers["slabs"].size[0, 2] > 99 * scene.timeline.pitch
+
+
 def test_a_counter_that_data_moves_leaves_later_elements_unknown():
     scene = scene_of(
         "k = 1\ndo i = 1, 3\nb(k) = 0\nif (a(i) > 0) k = k + 1\nend do", values={"k": 1}
