@@ -10,7 +10,7 @@ from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.parallel.program import Program
 from naraview.transforms.registry import TRANSFORMATIONS, parse_step
 from naraview.transforms.rewriting import edited_texts, reanalysed
-from naraview.transforms.subject import Subject
+from naraview.transforms.subject import Change, Subject
 
 
 class Applied(NamedTuple):
@@ -46,14 +46,7 @@ def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied
 
 def apply_step(analysis: Analysis, loop: Node, step: str) -> tuple[Analysis, list[Node]]:
     """The new program, and the loops in it that the loop has become."""
-    transformation, arguments = parse_step(step)
-    while True:
-        try:
-            change = transformation.make(_subject(analysis, loop), *arguments)
-        except Untidy as untidy:
-            analysis, (loop,) = _edited(analysis, loop, untidy.edits, [0])
-        else:
-            return _edited(analysis, loop, change.edits, change.focus)
+    return _edited(*_change(_subject(analysis, loop), step, {}))
 
 
 def offers(analysis: Analysis, loop: Node) -> list[Offer]:
@@ -62,26 +55,38 @@ def offers(analysis: Analysis, loop: Node) -> list[Offer]:
         subject = _subject(analysis, loop)
     except Refusal as refusal:
         return [Offer(each.name, each.summary, str(refusal)) for each in TRANSFORMATIONS.values()]
-    found = []
+    found, tidied = [], dict[tuple[Edit, ...], Subject]()
     for each in TRANSFORMATIONS.values():
         steps = [each.spelled(arguments) for arguments in each.candidates(subject)]
-        found += [Offer(step, each.summary, _obstacle(subject, step)) for step in steps]
+        found += [Offer(step, each.summary, _obstacle(subject, step, tidied)) for step in steps]
         if not steps:
             wanted = each.usage.partition("(")[2].strip(")").partition(",")[0].lower()
             found.append(Offer(each.name, each.summary, f"the loop has no {wanted} that it suits"))
     return found
 
 
-def _obstacle(subject: Subject, step: str) -> str | None:
-    transformation, arguments = parse_step(step)
+def _obstacle(subject: Subject, step: str, tidied: dict[tuple[Edit, ...], Subject]) -> str | None:
     try:
-        try:
-            edited_texts(subject.analysis.project, transformation.make(subject, *arguments).edits)
-        except Untidy:
-            apply_step(subject.analysis, subject.node, step)
+        subject, change = _change(subject, step, tidied)
+        edited_texts(subject.analysis.project, change.edits)
     except Refusal as refusal:
         return str(refusal)
     return None
+
+
+def _change(
+    subject: Subject, step: str, tidied: dict[tuple[Edit, ...], Subject]
+) -> tuple[Subject, Change]:
+    """The change, and the loop that it fits: the same, after any layout was cleared."""
+    transformation, arguments = parse_step(step)
+    while True:
+        try:
+            return subject, transformation.make(subject, *arguments)
+        except Untidy as untidy:
+            if (key := tuple(untidy.edits)) not in tidied:
+                analysis, (loop,) = _edited(subject, Change(untidy.edits))
+                tidied[key] = Subject(analysis, loop)
+            subject = tidied[key]
 
 
 def _subject(analysis: Analysis, loop: Node) -> Subject:
@@ -90,10 +95,9 @@ def _subject(analysis: Analysis, loop: Node) -> Subject:
     return subject
 
 
-def _edited(
-    analysis: Analysis, loop: Node, edits: list[Edit], focus: Iterable[int]
-) -> tuple[Analysis, list[Node]]:
-    edited = reanalysed(analysis, edits)
-    loops = edited.loops(edited.project.routines[analysis.project.routines.index(loop.routine)])
-    place = analysis.loops(loop.routine).index(loop)
-    return edited, [loops[place + offset] for offset in focus]
+def _edited(subject: Subject, change: Change) -> tuple[Analysis, list[Node]]:
+    analysis, routine = subject.analysis, subject.node.routine
+    edited = reanalysed(analysis, change.edits)
+    loops = edited.loops(edited.project.routines[analysis.project.routines.index(routine)])
+    place = analysis.loops(routine).index(subject.node)
+    return edited, [loops[place + offset] for offset in change.focus]

@@ -41,6 +41,8 @@ class Writer:
                 [f"if ({value} > 0) then", f"  u = {other}", f"  {target} = u", "end if"],
                 [f"if ({value} > 2) t = {other}"],
                 [f"{target} = t", f"t = {value}"],
+                [f"{target} = {self.element(indices)}", f"u = {value}", f"{target} = u"],
+                ["do p = 1, " + indices[-1], f"  {target} = {target} + p", "end do"],
                 [f"x = x + {self.element(indices)}"],
                 [f"x = max(x, {value})"],
                 [f"call put(t, {value})", f"{target} = t"],
@@ -79,11 +81,11 @@ class Writer:
 
     def source(self):
         bounds = self.pick(OUTER)
-        lines = ["i = -3", "j = -4", "k = 1", "t = 5", "u = 6", "w = 2"]
+        lines = ["i = -3", "j = -4", "k = 1", "p = 8", "t = 5", "u = 6", "w = 2"]
         lines += self.loop("i", bounds, perfect=self.random.random() < 0.4)
         if self.random.random() < 0.3:
             lines += self.loop("i", bounds)
-        live = [name for name in ("i", "j", "k", "t", "w(1)") if self.random.random() < 0.25]
+        live = [name for name in ("i", "j", "k", "p", "t", "w(1)") if self.random.random() < 0.2]
         lines.append(f"last = {' + '.join(f'{7**n}*{v}' for n, v in enumerate(live)) or '0'}")
         text = kernel("\n".join(lines)) + HELPERS
         return (fixed_form(text), "kernel.f") if self.pick([0, 1]) else (text, "kernel.f90")

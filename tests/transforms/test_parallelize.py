@@ -96,6 +96,15 @@ def test_a_callee_keeps_its_directive_when_its_other_callers_matter_more():
     assert found == {"main/m": Cause.OUTER, "main/l": Cause.SERIAL, "fill/i": None}
 
 
+def test_shared_labels_in_several_nests_are_split_apart(tmp_path):
+    nests = "".join(
+        f"do {label} k = 2, 9\ndo {label} i = 1, 9\n{label} a(i, k) = a(i, k-1) + i\n"
+        for label in (10, 11)
+    )
+    text = fixed_form(f"integer a(9, 9)\na = 0\n{nests}print *, a\nend\n")
+    assert checked(tmp_path, text, "main.f", every_size=True).count("END PARALLEL DO") == 2
+
+
 NESTED = """\
 subroutine column(v, n)
   real v(n)

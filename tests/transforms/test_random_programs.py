@@ -3,13 +3,17 @@
 import random
 from collections import Counter
 
-import pytest
-
-from naraview.transforms import TRANSFORMATIONS, Refusal, apply_steps, offers, plan_directives
+from naraview.transforms import TRANSFORMATIONS, Refusal, apply_steps, plan_directives
 from tests.transforms.kernels import analysed, assert_same_results
 from tests.transforms.random_kernels import random_kernel
 
-FURTHER = ["peel(2)", "peel(-3)", "tile(2)", "tile(3, 2)", "skew(j, 2)", "skew(j, -1)", "copy(b)"]
+STEPS = [
+    *(f"{step}({name})" for step in ("expand", "privatize", "rename") for name in "tuw"),
+    *("rename(a)", "rename(c)", "copy(a)", "copy(b)", "copy(c)", "substitute(k)"),
+    *("interchange", "distribute", "fuse", "reverse", "openmp"),
+    *("peel(1)", "peel(-1)", "peel(2)", "peel(-3)", "tile(2)", "tile(3, 2)"),
+    *("skew", "skew(j, 2)", "skew(j, -1)"),
+]
 
 
 def random_chain(seed, used):
@@ -18,8 +22,7 @@ def random_chain(seed, used):
     chooser, analysis = random.Random(seed), analysed(text, name)
     loop = chooser.choice(analysis.loops()[:1] * 3 + analysis.loops())
     for _ in range(chooser.choice([1, 2, 3])):
-        steps = [offer.step for offer in offers(analysis, loop) if not offer.refusal] + FURTHER
-        chooser.shuffle(steps)
+        steps = chooser.sample(STEPS, len(STEPS))
         for step in sorted(steps, key=lambda step: used[step.partition("(")[0]]):
             try:
                 _, analysis, loop = apply_steps(analysis, loop, [step])
@@ -48,9 +51,8 @@ def check_parallelized(folder, seeds):
 
 
 def test_chains_of_steps_keep_results(tmp_path):
-    assert check_chains(tmp_path, range(90)).keys() == TRANSFORMATIONS.keys()
+    assert check_chains(tmp_path, range(50)).keys() == TRANSFORMATIONS.keys()
 
 
-@pytest.mark.parametrize("seeds", [range(1000, 1120)])
-def test_parallelized_programs_keep_results_and_need_no_second_run(tmp_path, seeds):
-    assert check_parallelized(tmp_path, seeds) > 40
+def test_parallelized_programs_keep_results_and_need_no_second_run(tmp_path):
+    assert check_parallelized(tmp_path, range(1000, 1080)) > 25

@@ -159,6 +159,7 @@ REFUSED = [
     (loop("x = x + a(i)") + "\n" + loop("b(i) = x"), "fuse", "dependence on 'x'"),
     (loop("a(i) = a(i+1)"), "reverse", "anti dependence on 'a' from line 7 to line 7"),
     (loop("x = a(i)"), "reverse", "output dependence on 'x'"),
+    (nest(COLUMNS, inner="1, i", after="last = j"), "reverse", "last value of 'j'"),
     (loop("call unseen(i)"), "reverse", "unseen"),
     (loop("a(i) = 1"), "skew", "no counted loop"),
     (nest("if (c(i, j) > 0) exit"), "skew(j)", "can be left"),

@@ -1,5 +1,7 @@
 """Edits to Fortran's loops."""
 
+from functools import cached_property
+
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.fortran.lines import Fragment, Line
@@ -118,7 +120,11 @@ class Fortran(Directives):
         return [*edits, Edit(ending, "", Order.LINES), last._replace(text=last.text + ending.text)]
 
     def _text(self, loop: Node) -> LoopText:
-        return LoopText(self.listing, loop)
+        return LoopText(self.listing, loop, self._claimed_labels)
+
+    @cached_property
+    def _claimed_labels(self) -> dict[str, Line]:
+        return {}
 
     def _bound(self, bound: ir.Expr, text: Fragment) -> Term:
         if is_exact(bound):

@@ -21,7 +21,9 @@ _MAX_LABEL = 99999
 
 
 class LoopText:
-    def __init__(self, listing: Listing, loop: Node) -> None:
+    def __init__(self, listing: Listing, loop: Node, claimed: dict[str, Line]) -> None:
+        """`claimed` holds the routine's new labels, each with the end of the loop it is for."""
+        self._claimed = claimed
         assert isinstance(loop.statement, ir.Loop)
         self.listing, self.file, self.loop = listing, listing.file, loop
         self.statement = loop.statement
@@ -139,7 +141,7 @@ class LoopText:
     def _own_terminals(self) -> Iterator[Edit]:
         family = [*self.loop.enclosing_loops, *self.loop.loops()]
         sharers = [
-            LoopText(self.listing, node)
+            LoopText(self.listing, node, self._claimed)
             for node in reversed(family)
             if isinstance(node.statement, ir.Loop) and node.statement.end == self.statement.end
         ]
@@ -157,8 +159,9 @@ class LoopText:
         routine = self.loop.routine
         used = {line.label for line in self.listing.touching(routine.span)}
         used.update(statement.label for statement in ir.walk(routine.body))
-        labels = (str(number % _MAX_LABEL + 1) for number in count(int(near)))
-        return (label for label in labels if label not in used)
+        for label in (str(number % _MAX_LABEL + 1) for number in count(int(near))):
+            if label not in used and self._claimed.setdefault(label, self.end) is self.end:
+                yield label
 
     @property
     def _continue(self) -> str:

@@ -31,6 +31,20 @@ def violation(
     )
 
 
+def last_index_at_stake(
+    loop: Subject, first: Sequence[Node], second: Sequence[Node]
+) -> Reason | None:
+    """Inner loops with one index do not depend on each other, but the last leaves its value."""
+    indices = [
+        {each.counter.index.symbol: each for node in nodes for each in node.loops() if each.counter}
+        for nodes in (first, second)
+    ]
+    for index, node in indices[0].items():
+        if index in indices[1] and loop.is_live_after(index):
+            return Reason(node.line, f"the last value of '{index.name}' is read afterwards")
+    return None
+
+
 def refusal(obstacle: Obstacle) -> Refusal:
     if isinstance(obstacle, Reason):
         return Refusal(f"the order may matter at {described(obstacle)}")
@@ -71,6 +85,8 @@ def check_any_order(band: Sequence[Subject], is_broken: Callable[[Sequence[str]]
         if "reduction" in kinds and not kinds["reduction"].reorders_floats
     }
     ignoring, body = scratch(inner) | exact, inner.node.children
+    if reason := last_index_at_stake(outer, body, body):
+        raise refusal(reason)
     for vector in product("=<>", repeat=len(band)):
         if leading(vector) == "<" and is_broken(vector):
             directions = directed(outer.node, "=") | {

@@ -9,6 +9,7 @@ from naraview.transforms.steps.legality import (
     Obstacle,
     directed,
     inner_indices,
+    last_index_at_stake,
     refusal,
     scratch,
     violation,
@@ -51,7 +52,8 @@ def fuse(first: Subject) -> Change:
         loop.check_no_exit()
         loop.check_runs_through()
     ignoring = scratch(first) & scratch(second) | {first.index, second.index}
-    if obstacle := first.analysis.ordering.fusion_violation(node, second.node, ignoring):
+    obstacle = first.analysis.ordering.fusion_violation(node, second.node, ignoring)
+    if obstacle := obstacle or last_index_at_stake(second, node.children, second.node.children):
         raise refusal(obstacle)
     if first.index is second.index:
         return Change(dialect.join(node, second.node))
@@ -81,7 +83,8 @@ def _cycles(loop: Subject, parts: list[Part]) -> list[list[Part]]:
     for source, sink in permutations(range(len(parts)), 2):
         ends = (parts[source].nodes, parts[sink].nodes)
         ways = (directed(loop.node, way) for way in ("=<" if source < sink else "<"))
-        if found := next(filter(None, (violation(loop, *ends, w, ignoring) for w in ways)), None):
+        obstacles = (violation(loop, *ends, directions, ignoring) for directions in ways)
+        if found := next(filter(None, obstacles), None) or last_index_at_stake(loop, *ends):
             graph.add_edge(source, sink)
             backward += [found] if source > sink else []
     condensed = networkx.condensation(graph)
