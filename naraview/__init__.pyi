@@ -1,6 +1,7 @@
 from .api.fleng.program import FlengProgram as FlengProgram
 from .api.fleng.program import load_fleng as load_fleng
 from .api.fleng.program import loads_fleng as loads_fleng
+from .api.fleng.replay import Replay as Replay
 from .api.fleng.reports import save_run as save_run
 from .api.fleng.reports import save_sweep as save_sweep
 from .api.loop import Loop as Loop
