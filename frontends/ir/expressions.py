@@ -38,6 +38,10 @@ class Ref:
     """Its last name is an array without subscripts, for which empty triplets stand."""
     part: tuple[Expr, ...] | None = None
     """For a substring or a complex part: the expressions, if any, that pick it out."""
+    spills: bool = False
+    """A C pointer leads here, so a subscript may run on into the next row."""
+    vague: bool = False
+    """It touches some of these bytes, and which is not known."""
 
     @property
     def type(self) -> Type:
@@ -64,6 +68,10 @@ class Intrinsic:
 
     Array and structure constructors and complex literals are the intrinsic `construct`. `first`
     is the value of its first argument, once all are evaluated.
+
+    For C: `wrap(x, low, modulus)` and `borrow(x, modulus)` bring an integer into its type's range,
+    the second only from just below zero. `unknown(...)` may be anything. `row(i)` is a subscript
+    that picks a pointer: it places an element in a picture, and says nothing of its address.
     """
 
     name: str

@@ -3,9 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from naraview.frontends.ir.expressions import Call, Counter, Expr, Ref, counter_expressions
+from naraview.frontends.ir.expressions import (
+    Call,
+    Counter,
+    Expr,
+    Procedure,
+    Ref,
+    counter_expressions,
+)
 from naraview.frontends.ir.node import node
 from naraview.frontends.ir.symbols import Symbol
 from naraview.frontends.source import Span
@@ -87,6 +94,10 @@ class Loop(Statement):
     """What a `Jump` names to start the next iteration."""
     terminal_label: str | None = None
     """The 10 of `DO 10`."""
+    retested: bool = False
+    """As in C: the counter holds only if no iteration changes its index, stop or step."""
+    doubt: str = ""
+    """Why the counter may not hold."""
 
 
 @node(kw_only=True)
@@ -162,6 +173,15 @@ class Opaque(Statement):
     jumps: tuple[str, ...] = ()
 
 
+class Flow(NamedTuple):
+    """An address goes into a C pointer. None, on either side, is code that is not seen."""
+
+    target: Symbol | None
+    source: Symbol | Call | Procedure | None
+    copies: bool = False
+    """It is not the source's own address that goes, but those that it holds."""
+
+
 @node(kw_only=True)
 class Routine:
     name: str
@@ -188,6 +208,7 @@ class Routine:
     """Declarations that could not be read, here or in a host: any variable may be misjudged."""
     calls: tuple[Call, ...] = ()
     """Every call in the body."""
+    flows: tuple[Flow, ...] = ()
 
     def __repr__(self) -> str:
         return f"Routine({self.key!r})"

@@ -57,6 +57,15 @@ class Trait(IntFlag):
     """It may be declared in a module or an include that is missing."""
     CONSTANT = auto()
     """A named constant that is an array or could not be folded: nothing can write it."""
+    POINTEE = auto()
+    """The memory that a C pointer leads to. Its first subscript may be negative."""
+    ADDRESS = auto()
+    """A C pointer, as the integer that it adds to a subscript of its `memory`."""
+    RESTRICT = auto()
+    POINTED_AT = auto()
+    """Some of its references are written with a pointer, which no clause would redirect."""
+    UNSIGNED = auto()
+    UNION = auto()
 
 
 class Dimension(NamedTuple):
@@ -101,6 +110,12 @@ class Symbol:
     """How to declare another of its type, such as `real(kind=wp)`."""
     declared: Span | None = None
     """The statement that gives its type; None if it is typed implicitly."""
+    memory: Symbol | None = None
+    """Of a C pointer: what it leads to."""
+    holder: Symbol | None = None
+    """Of C memory that may lie anywhere: the pointer. Its dimensions are the memory's first."""
+    slot: int | None = None
+    """Of a member of a C structure: where it lies in that structure, in bytes."""
 
     @property
     def root(self) -> Symbol:
