@@ -14,9 +14,17 @@ if TYPE_CHECKING:
 FIXED_FORM = (".f", ".for", ".ftn", ".f77", ".fpp")
 FREE_FORM = (".f90", ".f95", ".f03", ".f08", ".f18")
 FORTRAN = "naraview.frontends.fortran.reader"
+C = "naraview.frontends.c.reader"
 
-FRONT_ENDS: dict[str, str] = dict.fromkeys(FIXED_FORM + FREE_FORM, FORTRAN)
+FRONT_ENDS: dict[str, str] = {**dict.fromkeys(FIXED_FORM + FREE_FORM, FORTRAN), ".c": C}
 """For each extension, the module whose `read` is a `Reader`; it is imported on first use."""
+
+REFUSALS: dict[str, str] = {
+    **dict.fromkeys(
+        (".cc", ".cpp", ".cxx", ".c++", ".hpp"), "C++ is not read; NaraView reads Fortran and C"
+    ),
+    ".h": "a header is read through the files that include it",
+}
 
 
 class Reader(Protocol):
@@ -30,7 +38,9 @@ class Reader(Protocol):
 
 
 def extension_of(path: str) -> str:
-    return os.path.splitext(path)[1].lower()
+    """In lower case. To compilers, `.C` means C++."""
+    extension = os.path.splitext(path)[1]
+    return ".cpp" if extension == ".C" else extension.lower()
 
 
 def front_end_for(path: str) -> str | None:

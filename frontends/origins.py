@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from itertools import groupby
@@ -23,7 +23,9 @@ class Expansion:
         output: str,
         file_named: Callable[[str], SourceFile | None],
         is_stand_in: Callable[[str], bool],
+        code_of: Callable[[SourceFile], str],
     ) -> None:
+        self._code_of = cache(code_of)
         self._starts: list[int] = []
         self._lines: list[tuple[str, SourceFile, int, bool]] = []
         self._alignments: dict[int, list[tuple[int, Span]]] = {}
@@ -47,7 +49,8 @@ class Expansion:
     def _origin(self, offset: int) -> Span:
         index = bisect_right(self._starts, offset) - 1
         if index not in self._alignments:
-            self._alignments[index] = _align(*self._lines[index])
+            text, file, number, own = self._lines[index]
+            self._alignments[index] = _align(text, file, self._code_of(file), number, own)
         stretches = self._alignments[index]
         column = offset - self._starts[index]
         begin, span = stretches[max(0, bisect_right(stretches, column, key=itemgetter(0)) - 1)]
@@ -84,18 +87,25 @@ def _numbered(
             yield (file, number, False), line
 
 
-def _align(text: str, file: SourceFile, number: int, own: bool) -> list[tuple[int, Span]]:
+def _align(
+    text: str, file: SourceFile, code: str, number: int, own: bool
+) -> list[tuple[int, Span]]:
     """The columns of an output line at which stretches begin, and the source of each."""
-    source, base = file.line_text(number), file.line_starts[number - 1]
+    base = file.line_starts[number - 1]
+    source = code[base : base + len(file.line_text(number))]
     if own and source.rstrip() == text.rstrip():
         return [(0, Span(file, base, base + len(source)))]
     before, after = list(_TOKEN.finditer(source)), list(_TOKEN.finditer(text))
     if not (own and before and after) or len(before) + len(after) > _MAX_ALIGNED_TOKENS:
         return [(0, Span(file, base, base + len(source), exact=False))]
-    words = [token[0] for token in before]
-    matcher = SequenceMatcher(None, _with_macros_hidden(words, after), [t[0] for t in after], False)
+    words, output = [token[0] for token in before], [token[0] for token in after]
+    changes: Sequence[tuple[str, int, int, int, int]] = [("equal", 0, len(words), 0, len(words))]
+    if words != output:
+        changes = SequenceMatcher(
+            None, _with_macros_hidden(words, after), output, False
+        ).get_opcodes()
     stretches = []
-    for tag, low, high, first, last in matcher.get_opcodes():
+    for tag, low, high, first, last in changes:
         if tag == "equal":
             stretches += [
                 (new.start(), Span(file, base + old.start(), base + old.end()))

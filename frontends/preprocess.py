@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from naraview.frontends.library import Library
@@ -32,11 +33,15 @@ def preprocess(
     flags: Sequence[str],
     stand_in: Callable[[str], str],
     text: str | None = None,
+    sift: Callable[[str], str] = str,
+    code_of: Callable[[SourceFile], str] = lambda file: file.text,
 ) -> Expansion:
     """Expand a file, adding those that it includes to `reading.files`.
 
     `stand_in` gives the text to read in place of a missing include; its spans are those of the
     `#include` line. `text`, with the same lines and columns, is read in place of the file's own.
+    `sift` edits the raw output. `code_of` gives a file's text, at its own length, with whatever
+    must match no output blanked.
     """
     try:
         with tempfile.TemporaryDirectory(prefix="naraview-") as scratch:
@@ -45,7 +50,8 @@ def preprocess(
             for _ in range(MAX_NESTING):
                 done, output = run.execute(command, file.text if text is None else text)
                 if done:
-                    return Expansion(output, lambda name: run.open(name, reading), run.is_stand_in)
+                    named = partial(run.open, reading=reading)
+                    return Expansion(sift(output), named, run.is_stand_in, code_of)
                 run.supply_include(output, stand_in, reading)
     except OSError as error:
         raise Unreadable(f"cannot run the preprocessor: {error.strerror}") from error

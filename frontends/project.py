@@ -155,7 +155,7 @@ def _read(
     chosen = {path: front_end_for(path) for path in paths}
     readings = {path: _refusal(path) for path in paths if not chosen[path]}
     begun = 0
-    with _room_to_read():
+    with _room_to_read() as collecting:
         for front_end in dict.fromkeys(filter(None, chosen.values())):
             own = [path for path in paths if chosen[path] == front_end]
             others = [reading for reading in kept if front_end_for(reading.path) == front_end]
@@ -165,7 +165,8 @@ def _read(
                     readings[reading.path] = reading
                 else:
                     begun += 1
-                gc.collect(0)
+                if collecting:
+                    gc.collect(0)
                 if progress:
                     progress((max(begun, len(readings)) + len(readings)) // 2, len(paths))
     return readings
@@ -178,21 +179,23 @@ def _refusal(path: str) -> Reading:
     elif os.path.isdir(path):
         message = f"the folder holds no source file ({known})"
     elif os.path.exists(path):
-        message = f"the extension is none of {known}; if this is Fortran, give --form"
+        unknown = f"the extension is none of {known}; if this is Fortran, give --form"
+        message = languages.REFUSALS.get(languages.extension_of(path), unknown)
     else:
         message = "there is no such file or folder"
     return Reading(path, problems=[Problem(path, 0, message)])
 
 
 @contextmanager
-def _room_to_read() -> Iterator[None]:
+def _room_to_read() -> Iterator[bool]:
+    """Gives whether garbage may be collected; a caller with threads may have forbidden it."""
     # The limit stays raised: whoever walks the IR later recurses as deeply.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10 * MAX_OPERATORS))
     # Reading keeps millions of objects. Collecting once a file looks at each of them only once.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        yield
+        yield collecting
     finally:
         if collecting:
             gc.enable()

@@ -82,7 +82,7 @@ def _routine(declared: Declared, directives: tuple[Directive, ...]) -> Routine:
     )
     prefix = f"{scope.host.key}::" if scope.host else ""
     names = [prefix + entry_header(line)[0] for line in unit.lines if line.kind == "entry"]
-    if unit.binding and unit.binding != scope.key:
+    if unit.binding and routine.host is None:
         names.append(unit.binding)
     scope.reading.entries |= dict.fromkeys(names, routine)
     return routine

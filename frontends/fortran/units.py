@@ -16,7 +16,7 @@ _PROCEDURE = re.compile(
 )
 _OTHER_HEADER = re.compile(rf"(program|module|blockdata)({NAME})?|(submodule)\(([\w$:]+)\)({NAME})")
 _RESULT = re.compile(rf"result\(({NAME})\)")
-_BINDING = re.compile(r"bind\(c,name=(?='')")
+_BINDING = re.compile(r"\)bind\(c(?:,name=(.*?))?\)")
 _HEADER_WORDS = re.compile(r"(?:subroutine|function)[a-z_$]")
 
 
@@ -32,7 +32,7 @@ class Unit:
     result_type: tuple[Fragment, Fragment] | None = None
     """The type before FUNCTION, and any `*8` after the name."""
     binding: str | None = None
-    """The name that BIND(C) gives it."""
+    """The key under which BIND(C) makes it known."""
     parent: str | None = None
     """The module or submodule that a submodule extends."""
     headed: bool = True
@@ -71,7 +71,9 @@ def procedure_header(line: Line, text: Fragment | None = None) -> Unit | None:
     if result_type:
         unit.result_type = result_type, text.cut(found.end(2), found.start(3) - 1)
     if binding := _BINDING.search(text.code):
-        unit.binding = text.string_at(binding.end()).strip()
+        label = name if binding[1] is None else text.string_at(binding.start(1)).strip()
+        # A label that is computed is taken for one that nothing defines.
+        unit.binding = f"c:{label}" if binding[1] in (None, "''") else f"c:?{name}"
     return unit
 
 

@@ -56,7 +56,7 @@ def number(rng, names, depth=2):
 def condition(rng, names):
     signs = [".lt.", ".le.", ".eq.", ".ne.", ">", ">=", "/="]
     text = ""
-    for joint in rng.choices([".and.", ".or.", ".eqv.", ".neqv."], k=rng.randint(0, 2)) + [""]:
+    for joint in [*rng.choices([".and.", ".or.", ".eqv.", ".neqv."], k=rng.randint(0, 2)), ""]:
         left, right = number(rng, names, 1), number(rng, names, 0)
         text += rng.choice(["", ".not."]) + left + rng.choice(signs) + right + joint
     return text
@@ -253,8 +253,9 @@ SPECIFICS = {
     "box0": "class(box) x",
     "box1": "type(box) x(:)",
 }
-ACTUALS = """i k i+k 1 1_8 1.0 1d0 r d r*d i*r z abs(z) z%re z%im*2 real(z) dble(i) real(i,8) int(r,8) v v(1)
-    v(:) v(n) v+1 g g(1,:) g(n,n) g(n,1) sum(g) sum(g,1) sum(v,1) transpose(g) matmul(g,v) size(g)
+ACTUALS = """i k i+k 1 1_8 1.0 1d0 r d r*d i*r z abs(z) z%re z%im*2 real(z) dble(i) real(i,8) int(r,8)
+    v v(1) v(:) v(n) v+1
+    g g(1,:) g(n,n) g(n,1) sum(g) sum(g,1) sum(v,1) transpose(g) matmul(g,v) size(g)
     shape(g) lbound(g) lbound(g,1) lbound(g,dim=1) maxloc(v) maxloc(v,1) [r,r] v>0 any(v>0) s s(1:1)
     s//s trim(s) len(s) (1.0,1) b boxes boxes(1) boxes%w b%w box(1.0) transfer(r,i) transfer(r,n)
     merge(r,v,i>0) dot_product(v,v) huge(d) cmplx(r,r) aimag(z) count(g>0,1) half(v) half(r)"""

@@ -224,11 +224,17 @@ end
 
 def test_an_interface_is_a_promise_except_for_a_pointer_that_may_change():
     outer, given, moving = routine(INTERFACE).calls
-    assert (outer.targets, given.targets, moving.targets) == (("Outer",), (), ())
+    assert (outer.targets, given.targets, moving.targets) == (("c:Outer",), (), ())
     for call in (outer, given):
         assert call.interface.pure
         assert call.interface.parameters == (("x", Trait.INTENT_IN), ("y", Trait.INTENT_OUT))
     assert moving.interface is None
+
+
+def test_a_c_name_leads_to_the_routine_that_takes_it():
+    project = read(f'{INTERFACE}subroutine other(x, y) bind(c, name="Outer")\nend')
+    caller, callee = project.routines
+    assert project.definitions(caller.calls[0].targets[0], caller) == (callee,)
 
 
 def test_a_submodule_supplies_the_body():
