@@ -10,6 +10,7 @@ from functools import cached_property
 from naraview.analysis import openmp
 from naraview.analysis.audit import audit
 from naraview.analysis.dependence.callers import Callers
+from naraview.analysis.dependence.inputs import Inputs
 from naraview.analysis.dependence.judge import Judge, verdict_of
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Naming, Rewriting
@@ -44,7 +45,7 @@ class Analysis:
         self.callers = Callers(project, self.effects)
         overlaps = Overlaps(self.effects, self.callers)
         liveness = Liveness(project, self.effects, self.callers, overlaps)
-        self._judge = Judge(self.effects, liveness, overlaps)
+        self._judge = Judge(self.effects, liveness, overlaps, Inputs(self.effects, self.callers))
         self.ordering = Ordering(self.effects, liveness, overlaps)
         self.work = Work(self._callees, self.callers)
 

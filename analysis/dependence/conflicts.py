@@ -6,6 +6,7 @@ from functools import cached_property
 from naraview.analysis.dependence.pairing import Fits, Meeting, Pairing
 from naraview.analysis.dependence.strides import separates, stride_guards
 from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.effects.boxes import suppliers
 from naraview.analysis.effects.cover import Gap, gap_of, may_meet
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import inherited_rank, pointer_of
@@ -36,6 +37,10 @@ class Conflicts:
     def reads(self) -> list[Access]:
         """The first of those that are alike, as it is the least likely to be covered."""
         return _distinct([access for access in self.accesses if not access.write])
+
+    @cached_property
+    def suppliers(self) -> list[Access]:
+        return suppliers(self.accesses)
 
     def pairs(self) -> Iterator[tuple[Access, Access]]:
         """A source and a sink: anti dependences first, as they tell of a temporary best."""
@@ -114,14 +119,14 @@ class Conflicts:
         if read not in self._gaps:
             trial = self._trial
             floor = trial.loop.head.depth
-            self._gaps[read] = gap_of(read, self.all_writes, floor, trial.solver, trial.stated)
+            self._gaps[read] = gap_of(read, self.suppliers, floor, trial.solver, trial.stated)
         return self._gaps[read]
 
     def exposed_meeting(
-        self, gap: Gap, write: Access, read_first: bool, fits: Fits
+        self, gap: Gap, write: Access, read_first: bool, pairing: Pairing, fits: Fits
     ) -> Meeting | None:
         """Of a write with the part of another iteration's read that is not covered."""
-        pairing, read = self._trial.pairing, gap.read
+        read = gap.read
         if read_first:
             meeting = self.meet(read, write, pairing, fits, (gap.condition, ()))
         else:

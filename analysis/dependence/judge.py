@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from naraview.analysis.dependence.inputs import Inputs
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.dependence.sharing import examine_other_names, examine_overruns
-from naraview.analysis.dependence.trial import Findings, Trial
+from naraview.analysis.dependence.trial import WHOLE_PROGRAM, Findings, Trial
 from naraview.analysis.dependence.variables import examine
 from naraview.analysis.effects.program import Effects
 from naraview.analysis.effects.records import Event, LoopRun
@@ -14,7 +15,7 @@ from naraview.analysis.effects.scope import DEAD
 from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, is_dummy_of
 from naraview.analysis.htg import Node
 from naraview.analysis.knowledge.facts import Fact
-from naraview.analysis.symbolic.formulas import Formula
+from naraview.analysis.symbolic.formulas import Condition, Formula
 from naraview.analysis.symbolic.solver import Answer, WorkLimit
 from naraview.analysis.verdict import Reason, Remedy, Verdict
 from naraview.frontends import ir
@@ -44,7 +45,10 @@ def reason_for(event: Event) -> Reason:
 
 
 class Judge:
-    def __init__(self, effects: Effects, liveness: Liveness, overlaps: Overlaps) -> None:
+    def __init__(
+        self, effects: Effects, liveness: Liveness, overlaps: Overlaps, inputs: Inputs
+    ) -> None:
+        self._inputs = inputs
         self._effects = effects
         self._liveness = liveness
         self._overlaps = overlaps
@@ -54,6 +58,11 @@ class Judge:
         run = self._effects.run(node.routine)
         loop = run.loops[node]
         plain = self._try(run, loop, (), thorough)
+        if _may_rest_on_inputs(plain) and (given := self._inputs.of(run, loop)):
+            found = self._try(run, loop, (), thorough, given)
+            if verdict_of(found).approved:
+                found.assumptions.append(WHOLE_PROGRAM)
+                return found
         if not facts or verdict_of(plain) is Verdict.PARALLEL:
             return plain
         needed = list(facts)
@@ -67,8 +76,10 @@ class Judge:
         found.assumptions += [fact.text for fact in needed]
         return found
 
-    def _try(self, run: Run, loop: LoopRun, facts: Sequence[Fact], thorough: bool) -> Findings:
-        trial = Trial(run, loop, facts)
+    def _try(
+        self, run: Run, loop: LoopRun, facts: Sequence[Fact], thorough: bool, given: Condition = ()
+    ) -> Findings:
+        trial = Trial(run, loop, facts, given)
         findings = trial.findings
         try:
             _examine_control(trial)
@@ -95,7 +106,11 @@ class Judge:
             reasons = findings.obstacles if event.kind == "order" else findings.doubts
             if event.kind == "unreadable" and not event.origin:
                 findings.is_unreadable = True
-            elif len(reasons) >= MAX_REASONS or (DEAD in event.condition and not trial.is_dead) or (answer := trial.pairing.solve(event.condition[given:])) is Answer.NEVER:
+            elif (
+                len(reasons) >= MAX_REASONS
+                or (DEAD in event.condition and not trial.is_dead)
+                or (answer := trial.pairing.solve(event.condition[given:])) is Answer.NEVER
+            ):
                 continue
             elif answer is Answer.UNSURE:
                 reasons = findings.doubts
@@ -123,6 +138,13 @@ class Judge:
         routine = run.scope.routine
         if any(is_dummy_of(routine, root) for root in roots):
             findings.assumptions.append(DUMMIES_APART)
+
+
+def _may_rest_on_inputs(findings: Findings) -> bool:
+    """Whether all that blocks is on arrays, at some values of the routine's inputs."""
+    blocking = [d.witness for d in findings.dependences if not d.removable]
+    is_open = not (findings.obstacles or findings.doubts)
+    return is_open and bool(blocking) and all(witness and witness.element for witness in blocking)
 
 
 def _outcome(findings: Findings) -> object:

@@ -2,6 +2,7 @@
 
 from naraview.analysis.dependence.callers import Callers
 from naraview.analysis.dependence.overlaps import Overlaps
+from naraview.analysis.effects.boxes import suppliers
 from naraview.analysis.effects.cover import gap_of
 from naraview.analysis.effects.footprints import outlives
 from naraview.analysis.effects.program import Effects
@@ -90,7 +91,7 @@ class Liveness:
         """Whether an iteration may read what it has not written."""
         if (loop, root) not in self._read_first:
             accesses = list(run.touching(root, loop.first, loop.last))
-            writes = [access for access in accesses if access.write]
+            writes = suppliers(accesses)
             reads = (access for access in accesses if not access.write)
             gaps = (gap_of(read, writes, loop.head.depth, solver) for read in reads)
             self._read_first[loop, root] = any(gaps)

@@ -48,6 +48,8 @@ class Rewriting:
         if atom in self._atoms or not (isinstance(atom, Term) and is_defined(atom)):
             return self._atoms.get(atom)
         arguments = [self.poly(argument) for argument in atom.arguments]
+        if atom.operator == "floor" and (arguments[0] or ZERO).constant is None:
+            return None  # neither language has it
         test = self.formula(atom.test)
         if test is None or None in arguments:
             return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ class Pairing:
         self.relation = relation
         self.apart: set[str] = set()
         """Names of pointers that the user says have a target each."""
+        self._wants_witnesses = False
         self._given = given
         self._floor = floor
         self._renamed: dict[Access, tuple[Poly, ...]] = {}
@@ -69,6 +71,13 @@ class Pairing:
         pairing = cls(solver, context, len(entry.condition), entry.depth, (at_least(gap.poly),))
         pairing.later.add(loop.count, loop.count.poly + gap.poly + 1)
         pairing.gap = gap
+        return pairing
+
+    @cached_property
+    def witnessing(self) -> Pairing:
+        """The same test, except that it passes over the pairs that could give no witness."""
+        pairing = copy(self)
+        pairing._wants_witnesses = True
         return pairing
 
     @cached_property
@@ -147,6 +156,10 @@ class Pairing:
     ) -> Meeting | None:
         if touch is None:
             return None
+        cause = _unfollowed(touch.differences)
+        can_show = touch.exact and source.shown and sink.shown and not cause
+        if self._wants_witnesses and not can_show:
+            return None
         self.renamed(sink)
         goals = (
             *touch.condition,
@@ -155,21 +168,17 @@ class Pairing:
             *narrowed[0],
             *self.later.condition(sink.condition[self._given :] + narrowed[1]),
         )
-        answer = self.solve(goals)
+        is_curved = any(len(monomial) > 1 for poly in touch.differences for monomial, _ in poly)
+        answer = self.solve(goals, briefly=is_curved and cause is not None)
         if answer is Answer.NEVER:
             return None
-        cause = _unfollowed(touch.differences)
-        if (
-            not isinstance(answer, Point)
-            or cause
-            or not (touch.exact and source.shown and sink.shown)
-        ):
+        if not (isinstance(answer, Point) and can_show):
             return Meeting(source, sink, None, goals, cause)
         return self._within_bounds(Meeting(source, sink, answer, goals))
 
-    def solve(self, goals: Condition) -> Point | Answer:
+    def solve(self, goals: Condition, briefly: bool = False) -> Point | Answer:
         if goals not in self._answers:
-            self._answers[goals] = self.solver.solve(goals, self.context, self.gap)
+            self._answers[goals] = self.solver.solve(goals, self.context, self.gap, briefly)
         return self._answers[goals]
 
     def _within_bounds(self, meeting: Meeting) -> Meeting | None:
@@ -180,7 +189,9 @@ class Pairing:
         limits = (*in_bounds(source), *self.later.condition(in_bounds(sink)), *outer)
         if all(map(point.holds, limits)):
             return meeting
-        answer = self.solve(goals + limits)
+        answer = self.solve(
+            goals + limits, briefly=any(len(m) > 1 for s in source.subscripts for m, _ in s)
+        )
         if isinstance(answer, Point):
             return Meeting(source, sink, answer, goals + limits)
         # Where an access is never in bounds, the source has shown that bounds mean nothing.

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.liveness import Liveness
-from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.dependence.pairing import Meeting
+from naraview.analysis.dependence.trial import WHOLE_PROGRAM, Trial
+from naraview.analysis.effects.boxes import coalesced
 from naraview.analysis.effects.cover import Gap, gap_of
 from naraview.analysis.effects.places import whole_place
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.runs import END
 from naraview.analysis.effects.storage import (
+    OUTSIDE,
     family,
     inherited_rank,
     is_global,
@@ -39,6 +42,8 @@ class Privacy(NamedTuple):
     """Empty if copies will not do."""
     why_not: str = ""
     certain: bool = True
+    meeting: Meeting | None = None
+    """With a read that takes its value from before the iteration."""
 
 
 def bar_to_copies(trial: Trial, root: Symbol, accesses: list[Access]) -> str | None:
@@ -63,18 +68,22 @@ def bar_to_copies(trial: Trial, root: Symbol, accesses: list[Access]) -> str | N
 def privacy_of(trial: Trial, liveness: Liveness, root: Symbol, conflicts: Conflicts) -> Privacy:
     accesses, fits = conflicts.accesses, trial.columns.fit
     if bar := bar_to_copies(trial, root, accesses):
-        return Privacy(why_not=bar, certain=Trait.UNSEEN not in root.traits)
+        return Privacy(
+            why_not=bar, certain=Trait.UNSEEN not in root.traits and OUTSIDE.name not in bar
+        )
     keeps_entry_value = False
     for read in (*conflicts.reads, *_implied_shape_reads(accesses)):
         if gap := conflicts.gap(read):
             keeps_entry_value = True
             for write in conflicts.writes:
                 for read_first in (False, True):
-                    if meeting := conflicts.exposed_meeting(gap, write, read_first, fits):
-                        return Privacy(certain=bool(meeting.point))
+                    if meeting := conflicts.exposed_meeting(
+                        gap, write, read_first, trial.pairing, fits
+                    ):
+                        return Privacy(certain=bool(meeting.point), meeting=meeting)
     is_live = liveness.after_loop(trial.run, trial.loop, root)
     if not is_live and liveness.rests_on_callers(trial.run, root):
-        trial.findings.assumptions.append("the given sources are the whole program")
+        trial.findings.assumptions.append(WHOLE_PROGRAM)
     if any(access.by_callee for access in accesses):
         return _thread_privacy(trial, root, keeps_entry_value or is_live)
     if not is_live:
@@ -111,8 +120,9 @@ def _last_privacy(trial: Trial, root: Symbol, conflicts: Conflicts, copies_in: b
     why_not = "it may be read after the loop, and the last iteration does not always set it"
     if loop.count.last is None or any(is_shape(write.symbol) for write in conflicts.writes):
         return Privacy(why_not=why_not)
-    for write in conflicts.writes:
-        if gap := _left_by_last_iteration(trial, conflicts, write):
+    writes = coalesced(conflicts.all_writes)
+    for write in writes:
+        if not write.echo and (gap := _left_by_last_iteration(trial, writes, write)):
             left = trial.solver.solve(write.condition + gap.condition, trial.stated)
             if left is not Answer.NEVER:
                 is_shown = isinstance(left, Point) and write.shown and not gap.doubtful
@@ -127,17 +137,17 @@ def _last_privacy(trial: Trial, root: Symbol, conflicts: Conflicts, copies_in: b
         condition=loop.head.condition + limits,
         counts=loop.head.counts + counts,
     )
-    copies_in = copies_in or bool(_left_by_last_iteration(trial, conflicts, whole))
+    copies_in = copies_in or bool(_left_by_last_iteration(trial, writes, whole))
     return Privacy(("firstprivate", "lastprivate") if copies_in else ("lastprivate",))
 
 
-def _left_by_last_iteration(trial: Trial, conflicts: Conflicts, access: Access) -> Gap | None:
+def _left_by_last_iteration(trial: Trial, writes: list[Access], access: Access) -> Gap | None:
     loop = trial.loop
     assert loop.count.last is not None
     afterwards = replace(access, order=END, depth=loop.entry.depth)
     return gap_of(
         afterwards,
-        conflicts.all_writes,
+        writes,
         loop.entry.depth,
         trial.solver,
         trial.stated,

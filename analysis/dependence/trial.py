@@ -17,15 +17,17 @@ from naraview.analysis.effects.runs import Run
 from naraview.analysis.effects.scope import DEAD
 from naraview.analysis.effects.storage import family
 from naraview.analysis.knowledge.facts import Fact
-from naraview.analysis.symbolic.arithmetic import relate
+from naraview.analysis.symbolic.arithmetic import relate, truth
 from naraview.analysis.symbolic.formulas import Condition, Formula, Relation, all_of, any_of
 from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.symbolic.solver import Solver
 from naraview.analysis.verdict import Dependence, Reason, Remedy
 from naraview.frontends.ir import Symbol, Type
 
-MAX_STEPS = 6000
+MAX_STEPS = 3000
 """Of the solver, for one loop: a few seconds."""
+
+WHOLE_PROGRAM = "the given sources are the whole program"
 
 _RELATIONS: dict[type, tuple[int, int, Relation]] = {
     ast.GtE: (1, 0, ">="),
@@ -60,7 +62,9 @@ class Findings:
 
 
 class Trial:
-    def __init__(self, run: Run, loop: LoopRun, facts: Sequence[Fact] = ()) -> None:
+    def __init__(
+        self, run: Run, loop: LoopRun, facts: Sequence[Fact] = (), given: Condition = ()
+    ) -> None:
         self.run = run
         self.loop = loop
         self.facts = facts
@@ -69,7 +73,7 @@ class Trial:
         self.syntax = SYNTAXES[loop.node.span.file.language]
         self.solver = Solver(MAX_STEPS)
         self.is_dead = bool(loop.entry.deaths)
-        self.stated: Condition = tuple(self._apply_facts())
+        self.stated: Condition = (*given, *self._apply_facts())
         self.context = loop.entry.condition + self.stated
         self.pairing = self.pairing_under(())
         self._accesses: dict[Symbol, list[Access]] = {}
@@ -128,7 +132,10 @@ class Trial:
         if isinstance(test, ast.BoolOp):
             parts = [self._formula(part) for part in test.values]
             return all_of(parts) if isinstance(test.op, ast.And) else any_of(parts)
-        assert isinstance(test, ast.Compare)
+        if isinstance(test, ast.UnaryOp):
+            return self._formula(test.operand).negation
+        if not isinstance(test, ast.Compare):
+            return truth(self._value(test, Type.LOGICAL))
         sides = pairwise([self._poly(side) for side in (test.left, *test.comparators)])
         rules = [_RELATIONS[type(operator)] for operator in test.ops]
         return all_of(
@@ -147,7 +154,10 @@ class Trial:
                 if isinstance(operator, ast.Mult):
                     return left * right
                 return left + right if isinstance(operator, ast.Add) else left - right
+        return self._value(node, Type.INTEGER)
+
+    def _value(self, node: ast.expr, wanted: Type) -> Poly:
         symbol = self.find(".".join(part[1:] for part in ast.unparse(node).split(".")))
-        if symbol is None or symbol.dimensions or symbol.type is not Type.INTEGER:
+        if symbol is None or symbol.dimensions or symbol.type is not wanted:
             raise KeyError(node)
         return self.naming.value(symbol)

@@ -1,6 +1,7 @@
 """What one variable that a loop writes means for its verdict."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.liveness import Liveness
@@ -13,7 +14,8 @@ from naraview.analysis.effects.records import Access
 from naraview.analysis.verdict import Reason, Remedy
 from naraview.frontends.ir import Symbol, Trait, Type
 
-MAX_VAGUE = 30
+MAX_VAGUE = 6
+"""Pairs that are tried in vain for a witness of one kind."""
 
 
 def examine(trial: Trial, liveness: Liveness, root: Symbol) -> None:
@@ -34,7 +36,7 @@ def examine(trial: Trial, liveness: Liveness, root: Symbol) -> None:
         findings.guards += guard
     elif remedy := _reduction(trial, root, accesses) or _induction(trial, root, accesses):
         remedies = [remedy]
-        carried = next(_flows(trial, conflicts), carried)
+        carried = (_first_shown(_flows(trial, conflicts)) or [carried])[0]
     else:
         privacy = privacy_of(trial, liveness, root, conflicts)
         if not privacy.kinds:
@@ -86,57 +88,45 @@ def _induction(trial: Trial, root: Symbol, accesses: list[Access]) -> Remedy | N
     return Remedy("induction", trial.naming.name(root), step=text)
 
 
-def _flows(trial: Trial, conflicts: Conflicts) -> Iterator[Meeting]:
-    return filter(None, _exposed_flows(trial, conflicts))
-
-
-def _exposed_flows(trial: Trial, conflicts: Conflicts) -> Iterator[Meeting | None]:
+def _flows(trial: Trial, conflicts: Conflicts) -> Iterator[Meeting | None]:
     """A read that its own iteration supplies takes nothing from another."""
-    fits = trial.columns.may_fit
+    pairing, fits = trial.pairing.witnessing, trial.columns.may_fit
     for read in conflicts.reads:
         for write in conflicts.writes[::-1]:
-            if conflicts.meet(write, read, trial.pairing, fits) and (gap := conflicts.gap(read)):
-                yield conflicts.exposed_meeting(gap, write, False, fits)
-            else:
-                yield None
+            if meeting := conflicts.meet(write, read, pairing, fits):
+                if not meeting.point:
+                    yield meeting
+                elif gap := conflicts.gap(read):
+                    yield conflicts.exposed_meeting(gap, write, False, pairing, fits)
+                else:
+                    break
 
 
-def _first_shown(meetings: Iterable[Meeting | None], vague: list[Meeting]) -> list[Meeting]:
-    """Those that come before it are added to `vague`."""
-    for meeting in filter(None, meetings):
-        if meeting.point:
-            return [meeting]
-        vague.append(meeting)
-        if len(vague) > MAX_VAGUE:
-            break
-    return []
+def _first_shown(meetings: Iterable[Meeting | None]) -> list[Meeting]:
+    shown = (meeting for meeting in islice(filter(None, meetings), MAX_VAGUE) if meeting.point)
+    return list(islice(shown, 1))
 
 
 def _block(
     trial: Trial, root: Symbol, conflicts: Conflicts, privacy: Privacy, carried: Meeting
 ) -> None:
-    findings, pairing, fits = trial.findings, trial.pairing, trial.columns.may_fit
-    reads, writes = conflicts.reads, conflicts.writes
-    vague: list[Meeting] = []
-    shown = _first_shown(_exposed_flows(trial, conflicts), vague)
-    certain = privacy.certain or bool(shown)
-    for sources in (reads[::-1], writes):
-        meetings = (conflicts.meet(a, b, pairing, fits) for a in sources for b in writes)
-        shown += _first_shown(meetings, vague)
-    name = trial.naming.name(root)
-    if not shown and not vague and carried.point and certain:
-        shown = [carried]
-    if not (shown and certain):
-        doubt = doubt_of((vague or [carried])[0], trial.naming)
-        if shown and not (vague and vague[0].cause):
-            line = shown[0].sink.span.line
-            doubt = Reason(
-                line, f"it is not known whether each iteration sets all of {name} that is used"
-            )
+    findings, pairing, fits = trial.findings, trial.pairing.witnessing, trial.columns.may_fit
+    name, shown = trial.naming.name(root), _first_shown(_flows(trial, conflicts))
+    if privacy.why_not and privacy.certain and not shown:
+        note = Reason(carried.sink.span.line, f"{name} cannot be private: {privacy.why_not}")
+    else:
+        note = None
+    for sources in (conflicts.reads[::-1], conflicts.writes) if shown or privacy.certain else ():
+        pairs = ((source, sink) for source in sources for sink in conflicts.writes)
+        shown += _first_shown(conflicts.meet(*pair, pairing, fits) for pair in pairs)
+    suspect = privacy.meeting or carried
+    if not shown and suspect.point and privacy.certain:
+        shown = [suspect]
+    if shown:
+        findings.notes += filter(None, [note])
+    else:
+        doubt = doubt_of(suspect, trial.naming, is_covered_in_part=not privacy.certain)
         findings.doubts.append(doubt)
         findings.doubted[doubt] = root
-        shown = [meeting._replace(point=None) for meeting in (vague or [carried])[:1]]
-    elif privacy.why_not and not any(m.source.write and not m.sink.write for m in shown):
-        line = shown[0].sink.span.line
-        findings.notes.append(Reason(line, f"{name} cannot be private: {privacy.why_not}"))
+        shown = [suspect._replace(point=None)]
     findings.dependences += [dependence_of(m, trial.run, trial.naming, pairing) for m in shown]

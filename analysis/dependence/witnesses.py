@@ -56,7 +56,7 @@ def _indices(
     return indices
 
 
-def doubt_of(meeting: Meeting, naming: Naming) -> Reason:
+def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False) -> Reason:
     """What is unseen, and what would settle it."""
     source, sink, _, _, cause = meeting
     name, other = _variable(source, naming), _variable(sink, naming)
@@ -77,6 +77,9 @@ def doubt_of(meeting: Meeting, naming: Naming) -> Reason:
         return Reason(line, f"two pointers {name} may have one target; if not, --assume '{fact}'")
     if not vague.shown:
         return Reason(line, f"it is not known which parts of {name} this line touches")
+    if is_covered_in_part:
+        message = f"it is not known whether each iteration sets all of {name} that is needed"
+        return Reason(sink.span.line, message)
     return Reason(line, f"the subscripts of {name} are too hard to compare")
 
 

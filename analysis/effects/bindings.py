@@ -14,7 +14,7 @@ from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access, Bounds, Event
 from naraview.analysis.effects.scope import NEVER, hidden
 from naraview.analysis.effects.storage import can_reshape, is_dummy_of, rebase
-from naraview.analysis.symbolic.arithmetic import at_least
+from naraview.analysis.symbolic.arithmetic import at_least, floor
 from naraview.analysis.symbolic.atoms import Count, Hidden, Input, is_tracked, term
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Known
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Atom, Poly, number
@@ -108,6 +108,15 @@ class Binding:
         element = None
         if rank and len(own) == rank and is_alike and not place.partial:
             element = association.element_of(place, dummy, own, bounds)
+        elif rank == 1 == len(own) and sizes[0] and sizes[1] and not (is_text or place.partial):
+            # A complex array seen as a real one, or the other way round.
+            part = Count(number(max(0, sizes[0] - 1) // sizes[1]))
+            steps = floor((own[0] - bounds[0].lower) * sizes[0], number(sizes[1])) + part.poly
+            if max(sizes) % min(sizes) == 0:
+                element = association.element_of(place, dummy, (steps,), (Bounds(ZERO, None),))
+                access.counts += (part,)
+                access.condition += (at_least(part.poly), at_least(part.last or ZERO, part.poly))
+                access.sure &= sizes[0] > sizes[1]
         if element is None:
             is_exact = len(own) < rank or (not rank and is_alike)
             is_within = is_exact or (not rank and is_text)
@@ -126,6 +135,7 @@ class Binding:
         access.spills |= element.spills
         access.sure &= not place.partial
         access.span = place.span
+        access.update = access.update if is_alike else None
         access.by_callee = False
         return access
 

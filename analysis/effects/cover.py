@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from naraview.analysis.effects.extents import in_bounds
+from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.storage import is_part
+from naraview.analysis.effects.storage import inherited_rank, is_part
 from naraview.analysis.symbolic.arithmetic import at_most, equal, free_atoms, quotient
 from naraview.analysis.symbolic.atoms import Count, Term
 from naraview.analysis.symbolic.elimination import for_some
@@ -52,7 +52,9 @@ class Gap:
             clause, own = self.clause(write, twins), {count.twin for count in twins}
             data = [a for a in free_atoms(*clause.polys()) if isinstance(a, Term)]
             if any(not atom.support.isdisjoint(own) for atom in data):
-                self.doubtful |= any(s.depends_on(twins.keys()) and _is_indirect(s) for s in write.subscripts)
+                self.doubtful |= any(
+                    s.depends_on(twins.keys()) and _is_indirect(s) for s in write.subscripts
+                )
                 continue  # other data leave the gap open
             covered = for_some(own, clause)
             self.doubtful |= covered is None
@@ -85,7 +87,7 @@ class Gap:
     def clause(self, write: Access, pins: Pins) -> Formula:
         read, pins = self.read, {**self.fixed, **pins}
         there = Substitution({c: value for c, value in pins.items() if value != c.poly})
-        pairs = zip(write.subscripts, read.subscripts, strict=False)
+        pairs = _aligned(write, read)
         meets = all_of(equal(there.poly(ours), theirs) for ours, theirs in pairs)
         if meets is FALSE:
             return FALSE
@@ -123,7 +125,7 @@ class Gap:
         # Twins keep the write's counts apart from the read's, which may be the same atoms.
         unknown: dict[Atom, Count] = {count.twin: count for count in counts}
         apart = Substitution({**self.fixed, **start, **{c: c.twin.poly for c in counts}})
-        pairs = zip(write.subscripts, self.read.subscripts, strict=False)
+        pairs = _aligned(write, self.read)
         equations = [theirs - apart.poly(ours) for ours, theirs in pairs]
         while step := _solve_one(equations, unknown):
             twin, value, is_exact = step
@@ -133,6 +135,21 @@ class Gap:
             solved = Substitution({count.twin: value})
             equations = [solved.poly(equation) for equation in equations]
         return pins, list(unknown.values())
+
+
+def _aligned(write: Access, read: Access) -> list[tuple[Poly, Poly]]:
+    """What must be equal. A callee that sees an array as one column goes by offsets."""
+    pairs = list(zip(write.subscripts, read.subscripts, strict=False))
+    if (
+        (write.spills or read.spills)
+        and write.symbol is read.symbol
+        and inner_axes(write)
+        and inner_axes(read)
+    ):
+        extents = [write.bounds[axis].extent for axis in inner_axes(write)]
+        if all(extent and extent.constant for extent in extents):
+            return [*pairs[: inherited_rank(write.symbol)], (offset_of(write), offset_of(read))]
+    return pairs
 
 
 def _is_idle(count: Count, write: Access) -> bool:

@@ -53,21 +53,22 @@ def overruns(access: Access, axis: int) -> bool:
 @lru_cache(maxsize=4096)
 def _overruns(subscript: Poly, bounds: Bounds, counts: tuple[Count, ...]) -> bool:
     lowest, highest, extent = least(subscript, counts), greatest(subscript, counts), bounds.extent
-    if lowest is not None and _is_excess(bounds.lower - lowest, extent):
+    if lowest is not None and _is_excess(bounds.lower - lowest, bounds):
         return True
     if bounds.upper is None:
         return False
     if extent == ONE:
         return subscript != bounds.lower
-    return highest is not None and _is_excess(highest - bounds.upper, extent)
+    return highest is not None and _is_excess(highest - bounds.upper, bounds)
 
 
-def _is_excess(excess: Poly, extent: Poly | None) -> bool:
+def _is_excess(excess: Poly, bounds: Bounds) -> bool:
     """Positive, or growing with the extent itself, as `n*m - n` does."""
     if excess.constant is not None:
         return excess.offset > 0
     monomial, scale = max(excess, key=lambda part: len(part[0]))
-    return scale > 0 and extent is not None and not set(monomial).isdisjoint(extent.atoms())
+    sizes = set((bounds.upper or ZERO).atoms()) - set(bounds.lower.atoms())
+    return scale > 0 and not sizes.isdisjoint(monomial)
 
 
 def in_bounds(access: Access) -> Condition:

@@ -282,6 +282,8 @@ class Reader:
 
     def _current_bounds(self, symbol: Symbol, picked: list[Poly]) -> tuple[Bounds, ...]:
         shape = self.scope.value(self.state, shape_of(symbol))
+        if isinstance(made := shape.atom, Term) and made.operator == "shape" and not picked:
+            return tuple(map(Bounds, made.arguments[::2], made.arguments[1::2]))
         is_as_on_entry = not picked and shape == self.scope.input(shape_of(symbol))
 
         def bound(end: str, axis: int) -> Poly:

@@ -15,7 +15,7 @@ from naraview.analysis.effects.scope import hidden
 from naraview.analysis.effects.sites import CallSite
 from naraview.analysis.effects.storage import EVERYTHING, inherited_rank, pointer_of, shape_of
 from naraview.analysis.htg import Node
-from naraview.analysis.symbolic.atoms import is_tracked
+from naraview.analysis.symbolic.atoms import is_tracked, term
 from naraview.analysis.symbolic.polynomials import Poly
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
@@ -174,6 +174,10 @@ class Recorder(Reader):
                 self.note_shape_read(place)
             self.write(_shape_place(place))
             self.write(_all_of(place))
+            ends = [end for axis in place.ranges for end in axis[:2] if end is not None]
+            is_given = ends and not (target.whole or statement.writes or _holder(place))
+            if statement.action == "allocate" and is_given:
+                self.state.values[shape_of(target.symbol)] = term("shape", *ends)
         for ref in statement.writes:
             self.write(self.place(ref), sure=ref.type is ir.Type.INTEGER)
 

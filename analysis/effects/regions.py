@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
+from naraview.analysis.effects.boxes import coalesced, suppliers
 from naraview.analysis.effects.cover import gap_of
 from naraview.analysis.effects.extents import inner_axes, inside, overruns
 from naraview.analysis.effects.footprints import Footprint, outlives
@@ -11,10 +12,9 @@ from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access, Event, State
 from naraview.analysis.effects.runs import Run
 from naraview.analysis.effects.scope import DEAD
-from naraview.analysis.symbolic.arithmetic import at_least, at_most, free_atoms
+from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input
 from naraview.analysis.symbolic.formulas import Condition
-from naraview.analysis.symbolic.polynomials import number
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.frontends.ir import Symbol
 
@@ -26,8 +26,6 @@ MAX_CONDITION_SIZE = 120
 MAX_EVENTS = 4
 MAX_STEPS = 300
 
-Box = tuple[tuple[int, int], ...]
-
 
 def regions_of(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
     """The reads of what the routine was given, then the writes."""
@@ -38,13 +36,13 @@ def regions_of(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
     accesses = [access for access in seen if DEAD not in access.condition]
     writes = [access for access in accesses if access.write]
     try:
-        reads = _exposed(accesses, writes)
+        reads = _exposed(accesses, suppliers(accesses))
     except WorkLimit:
         reads = [replace(access, shown=False) for access in accesses if not access.write]
     is_update = len({access.update for access in accesses}) == 1 and not is_cut
     regions = []
     for write, group in ((False, reads), (True, writes)):
-        boxes = _coalesced([a for a in group if not write or outlives(a.symbol, run.root.routine)])
+        boxes = coalesced([a for a in group if not write or outlives(a.symbol, run.root.routine)])
         regions += [_exported(access, is_update) for access in boxes[:MAX_REGIONS]]
         if is_cut or len(boxes) > MAX_REGIONS:
             regions += [hull for hull in hulls(run, footprint, root) if hull.write == write]
@@ -104,46 +102,6 @@ def _affordable(condition: Condition, counts: tuple[Count, ...] = ()) -> Conditi
     if sum([formula.size for formula in condition]) <= MAX_CONDITION_SIZE:
         return condition
     return tuple(f for f in condition if f.size == 1 and not f.support.isdisjoint(counts))
-
-
-def _coalesced(accesses: list[Access]) -> list[Access]:
-    """Neighbouring elements that are touched under one condition become one range."""
-    groups: dict[object, list[Access]] = {}
-    for access in accesses:
-        pattern = tuple([subscript.varying for subscript in access.subscripts])
-        flags = (access.sure, access.shown, access.spills, access.by_callee, access.echo)
-        groups.setdefault((access.symbol, pattern, access.condition, flags), []).append(access)
-    return [
-        _spread(group[0], box)
-        for group in groups.values()
-        for box in _boxes({tuple([(s.offset, s.offset) for s in a.subscripts]) for a in group})
-    ]
-
-
-def _boxes(points: set[Box]) -> list[Box]:
-    boxes = list(points)
-    for axis in range(len(boxes[0])):
-        runs: list[Box] = []
-        for box in sorted(boxes, key=lambda box: (box[:axis], box[axis + 1 :], box[axis])):
-            low = runs[-1][axis][0] if runs else 0
-            if runs and runs[-1] == (*box[:axis], (low, box[axis][0] - 1), *box[axis + 1 :]):
-                runs[-1] = (*box[:axis], (low, box[axis][1]), *box[axis + 1 :])
-            else:
-                runs.append(box)
-        boxes = runs
-    return boxes
-
-
-def _spread(access: Access, box: Box) -> Access:
-    subscripts, counts, condition = [], access.counts, access.condition
-    for subscript, (low, high) in zip(access.subscripts, box, strict=True):
-        subscripts.append(subscript.varying + low)
-        if high > low:
-            count = Count(number(high - low))
-            subscripts[-1] += count.poly
-            counts += (count,)
-            condition += (at_least(count.poly), at_most(count.poly, high - low))
-    return replace(access, subscripts=tuple(subscripts), counts=counts, condition=condition)
 
 
 def events_of(run: Run) -> list[Event]:

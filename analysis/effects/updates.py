@@ -18,7 +18,7 @@ def updates_in(statement: ir.Statement) -> dict[ir.Ref, str]:
     if isinstance(statement, ir.Assign):
         return _accumulation(statement)
     if isinstance(statement, ir.If):
-        return _running_extreme(statement)
+        return _running_extreme(statement) or _raised_flag(statement)
     return {}
 
 
@@ -76,6 +76,26 @@ def _running_extreme(statement: ir.If) -> dict[ir.Ref, str]:
                 is_accumulator = isinstance(best, ir.Ref) and same_value(best, target)
                 if is_accumulator and isinstance(best, ir.Ref) and same_value(candidate, value):
                     return {} if target.part is not None else {best: operator, target: operator}
+    return {}
+
+
+def _raised_flag(statement: ir.If) -> dict[ir.Ref, str]:
+    """`if (.not. found) found = .true.`"""
+    match statement:
+        case ir.If(
+            arms=(
+                ir.Arm(
+                    condition=ir.Operation(operator="not", operands=(ir.Ref() as tested,)),
+                    body=(
+                        ir.Assign(
+                            label=None, mask=None, target=target, value=ir.Constant(value=True)
+                        ),
+                    ),
+                ),
+            ),
+            otherwise=(),
+        ) if target.type is Type.LOGICAL and same_value(tested, target):
+            return {tested: "or"}
     return {}
 
 

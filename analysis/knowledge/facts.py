@@ -14,19 +14,29 @@ from naraview.frontends.project import Project
 from naraview.frontends.source import Problem, Span
 
 _FORMS = (
-    "noalias(p, q), unique(idx), pure(f), a comparison such as n >= 1, "
+    "noalias(p, q), unique(idx), pure(f), a condition such as n >= 1, "
     "or f(x, n) reads n writes x(1:n)"
 )
 _SCOPED = re.compile(r"in\s+([\w$]+)\s*:\s*(.*)", re.IGNORECASE | re.DOTALL)
 _NAMED = re.compile(r"(noalias|unique|pure)\s*\(([\w\s,%.$]+)\)", re.IGNORECASE)
 _SPELLINGS = {
-    ".lt.": "<", ".le.": "<=", ".gt.": ">", ".ge.": ">=", ".eq.": "==", ".ne.": "!=",
-    "/=": "!=", ".and.": " and ", ".or.": " or ", "&&": " and ", "||": " or ", "->": ".",
-    "%": ".",
+    ".lt.": "<",
+    ".le.": "<=",
+    ".gt.": ">",
+    ".ge.": ">=",
+    ".eq.": "==",
+    ".ne.": "!=",
+    "/=": "!=",
+    ".and.": " and ",
+    ".or.": " or ",
+    "&&": " and ",
+    "||": " or ",
+    "->": ".",
+    **{"%": ".", ".not.": " not "},
 }
 _SYNTAX = (
     *(ast.Compare, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Name, ast.Attribute, ast.Constant),
-    *(ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq, ast.And, ast.Or),
+    *(ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq, ast.And, ast.Or, ast.Not),
     *(ast.Add, ast.Sub, ast.Mult, ast.USub, ast.Load),
 )
 
@@ -111,7 +121,7 @@ def _comparison(text: str) -> ast.expr:
     pattern = "|".join(map(re.escape, _SPELLINGS))
     text = re.sub(pattern, lambda found: _SPELLINGS[found[0].lower()], text, flags=re.IGNORECASE)
     # The mark lets a variable be named `lambda` or `in`.
-    text = re.sub(r"\b(?!and\b|or\b)(?=[A-Za-z_])", "_", text)
+    text = re.sub(r"\b(?!and\b|or\b|not\b)(?=[A-Za-z_])", "_", text)
     try:
         test = ast.parse(text, mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
@@ -126,5 +136,9 @@ def _comparison(text: str) -> ast.expr:
 def _is_test(node: ast.expr) -> bool:
     if isinstance(node, ast.BoolOp):
         return all(map(_is_test, node.values))
-    inner = [part for part in ast.walk(node) if isinstance(part, ast.Compare | ast.BoolOp)]
-    return isinstance(node, ast.Compare) and len(inner) == 1
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return _is_test(node.operand)
+    inner = [
+        part for part in ast.walk(node) if isinstance(part, ast.Compare | ast.BoolOp | ast.Not)
+    ]
+    return isinstance(node, ast.Name | ast.Attribute) or inner == [node]

@@ -78,6 +78,13 @@ def choice(test: Formula, taken: Poly, refused: Poly) -> Poly:
         return taken
     if test is FALSE:
         return refused
+    if test.relation == ">=" and test.poly.varying in (
+        (lead := taken - refused).varying,
+        -lead.varying,
+    ):
+        for extreme, margin in ((maximum, lead), (minimum, -lead)):
+            if test.poly in (margin, margin - 1):
+                return extreme(taken, refused)
     # What both share stays outside, so that `k + 1` or `k + 2` still reads as k plus a step.
     shared = Poly([part for part in taken.varying if part in refused])
     return shared + term("choice", taken - shared, refused - shared, test=test)

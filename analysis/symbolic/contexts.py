@@ -18,7 +18,9 @@ class Context:
         self._related: dict[frozenset[Atom], list[Formula]] = {}
 
     def _pruned(self, formula: Formula) -> Formula:
-        return any_of(map(self.known.settle, formula.parts)) if formula.relation == "or" else formula
+        return (
+            any_of(map(self.known.settle, formula.parts)) if formula.relation == "or" else formula
+        )
 
     @cached_property
     def start(self) -> dict[Monomial, int]:

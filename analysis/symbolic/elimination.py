@@ -23,7 +23,9 @@ def for_some(unknowns: Set[Atom], formula: Formula) -> Formula | None:
             columns[monomial] = any(not atom.support.isdisjoint(unknowns) for atom in monomial)
             atom = monomial[0]
             if columns[monomial] and (len(monomial) > 1 or isinstance(atom, Term)):
-                is_linear = len(monomial) == 1 and is_defined(atom) and not lemmas.as_triangle(monomial)
+                is_linear = (
+                    len(monomial) == 1 and is_defined(atom) and not lemmas.as_triangle(monomial)
+                )
                 if not (is_linear and isinstance(atom, Term)):
                     return None
                 parts += lemmas.definition(atom)

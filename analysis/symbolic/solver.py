@@ -13,14 +13,23 @@ from naraview.analysis.symbolic import lemmas
 from naraview.analysis.symbolic.arithmetic import free_atoms, is_defined
 from naraview.analysis.symbolic.atoms import Count, Term
 from naraview.analysis.symbolic.contexts import context_of
-from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known, any_of, compare_with_zero
+from naraview.analysis.symbolic.formulas import (
+    FALSE,
+    Condition,
+    Formula,
+    Known,
+    any_of,
+    compare_with_zero,
+)
 from naraview.analysis.symbolic.integer_sets import TooHard, least_point
 from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly
 from naraview.analysis.symbolic.repair import repaired
 from naraview.analysis.symbolic.substitution import Point, plainest
 
 MAX_STEPS = 120
-"""Conjunctions tried for one question."""
+"""For one question. A step is a conjunction of ordinary size; a large one counts for more."""
+MIN_STEPS = 10
+USUAL_LITERALS = 24
 REPAIR_COST = 0.3
 
 
@@ -38,9 +47,15 @@ class Solver:
     steps_left: float
     one_to_one: Set[Atom] = frozenset()
     """Arrays whose elements all differ."""
+    patience: float = MAX_STEPS
+    """Falls with each question that proves too hard, since its neighbours tend to be as hard."""
 
     def solve(
-        self, goals: Condition, context: Condition = (), first: Atom | None = None
+        self,
+        goals: Condition,
+        context: Condition = (),
+        first: Atom | None = None,
+        briefly: bool = False,
     ) -> Point | Answer:
         """A plain point with `first` as small as may be. The context is met only as needed."""
         ready = context_of(context)
@@ -57,12 +72,13 @@ class Solver:
         rules = tuple(lemmas.consistency(_unknown_functions(everything), self.one_to_one))
         if point and all(map(point.holds, rules)):
             return point
-        search = _Search(self, first, (*related, *rules))
+        search = _Search(self, first, (*related, *rules), MIN_STEPS if briefly else self.patience)
         literals = tuple(formula for formula in everything if _is_linear(formula))
         pending = [goal for goal in goals if not _is_linear(goal)]
         try:
             return search.run(literals, tuple(pending))
         except TooHard:
+            self.patience = self.patience if briefly else max(MIN_STEPS, self.patience / 2)
             return Answer.UNSURE
 
     def spend(self, steps: float) -> None:
@@ -96,11 +112,13 @@ def _unknown_functions(formulas: Iterable[Formula]) -> list[Term]:
 
 
 class _Search:
-    def __init__(self, solver: Solver, first: Atom | None, background: Condition) -> None:
+    def __init__(
+        self, solver: Solver, first: Atom | None, background: Condition, steps: float
+    ) -> None:
         self._solver = solver
         self._background = background
         self._first = first
-        self._steps_left = MAX_STEPS
+        self._steps_left = steps
         self._definitions: dict[Atom, list[Formula]] = {}
 
     def run(self, literals: Condition, pending: Condition, may_pin: bool = True) -> Point | Answer:
@@ -108,7 +126,11 @@ class _Search:
             point = self._point(literals)
             if point is None:
                 return Answer.NEVER
-            broken = [f for f in (*pending, *self._defining(point), *self._background) if not point.holds(f)]
+            broken = [
+                f
+                for f in (*pending, *self._defining(point), *self._background)
+                if not point.holds(f)
+            ]
             if not broken:
                 return self._settle_products(literals, pending, point, may_pin)
             linear = tuple(dict.fromkeys(formula for formula in broken if _is_linear(formula)))
@@ -117,8 +139,9 @@ class _Search:
             literals += linear
 
     def _point(self, literals: Condition) -> Point | None:
-        self._solver.spend(1)
-        self._steps_left -= 1
+        cost = max(1, (len(literals) / USUAL_LITERALS) ** 2)
+        self._solver.spend(cost)
+        self._steps_left -= cost
         if self._steps_left < 0:
             raise TooHard
         given = least_point(literals, self._first) if literals else {}
