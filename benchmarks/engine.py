@@ -5,7 +5,9 @@ python -m benchmarks.engine [LOOP...]
 
 import os
 import resource
+import statistics
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -38,7 +40,7 @@ class Case(NamedTuple):
 
 CASES = {
     "stencil": Case(
-        "stencil.f90", "smooth/sweep", "", {"n": 43, "sweeps": 10}, {"n": 93, "sweeps": 20}
+        "stencil.f90", "smooth/sweep", "", {"n": 52, "sweeps": 10}, {"n": 116, "sweeps": 20}
     ),
     "gauss": Case("gauss.f", "gauss/i.2", "statement", {"n": 45}, {"n": 98}),
     "wavefront": Case("wavefront.f90", "relax/j", "statement", {"n": 184}, {"n": 579}),
@@ -51,6 +53,10 @@ def cpu(work: Callable[[], object], times: int = 1) -> float:
     for _ in range(times):
         work()
     return (time.process_time() - started) / times * 1000
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
 
 
 def scene_of(case: Case, values: dict[str, int]) -> naraview.Scene:
@@ -69,10 +75,11 @@ def pixels_on(viewer: naraview.Viewer, count: int) -> np.ndarray:
 
 
 def ours(case: Case, values: dict[str, int]) -> dict[str, float]:
-    scene_of(case, dict.fromkeys(values, 4))  # imports and caches
-    figures = {"build": min(cpu(lambda: scene_of(case, values)) for _ in range(3))}
     scene = scene_of(case, values)
-    figures |= {"cubes": len(scene.layers["cubes"]), "boxes": sum(map(len, boxes_in(scene)))}
+    figures: dict[str, float] = {
+        "cubes": len(scene.layers["cubes"]),
+        "boxes": sum(map(len, boxes_in(scene))),
+    }
     with naraview.Viewer(scene, size=SIZE, off_screen=True) as viewer:
         figures["first"] = cpu(viewer.render)
         figures["grab"] = cpu(lambda: viewer.orbit(TURN))
@@ -81,7 +88,18 @@ def ours(case: Case, values: dict[str, int]) -> dict[str, float]:
         pixels = iter(pixels_on(viewer, PICKS + 1))
         figures["index"] = cpu(lambda: viewer.pick(*next(pixels)))
         figures["pick"] = cpu(lambda: viewer.pick(*next(pixels)), PICKS)
-    return figures | {"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000}
+    figures["memory"] = peak_megabytes()
+    return figures | {
+        "build": statistics.median(cpu(lambda: scene_of(case, values)) for _ in range(3))
+    }
+
+
+def filming(seconds: float) -> float:
+    """The peak memory of a tour."""
+    tour = naraview.Tour({"file": example("elim.f"), "loop": 5}, size=(320, 240), fps=25)
+    with tempfile.TemporaryDirectory() as folder:
+        tour.step(seconds=seconds, orbit=360, sweep=True).save(f"{folder}/tour.gif")
+    return peak_megabytes()
 
 
 def unmerged(case: Case, values: dict[str, int]) -> float:
@@ -133,7 +151,7 @@ def baseline_orbit(case: Case, multisampling: bool) -> float:
 
 def baseline_large(case: Case) -> dict[str, float]:
     viewer = naraview.Viewer(scene_of(case, case.large), size=SIZE)
-    glyph = min(cpu(lambda: glyphed(viewer.figure.layers["cubes"])) for _ in range(3))
+    glyph = statistics.median(cpu(lambda: glyphed(viewer.figure.layers["cubes"])) for _ in range(3))
     plotter, picker = baseline_plotter(viewer), vtkCellPicker()
     plotter.render_window.SetSize(*SIZE)
     pixels = iter(pixels_on(viewer, BASELINE_PICKS + 1))
@@ -185,6 +203,8 @@ def main() -> None:
     print(f"CPU time at {SIZE[0]}x{SIZE[1]}; {opengl.renderer}; PyVista {pyvista.__version__}")
     for name in sys.argv[1:] or CASES:
         report(name, CASES[name])
+    short, long = (apart(filming, seconds) for seconds in (2, 20))
+    print(f"tour to GIF: peak memory {short:.0f} MB for 50 frames, {long:.0f} MB for 500")
 
 
 if __name__ == "__main__":

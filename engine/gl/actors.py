@@ -1,5 +1,6 @@
 """The actors of one layer, or of the marks on the page, rebuilt only when they are out of date."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from naraview.engine import atlas
 from naraview.engine.detail import coarse
-from naraview.engine.gl.boxes import BoxMesh
+from naraview.engine.gl.boxes import BoxMeshes
 from naraview.engine.gl.mesh import Mesh
 from naraview.engine.layout import shapes, writing
 from naraview.engine.layout.marks import Mark, Patch, Words
@@ -17,52 +18,72 @@ from naraview.scenes.layers import Array, Layer
 _FEW_LETTERS = 3000
 
 
-class Drawing:
+class Drawing(ABC):
     """One layer, at one level of detail."""
 
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
-        self.meshes: list[Mesh] = (
-            [BoxMesh(opaque=True), BoxMesh(opaque=False)]
-            if layer.kind == "boxes"
-            else [Mesh(), Mesh(), Mesh()]
-        )
-        self._built: dict[Mesh, Hashable] = {}
+        self.meshes: list[Mesh] = []
+        self._built: dict[object, Hashable] = {}
+
+    @staticmethod
+    def of(layer: Layer) -> "Drawing":
+        return _Boxes(layer) if layer.kind == "boxes" else _Shapes(layer)
 
     def take(self, layer: Layer) -> None:
         """Draw another layer of the same kind with the same actors."""
         self.layer = layer
         self._built.clear()
-        vars(self).pop("_writing", None)
 
-    def show(self, visible: bool) -> None:
+    def hide(self) -> None:
         for mesh in self.meshes:
-            mesh.show(visible and mesh in self._built)
+            mesh.show(False)
 
-    def update(self, panel: Panel, oversampling: int) -> None:
-        kind = self.layer.kind
-        if kind == "boxes":
-            self._update_boxes(panel, oversampling)
-        if kind == "planes":
-            self._update_fills(self.meshes[0], panel)
-        if kind in ("planes", "lines", "rings"):
-            self._update_strokes(self.meshes[1], panel)
-        if writing.has_writing(self.layer) and not panel.scene.flat:
-            self._update_writing(self.meshes[2], panel)
-        self.show(True)
+    @abstractmethod
+    def show(self, panel: Panel, oversampling: int) -> None: ...
 
-    def _outdated(self, mesh: Mesh, *inputs: Hashable) -> bool:
-        was, self._built[mesh] = self._built.get(mesh), inputs
+    def _outdated(self, part: object, *inputs: Hashable) -> bool:
+        was, self._built[part] = self._built.get(part), inputs
         return was != inputs
 
-    def _update_boxes(self, panel: Panel, oversampling: int) -> None:
+
+class _Boxes(Drawing):
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer)
+        self._parts = BoxMeshes(opaque=True), BoxMeshes(opaque=False)
+
+    def show(self, panel: Panel, oversampling: int) -> None:
         theme, octant = panel.style.theme, panel.projection.octant
-        for mesh, ghosts in zip(self.meshes, (False, True), strict=True):
-            assert isinstance(mesh, BoxMesh)
-            mesh.set_edge_width(max(0.5, panel.style.pen * oversampling * 0.55))
-            if self._outdated(mesh, theme, octant):
-                rows = self.layer["ghost"] == ghosts
-                mesh.set_boxes(self.layer if rows.all() else self.layer.take(rows), theme, octant)
+        self.meshes = []
+        for part in self._parts:
+            if self._outdated(part, theme, octant):
+                part.set(self.layer, theme, octant)
+            for mesh in part.meshes:
+                mesh.set_edge_width(max(0.5, panel.style.pen * oversampling * 0.55))
+                mesh.show(True)
+            self.meshes += part.meshes
+
+
+class _Shapes(Drawing):
+    def __init__(self, layer: Layer) -> None:
+        super().__init__(layer)
+        self.meshes = [Mesh(), Mesh(), Mesh()]
+
+    def take(self, layer: Layer) -> None:
+        super().take(layer)
+        vars(self).pop("_writing", None)
+
+    def show(self, panel: Panel, oversampling: int) -> None:
+        fills, strokes, letters = self.meshes
+        if self.layer.kind == "planes":
+            self._update_fills(fills, panel)
+        if self.layer.kind != "text":
+            self._update_strokes(strokes, panel)
+        for mesh in (fills, strokes):
+            mesh.show(mesh in self._built)
+        if writing.has_writing(self.layer) and not panel.scene.flat:
+            self._update_writing(letters, panel)
+            letters.show(True)
 
     def _update_fills(self, mesh: Mesh, panel: Panel) -> None:
         theme, upward = panel.style.theme, panel.projection.octant[2]
@@ -93,7 +114,7 @@ class LayerActors:
     """A layer drawn exactly at rest, and coarsely in motion if it is large."""
 
     def __init__(self, layer: Layer) -> None:
-        self.exact = Drawing(layer)
+        self.exact = Drawing.of(layer)
         self._coarse: Drawing | None = None
         self._coarse_of: Layer | None = None
 
@@ -105,13 +126,13 @@ class LayerActors:
         drawing = self._coarsely(layer, budget) if budget else self.exact
         drawings = [self.exact, self._coarse] if self._coarse else [self.exact]
         for other in drawings:
-            other.show(False)
-        drawing.update(panel, oversampling)
+            other.hide()
+        drawing.show(panel, oversampling)
         return [mesh for each in drawings for mesh in each.meshes]
 
     def _coarsely(self, layer: Layer, budget: int) -> Drawing:
         if self._coarse is None:
-            self._coarse = Drawing(layer)
+            self._coarse = Drawing.of(layer)
         if self._coarse_of is not layer:
             self._coarse_of = layer
             self._coarse.take(coarse(layer, budget))

@@ -1,11 +1,15 @@
 """Boxes, as the three faces that look at the camera: seven vertices and six triangles each."""
 
+from functools import cache
+
 import numpy as np
 
 from naraview.engine.gl.mesh import Mesh
 from naraview.engine.layout.shapes import colours_of, repeated
-from naraview.scenes.layers import Layer
+from naraview.scenes.layers import Array, Layer
 from naraview.scenes.theme import EDGE_BRIGHTNESS, FACE_BRIGHTNESS, Theme
+
+_MOST_IN_A_MESH = 1 << 16
 
 # Corner c has the bits of c + 1 for x, y and z, set on the camera's side; corner 6 is the nearest.
 _CORNERS = np.array([[(c >> axis & 1) - 0.5 for axis in range(3)] for c in range(1, 8)], np.float32)
@@ -45,7 +49,6 @@ class BoxMesh(Mesh):
         shaders.AddVertexShaderReplacement("//VTK::Normal::Dec", True, outputs, False)
         shaders.AddVertexShaderReplacement("//VTK::Normal::Impl", True, _VERTEX, False)
         shaders.SetFragmentShaderCode(_FRAGMENT)
-        self._opaque = opaque
         self._edge_width = 0.0
 
     def set_edge_width(self, pixels: float) -> None:
@@ -54,13 +57,36 @@ class BoxMesh(Mesh):
             uniforms = self.actor.GetShaderProperty().GetFragmentCustomUniforms()
             uniforms.SetUniformf("edgeWidth", pixels)
 
-    def set_boxes(self, layer: Layer, theme: Theme, octant: tuple[int, ...]) -> None:
+    def set_boxes(self, position: Array, size: Array, colours: Array, signs: Array) -> None:
+        points = np.empty((len(position), 7, 3), dtype=np.float32)
+        np.multiply(size[:, None], _CORNERS * signs, out=points)
+        points += position[:, None]
+        self.set(
+            points,
+            colours.repeat(7, axis=0),
+            _indices(_MOST_IN_A_MESH)[: len(position) * len(_TRIANGLES)],
+        )
+
+
+class BoxMeshes:
+    """A layer's solid boxes or its ghosts, in meshes small enough to share one list of indices."""
+
+    def __init__(self, *, opaque: bool) -> None:
+        self._opaque = opaque
+        self.meshes: list[BoxMesh] = []
+
+    def set(self, layer: Layer, theme: Theme, octant: tuple[int, ...]) -> None:
         signs = np.array(octant, dtype=np.float32)
+        rows = np.flatnonzero(layer["ghost"] != self._opaque)
         # Near boxes first spares the hidden ones their shading; ghosts blend from the back.
-        order = np.argsort(layer.position @ (-signs if self._opaque else signs))
-        points = np.empty((len(layer), 7, 3), dtype=np.float32)
-        np.multiply(layer.size.take(order, axis=0)[:, None], _CORNERS * signs, out=points)
-        points += layer.position.take(order, axis=0)[:, None]
-        colours = colours_of(layer, theme).take(order, axis=0).repeat(7, axis=0)
-        same = len(self._indices) == len(layer) * len(_TRIANGLES)
-        self.set(points, colours, self._indices if same else repeated(_TRIANGLES, len(layer), 7))
+        rows = rows[np.argsort((layer.position @ (-signs if self._opaque else signs))[rows])]
+        starts, colours = range(0, len(rows), _MOST_IN_A_MESH), colours_of(layer, theme)
+        self.meshes += [BoxMesh(opaque=self._opaque) for _ in starts[len(self.meshes) :]]
+        for number, mesh in enumerate(self.meshes):
+            part = rows[number * _MOST_IN_A_MESH : (number + 1) * _MOST_IN_A_MESH]
+            mesh.set_boxes(layer.position[part], layer.size[part], colours[part], signs)
+
+
+@cache
+def _indices(count: int) -> Array:
+    return repeated(_TRIANGLES, count, 7)

@@ -73,7 +73,8 @@ def natural_size(figure: Figure) -> Size:
         )
         needs = [_flat_size(scene, 12, (900, 600)) or cell for scene in figure.scenes]
         size = np.max(needs, axis=0) * (columns, rows)
-    width, height = np.minimum(size, _LARGEST_NATURAL) // 2 * 2
+    shrunk = np.divide(size, max(1, *np.divide(size, _LARGEST_NATURAL)))
+    width, height = np.maximum(shrunk, np.minimum(size, _SMALLEST_SOLID)) // 2 * 2
     return int(width), int(height)
 
 

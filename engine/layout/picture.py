@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from naraview.engine.layout import chrome, notes, writing
 from naraview.engine.layout.chrome import Block
-from naraview.engine.layout.extents import outline
+from naraview.engine.layout.extents import Box, outline, text_height
 from naraview.engine.layout.framing import Fit, fit, label_room, tallest
 from naraview.engine.layout.marks import Mark, Patch, Style
 from naraview.engine.layout.projection import Projection, Rect
@@ -140,7 +140,12 @@ def compose(shot: Shot, page: Page) -> Picture:
 def _usual_font(page: Page, figure: Figure) -> float:
     extent = min(math.sqrt(page.width * page.height), 1.3 * min(page.width, page.height))
     least = max(_SMALLEST_USUAL_PIXELS, _SMALLEST_USUAL_POINTS * page.dpi / 72)
-    return max(least, extent / (72 if grid_of(figure)[1] == 1 else 92))
+    font = extent / (72 if grid_of(figure)[1] == 1 else 92)
+    if isinstance(figure, Scene) and (height := text_height(figure)):
+        # A long listing needs a large page, but no headings to match.
+        across, down, _ = Box.around(outline(figure)).size.clip(1e-6)
+        font = min(font, 1.4 * height * min(page.width / across, page.height / down))
+    return max(least, font)
 
 
 def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from naraview.api.fleng.files import is_replayable
+from naraview.api.fleng.tours import FLENG_KEYS, FlengScenes
 from naraview.api.program import Program, load
 from naraview.engine.tours.director import Request
 from naraview.engine.tours.steps import (
@@ -81,6 +83,7 @@ _DRAWING: dict[str, Reader] = {
 SCENE_KEYS: dict[str, Reader] = {
     **_READING,
     **_DRAWING,
+    **FLENG_KEYS,
     "loop": lambda value: value if isinstance(value, str) else integer(1)(value),
     "title": text,
 }
@@ -102,7 +105,7 @@ class Scenes:
     """Makes figures on request. It keeps only the sources that it read last."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._fleng = folder, FlengScenes()
         self._read: tuple[Request, Program] | None = None
 
     def __call__(self, request: Request) -> Figure:
@@ -116,11 +119,14 @@ class Scenes:
 
     def _figure(self, request: Request) -> Figure:
         first = request["file"][0]
+        if is_replayable(first):
+            return self._fleng(request)
         if "at" in request:
             raise UsageError("only the replay of a Fleng run can play")
         if first.suffix.lower() == ".json":
             _only(request, {"file", "title"}, "a saved scene")
             return load_scene(first)
+        _only(request, SCENE_KEYS.keys() - FLENG_KEYS.keys(), "a Fortran or C source")
         loop = request.get("loop")
         target = f"{first}:{loop}" if isinstance(loop, int) else loop
         return self._program(request).figure(target, **_part(request, _DRAWING))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from naraview import NaraViewError, Scene, Viewer
 from naraview.engine import detail
+from naraview.engine.gl import boxes
 from naraview.scenes import layers
 from naraview.scenes.model import Timeline
 from tests.engine.samples import lattice
@@ -50,7 +51,8 @@ def triangles_drawn(viewer):
     return sum(actor.GetMapper().GetInput().GetNumberOfCells() for actor in actors)
 
 
-def test_a_moving_camera_draws_few_boxes_and_the_resting_picture_all():
+def test_a_moving_camera_draws_few_boxes_and_the_resting_picture_all(monkeypatch):
+    monkeypatch.setattr(boxes, "_MOST_IN_A_MESH", 5000)
     with Viewer(lattice(28), size=(120, 90), off_screen=True) as viewer:
         viewer.orbit(100)
         assert 0 < triangles_drawn(viewer) <= 6 * detail.MOVING_BUDGET

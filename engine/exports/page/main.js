@@ -2,7 +2,7 @@
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
 function start(figure) {
@@ -95,7 +95,7 @@ function start(figure) {
     });
   }
 
-  addEventListener("resize", drawAll);
+  new ResizeObserver(drawAll).observe(document.querySelector("main"));
   select(figure.selection);
   document.body.dataset.painted = panels.reduce((sum, panel) => sum + panel.painted.length, 0);
   return panels;
