@@ -14,7 +14,7 @@ _REMEDIES = {
     "private": "Give each iteration its own {0}: each sets it before using it.",
     "firstprivate": "Give each thread its own {0}, starting as a copy of the original.",
     "lastprivate": "Make {0} private, and keep the last iteration's value: it may be read later.",
-    "threadprivate": "Make {0} threadprivate: a routine that the loop calls uses it as scratch space.",
+    "threadprivate": "Make {0} threadprivate: a callee uses it as scratch space.",
 }
 _AUDITS = {
     "safe": "The OpenMP directive at line {0} is safe.",

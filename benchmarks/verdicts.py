@@ -2,7 +2,6 @@
 
     python -m benchmarks.verdicts PATH... [--psyclone PYTHON]
 
-Each PATH is a folder, which is one program, or a file; all the files given are one program more.
 PYTHON is an interpreter that can import PSyclone.
 """
 
@@ -16,15 +15,15 @@ from collections import Counter
 from pathlib import Path
 
 PSYCLONE = """
-import sys
+import os, sys
 from psyclone.configuration import Config
 from psyclone.psyir.frontend.fortran import FortranReader
 from psyclone.psyir.nodes import Loop
 from psyclone.psyir.tools import DependencyTools
 
-Config.get().include_paths = [sys.argv[1]]
 seen = passed = 0
-for path in sys.argv[2:]:
+for path in sys.argv[1:]:
+    Config.get().include_paths = [os.path.dirname(path)]
     try:
         loops = FortranReader(free_form=path.lower()[-2:] != ".f").psyir_from_file(path).walk(Loop)
     except Exception:
@@ -48,13 +47,9 @@ def timed(command: list[str], folder: str | None = None) -> tuple[float, str, in
         return usage.ru_utime + usage.ru_stime, output.read(), usage.ru_maxrss // 1024
 
 
-def programs(paths: list[Path]) -> list[list[str]]:
-    def sources(folder: Path) -> list[Path]:
-        return [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in (".f", ".f90")]
-
-    groups = [sources(path) for path in paths if path.is_dir()]
-    groups.append([path for path in paths if not path.is_dir()])
-    return [[str(path.resolve()) for path in group] for group in groups if group]
+def sources(paths: list[Path]) -> list[str]:
+    found = [one for path in paths for one in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    return [str(path.resolve()) for path in found if path.suffix.lower() in (".f", ".f90")]
 
 
 def main() -> None:
@@ -62,31 +57,17 @@ def main() -> None:
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--psyclone")
     arguments = parser.parse_args()
-    seconds: Counter[str] = Counter()
-    loops: Counter[str] = Counter()
-    peak = 0
-    for files in programs(arguments.paths):
-        command = [sys.executable, "-m", "naraview", "loops", "-j", "1", "--format", "json"]
-        spent, output, memory = timed([*command, *files])
-        seconds["NaraView"] += spent
-        loops += Counter(loop["verdict"] for loop in json.loads(output)["loops"])
-        peak = max(peak, memory)
-        with tempfile.TemporaryDirectory() as scratch:
-            flags = ["-c", "-O2", "-ftree-parallelize-loops=2", "-std=legacy"]
-            seconds["gfortran"] += timed(["gfortran", *flags, *files], scratch)[0]
-        if arguments.psyclone:
-            folder = os.path.dirname(files[0])
-            spent, output, _ = timed([arguments.psyclone, "-c", PSYCLONE, folder, *files])
-            seconds["PSyclone"] += spent
-            loops += Counter(
-                dict(
-                    zip(
-                        ("PSyclone saw", "PSyclone passed"),
-                        map(int, output.split()[-2:]),
-                        strict=True,
-                    )
-                )
-            )
+    files = sources(arguments.paths)
+    command = [sys.executable, "-m", "naraview", "loops", "-j", "1", "--format", "json"]
+    spent, output, peak = timed([*command, *files])
+    seconds = {"NaraView": spent}
+    loops = Counter(loop["verdict"] for loop in json.loads(output)["loops"])
+    with tempfile.TemporaryDirectory() as scratch:
+        flags = ["-c", "-O2", "-ftree-parallelize-loops=2", "-std=legacy"]
+        seconds["gfortran"] = timed(["gfortran", *flags, *files], scratch)[0]
+    if arguments.psyclone:
+        seconds["PSyclone"], output, _ = timed([arguments.psyclone, "-c", PSYCLONE, *files])
+        loops["PSyclone saw"], loops["PSyclone passed"] = map(int, output.split()[-2:])
     for tool, spent in seconds.items():
         print(f"{tool:9} {spent:7.2f} s  {spent / seconds['NaraView']:5.1f} times NaraView's")
     print(f"NaraView's peak memory: {peak} MB")

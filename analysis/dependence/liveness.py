@@ -42,6 +42,13 @@ class Liveness:
     def _after(self, run: Run, state: State, start: int, root: Symbol) -> bool:
         if root.traits & (Trait.VOLATILE | Trait.POINTER | Trait.CRAY_POINTEE | Trait.UNSEEN):
             return True
+        if (
+            root.storage is Storage.LOCAL
+            and not root.traits
+            and not root.placement
+            and run.never_reads(root)
+        ):
+            return self._is_live_on_return(run.scope.routine, root)
         try:
             return self._has_other_reader(run, root) or self._is_read(run, state, start, root)
         except WorkLimit:

@@ -215,7 +215,7 @@ def _is_element(access: Access) -> bool:
 
 
 def _is_counted(formula: Formula) -> bool:
-    return any(isinstance(atom, Count) for atom in formula.atoms)
+    return any(isinstance(atom, Count) for poly in formula.polys() for atom in poly.atoms())
 
 
 def _unfollowed(differences: list[Poly]) -> Atom | None:

@@ -13,14 +13,14 @@ Box = tuple[tuple[int, int], ...]
 
 
 def coalesced(accesses: list[Access]) -> list[Access]:
-    """Those that differ only by constants in their subscripts; each takes the last one's place."""
+    """Those that differ only by constants in their subscripts; each takes the first one's place."""
     groups: dict[object, list[Access]] = {}
     for access in accesses:
         pattern = tuple([subscript.varying for subscript in access.subscripts])
         flags = (access.sure, access.shown, access.spills, access.by_callee, access.echo)
         groups.setdefault((access.symbol, pattern, access.condition, flags), []).append(access)
     return [
-        _spread(group[-1], box)
+        _spread(group[0], box)
         for group in groups.values()
         for box in _boxes({tuple([(s.offset, s.offset) for s in a.subscripts]) for a in group})
     ]

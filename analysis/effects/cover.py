@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.effects.records import Access
@@ -14,9 +15,9 @@ from naraview.analysis.symbolic.formulas import (
     TRUE,
     Condition,
     Formula,
-    Known,
     all_of,
     any_of,
+    known_from,
 )
 from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly
 from naraview.analysis.symbolic.solver import Solver
@@ -41,12 +42,12 @@ class Gap:
     condition: Condition = ()
     doubtful: bool = False
     """A write may cover it in a way that cannot be followed."""
-    loose: list[Access] = field(default_factory=list)
+    loose: dict[Access, None] = field(default_factory=dict)
     """Writes that might cover more of it, in other iterations than those that were tried."""
 
     def sharpen(self) -> bool:
         """Allow for all that the loose writes cover, in any iteration. False if there are none."""
-        loose, self.loose = self.loose, []
+        loose, self.loose = self.loose, {}
         for write in loose:
             twins = {count: count.twin.poly for count in self._open(write)}
             clause, own = self.clause(write, twins), {count.twin for count in twins}
@@ -61,38 +62,34 @@ class Gap:
             self.condition += covered.negation.conjuncts if covered else ()
         return bool(loose)
 
-    def clauses(self, write: Access) -> Iterator[Formula]:
-        """Conditions on the read, under each of which this write supplies its element."""
-        read, counts = self.read, self._open(write)
-        shared = [count for count in self._shared(write) if count in counts]
-        tried: list[dict[Count, Poly]] = []
+    def pin_sets(self, write: Access, across: bool) -> Iterator[Pins]:
+        """Where the write may supply the read: in this iteration of shared loops, or `across`."""
+        counts = self._open(write)
+        shared = [count for count in self.shared(write) if count in counts]
         same = {count: count.poly for count in shared}
-        starts = [same] if write.order < read.order else []
-        if shared:
+        starts = [same] if write.order < self.read.order and not across else []
+        if shared and across:
             outer = {count: count.poly for count in shared[:-1]}
-            starts += [{}, outer | {shared[-1]: shared[-1].poly - 1}, outer | {shared[-1]: ZERO}]
+            starts = [{}, outer | {shared[-1]: shared[-1].poly - 1}, outer | {shared[-1]: ZERO}]
         for start in starts:
             pins, guessed = self._solve(write, [c for c in counts if c not in start], start)
             for count in guessed:
                 pins[count] = same[count] if count in same else self._guess(write, count)
-            if write not in self.loose and not all(_is_idle(count, write) for count in guessed):
-                self.loose.append(write)
-            if guessed:
+            if not all(_is_idle(count, write) for count in guessed):
+                self.loose[write] = None
                 solved = [count for count in counts if count not in start and count not in guessed]
                 pins = self._solve(write, solved, {c: pins[c] for c in pins if c not in solved})[0]
-            if pins not in tried:
-                tried.append(pins)
-                yield self.clause(write, pins)
+            yield pins
 
     def clause(self, write: Access, pins: Pins) -> Formula:
         read, pins = self.read, {**self.fixed, **pins}
-        there = Substitution({c: value for c, value in pins.items() if value != c.poly})
+        there = _moved(tuple([pin for pin in pins.items() if pin[1] != pin[0].poly]))
         pairs = _aligned(write, read)
         meets = all_of(equal(there.poly(ours), theirs) for ours, theirs in pairs)
         if meets is FALSE:
             return FALSE
         precedes = TRUE if write.order < read.order else FALSE
-        for count in reversed(self._shared(write)):
+        for count in reversed(self.shared(write)):
             lead = pins.get(count, count.poly) - count.poly
             precedes = any_of([at_most(lead, -1), all_of([equal(lead), precedes])])
         return all_of([meets, precedes, *there.condition(write.condition[self.given :])])
@@ -100,7 +97,7 @@ class Gap:
     def _open(self, write: Access) -> list[Count]:
         return [count for count in write.counts[self.floor :] if count not in self.fixed]
 
-    def _shared(self, write: Access) -> list[Count]:
+    def shared(self, write: Access) -> list[Count]:
         depth = min(write.depth, self.read.depth)
         pairs = zip(write.counts[self.floor : depth], self.read.counts[self.floor :], strict=False)
         return [ours for ours, theirs in pairs if ours is theirs]
@@ -124,17 +121,23 @@ class Gap:
             return pins, []
         # Twins keep the write's counts apart from the read's, which may be the same atoms.
         unknown: dict[Atom, Count] = {count.twin: count for count in counts}
-        apart = Substitution({**self.fixed, **start, **{c: c.twin.poly for c in counts}})
-        pairs = _aligned(write, self.read)
+        apart = _moved((*self.fixed.items(), *start.items(), *[(c, c.twin.poly) for c in counts]))
+        pairs = [pair for pair in _aligned(write, self.read) if pair[0].depends_on(set(counts))]
         equations = [theirs - apart.poly(ours) for ours, theirs in pairs]
         while step := _solve_one(equations, unknown):
             twin, value, is_exact = step
             pins[count := unknown.pop(twin)] = value
-            if not is_exact and write not in self.loose:
-                self.loose.append(write)
+            if not is_exact:
+                self.loose[write] = None
             solved = Substitution({count.twin: value})
-            equations = [solved.poly(equation) for equation in equations]
+            equations = [solved.poly(equation) for equation in equations] if unknown else []
         return pins, list(unknown.values())
+
+
+@lru_cache(maxsize=512)
+def _moved(pins: tuple[tuple[Count, Poly], ...]) -> Substitution:
+    """Neighbouring reads ask for the same pins, and a substitution remembers its results."""
+    return Substitution(dict(pins))
 
 
 def _aligned(write: Access, read: Access) -> list[tuple[Poly, Poly]]:
@@ -168,9 +171,10 @@ def _solve_one(
     """In the equation with the fewest unknowns, the one with the longest stride."""
     options = []
     for equation in equations:
-        strides = {twin: -equation.split(twin)[0] for twin in unknown}
-        strides = {twin: stride for twin, stride in strides.items() if stride}
-        rest = sum((stride * twin.poly for twin, stride in strides.items()), equation)
+        strides, rest = {}, equation
+        for twin in [atom for atom in equation.atoms() if atom in unknown]:
+            factor, rest = rest.split(twin)
+            strides |= {twin: -factor} if factor else {}
         if strides and not any(p.depends_on(unknown.keys()) for p in (rest, *strides.values())):
             options.append((strides, rest))
     if not options:
@@ -200,7 +204,6 @@ def may_meet(first: Access, second: Access) -> bool:
 def _dominates(write: Access, read: Access) -> bool:
     return (
         write.subscripts == read.subscripts[: len(write.subscripts)]
-        and write.order < read.order
         and write.sure
         and len(write.counts) == write.depth <= read.depth
         and write.condition == read.condition[: len(write.condition)]
@@ -218,31 +221,48 @@ def gap_of(
     given: int = 0,
 ) -> Gap | None:
     """None if the writes cover the read, within one iteration of the `floor` outermost loops."""
-    if not fixed and any(_dominates(write, read) for write in reversed(writes)):
-        return None
+    if not fixed and writes:
+        depth, order = read.supplied
+        if depth >= floor and order >= writes[0].order:
+            return None
+        for write in reversed(writes):
+            if write.order < read.order and _dominates(write, read):
+                read.supplied = max(read.supplied, (write.depth, write.order))
+                return None
     gap = Gap(read, floor, fixed or {}, given)
     inner = read.counts[floor] if read.depth > floor else None
     earlier = [write for write in reversed(writes) if write.order < read.order]
     later = [w for w in writes if inner and w.order > read.order and inner in w.counts[: w.depth]]
     candidates = [write for write in earlier + later if may_meet(write, read)]
-    if not candidates:
+    usable = [w for w in candidates[:MAX_WRITES] if w.sure and is_part(read.symbol, w.symbol)]
+    gap.doubtful = len(usable) < len(candidates)
+    if not usable:
         return gap
-    gap.doubtful = len(candidates) > MAX_WRITES
     facts = read.condition + context
-    known, clauses = Known(facts), []
-    for write in candidates[:MAX_WRITES]:
-        if not (write.sure and is_part(read.symbol, write.symbol)):
-            gap.doubtful = True
-            continue
-        for clause in gap.clauses(write):
-            parts = [known.settle(part) for part in clause.conjuncts]
-            clauses.append(all_of(parts))
-            if clauses[-1] is TRUE:
-                return None
-    uncovered = any_of(clauses).negation
-    gap.condition = uncovered.conjuncts
-    if gap.condition and solver.refutes(gap.condition, facts + in_bounds(read)):
-        return None
-    if gap.sharpen() and gap.condition and solver.refutes(gap.condition, facts + in_bounds(read)):
-        return None
-    return gap
+    known = known_from(facts)
+    clauses: dict[Formula, Access] = {}
+
+    def is_closed() -> bool:
+        return bool(gap.condition) and (
+            solver.refutes(gap.condition, facts)
+            or (bool(read.subscripts) and solver.refutes(gap.condition, facts + in_bounds(read)))
+        )
+
+    for across in (False, True):
+        before = len(clauses)
+        for write, pins in ((w, pins) for w in usable for pins in gap.pin_sets(w, across)):
+            clause = all_of([known.settle(part) for part in gap.clause(write, pins).conjuncts])
+            if clause is TRUE:
+                clauses = {clause: write}
+                before = 0
+                break
+            if clause is not FALSE:
+                clauses.setdefault(clause, write)
+        gap.condition = any_of(clauses).negation.conjuncts
+        if len(clauses) > before and is_closed():
+            if not (fixed or context):
+                used = list(clauses.values())
+                depth = floor if across else floor + min([len(gap.shared(w)) for w in used])
+                read.supplied = max(read.supplied, (depth, min([write.order for write in used])))
+            return None
+    return None if gap.sharpen() and is_closed() else gap

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from naraview.analysis.effects import inductions
 from naraview.analysis.effects.callees import entries_of
-from naraview.analysis.effects.footprints import assigned_by
+from naraview.analysis.effects.footprints import Footprint, assigned_by
 from naraview.analysis.effects.places import Range
 from naraview.analysis.effects.recorder import Recorder
 from naraview.analysis.effects.records import Access, Induction, LoopRun, State
@@ -36,8 +36,10 @@ Leaving = list[tuple[Edge, Node, State]]
 def run_routine(effects: Effects, root: Node) -> Run:
     routine = root.routine
     run = Run(root, Scope(routine, effects.footprints.of(routine).universe))
-    for statement in ir.walk(routine.body):
+    statements = list(ir.walk(routine.body))
+    for statement in statements:
         run.scope.updates |= updates_in(statement)
+    run.scope.unfollowed = _unfollowed(effects.footprints.of(routine), statements)
     recorder = Recorder(effects, run)
     recorder.enter()
     starts = dict.fromkeys(root.entries, recorder.state)
@@ -49,6 +51,14 @@ def run_routine(effects: Effects, root: Node) -> Run:
     run.exit = _next_state(run.scope, leaving) if root.children else recorder.state
     run.orders[root] = range(recorder.order + 1)
     return run
+
+
+def _unfollowed(footprint: Footprint, statements: list[ir.Statement]) -> set[Symbol]:
+    tests = (arm.condition for s in statements if isinstance(s, ir.If) for arm in s.arms)
+    tested = {part.symbol for part in ir.subexpressions(*tests) if isinstance(part, ir.Ref)}
+    changed = {s.target.symbol for s in statements if isinstance(s, ir.Assign)}
+    floating = (ir.Type.REAL, ir.Type.COMPLEX)
+    return {symbol for symbol in changed | {*footprint.writes} if symbol.type in floating} - tested
 
 
 def _next_state(scope: Scope, leaving: Leaving) -> State | None:
@@ -187,7 +197,7 @@ class _Walk:
 
     def _inductions(self, loop: LoopRun) -> dict[Symbol, Induction]:
         """Run one iteration from unknown values, and see what it adds to each."""
-        candidates = inductions.candidates(loop)
+        candidates = inductions.candidates(loop, self._recorder.effects)
         if not candidates or loop.head.depth > MAX_TRIAL_DEPTH or len(loop.node.entries) > 1:
             return {}
         recorder, trial = self._recorder, loop.head.fork()

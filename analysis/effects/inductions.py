@@ -1,8 +1,12 @@
 """Integers to which each iteration adds a step that is constant, or that grows steadily."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from naraview.analysis.effects.records import Induction, LoopRun, State
 from naraview.analysis.effects.scope import Scope
-from naraview.analysis.htg import Kind
+from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.arithmetic import triangle
 from naraview.analysis.symbolic.atoms import Hidden, Input
 from naraview.analysis.symbolic.formulas import Known
@@ -11,13 +15,16 @@ from naraview.analysis.symbolic.substitution import Substitution
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
 
+if TYPE_CHECKING:
+    from naraview.analysis.effects.program import Effects
+
 
 def closed_form(start: Poly, induction: Induction, trips: Poly) -> Poly:
     value = start + induction.step * trips
     return value + induction.growth * triangle(trips) if induction.growth else value
 
 
-def candidates(loop: LoopRun) -> list[Symbol]:
+def candidates(loop: LoopRun, effects: Effects) -> list[Symbol]:
     """The integers that the loop sets from their own value, perhaps by way of others."""
     integers = [
         symbol
@@ -31,10 +38,16 @@ def candidates(loop: LoopRun) -> list[Symbol]:
         statement = node.statement
         if isinstance(statement, ir.Assign) and statement.target.symbol in sources:
             sources[statement.target.symbol] |= _symbols_in(statement.value) & sources.keys()
-        elif node.kind is Kind.CALL:
+        elif isinstance(statement, ir.Invoke) and _sets_values(statement.call, node, effects):
             for symbol in _symbols_in(*node.expressions) & sources.keys():
                 sources[symbol].add(symbol)
     return [s for s in integers if s in sources[s] or any(s in sources[o] for o in sources[s])]
+
+
+def _sets_values(call: ir.Call, node: Node, effects: Effects) -> bool:
+    callees = effects.callees.of(call, node.routine)
+    is_recursive = any(node.routine in effects.footprints.of(c).descendants for c in callees)
+    return len(callees) == 1 and not is_recursive and bool(effects.exit_values(callees[0]))
 
 
 def _symbols_in(*expressions: ir.Expr) -> set[Symbol]:

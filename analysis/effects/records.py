@@ -50,6 +50,9 @@ class Access:
     """A callee reaches the variable by itself, not as an argument."""
     echo: bool = False
     """It repeats a write in a loop, under the condition of an early exit that follows it."""
+    supplied: tuple[int, int] = field(default=(-1, -1), init=False)
+    """Of a read that is known to be covered: in one iteration of how many loops, by writes from
+    which order on."""
 
     @property
     def sets_index(self) -> bool:

@@ -50,6 +50,7 @@ class Run:
     entrance: Hidden = field(default_factory=lambda: Hidden("the entry point", 0))
     """Counts through the ENTRY statements; 0 for the routine's own start."""
     has_dead_code: bool = False
+    _unread: dict[Symbol, bool] = field(default_factory=dict)
 
     @cached_property
     def loops_by_count(self) -> dict[Count, LoopRun]:
@@ -71,6 +72,13 @@ class Run:
         if not sites:
             return iter(own)
         return merge(own, (a for site in sites for a in site.accesses(root)), key=by_order)
+
+    def never_reads(self, root: Symbol) -> bool:
+        """As with most loop indices, whose uses inside their own loops are no accesses."""
+        if root not in self._unread:
+            is_unread = all(access.write for access in self.accesses.get(root, ()))
+            self._unread[root] = is_unread and not self.calls_reaching(root)
+        return self._unread[root]
 
     def calls_reaching(self, root: Symbol, first: int = 0, last: int = END) -> list[CallSite]:
         if not self.calls:

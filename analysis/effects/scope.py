@@ -34,6 +34,8 @@ class Scope:
         self.universe = universe
         self.declared_bounds: dict[Symbol, tuple[Bounds, ...]] = {}
         self.updates: dict[ir.Ref, str] = {}
+        self.unfollowed: set[Symbol] = set()
+        """Floating-point variables that change, and on which no branch depends."""
         self._inputs: dict[tuple[Symbol, Aspect], Poly] = {}
         universe.forget()
         # A component that becomes known later misses the writes made through other pointers.
@@ -57,7 +59,7 @@ class Scope:
         return self.input(symbol)
 
     def load(self, state: State, symbol: Symbol, subscripts: tuple[Poly, ...]) -> Poly:
-        if symbol.traits and Trait.VOLATILE in symbol.traits:
+        if symbol in self.unfollowed or (symbol.traits and Trait.VOLATILE in symbol.traits):
             return hidden(state, symbol.name)
         if symbol.parent and pointer_of(symbol) and symbol not in self._watched:
             return hidden(state, symbol.name)
@@ -69,8 +71,10 @@ class Scope:
         if symbol in state.indices:  # the language forbids it, and the verdict reports it
             return
         for alias in self.universe.aliases(symbol):
-            if alias not in state.indices:
+            if alias not in state.indices and alias not in self.unfollowed:
                 self._set(state, alias, hidden(state, alias.name, line))
+        if symbol in self.unfollowed:
+            return
         if value is None or not is_tracked(symbol) or _is_unwieldy(value):
             value = hidden(state, symbol.name, line)
         self._set(state, symbol, value)

@@ -32,7 +32,7 @@ _SPELLINGS = {
     "&&": " and ",
     "||": " or ",
     "->": ".",
-    **{"%": ".", ".not.": " not "},
+    "%": ".", ".not.": " not ",
 }
 _SYNTAX = (
     *(ast.Compare, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Name, ast.Attribute, ast.Constant),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import lru_cache
 from math import gcd
 from typing import Literal
 
@@ -15,6 +15,8 @@ Relation = Literal[">=", "==", "!=", "and", "or"]
 class Formula:
     """`poly >= 0`, `poly == 0`, `poly != 0`, or a conjunction or disjunction of parts."""
 
+    __slots__ = ("_hash", "_key", "_negation", "_support", "parts", "poly", "relation", "size")
+
     def __init__(self, relation: Relation, poly: Poly = ZERO, parts: Condition = ()) -> None:
         self.relation = relation
         self.poly = poly
@@ -22,6 +24,8 @@ class Formula:
         self.size: int = sum([part.size for part in parts]) if parts else 1
         self._key = (relation, frozenset(parts) if parts else poly)
         self._hash = hash(self._key)
+        self._support: frozenset[Atom] | None = None
+        self._negation: Formula | None = None
 
     def __hash__(self) -> int:
         return self._hash
@@ -29,22 +33,23 @@ class Formula:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Formula) and self._key == other._key
 
-    @cached_property
+    @property
     def support(self) -> frozenset[Atom]:
-        return self.poly.support.union(*[part.support for part in self.parts])
+        if self._support is None:
+            self._support = self.poly.support.union(*[part.support for part in self.parts])
+        return self._support
 
-    @cached_property
-    def atoms(self) -> frozenset[Atom]:
-        return frozenset(self.poly.atoms()).union(*[part.atoms for part in self.parts])
-
-    @cached_property
+    @property
     def negation(self) -> Formula:
-        if self.relation == ">=":
-            return Formula(">=", -self.poly - 1)
-        if self.relation in ("==", "!="):
-            return Formula("!=" if self.relation == "==" else "==", self.poly)
-        combine = any_of if self.relation == "and" else all_of
-        return combine(part.negation for part in self.parts)
+        if self._negation is None:
+            if self.relation == ">=":
+                self._negation = Formula(">=", -self.poly + -1)
+            elif self.relation in ("==", "!="):
+                self._negation = Formula("!=" if self.relation == "==" else "==", self.poly)
+            else:
+                combine = any_of if self.relation == "and" else all_of
+                self._negation = combine([part.negation for part in self.parts])
+        return self._negation
 
     @property
     def conjuncts(self) -> Condition:
@@ -69,6 +74,7 @@ TRUE = Formula("and")
 FALSE = Formula("or")
 
 
+@lru_cache(maxsize=8192)
 def compare_with_zero(poly: Poly, relation: Relation) -> Formula:
     """The comparison in lowest terms, which makes this the GCD test too."""
     offset, varying = poly.offset, poly.varying
@@ -146,3 +152,8 @@ class Known:
     def _reaches(self, poly: Poly) -> bool:
         least = self._least.get(poly.varying)
         return least is not None and least + poly.offset >= 0
+
+
+@lru_cache(maxsize=256)
+def known_from(condition: Condition) -> Known:
+    return Known(condition)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Set
+from functools import lru_cache
 from itertools import count
 from typing import Self
 
@@ -30,6 +31,7 @@ class Atom(int):
 
 
 Monomial = tuple[Atom, ...]
+_NO_ATOMS: frozenset[Atom] = frozenset()
 
 
 class Poly(tuple[tuple[Monomial, int], ...]):
@@ -66,7 +68,7 @@ class Poly(tuple[tuple[Monomial, int], ...]):
 
     @property
     def support(self) -> frozenset[Atom]:
-        return frozenset().union(*[atom.support for monomial, _ in self for atom in monomial])
+        return _NO_ATOMS.union(*[atom.support for monomial, _ in self for atom in monomial])
 
     def atoms(self) -> Iterator[Atom]:
         return (atom for monomial, _ in self for atom in monomial)
@@ -105,9 +107,13 @@ class Poly(tuple[tuple[Monomial, int], ...]):
     def __add__(self, other: Poly | int) -> Poly:  # type: ignore[override]
         if not other:
             return self
+        if not isinstance(other, int) and not other[-1][0]:
+            other = other[0][1]
         if isinstance(other, int):
-            total = self.offset + other
-            return Poly((((), total), *self.varying)) if total else self.varying
+            if not self or self[0][0]:
+                return Poly((((), other), *self))
+            total = self[0][1] + other
+            return Poly((((), total), *self[1:]) if total else self[1:])
         if not self:
             return other
         sums = dict(self)
@@ -154,6 +160,7 @@ def _without(monomial: Monomial, factors: Monomial) -> Monomial | None:
     return tuple(rest)
 
 
+@lru_cache(maxsize=1024)
 def number(value: int) -> Poly:
     return Poly((((), value),)) if value else ZERO
 

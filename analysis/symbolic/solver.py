@@ -5,7 +5,7 @@ of `max` or `/`, products) is checked on the point that isl finds, and added whe
 """
 
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from math import prod
 
@@ -49,6 +49,7 @@ class Solver:
     """Arrays whose elements all differ."""
     patience: float = MAX_STEPS
     """Falls with each question that proves too hard, since its neighbours tend to be as hard."""
+    _refuted: dict[tuple[Condition, Condition], bool] = field(default_factory=dict)
 
     def solve(
         self,
@@ -58,6 +59,8 @@ class Solver:
         briefly: bool = False,
     ) -> Point | Answer:
         """A plain point with `first` as small as may be. The context is met only as needed."""
+        if FALSE in goals:
+            return Answer.NEVER
         ready = context_of(context)
         goals = tuple(dict.fromkeys(p for goal in goals for p in _settled(goal, ready.known)))
         related = ready.related(goals)
@@ -87,7 +90,9 @@ class Solver:
             raise WorkLimit
 
     def refutes(self, goals: Condition, context: Condition = ()) -> bool:
-        return self.solve(goals, context) is Answer.NEVER
+        if (goals, context) not in self._refuted:
+            self._refuted[goals, context] = self.solve(goals, context) is Answer.NEVER
+        return self._refuted[goals, context]
 
 
 def _is_linear(formula: Formula) -> bool:
@@ -106,7 +111,7 @@ def _settled(goal: Formula, known: Known) -> Condition:
 
 
 def _unknown_functions(formulas: Iterable[Formula]) -> list[Term]:
-    atoms = frozenset().union(*[formula.atoms for formula in formulas])
+    atoms = {atom for formula in formulas for poly in formula.polys() for atom in poly.atoms()}
     terms = [atom.poly for atom in atoms if isinstance(atom, Term)]
     return sorted(atom for atom in free_atoms(*terms) if isinstance(atom, Term))
 
