@@ -95,7 +95,8 @@ def _array(
         return replace(
             section, reaches=tuple(r._replace(lower=lower, floating=False) for r, lower in pairs)
         )
-    if dummy.element_bytes != actual.symbol.element_bytes and dummy.type is not ir.Type.CHARACTER:
+    sizes = {dummy.element_bytes, actual.symbol.element_bytes} - {None}
+    if len(sizes) > 1 and dummy.type is not ir.Type.CHARACTER:
         stride = UNKNOWN
     reaches = []
     declared = fastest_first(dummy, list(zip(dummy.dimensions, lowers, strict=True)))

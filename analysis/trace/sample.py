@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from math import inf, log2
 
 import numpy as np
@@ -122,11 +123,12 @@ class Sampler:
         return values
 
     def _near(self, values: Values) -> Iterator[Values]:
-        for change in (-1, 1, 3, -3, 8):
-            for name in self._free.roles:
-                if len(self._costs) > _TRIALS or self._visits > _TRIAL_VISITS:
-                    return
-                yield values | {name: values[name] + change}
+        free = self._free.roles
+        groups = [*([name] for name in free), [name for name in free if values[name] > 1]]
+        for change, names in product((-1, 1, 3, -3, 8), groups):
+            if len(self._costs) > _TRIALS or self._visits > _TRIAL_VISITS:
+                return
+            yield values | {name: values[name] + change for name in names}
 
     def _probe(self, values: Values) -> Trace | None:
         run = self.run_for(values)

@@ -61,7 +61,8 @@ class _Arc(NamedTuple):
 def cfg_scene(analysis: Analysis, level: Node, options: ViewOptions = DEFAULTS) -> Scene:
     boxes, names = _boxes(analysis, level, options)
     arcs = _arcs(level, names)
-    for end, words in {End.NEXT: "return", End.OUT: "leave the loop", End.STOP: "stop"}.items():
+    again = "next iteration" if level.kind is Kind.LOOP else "return"
+    for end, words in {End.NEXT: again, End.OUT: "leave the loop", End.STOP: "stop"}.items():
         if any(arc.target == end.value for arc in arcs):
             boxes[end.value] = _Box(level, "neutral", [_Line("", words, "muted", level)], True)
     graph = _laid_out(boxes, arcs)
@@ -124,7 +125,10 @@ def _runs_on(level: Node) -> set[Node]:
 
 
 def _lines(node: Node) -> list[_Line]:
-    wrapped = fonts.wrap(squeezed(node.text), _TEXT_WIDTH, "mono") or [""]
+    words = squeezed(node.text)
+    if fonts.width(words, "mono") > _TEXT_WIDTH and not {"'", '"'} & set(words):
+        words = words.replace("( ", "(").replace(" )", ")")
+    wrapped = fonts.wrap(words, _TEXT_WIDTH, "mono") or [""]
     if len(wrapped) > _MOST_LINES:
         wrapped[_MOST_LINES - 1 :] = [wrapped[_MOST_LINES - 1] + "…"]
     return [_Line("" if row else str(node.line), w, "text", node) for row, w in enumerate(wrapped)]
@@ -132,7 +136,9 @@ def _lines(node: Node) -> list[_Line]:
 
 def _arcs(level: Node, names: dict[Node, str]) -> list[_Arc]:
     is_loop = level.kind is Kind.LOOP
-    again = _HEAD if is_loop else End.NEXT.value
+    # Several arcs back to the head would tangle, so they meet in a box first.
+    lone = sum(edge.target is End.NEXT for node in level.children for edge in node.edges) <= 1
+    again = _HEAD if is_loop and lone else End.NEXT.value
     arcs = [_Arc(_HEAD, names[entry], "", level.id) for entry in level.entries]
     arcs = arcs or [_Arc(_HEAD, again, "", level.id)]
     for node in level.children:
@@ -142,6 +148,8 @@ def _arcs(level: Node, names: dict[Node, str]) -> list[_Arc]:
                 arcs.append(
                     _Arc(names[node], again if target is End.NEXT else name, label, node.id)
                 )
+    if is_loop and not lone:
+        arcs.append(_Arc(again, _HEAD, "", level.id))
     if is_loop and level.expressions:
         arcs.append(_Arc(_HEAD, End.OUT.value, "done", level.id))
     return arcs

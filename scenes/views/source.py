@@ -77,6 +77,8 @@ def source_scene(
     report = analysis.report(node) if node and node.kind is Kind.LOOP and options.verdicts else None
     marks = [mark for one in (report.dependences if report else ()) for mark in _marks(one)]
     marks = [m for m in marks if m.site.file == file.path and first <= m.site.line <= last]
+    # A reference that takes part in several dependences shows the first, which blocks most.
+    marks = [m for n, m in enumerate(marks) if all(m.site != other.site for other in marks[:n])]
     notes = _notes(analysis, nodes if options.verdicts else [], marks)
     notes = {line: note for line, note in notes.items() if first <= line <= last}
     room = max((fonts.width(words) * _NOTE_HEIGHT for words, _ in notes.values()), default=0)
@@ -135,9 +137,7 @@ def _rows(page: _Page, owners: dict[int, int], selected: Node | None) -> Layer:
     )
 
 
-def _mark_layer(page: _Page, marks: list[_Mark]) -> Layer:
-    """A reference that takes part in several dependences shows the first, which blocks most."""
-    shown = list({mark.site.start: mark for mark in reversed(marks)}.values())
+def _mark_layer(page: _Page, shown: list[_Mark]) -> Layer:
     ends = [[page.x_of(m.site.line, at) for at in (m.site.start, m.site.end)] for m in shown]
     return planes(
         [page.at(m.site.line, (a + b) / 2) for m, (a, b) in zip(shown, ends, strict=True)],

@@ -23,10 +23,10 @@ from naraview.scenes.views.wording import listed, node_table, place_of
 COPIES, COPIES_AMONG_MANY = (5, 3, 2), (3, 2)
 """The most copies of a body, for the outermost parallel loop of a nest and those inside it."""
 _CAMERA = Camera(azimuth=-19.0, elevation=25.0)
-_ASPECT = 1.7
+_ASPECT = 1.6
 _LOOP_ROOM = 3.6
 """The least x that a loop takes, so that its label has room."""
-_SPREAD_ROOM = 0.8
+_SPREAD_ROOM, _NEST_ROOM = 0.5, 2.2
 _LANE = 2.3
 _WORDY_LOOPS, _CROWDED_LOOPS = 26, 60
 _ROOMY_STATEMENTS, _THINNEST = 64, 0.15
@@ -82,7 +82,9 @@ class _Tree:
             end = self._measure(child, end, spread_loops + spreads)
         self.x[node] = fmean(self.x[child] for child in node.children) if node.children else start
         widest = max((self.lanes[child] for child in node.children), default=1)
-        self.lanes[node] = self.copies[node] * widest
+        self.lanes[node] = max(self.copies[node] * widest, 2 if node.children else 1)
+        if spreads and not spread_loops and len(node.loops()) > 1:
+            margin += _NEST_ROOM
         return end + margin if node.children else start + self.pitch
 
 
@@ -211,7 +213,7 @@ def _captions(
     shown.sort(key=lambda c: (c.node is not selected, c.node.kind is Kind.LOOP, -c.position[2]))
     judged = [copy for copy in copies if copy.node in verdicts]
     loops = sum(copy.node.kind is Kind.LOOP for copy in shown)
-    wordy, crowded = loops <= _WORDY_LOOPS, loops > _CROWDED_LOOPS
+    crowded = loops > _CROWDED_LOOPS
     if crowded:
         shown = [copy for copy in shown if copy.node is selected or not copy.node.enclosing_loops]
     is_root = np.array([copy.node.kind is Kind.ROOT for copy in shown])
@@ -225,7 +227,7 @@ def _captions(
         ),
         "labels": labels(
             [copy.position for copy in shown],
-            [_caption(copy.node, verdicts.get(copy.node), wordy) for copy in shown],
+            [_caption(copy.node, verdicts.get(copy.node), loops) for copy in shown],
             [str(verdicts.get(copy.node, "text")) for copy in shown],
             side=[_side(copy.node, verdicts, crowded) for copy in shown],
             size=(1.6 * unit, 1.2 * unit, 1.2 * unit),
@@ -247,14 +249,16 @@ def _side(node: Node, verdicts: dict[Node, Verdict], crowded: bool) -> str:
     return "above"
 
 
-def _caption(node: Node, verdict: Verdict | None, wordy: bool) -> str:
+def _caption(node: Node, verdict: Verdict | None, loops: int) -> str:
     if node.kind is Kind.ROOT:
         return node.name
     place = f"{node.name.rpartition('/')[2].partition('.')[0]}:{node.line}"
-    if verdict is None or not wordy:
+    if verdict is None or loops > _WORDY_LOOPS:
         return place
-    trips = f" \N{MULTIPLICATION SIGN}{trips_text(node)}" if verdict.approved else ""
-    return f"{place}{trips}\n{verdict}"
+    trips = f"\N{MULTIPLICATION SIGN}{trips_text(node)}" if verdict.approved else ""
+    if loops > _WORDY_LOOPS / 2:
+        return f"{place}\n{verdict}\n{trips}".rstrip()
+    return f"{f'{place} {trips}'.rstrip()}\n{verdict}"
 
 
 def _selection(copies: list[_Copy], selected: Node | None, unit: float) -> Layer:

@@ -1,14 +1,18 @@
 """`naraview render`"""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from naraview.cli.figures import FigureOptions
+from naraview.cli.fleng_options import Strategy, read_fleng
 from naraview.cli.sources import SourceOptions, read_analysis
 from naraview.cli.view_flags import ViewFlags
-from naraview.errors import NaraViewError
+from naraview.errors import NaraViewError, UsageError
+
+View = Literal["structure", "cfg", "dependence", "source", "dataflow", "references", "all"]
 
 
 def render(
@@ -16,14 +20,16 @@ def render(
     /,
     *sources: str,
     output: Annotated[Path, Parameter(name=["--output", "-o"])],
-    view: Literal["structure", "cfg", "dependence", "source", "all"] | None = None,
+    view: View | None = None,
     apply: tuple[str, ...] = (),
     compare: bool = False,
+    strategy: Strategy | None = None,
+    goal: str = "main",
     flags: ViewFlags | None = None,
     figure: FigureOptions | None = None,
     reading: SourceOptions | None = None,
 ) -> int:
-    """Draw a view of a loop, a routine or a file.
+    """Draw a view of a loop, a routine, a file or a Fleng clause.
 
     Parameters
     ----------
@@ -35,17 +41,33 @@ def render(
         The file to write. Its extension gives its type.
     view
         By default, the dependence view of a loop and the structure of anything larger.
+        A Fleng clause has dataflow and references.
     apply
         A step to apply to the loop first, such as expand(m). No source is changed.
     compare
         Draw the loop before and after the steps, under one camera.
+    strategy
+        For Fleng: whose annotations to draw. By default the file's own if it has any, else paper.
+    goal
+        For Fleng: the goal that the tuned strategy trains on.
     """
+    from naraview.api.fleng.files import is_program
     from naraview.api.program import Program, split_target
 
     options = (flags or ViewFlags()).options()
     path, name = split_target(target)
     if not path and Path(name).suffix.strip(".0123456789"):
         path = name  # a missing file, which reading reports
+    if is_program(path):
+        line = name if name != path else ""
+        if apply or compare or not re.fullmatch(r"\d{0,9}", line):
+            raise UsageError("name a Fleng clause as FILE:LINE; it takes no --apply or --compare")
+        program = read_fleng(path, *sources)
+        drawn = program.figure(view or "dataflow", int(line) if line else None, strategy, goal)
+        (figure or FigureOptions()).save(drawn, output)
+        return 0
+    if strategy or view in ("dataflow", "references"):
+        raise UsageError("--strategy and the dataflow and references views are for Fleng programs")
     analysis = read_analysis([*filter(None, [path]), *sources] or ["."], reading)
     if not analysis.project.sources:
         return NaraViewError.exit_status

@@ -17,7 +17,7 @@ from naraview.scenes.views.options import Place, ViewOptions
 
 MOST_TILES = 2_500
 """An array with more cells is drawn as one tile."""
-_MARGIN = 0.35
+_MARGIN = 0.55
 _TILE_KINDS = ("unused", "cell", "blocking")
 
 
@@ -119,7 +119,7 @@ class Floor:
                 htg=htg,
             ),
             "names": labels(
-                [(block.centre[0], block.y - _MARGIN) for block in blocks],
+                [(block.centre[0], block.y - 0.2) for block in blocks],
                 [block.label for block in blocks],
                 side="below",
                 size=[(min(block.size[0], 6) / 2, 0, 0.25) for block in blocks],

@@ -46,4 +46,6 @@ def iterations_at(trace: Trace, tick: int) -> str:
 def callee_text(site: Site) -> str:
     if site.inner is None:
         return ""
+    if site.inner.routine.key.startswith("$"):
+        return f"{site.inner.routine.name}, as it is assumed to behave"
     return f"{site.inner.routine.name}, {place_of(site.inner)}: {squeezed(site.inner.text)}"

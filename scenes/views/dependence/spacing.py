@@ -35,7 +35,7 @@ class Tower(NamedTuple):
         pitch = max(clear * self.iterations / steps, 1.2 if steps <= 16 else 0.8)
         tallest = max(0.6 * width + 0.9 * depth, 22)
         if steps * pitch > tallest:
-            pitch = max(tallest / steps, 0.6) if steps <= 80 else max(tallest, 48) / steps
+            pitch = max(tallest / steps, 0.5) if steps <= 80 else max(tallest, 40) / steps
         return float(max(clear * 1.05, 1.2)), float(pitch)
 
     def font(self, width: float, depth: float) -> float:

@@ -189,6 +189,13 @@ def test_a_driver_whose_callees_are_too_much_to_draw_gets_slabs():
     assert "Slabs stand for the calls to fill (see --calls)" in scene.notes
 
 
+def test_blas_routines_are_traced_without_their_source():
+    body = "do j = 1, 2\ncall saxpy(2, s, b(2), -1, a(j, 1), 3)\nend do"
+    scene = scene_of(body, "real a(3, 3), b(9)")
+    assert reading.touched(scene, "both") == {"a(1,1)", "a(1,2)", "a(2,1)", "a(2,2)"}
+    assert reading.touched(scene, "read") == {"b(2)", "b(3)", "s"}
+
+
 def test_a_function_s_value_can_be_a_subscript():
     rest = "integer function mirror(i)\nmirror = 10 - i\nend"
     scene = scene_of("do i = 1, 2\na(mirror(i)) = 0\nend do", rest=rest)
