@@ -16,7 +16,7 @@ from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.terms import Piece, Range, Term
 
-LANGUAGES = {"fortran": "naraview.transforms.fortran"}
+LANGUAGES = {"fortran": "naraview.transforms.fortran", "c": "naraview.transforms.c"}
 """For each `SourceFile.language`, the module that is its `Language`."""
 
 Code = list[str]
@@ -64,6 +64,8 @@ class Dialect(ABC):
     A method raises `Refusal` where the language forbids something, and `Untidy` where the
     layout must change first.
     """
+
+    ignores_case = False
 
     def __init__(self, project: Project, routine: ir.Routine) -> None:
         self.project = project
@@ -208,6 +210,13 @@ class Dialect(ABC):
     @abstractmethod
     def regions(self) -> list[Span]:
         """The text that the routine's directives govern."""
+
+    def clause_reaches(self, ref: ir.Ref) -> bool:
+        """Whether a clause that names the variable covers this reference."""
+        return ref.span.exact
+
+    def check_heap_copies(self, symbol: ir.Symbol) -> None:  # noqa: B027
+        """Refuse if the private copies of a `temporary` like this would not lie on the heap."""
 
     @abstractmethod
     def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:

@@ -187,7 +187,7 @@ class Subject:
         return None
 
     def _is_called(self, symbol: ir.Symbol, name: str) -> bool:
-        return self.name_of(symbol) in (name, name.lower())
+        return self.name_of(symbol) == (name.lower() if self.dialect.ignores_case else name)
 
     def _check(self) -> None:
         node = self.node

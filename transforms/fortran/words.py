@@ -23,6 +23,8 @@ _LONGEST_STEM = 20
 
 
 class Words(Dialect, ABC):
+    ignores_case = True
+
     @cached_property
     def listing(self) -> Listing:
         return listing_of(self.project, self.file)

@@ -101,6 +101,7 @@ class Sharing:
     def _stand_in(self, symbol: ir.Symbol, copy_in: bool, copy_out: bool) -> str:
         """Private copies of an allocated array lie on the heap."""
         dialect, old = self.dialect, self.dialect.name_of(symbol)
+        dialect.check_heap_copies(symbol)
         refs = movable_references(self.loop, symbol)
         new = dialect.temporary(dialect.fresh_name(old, "own"), symbol)
         own = dialect.slot(new.name, symbol)
@@ -148,9 +149,12 @@ class Sharing:
             raise Refusal(f"'{name}' may be absent")
         check_copyable(symbol)
         refs = (ref for ref in loop.all_references if ref.symbol.root is symbol)
-        if loop.is_hidden(symbol) or not all(ref.span.exact for ref in refs):
+        if loop.is_hidden(symbol) or not all(map(self.dialect.clause_reaches, refs)):
             raise Refusal(f"the loop reaches '{name}' in a way that no clause makes private")
 
     def _is_declared_inside(self, symbol: ir.Symbol) -> bool:
-        declarations = (node.statement for node in self.loop.node.walk())
-        return any(isinstance(each, ir.Declare) and symbol in each.symbols for each in declarations)
+        place, span = symbol.declared, self.loop.node.span
+        is_inside = (
+            place is not None and place.file is span.file and span.start <= place.start < span.end
+        )
+        return is_inside and symbol.storage is ir.Storage.LOCAL

@@ -59,7 +59,7 @@ def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit
     increment = increments[0]
     others = [child for child in node.children if child is not increment]
     try:
-        refs = loop.references(symbol)
+        refs, removal = loop.references(symbol), dialect.remove(increment)
     except Refusal:
         return []
     if (
@@ -74,7 +74,7 @@ def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit
     later = [ref for ref in refs if ref.span.start >= increment.span.end]
     final = dialect.assign(start, start + loop.trip_count * gain)
     return [
-        *dialect.remove(increment),
+        *removal,
         *dialect.around(node, [], final if loop.is_live_after(symbol) else []),
         *loop.replace(earlier, start + loop.range.number * gain),
         *loop.replace(later, start + (loop.range.number + 1) * gain),
@@ -82,7 +82,8 @@ def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit
 
 
 def _index_pattern(loop: Subject) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w%.$]){re.escape(str(loop.range.index))}(?![\w$])", re.IGNORECASE)
+    flags = re.IGNORECASE if loop.dialect.ignores_case else re.NOFLAG
+    return re.compile(rf"(?<![\w%.$]){re.escape(str(loop.range.index))}(?![\w$])", flags)
 
 
 def _step_at(loop: Subject, step: str, index: Term) -> Term:
