@@ -123,7 +123,7 @@ class _Scanner:
     def _is_sequence_number(self, field: str, tail: str) -> bool:
         if not _SEQUENCE_FIELD.fullmatch(tail):
             return False
-        if field.endswith("  ") and tail.replace(" ", "").isalnum():
+        if field.endswith("  ") and tail.replace(" ", "").isalnum() and tail[-1].isdigit():
             return True
         if self.numbered is None:
             numbered = len(_NUMBERED_LINE.findall(self.text))

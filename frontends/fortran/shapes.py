@@ -15,6 +15,8 @@ def rank_of(expression: Expr, scope: Scope) -> int | None:
     match expression:
         case Constant():
             return 0
+        case Ref(symbol=Variable(any_rank=True)):
+            return None
         case Ref(symbol=symbol, subscripts=subscripts) if not symbol.traits & Trait.UNSEEN:
             ranks = [1 if isinstance(one, Triplet) else rank_of(one, scope) for one in subscripts]
             return None if None in ranks else sum(filter(None, ranks))

@@ -253,8 +253,8 @@ SPECIFICS = {
     "box0": "class(box) x",
     "box1": "type(box) x(:)",
 }
-ACTUALS = """i k i+k 1 1_8 1.0 1d0 r d r*d i*r z abs(z) z%re z%im*2 real(z) dble(i) real(i,8) int(r,8)
-    v v(1) v(:) v(n) v+1
+ACTUALS = """i k i+k 1 1_8 1.0 1d0 r d r*d i*r z abs(z) z%re z%im*2 real(z) dble(i)
+    real(i,8) int(r,8) v v(1) v(:) v(n) v+1
     g g(1,:) g(n,n) g(n,1) sum(g) sum(g,1) sum(v,1) transpose(g) matmul(g,v) size(g)
     shape(g) lbound(g) lbound(g,1) lbound(g,dim=1) maxloc(v) maxloc(v,1) [r,r] v>0 any(v>0) s s(1:1)
     s//s trim(s) len(s) (1.0,1) b boxes boxes(1) boxes%w b%w box(1.0) transfer(r,i) transfer(r,n)

@@ -192,6 +192,12 @@ def test_whole_arrays(text, whole):
     assert routine(f"{TYPES}call use({text})\nend").body[0].call.arguments[0].whole is whole
 
 
+def test_an_assumed_rank_chooses_no_routine_by_rank():
+    text = "select rank (v)\nrank (0)\ncall swap(v)\nend select"
+    found = routine(f"{TYPES}end\nsubroutine t(v)\nuse m\nreal v(..)\n{text}\nend")
+    assert found.calls[0].targets == ("m::swap_real", "m::swap_array")
+
+
 def test_a_component_behind_a_pointer_is_marked():
     symbol = routine(f"{TYPES}e%next%w = 1\nend").body[0].target.symbol
     assert Trait.POINTER in symbol.traits

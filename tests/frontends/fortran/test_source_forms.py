@@ -90,6 +90,11 @@ def test_a_name_that_crosses_column_72_is_no_sequence_number():
     assert "--line-length" in messages(project)[0]
 
 
+def test_a_lone_name_past_column_72_is_no_sequence_number():
+    project = read(card("|" + "      X = A *".ljust(74) + "B", "|     & - C"), "test.f")
+    assert "--line-length" in messages(project)[0]
+
+
 def test_a_declaration_past_column_72_puts_the_routine_in_doubt():
     text = card("|" + "      COMMON /B/ X,".ljust(71) + "Y, Z(10)", "Y = 1")
     assert read(text, "test.f").routines[0].doubts
