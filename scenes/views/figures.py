@@ -24,7 +24,7 @@ View = Literal["structure", "cfg", "dependence", "source", "all"]
 Subject = Node | SourceFile | None
 """A loop or a routine, one file, or the whole project."""
 
-_MOST_NODES, _MOST_LOOPS = 400, 26
+_MOST_NODES, _MOST_LOOPS = 400, 13
 """A loop is shown within its routine if that is no larger than this, else within its nest."""
 
 

@@ -51,23 +51,26 @@ class Stage:
         )
 
     def slabs(self, slabs: Cubes) -> Layer:
-        """Where a variable has so many that they would hide all else, one box stands for them."""
+        """A stack of them would hide all else, so one faint box stands for it."""
         number, tick = self.trace.vague.target[slabs.access], self.trace.vague.tick[slabs.access]
-        step, kind = self.steps.of_tick[tick], slabs.kind.copy()
-        last, kept = step.copy(), np.ones(len(step), dtype=bool)
+        step = self.steps.of_tick[tick]
+        apart = np.diff(step, prepend=-2) > 1
+        if self.trace.loop in self.trace.iterations:
+            apart |= np.diff(self.trace.iteration_at(self.trace.loop, tick), prepend=-2) != 0
+        apart &= np.bincount(number, apart)[number] <= MOST_SLABS
+        first = np.flatnonzero(apart | (np.diff(number, prepend=-1) != 0))
+        kind = np.bitwise_or.reduceat(slabs.kind + 1, first) - 1
+        last = np.maximum.reduceat(step, first)
+        number, tick, step = number[first], tick[first], step[first]
         shapes = np.zeros((len(self.trace.variables), 4))
         for own, block in self.floor.blocks.items():
             shapes[own] = (*block.centre, *np.subtract(block.size, 0.1))
-            if len(rows := np.flatnonzero(number == own)) > MOST_SLABS:
-                kept[rows[1:]], last[rows[0]] = False, step[rows[-1]]
-                kind[rows[0]] = np.bitwise_or.reduce(kind[rows] + 1) - 1
-        number, tick, step, last = (column[kept] for column in (number, tick, step, last))
         names = [f"some element of {v.name}" if v.axes else v.name for v in self.trace.variables]
         thickness = (last - step) * self.pitch + min(SLAB, self.pitch / 4)
         return boxes(
             self._above(shapes[number, :2], (step + last) / 2 + 0.5),
             np.column_stack([shapes[number, 2:], thickness]),
-            Coded(kind[kept], CUBE_KINDS),
+            Coded(kind, CUBE_KINDS),
             ghost=True,
             element=Coded(number, names),
             **self._origin(tick),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import naraview
-from naraview.scenes.views.trips import trips_text
+from naraview.scenes.views.structure.trips import trips_text
 
 NEST = """\
 subroutine work(a, b, n)

@@ -1,0 +1,151 @@
+"""The program structure view: flow along x, parallelism along y, loop depth downward."""
+
+from collections import Counter
+from collections.abc import Sequence
+from os.path import basename
+
+import numpy as np
+
+from naraview.analysis.htg import Kind, Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Verdict
+from naraview.frontends import ir
+from naraview.scenes.layers import Layer, boxes, labels, lines, planes, rings
+from naraview.scenes.model import Axes, Camera, LegendEntry, Scene
+from naraview.scenes.views.options import DEFAULTS, ViewOptions
+from naraview.scenes.views.structure.layout import SPREAD, Copy, Link, lay_out
+from naraview.scenes.views.structure.trips import trips_text
+from naraview.scenes.views.wording import listed, node_table, place_of
+
+_CAMERA = Camera(azimuth=-19.0, elevation=25.0)
+_WORDY_LOOPS, _CROWDED_LOOPS = 26, 60
+
+
+def structure_scene(
+    analysis: Analysis,
+    tops: Sequence[Node],
+    options: ViewOptions = DEFAULTS,
+    selected: Node | None = None,
+) -> Scene:
+    """Routines or nests side by side, in as many rows as suit the picture."""
+    loops = [loop for top in tops for loop in top.loops()]
+    verdicts = {loop: analysis.report(loop).verdict for loop in loops if options.verdicts}
+    drawing, unit, pitch = lay_out(tops, verdicts, options.dim_branching)
+    layers = {
+        "selection": _selection(drawing.copies, selected, unit),
+        "links": _links(drawing.links),
+        "nodes": _nodes(drawing.copies, unit, pitch),
+        **_captions(drawing.copies, verdicts, unit, selected),
+    }
+    counts = Counter(verdicts.values())
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    files = listed(basename(top.span.file.path) for top in tops)
+    return Scene(
+        layers,
+        node_table(node for top in tops for node in top.walk()),
+        title=f"Program structure of {tops[0].name if len(tops) == 1 else files}",
+        subtitle=f"{len(loops)} loop{'s' * (len(loops) != 1)}{f': {tally}' if tally else ''}",
+        notes=(f"Selected: {place_of(selected)}",) if selected else (),
+        legend=_legend(set(counts), options),
+        axes=Axes("program flow", "parallelism", "loop nesting, root on top"),
+        camera=_CAMERA if len(loops) <= _CROWDED_LOOPS else _CAMERA._replace(azimuth=-9.0),
+    ).without(options.hide)
+
+
+def _nodes(copies: list[Copy], unit: float, pitch: float) -> Layer:
+    sizes = {Kind.ROOT: 1.25 * unit, Kind.LOOP: unit}
+    statement = (0.66 * min(pitch, 1), 0.66 * max(unit, 1), 0.66 * max(unit, 1))
+    return boxes(
+        [copy.position for copy in copies],
+        [(sizes[c.node.kind],) * 3 if c.node.kind in sizes else statement for c in copies],
+        [_category(copy.node) for copy in copies],
+        htg=[copy.node.id for copy in copies],
+        ghost=[copy.ghost for copy in copies],
+        keep=[bool(copy.node.children) for copy in copies],
+    )
+
+
+def _category(node: Node) -> str:
+    """A statement that uses a function is a call too."""
+    uses = (isinstance(part, ir.Call) for part in ir.subexpressions(*node.expressions))
+    return str(Kind.CALL if node.kind is Kind.STATEMENT and any(uses) else node.kind)
+
+
+def _links(links: list[Link]) -> Layer:
+    start, end, category, htg, ghost = zip(*links, strict=True) if links else [()] * 5
+    return lines(start, end, category, htg=htg, ghost=ghost, width=1.2)
+
+
+def _captions(
+    copies: list[Copy], verdicts: dict[Node, Verdict], unit: float, selected: Node | None
+) -> dict[str, Layer]:
+    shown = [copy for copy in copies if copy.first and copy.node.kind in (Kind.ROOT, Kind.LOOP)]
+    shown.sort(key=lambda c: (c.node is not selected, c.node.kind is Kind.LOOP, -c.position[2]))
+    judged = [copy for copy in copies if copy.node in verdicts and (copy.first or not copy.ghost)]
+    loops = sum(copy.node.kind is Kind.LOOP for copy in shown)
+    crowded = loops > _CROWDED_LOOPS
+    if crowded:
+        shown = [copy for copy in shown if copy.node is selected or not copy.node.enclosing_loops]
+    is_root = np.array([copy.node.kind is Kind.ROOT for copy in shown])
+    return {
+        "verdicts": rings(
+            [copy.position for copy in judged],
+            1.05 * unit,
+            [str(verdicts[copy.node]) for copy in judged],
+            htg=[copy.node.id for copy in judged],
+            ghost=[copy.ghost for copy in judged],
+        ),
+        "labels": labels(
+            [copy.position for copy in shown],
+            [_caption(copy.node, verdicts.get(copy.node), loops) for copy in shown],
+            [str(verdicts.get(copy.node, "text")) for copy in shown],
+            side=[_side(copy.node, verdicts, crowded) for copy in shown],
+            size=(1.6 * unit, 1.2 * unit, 1.2 * unit),
+            scale=np.where(is_root, 1.1, 0.8),
+            face=np.where(is_root, "bold", "sans"),
+            htg=[copy.node.id for copy in shown],
+            ghost=[copy.ghost for copy in shown],
+        ),
+    }
+
+
+def _side(node: Node, verdicts: dict[Node, Verdict], crowded: bool) -> str:
+    """Above a repeated loop stand its copies. In a crowd, labels at the side do not pile up."""
+    if crowded and node.kind is Kind.LOOP:
+        return "right"
+    loop = node.parent
+    if loop and verdicts.get(loop) in SPREAD and node is loop.children[-1]:
+        return "right"
+    return "above"
+
+
+def _caption(node: Node, verdict: Verdict | None, loops: int) -> str:
+    if node.kind is Kind.ROOT:
+        return node.name
+    place = f"{node.name.rpartition('/')[2].partition('.')[0]}:{node.line}"
+    if verdict is None or loops > _WORDY_LOOPS:
+        return place
+    trips = f"\N{MULTIPLICATION SIGN}{trips_text(node)}" if verdict.approved else ""
+    if loops > _WORDY_LOOPS / 2:
+        return f"{place}\n{verdict}\n{trips}".rstrip()
+    return f"{f'{place} {trips}'.rstrip()}\n{verdict}"
+
+
+def _selection(copies: list[Copy], selected: Node | None, unit: float) -> Layer:
+    """A pad under the selected loop's body."""
+    body = [copy.position for copy in copies if selected and copy.node.parent is selected]
+    if selected is None or not body or copies[0].node is selected:
+        return planes([], 0, "selection")
+    low, high = np.min(body, axis=0), np.max(body, axis=0)
+    centre, size = (low + high) / 2 - (0, 0, unit / 2), high - low + 2.2 * unit
+    return planes([centre], [size], "selection", opacity=0.14, outline=1.5, htg=selected.id)
+
+
+def _legend(verdicts: set[Verdict], options: ViewOptions) -> tuple[LegendEntry, ...]:
+    meanings = {Verdict.PARALLEL: "parallel (spread)", Verdict.FIXABLE: "fixable (faint spread)"}
+    return (
+        LegendEntry("loop", "routine, loop (index:line)"),
+        *(LegendEntry(kind, kind) for kind in ("branch", "call", "statement")),
+        *(LegendEntry(str(v), meanings.get(v, str(v)), "ring") for v in Verdict if v in verdicts),
+        *([LegendEntry("loop", "holds a branch", ghost=True)] if options.dim_branching else []),
+    )
