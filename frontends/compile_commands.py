@@ -29,13 +29,14 @@ def read_compile_commands(path: str) -> dict[str, ReadOptions]:
         options = {}
         for entry in entries:
             folder = os.path.join(os.path.dirname(path), entry["directory"])
-            words = entry.get("arguments") or shlex.split(entry["command"])
+            words = entry.get("arguments") or entry["command"]
+            words = shlex.split(words) if isinstance(words, str) else words
             options[os.path.realpath(os.path.join(folder, entry["file"]))] = _options(words, folder)
     except OSError as error:
         raise NaraViewError(f"{path}: {error.strerror}") from error
     except json.JSONDecodeError as error:
         raise NaraViewError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
-    except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
         raise NaraViewError(
             f"{path}: expected a list of entries with 'directory', 'file', "
             "and 'command' or 'arguments'"

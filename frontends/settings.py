@@ -34,7 +34,7 @@ def _list_of(items: str, accepts: Callable[[str], bool] = _is_text) -> _Rule:
 _TEXTS = _list_of("strings")
 _RULES: dict[str, _Rule] = {
     "version": (
-        f"{VERSION}, or NaraView must be upgraded",
+        f"the number {VERSION}; a later version needs a newer NaraView",
         lambda value: type(value) is int and value == VERSION,
     ),
     "include_dirs": _TEXTS,

@@ -84,7 +84,10 @@ class Intrinsic:
 
 @node()
 class Interface:
-    """What an interface block promises of a routine whose body may be unseen."""
+    """What an interface block promises of a routine whose body may be unseen.
+
+    In C, a function has one if the system's headers declare it.
+    """
 
     pure: bool
     parameters: tuple[tuple[str, Trait], ...]

@@ -64,7 +64,7 @@ def test_settings_are_found_above_the_sources_and_options_win(load):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("future = 1\nversion = 2", ":2: 'version' must be 1, or NaraView must be upgraded"),
+        ("future = 1\nversion = 2", ":2: 'version' must be the number 1; a later version needs"),
         ("\ninclude = []", ":2: unknown key 'include'; the nearest is 'include_dirs'"),
         ('defines = "N"', ":1: 'defines' must be a list of macros"),
         ('defines = ["@options"]', ":1: 'defines' must be a list of macros"),
@@ -117,7 +117,7 @@ def test_compile_commands_give_each_file_its_options_and_are_never_run(load, tmp
         "[1]",
         '[{"file": "a.f"}]',
         '[{"directory": ".", "file": "a.f", "command": "f \'"}]',
-        '[{"directory": ".", "file": "a.f", "command": 1}]',
+        '[{"directory": ".", "file": "a.f", "command": null}]',
         '[{"directory": ".", "file": "a.f", "arguments": [1]}]',
         '[{"directory": ".", "file": "a.f", "arguments": ["-I\\u0000"]}]',
     ],
