@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from naraview.api.document.document import Document
 from naraview.api.document.sight import Spot
+from naraview.api.fleng.files import is_replayable
 from naraview.api.program import split_target
 from naraview.errors import NaraViewError
 from naraview.frontends.options import ReadOptions
@@ -18,6 +19,10 @@ def workspace_for(targets: Sequence[str], options: ReadOptions, theme: Theme) ->
     """A target is a file, a folder or `FILE:LINE`."""
     places = [_place(target) for target in targets]
     paths = [os.path.normpath(path) for path, _ in places]
+    if paths and is_replayable(paths[0]):
+        from naraview.workbench.fleng.workspace import ReplayWorkspace
+
+        return ReplayWorkspace(paths, theme)
     if scenes := [path for path in paths if path.lower().endswith(".json")]:
         if len(paths) > 1:
             raise NaraViewError(f"{scenes[0]} is a saved scene, which opens only by itself")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from contextlib import contextmanager
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QPoint, QTimer
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu
 
 from naraview.workbench.application import start_qt
 
-PATIENCE = 60
+PATIENCE = 20
 
 
 def start_display():
@@ -46,6 +47,34 @@ class Driver:
             self.pause(10)
         return found
 
+    def settle(self):
+        """Until the document has followed every edit, and its worker has nothing to do."""
+        document = self.shell.workspace.document
+        self.pause(20)
+        self.until(lambda: document.worker.idle and (document.faults or not document.is_behind))
+        self.pause(20)
+
+    @contextmanager
+    def answering(self, answer):
+        """Expect a dialog. `answer` is the text of its button, or a function that works it."""
+        seen, timer = [], QTimer(interval=20)
+
+        def respond():
+            if (dialog := QApplication.activeModalWidget()) is None:
+                return
+            timer.stop()
+            try:
+                answer(dialog) if callable(answer) else self.press(dialog, answer)
+                self.until(dialog.isHidden)
+            finally:
+                seen.append(dialog.text() if hasattr(dialog, "text") else dialog.windowTitle())
+                dialog.hide()
+
+        timer.timeout.connect(respond)
+        timer.start()
+        yield seen
+        self.until(lambda: seen)
+
     def pause(self, milliseconds):
         loop = QEventLoop()
         QTimer.singleShot(milliseconds, loop.quit)
@@ -77,7 +106,7 @@ class Driver:
 
     def type(self, text):
         self.focus()
-        self.x("type", "--delay", 1, "--", text)
+        self.x("type", "--delay", 1, "--", text.replace("\n", "\r"))
 
     def focus(self):
         """There is no window manager to do it."""
@@ -91,7 +120,9 @@ class Driver:
 
         def found():
             buttons = owner.findChildren(QAbstractButton)
-            return next((b for b in buttons if b.text() == text and b.isVisible()), None)
+            return next(
+                (b for b in buttons if b.text().replace("&", "") == text and b.isVisible()), None
+            )
 
         button = self.until(found)
         self.pause(10)
@@ -123,7 +154,8 @@ class Driver:
         raise AssertionError(f"no such thing of {layer} can be seen")
 
     def click_thing(self, view, layer, wanted, button=1):
-        self.click(view.canvas, self.place_of(view, layer, wanted), button)
+        place = self.place_of(view, layer, wanted)
+        self.click(view.canvas, place, button)
 
     def click_line(self, editor, line, end=False):
         editor.reveal(line)

@@ -10,6 +10,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Dependence
 from naraview.api.document.buffers import Buffer, Buffers
 from naraview.api.document.changes import Change
+from naraview.api.document.computing import compute
 from naraview.api.document.listing import Findings, Listing, Row, survey
 from naraview.api.document.marks import Reference, references_of, references_of_bar
 from naraview.api.document.sight import Sight, Spot, level_of, sight_of
@@ -89,6 +90,7 @@ class Document:
     def stop(self) -> None:
         """Cancel all work. Until `resume`, only the open file is analysed."""
         self.stopped = True
+        self.views.blank_outdated("Stopped.")
         self.worker.cancel()
         self._tell(Change.LISTING)
 
@@ -116,7 +118,8 @@ class Document:
                 edited = analysis.with_texts(edits)
                 found = [] if despite_faults else _new_problems(analysis, edited)
                 analysis = analysis if found else edited
-            task.send(self._see, sight_of(analysis, spot), edits if found else {}, found)
+            sight = compute(task, partial(sight_of, analysis, spot), analysis)
+            task.send(self._see, sight, edits if found else {}, found)
 
         self.worker.start("look", look, Urgency.NOW, "Analysing")
 
@@ -218,7 +221,10 @@ class Document:
 
         def draw(task: Task) -> None:
             try:
-                task.send(receive, figure_of(analysis, level, view, options))
+                task.send(
+                    receive,
+                    compute(task, partial(figure_of, analysis, level, view, options), analysis),
+                )
             except NaraViewError as error:
                 task.send(self._say, str(error))
 

@@ -5,12 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport, Verdict
+from naraview.api.document.computing import compute
 from naraview.api.document.worker import Task
 from naraview.frontends.ir import Routine
 
@@ -65,12 +66,14 @@ class Listing:
         self.edition = 0
         self.names: dict[str, str] = {}
         """Each path without the folders that all share."""
+        self._places: dict[str, tuple[str, str]] = {}
 
     def set_files(self, paths: Sequence[str]) -> None:
         self.files = {path: self.files.get(path) or Findings() for path in paths}
         folders = {os.path.dirname(os.path.abspath(path)) for path in paths}
         root = os.path.commonpath(folders) if folders else ""
         self.names = {path: os.path.relpath(path, root) for path in paths}
+        self._places = {path: os.path.split(name) for path, name in self.names.items()}
         if len(paths) <= _FEW_FILES:
             self.unfolded.update(paths)
 
@@ -93,7 +96,7 @@ class Listing:
             loops = [row for path in self.files for row in self._found(path, query) if row.report]
             return sorted(loops, key=_RANKINGS[query.order], reverse=query.descending)
         rows, filtering = [], bool(query.words.strip() or query.verdict)
-        for path in sorted(self.files, key=self.names.__getitem__, reverse=query.descending):
+        for path in sorted(self.files, key=self._places.__getitem__, reverse=query.descending):
             found = list(self._found(path, query)) if filtering or path in self.unfolded else []
             if found or (not query.verdict and _matches(query.words, self.names[path])):
                 rows += [Row(path), *found]
@@ -105,7 +108,7 @@ class Listing:
         for row in self.files[path].rows:
             assert row.node is not None
             routine = routine if row.report else row
-            if query.verdict and (row.report is None or row.report.verdict is not query.verdict):
+            if query.verdict and (row.report is None or row.report.verdict != query.verdict):
                 continue
             if not query.words or _matches(query.words, f"{self.names[path]} {row.node.name}"):
                 if routine and routine is not row:
@@ -132,12 +135,14 @@ def survey(
     while routines:
         first = wanted()
         path = first if first is not None and first in routines else next(iter(routines))
+        task.pause(total - len(routines), total)
         rows: list[Row] = []
         for routine in routines.pop(path):
             rows.append(Row(path, root := analysis.htg(routine)))
             for loop in root.loops():
-                task.pause(total - len(routines) - 1, total)
-                rows.append(Row(path, loop, analysis.report(loop)))
+                rows.append(
+                    Row(path, loop, compute(task, partial(analysis.report, loop), analysis))
+                )
             if time.monotonic() > due:
                 task.send(receive, batch | {path: rows.copy()}, path)
                 batch, due = {}, time.monotonic() + _BATCH_SECONDS

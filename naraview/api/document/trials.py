@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from difflib import unified_diff
-from functools import cached_property
+from functools import cached_property, partial
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
 from naraview.api.document.changes import Change
+from naraview.api.document.computing import compute
 from naraview.api.document.sight import Sight
 from naraview.api.document.texts import as_shown
 from naraview.api.document.views import Views
@@ -90,9 +91,9 @@ class Trials:
             self._tell(Change.OFFERS)
 
         def work(task: Task) -> None:
-            task.send(receive, menu := Menu(offers(*subject)))
-            task.pause()
-            task.send(receive, replace(menu, suggested=suggest(*subject)))
+            task.send(receive, menu := Menu(compute(task, partial(offers, *subject), subject[0])))
+            steps = compute(task, partial(suggest, *subject), subject[0])
+            task.send(receive, replace(menu, suggested=steps))
 
         if not (self._worker.is_running("offers") and self._asked is after):
             self._asked = after
@@ -111,11 +112,12 @@ class Trials:
         def work(task: Task) -> None:
             base = subject[0]
             try:
-                project, analysis, loop = apply_steps(*subject, steps)
+                project, analysis, loop = compute(task, partial(apply_steps, *subject, steps), base)
             except NaraViewError as error:
                 task.send(self._show, self.sheet, str(error))
                 return
-            texts, report = changed_texts(base.project, project), analysis.report(loop)
+            texts = changed_texts(base.project, project)
+            report = compute(task, partial(analysis.report, loop), analysis)
             task.send(receive, Trial(tuple(steps), base, analysis, loop, report, texts))
 
         self._worker.start(f"try {steps}", work, Urgency.SOON, f"Trying {', '.join(steps)}")
@@ -151,7 +153,9 @@ class Trials:
 
         def work(task: Task) -> None:
             try:
-                task.send(self._show, _sheet(subject, tried, view, options), "")
+                draw = partial(_sheet, subject, tried, view, options)
+                sheet = compute(task, draw, subject[0], *(trial.analysis for trial in tried))
+                task.send(self._show, sheet, "")
             except NaraViewError as error:
                 task.send(self._show, None, str(error))
 

@@ -8,6 +8,7 @@ from typing import Any
 from naraview.analysis.htg import Node
 from naraview.api.document import drawings
 from naraview.api.document.changes import Change
+from naraview.api.document.computing import compute
 from naraview.api.document.drawings import Drawing, Scope
 from naraview.api.document.sight import Sight
 from naraview.api.document.worker import Task, Urgency, Worker
@@ -71,10 +72,21 @@ class Views:
                 self._worker.cancel(view)
                 self._show(view, Drawing(message="This file holds no routine."))
             return
-        self._draw("cfg", *self._cfg_job(sight, sight.level))
+        self._draw(sight, "cfg", *self._cfg_job(sight, sight.level))
         self._draw_structure(sight)
         self._draw_dependence(sight, self.options)
         self._foresee(sight)
+
+    def blank_outdated(self, message: str) -> None:
+        """Show a message in place of each view that still shows something else than is open."""
+        if self._sight and (level := self._sight.level):
+            for view, drawing in self.drawings.items():
+                tops, is_whole = drawing.tops, view == "structure"
+                fits = any(
+                    top.name == level.name or (is_whole and top.holds(level)) for top in tops
+                )
+                if self._worker.is_running(view) and not fits:
+                    self._show(view, Drawing(message=message))
 
     def _options_of(self, loop: Node | None) -> ViewOptions:
         chosen = self._chosen.get(_name(loop), DEFAULTS) if loop else DEFAULTS
@@ -94,7 +106,7 @@ class Views:
 
     def _draw_dependence(self, sight: Sight, earlier: ViewOptions) -> None:
         if sight.loop:
-            self._draw("dependence", *self._dependence_job(sight, sight.loop, earlier))
+            self._draw(sight, "dependence", *self._dependence_job(sight, sight.loop, earlier))
         else:
             self._worker.cancel("dependence")
             self._show("dependence", Drawing(message="Click a loop to see its data dependences."))
@@ -104,7 +116,7 @@ class Views:
 
         def draw(tops: tuple[Node, ...]) -> None:
             build = partial(drawings.draw_structure, sight.analysis, tops, options)
-            self._draw("structure", ("structure", tops, repr(options)), build)
+            self._draw(sight, "structure", ("structure", tops, repr(options)), build)
 
         def choose(task: Task) -> None:
             try:
@@ -114,16 +126,19 @@ class Views:
 
         self._worker.start("structure", choose, Urgency.NOW)
 
-    def _draw(self, view: str, key: _Key, build: Callable[[], Drawing]) -> None:
+    def _draw(self, sight: Sight, view: str, key: _Key, build: Callable[[], Drawing]) -> None:
         def receive(drawing: Drawing) -> None:
             self._keep(key, drawing)
             self._show(view, drawing)
+
+        def draw(task: Task) -> None:
+            task.send(receive, compute(task, build, sight.analysis))
 
         if key in self._kept:
             self._worker.cancel(view)
             self._show(view, self._kept[key])
         else:
-            self._worker.start(view, lambda t: t.send(receive, build()), Urgency.SOON, "Drawing")
+            self._worker.start(view, draw, Urgency.SOON, "Drawing")
 
     def _foresee(self, sight: Sight) -> None:
         assert sight.level is not None
@@ -138,8 +153,7 @@ class Views:
 
         def foresee(task: Task) -> None:
             for key, build in missing:
-                task.pause()
-                task.send(self._keep, key, build())
+                task.send(self._keep, key, compute(task, build, sight.analysis))
 
         self._worker.start("foresee", foresee, Urgency.SPARE)
 

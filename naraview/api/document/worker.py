@@ -1,16 +1,22 @@
 """One background thread. Jobs run there; what they send is received on the owner's thread."""
 
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
-from typing import NamedTuple, ParamSpec
+from typing import NamedTuple, ParamSpec, TypeVar
+
+from naraview.api.document.interruption import Interrupted, Interruptible
 
 Values = ParamSpec("Values")
+Result = TypeVar("Result")
 
+_PATIENCE = 0.4  # seconds that a computation may run before it can be broken off
 _LONGEST_HOLD = 0.25  # seconds, so that a busy owner slows background work but never stops it
 
 
@@ -59,6 +65,18 @@ class Task:
         if self.cancelled:
             raise _Cancelled
 
+    def compute(self, work: Callable[[], Result], recover: Callable[[], None]) -> Result:
+        """For work that cannot pause. If it keeps the user waiting it is broken off at any point,
+        `recover` is called, and it starts again when its turn comes.
+        """
+        while True:
+            self.pause()
+            self.worker._computing = self
+            try:
+                return self.worker._interruptible.run(work)
+            except Interrupted:
+                recover()
+
 
 class Worker:
     """`wake` is called from the thread whenever `poll` has something to do."""
@@ -67,8 +85,10 @@ class Worker:
         self.wake = wake
         self._tasks: dict[str, Task] = {}
         self._mail: deque[tuple[Task, Callable[[], object]]] = deque()
+        self._interruptible = Interruptible()
+        self._computing: Task | None = None
         self._changed = threading.Condition()
-        self._held = self._closed = False
+        self._owner_due, self._closed = math.inf, False
         self._thread = threading.Thread(target=self._serve, name="naraview-worker", daemon=True)
         self._thread.start()
 
@@ -103,12 +123,13 @@ class Worker:
     def idle(self) -> bool:
         return all(task.finished for task in self._tasks.values())
 
-    def hold(self, held: bool) -> None:
-        """Say whether the owner is busy. Both threads need the interpreter, and it comes first."""
+    def expect_owner(self, within: float) -> None:
+        """The owner's pulse. If it does not come again in so many seconds, the owner is busy."""
         with self._changed:
-            self._held = held
-            if not held:
-                self._changed.notify_all()
+            self._owner_due = time.monotonic() + within
+            self._changed.notify_all()
+            if (task := self._computing) and (task.cancelled or self._next(task.urgency)):
+                self._interruptible.interrupt(_PATIENCE)
 
     def poll(self) -> None:
         """Receive what jobs have sent. What a job raised is raised here."""
@@ -125,15 +146,19 @@ class Worker:
     def wait(self) -> None:
         """Receive until every job is finished, those that receivers start included."""
         while not self.idle:
+            self.expect_owner(math.inf)
             with self._changed:
-                self._changed.wait_for(lambda: self._mail)
+                self._changed.wait_for(lambda: self._mail, _PATIENCE)
             self.poll()
 
     def close(self) -> None:
         with self._changed:
             self._closed = True
             self.cancel()
-        self._thread.join()
+        while self._thread.is_alive():
+            self._interruptible.interrupt(0)
+            self._thread.join(0.05)
+        self._computing = None
         self._mail.clear()
 
     def _serve(self) -> None:
@@ -161,7 +186,8 @@ class Worker:
 
     def _give_way(self, task: Task) -> None:
         def may_go_on() -> bool:
-            return not self._held or task.cancelled or self._next(task.urgency) is not None
+            is_free = time.monotonic() < self._owner_due
+            return is_free or task.cancelled or self._next(task.urgency) is not None
 
         while not task.cancelled:
             with self._changed:

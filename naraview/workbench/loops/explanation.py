@@ -109,6 +109,7 @@ class Explanation(QTextBrowser):
         swatch = self._tinted("■", _BARS[dependence.kind])
         show = partial(self.dependence_chosen.emit, dependence)
         witness = wording.witness_sentence(dependence, language) or "Show both references"
+        witness = witness.replace(" = ", "\xa0=\xa0")
         sentence = as_html(wording.dependence_sentence(dependence))
         return f"{swatch} {sentence}<br>{self._link(witness, show)}"
 

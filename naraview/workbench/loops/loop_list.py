@@ -193,6 +193,7 @@ class LoopList(QWidget):
         tally, files = document.listing.tally, len(document.listing.files)
         counts = ", ".join(f"{tally[verdict]:,} {verdict}" for verdict in Verdict if tally[verdict])
         where = f"{_counted(tally.total(), 'loop')} in {_counted(files, 'file')}"
+        where = where if document.analysis else _counted(files, "file")
         self.total.setText(f"{where}: {counts}" if counts and judged else where)
 
     def _row_of_sight(self) -> int | None:

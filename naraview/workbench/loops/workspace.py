@@ -14,6 +14,7 @@ from naraview.api.document.drawings import Scope
 from naraview.api.document.filming import tour_scene
 from naraview.api.document.trials import Trial
 from naraview.api.document.views import VIEWS
+from naraview.api.document.worker import Urgency
 from naraview.api.tours import append_step
 from naraview.engine.picking import Pick
 from naraview.errors import NaraViewError
@@ -29,12 +30,14 @@ from naraview.workbench.loops.transform_menu import TransformMenu
 from naraview.workbench.welcome import title_of
 from naraview.workbench.widgets.actions import action, ask, button, column, row, toggle
 from naraview.workbench.widgets.activity import Activity
-from naraview.workbench.widgets.scene_view import SceneView
+from naraview.workbench.widgets.scene_view import SceneView, load_libraries
 from naraview.workbench.widgets.style import plain_label
 from naraview.workbench.workspace import Workspace
 
 _TYPING_MS = 300
 """The pause in typing after which the views follow."""
+_SLOW_MS = 400
+"""How long a view may go on showing the loop before."""
 _TITLES = {"structure": "Structure", "cfg": "Control flow", "dependence": "Data dependences"}
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _SCOPES: tuple[Scope, ...] = get_args(Scope)
@@ -66,6 +69,7 @@ class LoopWorkspace(Workspace):
         """The file that cameras are added to."""
         self._subjects: dict[str, object] = {}
         self._typing = QTimer(self, interval=_TYPING_MS, singleShot=True)
+        self._slow = QTimer(self, interval=_SLOW_MS, singleShot=True)
         self._make_docks()
         self._make_actions()
         self._connect()
@@ -131,6 +135,7 @@ class LoopWorkspace(Workspace):
 
     def shut_down(self) -> None:
         self._typing.stop()
+        self._slow.stop()
         self.dependence.stepper.playing.setChecked(False)
         self.activity.detach()
         self.document.close()
@@ -216,6 +221,7 @@ class LoopWorkspace(Workspace):
         document = self.document
         document.listeners.append(self._changed)
         document.buffers.listeners.append(lambda _: self._typing.start())
+        self._slow.timeout.connect(partial(document.views.blank_outdated, "Drawing…"))
         self._typing.timeout.connect(self._follow_edits)
         for name, view in self.views.items():
             document.linker.join(view)
@@ -231,6 +237,11 @@ class LoopWorkspace(Workspace):
     def _changed(self, change: Change) -> None:
         document = self.document
         if Change.SIGHT in change and document.sight:
+            if not any(view.viewer for view in self.views.values()):
+                document.worker.start(
+                    "libraries", lambda _: load_libraries(), Urgency.SOON, "Drawing"
+                )
+            self._slow.start()
             level = document.sight.level
             self.source.show_sight()
             self.breadcrumb.show_level(level)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QAbstractEventDispatcher, Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from naraview.api.document.worker import Worker
 from naraview.workbench.widgets.actions import button, row
 from naraview.workbench.widgets.style import plain_label
 
-_TICK_MS = 200
+_TICK_MS, _PULSE_MS = 200, 12
 
 
 class Activity(QWidget):
@@ -32,25 +32,27 @@ class Activity(QWidget):
         self._woken.connect(self._receive, Qt.ConnectionType.QueuedConnection)
         worker.wake = self._woken.emit
         worker.wake()
-        self._loop = QAbstractEventDispatcher.instance()
-        self._loop.awake.connect(self._hold)
-        self._loop.aboutToBlock.connect(self._release)
+        self._pulse = QTimer(self, interval=_PULSE_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._pulse.timeout.connect(self._beat)
 
     def detach(self) -> None:
         self._timer.stop()
-        self._loop.awake.disconnect(self._hold)
-        self._loop.aboutToBlock.disconnect(self._release)
+        self._pulse.stop()
 
-    def _hold(self) -> None:
-        self._worker.hold(True)
-
-    def _release(self) -> None:
-        self._worker.hold(False)
+    def _beat(self) -> None:
+        """The pulse fails while Qt is at work, and background jobs then wait."""
+        if self._worker.idle:
+            self._pulse.stop()
+        elif not self._pulse.isActive():
+            self._pulse.start()
+        self._worker.expect_owner(2 * _PULSE_MS / 1000)
 
     def _receive(self) -> None:
         self._worker.poll()
+        self._beat()
 
     def _show_progress(self) -> None:
+        self._beat()
         progress = self._worker.progress
         self.setVisible(progress is not None and self._was_busy)
         self._was_busy = progress is not None

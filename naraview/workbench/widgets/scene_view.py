@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -23,6 +24,12 @@ if TYPE_CHECKING:
 
 _CLICK_SLOP = 4
 _READABLE_PIXELS = 10.5
+
+
+def load_libraries() -> None:
+    """They take a second or two, which a worker can spare the window."""
+    for name in ("pyvistaqt", "naraview.engine.gl.mouse"):
+        import_module(name)
 
 
 class SceneView(QWidget):

@@ -1,7 +1,9 @@
 import threading
+from contextlib import suppress
 
 import pytest
 
+from naraview.api.document.interruption import Interrupted, Interruptible
 from naraview.api.document.worker import Urgency, Worker
 
 
@@ -67,3 +69,42 @@ def test_closing_ends_a_running_job_and_the_thread():
     assert started.wait(30)
     worker.close()
     assert set(threading.enumerate()) == before
+
+
+def test_work_that_cannot_pause_is_broken_off_and_done_again(worker):
+    started, events = threading.Event(), []
+
+    def spin():
+        started.set()
+        while "urgent" not in events:
+            pass
+        return "result"
+
+    def job(task):
+        task.send(events.append, task.compute(spin, lambda: events.append("recovered")))
+
+    worker.start("long", job, Urgency.LAST)
+    assert started.wait(30)
+    worker.start("quick", lambda _: events.append("urgent"), Urgency.NOW)
+    worker.wait()
+    assert events == ["recovered", "urgent", "result"]
+
+
+def test_an_interruption_never_lands_outside_its_work():
+    region, stop, strays = Interruptible(), threading.Event(), []
+
+    def work():
+        try:
+            for _ in range(3000):
+                with suppress(Interrupted):
+                    region.run(lambda: sum(range(300)))
+                sum(n for n in range(100))
+        except Interrupted as stray:
+            strays.append(stray)
+        stop.set()
+
+    (thread := threading.Thread(target=work)).start()
+    while not stop.wait(0.0001):
+        region.interrupt(0)
+    thread.join()
+    assert strays == []

@@ -1,0 +1,20 @@
+"""Work on an analysis that the user can cancel or overtake, however long one loop takes."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from naraview.analysis.program import Analysis
+from naraview.api.document.worker import Task
+
+Result = TypeVar("Result")
+
+
+def compute(task: Task, work: Callable[[], Result], *analyses: Analysis) -> Result:
+    """`analyses` are those that the work asks."""
+
+    def forget_unfinished_work() -> None:
+        # A summary that was left half made could approve a loop. Finished reports are kept.
+        for analysis in analyses:
+            vars(analysis).update(vars(analysis.with_texts({})))
+
+    return task.compute(work, forget_unfinished_work)

@@ -1,0 +1,233 @@
+import shutil
+import threading
+
+import pytest
+
+from naraview.analysis.program import Analysis
+from naraview.api.document.document import Document
+from naraview.api.document.filming import tour_scene
+from naraview.api.document.listing import Query
+from naraview.api.document.sight import Spot
+from naraview.api.document.tuning import Tuning
+from naraview.api.tours import Tour, append_step
+from naraview.data import example
+from naraview.errors import NaraViewError
+
+ELIM = example("elim.f").read_text()
+
+
+def copying(name, step="a(i) = b(i)"):
+    return f"""subroutine {name}(a, b, n)
+  real :: a(n), b(n)
+  do i = 2, n
+    {step}
+  end do
+end
+"""
+
+
+@pytest.fixture
+def open_document(tmp_path):
+    opened = []
+
+    def make(files, line=0):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        start = Spot(str(tmp_path / next(iter(files))), line=line)
+        opened.append(Document([str(tmp_path)], start=start))
+        return opened[-1]
+
+    yield make
+    for document in opened:
+        document.close()
+
+
+@pytest.fixture
+def elim(open_document):
+    document = open_document({"elim.f": ELIM}, line=5)
+    document.worker.wait()
+    return document
+
+
+def retype(document, old, new, path=None):
+    buffer = document.buffers.open(path or document.sight.path)
+    assert old in buffer.text
+    document.buffers.edit({buffer.path: buffer.text.replace(old, new)})
+    document.refresh()
+    document.worker.wait()
+
+
+def verdicts(document, **query):
+    rows = document.listing.rows(Query(**query))
+    return {row.node.name: row.report.verdict for row in rows if row.report}
+
+
+def scene(document):
+    return document.views.drawings["dependence"].scene
+
+
+def test_it_opens_at_a_line(elim):
+    assert (elim.sight.level.name, elim.sight.report.verdict) == ("elim/k", "fixable")
+    assert verdicts(elim) == {"elim/k": "fixable", "elim/k/j": "parallel"}
+    assert all(drawing.scene for drawing in elim.views.drawings.values())
+
+
+def test_a_statement_of_an_inner_loop_is_selected_without_leaving_the_open_one(elim):
+    drawings = dict(elim.views.drawings)
+    elim.select(statement := elim.sight.node_on(8))
+    assert (elim.linker.selection, elim.worker.idle) == (statement.id, True)
+    assert elim.views.drawings == drawings
+
+
+def test_back_and_forward_find_their_loops_after_an_edit(elim):
+    elim.open(elim.sight.node_on(7))
+    elim.worker.wait()
+    retype(elim, "      DO 20", "      DO K = 1, N\n         A(K,1) = 0\n      END DO\n      DO 20")
+    assert (elim.sight.level.name, elim.sight.level.line) == ("elim/k.2/j", 10)
+    for move, line in ((elim.back, 8), (elim.forward, 10), (elim.up, 8)):
+        move()
+        elim.worker.wait()
+        assert elim.sight.level.line == line
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "level", "selected"),
+    [
+        ("         M = A", "         X = 1\n         M = A", "elim/k", "M = A(K,I) / A(I,I)"),
+        ("M = A(K,I) / A(I,I)", "M = 2", "elim/k", "M = 2"),
+        ("ELIM", "OTHER", "other/k", "M = A(K,I) / A(I,I)"),
+        ("K", "L", "elim/l", "M = A(L,I) / A(I,I)"),
+        ("         M = A(K,I) / A(I,I)\n", "", "elim/k", "DO 20 K = I+1, N"),
+    ],
+)
+def test_the_selection_is_carried_through_an_edit(elim, old, new, level, selected):
+    elim.select(elim.sight.node_on(6))
+    visit = elim.visit
+    retype(elim, old, new)
+    assert (elim.sight.level.name, elim.selected.text, elim.visit) == (level, selected, visit)
+
+
+def test_unreadable_text_keeps_the_last_views(elim):
+    good = scene(elim)
+    retype(elim, "/ A(I,I)", "/ A(I,")
+    assert [fault.line for fault in elim.faults] == [6]
+    assert scene(elim) is good
+    elim.open(elim.sight.node_on(7))
+    elim.worker.wait()
+    assert (elim.sight.level.name, len(elim.faults)) == ("elim/k/j", 1)
+    elim.undo()
+    elim.worker.wait()
+    assert elim.faults == []
+
+
+def test_unreadable_text_is_analysed_on_demand(elim):
+    retype(elim, "/ A(I,I)", "/ A(I,")
+    elim.refresh(despite_faults=True)
+    elim.worker.wait()
+    assert (elim.faults, elim.sight.report.verdict) == ([], "unknown")
+
+
+def test_an_edit_reaches_callers_and_judges_nothing_else(open_document, monkeypatch):
+    callee = "subroutine put(a, i)\n  real :: a(*)\n  a(i) = 0\nend\n"
+    files = {"put.f90": callee, "user.f90": copying("user", "call put(a, i)")}
+    document = open_document(files | {"apart.f90": copying("apart")})
+    document.worker.wait()
+    assert verdicts(document) == {"user/i": "parallel", "apart/i": "parallel"}
+    judged, report = [], Analysis._report
+    monkeypatch.setattr(Analysis, "_report", lambda a, n: judged.append(n.name) or report(a, n))
+    retype(document, "a(i) = 0", "a(i) = a(i-1)")
+    assert verdicts(document) == {"user/i": "serial", "apart/i": "parallel"}
+    assert judged == ["user/i"]
+
+
+def test_a_large_folder_shows_a_file_first_and_no_verdict_before_all_are_read(open_document):
+    document, seen = open_document({f"s{n}.f90": copying(f"s{n}") for n in range(40)}, line=3), []
+    gate = threading.Event()
+    document.listeners.append(lambda _: seen.append(document.shows_verdicts))
+    read, document._read = document._read, lambda analysis: gate.set()
+    document.reload()
+    document.worker.wait()
+    assert (len(document.listing.files), any(seen)) == (40, False)
+    assert "parallel" not in scene(document).subtitle + "".join(scene(document).notes)
+    document._read = read
+    document.stop()
+    document.resume()
+    document.worker.wait()
+    assert document.listing.tally == {"parallel": 40}
+    assert "parallel" in scene(document).subtitle
+
+
+def test_the_list_is_filtered_and_ranked(open_document):
+    steps = {"one.f90": copying("one"), "two.f90": copying("two", "a(i) = a(i-1) * b(i) + 1")}
+    document = open_document(steps)
+    document.worker.wait()
+    assert list(verdicts(document, order="work", descending=True)) == ["two/i", "one/i"]
+    assert list(verdicts(document, order="verdict")) == ["one/i", "two/i"]
+    assert list(verdicts(document, verdict="serial")) == ["two/i"]
+    assert list(verdicts(document, words="ONE.f90 /i")) == ["one/i"]
+
+
+def test_alternatives_stand_side_by_side_and_one_is_accepted(elim):
+    elim.trials.ask_menu()
+    for steps in (["expand(m)"], ["openmp"], ["fuse"]):
+        elim.trials.attempt(steps)
+        elim.worker.wait()
+    trials, offers = elim.trials, {o.step: o.refusal for o in elim.trials.menus[None].offers}
+    assert (offers["expand(m)"], offers["fuse"] in trials.message) == (None, True)
+    assert [s.title for s in trials.sheet.scenes] == ["Now", "After expand(m)", "After openmp"]
+    assert elim.buffers.unsaved == []
+    elim.accept(trials.tried[0])
+    elim.worker.wait()
+    assert (elim.sight.report.verdict, trials.tried) == ("parallel", [])
+
+
+def test_a_trial_of_an_older_text_is_refused(elim):
+    elim.trials.attempt(["expand(m)"])
+    elim.worker.wait()
+    elim.buffers.edit({elim.sight.path: f"C mine\n{ELIM}"})
+    with pytest.raises(NaraViewError, match="has changed"):
+        elim.accept(elim.trials.tried[0])
+    assert elim.buffers.open(elim.sight.path).text == f"C mine\n{ELIM}"
+
+
+def test_a_setting_that_does_not_fit_is_taken_back(elim):
+    tuning = Tuning(elim.views)
+    for value in (4, 10**6):
+        tuning.set_value("n", value)
+        elim.worker.wait()
+    drawing = elim.views.drawings["dependence"]
+    assert drawing.message
+    assert drawing.dependence.values["n"] == elim.views.options.values["n"] == 4
+
+
+def test_settings_outlive_an_edit_as_far_as_they_fit(elim):
+    Tuning(elim.views).set_value("n", 4)
+    Tuning(elim.views).place("m", y=3)
+    elim.worker.wait()
+    retype(elim, "M*", "T*")
+    retype(elim, " M =", " T =")
+    assert (elim.views.options.values, elim.views.options.place) == ({"n": 4}, {})
+
+
+def test_a_tour_draws_what_the_window_shows(elim, tmp_path):
+    tuning = Tuning(elim.views)
+    tuning.set_value("n", 4)
+    tuning.set_mode("elim/k/j", "iteration")
+    tuning.set_grid("elim/k", (3,))
+    tuning.place("a", x=5)
+    tuning.set_layer("anti", False)
+    elim.worker.wait()
+    append_step(tmp_path / "tour.toml", tour_scene(elim, "dependence"), camera=scene(elim).camera)
+    tour = Tour.load(tmp_path / "tour.toml")
+    again = tour.source(tour.scene)
+    for layer in ("cubes", "bars", "grids"):
+        assert again.layers[layer].position.tolist() == scene(elim).layers[layer].position.tolist()
+
+
+def test_reading_again_finds_new_files_and_keeps_edits(elim, tmp_path):
+    retype(elim, "M*A(I,J)", "M*A(K-1,J)")
+    shutil.copy(example("reduction.f90"), tmp_path)
+    elim.reload()
+    elim.worker.wait()
+    assert len(elim.listing.files) == 2
+    assert verdicts(elim)["elim/k"] == "serial"
