@@ -7,7 +7,6 @@ from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends.project import Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
-from naraview.transforms.parallel.program import Program
 from naraview.transforms.registry import TRANSFORMATIONS, parse_step
 from naraview.transforms.rewriting import edited_texts, reanalysed
 from naraview.transforms.subject import Change, Subject
@@ -46,13 +45,13 @@ def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied
 
 def apply_step(analysis: Analysis, loop: Node, step: str) -> tuple[Analysis, list[Node]]:
     """The new program, and the loops in it that the loop has become."""
-    return _edited(*_change(_subject(analysis, loop), step, {}))
+    return _edited(*_change(Subject(analysis, loop), step, {}))
 
 
 def offers(analysis: Analysis, loop: Node) -> list[Offer]:
     """Every transformation: the steps that apply to a loop, and why the others do not."""
     try:
-        subject = _subject(analysis, loop)
+        subject = Subject(analysis, loop)
     except Refusal as refusal:
         return [Offer(each.name, each.summary, str(refusal)) for each in TRANSFORMATIONS.values()]
     found, tidied = [], dict[tuple[Edit, ...], Subject]()
@@ -87,12 +86,6 @@ def _change(
                 analysis, (loop,) = _edited(subject, Change(untidy.edits))
                 tidied[key] = Subject(analysis, loop)
             subject = tidied[key]
-
-
-def _subject(analysis: Analysis, loop: Node) -> Subject:
-    subject = Subject(analysis, loop)
-    Program(analysis).check_undirected(loop)
-    return subject
 
 
 def _edited(subject: Subject, change: Change) -> tuple[Analysis, list[Node]]:

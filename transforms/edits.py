@@ -47,7 +47,8 @@ def insertion(file: SourceFile, offset: int, text: str, order: Order = Order.WIT
 
 def spliced(span: Span, edits: Iterable[Edit]) -> str:
     """The text of a span, with edits that lie inside it."""
-    pieces, position = [], span.start
+    pieces: list[str] = []
+    position = span.start
     for edit in sorted(edits, key=lambda edit: (edit.span.start, edit.order, edit.span.end)):
         if edit.span.start < position:
             raise Refusal(f"two changes to line {edit.span.line} overlap")

@@ -50,7 +50,9 @@ def _unsharing(loop: Subject) -> Chain:
 
 def _search(start: Subject) -> Chain:
     """Breadth first, so that the shortest chain wins."""
-    waiting = deque([(start, (), move) for move in _moves(start, ())])
+    waiting: deque[tuple[Subject, Chain, Chain]] = deque(
+        [(start, (), move) for move in _moves(start, ())]
+    )
     for _ in range(_MOST_TRIALS):
         if not waiting:
             break

@@ -203,7 +203,14 @@ class Subject:
         unread = [each.span for each in node.walk() if isinstance(each.statement, ir.Opaque)]
         for span in (*unread, *(span for span, _ in node.routine.doubts)):
             raise Refusal(f"{span.file.path}:{span.line} could not be read")
+        if region := overlapping(self.dialect.regions() if node.routine.directives else (), node):
+            raise Refusal(f"the OpenMP directives from line {region.line} on govern the loop")
         self.dialect.check_text(node)
+
+
+def overlapping(regions: Iterable[Span], loop: Node) -> Span | None:
+    """One that holds the loop, or lies in it."""
+    return next((s for s in regions if s.start < loop.span.end and loop.span.start < s.end), None)
 
 
 def references_in(nodes: Iterable[Node]) -> list[ir.Ref]:

@@ -160,6 +160,8 @@ REFUSED = [
     (loop("a(i) = a(i+1)"), "reverse", "anti dependence on 'a' from line 7 to line 7"),
     (loop("x = a(i)"), "reverse", "output dependence on 'x'"),
     (nest(COLUMNS, inner="1, i", after="last = j"), "reverse", "last value of 'j'"),
+    (loop("a(i) = 1") + "\n!$omp parallel do\n" + loop("b(i) = 1"), "fuse", "OpenMP"),
+    (loop("block", "integer :: q = 0", "q = q + 1", "a(i) = q", "end block"), "peel", "twice"),
     (loop("call unseen(i)"), "reverse", "unseen"),
     (loop("a(i) = 1"), "skew", "no counted loop"),
     (nest("if (c(i, j) > 0) exit"), "skew(j)", "can be left"),

@@ -90,7 +90,8 @@ class LoopText:
         edits = []
         for line in statements:
             code = line.whole.code
-            if line.kind in ("format", "data", "entry"):
+            keeps_state = line.kind == "declaration" and re.search("save|::.*=", code)
+            if line.kind in ("format", "data", "entry", "save") or keeps_state:
                 raise Refusal(f"line {line.span.line} cannot stand in a routine twice")
             if line.label:
                 edits.append(self._relabelled(line, labels[line.label]))

@@ -77,11 +77,9 @@ class Storage(Words, ABC):
 
     def declaration(self, statement: str, order: Order = Order.DECLARATION) -> Edit:
         offset = self.routine.declarations_end
-        before, after = self.listing.at(offset), self.listing.at(self.routine.span.end - 1)
-        following = self.listing.between(offset, after.span.end)
-        body = next((s.span for s in self.routine.body if s.span.file is self.file), after.span)
-        if body.start < offset or not following or self.routine.header.start > offset:
-            raise Refusal(f"line {before.span.line} holds both declarations and other statements")
+        following = self.listing.between(offset, self.routine.span.end)
+        if not following or self.routine.header.start > offset:
+            raise Refusal(f"{self.routine.name} has no line of its own for a declaration")
         text = laid_out(self.listing, [statement], self.listing.margin(following[0]))
         return insertion(self.file, offset, text, order)
 
@@ -136,6 +134,10 @@ class Storage(Words, ABC):
     def _type_of(self, symbol: ir.Symbol) -> str:
         if symbol.type in (ir.Type.DERIVED, ir.Type.UNKNOWN):
             raise Refusal(f"'{symbol.name}' is not of an intrinsic type")
+        if symbol.traits & _MOVABLE and (symbol.type is ir.Type.CHARACTER or not symbol.dimensions):
+            raise Refusal(f"an assignment may allocate '{symbol.name}' anew")
+        if symbol.type is ir.Type.CHARACTER and "kind" in symbol.type_text:
+            raise Refusal(f"'{symbol.name}' is not of the default kind of character")
         if self.in_block(symbol):
             raise Refusal(f"'{symbol.name}' belongs to a BLOCK")
         name, text = self.name_of(symbol), symbol.type_text

@@ -3,12 +3,13 @@
 import re
 from abc import ABC
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress, count
 from typing import Literal
 
 from naraview.frontends import ir
 from naraview.frontends.fortran.lines import Line
+from naraview.frontends.project import Project
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Comparison, Dialect
 from naraview.transforms.edits import Refusal
@@ -89,12 +90,7 @@ class Words(Dialect, ABC):
         for number in count(1):
             name = base if number == 1 else f"{base}{number}"
             word = name.lower()
-            texts = (file.text.lower() for file in self.project.files.values())
-            if (
-                word not in others
-                and word not in self._spellings
-                and all(word not in t for t in texts)
-            ):
+            if not (word in others or word in self._spellings or word in _all_text(self.project)):
                 break
         self._spellings[word] = name
         return name
@@ -169,6 +165,11 @@ class Words(Dialect, ABC):
     def _spellings(self) -> dict[str, str]:
         code = "\n".join(line.written for line in self.listing.touching(self.routine.span))
         return {word.lower(): word for word in reversed(_WORD.findall(code))}
+
+
+@lru_cache(maxsize=1)
+def _all_text(project: Project) -> str:
+    return "\n".join(file.text for file in project.files.values()).lower()
 
 
 def _columns(line: Line) -> list[int]:

@@ -86,7 +86,9 @@ def _variable_counts(loop: Subject, nest: list[Node]) -> dict[ir.Loop, tuple[Ter
     """The trip counts that can be worked out before the loop, each with the share that runs."""
     counts: dict[ir.Loop, tuple[Term, float]] = {}
     by_index: dict[ir.Symbol, Term] = {}
-    for node in nest:
+    # Through another ENTRY, the arguments in an inner loop's bounds may be absent.
+    has_entries = len(loop.analysis.htg(loop.node.routine).entries) > 1
+    for node in nest[:1] if has_entries else nest:
         try:
             inner = loop.of(node)
             trips = inner.range.trips

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
-from naraview.analysis.verdict import LoopReport, Verdict
+from naraview.analysis.verdict import Dependence, LoopReport, Reason, Verdict
 from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.cost import Costs, is_uneven
@@ -78,7 +78,7 @@ class Director:
         if not report.verdict.approved:
             blocking = [each for each in report.dependences if not each.removable]
             shown = [each for each in blocking if each.witness and report.verdict is Verdict.SERIAL]
-            causes = [*shown, *report.reasons, *blocking]
+            causes: list[Dependence | Reason] = [*shown, *report.reasons, *blocking]
             raise Unapproved(
                 f"it is {report.verdict}" + "".join(f": {described(c)}" for c in causes[:1])
             )
@@ -100,7 +100,6 @@ def openmp(subject: Subject, index: str | None, reorder_floats: bool) -> Change:
     """The step: this loop, or another of its nest, gets a directive whatever its size."""
     loop = subject.relative(index) if index else subject
     program = Program(loop.analysis)
-    program.check_undirected(loop.node)
     if loop.node.routine in program.threaded:
         raise Refusal(f"a loop that has a directive calls {loop.node.routine.name}")
     director = Director(program, reorder_floats, None)

@@ -16,6 +16,7 @@ from naraview.transforms.parallel.directing import Directed, Director, ReordersF
 from naraview.transforms.parallel.program import Program
 from naraview.transforms.parallel.sharing import Clash, Unit
 from naraview.transforms.rewriting import changed_texts, reanalysed
+from naraview.transforms.subject import overlapping
 
 _ENOUGH_TRIPS = 16
 """Fewer iterations leave cores idle, so inner loops that hold most of the work come first."""
@@ -177,7 +178,7 @@ class _Planner:
     def _in(self, loop: Node, choice: _Choice) -> list[Directed]:
         """The outermost loops of a nest that can have a directive."""
         try:
-            if region := self.program.region_at(loop):
+            if region := overlapping(self.program.regions.get(loop.routine, ()), loop):
                 choice.left[loop] = (Cause.DIRECTED, "")
                 return [] if region.start < loop.span.start else self._below(loop, choice)
             directed = self.director.direct(loop, self.threadprivate, choice.routines)

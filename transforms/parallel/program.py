@@ -8,7 +8,6 @@ from naraview.analysis.program import Analysis
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Dialect, dialect_for
-from naraview.transforms.edits import Refusal
 from naraview.transforms.subject import Subject
 
 
@@ -72,15 +71,6 @@ class Program:
     @cached_property
     def is_whole(self) -> bool:
         return any(each.kind == "program" for each in self.project.routines)
-
-    def region_at(self, loop: Node) -> Span | None:
-        """One that holds the loop, or lies in it."""
-        spans = self.regions.get(loop.routine, ())
-        return next((s for s in spans if s.start < loop.span.end and loop.span.start < s.end), None)
-
-    def check_undirected(self, loop: Node) -> None:
-        if region := self.region_at(loop):
-            raise Refusal(f"the OpenMP directives from line {region.line} on govern it")
 
     def _dialect(self, routine: ir.Routine) -> Dialect:
         return dialect_for(self.project, routine)

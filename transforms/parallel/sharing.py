@@ -61,7 +61,7 @@ class Sharing:
         on_stack = set()
         for symbol in sorted(sizes, key=lambda symbol: sizes[symbol] or 0):
             size = sizes[symbol]
-            if not symbol.dimensions or (size is not None and size <= room):
+            if (size is None and not symbol.dimensions) or (size is not None and size <= room):
                 on_stack.add(symbol)
                 room -= size or 0
         for symbol, remedies in self._remedies.items():

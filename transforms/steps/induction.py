@@ -4,7 +4,7 @@ import re
 
 from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.subject import Change, Subject, arguments_in, described
+from naraview.transforms.subject import Change, Subject, arguments_in, described, expressions_in
 from naraview.transforms.terms import Term, symbols_in, whole
 
 
@@ -65,6 +65,7 @@ def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit
     if (
         loop.crossing_jump()
         or loop.analysis.ordering.may_change(others, refs[0])
+        or any(isinstance(each, ir.Call) for each in expressions_in([increment]))
         or not arguments_in([node]).isdisjoint(refs)
         or any(s.element_bytes != symbol.element_bytes for s in symbols_in(*node.expressions))
     ):

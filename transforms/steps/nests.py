@@ -185,7 +185,8 @@ def _transposed(outer: Subject, inner: Subject) -> tuple[Range, Range]:
     lows += [] if any(_is_past(each, low, box, 1) for each in lows) else [low]
     highs += [] if any(_is_past(each, high, box, -1) for each in highs) else [high]
     ends = (dialect.extreme("max", lows[::-1]), dialect.extreme("min", highs[::-1]))
-    return box, Range(old.index, *ends[:: old.step.value], step=old.step)
+    start, stop = ends[:: old.step.value]
+    return box, replace(old, start=start, stop=stop)
 
 
 def _is_past(limit: Term, bound: Term, over: Range, sign: int) -> bool:
