@@ -48,7 +48,8 @@ def same(left: Column, right: Column) -> Column:
 
 
 def trip_count(start: Column, stop: Column, step: Column) -> Column:
-    return np.asarray(np.maximum(exact(np.floor((stop - start) / step)) + 1, 0))
+    """No program may have a step of zero, so that gives no trip."""
+    return choose(step == 0, ZERO, np.maximum(exact(np.floor((stop - start) / step)) + 1, 0))
 
 
 def _strict(operation: Callable[..., Column]) -> Callable[..., Column]:

@@ -153,7 +153,7 @@ class Survey:
 
     def _enter(self, call: ir.Call, routine: ir.Routine) -> Callee:
         root = self._analysis.htg(routine)
-        entry, dummies = (root.entries or [None])[0], routine.parameters
+        entry, dummies = next(iter(root.entries), None), routine.parameters
         for node in root.entries:
             if isinstance(node.statement, ir.Entry) and node.statement.name == call.name:
                 entry, dummies = node, node.statement.parameters

@@ -22,7 +22,7 @@ from naraview.analysis.trace.arithmetic import (
 from naraview.analysis.trace.effects import parts_of
 from naraview.analysis.trace.log import Log
 from naraview.analysis.trace.memory import Memory, Reach, Variable, View
-from naraview.analysis.trace.model import Run
+from naraview.analysis.trace.model import CUT_TRIPS, Run
 from naraview.analysis.trace.state import State, unroll
 from naraview.frontends import ir
 
@@ -36,8 +36,9 @@ class Evaluator:
         self.samples: dict[ir.Ref, Column] = {}
         """Values for the array elements that stand in bounds."""
         self.lost: set[Variable] = set()
-        """Variables that change under another name, and pointers that move."""
+        """Variables that change under another name, and those that the nest allocates or points."""
         self._log = log
+        self._brief = run.brief
 
     def view(self, symbol: ir.Symbol, state: State) -> View:
         if symbol.parent is not None:
@@ -122,10 +123,15 @@ class Evaluator:
             self.record(part, self.memory.component(view, part), state, write=write)
         if parts or not view.variable.shown:
             return
+        if view.variable in self.lost and view.reaches:
+            view = View(view.variable, UNKNOWN)
         while view.reaches:
             *inner, last = view.reaches
-            self._use_size(last)
-            rows, number = self._repeat(last.extent, state)
+            extent = self._use_size(last)
+            if self._brief and (extent > CUT_TRIPS).any():
+                extent = np.minimum(extent, CUT_TRIPS)
+                self._log.clipped.add(view.variable.name)
+            rows, number = self._repeat(extent, state)
             state = state.take(rows)
             view = replace(view, reaches=tuple(inner)).take(rows)
             view = replace(view, base=view.base + number * take(last.stride, rows))

@@ -7,8 +7,8 @@ from numbers import Integral
 from naraview.analysis.htg import Node
 from naraview.analysis.trace.effects import refs_in
 from naraview.analysis.trace.expressions import TRACKED
-from naraview.analysis.trace.loops import LONG_LOOP
 from naraview.analysis.trace.memory import size_name
+from naraview.analysis.trace.model import LONG_LOOP
 from naraview.analysis.trace.roles import Role, Roles, element_name
 from naraview.analysis.trace.tracer import Tracer
 from naraview.errors import UsageError
@@ -104,7 +104,7 @@ def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:
     loop = tracer.loop
     own = {inner.index for inner in loop.loops()}
     names = settable_names(tracer)
-    checked = {}
+    checked: dict[str, int] = {}
     for typed, value in values.items():
         name = typed if typed in names else "".join(typed.lower().split())
         if name in own:

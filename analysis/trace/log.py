@@ -21,7 +21,8 @@ class Moment(NamedTuple):
     clock: Column
     lanes: Column
     site: Site
-    index: Column = UNKNOWN
+    value: Column = UNKNOWN
+    """Of the index, where an iteration begins."""
 
 
 class _Touch(NamedTuple):
@@ -46,6 +47,7 @@ class Log:
         self.cut: set[Node] = set()
         self.presumed: set[str] = set()
         self.skimmed: set[str] = set()
+        self.clipped: set[str] = set()
         self.strays = 0
         self.visits = 0
         self._run = run
@@ -104,12 +106,13 @@ class Log:
             site[tick[lanes]] = numbers[moment.site]
             if moment.site.event is Event.ITERATION and moment.lanes.any():
                 begun[moment.site.node].append(
-                    (tick[lanes], spread(moment.index, len(tick))[lanes])
+                    (tick[lanes], spread(moment.value, len(tick))[lanes])
                 )
         iterations = {node: _in_order(parts) for node, parts in begun.items()}
         ordered = order_accesses(self._resolved(ticks), loop.routine)
-        notes = (self.sizes, frozenset(self.cut), sorted(self.presumed), sorted(self.skimmed))
-        return Trace(loop, *ordered, sites, site, iterations, *notes, self.strays, self.visits)
+        names = (sorted(self.clipped), sorted(self.presumed), sorted(self.skimmed))
+        notes = (self.sizes, frozenset(self.cut), *names, self.strays, self.visits)
+        return Trace(loop, *ordered, sites, site, iterations, *notes)
 
     def _resolved(self, ticks: list[Column]) -> Iterator[Touches]:
         for moment, rows, variable, offset, write, may in self._touches:

@@ -25,7 +25,7 @@ from naraview.analysis.trace.arithmetic import (
     uniform,
 )
 from naraview.analysis.trace.memory import Variable
-from naraview.analysis.trace.model import Event, Site, TooLarge
+from naraview.analysis.trace.model import CUT_TRIPS, LONG_LOOP, Event, Site, TooLarge
 from naraview.analysis.trace.state import Batch, Slot, State, merge, unroll
 from naraview.frontends import ir
 
@@ -37,8 +37,6 @@ Exits = dict[int, State]
 NEXT = -1
 """From a level: on to the next iteration, or back to the caller."""
 
-LONG_LOOP = 32
-CUT_TRIPS = 8
 GUESSED_TRIPS = 3
 """How many iterations stand for a number that depends on data. The focused loop gets one more."""
 _PASSES = 4
@@ -96,7 +94,9 @@ class LoopRunner:
             hidden = np.nan_to_num(np.clip(np.ceil(np.minimum(*ends)), 0, trips))
             if not self._carried(loop, state):
                 start, trips, hidden = start + hidden * step, trips - hidden, ZERO
-        elif (run.cut is None or loop in run.cut) and (trips > LONG_LOOP).any():
+        elif (run.cut is None or loop in run.cut) and (
+            trips > (CUT_TRIPS if run.brief else LONG_LOOP)
+        ).any():
             last = reduce(np.fmax, ((at - start) / step for at in run.keep.get(loop, ())), ZERO)
             keep = run.keep[loop] if (last >= CUT_TRIPS).any() else ()
             trips = np.minimum(trips, np.maximum(np.floor(last) + 1, CUT_TRIPS))
@@ -221,7 +221,7 @@ class LoopRunner:
         stay, leave = state.split([holds != 0, ~(np.abs(holds) > 0)])
         if stay and not state.calls:
             lanes, site = moment.lanes & stay.active, Site(Event.ITERATION, loop)
-            machine.log.amend(moment._replace(lanes=lanes, site=site, index=uniform(number + 1)))
+            machine.log.amend(moment._replace(lanes=lanes, site=site, value=uniform(number + 1)))
         return [stay, leave]
 
     def _is_cut(self, loop: Node, span: _Range | None, done: int) -> bool:

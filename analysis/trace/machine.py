@@ -109,9 +109,12 @@ class Machine:
         return state.assign({slot: value})
 
     def _statement(self, node: Node, state: State) -> State:
-        written = targets_of(node.statement)
+        written, named = targets_of(node.statement), _rebound(node.statement)
         for expression in node.expressions:
-            self.evaluator.access(expression, state, write=expression in written)
+            if expression in named:
+                self.evaluator.read_inside(expression, state)
+            else:
+                self.evaluator.access(expression, state, write=expression in written)
         changed = self.survey.assigned_by(node) if written else set()
         if isinstance(node.statement, ir.Declare):
             changed = set(node.statement.symbols)
@@ -152,3 +155,10 @@ class Machine:
             choose(back.active, back.values.get(result, UNKNOWN), UNKNOWN) if result else UNKNOWN
         )
         return replace(state, values=values)
+
+
+def _rebound(statement: ir.Statement | None) -> tuple[ir.Expr, ...]:
+    """What an allocation or a pointer assignment names without touching its elements."""
+    if not isinstance(statement, ir.Rebind):
+        return ()
+    return (*statement.targets, *statement.reads[: statement.action == "point"])

@@ -35,7 +35,8 @@ def cubes_of(accesses: Accesses, step: Column, cell: Column | None = None) -> Cu
     """One for each target and step, or for each cell and step where targets share cells."""
     flags = accesses.write.view(np.uint8) + np.uint8(_READS)
     flags |= (~accesses.may).view(np.uint8) * np.uint8(_SURELY)
-    place, number = accesses.target, np.arange(len(step), dtype=np.int32)
+    place = accesses.target
+    number: Column = np.arange(len(step), dtype=np.int32)
     if cell is not None:
         number = np.argsort(cell[place].astype(np.int64) << 32 | step, kind="stable")
         place, step, flags = cell[place[number]], step[number], flags[number]

@@ -80,8 +80,8 @@ class View:
 
     def take(self, rows: Column) -> Self:
         reaches = tuple(
-            Reach(take(lower, rows), take(extent, rows), take(stride, rows), *rest)
-            for lower, extent, stride, *rest in self.reaches
+            Reach(take(lower, rows), take(extent, rows), take(stride, rows), name, floating)
+            for lower, extent, stride, name, floating in self.reaches
         )
         return replace(self, base=take(self.base, rows), reaches=reaches)
 

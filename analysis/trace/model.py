@@ -12,6 +12,7 @@ from naraview.analysis.trace.arithmetic import Column
 from naraview.analysis.trace.memory import Variable
 from naraview.errors import NaraViewError
 
+LONG_LOOP, CUT_TRIPS = 32, 8
 DEEPEST_CALL = 6
 MOST_ACCESSES = 16_000_000
 MOST_VISITS = 100_000
@@ -34,6 +35,8 @@ class Run:
     """For some loops, the least and greatest index to trace."""
     cut: frozenset[Node] | None = frozenset()
     """Loops to stop after their first few iterations if they are long; None for all."""
+    brief: bool = False
+    """Whether to cut shorter loops too, and long array sections."""
     keep: Mapping[Node, tuple[int, ...]] = field(default_factory=dict)
     """Values of a loop's index that are traced even if it is cut."""
     depth: int = DEEPEST_CALL
@@ -93,6 +96,8 @@ class Trace:
     """The extents that had to be sampled."""
     cut: frozenset[Node]
     """The loops that were stopped early."""
+    clipped: list[str]
+    """The arrays of which some section was cut."""
     presumed: list[str]
     """The integers that are taken to outlast a call to an unseen routine."""
     skimmed: list[str]

@@ -154,7 +154,7 @@ class Roles:
 
     def extents(self, *, leading: bool = False) -> dict[ir.Symbol, Role]:
         """The integers in the declared bounds of the arrays in use, or in all but the last."""
-        found = {}
+        found: dict[ir.Symbol, Role] = {}
         for symbol in list(self.of):
             for dimension in symbol.dimensions[: -1 if leading else None]:
                 for bound, role in zip(dimension, (Role.LOW, Role.HIGH), strict=True):

@@ -1,6 +1,6 @@
 """Chooses sample values: small, within bounds, and showing the verdict's witness."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import inf, log2
@@ -50,20 +50,29 @@ class Sampler:
         self._largest = max(map(abs, given.values()), default=0)
         self._costs: dict[frozenset[tuple[str, int]], float] = {}
         self._visits = 0
-        self._depth = DEEPEST_CALL if depth is None else depth
-        if depth is None and tracer.makes_calls:
-            self._limit_depth()
+        self._depth, self._brief = 0, False
+        self._fit_detail((DEEPEST_CALL, 2, 1, 0) if depth is None else (depth,))
 
     def choose(self, window: Mapping[Node, tuple[float, float]] | None = None) -> Sample:
         values = self._search() if self._free.roles else self._seeds()[0]
         cut = self._long_loops(values).difference(window or ())
-        return Sample(values, replace(self.run_for(values), window=window or {}, cut=cut))
+        whole = (-inf, inf) in (window or {}).values()
+        run = self.run_for(values)
+        return Sample(
+            values, replace(run, window=window or {}, cut=cut, brief=run.brief and not whole)
+        )
 
     def run_for(self, values: Values) -> Run:
         sizes = [value for name, value in values.items() if name.startswith("size(")]
         highs = [v for name, v in values.items() if self._free.guess(name, SIZE) == SIZE]
         size = max(sizes or highs or [SIZE])
-        return Run(self._free.complete(values, SIZE), size, keep=self._keep, depth=self._depth)
+        return Run(
+            self._free.complete(values, SIZE),
+            size,
+            brief=self._brief,
+            keep=self._keep,
+            depth=self._depth,
+        )
 
     def _witnessed_iterations(self) -> dict[Node, tuple[int, ...]]:
         """Those of the witness, and their neighbours in the loop itself."""
@@ -80,11 +89,11 @@ class Sampler:
             if loop.index
         }
 
-    def _limit_depth(self) -> None:
-        """Enter no more calls than leave a picture that can be read, even at small values."""
+    def _fit_detail(self, depths: Sequence[int]) -> None:
+        """Trace no more than leaves a picture that can be read, even at small values."""
         values = _clamped(self._seeds()[1])
-        for depth in (DEEPEST_CALL, 2, 1, 0):
-            self._depth = depth
+        for depth, brief in [(depths[0], False), *((depth, True) for depth in depths)]:
+            self._depth, self._brief = depth, brief
             trace = self._probe(values)
             if trace and len(trace.elements.offset) <= _MOST_ELEMENTS:
                 break
@@ -156,7 +165,7 @@ class Sampler:
             return _EMPTY
         step = steps.of_tick[trace.accesses.tick]
         trips = len(trace.iterations[loop][0])
-        cost = 8.0 * max(_TRIPS - trips, 0) ** 2.5
+        cost: float = 8.0 * max(_TRIPS - trips, 0) ** 2.5
         cost += _STRAYING + 50 * log2(trace.strays) if trace.strays else 0
         cost += _MISLEADING * self._misleads(trace, step)
         cost += _OUT_OF_RANGE * self._tracer.indices_out_of_range(self.run_for(values))

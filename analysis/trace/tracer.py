@@ -26,7 +26,6 @@ class Tracer:
         self.loop = loop
         self.survey = Survey(analysis)
         self.effects = self.survey.effects(loop)
-        self.makes_calls = any(map(self.survey.calls_in, loop.walk()))
         self.roles = Roles(loop, self.survey)
         self.roles.indices |= {n.counter.index.symbol for n in loop.enclosing_loops if n.counter}
         changing = self.effects.assigned | ({loop.counter.index.symbol} if loop.counter else set())
@@ -93,10 +92,7 @@ class Tracer:
         statements = [node.statement for node in self.loop.walk()]
         fresh = [s for one in statements if isinstance(one, ir.Declare) for s in one.symbols]
         moved = [
-            ref.symbol
-            for one in statements
-            if isinstance(one, ir.Rebind) and one.action == "point"
-            for ref in one.targets
+            ref.symbol for one in statements if isinstance(one, ir.Rebind) for ref in one.targets
         ]
         evaluator.lost |= overwritten | variables(moved)
         quiet = scalars - written - data - overwritten

@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
 from typing import Any
 
-from naraview.analysis.htg import Kind, Node
 from naraview.analysis.program import Analysis
 from naraview.api.loop import Loop
 from naraview.errors import NaraViewError, UsageError
@@ -13,6 +11,7 @@ from naraview.frontends.options import Form, ReadOptions
 from naraview.frontends.project import PathLike, load_project, project_from_text
 from naraview.frontends.source import Problem, SourceFile
 from naraview.scenes.model import Figure, Scene
+from naraview.scenes.names import unknown
 from naraview.scenes.views.figures import Subject, figure_of, main_loop
 from naraview.scenes.views.options import ViewOptions
 
@@ -48,10 +47,7 @@ class Program:
             if file is None and len(sources) != 1:
                 raise UsageError(f"say which of the {len(sources)} files line {line} is in")
             name = f"{os.fspath(file or sources[0].path)}:{line}"
-        found = self.find(name)
-        if not isinstance(found, Node) or found.kind is not Kind.LOOP:
-            raise UsageError(f"there is no loop at {name}; {self._loops_in(found)}")
-        return Loop(self, found)
+        return Loop(self, self.analysis.find_loop(str(name)))
 
     def find(self, target: str | None) -> Subject:
         if target is None or os.path.isdir(target):
@@ -61,20 +57,17 @@ class Program:
         path, name = split_target(target)
         if path and name.isdecimal():
             return self.analysis.node_at(path, int(name))
+        if "/" in name:
+            return self.analysis.find_loop(target)
         file = self._file(path)
         routines = [r for r in self.analysis.project.routines if not file or r.span.file is file]
-        wanted = name.partition("/")[0]
-        roots = [self.analysis.htg(r) for r in routines if r.name in (wanted, wanted.lower())]
-        nodes = [node for root in roots for node in (root, *root.loops())]
-        found = [node for node in nodes if node.name in (name, name.lower())]
+        found = [routine for routine in routines if routine.name in (name, name.lower())]
         if len(found) > 1:
-            places = ", ".join(f"{node.span.file.path}:{node.line}" for node in found)
+            places = ", ".join(f"{one.span.file.path}:{one.span.line}" for one in found)
             raise UsageError(f"{name} is in several places: {places}")
         if not found:
-            near = get_close_matches(name, [one.name for one in nodes or routines], 1)
-            hint = "".join(f" (did you mean {other}?)" for other in near)
-            raise UsageError(f"there is no file, routine or loop '{target}'{hint}")
-        return found[0]
+            raise UsageError(unknown("file or routine", name, (one.name for one in routines)))
+        return self.analysis.htg(found[0])
 
     def structure_scene(self, target: str | None = None, **options: Any) -> Scene:
         return self.draw(self.find(target), "structure", options).scenes[0]
@@ -118,10 +111,6 @@ class Program:
     def _file(self, path: str) -> SourceFile | None:
         real, files = os.path.realpath(path), self.analysis.project.files
         return next((file for name, file in files.items() if os.path.realpath(name) == real), None)
-
-    def _loops_in(self, subject: Subject) -> str:
-        lines = [str(loop.line) for loop in subject.loops()] if isinstance(subject, Node) else []
-        return f"its loops begin at lines {', '.join(lines)}" if lines else "see `loops` for a list"
 
     def __repr__(self) -> str:
         project = self.analysis.project

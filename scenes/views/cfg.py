@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -39,13 +40,13 @@ class _Box:
     lines: list[_Line]
     round: bool = False
 
-    @property
+    @cached_property
     def gutter(self) -> float:
         return max(
             fonts.width(f"{line.number} " * bool(line.number), "mono") for line in self.lines
         )
 
-    @property
+    @cached_property
     def size(self) -> tuple[float, float]:
         width = self.gutter + max(fonts.width(line.text, "mono") for line in self.lines)
         return width + 2 * _PADDING, len(self.lines) * fonts.LINE_HEIGHT + _PADDING
@@ -227,7 +228,7 @@ def _arc_layers(graph: pygraphviz.AGraph, arcs: list[_Arc]) -> dict[str, Layer]:
 
 
 def _point(written: str) -> Array:
-    return np.array(written.split(","), dtype=float) / _POINTS
+    return np.array([float(part) / _POINTS for part in written.split(",")])
 
 
 def _curve(controls: Array) -> Array:

@@ -97,7 +97,8 @@ class Block:
     def positions(self, cells: Array) -> Array:
         """Rows run toward the viewer, as those of a matrix run down a page."""
         spots = self._spots(cells)[:, :: -1 if self.turned else 1]
-        return spots * (1, -1) + (self.x + self.cell / 2, self.y + self.size[1] - self.cell / 2)
+        back_left = (self.x + self.cell / 2, self.y + self.size[1] - self.cell / 2)
+        return np.asarray(spots * (1, -1) + back_left)
 
     def cell_text(self, cell: Sequence[int]) -> str:
         parts = [ruler.text(at, at) for ruler, at in zip(self.rulers, cell, strict=True)]

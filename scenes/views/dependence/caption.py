@@ -78,6 +78,8 @@ def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) ->
         cut = sorted(trace.cut, key=lambda node: node.id)
         names = listed(one.index or f"line {one.line}" for one in cut)
         lines.append(f"Only some iterations of {names} are drawn (see --window)")
+    if trace.clipped:
+        lines.append(f"Only the start of each section of {listed(trace.clipped)} is drawn")
     if trace.skimmed:
         lines.append(f"Slabs stand for the calls to {listed(trace.skimmed)} (see --calls)")
     if trace.presumed:

@@ -72,7 +72,7 @@ def windows_of(focus: Node, options: ViewOptions) -> dict[Node, tuple[float, flo
 
 def modes_of(analysis: Analysis, focus: Node, options: ViewOptions) -> Modes:
     """A loop that is given a mode or planes opens the loops around it, unless they have modes."""
-    chosen = {}
+    chosen: dict[Node, TimeMode] = {}
     for name, mode in _by_name(options.time).items():
         loops = focus.loops() if name == "*" else loops_named(focus, name)
         chosen |= dict.fromkeys(loops, _mode(mode))

@@ -30,6 +30,11 @@ class _Tile(NamedTuple):
 
 
 class Floor:
+    low: Array
+    high: Array
+    _apron: float
+    """The depth in front of the blocks that their names take."""
+
     def __init__(
         self,
         trace: Trace,
@@ -68,10 +73,10 @@ class Floor:
         else:
             blocks = list(self.blocks.values())
             _turn_beside_rows(lone, blocks)
-            self._apron: float = pack(blocks, places, tower)
+            self._apron = pack(blocks, places, tower)
             low, high = extent_of(blocks)
-            self.low: Array = low - _MARGIN
-            self.high: Array = high + _MARGIN
+            self.low = low - _MARGIN
+            self.high = high + _MARGIN
 
         self.position = np.zeros((len(trace.elements.offset), 2), dtype=np.float32)
         """Of each element's cell."""

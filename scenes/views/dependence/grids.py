@@ -45,7 +45,7 @@ def grid_of(
         chosen = every[:: -(-len(every) // (MOST_PLANES // 2))]
         if not np.isin(chosen, pierced).any():
             chosen = np.union1d(chosen, np.intersect1d(pierced, every)[:1])
-    texts = [iteration_text(trace, loop, iteration) for iteration in chosen]
+    texts = [iteration_text(trace, loop, iteration) for iteration in chosen.tolist()]
     return Grid(loop, step[chosen], texts, len(chosen) == len(ticks))
 
 

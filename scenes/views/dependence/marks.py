@@ -146,7 +146,7 @@ class Stage:
         feet[:, 2] = heights[np.searchsorted(heights, feet[:, 2]) - 1]
         feet, top = np.unique(feet, axis=0, return_index=True)
         cubes = cubes.take(top)
-        marks = {"htg": cubes.htg, "element": cubes.coded("element")}
+        marks: dict[str, Array | Coded] = {"htg": cubes.htg, "element": cubes.coded("element")}
         return {
             "footprints": planes(feet, cubes.size, cubes.coded("category"), opacity=0.3, **marks),
             "stems": lines(feet, cubes.position, "line", width=0.7, ghost=cubes["ghost"], **marks),

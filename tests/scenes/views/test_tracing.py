@@ -182,9 +182,26 @@ def test_a_callee_that_is_not_entered_still_shows_what_it_may_touch():
     assert reading.cubes(scene) == [("s", 0, "read")]
 
 
+def test_a_huge_constant_section_is_cut_and_says_so():
+    scene = scene_of("do i = 1, 2\na = 0\nend do", "real a(5000, 5000), b")
+    assert len(reading.crossing(scene)) == 64
+    assert "Only the start of each section of a is drawn" in scene.notes
+
+
+def test_storage_that_the_nest_allocates_or_points_at_has_no_known_elements():
+    declarations = "real, target :: a(9), b\nreal, pointer :: p(:)\nreal, allocatable :: w(:)"
+    body = "do i = 1, 2\np => a(i:)\nallocate(w(i))\nw = p(1)\ndeallocate(w)\nend do"
+    scene = scene_of(body, declarations)
+    assert reading.cubes(scene) == []
+    assert set(scene.layers["slabs"]["element"]) == {"some element of p", "some element of w"}
+
+
+def test_a_step_of_zero_makes_no_trip():
+    assert reading.cubes(scene_of("do i = 1, n, k\na(i) = 0\nend do", values={"k": 0})) == []
+
+
 def test_a_driver_whose_callees_are_too_much_to_draw_gets_slabs():
-    inner = "do i = 1, 30\ndo j = 1, 30\ndo k = 1, 30\nw(i, j, k) = 0\nend do\nend do\nend do"
-    rest = f"subroutine fill\ncommon /c/ w(30, 30, 30)\n{inner}\nend"
+    rest = "subroutine fill\ncommon /c/ w(8, 8, 8, 8, 8)\nw = 0\nend"
     scene = scene_of("do i = 1, n\ncall fill\nend do", rest=rest)
     assert "Slabs stand for the calls to fill (see --calls)" in scene.notes
 
