@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
-from naraview.analysis.verdict import LoopReport, Verdict
+from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.transforms.chains import apply_step, apply_steps
 from naraview.transforms.edits import Refusal
@@ -53,6 +53,7 @@ def _search(start: Subject) -> Chain:
     waiting: deque[tuple[Subject, Chain, Chain]] = deque(
         [(start, (), move) for move in _moves(start, ())]
     )
+    arrays = {ref.symbol.name for ref in start.all_references if ref.subscripts}
     for _ in range(_MOST_TRIALS):
         if not waiting:
             break
@@ -61,8 +62,7 @@ def _search(start: Subject) -> Chain:
         try:
             for step in move:
                 analysis, nodes = apply_step(analysis, nodes[0], step)
-            approved = [node for node in nodes if analysis.report(node).verdict.approved]
-            if approved and _is_a_gain(analysis.report(approved[0]), approved[0], analysis, move):
+            if any(_is_a_gain(analysis, node, arrays, len(nodes) > 1) for node in nodes):
                 return chain
             if len(nodes) == 1:
                 after = Subject(analysis, nodes[0])
@@ -102,15 +102,17 @@ def _meets_at_one_element(loop: Subject) -> bool:
     )
 
 
-def _is_a_gain(report: LoopReport, node: Node, analysis: Analysis, move: Chain) -> bool:
-    """A loop that is split off must hold array work that no inner loop had made parallel."""
-    if any(remedy.reorders_floats for remedy in report.remedies):
+def _is_a_gain(analysis: Analysis, loop: Node, arrays: set[str], is_piece: bool) -> bool:
+    """A piece that is split off must work on the user's arrays, and not already in parallel."""
+    report = analysis.report(loop)
+    if not report.verdict.approved or any(each.reorders_floats for each in report.remedies):
         return False
-    if move[-1] != "distribute":
-        return True
-    serial = [
-        child
-        for child in node.children
-        if not (child.counter and analysis.report(child).verdict.approved)
-    ]
-    return any(ref.subscripts for ref in references_in(serial))
+    freed = (c for c in loop.children if not (c.counter and analysis.report(c).verdict.approved))
+    working = [node for node in freed if not _only_fills_a_new_array(node, arrays)]
+    return not is_piece or any(ref.symbol.name in arrays for ref in references_in(working))
+
+
+def _only_fills_a_new_array(node: Node, arrays: set[str]) -> bool:
+    statement = node.statement
+    is_copy = isinstance(statement, ir.Assign) and isinstance(statement.value, ir.Ref) and statement
+    return bool(is_copy and is_copy.target.symbol.name not in arrays)

@@ -236,6 +236,7 @@ def test_a_misspelled_step_is_a_wrong_call(step):
         (loop("a(i) = a(i+1)"), ("copy(a)",)),
         (loop("a(i) = a(i) + a(1)"), ("peel(1)",)),
         (loop("a(i) = a(i-1)"), ()),
+        (loop("t = b(i)", "p = 2*i", "a(i) = a(i-1) + t*p"), ()),
         (loop("a(i) = a(i-1)", "b(i) = b(i-1)"), ()),
         (nest("c(i, j) = c(i-1, j)"), ()),
         (loop("a(i) = 1"), ()),
