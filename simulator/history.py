@@ -1,5 +1,6 @@
 """The machine at any moment of a recorded run."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -144,13 +145,14 @@ class History:
         counts = np.bincount(pairs[events["kind"] >= Kind.TRANSFER], minlength=self.units**2)
         return counts.reshape(self.units, -1) * self.log.stride
 
-    def whole_traffic(self, clause: int | None = None) -> Array:
+    def whole_traffic(self, clauses: Sequence[int] = ()) -> Array:
         total = np.zeros((self.units, self.units), np.int64)
         for start in range(0, len(self.log.events), _PAGE * _PAGES_A_READ):
             events = self.log.events[start : start + _PAGE * _PAGES_A_READ]
-            total += self.traffic(events if clause is None else of_clause(events, clause))
+            total += self.traffic(of_clauses(events, clauses))
         return total
 
 
-def of_clause(events: Array, clause: int) -> Array:
-    return chosen(events, events["clause"] == clause)
+def of_clauses(events: Array, clauses: Sequence[int]) -> Array:
+    """All the events, if no clause is named."""
+    return chosen(events, np.isin(events["clause"], clauses)) if clauses else events

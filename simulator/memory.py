@@ -74,7 +74,7 @@ class Memory:
         s.stride, s.sample_interval = int(events > 0), 4
         s.sample_slots = 512 if machine.units <= 64 else 128
         self.samples = _words(s.stride * s.sample_slots * machine.units * UNIT_COLUMNS)
-        self.log = np.zeros(events, EVENT).view(np.recarray)
+        self.log = np.empty(events, EVENT).view(np.recarray)
 
     def _set_heap(self, old: Array, size: int) -> None:
         self.heap, self.spare = _words(size), _words(size)

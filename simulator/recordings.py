@@ -106,8 +106,9 @@ def _read(file: BinaryIO, path: str) -> Run:
         raise damaged(path)
     stride, interval = _whole(header["stride"], 1), _whole(header["interval"], 1)
     plain: dict[str, Any] = {name: _typed(header[name], kind) for name, kind in _PLAIN.items()}
+    _whole(plain["makespan"], 0)
     return Run(
-        **plain | {"makespan": _whole(header["makespan"], 0)},
+        **plain,
         status=header["status"],
         problems=tuple(Problem(**problem) for problem in header["problems"]),
         bindings={name: _typed(text, str) for name, text in header["bindings"].items()},

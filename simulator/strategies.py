@@ -15,6 +15,7 @@ from naraview.simulator.results import Progress, Run, Written
 
 STRATEGIES = ("annotated", *PARTITIONERS, "tuned")
 _WRITTEN_LENGTH = 80
+_LISTING_WIDTH = 64
 
 
 def check_strategy(strategy: str) -> None:
@@ -60,7 +61,7 @@ def run_placed(
         goal=job.goal,
         strategy=strategy,
         machine=machine,
-        listing=program_text(program),
+        listing=program_text(program, _LISTING_WIDTH),
         heads=tuple(_written(clause.head, number) for number, clause in enumerate(image.clauses)),
         sites=tuple(_written(goal, number) for number, goal in image.sites),
     )

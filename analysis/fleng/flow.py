@@ -46,7 +46,9 @@ class Flow:
         """The longest path, then the longest of what is left, and so on. Cycles stay whole."""
         order = {item: index for index, item in enumerate(self.graph)}
         condensed = nx.condensation(self.graph)
-        members = {n: sorted(each, key=order.__getitem__) for n, each in condensed.nodes("members")}
+        members = {
+            n: sorted(condensed.nodes[n]["members"], key=order.__getitem__) for n in condensed
+        }
         first = {node: order[each[0]] for node, each in members.items()}
         found, pending = [], [set(condensed)]
         while pending:

@@ -1,6 +1,6 @@
 """The static partitioners. Each gives a placement for every clause of a program."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import networkx as nx
 
@@ -37,7 +37,7 @@ def _by_branch(flow: Flow, pinning: frozenset[str]) -> Placement:
     for branch in flow.branches if goals else ():
         new = (item for item in branch if isinstance(item, str) and item not in flow.given)
         pin = next((str(item) for item in branch if item in pins), None)
-        if items := frozenset([*goals.intersection(branch), *new]):
+        if items := frozenset[Item]([*goals.intersection(branch), *new]):
             groups.append(Group(items, pin))
     return tuple(groups)
 
@@ -70,18 +70,26 @@ def stream(flows: Sequence[Flow]) -> list[Placement]:
 
 
 def _by_stream(flow: Flow, heavy: list[int], shared: set[int]) -> Placement:
-    chains, free = _chains(flow, heavy), set(flow.streams - flow.given)
-    made = {name for goal in heavy for name in flow.graph[goal] if name in flow.streams}
     # An IU that held all the cells of a list that many goals read would be a hot spot.
     builds_shared = any(flow.kinds[name] in shared for name in flow.outputs & flow.streams)
-    # A consumer starts out suspended. Its IU would look idle, and gather more of them.
-    consumes = len(chains) > 1 and made.intersection(flow.graph.predecessors(chains[-1][0]))
+    if len(heavy) < 2 and not builds_shared:
+        return ()
+    free: set[Item] = {*flow.graph} - flow.given - {*heavy}
     groups = []
-    for chain in chains if builds_shared or consumes else chains[:-1]:
-        streams = free.intersection(name for goal in chain for name in flow.graph[goal])
-        free -= streams
-        groups.append(Group(frozenset([*chain, *streams])))
+    for chain in _chains(flow, heavy):
+        along = free.intersection(item for goal in chain for item in _companions(flow, goal, heavy))
+        free -= along
+        groups.append(Group(frozenset({*chain, *along})))
     return tuple(groups)
+
+
+def _companions(flow: Flow, goal: Item, heavy: list[int]) -> Iterator[Item]:
+    """The streams that a goal writes, and the light goals that work out its arguments."""
+    graph, light = flow.graph, set(flow.goals).difference(heavy)
+    yield from (name for name in graph[goal] if name in flow.streams)
+    for name in graph.predecessors(goal):
+        if len(graph[name]) == 1 and (producers := light.intersection(graph.predecessors(name))):
+            yield from (name, *producers)
 
 
 def _chains(flow: Flow, heavy: list[int]) -> list[list[Item]]:

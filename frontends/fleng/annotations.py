@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from naraview.frontends.fleng.program import Clause
+from naraview.frontends.fleng.program import Clause, Goal
 from naraview.frontends.fleng.terms import (
     LOCAL,
     NIL,
@@ -61,7 +61,7 @@ def check_places(clause: Clause) -> None:
         if variable.place and variable.place.kind != "on":
             message = f"{variable.name} in the head already has a home, so it takes only @[on(id)]"
             raise error_at(variable.span, message)
-    body = [*clause.body_variables(), *clause.body]
+    body: list[Variable | Goal] = [*clause.body_variables(), *clause.body]
     for item in body:
         if item.place and item.place.kind == "on":
             raise error_at(item.span, f"{item.place} belongs on a variable of the head")

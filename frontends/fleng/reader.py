@@ -70,8 +70,12 @@ def _text(name: str, source: int | str | os.PathLike[str]) -> str:
 def read_program(
     path: str | os.PathLike[str], linked: Iterable[str | os.PathLike[str]] = ()
 ) -> Program:
-    """Read a file, the `linked` ones, and `M.kl1` beside it for each missing module M."""
-    files = [read_source(each) for each in (path, *linked)]
+    return with_modules([read_source(each) for each in (path, *linked)])
+
+
+def with_modules(given: Sequence[SourceFile]) -> Program:
+    """The program of these files, and of `M.kl1` beside the first for each missing module M."""
+    files, path = list(given), given[0].path
     while True:
         program = parse_program(files)
         modules = {goal.name.partition(":")[0] for goal in _undefined(program) if ":" in goal.name}

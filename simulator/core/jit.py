@@ -1,5 +1,8 @@
 """Marks for the functions that numba compiles. They stay callable as plain Python."""
 
+# numba's hints do not cover its extension interface.
+# mypy: disable-error-code="no-untyped-call, call-arg"
+
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,7 +15,7 @@ from numba.extending import intrinsic, overload, register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Counting references to arrays would cost more than the goals themselves.
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+OPTIONS: Any = {"_nrt": False, "error_model": "numpy"}
 
 
 def inlined(function: Function) -> Function:

@@ -120,6 +120,7 @@ class State:
 
     # The recording.
     stride: int
+    logging: int
     log_random: int
     rows: int
     first_row: int

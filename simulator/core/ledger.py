@@ -16,8 +16,17 @@ def count(m: Core, kind: int, source: int, target: int, site: int, start: int, e
     s = m.state
     m.units[source * UNIT_WORDS + kind] += 1
     m.clauses[(s.clause + 1) * KINDS + kind] += 1
-    if s.stride:
+    if s.logging:
         _log(s, m.log, kind, source, target, site, start, end)
+
+
+@inlined
+def begin_goal(s: State) -> None:
+    """A log that has been halved takes the events of one goal in `stride`."""
+    s.first_row = s.rows
+    if s.stride:
+        s.log_random = next_random(s.log_random)
+        s.logging = int(s.log_random * s.stride >> 32 == 0)
 
 
 @inlined
@@ -37,10 +46,6 @@ def credit(m: Core, clause: int) -> None:
 def _log(
     s: State, log: Any, kind: int, source: int, target: int, site: int, start: int, end: int
 ) -> None:
-    if s.stride > 1:
-        s.log_random = next_random(s.log_random)
-        if s.log_random * s.stride >> 32:
-            return
     row = log[s.rows]
     row.time = s.now
     row.delay = min(start - s.now, _LONGEST)

@@ -5,7 +5,7 @@ from naraview.simulator.core.arithmetic import calculate
 from naraview.simulator.core.body import run_body
 from naraview.simulator.core.jit import inlined, prefetch
 from naraview.simulator.core.layout import ARGUMENTS, NEXT, TAG_BITS, UNIT_WORDS, Core
-from naraview.simulator.core.ledger import count, sample
+from naraview.simulator.core.ledger import begin_goal, count, sample
 from naraview.simulator.core.matching import choose_clause
 from naraview.simulator.core.network import remove_load
 from naraview.simulator.core.references import read, unify
@@ -114,7 +114,8 @@ def _execute(m: Core, goal: int, unit: int) -> int:
     site = address_of(m.goals[goal + op.INFO])
     entry, arity = m.code[site * op.SITE_WORDS + op.ENTRY], m.code[site * op.SITE_WORDS + op.ARITY]
     s.goal, s.unit, s.site, s.clock, s.seen = goal, unit, site, s.now, m.goals[goal + op.SEEN]
-    s.waits, s.first_row = 0, s.rows
+    s.waits = 0
+    begin_goal(s)
     if entry < 0:
         kind, cycles = BUILTIN, s.builtin_cycles
         s.clause = m.code[site * op.SITE_WORDS + op.OWNER]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from naraview.analysis.fleng.modes import Modes
 from naraview.errors import UsageError
@@ -17,6 +17,10 @@ from naraview.simulator import strategies, sweeps
 from naraview.simulator.machine import Job, Limits, Machine
 from naraview.simulator.results import Progress, Run
 from naraview.simulator.sweeps import COMPARED, Row
+
+if TYPE_CHECKING:
+    from naraview.api.fleng.replay import Replay
+    from naraview.scenes.model import Figure
 
 PathLike = str | os.PathLike[str]
 _MODE_SIGNS = "?+-"  # by mode: unknown, in, out
@@ -40,7 +44,7 @@ class FlengProgram:
         return "annotated" if self.core.annotated else "stream"
 
     @cached_property
-    def _modes(self) -> Modes:
+    def mode_analysis(self) -> Modes:
         return Modes(self.core)
 
     @property
@@ -48,13 +52,28 @@ class FlengProgram:
         """`{"fib/2": "fib(+,-)"}`: + is an input, - an output, and ? is unknown."""
         shown = {}
         for signature in self.core.predicates:
-            signs = (Variable(_MODE_SIGNS[mode]) for mode in self._modes.arguments(signature))
+            signs = (
+                Variable(_MODE_SIGNS[mode]) for mode in self.mode_analysis.arguments(signature)
+            )
             shown[describe(signature)] = goal_text(Goal(signature[0], tuple(signs)))
         return shown
 
     @property
+    def suggested_goal(self) -> str:
+        """`main` if there is one; else a call of the first predicate, with 10 for each input."""
+        if ("main", 0) in self.core.predicates:
+            return "main"
+        first = next((key for key in self.core.predicates if key[0] == "main"), None)
+        name, arity = first or next(iter(self.core.predicates))
+        modes = self.mode_analysis.arguments((name, arity))
+        outputs = (f"R{index or ''}" for index in range(arity))
+        return goal_text(
+            Goal(name, tuple(Variable("10" if m > 0 else next(outputs)) for m in modes))
+        )
+
+    @property
     def mode_conflicts(self) -> list[Problem]:
-        return self._modes.conflicts
+        return self.mode_analysis.conflicts
 
     def partition(
         self,
@@ -110,6 +129,35 @@ class FlengProgram:
         first = settings.get("seed", 0)
         over, chosen = {"seed": range(first, first + seeds)}, strategies or self.compared_strategies
         return sweeps.over_seeds(self.sweep(goal, over, chosen, **settings))
+
+    def figure(
+        self,
+        view: str = "dataflow",
+        line: int | None = None,
+        strategy: str | None = None,
+        goal: str = "main",
+        **settings: Any,
+    ) -> "Figure":
+        """`dataflow`, `references` or `all`, of the clause at a line or of the largest clauses.
+
+        The strategy is the file's own annotations if it has any, and `paper` if not.
+        """
+        from naraview.api.fleng.figures import clause_figure, clauses_at
+
+        strategy = strategy or ("annotated" if self.core.annotated else "paper")
+        placed = strategies.partition(self.core, strategy, *split_settings(goal, settings))
+        return clause_figure(
+            self.mode_analysis, placed, strategy, view, clauses_at(self.core, line)
+        )
+
+    def replay(
+        self, goal: str = "main", strategies: Sequence[str] = (), **settings: Any
+    ) -> "Replay":
+        """Run and record under each strategy. Two or more make a race."""
+        from naraview.api.fleng.replay import Replay
+
+        chosen = strategies or [self.default_strategy]
+        return Replay(*(self.simulate(goal, each, record=True, **settings) for each in chosen))
 
 
 def split_settings(goal: str, settings: Mapping[str, Any]) -> tuple[Job, Machine]:

@@ -90,7 +90,17 @@ def test_stream_joins_scalars_and_cuts_streams():
     eat([]). eat([_|T]) :- eat(T)."""
     assert first_clause(
         "m :- down(9, A), B is A + 1, down(B, _), down(3, _)." + rest, "stream"
-    ) == ("m:-down(9,A)@[any(1)],add(A,1,B)@[local],down(B,_)@[to(1)],down(3,_)@[local]")
+    ) == ("m:-down(9,A)@[any(1)],add(A,1,B@[to(1)])@[to(1)],down(B,_)@[to(1)],down(3,_)@[any(2)]")
     assert first_clause("m :- gen(9, L), eat(L)." + rest, "stream") == (
         "m:-gen(9,L@[any(1)])@[to(1)],eat(L)@[any(2)]"
     )
+
+
+def test_stream_keeps_a_loop_at_home_unless_many_read_what_it_builds():
+    rest = """
+    gen(N, L) :- N > 0, M := N - 1 | L = [N|T], gen(M, T).
+    eat([_|T]) :- eat(T)."""
+    for readers, place in [("eat(L)", "local"), ("eat(L), eat(L)", "any(1)")]:
+        listing = loads_fleng(f"m :- gen(9, L), {readers}.{rest}").partition("stream")
+        assert ("gen(M,T)@[local]" in listing) == (place == "local")
+        assert "eat(T)@[local]" in listing

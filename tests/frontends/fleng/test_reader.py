@@ -209,7 +209,7 @@ def fuzz(seed):
         program = loads_fleng(mutant(text, chance), name)
         strategy = chance.choice(["annotated", "paper", "stream"])
         run = program.simulate(goal or small_goal(name), strategy, max_goals=5000, max_memory=16)
-        return run.status, program_text(core(run.listing)) == run.listing
+        return run.status, core(run.listing) == core(program.partition(strategy))
     return "refused", True
 
 

@@ -1,0 +1,89 @@
+"""The partitioners beside naive placement, and the simulator beside SWI-Prolog.
+
+python -m benchmarks.fleng [placement] [speed] [replay]
+"""
+
+import csv
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean, geometric_mean, median
+
+import naraview
+from benchmarks import fleng_prolog
+from naraview.data import example
+
+PROGRAMS = Path(__file__).parent / "fleng_programs"
+SETS = {"shipped": example("fleng"), "design": PROGRAMS / "design", "unseen": PROGRAMS / "unseen"}
+STRATEGIES = ("naive", "naive-local", "paper", "stream", "tuned")
+SEEDS = 10
+TIMED = {"fib": (20, 25), "nrev": (400, 1300), "primes": (2000, 8000)}
+REPEATS = 7
+
+
+def cpu(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def placement() -> None:
+    for name, folder in SETS.items():
+        print(f"\n| {name} | {' | '.join(STRATEGIES[1:])} |\n|---|---|---|---|---|")
+        table = []
+        with open(folder / "answers.tsv") as file:
+            cases = list(csv.DictReader(file, delimiter="\t"))
+        for case in cases:
+            program = naraview.load_fleng(folder / case["program"])
+            assert program.simulate(case["goal"]).bindings == {"R": case["R"]}
+            naive, *others = program.compare(case["goal"], STRATEGIES, SEEDS)
+            keys = ("remote_operations", "makespan")
+            table.append([[row[key] / naive[key] for key in keys] for row in others])
+            _print_row(Path(case["program"]).stem, table[-1])
+        columns = [list(zip(*column, strict=True)) for column in zip(*table, strict=True)]
+        _print_row("**mean**", [[fmean(ops), geometric_mean(spans)] for ops, spans in columns])
+
+
+def _print_row(name: str, ratios: list[list[float]]) -> None:
+    print(f"| {name} | {' | '.join(f'{a:.2f} / {b:.2f}' for a, b in ratios)} |", flush=True)
+
+
+def speed() -> None:
+    print("\n| program | goals | M goals/s | SWI-Prolog | ratio | recording | with its files |")
+    print("|---|---|---|---|---|---|---|")
+    for name, sizes in TIMED.items():
+        program = naraview.load_fleng(example(f"fleng/{name}.fleng"))
+        for size in sizes:
+            goal = f"main({size},R)"
+            goals = program.simulate(goal).counters["goals"]
+            rounds = [_round(program, goal) for _ in range(REPEATS)]
+            peer, plain = (goals / median(each[k] for each in rounds) / 1e6 for k in (0, 1))
+            ratios = [median(each[k] / each[1] for each in rounds) for k in (0, 2, 3)]
+            cells = [f"{goals:,}", f"{plain:.1f}", f"{peer:.1f}", *(f"{x:.2f}" for x in ratios)]
+            print(f"| {name}({size}) | {' | '.join(cells)} |", flush=True)
+
+
+def _round(program: naraview.FlengProgram, goal: str) -> tuple[float, float, float, float]:
+    """CPU seconds of the peer, a run, a recorded run, and a recorded run with its files."""
+    answer, peer = fleng_prolog.run(program.core, goal)
+    placed, runs = naraview.loads_fleng(program.partition("stream")), []
+    plain = cpu(lambda: placed.simulate(goal))
+    recorded = cpu(lambda: runs.append(placed.simulate(goal, record=True)))
+    assert runs[0].bindings["R"] == answer
+    with tempfile.TemporaryDirectory() as folder:
+        saving = cpu(lambda: naraview.save_run(runs[0], Path(folder, "run.pie64")))
+    return peer, plain, recorded, recorded + saving
+
+
+def replay() -> None:
+    from benchmarks import fleng_replay
+
+    fleng_replay.main()
+
+
+if __name__ == "__main__":
+    for part in (placement, speed, replay):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()

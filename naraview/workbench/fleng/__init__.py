@@ -1,0 +1,1 @@
+"""The workspace for Fleng programs and recorded runs."""
