@@ -153,6 +153,10 @@ class Dialect(ABC):
         """The statements that open and close a conditional."""
 
     @abstractmethod
+    def otherwise(self) -> str:
+        """The statement between the two branches of a `when`."""
+
+    @abstractmethod
     def repeat(self, over: Range) -> tuple[str, str]:
         """The statements that open and close a loop."""
 

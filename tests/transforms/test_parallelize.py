@@ -105,6 +105,28 @@ def test_shared_labels_in_several_nests_are_split_apart(tmp_path):
     assert checked(tmp_path, text, "main.f", every_size=True).count("END PARALLEL DO") == 2
 
 
+def test_a_loop_that_is_entered_very_often_keeps_a_serial_copy(tmp_path):
+    text = """\
+integer a(250000)
+a = 1
+do it = 1, 50000
+  call scale(a, merge(500, 3, it == 7), last)
+  if (last > 9) print *, last
+end do
+print *, sum(a)
+end
+subroutine scale(a, n, j)
+  integer a(n, n)
+  do 10 j = 1, n
+  do 10 i = 1, n
+  10 a(i, j) = mod(a(i, j) + j, 7)
+end
+"""
+    new = checked(tmp_path, text)
+    assert "if (1.0*n*n > " in new
+    assert new.count("= mod(") == 2
+
+
 NESTED = """\
 subroutine column(v, n)
   real v(n)

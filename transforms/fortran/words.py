@@ -126,6 +126,9 @@ class Words(Dialect, ABC):
     def when(self, condition: str) -> tuple[str, str]:
         return f"{self.keyword('if')} ({condition}) {self.keyword('then')}", self.end("if")
 
+    def otherwise(self) -> str:
+        return self.keyword("else")
+
     def repeat(self, over: Range) -> tuple[str, str]:
         return f"{self.keyword('do')} {self.counter_text(over)}", self.end("do")
 

@@ -1,11 +1,14 @@
 """Whether a loop holds enough work to repay starting threads."""
 
+from collections.abc import Sequence
 from math import ceil, prod
+from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.work import USUAL_TRIPS, Work
 from naraview.frontends import ir
+from naraview.frontends.source import Span
 from naraview.transforms.edits import Refusal
 from naraview.transforms.subject import Subject
 from naraview.transforms.terms import Term, is_harmless, symbols_in
@@ -13,8 +16,16 @@ from naraview.transforms.terms import Term, is_harmless, symbols_in
 THRESHOLD = 30_000
 """Operations. They take several times as long as waking a team of threads and waiting for it."""
 _FEW_TRIPS = 10
-_OFTEN = 500_000
-"""Even a test that fails costs a call of the run-time library, which this many runs would feel."""
+_OFTEN = 20_000
+"""An `if` clause that fails still calls the run-time library, which this many runs would feel."""
+_LONGEST_COPY = 40
+"""Lines. A longer loop does enough in any run to hide that call."""
+
+
+class SizeTest(NamedTuple):
+    condition: str
+    needs_copy: bool
+    """Whether small runs should take a serial copy of the loop, in place of an `if` clause."""
 
 
 class TooSmall(Refusal):
@@ -35,7 +46,7 @@ class Costs:
         self._usual = analysis.work
         self._least = _LeastWork(analysis.effects.callees, analysis.callers)
 
-    def size_test(self, loop: Subject, copied: int) -> str | None:
+    def size_test(self, loop: Subject, copied: int) -> SizeTest | None:
         """The condition under which threads pay, if they may not. Each copies some elements."""
         statement, routine = loop.statement, loop.node.routine
         if has_constant_range(statement) and self._usual.trips(statement) < 2:
@@ -43,13 +54,10 @@ class Costs:
         needed, usual = THRESHOLD + 4 * copied, self._usual.cost(statement, routine)
         counts = _variable_counts(loop, self._heaviest_nest(loop.node))
         least = self._least.cost(statement, routine)
-        if least < needed:
-            # Copies are made, and the library is called, even when the test fails.
-            runs = self._usual.total(statement, routine) / max(usual, 1)
-            is_costly = copied > THRESHOLD / 4 or (runs > _OFTEN and len(counts) < 2)
-            may_grow = any(self._usual.trips(each) == USUAL_TRIPS for each in counts)
-            if is_costly or (usual < needed and not may_grow):
-                raise TooSmall
+        may_grow = any(self._usual.trips(each) == USUAL_TRIPS for each in counts)
+        # Private copies are filled even when the test fails.
+        if least < needed and (copied > THRESHOLD / 4 or (usual < needed and not may_grow)):
+            raise TooSmall
         unit = least * prod(share / self._least.trips(each) for each, (_, share) in counts.items())
         if unit >= needed or (not counts and usual >= needed * _FEW_TRIPS):
             return None
@@ -58,7 +66,10 @@ class Costs:
         terms = [term for term, _ in counts.values()]
         # A product of integers could overflow.
         size = terms[0] if len(terms) == 1 else "*".join(["1.0", *(t.operand for t in terms)])
-        return loop.dialect.compare(size, ">", Term(_rounded(needed / unit)))
+        runs = self._usual.total(statement, routine) / max(usual, 1)
+        is_short = statement.span.end_line - statement.span.line < _LONGEST_COPY
+        condition = loop.dialect.compare(size, ">", Term(_rounded(needed / unit)))
+        return SizeTest(condition, needs_copy=runs > _OFTEN and is_short)
 
     def _heaviest_nest(self, loop: Node) -> list[Node]:
         inner = {
@@ -71,6 +82,16 @@ class Costs:
 
 def has_constant_range(loop: ir.Loop) -> bool:
     return loop.counter is not None and not symbols_in(*ir.counter_expressions(loop.counter)[1:])
+
+
+def is_serial_copy(loop: Node, directed: Sequence[Span]) -> bool:
+    """Whether it is what runs when the size test of its twin fails."""
+    siblings = loop.parent.children if loop.parent else []
+    for choice in (each.statement for each in siblings if each.condition):
+        if isinstance(choice, ir.If) and loop.statement in choice.otherwise:
+            twins = (each for each in choice.arms[0].body if _shape(each) == _shape(loop.statement))
+            return any(s.start <= twin.span.start < s.end for twin in twins for s in directed)
+    return False
 
 
 def is_uneven(loop: Subject) -> bool:
@@ -107,6 +128,13 @@ def _variable_counts(loop: Subject, nest: list[Node]) -> dict[ir.Loop, tuple[Ter
         elif harmless and followed:
             counts[inner.statement] = (followed[0], 0.5)
     return counts
+
+
+def _shape(statement: ir.Statement | None) -> list[int]:
+    """What a copy keeps, whatever its labels are."""
+    inside = ir.walk((statement,) if statement else ())
+    expressions = filter(None, map(ir.expressions_of, inside))
+    return [len(symbols_in(*each)) for each in expressions]
 
 
 def _rounded(number: float) -> int:

@@ -54,10 +54,9 @@ class Director:
         for symbol in sharing.needs.values():
             self.threadprivate(symbol)
         sharing.settle(room)
-        if self.costs and (test := self.costs.size_test(loop, sharing.copied)):
-            sharing.clauses.conditions.append(test)
+        test = self.costs and self.costs.size_test(loop, sharing.copied)
         sharing.clauses.cyclic = is_uneven(loop)
-        return Directed(node, sharing.edits(), sharing.needs)
+        return Directed(node, sharing.edits(test), sharing.needs)
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         program = self.program

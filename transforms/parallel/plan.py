@@ -11,7 +11,7 @@ from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.frontends.project import Progress, Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
-from naraview.transforms.parallel.cost import Costs, TooSmall
+from naraview.transforms.parallel.cost import Costs, TooSmall, is_serial_copy
 from naraview.transforms.parallel.directing import Directed, Director, ReordersFloats, Unapproved
 from naraview.transforms.parallel.program import Program
 from naraview.transforms.parallel.sharing import Clash, Unit
@@ -178,7 +178,11 @@ class _Planner:
     def _in(self, loop: Node, choice: _Choice) -> list[Directed]:
         """The outermost loops of a nest that can have a directive."""
         try:
-            if region := overlapping(self.program.regions.get(loop.routine, ()), loop):
+            regions = self.program.regions.get(loop.routine, ())
+            if regions and is_serial_copy(loop, regions):
+                choice.left[loop] = (Cause.DIRECTED, "")
+                return []
+            if region := overlapping(regions, loop):
                 choice.left[loop] = (Cause.DIRECTED, "")
                 return [] if region.start < loop.span.start else self._below(loop, choice)
             directed = self.director.direct(loop, self.threadprivate, choice.routines)

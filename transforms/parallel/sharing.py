@@ -5,8 +5,9 @@ from collections.abc import Collection
 from naraview.analysis.verdict import Remedy
 from naraview.analysis.work import USUAL_TRIPS
 from naraview.frontends import ir
-from naraview.transforms.dialect import Clauses, Code
+from naraview.transforms.dialect import Clauses, Code, nested
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.parallel.cost import SizeTest
 from naraview.transforms.steps.induction import is_steady, restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subject import Subject
@@ -67,11 +68,18 @@ class Sharing:
         for symbol, remedies in self._remedies.items():
             self._add(symbol, remedies, on_heap=symbol not in on_stack)
 
-    def edits(self) -> list[Edit]:
-        loop = self.loop
-        opening, closing = self.dialect.directive(loop.node, self.clauses)
+    def edits(self, test: SizeTest | None) -> list[Edit]:
+        loop, dialect = self.loop, self.dialect
+        if test and not test.needs_copy:
+            self.clauses.conditions.append(test.condition)
+        opening, closing = dialect.directive(loop.node, self.clauses)
         before, after = self._before + opening, closing + loop.final_index() + self._after
-        return self._edits + self.dialect.around(loop.node, before, after)
+        if test and test.needs_copy:
+            loop.check_runs_through()
+            serial = nested(dialect.repeat(loop.range), dialect.body_copy(loop.node))
+            start, end = dialect.when(test.condition)
+            before, after = [start, *before], [*after, dialect.otherwise(), *serial, end]
+        return self._edits + dialect.around(loop.node, before, after)
 
     def _add(self, symbol: ir.Symbol, kinds: dict[str, Remedy], on_heap: bool) -> None:
         loop, clauses, name = self.loop, self.clauses, self.dialect.name_of(symbol)
