@@ -52,7 +52,7 @@ def say_how_to_build(plan: "Plan", places: dict[str, str]) -> None:
     languages = {file.language for file in project.sources}
     if programs == len(languages) == 1 and len(project.files) == len(project.sources) <= _FEW_FILES:
         words = [places.get(word, word) for word in build_line(project, OPENMP_FLAG)]
-        say(f"Build with: {shlex.join(words)}")
+        say(f"Build the result with: {shlex.join(words)}")
     else:
         say(f"Compile and link every file with {OPENMP_FLAG}, and without -fno-automatic.")
 

@@ -1,6 +1,6 @@
 """Whether a loop holds enough work to repay starting threads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil, prod
 from typing import NamedTuple
 
@@ -64,6 +64,10 @@ class Costs:
         if not counts or not unit:
             raise TooSmall
         terms = [term for term, _ in counts.values()]
+        known = loop.analysis.entry_values(loop.node, {})
+        sizes = [_evaluated(term, known, loop) for term in terms]
+        if None not in sizes and prod(size or 0 for size in sizes) * unit < needed:
+            raise TooSmall
         # A product of integers could overflow.
         size = terms[0] if len(terms) == 1 else "*".join(["1.0", *(t.operand for t in terms)])
         runs = self._usual.total(statement, routine) / max(usual, 1)
@@ -128,6 +132,17 @@ def _variable_counts(loop: Subject, nest: list[Node]) -> dict[ir.Loop, tuple[Ter
         elif harmless and followed:
             counts[inner.statement] = (followed[0], 0.5)
     return counts
+
+
+def _evaluated(term: Term, known: Mapping[str, int], loop: Subject) -> int | None:
+    total = term.constant
+    for piece, factor in term.parts.items():
+        is_name = len(piece.symbols) == 1 and piece.text.isidentifier()
+        value = known.get(loop.name_of(*piece.symbols)) if is_name else piece.value
+        if value is None:
+            return None
+        total += factor * value
+    return total
 
 
 def _shape(statement: ir.Statement | None) -> list[int]:

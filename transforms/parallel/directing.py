@@ -46,11 +46,7 @@ class Director:
         loop = program.subject(node)
         loop.check_no_exit(stop=False)
         sharing = Sharing(loop, threadprivate)
-        room = self.stack.room_in(node) - sum(
-            map(self._bytes_in, {**threadprivate, **sharing.needs})
-        )
-        if room < 0:
-            raise Refusal("the threadprivate variables would not fit a thread's stack")
+        room = self.stack.room_in(node, {*threadprivate, *sharing.needs})
         for symbol in sharing.needs.values():
             self.threadprivate(symbol)
         sharing.settle(room)
@@ -84,15 +80,6 @@ class Director:
         for remedy in report.remedies:
             if remedy.reorders_floats and not self.reorder_floats:
                 raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
-
-    def _bytes_in(self, unit: Unit) -> int:
-        return max(
-            sum(self.program.dialect(routine).bytes_of(s) or 0 for s in members)
-            for routine in self.program.project.routines
-            for members in [
-                [s for s in routine.symbols.values() if unit_of(s) == unit and not s.parent]
-            ]
-        )
 
 
 def openmp(subject: Subject, index: str | None, reorder_floats: bool) -> Change:

@@ -8,6 +8,7 @@ from naraview.frontends import ir
 from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.program import Program
+from naraview.transforms.parallel.sharing import Unit, unit_of
 
 BUDGET = 1792 * 1024
 """Of the 2 MiB that a thread gets on Linux when the stack has no limit; else it gets 8 MiB."""
@@ -18,8 +19,9 @@ class Stack:
         self.program = program
         self._depths: dict[ir.Routine, int] = {}
         self._locals = cache(self._sized_locals)
+        self._unit_bytes = cache(self._largest_declaration)
 
-    def room_in(self, loop: Node) -> int:
+    def room_in(self, loop: Node, threadprivate: Collection[Unit]) -> int:
         """The bytes that a thread has left, below the loop's deepest chain of calls."""
         program = self.program
         for routine in program.reached_from([loop]):
@@ -33,8 +35,9 @@ class Stack:
         own = self._locals(loop.routine)
         used = sum(own.get(symbol, 0) for each in declarations for symbol in each.symbols)
         used += max(map(self._depth, callees), default=0)
+        used += sum(map(self._unit_bytes, threadprivate))  # they are cut from the stack
         if used > BUDGET:
-            raise Refusal(f"each thread would need {used >> 10} KiB of stack for local arrays")
+            raise Refusal(f"each thread would need {used >> 10} KiB of stack")
         return BUDGET - used
 
     def kept_static(self, threaded: Collection[ir.Routine]) -> tuple[list[Edit], list[str]]:
@@ -69,6 +72,14 @@ class Stack:
             if symbol.storage is ir.Storage.LOCAL and symbol.owner == routine.key
             if not (symbol.parent or symbol.traits & (ir.Trait.SYNTHETIC | ir.Trait.CRAY_POINTEE))
         }
+
+    def _largest_declaration(self, unit: Unit) -> int:
+        largest = 0
+        for routine in self.program.project.routines:
+            members = (s for s in routine.symbols.values() if unit_of(s) == unit and not s.parent)
+            size = sum(self.program.dialect(routine).bytes_of(each) or 0 for each in members)
+            largest = max(largest, size)
+        return largest
 
     def _depth(self, routine: ir.Routine) -> int:
         if routine not in self._depths:

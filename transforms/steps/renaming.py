@@ -79,14 +79,16 @@ def overwritten_inputs(loop: Subject) -> list[str]:
 
 
 def _is_element(ref: ir.Ref) -> bool:
-    inside = ir.subexpressions(ref)
-    refs = [each for each in inside if isinstance(each, ir.Ref)]
-    sections = any(isinstance(s, ir.Triplet) for each in refs for s in each.subscripts)
-    odd = any(
-        isinstance(e, ir.Call | ir.ImpliedDo) or getattr(e, "name", "") == "construct"
-        for e in ir.subexpressions(ref)
+    """Whether it is one whole value, picked by plain arithmetic."""
+    inside = list(ir.subexpressions(ref))
+    subscripts = (s for each in inside if isinstance(each, ir.Ref) for s in each.subscripts)
+    return (
+        ref.part is None
+        and is_exact(ref)
+        and not any(isinstance(each, ir.Triplet) for each in subscripts)
+        and not any(isinstance(each, ir.Call) for each in inside)
+        and not any(isinstance(each, ir.Intrinsic) and each.name == "construct" for each in inside)
     )
-    return ref.part is None and is_exact(ref) and not sections and not odd
 
 
 def _overwritten(loop: Subject, symbol: ir.Symbol) -> list[tuple[ir.Assign, ir.Assign]]:

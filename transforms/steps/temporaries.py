@@ -73,7 +73,9 @@ def expand(loop: Subject, name: str) -> Change:
     own, last = (dialect.slot(new.name, symbol, at) for at in (slots.current, slots.last))
     first = dialect.if_present(symbol, dialect.assign(own, old)) if copy_in else []
     kept = dialect.if_present(symbol, dialect.assign(old, last))
-    after = nested(dialect.when(loop.runs), kept) if copy_out else []
+    if (loop.range.trips.value or 0) < 1:
+        kept = nested(dialect.when(loop.runs), kept)
+    after = kept if copy_out else []
     return Change(
         [
             *dialect.around(loop.node, new.allocate, after + new.release),
