@@ -45,7 +45,9 @@ class Sampler:
         self._free = FreeIntegers(tracer, given)
         self._report = tracer.analysis.report(tracer.loop)
         self._modes = default_modes(tracer.analysis, tracer.loop)
-        self._shown = next((d for d in self._report.dependences if d.witness), None)
+        indices = {symbol.name for symbol in tracer.roles.indices}  # these have no cell
+        drawable = (d for d in self._report.dependences if d.witness and d.variable not in indices)
+        self._shown = next(drawable, None)
         self._keep = self._witnessed_iterations()
         self._largest = max(map(abs, given.values()), default=0)
         self._costs: dict[frozenset[tuple[str, int]], float] = {}

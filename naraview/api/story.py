@@ -23,7 +23,7 @@ def demo_figures() -> Iterator[tuple[str, Figure]]:
     yield "2-loops-without-branches", loop.structure_scene(dim_branching=True)
     yield "3-cfg", program.cfg_scene("gauss/i.2")
     yield "4-dependence", loop.dependence_scene()
-    yield "5-source", loop.source_scene()
+    yield "5-source", loop.source_scene(whole_file=True)
     comparison = loop.compare("expand(m)")
     before, after = comparison.scenes
     titled = replace(before, title="Gaussian elimination, the k loop")

@@ -94,6 +94,7 @@ class Drawing:
         """`at` holds the tree's x and this copy's y and z. An `echo` lies in a faint copy."""
         left, y, z = at
         dim = self._dim_branching and node.kind is Kind.LOOP and _holds_branch(node)
+        ghost = echo if node.kind is Kind.LOOP else ghost  # a loop without a branch stands out
         here = (left + tree.x[node], y, z)
         self.copies.append(Copy(node, here, ghost or dim, first))
         if not node.children:

@@ -82,6 +82,12 @@ def test_the_filter_dims_only_loops_that_hold_a_branch(program):
     ]
 
 
+def test_a_loop_without_a_branch_stands_out_inside_a_dimmed_one():
+    scene = naraview.load(naraview.example("gauss.f")).structure_scene(dim_branching=True)
+    dimmed = [at_line(scene, "nodes", line)["ghost"].all() for line in (31, 35, 37, 54, 55)]
+    assert dimmed == [True, True, True, False, False]
+
+
 @pytest.mark.parametrize(
     ("bounds", "text"),
     [
