@@ -153,9 +153,9 @@ def _camera(camera: Camera) -> Camera:
 
 
 def _timeline(timeline: Timeline) -> Timeline:
-    timeline = _typed(timeline._replace(layers=tuple(map(str, timeline.layers))))
-    _check_range("the timeline", np.array(timeline[1:], dtype=float))
-    return timeline
+    typed: Timeline = _typed(timeline._replace(layers=tuple(map(str, timeline.layers))))
+    _check_range("the timeline", np.array(typed[1:], dtype=float))
+    return typed
 
 
 def _legend_entry(keys: dict[str, Any]) -> LegendEntry:

@@ -1,5 +1,6 @@
 """VTK files for ParaView: a block for each layer in a `.vtm`, or one mesh in a `.vtp`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,12 +63,13 @@ def write(job: Job, path: Path) -> None:
 
 def _part(name: str, layer: Layer, scene: Scene, theme: Theme, *, solid: bool) -> _Part:
     cell_type = _CELL_TYPES.get(layer.kind, "faces")
+    pattern: Sequence[Sequence[int]]
     if layer.kind == "boxes":
         points = corners_of(layer.position, layer.size)
         cell_type, pattern = ("solids", _HEXAHEDRON) if solid else ("faces", _FACES)
     else:
         points = _points(layer)
-        pattern = [tuple(range(points.shape[1]))]
+        pattern = [range(points.shape[1])]
     count, corners, _ = points.shape
     cells = np.arange(count)[:, None, None] * corners + np.array(pattern)
     data = _columns(name, layer.take(np.arange(count).repeat(len(pattern))), scene, theme)

@@ -49,7 +49,7 @@ class Mouse:
         for event, handler in handlers.items():
             self._style.AddObserver(event, lambda _, name, handle=handler: handle(name))
         window.plotter.iren.style = self._style
-        window.plotter.iren.clear_key_event_callbacks()
+        window.plotter.iren.clear_key_event_callbacks()  # type: ignore[no-untyped-call]
 
     def detach(self) -> None:
         self._stop_timer()

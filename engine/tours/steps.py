@@ -11,6 +11,7 @@ from naraview.scenes.model import Camera, Scene, Sheet
 from naraview.scenes.names import unknown
 
 Reader = Callable[[Any], Any]
+_Span = tuple[float, float] | tuple[()]
 
 EASINGS: dict[str, Callable[[float], float]] = {
     "smooth": lambda t: t * t * (3 - 2 * t),
@@ -43,9 +44,9 @@ class Step:
     fly_to: int | str | None = None
     camera: Mapping[str, Any] = field(default_factory=dict)
     orbit: float = 0.0
-    sweep: tuple[float, ...] | None = None
+    sweep: _Span | None = None
     """From one step of access time to another. Empty, it brings all of them back."""
-    play: tuple[float, ...] | None = None
+    play: _Span | None = None
     place: str = ""
     """Where the step was written, for messages."""
 

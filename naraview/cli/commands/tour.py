@@ -18,7 +18,7 @@ def tour(
     Parameters
     ----------
     file
-        A tour in TOML, or the name of one that is shipped: gauss or elim.
+        A tour in TOML, or the name of one that is shipped, such as gauss.
     output
         An .mp4, a .gif, or a .png for numbered frames. Without it, a window opens.
     size
