@@ -2,14 +2,25 @@
 
 import random
 
-from tests.transforms.kernels import HELPERS, fixed_form, kernel
+from tests.transforms.kernels import DRIVER, HELPERS, fixed_form, kernel
 
 OUTER = ["1, n", "1, n", "2, n-1", "n, 1, -1", "1, n, 2", "n, m, -3", "m, n", "1, n, inc"]
 INNER = ["1, m", "1, m", "1, i", "i, n", "i+1, m+1", "m, 1, -1", "1, min(m, 2*i)", "1, m, 2"]
+COMMON = "integer scale\ncommon /work/ t, w, scale\n"
+THROUGH_COMMON = f"""\
+subroutine spread(v)
+  integer v, t, w(0:3)
+  {COMMON}
+  t = v*scale
+  w = t + [1, 2, 3, 4]
+end
+"""
+MAIN = "call try('whole')\nend\n"
 
 
 class Writer:
-    def __init__(self, seed):
+    def __init__(self, seed, whole=False):
+        self.whole = whole
         self.random = random.Random(seed)
         self.pick = self.random.choice
         self.label = 0
@@ -31,6 +42,8 @@ class Writer:
 
     def statements(self, indices):
         target, value, other = self.element(indices), self.value(indices), self.value(indices)
+        if self.whole and self.random.random() < 0.3:
+            return [f"call spread({value})", f"{target} = w(2) - t + {self.pick(['1', 'scale'])}"]
         return self.pick(
             [
                 [f"{target} = {value}"],
@@ -87,10 +100,14 @@ class Writer:
             lines += self.loop("i", bounds)
         live = [name for name in ("i", "j", "k", "p", "t", "w(1)") if self.random.random() < 0.2]
         lines.append(f"last = {' + '.join(f'{7**n}*{v}' for n, v in enumerate(live)) or '0'}")
+        if self.whole:
+            driver = DRIVER.replace("kernel, name", "name").replace("  external kernel\n", "")
+            text = kernel("\n".join(["scale = 3", *lines]), COMMON)
+            return text + HELPERS + THROUGH_COMMON + driver + MAIN, "main.f90"
         text = kernel("\n".join(lines)) + HELPERS
         return (fixed_form(text), "kernel.f") if self.pick([0, 1]) else (text, "kernel.f90")
 
 
-def random_kernel(seed):
-    """Its text, and its file's name."""
-    return Writer(seed).source()
+def random_kernel(seed, whole=False):
+    """Its text, and its file's name. A whole program also passes temporaries in COMMON."""
+    return Writer(seed, whole).source()

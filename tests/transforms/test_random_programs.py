@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 from naraview.transforms import TRANSFORMATIONS, Refusal, apply_steps, plan_directives
-from tests.transforms.kernels import analysed, assert_same_results
+from tests.transforms.kernels import analysed, assert_same_results, run_program
 from tests.transforms.random_kernels import random_kernel
 
 STEPS = [
@@ -48,6 +48,23 @@ def check_parallelized(folder, seeds):
             assert plan_directives(analysed(plan.texts[name], name), every_size=True).texts == {}
     assert_same_results(folder, pairs)
     return len(pairs)
+
+
+def check_whole_programs(folder, seeds, wanted="parallel do"):
+    checked = 0
+    for seed in seeds:
+        text, name = random_kernel(seed, whole=True)
+        new = plan_directives(analysed(text, name), every_size=True).texts.get(name, "")
+        if wanted in new:
+            expected = run_program(folder, {name: text})
+            assert run_program(folder, {name: new}, "-fopenmp") == expected, new
+            assert plan_directives(analysed(new, name), every_size=True).texts == {}, new
+            checked += 1
+    return checked
+
+
+def test_whole_programs_that_share_temporaries_with_callees_keep_results(tmp_path):
+    assert check_whole_programs(tmp_path, range(30), "threadprivate") >= 2
 
 
 def test_chains_of_steps_keep_results(tmp_path):
