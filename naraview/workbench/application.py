@@ -1,5 +1,6 @@
 """Starts Qt, or says why it cannot start."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from types import TracebackType
 
-from PySide6.QtCore import QMessageLogContext, Qt, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, Qt, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
@@ -36,7 +37,6 @@ def run(
     application = start_qt()
     shell = Shell(options, theme)
     fill(shell)
-    shell.show()
 
     def report(
         kind: type[BaseException], fault: BaseException, trace: TracebackType | None
@@ -45,8 +45,10 @@ def run(
         shell.say(f"NaraView has a fault, which the terminal shows. Your edits are safe. {fault!r}")
 
     sys.excepthook = report
-    signal.signal(signal.SIGINT, lambda *_: shell.close())
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, shell.close))
+    shell.show()
     application.exec()
+    gc.freeze()  # or leaving would take seconds, spent on freeing a large project
 
 
 def start_qt() -> QApplication:

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from naraview.engine.exports import FORMATS
-from naraview.engine.layout.paper import SCREEN_DPI
+from naraview.engine.layout.picture import SCREEN_DPI
 from naraview.errors import NaraViewError
 from naraview.scenes.model import Figure
 from naraview.scenes.theme import THEMES

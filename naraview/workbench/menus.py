@@ -74,7 +74,7 @@ class Menus:
                 _add(menu, "Save a co&py…", partial(self._save_copy, pane), "Ctrl+Shift+S")
             exports = menu.addMenu("&Export")
             exports.aboutToShow.connect(partial(_fill_exports, exports, workspace))
-            _add(menu, "Export the current &view…", workspace.export_current, "Ctrl+E")
+            _add(menu, "Export the current &view…", workspace.export_current, "Ctrl+Shift+E")
             menu.addActions(workspace.file_actions)
             menu.addSeparator()
             _add(menu, "&Close", shell.close_workspace, "Ctrl+W")

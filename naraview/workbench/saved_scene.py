@@ -21,7 +21,9 @@ class SavedSceneWorkspace(Workspace):
         super().__init__(os.path.basename(path), theme)
         self.view = self.add_scene_view("Scene")
         self.area.setCentralWidget(self.view)
-        self.tree = QTreeWidget(uniformRowHeights=True, indentation=12)
+        self.tree = QTreeWidget()
+        self.tree.setUniformRowHeights(True)
+        self.tree.setIndentation(12)
         self.tree.setHeaderLabels(["Statement", "Line"])
         self._items: dict[int, QTreeWidgetItem] = {}
         nodes = {node.id: node for scene in reversed(figure.scenes) for node in scene.nodes}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
-from PySide6.QtCore import QPoint, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QPoint, QSettings, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QMenu, QStackedWidget, QWidget
 
@@ -13,7 +13,7 @@ from naraview.engine.picking import Pick
 from naraview.scenes.model import Figure
 from naraview.scenes.theme import Theme
 from naraview.workbench.exporting import export_figure
-from naraview.workbench.widgets.actions import action
+from naraview.workbench.widgets.actions import action, toggle
 from naraview.workbench.widgets.editor_pane import EditorPane
 from naraview.workbench.widgets.scene_view import SceneView
 
@@ -36,7 +36,9 @@ class Workspace(QStackedWidget):
         self.menus: list[QMenu] = []
         """They stand in the menu bar before Help."""
         self.reset_cameras = action(self, "Reset &cameras", self._reset_cameras, "Ctrl+0")
-        self.view_actions: list[QAction] = [self.reset_cameras]
+        self.alone = toggle(self, "Only this &panel", self._show_alone, "F11")
+        self.view_actions: list[QAction] = [self.reset_cameras, self.alone]
+        self._layout_before = QByteArray()
         self.file_actions: list[QAction] = []
         self.status_widgets: list[QWidget] = []
         self.scene_views: list[SceneView] = []
@@ -75,6 +77,7 @@ class Workspace(QStackedWidget):
             self.editor_pane.editor.set_theme(theme)
 
     def remember(self, settings: QSettings) -> None:
+        self.alone.setChecked(False)
         settings.setValue(f"{self.kind}/layout", self.area.saveState(_LAYOUT_VERSION))
 
     def recall(self, settings: QSettings) -> None:
@@ -97,8 +100,8 @@ class Workspace(QStackedWidget):
         self.docks.append(dock)
         return dock
 
-    def add_scene_view(self, title: str, *, bare: bool = False) -> SceneView:
-        view = SceneView(title, self.theme, bare=bare)
+    def add_scene_view(self, title: str, *, left_out: tuple[str, ...] = ()) -> SceneView:
+        view = SceneView(title, self.theme, left_out=left_out)
         view.menu_wanted.connect(self._show_view_menu, Qt.ConnectionType.QueuedConnection)
         self.scene_views.append(view)
         return view
@@ -107,7 +110,7 @@ class Workspace(QStackedWidget):
     def current_view(self) -> SceneView | None:
         """The view that was clicked last, else the first that is on show."""
         shown = [view for view in self.scene_views if view.has_figure and view.isVisible()]
-        focused = (view for view in shown if view.isAncestorOf(QApplication.focusWidget()))
+        focused = (view for view in shown if view.canvas is QApplication.focusWidget())
         return next(focused, shown[0] if shown else None)
 
     def export_current(self) -> None:
@@ -119,10 +122,22 @@ class Workspace(QStackedWidget):
             self.said.emit(f"Wrote {path}")
 
     def reset_layout(self) -> None:
+        self.alone.setChecked(False)
         for dock in self.docks:
             dock.setFloating(False)
             dock.show()
         self.arrange()
+
+    def _show_alone(self, alone: bool) -> None:
+        """The panel that has the keyboard gets the whole window."""
+        if not alone:
+            self.area.restoreState(self._layout_before)
+            return
+        self._layout_before = self.area.saveState()
+        kept = QApplication.focusWidget() or self.current_view
+        for dock in self.docks:
+            if kept and not dock.isAncestorOf(kept):
+                dock.hide()
 
     def _reset_cameras(self) -> None:
         for view in self.scene_views:
@@ -137,6 +152,7 @@ class Workspace(QStackedWidget):
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction(action(menu, "Reset camera", view.reset_camera))
+        menu.addAction(self.alone)
         menu.addAction(action(menu, "Export…", lambda: self._export(view)))
         self.extend_view_menu(menu, view, pick)
         menu.popup(place)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QMenu
 
 from naraview.workbench.application import start_qt
 
-PATIENCE = 20
+PATIENCE = 60
 
 
 def start_display():

@@ -1,6 +1,8 @@
 import os
+import signal
 import subprocess
 import sys
+import time
 import tomllib
 
 import pytest
@@ -10,6 +12,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog
 
 import naraview
+from naraview.analysis.program import Analysis
 from naraview.data import example
 from naraview.errors import NaraViewError
 
@@ -58,7 +61,7 @@ def test_export_and_tour(bench, user, tmp_path, monkeypatch):
     view = bench.views["dependence"]
     user.drag(view.canvas, view.canvas.rect().center(), (70, 0))
     with user.answering(fill_in):
-        user.keys("ctrl+e")
+        user.keys("ctrl+shift+e")
     with Image.open(tmp_path / "view.png") as image:
         assert (image.size, len(image.getcolors(10**6)) > 500) == ((500, 400), True)
     drawn = view.canvas.grabFramebuffer()
@@ -96,3 +99,41 @@ def test_no_display_gives_a_message():
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "no display" in done.stderr
+
+
+def test_a_loop_that_takes_for_ever_blocks_neither_the_window_nor_cancel(
+    shell, user, elim, tmp_path, monkeypatch
+):
+    def slow_report(analysis, loop):
+        while loop.routine.name == "slow" and stuck:
+            time.sleep(0.01)
+        return report(analysis, loop)
+
+    stuck, report = True, Analysis._report
+    monkeypatch.setattr(Analysis, "_report", slow_report)
+    (tmp_path / "slow.f").write_text(elim.read_text().replace("ELIM", "SLOW"))
+    shell.open([str(tmp_path)])
+    bench, document = shell.workspace, shell.workspace.document
+    user.until(lambda: bench.activity.isVisible() and bench.views["cfg"].has_figure)
+    user.click_link(bench.explanation, "DO 20")
+    user.until(lambda: bench.views["dependence"].has_figure)
+    user.press(shell, "Cancel")
+    user.until(lambda: document.worker.idle)
+    assert bench.views["structure"].message == "Stopped."
+    stuck = False
+    user.press(shell, "Stopped: resume")
+    user.until(lambda: document.listing.tally == {"fixable": 2, "parallel": 2})
+
+
+def test_the_command_opens_a_window_and_leaves_cleanly(qapp, elim, tmp_path):
+    command = [sys.executable, "-m", "naraview", "open", f"{elim}:5"]
+    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as program:
+        try:
+            search = ["xdotool", "search", "--sync", "--onlyvisible", "--name", "^elim.f"]
+            subprocess.run(search, check=True, timeout=120, capture_output=True)
+            program.send_signal(signal.SIGINT)
+            _, complaints = program.communicate(timeout=120)
+        finally:
+            program.kill()
+    assert (program.returncode, "Traceback" in complaints) == (0, False)

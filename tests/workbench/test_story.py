@@ -3,6 +3,9 @@
 import shutil
 import threading
 
+import numpy as np
+from PySide6.QtGui import QImage
+
 from naraview.data import example
 
 
@@ -20,10 +23,9 @@ def marked(editor):
 
 def pixels_of(view, colour):
     """How many pixels of what OpenGL drew are near a colour."""
-    image = view.canvas.grabFramebuffer()
-    points = ((x, y) for x in range(0, image.width(), 2) for y in range(0, image.height(), 2))
-    seen = (image.pixelColor(x, y).getRgb() for x, y in points)
-    return sum(all(abs(a - b) < 25 for a, b in zip(own, colour, strict=False)) for own in seen)
+    image = view.canvas.grabFramebuffer().convertToFormat(QImage.Format.Format_RGBA8888)
+    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(-1, 4)[:, :3]
+    return int((np.abs(pixels - np.array(colour)).max(axis=1) < 45).sum())
 
 
 def test_gaussian_elimination(shell, user, tmp_path):

@@ -61,6 +61,11 @@ def test_a_witness_leads_to_its_bar_and_steps_light_their_lines(bench, user):
         user.until(lambda step=step: viewer.state.window == (0, step))
         assert [mark.start[0] for mark in editor.marks["running"]] == [line]
 
+    bench.document.views.set_options(values={"n": 2, "i": 1})
+    user.until(lambda: "anti" not in layer(bench, "bars").category)
+    user.click_link(bench.explanation, "it reads m")
+    user.until(lambda: "anti" in layer(bench, "bars").category)
+
 
 def test_hidden_verdicts_show_nowhere(bench, user):
     user.keys("ctrl+h")

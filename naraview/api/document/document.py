@@ -310,13 +310,14 @@ class Document:
         self.sight, self._refused, self.faults = sight, refused, faults
         self._spot = Spot(sight.path, sight.level, sight.selected)
         self.visit += moved
-        self.listing.unfolded.add(sight.path)
+        if moved:
+            self.listing.unfolded.add(sight.home)
         self.views.verdicts = self.shows_verdicts
         self.trials.follow(sight if self.analysis else None)
         self._tell(Change.SIGHT | Change.TEXT | Change.LISTING)
         self._select(sight.selected, self.marked if unchanged else [])
         self.views.follow(sight, same_level=not moved)
-        self._survey(sight.path)
+        self._survey(sight.home)
 
     def _select(self, node: Node | None, marked: list[Reference]) -> None:
         self.selected, self.marked = node, marked
@@ -335,7 +336,7 @@ class Document:
                 survey,
                 analysis=self.analysis,
                 paths=stale,
-                wanted=lambda: self.sight.path if self.sight else None,
+                wanted=lambda: self.sight.home if self.sight else None,
                 receive=self._surveyed,
             )
             self.worker.start("survey", job, Urgency.LAST, "Judging loops")

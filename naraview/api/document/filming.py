@@ -1,10 +1,14 @@
-"""What a document shows, in the words of a tour."""
+"""What a document shows, in the words of a tour or of a command line."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
 from naraview.api.document.document import Document
+from naraview.engine.cameras import spell
 from naraview.errors import NaraViewError
+from naraview.scenes.model import Camera
 from naraview.scenes.views.options import DEFAULTS
 
 
@@ -13,7 +17,7 @@ def tour_scene(document: Document, view: str) -> dict[str, Any]:
     if document.sight is None or (level := document.sight.level) is None:
         raise NaraViewError("There is no view to add yet.")
     if document.buffers.unsaved:
-        raise NaraViewError("A tour reads the files on disk: save your edits first.")
+        raise NaraViewError("This names the files on disk: save your edits first.")
     views, reading = document.views, document.options
     options = views.options if view == "dependence" else views.structure_options
     chosen = {field.name: getattr(options, field.name) for field in fields(options)}
@@ -31,3 +35,44 @@ def tour_scene(document: Document, view: str) -> dict[str, Any]:
     if len(tops) > 1 and len(document.listing.files) > 1:
         named = {"loop": level.routine.name}
     return {"file": document.paths, "view": view, **named, **scene}
+
+
+def render_command(scene: Mapping[str, Any], camera: Camera | None, theme: str) -> str:
+    """The call of `naraview render` that draws a `tour_scene`."""
+
+    def each(key: str) -> Any:
+        return scene.get(key, {}).items()
+
+    def joined(numbers: Any, by: str = ",") -> str:
+        return by.join(f"{n:g}" for n in ([numbers] if isinstance(numbers, int) else numbers))
+
+    flags = [("view", scene["view"]), ("theme", theme), ("camera", camera and spell(camera))]
+    flags += [
+        (key, item)
+        for key in ("include", "define", "assume", "hide")
+        for item in scene.get(key, ())
+    ]
+    flags += [("form", scene.get("form")), ("line-length", scene.get("line_length"))]
+    flags += [("set", f"{name}={value}") for name, value in each("values")]
+    flags += [("time", f"{loop}={mode}") for loop, mode in each("time")]
+    flags += [("grid", f"{loop}={joined(at)}" if at else loop) for loop, at in each("grids")]
+    flags += [
+        ("grid", scene.get("grids") == {} and "none"),
+        ("only", ",".join(scene.get("variables", ()))),
+    ]
+    flags += [("fold", f"{name}={joined(by, 'x')}") for name, by in each("fold")]
+    flags += [("window", joined(scene.get("window", ()), ":"))]
+    for name, place in each("place"):
+        parts = [joined([place["x"], place["y"]])] if "x" in place else []
+        parts += ["turn"] * place["turn"]
+        flags += [("place", parts and f"{name}={','.join(parts)}")]
+        flags += [("axes", place["axes"] and f"{name}={joined(place['axes'])}")]
+    switches = {
+        "carried_only": "--carried",
+        "verdicts": "--no-verdicts",
+        "dim_branching": "--dim-branching",
+    }
+    words = ["naraview", "render", *filter(None, [scene.get("loop")]), *scene["file"]]
+    words += [f"--{name}={value}" for name, value in flags if value]
+    words += [flag for key, flag in switches.items() if key in scene]
+    return shlex.join([*words, "-o", f"{scene['view']}.png"])

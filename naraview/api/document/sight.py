@@ -41,6 +41,11 @@ class Sight:
     def loop(self) -> Node | None:
         return self.level if self.level and self.level.kind is Kind.LOOP else None
 
+    @property
+    def home(self) -> str:
+        """The file of the open routine, which may include the one that is shown."""
+        return self.level.routine.span.file.path if self.level else self.path
+
     def node_on(self, line: int) -> Node | None:
         """The first statement that begins on a line, else the innermost that holds it."""
         return self._owners.get(line)

@@ -43,8 +43,8 @@ class Trial:
         """With little context, to be read in a narrow column."""
         lines: list[str] = []
         for path, text in self.texts.items():
-            sides = (as_shown(t).split("\n") for t in (self.base.project.files[path].text, text))
-            changes = list(unified_diff(*sides, n=1, lineterm=""))[2:]
+            old, new = (as_shown(t).split("\n") for t in (self.base.project.files[path].text, text))
+            changes = list(unified_diff(old, new, n=1, lineterm=""))[2:]
             lines += [f"@@ {path}"] * (len(self.texts) > 1) + changes
         return lines
 
@@ -97,7 +97,7 @@ class Trials:
 
         if not (self._worker.is_running("offers") and self._asked is after):
             self._asked = after
-            self._worker.start("offers", work, Urgency.SPARE, "Checking transformations")
+            self._worker.start("offers", work, Urgency.SOON, "Checking transformations")
 
     def attempt(self, steps: Sequence[str], replacing: Trial | None = None) -> None:
         """Add an alternative, or put a longer chain in the place of one."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from naraview.analysis.verdict import Witness
 from naraview.api.document.views import Views
 from naraview.scenes.views.dependence import DependenceView
 from naraview.scenes.views.options import Place
@@ -21,6 +22,12 @@ class Tuning:
 
     def set_value(self, name: str, value: int) -> None:
         self._views.set_options(values={**self._views.options.values, name: value})
+
+    def show_witness(self, witness: Witness) -> None:
+        """Its values, with nothing hidden that could be its bar."""
+        settable = self._view.values if self._view else {}
+        values = {name: value for name, value in witness.values.items() if name in settable}
+        self._views.set_options(values=values, time="", hide=(), window=None, variables=())
 
     def set_carried_only(self, only: bool) -> None:
         self._views.set_options(carried_only=only)

@@ -138,7 +138,9 @@ class Views:
             self._worker.cancel(view)
             self._show(view, self._kept[key])
         else:
-            self._worker.start(view, draw, Urgency.SOON, "Drawing")
+            # The structure waits for every verdict in it, and must not hold up the open loop's views.
+            urgency = Urgency.NEXT if view == "structure" else Urgency.SOON
+            self._worker.start(view, draw, urgency, "Drawing")
 
     def _foresee(self, sight: Sight) -> None:
         assert sight.level is not None

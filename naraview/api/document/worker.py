@@ -23,9 +23,10 @@ _LONGEST_HOLD = 0.25  # seconds, so that a busy owner slows background work but 
 class Urgency(IntEnum):
     NOW = 0
     SOON = 1
-    SPARE = 2
+    NEXT = 2
+    SPARE = 3
     """From here on, jobs stand still at each pause while the owner is busy."""
-    LAST = 3
+    LAST = 4
 
 
 class Progress(NamedTuple):

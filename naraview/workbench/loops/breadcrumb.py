@@ -46,7 +46,8 @@ class Breadcrumb(QWidget):
         self._row.addStretch(1)
 
     def _way_down(self, loops: list[Node]) -> QToolButton:
-        chooser = QToolButton(text="inner loops  ", autoRaise=True)
+        chooser = QToolButton(autoRaise=True)
+        chooser.setText("inner loops  ")
         chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         chooser.setMenu(menu := QMenu(chooser))
         for loop in loops:

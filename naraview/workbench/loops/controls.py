@@ -42,9 +42,14 @@ class Controls(QScrollArea):
         self._views, self._tuning = views, Tuning(views)
         self._readers: list[Callable[[DependenceView | None], None]] = []
         self._shape: object = ()
+        self._on_show = False
+        self._view: DependenceView | None = None
 
     def show_view(self, view: DependenceView | None) -> None:
         """The widgets are made anew only if others are needed, so that typing is not cut short."""
+        self._view = view
+        if not self._on_show:
+            return
         shape = view and (
             list(view.values),
             [(loop.name, loop.line) for loop in view.modes],
@@ -57,6 +62,11 @@ class Controls(QScrollArea):
             self.setWidget(self._page(view))
         for read in self._readers:
             read(view)
+
+    def set_on_show(self, on_show: bool) -> None:
+        """While they are out of sight, the widgets do not follow."""
+        self._on_show = on_show
+        self.show_view(self._view)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The wheel scrolls the page, and changes no setting that merely passes under it."""
@@ -191,8 +201,8 @@ class Controls(QScrollArea):
         change: Callable[..., None],
         least: int = -_LARGEST,
     ) -> QSpinBox:
-        spin = QSpinBox(minimum=least, maximum=_LARGEST, keyboardTracking=False)
-        spin.setMinimumWidth(44)
+        spin = QSpinBox(minimum=least, maximum=_LARGEST)
+        spin.setKeyboardTracking(False)
         spin.valueChanged.connect(lambda value: change(value))
         self._bind(key, spin, lambda view: spin.setValue(max(min(read(view), _LARGEST), least)))
         return spin
@@ -229,6 +239,8 @@ class Controls(QScrollArea):
             show(view)
             widget.blockSignals(False)
 
+        if not isinstance(widget, QCheckBox):
+            widget.setMinimumWidth(86 if key.startswith("time") else 44)
         widget.setAccessibleName(key)
         widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         widget.installEventFilter(self)

@@ -30,7 +30,7 @@ class DependencePanel(QWidget):
     def show_drawing(self, *, same_loop: bool) -> None:
         scene, _, message, _ = self._document.views.drawings["dependence"]
         taken_back = f"{message[:1].upper()}{message[1:]}. That setting was taken back."
-        self.banner.say(taken_back if scene and message else "", {"✕": lambda: self.banner.say("")})
+        self.banner.say(taken_back if scene and message else "", closable=True)
         self.stepper.set_timeline(scene.timeline if scene else None, keep_step=same_loop)
 
     def fly_to_bar(self, row: int) -> None:

@@ -39,6 +39,10 @@ class Explanation(QTextBrowser):
             parts = self._verdict(level, sight.report)
         else:
             parts = self._overview(level)
+        if document.faults:
+            parts.insert(
+                0, _paragraph(self._tinted("This is of the text before the error.", "fixable"))
+            )
         if (html := "".join(parts)) != self._html:
             top = self.verticalScrollBar().value() if document.visit == self._visit else 0
             self._html, self._visit = html, document.visit
@@ -48,7 +52,7 @@ class Explanation(QTextBrowser):
     def _verdict(self, loop: Node, report: LoopReport) -> list[str]:
         trials = self._document.trials
         menu = trials.menus.get(None)
-        chains = [(step,) for step in report.suggestions]
+        chains: list[tuple[str, ...]] = [(step,) for step in report.suggestions]
         chains += [menu.suggested] if menu and menu.suggested else []
         describe = partial(self._dependence, loop.span.file.language)
         directive = []

@@ -144,7 +144,8 @@ class LoopList(QWidget):
         self.verdict = QComboBox()
         self.verdict.addItems(["all", *Verdict])
         self.total = plain_label(wrap=True)
-        self.table = table = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.table = table = QTableView(showGrid=False, wordWrap=False)
+        table.setTabKeyNavigation(False)
         table.setModel(self.model)
         table.setFrameShape(QFrame.Shape.NoFrame)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -163,7 +164,7 @@ class LoopList(QWidget):
         self.verdict.currentIndexChanged.connect(self._ask)
         table.selectionModel().currentRowChanged.connect(self._chosen)
         table.doubleClicked.connect(self._fold)
-        table.clicked.connect(self._clicked)
+        table.pressed.connect(self._pressed)
         table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         table.customContextMenuRequested.connect(self._ask_for_menu)
         self.setLayout(
@@ -199,8 +200,8 @@ class LoopList(QWidget):
     def _row_of_sight(self) -> int | None:
         if (sight := self._document.sight) is None:
             return None
-        own = [(n, item) for n, item in enumerate(self.model.rows) if item.path == sight.path]
-        name = sight.level.name if sight.level else None
+        own = [(n, item) for n, item in enumerate(self.model.rows) if item.path == sight.home]
+        name = sight.level.name if sight.level and (sight.loop or sight.selected) else None
         named = (n for n, item in own if item.node and item.node.name == name)
         return next(named, next((n for n, item in own if item.node is None), None))
 
@@ -217,7 +218,7 @@ class LoopList(QWidget):
         else:
             self._document.go(Spot(item.path))
 
-    def _clicked(self, index: QModelIndex) -> None:
+    def _pressed(self, index: QModelIndex) -> None:
         on_arrow = self.table.viewport().mapFromGlobal(self.cursor().pos()).x() < 18
         sight = self._document.sight
         if on_arrow and sight and sight.path == self.model.rows[index.row()].path:

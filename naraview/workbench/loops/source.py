@@ -41,7 +41,7 @@ class SourcePanel(QWidget):
         )
         switch = button("", lambda: None)
         switch.setDefaultAction(self.whole_file)
-        self.setLayout(column(row(self.name, None, switch, margin=3), self.fault_banner, self.pane))
+        self.setLayout(column(row(self.name, None, switch, margin=3), self.pane, self.fault_banner))
         self.pane.whole_file_wanted.connect(partial(self.whole_file.setChecked, True))
         self.editor.line_clicked.connect(self._clicked)
         self.editor.gutter.clicked.connect(partial(self._clicked, opens=True))
@@ -93,12 +93,13 @@ class SourcePanel(QWidget):
         if buffer is None or document.sight is None:
             return
         listing, path, badges = document.listing, document.sight.path, {}
-        for _, node, report in reversed(listing.loops_in(path) if document.shows_verdicts else []):
+        home = document.sight.home
+        for _, node, report in reversed(listing.loops_in(home) if document.shows_verdicts else []):
             assert node is not None
             assert report is not None
             if node.span.file.path == path and (line := self._now(node.span.file, node.line)):
                 stale = node.span.file.text != buffer.text or bool(document.faults)
-                stale |= listing.files[path].edition != listing.edition
+                stale |= listing.files[home].edition != listing.edition
                 badges[line] = Badge(report.verdict, report.verdict, verdict_line(report), stale)
         for line, problem in self._problems().items():
             badges[line] = Badge("error", "serial", problem.message)
@@ -137,7 +138,9 @@ class SourcePanel(QWidget):
         if not (problems := document.faults or known):
             self.fault_banner.say("")
             return
-        first, more = problems[0], f" (and {len(problems) - 1} more)" * (len(problems) > 1)
+        here = self.editor.textCursor().blockNumber() + 1
+        first = min(problems, key=lambda one: (one.file != sight.path, abs(one.line - here)))
+        more = f" (and {len(problems) - 1} more)" * (len(problems) > 1)
         text = f"{Problem(basename(first.file), first.line, first.message)}{more}."
         choices = {"Show": partial(self._show_problem, first)} if first.line else {}
         if document.faults:

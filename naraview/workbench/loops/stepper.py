@@ -18,7 +18,8 @@ class Stepper(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=1)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
         self.label = plain_label()
         self.label.setMinimumWidth(self.fontMetrics().horizontalAdvance("step 99 of 0:99"))
         self.earlier = action(self, "Step &back", lambda: self._move(-1), "F7")

@@ -5,14 +5,15 @@ from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QFileDialog, QMenu, QWidget
 
 from naraview.analysis.verdict import Dependence
 from naraview.api.document.changes import Change
 from naraview.api.document.document import Document
 from naraview.api.document.drawings import Scope
-from naraview.api.document.filming import tour_scene
+from naraview.api.document.filming import render_command, tour_scene
 from naraview.api.document.trials import Trial
+from naraview.api.document.tuning import Tuning
 from naraview.api.document.views import VIEWS
 from naraview.api.document.worker import Urgency
 from naraview.api.tours import append_step
@@ -39,6 +40,7 @@ _TYPING_MS = 300
 _SLOW_MS = 400
 """How long a view may go on showing the loop before."""
 _TITLES = {"structure": "Structure", "cfg": "Control flow", "dependence": "Data dependences"}
+_LEFT_OUT = {"structure": ("title",), "cfg": ("title", "legend")}
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 _SCOPES: tuple[Scope, ...] = get_args(Scope)
 
@@ -50,7 +52,8 @@ class LoopWorkspace(Workspace):
         super().__init__(title_of(document.paths), theme, document.buffers)
         self.document = document
         self.views = {
-            name: self.add_scene_view(title, bare=name == "cfg") for name, title in _TITLES.items()
+            name: self.add_scene_view(title, left_out=_LEFT_OUT.get(name, ()))
+            for name, title in _TITLES.items()
         }
         self.loop_list = LoopList(document, theme)
         self.explanation = Explanation(document, theme)
@@ -68,12 +71,13 @@ class LoopWorkspace(Workspace):
         self.tour = ""
         """The file that cameras are added to."""
         self._subjects: dict[str, object] = {}
+        self._sought: Dependence | None = None
+        """To fly to, once the dependence view is drawn again."""
         self._typing = QTimer(self, interval=_TYPING_MS, singleShot=True)
         self._slow = QTimer(self, interval=_SLOW_MS, singleShot=True)
         self._make_docks()
         self._make_actions()
         self._connect()
-        self.controls.show_view(None)
         for view in self.views.values():
             view.show_message("Reading…")
 
@@ -99,6 +103,7 @@ class LoopWorkspace(Workspace):
         if name is None:
             return
         menu.addAction(action(menu, "Add this camera to a tour", partial(self.add_to_tour, view)))
+        menu.addAction(action(menu, "Copy as a render command", partial(self.copy_command, name)))
         node = self.document.views.drawings[name].node(pick.htg) if pick else None
         if node and node.loop_name and name != "dependence":
             self.document.open(node)
@@ -164,6 +169,17 @@ class LoopWorkspace(Workspace):
             self.tour = ""
             ask(self, str(error), "OK")
 
+    def copy_command(self, name: str) -> None:
+        viewer = self.views[name].viewer
+        try:
+            scene = tour_scene(self.document, name)
+        except NaraViewError as error:
+            ask(self, str(error), "OK")
+            return
+        camera = viewer.camera if viewer and name != "cfg" else None
+        QApplication.clipboard().setText(render_command(scene, camera, self.theme.name))
+        self.said.emit("Copied the command that draws this view")
+
     def _make_docks(self) -> None:
         self.scope, self.dimming = QComboBox(), QCheckBox("Dim loops that hold a branch")
         self.scope.addItems(_SCOPES)
@@ -191,8 +207,8 @@ class LoopWorkspace(Workspace):
         self.transform_menu = TransformMenu("&Transform", self, document)
         go = QMenu("&Go", self)
         go.addActions([self.back, self.forward, self.up])
-        go.addAction(action(self, "&Next loop", partial(document.next_loop, 1), "Ctrl+J"))
-        go.addAction(action(self, "P&revious loop", partial(document.next_loop, -1), "Ctrl+K"))
+        go.addAction(action(self, "&Next loop", partial(document.next_loop, 1), "F6"))
+        go.addAction(action(self, "P&revious loop", partial(document.next_loop, -1), "Shift+F6"))
         go.addAction(action(self, "Filter the &list", self._filter, "Ctrl+P"))
         go.addSeparator()
         go.addActions([stepper.earlier, stepper.later, stepper.playing])
@@ -222,6 +238,7 @@ class LoopWorkspace(Workspace):
         document.listeners.append(self._changed)
         document.buffers.listeners.append(lambda _: self._typing.start())
         self._slow.timeout.connect(partial(document.views.blank_outdated, "Drawing…"))
+        self.docks[1].visibilityChanged.connect(self.controls.set_on_show)
         self._typing.timeout.connect(self._follow_edits)
         for name, view in self.views.items():
             document.linker.join(view)
@@ -242,6 +259,7 @@ class LoopWorkspace(Workspace):
                     "libraries", lambda _: load_libraries(), Urgency.SOON, "Drawing"
                 )
             self._slow.start()
+            self._sought = None
             level = document.sight.level
             self.source.show_sight()
             self.breadcrumb.show_level(level)
@@ -267,7 +285,8 @@ class LoopWorkspace(Workspace):
         if Change.TRIALS in change:
             self._show_trials()
         if Change.NOTICE in change:
-            self.source.fault_banner.say(document.notice, {"Read again": document.reload})
+            again = {} if document.analysis else {"Read again": document.reload}
+            self.source.fault_banner.say(document.notice, again, closable=True)
             for view in self.views.values():
                 if not view.has_figure:
                     view.show_message("")
@@ -285,19 +304,24 @@ class LoopWorkspace(Workspace):
         if name == "dependence":
             self.dependence.show_drawing(same_loop=same)
             self.controls.show_view(drawing.dependence)
+            sought, self._sought = self._sought, None
+            if sought:
+                self._show_dependence(sought, may_resample=False)
 
     def _show_trials(self) -> None:
         trials = self.document.trials
         self.compare.show_trials()
         self.setCurrentWidget(self.compare if trials.tried else self.area)
         if trials.message and not trials.tried:
-            self.dependence.banner.say(
-                trials.message, {"✕": partial(self.dependence.banner.say, "")}
-            )
+            self.dependence.banner.say(trials.message, closable=True)
 
-    def _show_dependence(self, dependence: Dependence) -> None:
+    def _show_dependence(self, dependence: Dependence, *, may_resample: bool = True) -> None:
         if (bar := self.document.show_dependence(dependence)) is not None:
             self.dependence.fly_to_bar(bar)
+        elif may_resample and dependence.witness:
+            self._sought = dependence
+            self.said.emit("Drawing the loop at the witness's values")
+            Tuning(self.document.views).show_witness(dependence.witness)
         else:
             self.said.emit("No bar shows this dependence at these settings")
 

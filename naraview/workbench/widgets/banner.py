@@ -17,10 +17,18 @@ class Banner(QFrame):
         layout.setStretch(0, 1)
         self.hide()
 
-    def say(self, text: str, choices: Mapping[str, Callable[[], object]] | None = None) -> None:
+    def say(
+        self,
+        text: str,
+        choices: Mapping[str, Callable[[], object]] | None = None,
+        *,
+        closable: bool = False,
+    ) -> None:
         """No text hides the strip."""
         self.label.setText(printable(text))
         empty(self._buttons)
         for name, do in (choices or {}).items():
             self._buttons.addWidget(button(name, do))
+        if closable:
+            self._buttons.addWidget(button("✕", self.hide, flat=True))
         self.setVisible(bool(text))

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QDockWidget, QLineEdit, QWidget
 
 from naraview.api.document.buffers import Buffer, Buffers
 from naraview.scenes.theme import Theme
@@ -49,6 +49,10 @@ class EditorPane(QWidget):
     def start_finding(self, text: str = "") -> None:
         chosen = self.editor.textCursor().selectedText()
         self.sought.setText(text or chosen or self.sought.text())
+        for dock in self.window().findChildren(QDockWidget):
+            if dock.isAncestorOf(self):
+                dock.show()
+                dock.raise_()
         self._find_bar.show()
         self.sought.setFocus()
         if not text:

@@ -42,10 +42,10 @@ class SceneView(QWidget):
     dragged = Signal(object, QPointF)
     """A drag with Ctrl held: the `Pick` at its start, and its length in the picture's pixels."""
 
-    def __init__(self, title: str, theme: Theme, *, bare: bool = False) -> None:
-        """A `bare` view leaves out the title and the legend, except in exports."""
+    def __init__(self, title: str, theme: Theme, *, left_out: tuple[str, ...] = ()) -> None:
+        """What is `left_out`, such as `title`, gives its room to the scene. Exports keep it."""
         super().__init__()
-        self.title, self._bare = title, bare
+        self.title, self._left_out = title, left_out
         self.viewer: Viewer | None = None
         self.canvas: QtInteractor | None = None
         self.whole: int | None = None
@@ -85,8 +85,7 @@ class SceneView(QWidget):
             viewer.set_scene(figure, keep_camera=keep_camera)
             if was_turned and not keep_camera:
                 viewer.aim(turned)
-            if self._bare:
-                viewer.hide("title", "legend")
+            viewer.hide(*self._left_out)
         self._needs_reading_zoom |= not keep_camera and figure.scenes[0].flat
         self.highlight(self._selection)
         self._message.clear()
@@ -103,7 +102,7 @@ class SceneView(QWidget):
         assert self.canvas is not None
         with self.viewer.changing(draw=False):
             yield self.viewer
-        self.canvas.update()
+        cast(QWidget, self.canvas).update()
 
     def highlight(self, htg: int | None) -> None:
         self._selection = htg
@@ -117,11 +116,13 @@ class SceneView(QWidget):
     def figure_to_export(self) -> Figure:
         """A 3D view as it is seen; a flat one whole, since a page need not be scrolled."""
         assert self.viewer is not None
-        state = self.viewer.state
-        if state.figure.scenes[0].flat:
-            scenes = (replace(scene, theme=state.theme.name) for scene in state.figure.scenes)
-            return with_scenes(state.figure, scenes)
-        return state.as_figure()
+        with self.viewer.changing(draw=False):
+            self.viewer.unhide(*self._left_out)
+            seen = self.viewer.state.as_figure()
+            self.viewer.hide(*self._left_out)
+        return with_scenes(
+            seen, (replace(s, camera=Camera()) if s.flat else s for s in seen.scenes)
+        )
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
@@ -133,6 +134,7 @@ class SceneView(QWidget):
         if self.viewer:
             with self.changing() as viewer:
                 viewer.reset_camera()
+                self._needs_reading_zoom = False
 
     def pick_at(self, place: QPointF) -> Pick | None:
         pixel = place * self.devicePixelRatioF()

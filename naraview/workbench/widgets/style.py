@@ -50,12 +50,15 @@ def apply_theme(application: QApplication, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, role, colour(theme.ink("comment")))
     application.setPalette(palette)
     base, edge, title = (hexadecimal(shade(theme, share)) for share in (0, 0.6, 0.24))
+    accent = hexadecimal(accent_of(theme))
     application.setStyleSheet(f"""
         QToolTip {{ color: {hexadecimal(text)}; background: {title}; border: 1px solid {edge};
                     padding: 4px; }}
         QDockWidget::title {{ background: {title}; padding: 4px 6px; }}
         QMenu {{ background: {hexadecimal(shade(theme, 0.1))}; border: 1px solid {edge}; }}
         QMenu::item:selected:enabled {{ background: {hexadecimal(chosen)}; }}
+        QToolButton:checked {{ background: {hexadecimal(chosen)}; border: 1px solid {accent};
+                               border-radius: 3px; padding: 2px; }}
         QToolBar {{ border: none; spacing: 2px; }}
         QCheckBox::indicator:unchecked {{ border: 1px solid {edge}; background: {base}; }}
         Banner {{ background: {hexadecimal(mix(paper_of(theme), theme.colour("fixable"), 0.22))}; }}

@@ -1,17 +1,20 @@
+import shlex
 import shutil
 import threading
+from itertools import product
 
 import pytest
 
 from naraview.analysis.program import Analysis
 from naraview.api.document.document import Document
-from naraview.api.document.filming import tour_scene
+from naraview.api.document.filming import render_command, tour_scene
 from naraview.api.document.listing import Query
 from naraview.api.document.sight import Spot
 from naraview.api.document.tuning import Tuning
 from naraview.api.tours import Tour, append_step
 from naraview.data import example
 from naraview.errors import NaraViewError
+from naraview.scenes.files import load_scene
 
 ELIM = example("elim.f").read_text()
 
@@ -209,19 +212,28 @@ def test_settings_outlive_an_edit_as_far_as_they_fit(elim):
     assert (elim.views.options.values, elim.views.options.place) == ({"n": 4}, {})
 
 
-def test_a_tour_draws_what_the_window_shows(elim, tmp_path):
+def test_a_tour_and_a_command_draw_what_the_window_shows(elim, tmp_path, cli):
     tuning = Tuning(elim.views)
     tuning.set_value("n", 4)
     tuning.set_mode("elim/k/j", "iteration")
     tuning.set_grid("elim/k", (3,))
     tuning.place("a", x=5)
+    tuning.set_axes("a", "1,2")
+    tuning.set_fold("a", 2)
+    tuning.set_window(1, 8)
     tuning.set_layer("anti", False)
     elim.worker.wait()
     append_step(tmp_path / "tour.toml", tour_scene(elim, "dependence"), camera=scene(elim).camera)
     tour = Tour.load(tmp_path / "tour.toml")
-    again = tour.source(tour.scene)
-    for layer in ("cubes", "bars", "grids"):
-        assert again.layers[layer].position.tolist() == scene(elim).layers[layer].position.tolist()
+    command = shlex.split(
+        render_command(tour_scene(elim, "dependence"), scene(elim).camera, "paper")
+    )
+    assert cli(*command[1:-1], tmp_path / "again.json").status == 0
+    figures = tour.source(tour.scene), load_scene(tmp_path / "again.json")
+    for again, layer in product(figures, ("cubes", "bars", "grids", "avd")):
+        assert again.layers[layer].position == pytest.approx(
+            scene(elim).layers[layer].position, abs=1e-3
+        )
 
 
 def test_reading_again_finds_new_files_and_keeps_edits(elim, tmp_path):
