@@ -115,8 +115,8 @@ def lower_transfer(context: Context, kind: str, rest: Fragment, at: At) -> list[
         ordered=effects.ordered,
         overwrites=effects.overwrites(),
     )
-    items = subexpressions(*transfer.reads, *transfer.writes)
-    if handled := [item for item in items if _has_own_io(item, context.scope)]:
+    parts = subexpressions(*transfer.reads, *transfer.writes)
+    if handled := [part for part in parts if _has_own_io(part, context.scope)]:
         call = Call(kind, tuple(handled), Type.UNKNOWN, at["span"])
         return [Invoke(**at, call=context.scope.noted(call)), transfer]
     return [transfer]
