@@ -39,6 +39,7 @@ def timed_run(folder: Path, threads: int, options: argparse.Namespace) -> float:
 def parallelize(folder: Path, options: argparse.Namespace) -> None:
     command = [sys.executable, "-m", "naraview", "parallelize", "--in-place", *options.sources]
     flags = ["--reorder-floats"] if options.reorder_floats else []
+    flags += [f"--assume={fact}" for fact in options.assume]
     started = time.perf_counter()
     done = subprocess.run(command + flags, cwd=folder, capture_output=True, text=True, check=True)
     count = re.search(r"^\d+ of \d+ loops.*", done.stderr, re.MULTILINE)
@@ -53,6 +54,7 @@ def main() -> None:
     parser.add_argument("--run", required=True)
     parser.add_argument("--by-hand", type=Path, help="an OpenMP version that builds the same way")
     parser.add_argument("--reorder-floats", action="store_true")
+    parser.add_argument("--assume", action="append", default=[])
     parser.add_argument("--expect", default="", help="a pattern that a right run prints")
     parser.add_argument("--seconds", help="a pattern whose group is the program's own timing")
     parser.add_argument("--threads", type=int, default=2)

@@ -18,6 +18,8 @@ THRESHOLD = 30_000
 _FEW_TRIPS = 10
 _OFTEN = 20_000
 """An `if` clause that fails still calls the run-time library, which this many runs would feel."""
+_MOVING_DATA = 5
+"""A frequent loop alternates with serial code, and each change moves its data between caches."""
 _LONGEST_COPY = 40
 """Lines. A longer loop does enough in any run to hide that call."""
 
@@ -51,7 +53,9 @@ class Costs:
         statement, routine = loop.statement, loop.node.routine
         if has_constant_range(statement) and self._usual.trips(statement) < 2:
             raise TooSmall
-        needed, usual = THRESHOLD + 4 * copied, self._usual.cost(statement, routine)
+        usual = self._usual.cost(statement, routine)
+        is_frequent = self._usual.total(statement, routine) > _OFTEN * max(usual, 1)
+        needed = THRESHOLD * (_MOVING_DATA if is_frequent else 1) + 4 * copied
         counts = _variable_counts(loop, self._heaviest_nest(loop.node))
         least = self._least.cost(statement, routine)
         may_grow = any(self._usual.trips(each) == USUAL_TRIPS for each in counts)
@@ -70,10 +74,9 @@ class Costs:
             raise TooSmall
         # A product of integers could overflow.
         size = terms[0] if len(terms) == 1 else "*".join(["1.0", *(t.operand for t in terms)])
-        runs = self._usual.total(statement, routine) / max(usual, 1)
         is_short = statement.span.end_line - statement.span.line < _LONGEST_COPY
         condition = loop.dialect.compare(size, ">", Term(_rounded(needed / unit)))
-        return SizeTest(condition, needs_copy=runs > _OFTEN and is_short)
+        return SizeTest(condition, needs_copy=is_frequent and is_short)
 
     def _heaviest_nest(self, loop: Node) -> list[Node]:
         inner = {
