@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from unittest.mock import patch
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
@@ -81,6 +82,10 @@ def selection(shell: Shell, folder: Path) -> None:
         for name in names:
             bench.views[name].canvas.update()
 
+    def open_afresh(line: int) -> None:
+        document.views._kept.clear()
+        document.open(on(line))
+
     window = typical(bench, partial(redraw, *bench.views))
     single = typical(bench, partial(redraw, "dependence"))
     rows = {
@@ -89,6 +94,9 @@ def selection(shell: Shell, folder: Path) -> None:
         "select a statement": typical(bench, *(partial(document.select, on(n)) for n in (55, 57))),
         "open a loop": typical(bench, *(partial(document.open, on(n)) for n in (45, 66, 54))),
     }
+    with patch("naraview.api.document.views._MOST_FORESEEN", 0):
+        fresh = (partial(open_afresh, n) for n in (45, 66, 54))
+        rows["open a loop that was not drawn ahead"] = typical(bench, *fresh)
     for name, cost in rows.items():
         ratios = (
             f"{cost.cpu / window.cpu:5.2f} window frames {cost.cpu / single.cpu:5.2f} view frames"

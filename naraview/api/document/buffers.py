@@ -32,6 +32,8 @@ class Buffer:
     """What another program has written there since, if there are unsaved edits too."""
     missing: bool = False
     """The file can no longer be read."""
+    last_edit: int = 0
+    """Its offset."""
     stamp: tuple[int, ...] = ()
 
     @property
@@ -190,7 +192,7 @@ class Buffers:
     def _apply(self, splices: list[tuple[Buffer, Splice]]) -> None:
         self._typing_until = 0.0
         for buffer, splice in splices:
-            buffer.text = splice.applied(buffer.text)
+            buffer.text, buffer.last_edit = splice.applied(buffer.text), splice.start
         for buffer in dict(splices):
             self._tell(buffer)
 

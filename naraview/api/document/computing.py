@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from naraview.analysis.program import Analysis
 from naraview.api.document.worker import Task
+from naraview.errors import NaraViewError
 
 Result = TypeVar("Result")
 
@@ -17,4 +18,9 @@ def compute(task: Task, work: Callable[[], Result], *analyses: Analysis) -> Resu
         for analysis in analyses:
             vars(analysis).update(vars(analysis.with_texts({})))
 
-    return task.compute(work, forget_unfinished_work)
+    try:
+        return task.compute(work, forget_unfinished_work)
+    except Exception as fault:
+        if not isinstance(fault, NaraViewError):
+            forget_unfinished_work()
+        raise

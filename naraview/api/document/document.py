@@ -12,8 +12,9 @@ from naraview.api.document.buffers import Buffer, Buffers
 from naraview.api.document.changes import Change
 from naraview.api.document.computing import compute
 from naraview.api.document.listing import Findings, Listing, Row, survey
-from naraview.api.document.marks import Reference, references_of, references_of_bar
+from naraview.api.document.marks import Reference, references_of, references_of_bar, variable_of
 from naraview.api.document.sight import Sight, Spot, level_of, sight_of
+from naraview.api.document.trail import Trail
 from naraview.api.document.trials import Trial, Trials
 from naraview.api.document.views import Views
 from naraview.api.document.worker import Task, Urgency, Worker
@@ -44,6 +45,7 @@ class Document:
         self.worker = Worker()
         self.buffers = Buffers()
         self.listing = Listing()
+        self.trail = Trail(start)
         self.linker = Linker()
         self.views = Views(self.worker, self._tell)
         self.trials = Trials(self.worker, self.views, self._tell)
@@ -59,9 +61,6 @@ class Document:
         self.notice = ""
         self.stopped = False
         self._hide_verdicts = False
-        self._spot, self._moved = start, True
-        self._back: list[Spot] = []
-        self._forward: list[Spot] = []
         self._refused: Mapping[str, str] = {}
         self.buffers.listeners.append(self._buffer_changed)
         self.reload()
@@ -102,7 +101,7 @@ class Document:
 
     def refresh(self, *, despite_faults: bool = False) -> None:
         """Bring the views up to date with the buffers and the spot."""
-        if (spot := self._spot) is None:
+        if (spot := self.trail.spot) is None:
             return
         known, options = self.analysis, self.options
         edits = (
@@ -151,30 +150,22 @@ class Document:
         if node and not (inside and node.span.file is sight.file):
             self.go(Spot(node.span.file.path, sight.level if inside else level_of(node), node))
             return
-        self._spot = Spot(sight.path, sight.level, node)
+        self.trail.spot = Spot(sight.path, sight.level, node)
         self._select(node, [])
         if self.worker.is_running("look"):
             self.refresh()
 
     def go(self, spot: Spot) -> None:
-        if self._spot and self._spot[:2] != spot[:2]:
-            self._back.append(self._spot)
-            self._forward.clear()
-        self._arrive(spot)
-
-    @property
-    def can_go_back(self) -> bool:
-        return bool(self._back)
-
-    @property
-    def can_go_forward(self) -> bool:
-        return bool(self._forward)
+        self.trail.go(spot)
+        self.refresh()
 
     def back(self) -> None:
-        self._travel(self._back, self._forward)
+        self.trail.back()
+        self.refresh()
 
     def forward(self) -> None:
-        self._travel(self._forward, self._back)
+        self.trail.forward()
+        self.refresh()
 
     def up(self) -> None:
         if self.sight and self.sight.level and self.sight.level.parent:
@@ -199,10 +190,7 @@ class Document:
             self.select(node)
         if pick and pick.layer == "bars" and drawing.dependence and self.sight:
             report, files = self.sight.report, self.sight.analysis.project.files
-            ends, name = (
-                drawing.dependence.ends(pick.row),
-                pick.details["element"].partition("(")[0],
-            )
+            ends, name = drawing.dependence.ends(pick.row), variable_of(pick)
             self._select(self.selected, references_of_bar(pick.category, name, ends, report, files))
 
     def show_dependence(self, dependence: Dependence) -> int | None:
@@ -217,14 +205,12 @@ class Document:
         """Any view that `naraview render` knows, of the open level."""
         if self.sight is None:
             return
-        analysis, level, options = self.sight.analysis, self.sight.level, self.views.options
+        analysis = self.sight.analysis
+        build = partial(figure_of, analysis, self.sight.level, view, self.views.options)
 
         def draw(task: Task) -> None:
             try:
-                task.send(
-                    receive,
-                    compute(task, partial(figure_of, analysis, level, view, options), analysis),
-                )
+                task.send(receive, compute(task, build, analysis))
             except NaraViewError as error:
                 task.send(self._say, str(error))
 
@@ -237,7 +223,7 @@ class Document:
         if trial.base is not self.analysis or self._edits(trial.base.project):
             raise NaraViewError("The source has changed since this was tried: try it again.")
         self.buffers.edit(trial.texts, trial.name)
-        self._spot = Spot(trial.loop.span.file.path, trial.loop, trial.loop)
+        self.trail.spot = Spot(trial.loop.span.file.path, trial.loop, trial.loop)
         self.trials.clear()
         self.refresh()
 
@@ -262,29 +248,19 @@ class Document:
         self._tell(Change.TEXT)
 
     def _show_edit(self, buffer: Buffer | None) -> None:
-        if buffer and self._spot and not _same_file(buffer.path, self._spot.path):
-            self.go(Spot(buffer.path))
+        if buffer and self.trail.spot and not _same_file(buffer.path, self.trail.spot.path):
+            self.go(Spot(buffer.path, line=buffer.text.count("\n", 0, buffer.last_edit) + 1))
         elif buffer:
             self.refresh()
-
-    def _travel(self, source: list[Spot], target: list[Spot]) -> None:
-        if source and self._spot:
-            target.append(self._spot)
-            self._arrive(source.pop())
-
-    def _arrive(self, spot: Spot) -> None:
-        stays = self._spot is not None and spot.level is not None and spot.level is self._spot.level
-        self._spot, self._moved = spot, self._moved or not stays
-        self.refresh()
 
     def _listed(self, paths: list[str]) -> None:
         self.listing.set_files(paths)
         self._tell(Change.LISTING)
-        if self._spot is None and paths:
-            self._spot = Spot(paths[0])
-        elif self._spot:
-            named = (path for path in paths if self._spot and _same_file(path, self._spot.path))
-            self._spot = self._spot._replace(path=next(named, self._spot.path))
+        if spot := self.trail.spot:
+            named = (path for path in paths if _same_file(path, spot.path))
+            self.trail.spot = spot._replace(path=next(named, spot.path))
+        elif paths:
+            self.trail.spot = Spot(paths[0])
         if len(paths) > _READ_AT_A_GLANCE and self.analysis is None:
             self.refresh()
 
@@ -305,10 +281,10 @@ class Document:
     def _see(self, sight: Sight, refused: Mapping[str, str], faults: list[Problem]) -> None:
         if self.analysis is not None and sight.analysis is not self.analysis:
             self._adopt(sight.analysis)
-        moved, self._moved = self._moved, False
+        moved, self.trail.has_moved = self.trail.has_moved, False
         unchanged = self.sight and sight.analysis is self.sight.analysis and not moved
         self.sight, self._refused, self.faults = sight, refused, faults
-        self._spot = Spot(sight.path, sight.level, sight.selected)
+        self.trail.spot = Spot(sight.path, sight.level, sight.selected)
         self.visit += moved
         if moved:
             self.listing.unfolded.add(sight.home)

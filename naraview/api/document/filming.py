@@ -37,7 +37,7 @@ def tour_scene(document: Document, view: str) -> dict[str, Any]:
     return {"file": document.paths, "view": view, **named, **scene}
 
 
-def render_command(scene: Mapping[str, Any], camera: Camera | None, theme: str) -> str:
+def render_command(scene: Mapping[str, Any], camera: Camera, theme: str) -> str:
     """The call of `naraview render` that draws a `tour_scene`."""
 
     def each(key: str) -> Any:
@@ -46,7 +46,11 @@ def render_command(scene: Mapping[str, Any], camera: Camera | None, theme: str) 
     def joined(numbers: Any, by: str = ",") -> str:
         return by.join(f"{n:g}" for n in ([numbers] if isinstance(numbers, int) else numbers))
 
-    flags = [("view", scene["view"]), ("theme", theme), ("camera", camera and spell(camera))]
+    flags = [
+        ("view", scene["view"]),
+        ("theme", theme),
+        ("camera", scene["view"] != "cfg" and spell(camera)),
+    ]
     flags += [
         (key, item)
         for key in ("include", "define", "assume", "hide")

@@ -140,9 +140,12 @@ def survey(
         for routine in routines.pop(path):
             rows.append(Row(path, root := analysis.htg(routine)))
             for loop in root.loops():
-                rows.append(
-                    Row(path, loop, compute(task, partial(analysis.report, loop), analysis))
-                )
+                try:
+                    report = compute(task, partial(analysis.report, loop), analysis)
+                except Exception as fault:  # one loop must not keep the rest from the list
+                    task.complain(fault)
+                else:
+                    rows.append(Row(path, loop, report))
             if time.monotonic() > due:
                 task.send(receive, batch | {path: rows.copy()}, path)
                 batch, due = {}, time.monotonic() + _BATCH_SECONDS

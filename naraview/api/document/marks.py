@@ -1,10 +1,12 @@
 """The references to mark in the source."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.verdict import Dependence, LoopReport
+from naraview.engine.picking import Pick
 from naraview.frontends.source import SourceFile, Span
 
 _ACCESSES = {"flow": ("write", "read"), "anti": ("read", "write"), "output": ("write", "write")}
@@ -36,6 +38,13 @@ def references_of_bar(
         if same_ends and (known.kind, known.variable) == (kind, variable):
             return references_of(known, files)
     return [Reference(head_of(end), how) for end, how in zip(ends, _ACCESSES[kind], strict=True)]
+
+
+def variable_of(pick: Pick) -> str:
+    """Of a cube, a bar or a cell of the map."""
+    return str(
+        pick.details.get("variable") or re.split(r"[(\[]", pick.details.get("element", ""))[0]
+    )
 
 
 def head_of(node: Node) -> Span:

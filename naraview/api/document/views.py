@@ -138,7 +138,7 @@ class Views:
             self._worker.cancel(view)
             self._show(view, self._kept[key])
         else:
-            # The structure waits for every verdict in it, and must not hold up the open loop's views.
+            # The structure waits for every verdict in it, and must not hold up the others.
             urgency = Urgency.NEXT if view == "structure" else Urgency.SOON
             self._worker.start(view, draw, urgency, "Drawing")
 

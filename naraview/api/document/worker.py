@@ -58,6 +58,10 @@ class Task:
         """Have the owner's thread make a call, unless the job is cancelled by then."""
         self.worker._post(self, partial(receive, *args, **kwargs))
 
+    def complain(self, fault: Exception) -> None:
+        """Have a fault raised on the owner's thread."""
+        self.send(_raise, fault)
+
     def pause(self, done: int = 0, total: int = 0) -> None:
         """Let more urgent jobs run, and end here if this one is cancelled."""
         if total:
@@ -182,7 +186,7 @@ class Worker:
                 task.pause()
                 task.job(task)
         except Exception as fault:
-            task.send(_raise, fault)
+            task.complain(fault)
         task.send(setattr, task, "finished", True)
 
     def _give_way(self, task: Task) -> None:

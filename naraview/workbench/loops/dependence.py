@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QWidget
 
 from naraview.api.document.document import Document
+from naraview.api.document.marks import variable_of
 from naraview.api.document.tuning import Tuning
 from naraview.engine.layout.extents import Box
 from naraview.engine.picking import Pick
@@ -48,9 +49,8 @@ class DependencePanel(QWidget):
         self.running.emit(drawn.running(step) if drawn and step is not None else [])
 
     def _dragged(self, pick: Pick, pixels: QPointF) -> None:
-        name = pick.details.get("variable") or pick.details.get("element", "").partition("(")[0]
         assert self.view.viewer is not None
         projection = self.view.viewer.picture().panels[0].projection
         floor = projection.basis[:2, :2] * projection.scale
         x, y = np.linalg.lstsq(floor, np.array([pixels.x(), pixels.y()]), rcond=0.02)[0]
-        Tuning(self._document.views).move(name, x, y)
+        Tuning(self._document.views).move(variable_of(pick), x, y)

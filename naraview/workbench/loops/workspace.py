@@ -5,18 +5,16 @@ from functools import partial
 from typing import get_args
 
 from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QWidget
 
 from naraview.analysis.verdict import Dependence
 from naraview.api.document.changes import Change
 from naraview.api.document.document import Document
 from naraview.api.document.drawings import Scope
-from naraview.api.document.filming import render_command, tour_scene
 from naraview.api.document.trials import Trial
 from naraview.api.document.tuning import Tuning
 from naraview.api.document.views import VIEWS
 from naraview.api.document.worker import Urgency
-from naraview.api.tours import append_step
 from naraview.engine.picking import Pick
 from naraview.errors import NaraViewError
 from naraview.scenes.theme import Theme
@@ -26,10 +24,11 @@ from naraview.workbench.loops.controls import Controls
 from naraview.workbench.loops.dependence import DependencePanel
 from naraview.workbench.loops.explanation import Explanation
 from naraview.workbench.loops.loop_list import LoopList
+from naraview.workbench.loops.repeating import Repeating
 from naraview.workbench.loops.source import SourcePanel
 from naraview.workbench.loops.transform_menu import TransformMenu
 from naraview.workbench.welcome import title_of
-from naraview.workbench.widgets.actions import action, ask, button, column, row, toggle
+from naraview.workbench.widgets.actions import action, button, column, row, toggle
 from naraview.workbench.widgets.activity import Activity
 from naraview.workbench.widgets.scene_view import SceneView, load_libraries
 from naraview.workbench.widgets.style import plain_label
@@ -68,8 +67,7 @@ class LoopWorkspace(Workspace):
         self.resume = button("Stopped: resume", document.resume)
         self.resume.hide()
         self.status_widgets = [self.activity, self.resume]
-        self.tour = ""
-        """The file that cameras are added to."""
+        self.repeating = Repeating(self, document, self.views)
         self._subjects: dict[str, object] = {}
         self._sought: Dependence | None = None
         """To fly to, once the dependence view is drawn again."""
@@ -102,8 +100,12 @@ class LoopWorkspace(Workspace):
         name = next((name for name, own in self.views.items() if own is view), None)
         if name is None:
             return
-        menu.addAction(action(menu, "Add this camera to a tour", partial(self.add_to_tour, view)))
-        menu.addAction(action(menu, "Copy as a render command", partial(self.copy_command, name)))
+        menu.addAction(
+            action(menu, "Add this camera to a tour", partial(self.repeating.add_to_tour, view))
+        )
+        menu.addAction(
+            action(menu, "Copy as a render command", partial(self.repeating.copy_command, view))
+        )
         node = self.document.views.drawings[name].node(pick.htg) if pick else None
         if node and node.loop_name and name != "dependence":
             self.document.open(node)
@@ -146,40 +148,6 @@ class LoopWorkspace(Workspace):
         self.document.close()
         super().shut_down()
 
-    def add_to_tour(self, view: SceneView | None = None, *, choose: bool = False) -> None:
-        view = view or self.current_view
-        name = next((name for name, own in self.views.items() if own is view), None)
-        if name is None or view is None or view.viewer is None:
-            self.said.emit("Click the structure, control-flow or dependence view first")
-            return
-        try:
-            scene = tour_scene(self.document, name)
-            if choose or not self.tour:
-                self.tour = QFileDialog.getSaveFileName(
-                    self,
-                    "A new tour, or one to add to",
-                    self.tour or "tour.toml",
-                    "Tours (*.toml)",
-                    options=QFileDialog.Option.DontConfirmOverwrite,
-                )[0]
-            if self.tour:
-                append_step(self.tour, scene, camera=view.viewer.camera)
-                self.said.emit(f"Added a step to {self.tour}")
-        except NaraViewError as error:
-            self.tour = ""
-            ask(self, str(error), "OK")
-
-    def copy_command(self, name: str) -> None:
-        viewer = self.views[name].viewer
-        try:
-            scene = tour_scene(self.document, name)
-        except NaraViewError as error:
-            ask(self, str(error), "OK")
-            return
-        camera = viewer.camera if viewer and name != "cfg" else None
-        QApplication.clipboard().setText(render_command(scene, camera, self.theme.name))
-        self.said.emit("Copied the command that draws this view")
-
     def _make_docks(self) -> None:
         self.scope, self.dimming = QComboBox(), QCheckBox("Dim loops that hold a branch")
         self.scope.addItems(_SCOPES)
@@ -215,8 +183,11 @@ class LoopWorkspace(Workspace):
         self.menus = [go, self.transform_menu]
         self.view_actions += [self.source.whole_file, self.exercise]
         self.file_actions = [
-            action(self, "Add this camera to the &tour", self.add_to_tour, "Ctrl+T"),
-            action(self, "Add it to &another tour…", partial(self.add_to_tour, choose=True)),
+            action(self, "Add this camera to the &tour", self.repeating.add_to_tour, "Ctrl+T"),
+            action(
+                self, "Add it to &another tour…", partial(self.repeating.add_to_tour, another=True)
+            ),
+            action(self, "Copy the view as a co&mmand", self.repeating.copy_command),
             action(self, "Read a&ll again", document.reload, "F5"),
         ]
         bar = self.area.addToolBar("Tools")
@@ -263,8 +234,8 @@ class LoopWorkspace(Workspace):
             level = document.sight.level
             self.source.show_sight()
             self.breadcrumb.show_level(level)
-            self.back.setEnabled(document.can_go_back)
-            self.forward.setEnabled(document.can_go_forward)
+            self.back.setEnabled(bool(document.trail.behind))
+            self.forward.setEnabled(bool(document.trail.ahead))
             self.up.setEnabled(bool(level and level.parent))
         if change & (Change.LISTING | Change.TEXT):
             self.source.show_name()
