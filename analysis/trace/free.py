@@ -21,6 +21,8 @@ ROOMY = 1000
 class FreeIntegers:
     def __init__(self, tracer: Tracer, given: Mapping[str, int]) -> None:
         self._tracer = tracer
+        self.first = int(tracer.loop.span.file.language != "c")
+        """Where the language's arrays begin."""
         self._needed = self._needed_on_entry()
         extents = {s.name: role for s, role in tracer.roles.extents().items() if not s.dimensions}
         self._uppers = {name for name, role in extents.items() if role & Role.HIGH}
@@ -31,8 +33,10 @@ class FreeIntegers:
         role = self.roles.get(name) or self._needed.get(name, Role.NONE)
         if name in self._uppers:
             return size
-        if role & Role.STEP or not role & Role.HIGH:
+        if role & Role.STEP:
             return 1
+        if not role & Role.HIGH:
+            return self.first
         return (size + 1) // 2 if role & Role.LOW and name in self._indices() else size
 
     def follows(self, name: str) -> bool:

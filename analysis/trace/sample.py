@@ -157,7 +157,7 @@ class Sampler:
         key = frozenset(values.items())
         if key not in self._costs:
             trace = self._probe(values)
-            odd = sum(3 + (value < 0) for value in values.values() if value < 1)
+            odd = sum(3 + (value < 0) for value in values.values() if value < self._free.first)
             self._costs[key] = inf if trace is None else odd + self._faults(trace, values)
         return self._costs[key]
 

@@ -3,7 +3,6 @@
 import pytest
 
 import naraview
-from naraview.frontends.source import SourceFile
 from tests.scenes.views import reading
 
 
@@ -115,13 +114,14 @@ def test_a_dimension_of_one_element():
 
 
 def test_c_arrays_begin_at_zero_and_run_along_their_last_subscript():
-    body = "do i = 0, 1\ncall scale(4, a(i, 1), 1)\nend do"
-    text = f"subroutine t(a)\nreal a(0:2, 0:2)\n{body}\nend\n{SCALE}"
-    program = naraview.loads(text)
-    array = program.analysis.project.routines[0].symbols["a"]
-    array.declared = array.declared._replace(file=SourceFile("t.c", text, "c"))
-    scene = program.loop(line=3).dependence_scene(iterations={"i": (0, 0)})
-    assert reading.touched(scene) == {"a[0][1]", "a[0][2]", "a[1][0]", "a[1][1]"}
+    text = (
+        "void clear(int n, double *x) { for (int l = 0; l < n; l++) x[l] = 0; }\n"
+        "void f(double a[3][3]) { for (int i = 0; i < 2; i++) clear(2, &a[i][1]); }\n"
+        "void g(int low, double *x) { for (int i = low; i < 5; i++) x[i] = 0; }\n"
+    )
+    rows, row = (naraview.loads(text, "t.c").loop(line=n).dependence_view() for n in (2, 3))
+    assert reading.touched(rows.scene) == {"a[0][1]", "a[0][2]", "a[1][1]", "a[1][2]"}
+    assert row.values == {"low": 0}
 
 
 def test_components_get_blocks_of_their_own():
