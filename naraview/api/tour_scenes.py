@@ -70,7 +70,9 @@ _DRAWING: dict[str, Reader] = {
     "grids": table_of(several(_whole)),
     "variables": texts,
     "place": table_of(_place),
-    "fold": table_of(lambda value: value if type(value) is int else several(integer(1))(value)),
+    "fold": table_of(
+        lambda value: (integer(1) if type(value) is int else several(integer(1)))(value)
+    ),
     "window": numbers(2, _whole),
     "iterations": table_of(_range_or_all),
     "calls": integer(0),

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from naraview import example
+
 SAVE = """
 import sys
 from naraview import NaraViewError, Viewer
@@ -51,6 +53,25 @@ def test_with_no_opengl_the_package_is_named_and_other_formats_come_out(tmp_path
     assert all("apt-get install libegl1" in line for line in (refusal, doctor))
     assert doctor.startswith("MISSING")
     assert status == "status 1"
+
+
+def test_on_a_display_a_new_process_lays_out_a_graph_and_draws_it(tmp_path):
+    """Graphviz's own X libraries once took the place of the system's, which crashed OpenGL."""
+    assert os.environ["DISPLAY"]
+    render = [
+        "render",
+        example("elim.f"),
+        "--view",
+        "cfg",
+        "--size",
+        "99x99",
+        "-o",
+        tmp_path / "a.png",
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "naraview", *render], capture_output=True, text=True
+    )
+    assert (done.returncode, "WARN" in done.stderr.upper()) == (0, False)
 
 
 def test_the_doctor_finds_all_that_the_tests_need(cli):
