@@ -1,5 +1,6 @@
 """The effects of every routine of a project, each worked out when first needed."""
 
+import gc
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -13,6 +14,8 @@ from naraview.analysis.effects.runs import Run
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
+
+MAX_ROUTINES = 240
 
 
 @dataclass
@@ -32,7 +35,14 @@ class Effects:
         self._known: dict[ir.Routine, _Known] = {}
 
     def _of(self, routine: ir.Routine) -> _Known:
-        return self._known.get(routine) or self._known.setdefault(routine, _Known())
+        known = self._known[routine] = self._known.pop(routine, None) or _Known()
+        return known
+
+    def trim(self) -> None:
+        """Forget the routines that were used longest ago, so that memory stays bounded."""
+        if len(self._known) > MAX_ROUTINES:
+            self._known = dict(list(self._known.items())[-MAX_ROUTINES // 3 :])
+            gc.collect()
 
     def run(self, routine: ir.Routine) -> Run:
         known = self._of(routine)

@@ -8,7 +8,8 @@ from naraview.analysis.symbolic import lemmas
 from naraview.analysis.symbolic.arithmetic import floor, is_defined
 from naraview.analysis.symbolic.atoms import Term
 from naraview.analysis.symbolic.formulas import Formula, all_of, any_of, compare_with_zero
-from naraview.analysis.symbolic.integer_sets import CONTEXT, TooHard, limited_work
+from naraview.analysis.symbolic.integer_sets import TooHard
+from naraview.analysis.symbolic.isl import CONTEXT, limited_work
 from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly, number
 
 MAX_SIZE = 60

@@ -30,6 +30,7 @@ MAX_STEPS = 120
 """For one question. A step is a conjunction of ordinary size; a large one counts for more."""
 MIN_STEPS = 10
 USUAL_LITERALS = 24
+USUAL_SIZE = 60
 REPAIR_COST = 0.3
 
 
@@ -66,8 +67,9 @@ class Solver:
         related = ready.related(goals)
         if FALSE in goals or FALSE in ready.formulas:
             return Answer.NEVER
-        self.spend(REPAIR_COST)
         everything = (*goals, *related)
+        weight = max(1, sum([formula.size for formula in everything]) / USUAL_SIZE)
+        self.spend(REPAIR_COST * weight)
         point = repaired(everything, ready.start, first)
         is_plain = point and not self.one_to_one and not any(_is_function(m) for m in point.given)
         if point and is_plain:
@@ -75,7 +77,9 @@ class Solver:
         rules = tuple(lemmas.consistency(_unknown_functions(everything), self.one_to_one))
         if point and all(map(point.holds, rules)):
             return point
-        search = _Search(self, first, (*related, *rules), MIN_STEPS if briefly else self.patience)
+        search = _Search(
+            self, first, (*related, *rules), MIN_STEPS if briefly else self.patience, weight
+        )
         literals = tuple(formula for formula in everything if _is_linear(formula))
         pending = [goal for goal in goals if not _is_linear(goal)]
         try:
@@ -118,12 +122,13 @@ def _unknown_functions(formulas: Iterable[Formula]) -> list[Term]:
 
 class _Search:
     def __init__(
-        self, solver: Solver, first: Atom | None, background: Condition, steps: float
+        self, solver: Solver, first: Atom | None, background: Condition, steps: float, weight: float
     ) -> None:
         self._solver = solver
         self._background = background
         self._first = first
         self._steps_left = steps
+        self._weight = weight
         self._definitions: dict[Atom, list[Formula]] = {}
 
     def run(self, literals: Condition, pending: Condition, may_pin: bool = True) -> Point | Answer:
@@ -144,7 +149,7 @@ class _Search:
             literals += linear
 
     def _point(self, literals: Condition) -> Point | None:
-        cost = max(1, (len(literals) / USUAL_LITERALS) ** 2)
+        cost = max(self._weight, (len(literals) / USUAL_LITERALS) ** 2)
         self._solver.spend(cost)
         self._steps_left -= cost
         if self._steps_left < 0:
