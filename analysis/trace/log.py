@@ -110,9 +110,20 @@ class Log:
                 )
         iterations = {node: _in_order(parts) for node, parts in begun.items()}
         ordered = order_accesses(self._resolved(ticks), loop.routine)
-        names = (sorted(self.clipped), sorted(self.presumed), sorted(self.skimmed))
-        notes = (self.sizes, frozenset(self.cut), *names, self.strays, self.visits)
-        return Trace(loop, *ordered, sites, site, iterations, *notes)
+        return Trace(
+            loop,
+            *ordered,
+            sites=sites,
+            site=site,
+            iterations=iterations,
+            sizes=self.sizes,
+            cut=frozenset(self.cut),
+            clipped=sorted(self.clipped),
+            presumed=sorted(self.presumed),
+            skimmed=sorted(self.skimmed),
+            strays=self.strays,
+            visits=self.visits,
+        )
 
     def _resolved(self, ticks: list[Column]) -> Iterator[Touches]:
         for moment, rows, variable, offset, write, may in self._touches:

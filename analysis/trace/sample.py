@@ -57,12 +57,10 @@ class Sampler:
 
     def choose(self, window: Mapping[Node, tuple[float, float]] | None = None) -> Sample:
         values = self._search() if self._free.roles else self._seeds()[0]
-        cut = self._long_loops(values).difference(window or ())
-        whole = (-inf, inf) in (window or {}).values()
-        run = self.run_for(values)
-        return Sample(
-            values, replace(run, window=window or {}, cut=cut, brief=run.brief and not whole)
-        )
+        run = replace(self.run_for(values), window=window or {})
+        if all(run.window.get(loop) == (-inf, inf) for loop in self._tracer.loop.loops()):
+            return Sample(values, replace(run, brief=False))
+        return Sample(values, replace(run, cut=self._long_loops(values).difference(run.window)))
 
     def run_for(self, values: Values) -> Run:
         sizes = [value for name, value in values.items() if name.startswith("size(")]
@@ -93,7 +91,7 @@ class Sampler:
 
     def _fit_detail(self, depths: Sequence[int]) -> None:
         """Trace no more than leaves a picture that can be read, even at small values."""
-        values = _clamped(self._seeds()[1])
+        values = _clamped(self._seeds()[1], SIZE)
         for depth, brief in [(depths[0], False), *((depth, True) for depth in depths)]:
             self._depth, self._brief = depth, brief
             trace = self._probe(values)
@@ -193,12 +191,12 @@ class Sampler:
 
     def _long_loops(self, values: Values) -> frozenset[Node]:
         """The loops that are long whatever the values, since constants bound them."""
-        trace = self._probe(_clamped(values) if self._largest > SIZE else values)
+        trace = self._probe(_clamped(values, 3) if self._largest > SIZE else values)
         return trace.cut if trace else frozenset()
 
 
-def _clamped(values: Values) -> Values:
-    return {name: min(max(value, -SIZE), SIZE) for name, value in values.items()}
+def _clamped(values: Values, most: int) -> Values:
+    return {name: min(max(value, -most), most) for name, value in values.items()}
 
 
 def _doublings(count: int, most: int) -> float:

@@ -90,9 +90,9 @@ class Block:
         return cells
 
     def numbers(self, cells: Array) -> Array:
-        return (
-            np.ravel_multi_index(tuple(cells.T), self.shape) if self.rulers else cells.sum(axis=1)
-        )
+        if not self.rulers:
+            return np.zeros(len(cells), dtype=np.int64)
+        return np.asarray(np.ravel_multi_index(tuple(cells.T), self.shape))
 
     def positions(self, cells: Array) -> Array:
         """Rows run toward the viewer, as those of a matrix run down a page."""

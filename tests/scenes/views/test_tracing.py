@@ -182,6 +182,13 @@ def test_a_callee_that_is_not_entered_still_shows_what_it_may_touch():
     assert reading.cubes(scene) == [("s", 0, "read")]
 
 
+def test_what_the_user_asks_for_is_not_cut():
+    assert len(scene_of("do i = 1, n * n\ns = 0\nend do", values={"n": 7}).layers["cubes"]) == 49
+    body, everything = "do i = 1, 1\ncall scale(50, a, 1)\nend do", {"*": None}
+    cut, whole = (scene_of(body, "real a(50), b", SCALE, iterations=w) for w in ({}, everything))
+    assert (len(cut.layers["cubes"]), len(whole.layers["cubes"])) == (8, 50)
+
+
 def test_a_huge_constant_section_is_cut_and_says_so():
     scene = scene_of("do i = 1, 2\na = 0\nend do", "real a(5000, 5000), b")
     assert len(reading.crossing(scene)) == 64
