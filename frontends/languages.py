@@ -16,7 +16,7 @@ FREE_FORM = (".f90", ".f95", ".f03", ".f08", ".f18")
 FORTRAN = "naraview.frontends.fortran.reader"
 C = "naraview.frontends.c.reader"
 
-FRONT_ENDS: dict[str, str] = dict.fromkeys(FIXED_FORM + FREE_FORM, FORTRAN)
+FRONT_ENDS: dict[str, str] = dict.fromkeys(FIXED_FORM + FREE_FORM, FORTRAN) | {".c": C}
 """For each extension, the module whose `read` is a `Reader`; it is imported on first use."""
 
 REFUSALS: dict[str, str] = {

@@ -71,6 +71,8 @@ class Directive:
     tool: Literal["omp", "naraview"]
     text: str
     span: Span
+    governs: Span | None = None
+    """In C, which has no closing directives: the statement that follows."""
 
 
 @node(kw_only=True)

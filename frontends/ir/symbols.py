@@ -111,7 +111,7 @@ class Symbol:
     declared: Span | None = None
     """The statement that gives its type; None if it is typed implicitly."""
     memory: Symbol | None = None
-    """Of a C pointer: what it leads to."""
+    """Of a C pointer: what it leads to, if each of its steps is one along the first own axis."""
     holder: Symbol | None = None
     """Of C memory that may lie anywhere: the pointer. Its dimensions are the memory's first."""
     slot: int | None = None
@@ -120,6 +120,11 @@ class Symbol:
     @property
     def root(self) -> Symbol:
         return self if self.parent is None else self.parent.root
+
+    @property
+    def is_c(self) -> bool:
+        declared = self.root.declared
+        return declared is not None and declared.file.language == "c"
 
     def __repr__(self) -> str:
         return f"Symbol({self.name!r})"

@@ -1,0 +1,29 @@
+"""Reads C files, each by itself: they meet in the analysis, by the names that they share."""
+
+from collections.abc import Iterator, Sequence
+
+from naraview.frontends.c.routines import File
+from naraview.frontends.c.unit import Unit
+from naraview.frontends.library import Library
+from naraview.frontends.reading import Reading, Unreadable
+from naraview.frontends.source import SourceFile
+
+_LIKE = SourceFile("", "", "c")
+
+
+def read(
+    paths: Sequence[str], library: Library, kept: Sequence[Reading]
+) -> Iterator[Reading | None]:
+    for path in paths:
+        reading = Reading(path)
+        try:
+            file = reading.files[path] = library.open(path, _LIKE)
+            lowered = File(Unit(file, library, reading))
+            reading.routines = lowered.lower()
+        except Unreadable as fault:
+            reading.report(fault.span, fault.reason)
+        for routine in reading.routines:
+            # Fortran compilers add an underscore to the name that a call gives.
+            if routine.key == f"c:{routine.name}" and routine.name.endswith("_"):
+                reading.entries[routine.name[:-1]] = routine
+        yield reading

@@ -1,0 +1,292 @@
+"""A file's functions, each lowered as often as it takes for its guesses to hold."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from naraview.frontends import ir
+from naraview.frontends.c import declarations, expressions, pointers, specifiers, statements
+from naraview.frontends.c.addresses import Address, is_scalar_parameter
+from naraview.frontends.c.context import Context, Entity, Function, Lesson
+from naraview.frontends.c.numbers import Value
+from naraview.frontends.c.syntax import Syntax, child, first_error
+from naraview.frontends.c.types import INT, CType
+from naraview.frontends.c.unit import Unit
+from naraview.frontends.c.variables import Variable, variable
+from naraview.frontends.ir import Storage, Trait
+from naraview.frontends.reading import MAX_OPERATORS, Unreadable
+from naraview.frontends.source import Span
+
+_MOST_PASSES = 40
+_MOST_CALLERS = 20
+"""That wait for a callee to be lowered, to learn how it uses its pointers."""
+_MOST_MENTIONS = 30
+
+
+@dataclass
+class Lowering(Context):
+    file: File = field(kw_only=True)
+    _operators: int = 0
+
+    def evaluate(self, node: Node) -> Value | Address:
+        self._operators += 1
+        try:
+            if self._operators > MAX_OPERATORS:
+                raise Unreadable(f"an expression is more than {MAX_OPERATORS} operators deep")
+            return expressions.evaluate(self, node)
+        finally:
+            self._operators -= 1
+
+    def lower(self, statement: Node) -> None:
+        self._operators += 1
+        try:
+            if self._operators > MAX_OPERATORS:
+                raise Unreadable("it is nested more than any limit allows; split it")
+            statements.lower(self, statement)
+        finally:
+            self._operators -= 1
+
+    def declared_by_system(self, name: str) -> Entity | None:
+        return self.file.declared_by_system(name)
+
+    def takes_scalar(self, function: Function, place: int) -> bool:
+        routine = self.file.routine(function)
+        parameters = routine.parameters[place : place + 1] if routine else ()
+        return any(map(is_scalar_parameter, parameters))
+
+
+class File:
+    def __init__(self, unit: Unit) -> None:
+        self.unit = unit
+        self.scope: dict[str, Entity] = {}
+        self.outer = Lowering(unit.syntax, "", set(), [self.scope], file=self)
+        self._functions: list[Function] = []
+        self._routines: dict[str, ir.Routine | None] = {}
+        self._waiting = 0
+        self._sought: set[str] = set()
+
+    def lower(self) -> list[ir.Routine]:
+        for node in self.unit.syntax.root.named_children:
+            try:
+                self._declare(self.outer, node)
+            except Unreadable as fault:
+                span = fault.span or self.unit.syntax.span(node)
+                self.unit.reading.report(span, f"cannot read this declaration: {fault.reason}")
+                self.outer.doubts.append((span, self.unit.syntax.text(node)))
+        for _, text in self.outer.doubts:
+            statements.lose_track(self.outer, text)
+        self._mark_threadprivate()
+        routines = list(filter(None, map(self.routine, self._functions)))
+        return routines + self._initial_pointers()
+
+    def routine(self, function: Function) -> ir.Routine | None:
+        """None while it is being lowered."""
+        if function.definition and function.key not in self._routines:
+            if self._waiting > _MOST_CALLERS:
+                return None
+            self._routines[function.key] = None
+            self._waiting += 1
+            try:
+                self._routines[function.key] = self._settled(function, function.definition)
+            except Unreadable as fault:
+                span = fault.span or self.unit.syntax.span(function.definition)
+                self.unit.reading.report(span, f"cannot read {function.name}: {fault.reason}")
+                statements.lose_track(self.outer, self.unit.syntax.text(function.definition))
+            self._waiting -= 1
+        return self._routines.get(function.key)
+
+    def declared_by_system(self, name: str) -> Entity | None:
+        if name not in self._sought:
+            self._sought.add(name)
+            word, headers = name.rpartition(" ")[2], self.unit.headers
+            mentions = headers.mentioning(word)
+            if word != name:  # a tag, whose members are wanted
+                mentions = [text for text in mentions if re.search(rf"\b{word}\s*{{", text)]
+            for text in mentions[:_MOST_MENTIONS]:
+                if name not in self.scope and text not in self._sought:
+                    self._sought.add(text)
+                    self._declare_for_system(text)
+        return self.scope.get(name)
+
+    def _declare_for_system(self, text: str) -> None:
+        nowhere = Span(self.unit.file, 0, 0, exact=False)
+        syntax = _system_syntax(text).located(lambda *_: nowhere)
+        scope: dict[str, Entity] = {}
+        context = Lowering(syntax, "", set(), [scope], is_systems=True, file=self)
+        context.flows = self.outer.flows
+        for node in syntax.root.named_children:
+            try:
+                self._declare(context, node)
+            except Unreadable:
+                continue  # what it would have declared stays unseen
+        for name, entity in scope.items():
+            self.scope.setdefault(name, entity)
+
+    def _declare(self, context: Context, node: Node) -> None:
+        if node.type == "function_definition":
+            self._define(node)
+        elif node.has_error:
+            raise Unreadable("it is not valid C", context.syntax.span(first_error(node)))
+        elif node.type == "declaration":
+            declarations.declare(context, node)
+        elif node.type == "type_definition":
+            declarations.define_types(context, node)
+        elif node.type.endswith("_specifier"):
+            declarations.define_tag(context, node)
+        elif node.named_children:
+            raise Unreadable("it stands outside any function")
+
+    def _define(self, node: Node) -> None:
+        context, body = self.outer, child(node, "body")
+        for part in node.children:
+            if part != body and part.has_error:
+                raise Unreadable("it is not valid C", context.syntax.span(first_error(part)))
+        base = specifiers.base_type(context, node)
+        type, name = specifiers.declared(context, base, child(node, "declarator"))
+        if name is None or type.kind != "function":
+            raise Unreadable("it is not valid C")
+        function = declarations.declare_function(context, node, type, name)
+        if function.definition:
+            raise Unreadable(f"{function.name} is defined again")
+        function.definition, function.is_systems = node, False
+        self._functions.append(function)
+
+    def _settled(self, function: Function, node: Node) -> ir.Routine:
+        lessons: set[Lesson] = set()
+        for _ in range(_MOST_PASSES):
+            context = Lowering(self.unit.syntax, function.key, lessons, [self.scope, {}], file=self)
+            known = len(lessons)
+            routine = _routine(context, function, node)
+            if len(lessons) == known:
+                for span, message in context.problems:
+                    self.unit.reading.report(span, message)
+                return routine
+        raise Unreadable("its pointers are too entangled to follow")
+
+    def _mark_threadprivate(self) -> None:
+        for directive in self.unit.directives:
+            if listed := re.fullmatch(r"threadprivate\s*\((.*)\)", directive.text):
+                for entity in (self.scope.get(name.strip()) for name in listed[1].split(",")):
+                    if isinstance(entity, Variable):
+                        entity.traits |= Trait.THREADPRIVATE
+
+    def _initial_pointers(self) -> list[ir.Routine]:
+        """What goes into pointers before the program starts, as BLOCK DATA would hold it."""
+        if not self.outer.flows:
+            return []
+        span = Span(self.unit.file, 0, 0, exact=False)
+        routine = ir.Routine(
+            name="(initial values)",
+            key=f"(initial values)@{span.file.path}",
+            kind="block data",
+            parameters=(),
+            result=None,
+            body=(),
+            symbols={},
+            span=span,
+            header=span,
+            declarations_end=0,
+            flows=tuple(self.outer.flows),
+        )
+        return [routine]
+
+
+@lru_cache(maxsize=2048)
+def _system_syntax(text: str) -> Syntax:
+    return Syntax(text, None, lambda _: False)
+
+
+def _routine(context: Lowering, function: Function, node: Node) -> ir.Routine:
+    syntax, body, returned = context.syntax, child(node, "body"), function.type.inner
+    span, header = syntax.span(node), syntax.span(node, child(node, "declarator"))
+    parameters = tuple(_parameters(context, node))
+    is_main = function.name == "main"
+    if returned.kind != "void" and not is_main:
+        context.result = variable(function.name, returned, Storage.RESULT, function.key, header)
+        context.result.traits |= Trait.SYNTHETIC
+        context.symbols[context.result] = None
+    for statement in body.named_children:
+        context.region = range(statement.start_byte, body.end_byte)
+        context.lower(statement)
+    context.mark("$end", syntax.span(body.children[-1]))
+    if body.children[-1].is_missing:
+        context.doubts.append((span, "the function does not end"))
+    for label in context.jumps.keys() - context.labels:
+        context.doubts.append((context.jumps[label], f"there is no label '{label}'"))
+    if len(context.problems) < len(context.doubts):
+        context.problems += context.doubts[len(context.problems) :]
+    directives = context.file.unit.directives
+    return ir.Routine(
+        name=function.name,
+        key=function.key,
+        kind="program" if is_main else "function",
+        parameters=parameters,
+        result=context.result,
+        body=tuple(context.out),
+        symbols=_by_name(context),
+        span=span,
+        header=header,
+        declarations_end=syntax.span(body.children[0]).end,
+        recursive=True,
+        directives=tuple(
+            each
+            for each in directives
+            if each.span.file is span.file and span.start <= each.span.start < span.end
+        ),
+        doubts=tuple(context.doubts),
+        calls=tuple(context.calls),
+        flows=tuple(context.flows),
+    )
+
+
+def _parameters(context: Context, node: Node) -> list[Variable]:
+    declarator, found = child(node, "declarator"), []
+    lists = []
+    while declarator.type.endswith("declarator"):
+        lists += filter(None, [declarator.child_by_field_name("parameters")])
+        declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
+    old_style = _old_style(context, node)
+    for each in lists[-1].named_children:
+        if each.type == "parameter_declaration":
+            type, name = specifiers.parameter(context, each)
+        elif each.type == "identifier":
+            type, name = old_style.get(context.syntax.text(each), INT), each
+        else:
+            continue
+        if name is None and type.kind == "void":
+            continue
+        storage = Storage.LOCAL if type.leads_to_data else Storage.DUMMY
+        symbol = declarations.local(context, type, name or each, storage)
+        if type.leads_to_data:
+            symbol = pointers.declare_parameter(context, symbol, context.syntax.span(name or each))
+        else:
+            symbol.traits |= Trait.BY_VALUE
+            context.symbols[symbol] = None
+        found.append(symbol)
+    return found
+
+
+def _old_style(context: Context, node: Node) -> dict[str, CType]:
+    types = {}
+    for declaration in node.named_children:
+        if declaration.type == "declaration":
+            base = specifiers.base_type(context, declaration)
+            for declarator in declaration.children_by_field_name("declarator"):
+                type, name = specifiers.declared(context, base, declarator)
+                types[context.syntax.text(name or declarator)] = specifiers.as_parameter(type)
+    return types
+
+
+def _by_name(context: Context) -> dict[str, ir.Symbol]:
+    """A pointer's memory comes before the pointer, whose name it shares."""
+    named: dict[str, ir.Symbol] = {}
+    seen: Counter[str] = Counter()
+    for symbol in sorted(context.symbols, key=lambda each: not each.dimensions):
+        seen[symbol.name] += 1
+        named[symbol.name + f"#{seen[symbol.name]}" * (seen[symbol.name] > 1)] = symbol
+    return named

@@ -1,0 +1,181 @@
+"""Parses preprocessed C. tree-sitter knows no typedefs, so its wrong guesses are mended."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from copy import copy
+from functools import cache
+
+import tree_sitter_c
+from tree_sitter import Language, Node, Parser
+
+from naraview.frontends.reading import Unreadable
+from naraview.frontends.source import Span
+
+LITERAL = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_MOST_MENDS = 8
+_IGNORED = re.compile(
+    r"__attribute(?:__)?\s*\((?![^;]{0,80}?cleanup)"
+    r"(?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
+    r"|(?<=\d\.\d)iF\b"
+)
+_SUSPECT = re.compile(
+    r"(?P<opened>\(\s*(?P<first>[A-Za-z_$][\w$]*)\s*(?=[)\[(]))|(?P<sizeof>sizeof)"
+    r"|(?P<step>\+\+|--)|(?P<declarer>(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*))"
+    r"|(?P<main>(?<![^\n])main\s*\()"
+)
+_NOT_BLANK = re.compile(r"\S")
+_PREFIXED = ("unary_expression", "pointer_expression", "cast_expression", "sizeof_expression")
+Locate = Callable[[int, int], Span]
+Insertion = tuple[int, str]
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_c.language()))
+
+
+def child(node: Node, name: str) -> Node:
+    found = node.child_by_field_name(name)
+    if found is None:
+        raise Unreadable("it is not valid C")
+    return found
+
+
+def first_error(node: Node) -> Node:
+    while inner := next((part for part in node.children if part.has_error), None):
+        if node.is_error:
+            break
+        node = inner
+    return node
+
+
+def unwrapped(node: Node) -> Node:
+    """Without parentheses."""
+    while node.type == "parenthesized_expression":
+        node = node.named_children[0]
+    return node
+
+
+def declared_name(declarator: Node | None) -> Node | None:
+    while declarator and declarator.type.endswith("declarator"):
+        inner = declarator.child_by_field_name("declarator")
+        is_bracketed = declarator.type.endswith("parenthesized_declarator")
+        declarator = declarator.named_children[-1] if is_bracketed else inner
+    return declarator
+
+
+class Syntax:
+    def __init__(self, text: str, locate: Locate | None, is_type: Callable[[str], bool]) -> None:
+        """`is_type` knows the typedefs that the text itself lacks."""
+        self._locate = locate
+        self._shifts: list[tuple[list[int], list[int]]] = []
+        self.code = _IGNORED.sub(lambda found: " " * len(found[0]), text)
+        for _ in range(_MOST_MENDS):
+            # One byte for each character keeps the offsets.
+            self.root = _parser().parse(self.code.encode("ascii", "replace")).root_node
+            own = set(self._typedefs())
+            mends = set(self._mends(lambda name, own=own: name in own or is_type(name)))  # type: ignore[misc]
+            if not mends:
+                break
+            unmended = self.code
+            self._insert(sorted(mends))
+        else:
+            self.code = unmended
+            self._shifts.pop()
+
+    def located(self, locate: Locate) -> "Syntax":
+        twin = copy(self)
+        twin._locate = locate
+        return twin
+
+    def text(self, node: Node) -> str:
+        return self.code[node.start_byte : node.end_byte]
+
+    def span(self, first: Node, last: Node | None = None) -> Span:
+        start, end = first.start_byte, (last or first).end_byte
+        for places, totals in reversed(self._shifts):
+            start -= totals[bisect_right(places, start)]
+            end -= totals[bisect_right(places, end)]
+        assert self._locate is not None
+        return self._locate(start, end)
+
+    def statement_after(self, offset: int) -> Span | None:
+        for ends, totals in self._shifts:
+            places = [end - total for end, total in zip(ends, totals[1:], strict=True)]
+            offset += totals[bisect_right(places, offset)]
+        found = _NOT_BLANK.search(self.code, offset)
+        node: Node | None = self._at(*found.span()) if found else None
+        while found and node and node.start_byte == found.start():
+            if node.type.endswith("_statement"):
+                return self.span(node)
+            node = node.parent
+        return None
+
+    def _insert(self, insertions: list[Insertion]) -> None:
+        pieces, ends, totals, done = [], [], [0], 0
+        for offset, text in insertions:
+            pieces += (self.code[done:offset], text)
+            totals.append(totals[-1] + len(text))
+            ends.append(offset + totals[-1])
+            done = offset
+        self.code = "".join(pieces) + self.code[done:]
+        self._shifts.append((ends, totals))
+
+    def _at(self, start: int, end: int) -> Node:
+        return self.root.descendant_for_byte_range(start, end) or self.root
+
+    def _typedefs(self) -> Iterator[str]:
+        for found in re.finditer("typedef", self.code):
+            definition = self._at(*found.span()).parent
+            if definition and definition.type == "type_definition":
+                names = map(declared_name, definition.children_by_field_name("declarator"))
+                yield from (self.text(name) for name in names if name)
+
+    def _mends(self, is_type: Callable[[str], bool]) -> Iterator[Insertion]:
+        for found in _SUSPECT.finditer(self.code):
+            kind = found.lastgroup
+            if kind == "main":
+                before = self.code[max(0, found.start() - 80) : found.start()].rstrip()
+                yield from [(found.start(), "int ")] * (before[-1:] in ";}")
+                continue
+            group = "first" if kind == "opened" else 0
+            node = self._at(*found.span(group))
+            if kind == "sizeof":
+                yield from _mended_sizeof(node.parent)
+            elif kind == "step":
+                yield from _mended_step(node)
+            elif is_type(found[group]):
+                yield from [(node.start_byte, "const ")] * (node.type == "identifier")
+            elif kind == "opened":
+                yield from self._mended_cast(node)
+
+    def _mended_cast(self, name: Node) -> Iterator[Insertion]:
+        """`(a) - b * c` is no cast of `-b`."""
+        holder = name.parent
+        if holder and holder.type == "macro_type_specifier" and "typeof" not in self.text(name):
+            holder = holder.parent
+        elif name.type != "type_identifier":
+            return
+        cast = holder.parent if holder and holder.type == "type_descriptor" else None
+        if holder and cast and cast.type == "cast_expression":
+            if self.text(child(cast, "value"))[:1] in "+-*&(":
+                yield from ((holder.start_byte, "("), (holder.end_byte, ")"))
+
+
+def _mended_sizeof(size: Node | None) -> Iterator[Insertion]:
+    """`sizeof(int) - 1` is not the size of a cast."""
+    cast = size.child_by_field_name("value") if size else None
+    if size and cast and cast.type == "cast_expression":
+        yield from ((size.start_byte, "("), (cast.children[2].end_byte, ")"))
+
+
+def _mended_step(operator: Node) -> Iterator[Insertion]:
+    """`-x++` steps x, not `-x`."""
+    update = operator.parent
+    if update and update.type == "update_expression" and update.start_byte < operator.start_byte:
+        operand = outer = update.children[0]
+        while operand.type in _PREFIXED:
+            operand = operand.children[-1]
+        if operand is not outer:
+            yield from ((operand.start_byte, "("), (update.end_byte, ")"))
