@@ -91,7 +91,8 @@ def _directly_on(loop: Node) -> LoopDirective | None:
     if any(construct.directive.span.start < start < span.start for start in starts):
         return None
     inside = tuple(c for c in constructs if span.start < c.directive.span.start < span.end)
-    return LoopDirective(construct, _region(before), inside=inside)
+    around = [c for c in before if not c.directive.governs or c.directive.governs.end >= span.end]
+    return LoopDirective(construct, _region(around or before), inside=inside)
 
 
 def _region(before: list[Construct]) -> Construct | None:

@@ -58,7 +58,12 @@ class Ordering:
         roots = {part.symbol.root for part in parts if isinstance(part, ir.Ref)}
         written = {a.symbol for some in _accesses(run, nodes).values() for a in some if a.write}
         others = (s.theirs for w in written for s in sharings(run, self._overlaps, w, 0, END))
-        return any(symbol.root in roots for symbol in (*written, *others))
+        named = [part.symbol for part in parts if isinstance(part, ir.Ref)]
+        return any(
+            symbol.root in roots
+            and not (symbol.is_c and not any(_are_nested(symbol, each) for each in named))
+            for symbol in (*written, *others)
+        )
 
     def is_aliased(self, node: Node, symbol: Symbol) -> bool:
         """Whether a subtree may reach the variable under another name."""
@@ -182,6 +187,10 @@ class Ordering:
                     yield from filter(
                         None, (sharing.meetings(a, b, pairing, fits) for a, b in pairs)
                     )
+
+
+def _are_nested(first: Symbol, second: Symbol) -> bool:
+    return is_part(first, second) or is_part(second, first)
 
 
 def _directed(loop: LoopRun, direction: str | None, later: Substitution) -> Condition:

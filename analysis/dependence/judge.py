@@ -1,13 +1,14 @@
 """Weighs all that is found in a loop, and gives the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from naraview.analysis.dependence.inputs import Inputs
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.dependence.sharing import examine_other_names, examine_overruns
-from naraview.analysis.dependence.trial import WHOLE_PROGRAM, Findings, Trial
+from naraview.analysis.dependence.trial import Findings, Trial
 from naraview.analysis.dependence.variables import examine
+from naraview.analysis.effects.aliasing import WHOLE_PROGRAM
 from naraview.analysis.effects.program import Effects
 from naraview.analysis.effects.records import Event, LoopRun
 from naraview.analysis.effects.runs import Run, between
@@ -22,6 +23,7 @@ from naraview.frontends import ir
 
 MAX_REASONS = 3
 IN_BOUNDS = "subscripts stay in bounds"
+SIZES_FIT = "sums and products of 64-bit sizes stay below 2**63"
 DUMMIES_APART = "dummy arguments do not overlap"
 
 
@@ -136,8 +138,24 @@ class Judge:
         if any(symbol.dimensions for symbol in loop.modified):
             findings.assumptions.append(IN_BOUNDS)
         routine = run.scope.routine
-        if any(is_dummy_of(routine, root) for root in roots):
+        if loop.node.span.file.language == "c":
+            findings.assumptions += self._bases_in_c(trial)
+        elif any(is_dummy_of(routine, root) for root in roots):
             findings.assumptions.append(DUMMIES_APART)
+
+    def _bases_in_c(self, trial: Trial) -> Iterator[str]:
+        run, loop, aliasing = trial.run, trial.loop, self._overlaps.aliasing
+        roots = run.roots_within(loop.first, loop.last)
+        pointed = [root for root in roots if ir.Trait.POINTEE in root.traits]
+        for written in loop.modified:
+            for root in roots if written.root in pointed else pointed:
+                for symbol in {access.symbol: None for access in trial.accesses(root)}:
+                    yield from filter(
+                        None, aliasing.relation(loop.node.routine, written, symbol)[1:]
+                    )
+        sizes = (s for s in trial.naming.mentioned if ir.Trait.UNSIGNED in s.traits)
+        if any(symbol.element_bytes == 8 for symbol in sizes):
+            yield SIZES_FIT
 
 
 def _may_rest_on_inputs(findings: Findings) -> bool:
@@ -161,7 +179,7 @@ def _examine_control(trial: Trial) -> None:
         findings.obstacles.append(Reason(node.line, "a jump from outside enters the loop"))
     elif node.counter and not loop.index:
         message = "the index is no integer, so its values depend on rounding"
-        findings.doubts.append(Reason(node.line, message))
+        findings.doubts.append(Reason(node.line, loop.doubt or message))
     elif not node.counter:
         is_tested = isinstance(node.statement, ir.Loop) and node.statement.condition
         line = node.line if is_tested or not loop.exits else loop.exits[0][0].line
@@ -197,3 +215,4 @@ def _spell_guards(trial: Trial) -> None:
         named = trial.naming.rewriting.formula(guard)
         assert named is not None
         findings.remedies.append((Remedy("guard", condition=trial.syntax.formula(named)), None))
+    findings.remedies += [(Remedy("guard", condition=text), None) for text in findings.apart]

@@ -1,14 +1,15 @@
 """Expresses values by the variables that hold them where a loop starts."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
 from naraview.analysis.effects.records import LoopRun
 from naraview.analysis.effects.runs import Run
 from naraview.analysis.effects.storage import is_dummy_of, is_global
-from naraview.analysis.symbolic.arithmetic import is_defined, relate
-from naraview.analysis.symbolic.atoms import Term
-from naraview.analysis.symbolic.formulas import Formula, all_of, any_of
+from naraview.analysis.symbolic.arithmetic import at_least, at_most, is_defined, relate
+from naraview.analysis.symbolic.atoms import Hidden, Input, Term
+from naraview.analysis.symbolic.formulas import Condition, Formula, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly, number
 from naraview.analysis.symbolic.substitution import rebuilt
 from naraview.frontends import ir
@@ -112,7 +113,8 @@ class Naming:
         """The values on entry of those that the loop goes by."""
         loop = self.loop
         own = {*loop.modified, *loop.entry.indices} - loop.inductions.keys()
-        given = (s for s in self.mentioned if s not in own and Trait.SYNTHETIC not in s.traits)
+        unseen = Trait.SYNTHETIC | Trait.ADDRESS
+        given = (s for s in self.mentioned if s not in own and not s.traits & unseen)
         return {self.name(symbol): self.value(symbol) for symbol in given}
 
     @cached_property
@@ -125,11 +127,50 @@ class Naming:
         """To names that the loop leaves alone, and that may be evaluated just before it."""
         scope, loop = self._run.scope, self.loop
         unsafe = Trait.OPTIONAL | Trait.SYNTHETIC | Trait.POINTER | Trait.ALLOCATABLE
+        unsafe |= Trait.ADDRESS
         return Rewriting(
-            (self.value(symbol), Name(self.name(symbol)).poly)
+            (self.value(symbol), Name(self._operand(symbol)).poly)
             for symbol in self.visible
+            if not symbol.is_c or self.is_in_scope(symbol)
             if not symbol.traits & unsafe and scope.value(loop.head, symbol) == self.value(symbol)
         )
+
+    def is_in_scope(self, symbol: Symbol) -> bool:
+        """Whether a C variable can be named just before the loop, where others may hide it."""
+        root, node = symbol.root, self.loop.node
+        declared, span = root.declared, node.span
+        if declared and declared.file is span.file and span.start <= declared.start < span.end:
+            return False
+        if root in self._spelled:
+            return True
+        is_around = is_dummy_of(node.routine, root) or is_global(root) or root in self.mentioned
+        namesakes = [s for s, name in self._names.items() if name == root.name and not s.memory]
+        return is_around and namesakes == [root]
+
+    def ranges(self) -> Condition:
+        """What the types of unsigned inputs say of them."""
+        limits: Condition = ()
+        for symbol in self.mentioned if self.loop.node.span.file.language == "c" else ():
+            value = self.value(symbol)
+            if Trait.UNSIGNED in symbol.traits and isinstance(value.atom, Input | Hidden):
+                limits += at_most(value, 256 ** (symbol.element_bytes or 8) - 1).conjuncts
+                limits += at_least(value).conjuncts
+        return limits
+
+    @cached_property
+    def _spelled(self) -> set[Symbol]:
+        expressions = (e for node in self.loop.node.walk() for e in node.expressions)
+        refs = (part for part in ir.subexpressions(*expressions) if isinstance(part, ir.Ref))
+        return {
+            ref.symbol.root
+            for ref in refs
+            if Trait.POINTED_AT not in ref.symbol.root.traits
+            or re.match(rf"\W*{re.escape(ref.symbol.root.name)}\b", ref.span.text)
+        }
+
+    def _operand(self, symbol: Symbol) -> str:
+        """A test must not wrap around."""
+        return "(long)" * (Trait.UNSIGNED in symbol.traits) + self.name(symbol)
 
 
 def _counts(symbol: Symbol) -> bool:

@@ -1,10 +1,12 @@
 """Dummies that a visible call makes overlap, with each other or with a global variable."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
+from operator import itemgetter
 from typing import NamedTuple
 
 from naraview.analysis.dependence.callers import Callers
-from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.pairing import Pairing
 from naraview.analysis.effects.association import is_contiguous
 from naraview.analysis.effects.callees import bind
@@ -14,12 +16,17 @@ from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.sites import CallSite
 from naraview.analysis.effects.storage import bytes_between, is_dummy_of, is_part, may_share
+from naraview.analysis.effects.updates import same_value
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 from naraview.frontends.source import Span
 
-MAX_STEPS = 200
+MAX_STEPS = 100
+MAX_CALLS = 8
+MAX_STATEMENTS = 400
+"""Where two arguments are different parts of one array, so many calls of a routine so large,
+callees included, are searched for an overlap. Past that the language's rule is assumed."""
 Calls = list[tuple[ir.Routine, ir.Call]]
 
 
@@ -31,6 +38,7 @@ class Overlap(NamedTuple):
 class Overlaps:
     def __init__(self, effects: Effects, callers: Callers) -> None:
         self._effects = effects
+        self.aliasing = effects.footprints.aliasing
         self._callers = callers
         self._suspects: dict[ir.Routine, dict[Symbol, dict[Symbol, Calls]]] = {}
         self._found: dict[tuple[ir.Routine, frozenset[Symbol]], Overlap | None] = {}
@@ -77,36 +85,82 @@ class Overlaps:
         key = (routine, frozenset((ours, theirs)))
         if key not in self._found:
             self._found[key] = None  # a recursive call adds nothing
-            for caller, call in self.suspects(routine, ours).get(theirs, ()):
-                for site in self._callers.sites(caller, call):
-                    if overlap := self._at(site, routine, ours, theirs):
-                        self._found[key] = overlap
-                        if not overlap.same_start:
-                            return overlap
+            for overlap in self._overlaps(routine, ours, theirs):
+                self._found[key] = overlap
+                if not overlap.same_start:
+                    break
         return self._found[key]
 
-    def _at(
-        self, site: CallSite, callee: ir.Routine, ours: Symbol, theirs: Symbol
-    ) -> Overlap | None:
-        first, second = (_place(site, callee, root) for root in (ours, theirs))
-        if first is None or second is None:
-            return None
-        is_dense = is_contiguous(first) and is_contiguous(second)
-        if first.symbol is second.symbol and first.starts == second.starts:
-            return Overlap(site.call.span, is_dense or first.subscripts == second.subscripts)
-        caller, roots = site.scope.routine, (first.symbol.root, second.symbol.root)
-        if roots[1] in self.suspects(caller, roots[0]):
-            outer = self.between(caller, *roots)
-            is_whole = all(p.starts == tuple(b.lower for b in p.bounds) for p in (first, second))
-            if outer:
-                return Overlap(outer.call, outer.same_start and is_dense and is_whole)
-        try:
-            meets = _are_shown_to_meet(
-                site, site.through(callee, ours), site.through(callee, theirs)
+    def _overlaps(self, callee: ir.Routine, ours: Symbol, theirs: Symbol) -> Iterator[Overlap]:
+        unequal: list[tuple[int, ir.Routine, ir.Call]] = []
+        for caller, call in self.suspects(callee, ours).get(theirs, ()):
+            universe, actuals = self._effects.footprints.of(caller).universe, bind(call, callee)
+            refs = [actuals.get(root) for root in (ours, theirs)]
+            first, second = (
+                _Start.of(ref) if isinstance(ref, ir.Ref) else _Start(universe.adopt(root))
+                for ref, root in zip(refs, (ours, theirs), strict=True)
             )
-        except WorkLimit:
-            return None
-        return Overlap(site.call.span, same_start=False) if meets else None
+            roots = (first.symbol.root, second.symbol.root)
+            if roots[0] is roots[1] or roots[1] not in self.suspects(caller, roots[0]):
+                differences = first.differences(second)
+                if not differences and first.is_dense and second.is_dense:
+                    yield Overlap(call.span, same_start=first.symbol is second.symbol)
+                else:
+                    unequal.append((max(differences, default=0), caller, call))
+            elif outer := self.between(caller, *roots):
+                is_whole = not (first.subscripts or second.subscripts)
+                yield Overlap(outer.call, outer.same_start and is_whole)
+        unequal.sort(key=itemgetter(0))
+        footprint = self._effects.footprints.of(callee)
+        below = sum([self._effects.footprints.of(r).statements for r in footprint.descendants])
+        is_small = footprint.statements + below <= MAX_STATEMENTS
+        for _, caller, call in unequal[:MAX_CALLS] if is_small else ():
+            for site in self._callers.sites(caller, call):
+                yield from _at(site, callee, ours, theirs)
+
+
+class _Start(NamedTuple):
+    """Where an argument begins, as the source writes it."""
+
+    symbol: Symbol
+    subscripts: tuple[tuple[int, ir.Expr], ...] = ()
+    """Each axis along which it does not begin at the lower bound."""
+    is_dense: bool = True
+
+    @classmethod
+    def of(cls, ref: ir.Ref) -> "_Start":
+        starts = [s.start if isinstance(s, ir.Triplet) else s for s in ref.subscripts]
+        lowers = [dimension.lower for dimension in ref.symbol.dimensions]
+        subscripts = tuple(
+            (axis, start)
+            for axis, (start, lower) in enumerate(zip(starts, lowers, strict=False))
+            if start is not None and not (lower and same_value(start, lower))
+        )
+        is_section = not ref.whole and any(isinstance(s, ir.Triplet) for s in ref.subscripts)
+        return cls(ref.symbol, subscripts, not is_section)
+
+    def differences(self, other: "_Start") -> list[int]:
+        ours, theirs = dict(self.subscripts), dict(other.subscripts)
+        if self.symbol.root is not other.symbol.root:
+            return [0]
+        return [
+            axis
+            for axis in ours.keys() | theirs.keys()
+            if axis not in ours or axis not in theirs or not same_value(ours[axis], theirs[axis])
+        ]
+
+
+def _at(site: CallSite, callee: ir.Routine, ours: Symbol, theirs: Symbol) -> Iterator[Overlap]:
+    first, second = (_place(site, callee, root) for root in (ours, theirs))
+    if first is None or second is None:
+        return
+    is_dense = is_contiguous(first) and is_contiguous(second)
+    if first.symbol is second.symbol and first.starts == second.starts:
+        yield Overlap(site.call.span, is_dense or first.subscripts == second.subscripts)
+        return
+    with suppress(WorkLimit):
+        if _are_shown_to_meet(site, site.through(callee, ours), site.through(callee, theirs)):
+            yield Overlap(site.call.span, same_start=False)
 
 
 def _place(site: CallSite, callee: ir.Routine, root: Symbol) -> Place | None:
@@ -120,7 +174,10 @@ def _are_shown_to_meet(site: CallSite, ours: list[Access], theirs: list[Access])
     """Different parts of one array are taken to be apart, as the language demands, if not."""
     state, solver = site.state, Solver(MAX_STEPS)
     pairing = Pairing(solver, state.condition, len(state.condition), len(state.counts))
-    fits = Columns(solver, state.condition, len(state.counts)).may_fit
+
+    def fits(_: Access) -> bool:
+        return True
+
     for first in ours:
         for second in theirs:
             if not (first.shown and second.shown and (first.write or second.write)):

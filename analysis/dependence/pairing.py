@@ -7,8 +7,9 @@ from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
-from naraview.analysis.effects.extents import in_bounds, offset_of
+from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.effects.records import Access, LoopRun
+from naraview.analysis.effects.rows import as_written
 from naraview.analysis.effects.storage import inherited_rank, is_part, pointer_of
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input, Term
@@ -110,6 +111,13 @@ class Pairing:
     def _by_subscripts(self, source: Access, sink: Access) -> Touch | None:
         pairs = zip(source.subscripts, self.renamed(sink), strict=False)
         differences = [ours - theirs for ours, theirs in pairs]
+        if source.symbol.root.holder and source.symbol.root.name in self.apart:
+            rows = [as_written(source.symbol, source.subscripts)]
+            rows.append(as_written(sink.symbol, self.renamed(sink)))
+            if rows[0] and rows[1]:
+                differences = [
+                    ours - theirs for ours, theirs in zip(rows[0], rows[1], strict=False)
+                ]
         if source.symbol.parent and (pointer := pointer_of(source.symbol)):
             # The pointers of two structures may have one target.
             if any(differences[: inherited_rank(pointer)]) and pointer.name not in self.apart:
@@ -139,7 +147,7 @@ class Pairing:
         if not (ours and theirs and is_plain and _is_element(source) and _is_element(sink)):
             return ANYWHERE
         renamed = self.renamed(sink)
-        shapes = [[b.extent for b in access.bounds[:-1]] for access in (source, sink)]
+        shapes = [[a.bounds[axis].extent for axis in inner_axes(a)] for a in (source, sink)]
         is_alike = ours == theirs and not lead and shapes[0] == shapes[1]
         if is_alike and len(renamed) == len(source.subscripts) and fits(source) and fits(sink):
             parts = zip(source.subscripts, source.bounds, renamed, sink.bounds, strict=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.pairing import Meeting
-from naraview.analysis.dependence.trial import WHOLE_PROGRAM, Trial
+from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.effects.aliasing import WHOLE_PROGRAM
 from naraview.analysis.effects.boxes import coalesced
 from naraview.analysis.effects.cover import Gap, gap_of
 from naraview.analysis.effects.places import whole_place
@@ -27,6 +28,8 @@ from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
 _BARS = {
+    Trait.POINTEE: "it is reached through a pointer",
+    Trait.POINTED_AT: "a pointer leads to it",
     Trait.ASSUMED_SIZE: "its size is not declared",
     Trait.NAMELIST: "it is in a NAMELIST",
     Trait.CRAY_POINTEE: "it is a Cray pointee",

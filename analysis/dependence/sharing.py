@@ -43,8 +43,15 @@ def sharings(
         return next(run.touching(root, first, last), None) is not None
 
     routine, root = run.scope.routine, written.root
-    for alias in run.scope.universe.aliases(written):
-        if is_touched(alias.root):
+    universe = run.scope.universe
+    aliases = universe.aliases(written)
+    for other in dict.fromkeys(alias.root for alias in aliases if alias.is_c):
+        touched = dict.fromkeys(access.symbol for access in run.touching(other, first, last))
+        for alias in (each for each in touched if universe.shares(written, each)):
+            is_aligned = overlaps.aliasing.start_together(routine, written, alias)
+            yield Sharing(written, alias, 0 if is_aligned else bytes_between(written, alias))
+    for alias in aliases:
+        if not alias.is_c and is_touched(alias.root):
             yield Sharing(written, alias, bytes_between(written, alias))
     for other in overlaps.suspects(routine, root) if outlives(root, routine) else ():
         if is_touched(other) and (overlap := overlaps.between(routine, root, other)):
@@ -64,6 +71,10 @@ def examine_other_names(trial: Trial, overlaps: Overlaps, written: Symbol) -> No
         meeting = _best_meeting(trial, sharing)
         if meeting is None:
             continue
+        if not meeting.point and sharing.ours.is_c and _is_guarded(trial, sharing):
+            dependence = dependence_of(meeting, trial.run, trial.naming, trial.pairing, True)
+            findings.dependences += [dependence] * (dependence not in findings.dependences)
+            continue
         findings.dependences.append(dependence_of(meeting, trial.run, trial.naming, trial.pairing))
         ours, theirs = map(trial.naming.name, (sharing.ours, sharing.theirs))
         reasons = findings.notes if meeting.point else findings.doubts
@@ -75,6 +86,11 @@ def examine_other_names(trial: Trial, overlaps: Overlaps, written: Symbol) -> No
             reasons.append(Reason(line, f"{ours} and {theirs} share storage"))
         else:
             reasons.append(doubt_of(meeting, trial.naming))
+
+
+def _is_guarded(trial: Trial, sharing: Sharing) -> bool:
+    ours, theirs = sharing.ours.root, sharing.theirs.root
+    return ours is not theirs and trial.stretches.keep_apart(ours, theirs)
 
 
 def _best_meeting(trial: Trial, sharing: Sharing) -> Meeting | None:
@@ -95,7 +111,7 @@ def _best_meeting(trial: Trial, sharing: Sharing) -> Meeting | None:
 def examine_overruns(trial: Trial, written: list[Symbol]) -> None:
     """Past the end of an array in COMMON lies the next variable."""
     loop = trial.loop
-    placed = [root for root in written if root.placement]
+    placed = [root for root in written if root.placement and not root.is_c]
     for root in trial.run.roots_within(loop.first, loop.last) if placed else ():
         if root.dimensions and root.placement and any(share_block(root, w) for w in placed):
             axis = len(root.dimensions) - 1

@@ -11,6 +11,7 @@ from itertools import pairwise
 from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.pairing import Pairing
+from naraview.analysis.dependence.pointers import Stretches
 from naraview.analysis.dependence.spelling import SYNTAXES
 from naraview.analysis.effects.records import Access, LoopRun
 from naraview.analysis.effects.runs import Run
@@ -27,8 +28,6 @@ from naraview.frontends.ir import Symbol, Type
 MAX_STEPS = 3000
 """Of the solver, for one loop: a few seconds."""
 
-WHOLE_PROGRAM = "the given sources are the whole program"
-
 _RELATIONS: dict[type, tuple[int, int, Relation]] = {
     ast.GtE: (1, 0, ">="),
     ast.Gt: (1, -1, ">="),
@@ -43,6 +42,8 @@ _RELATIONS: dict[type, tuple[int, int, Relation]] = {
 class Findings:
     remedies: list[tuple[Remedy, Symbol | None]] = field(default_factory=list)
     guards: list[Formula] = field(default_factory=list)
+    apart: dict[str, None] = field(default_factory=dict)
+    """Guards, in C, that two pointers' elements do not overlap."""
     dependences: list[Dependence] = field(default_factory=list)
     obstacles: list[Reason] = field(default_factory=list)
     """Order that can be observed."""
@@ -61,6 +62,10 @@ class Findings:
         return bool(self.obstacles) or any(d.witness and not d.removable for d in self.dependences)
 
 
+def _plain(name: str) -> str:
+    return name.replace("%", ".").replace("->", ".").lstrip("*")
+
+
 class Trial:
     def __init__(
         self, run: Run, loop: LoopRun, facts: Sequence[Fact] = (), given: Condition = ()
@@ -73,7 +78,7 @@ class Trial:
         self.syntax = SYNTAXES[loop.node.span.file.language]
         self.solver = Solver(MAX_STEPS)
         self.is_dead = bool(loop.entry.deaths)
-        self.stated: Condition = (*given, *self._apply_facts())
+        self.stated: Condition = (*given, *self._apply_facts(), *self.naming.ranges())
         self.context = loop.entry.condition + self.stated
         self.pairing = self.pairing_under(())
         self._accesses: dict[Symbol, list[Access]] = {}
@@ -82,9 +87,14 @@ class Trial:
     def columns(self) -> Columns:
         return Columns(self.solver, self.context, self.loop.entry.depth)
 
+    @cached_property
+    def stretches(self) -> Stretches:
+        return Stretches(self)
+
     def pairing_under(self, guard: Condition) -> Pairing:
         pairing = Pairing.carried_by(self.loop, self.solver, self.context + guard)
         pairing.apart = {s.name for f in self.facts for s in self._alone(f)}
+        pairing.apart |= {n for f in self.facts if f.kind == "noalias" for n in f.names}
         return pairing
 
     def accesses(self, root: Symbol) -> list[Access]:
@@ -100,6 +110,9 @@ class Trial:
         for fact in self.facts:
             named = [self.find(name) for name in fact.names if fact.kind == "noalias"]
             hits = [any(n in (s, s.root) for n in named) for s in (ours, theirs)]
+            if ours.is_c and fact.kind == "noalias":  # a pointer, its rows and theirs share a name
+                given = {_plain(name) for name in fact.names}
+                hits = [bool(given & {_plain(s.name), _plain(s.root.name)}) for s in (ours, theirs)]
             if all(hits) or (len(named) == 1 and any(hits)):
                 return True
         return False
@@ -109,7 +122,7 @@ class Trial:
 
     def find(self, name: str) -> Symbol | None:
         def plain(text: str) -> str:
-            text = text.replace("%", ".").replace("->", ".")
+            text = _plain(text)
             return text if self.loop.node.span.file.language == "c" else text.lower()
 
         roots = self.run.names

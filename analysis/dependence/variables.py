@@ -19,20 +19,30 @@ MAX_VAGUE = 6
 
 
 def examine(trial: Trial, liveness: Liveness, root: Symbol) -> None:
-    accesses = trial.accesses(root)
+    for accesses in trial.stretches.split(root) if root.holder else [trial.accesses(root)]:
+        _examine(trial, liveness, root, accesses)
+
+
+def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Access]) -> None:
     conflicts, findings = Conflicts(trial, accesses), trial.findings
     if not conflicts.all_writes or is_block_local(trial, root):
         return
     is_index = all(write.sets_index for write in conflicts.writes)
     if is_index and not conflicts.reads and not liveness.after_loop(trial.run, trial.loop, root):
         return
-    carried = conflicts.first(trial.pairing, trial.columns.fit)
+    columns = trial.columns
+    carried = conflicts.first(trial.pairing, columns.may_fit)
+    if carried is None and any(a.spills and not columns.fit(a) for a in accesses):
+        if (guard := conflicts.guard(is_apart=True)) is not None:
+            findings.guards += guard
+            return
+        carried = conflicts.first(trial.pairing, columns.fit)
     if carried is None:
         if is_index and liveness.after_loop(trial.run, trial.loop, root):  # it is private anyway
             findings.remedies.append((Remedy("lastprivate", trial.naming.name(root)), root))
         return
     remedies: list[Remedy] = []
-    if (guard := conflicts.guard()) is not None:
+    if (guard := conflicts.guard(is_apart=False)) is not None:
         findings.guards += guard
     elif remedy := _reduction(trial, root, accesses) or _induction(trial, root, accesses):
         remedies = [remedy]
@@ -56,7 +66,8 @@ def _is_plain(trial: Trial, root: Symbol, accesses: list[Access]) -> bool:
     """Whether a clause that names it would cover every access."""
     if any(access.by_callee or access.symbol is not root for access in accesses):
         return False
-    return root.traits & ~Trait.TARGET in _REDUCIBLE or not bar_to_copies(trial, root, accesses)
+    plain = Trait.TARGET | Trait.UNSIGNED | Trait.RESTRICT | Trait.POINTEE * (not root.holder)
+    return root.traits & ~plain in _REDUCIBLE or not bar_to_copies(trial, root, accesses)
 
 
 _REDUCIBLE = (Trait.ASSUMED_SIZE, Trait.ASSUMED_SIZE | Trait.INTENT_IN | Trait.INTENT_OUT)

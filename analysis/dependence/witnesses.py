@@ -3,6 +3,7 @@
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.pairing import Meeting, Pairing
 from naraview.analysis.effects.records import Access
+from naraview.analysis.effects.rows import as_written
 from naraview.analysis.effects.runs import Run
 from naraview.analysis.effects.storage import OUTSIDE, is_shape, pointer_of
 from naraview.analysis.symbolic.atoms import Hidden, Input, Term
@@ -36,7 +37,8 @@ def dependence_of(
         later = _indices(sink, run, naming, point, pairing.later)
         inputs = naming.inputs.items()
         values = {name: point.value(value) for name, value in inputs if value.depends_on(relevant)}
-        witness = Witness(values, indices, later, tuple(map(point.value, source.subscripts)))
+        element = as_written(source.symbol, source.subscripts) or source.subscripts
+        witness = Witness(values, indices, later, tuple(map(point.value, element)))
         distance = point.value(pairing.gap.poly) + 1 if pairing.gap else None
     variable, kind = _variable(source, naming), kind_of(source, sink)
     return Dependence(variable, kind, _site(source), _site(sink), distance, witness, removable)
@@ -68,6 +70,10 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
     if source.symbol is not sink.symbol and source.symbol.root is not sink.symbol.root:
         fact = f"noalias({name}, {other})"
         return Reason(line, f"{name} and {other} may share storage; if not, --assume '{fact}'")
+    rows = [as_written(access.symbol, access.subscripts) for access in (source, sink)]
+    if cause is not None and rows[0] not in (None, source.subscripts) and rows[1]:
+        name = source.symbol.root.name
+        return Reason(line, f"two rows of {name} may overlap; if not, --assume 'noalias({name})'")
     if cause is not None:
         return Reason(
             line, f"which element of {name} is touched depends on {_cause(cause, naming)}"

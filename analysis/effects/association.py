@@ -49,7 +49,8 @@ def onwards(place: Place) -> Place:
         return place
     subscripts = list(whole_place(place.symbol, place.bounds, place.span).subscripts)
     subscripts[: inherited_rank(place.symbol)] = place.subscripts[: inherited_rank(place.symbol)]
-    subscripts[axes[-1]] = Range(place.starts[axes[-1]], None)
+    if not place.symbol.is_c:
+        subscripts[axes[-1]] = Range(place.starts[axes[-1]], None)
     return place._replace(subscripts=tuple(subscripts), partial=False)
 
 

@@ -11,8 +11,8 @@ from naraview.analysis.effects.callees import bind, entries_of, entry_for
 from naraview.analysis.effects.extents import storage_axes
 from naraview.analysis.effects.places import Place
 from naraview.analysis.effects.reader import Reader
-from naraview.analysis.effects.records import Access, Bounds, Event
-from naraview.analysis.effects.scope import NEVER, hidden
+from naraview.analysis.effects.records import Access, Bounds, Event, State
+from naraview.analysis.effects.scope import ENTRANCE, NEVER, hidden
 from naraview.analysis.effects.storage import can_reshape, is_dummy_of, rebase
 from naraview.analysis.symbolic.arithmetic import at_least, floor
 from naraview.analysis.symbolic.atoms import Count, Hidden, Input, is_tracked, term
@@ -106,7 +106,12 @@ class Binding:
         is_text = dummy.type is ir.Type.CHARACTER
         own, bounds = access.subscripts[:rank], access.bounds[:rank]
         element = None
-        if rank and len(own) == rank and is_alike and not place.partial:
+        is_single = dummy.is_c and rank and not storage_axes(place.symbol)
+        if place.vague or (is_single and (any(own) or not is_alike)):
+            return self._anywhere_in(access, place)
+        if is_single:
+            element = association.Element(place.starts)
+        elif rank and len(own) == rank and is_alike and not place.partial:
             element = association.element_of(place, dummy, own, bounds)
         elif rank == 1 == len(own) and sizes[0] and sizes[1] and not (is_text or place.partial):
             # A complex array seen as a real one, or the other way round.
@@ -132,12 +137,27 @@ class Binding:
         access.symbol = rebase(access.symbol, place.symbol)
         access.subscripts = element.subscripts + access.subscripts[rank:]
         access.bounds = place.bounds + access.bounds[rank:]
-        access.spills |= element.spills
+        access.spills |= element.spills or place.spills
         access.sure &= not place.partial
         access.span = place.span
         access.update = access.update if is_alike else None
         access.by_callee = False
         return access
+
+    def _anywhere_in(self, access: Access, place: Place) -> Access:
+        """A C pointer that is seen as another type, or runs past a member, may reach any part."""
+        root = place.symbol.root
+        return replace(
+            access,
+            symbol=root,
+            subscripts=tuple(hidden(self._state, root.name) for _ in root.dimensions),
+            bounds=place.bounds[: len(root.dimensions)],
+            span=place.span,
+            sure=False,
+            shown=False,
+            update=None,
+            by_callee=False,
+        )
 
     def _learn(self, atoms: Iterable[Atom]) -> None:
         inward = self._inward
@@ -152,7 +172,7 @@ class Binding:
             value = self._input(atom)
             return hidden(self._state, atom.symbol.name) if value is None else value
         assert isinstance(atom, Hidden)
-        if atom is self._site.effects.run(self._callee).entrance:
+        if atom is ENTRANCE:
             entry = entry_for(self._site.call, self._callee)
             return number(entries_of(self._callee).index(entry) + 1 if entry else 0)
         return hidden(self._state, atom.origin, atom.line)
@@ -191,6 +211,8 @@ class Binding:
         return value if dummy.type is actual.type is not ir.Type.CHARACTER else None
 
     def _contents(self, symbol: Symbol, place: Place) -> Poly | None:
+        if place.vague or (symbol.root.is_c and symbol.root.dimensions and not place.subscripts):
+            return None
         dummy, own = symbol.root, rebase(symbol, place.symbol)
         if place.partial or (not dummy.dimensions and place.ranges):
             return None
@@ -231,7 +253,7 @@ class Binding:
             return (section.start if end == "lower" else section.stop) if is_own_bound else None
         if section.last is None or end == "lower":
             return None
-        theirs = self._site.effects.run(self._callee).scope.declared_bounds[dummy]
+        theirs = Reader(self._site.effects.run(self._callee).scope, State()).bounds(dummy)
         return self.poly(theirs[axis].lower) + section.last
 
 

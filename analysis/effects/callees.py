@@ -21,14 +21,14 @@ class Stranger(NamedTuple):
 
 class Callees:
     def __init__(self, project: Project, models: Models) -> None:
-        self._project = project
+        self.project = project
         self._models = models
         self._reached: dict[ir.Call, tuple[ir.Routine, ...]] = {}
 
     def of(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
         """Empty if any routine that it may reach is unseen."""
         if call not in self._reached:
-            found = [self._project.definitions(key, caller) for key in call.targets]
+            found = [self.project.definitions(key, caller) for key in call.targets]
             if all(found):
                 self._reached[call] = tuple(dict.fromkeys(r for some in found for r in some))
             else:

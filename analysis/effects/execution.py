@@ -13,8 +13,9 @@ from naraview.analysis.effects.footprints import Footprint, assigned_by
 from naraview.analysis.effects.places import Range
 from naraview.analysis.effects.recorder import Recorder
 from naraview.analysis.effects.records import Access, Induction, LoopRun, State
+from naraview.analysis.effects.retesting import doubt_on_counter
 from naraview.analysis.effects.runs import Run, between, by_order
-from naraview.analysis.effects.scope import DEAD, Scope, hidden_test
+from naraview.analysis.effects.scope import DEAD, ENTRANCE, Scope, hidden_test
 from naraview.analysis.effects.updates import updates_in
 from naraview.analysis.htg import Edge, End, Kind, Node
 from naraview.analysis.symbolic.arithmetic import at_least, equal, maximum
@@ -46,7 +47,7 @@ def run_routine(effects: Effects, root: Node) -> Run:
     if entries := entries_of(routine):
         for entry in root.entries:
             rank = next((n for n, each in enumerate(entries, 1) if each is entry.statement), 0)
-            starts[entry] = recorder.state.fork((equal(run.entrance.poly, rank),))
+            starts[entry] = recorder.state.fork((equal(ENTRANCE.poly, rank),))
     leaving = _Walk(recorder).level(root, recorder.state.fork(), starts)
     run.exit = _next_state(run.scope, leaving) if root.children else recorder.state
     run.orders[root] = range(recorder.order + 1)
@@ -90,6 +91,7 @@ class _Walk:
         self._run = recorder.run
         self._scope = recorder.scope
         self._modified: dict[Node, list[Symbol]] = {}
+        self._doubts: dict[Node, str] = {}
 
     def level(self, level: Node, start: State, entries: dict[Node, State]) -> Leaving:
         recorder = self._recorder
@@ -131,9 +133,10 @@ class _Walk:
     def _loop(self, node: Node) -> list[tuple[Edge, State]]:
         recorder, counter = self._recorder, node.counter
         span = recorder.range(counter) if counter else None
+        doubt = self._doubt_on_counter(node)
         if counter:
             recorder.note_index(counter.index.symbol, counter.index.span)
-            if counter.index.type is not ir.Type.INTEGER or node.entered_by_jump:
+            if counter.index.type is not ir.Type.INTEGER or node.entered_by_jump or doubt:
                 span = None
         entry = recorder.state
         count, value, limits = span.counted() if span else _uncounted()
@@ -144,7 +147,7 @@ class _Walk:
         if leaves_early or not span:
             head.condition += (any_of([equal(count.poly), hidden_test(head)]),)
         index = counter.index.symbol if counter and span else None
-        loop = LoopRun(node, count, entry, head, index, self._modified_by(node), {})
+        loop = LoopRun(node, count, entry, head, index, self._modified_by(node), {}, doubt=doubt)
         if index:
             self._scope.store(head, index, value)
             head.values[index] = value
@@ -165,11 +168,24 @@ class _Walk:
         recorder.state, recorder.node = head.fork(), node
         if node.counter:
             recorder.note_index(node.counter.index.symbol, node.counter.index.span)
+            for bound in node.expressions[2:] if self._doubt_on_counter(node) else ():
+                recorder.visit(bound)
         elif isinstance(node.statement, ir.Loop) and node.statement.condition:
             test = recorder.test(node.statement.condition)
             recorder.state = _taking(recorder.state, test)
         starts = zip(node.entries, _any_one(recorder.state, len(node.entries)), strict=True)
         return self.level(node, head, dict(starts))
+
+    def _doubt_on_counter(self, loop: Node) -> str:
+        if not (isinstance(loop.statement, ir.Loop) and loop.statement.retested):
+            return ""
+        if loop not in self._doubts:
+            written = {
+                symbol: None for child in loop.children for symbol in self._modified_by(child)
+            }
+            effects = self._recorder.effects
+            self._doubts[loop] = doubt_on_counter(loop.statement, written, self._scope, effects)
+        return self._doubts[loop]
 
     def _modified_by(self, loop: Node) -> list[Symbol]:
         if loop not in self._modified:

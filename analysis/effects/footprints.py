@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from naraview.analysis.effects.aliasing import Aliasing
 from naraview.analysis.effects.callees import Callees, bind
 from naraview.analysis.effects.storage import (
     EVERYTHING,
@@ -90,7 +91,7 @@ def assigned_by(statement: ir.Statement | None) -> Iterator[Symbol]:
                 yield from (target.symbol, shape_of(target.symbol))
             yield from (ref.symbol for ref in statement.writes)
         case ir.Declare():
-            yield from statement.symbols
+            yield from (each for each in statement.symbols if Trait.POINTEE not in each.traits)
         case ir.Opaque():
             yield EVERYTHING
 
@@ -106,6 +107,7 @@ def _is_eventful(statement: ir.Statement) -> bool:
 class Footprints:
     def __init__(self, callees: Callees) -> None:
         self.callees = callees
+        self.aliasing = Aliasing(callees)
         self._known: dict[ir.Routine, Footprint] = {}
 
     def of(self, routine: ir.Routine) -> Footprint:
@@ -132,7 +134,9 @@ class Footprints:
             if following is None:
                 order.append(path.popitem()[0])
             elif following not in self._known:
-                self._known[following] = Footprint(Universe(following))
+                self._known[following] = Footprint(
+                    Universe(following, self.aliasing.test(following))
+                )
                 path[following] = iter(self.callees.called_by(following))
             else:
                 recursive |= following in path
@@ -171,7 +175,7 @@ class Footprints:
         footprint = self._known[routine]
         universe = footprint.universe
         footprint.writes |= dict.fromkeys(s for s in written if outlives(s, routine))
-        if universe.has_pointers():
+        if universe.has_pointers() and routine.span.file.language != "c":
             # A write through one name changes whatever the caller knows by another.
             for symbol in written:
                 changed = [a for a in universe.aliases(symbol) if is_dummy_of(routine, a)]
@@ -209,8 +213,16 @@ class Footprints:
                 if not is_dummy_of(callee, symbol):
                     written.append(universe.adopt(symbol))
                 elif isinstance(actual := actuals.get(symbol.root), ir.Ref):
-                    written.append(rebase(symbol, actual.symbol))
+                    written.append(_bound(symbol, actual))
         return written
+
+
+def _bound(written: Symbol, actual: ir.Ref) -> Symbol:
+    """A C array parameter may run on past the one member that it was given."""
+    given = actual.symbol
+    is_member = given.parent and len(given.dimensions) == len(given.parent.dimensions)
+    is_loose = actual.vague or (is_member and written.root.is_c and written.root.dimensions)
+    return given.root if is_loose else rebase(written, given)
 
 
 def may_be_reshaped(actual: ir.Ref, call: ir.Call) -> bool:

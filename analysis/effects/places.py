@@ -6,9 +6,11 @@ from naraview.analysis.effects.records import Bounds
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, quotient
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Condition, all_of, any_of
-from naraview.analysis.symbolic.polynomials import ONE, Poly
+from naraview.analysis.symbolic.polynomials import ONE, Poly, number
 from naraview.frontends.ir import Symbol
 from naraview.frontends.source import Span
+
+_FAR_BACK = number(-(2**62))
 
 
 class Range(NamedTuple):
@@ -46,6 +48,8 @@ class Place(NamedTuple):
     span: Span
     partial: bool = False
     """Only some bytes of each element."""
+    spills: bool = False
+    vague: bool = False
 
     @property
     def ranges(self) -> list[Range]:
@@ -74,5 +78,7 @@ def whole_place(symbol: Symbol, bounds: tuple[Bounds, ...], span: Span) -> Place
 
 
 def trusted(bounds: Bounds) -> Bounds:
-    """Old code declares `A(1)` for an array of any size."""
+    """Old code declares `A(1)` for an array of any size. A C pointer may look backwards."""
+    if bounds.upper is None and not bounds.lower:
+        return Bounds(_FAR_BACK, None)
     return Bounds(bounds.lower, None) if bounds.upper == bounds.lower else bounds

@@ -14,6 +14,7 @@ from naraview.analysis.effects.storage import (
     inherited_rank,
     shape_of,
 )
+from naraview.analysis.effects.wrapping import wrapped
 from naraview.analysis.symbolic import arithmetic
 from naraview.analysis.symbolic.arithmetic import flag, maximum, truth
 from naraview.analysis.symbolic.atoms import Term, is_tracked, term
@@ -33,6 +34,7 @@ _COMPARISONS: dict[str, Callable[[Poly, Poly], Formula]] = {
     "<": lambda left, right: arithmetic.at_most(left, right - 1),
     ">": lambda left, right: arithmetic.at_least(left, right + 1),
 }
+_OF_C = frozenset(("unknown", "row", "wrap", "borrow"))
 _INQUIRIES = frozenset(
     """allocated associated bit_size digits epsilon huge is_contiguous kind lbound len maxexponent
     minexponent new_line precision present radix range rank shape size sizeof storage_size tiny
@@ -160,6 +162,8 @@ class Reader:
 
     def _intrinsic(self, call: ir.Intrinsic) -> Poly:
         name, arguments = call.name, call.arguments
+        if name in _OF_C:
+            return self._of_c(call, [self.value(argument) for argument in arguments])
         if name in _INQUIRIES and arguments and isinstance(arguments[0], ir.Ref):
             return self._inquire(call, arguments[0])
         certain, self.certain = self.certain, self.certain and name != "merge"
@@ -177,6 +181,11 @@ class Reader:
         if name == "construct" or call.type is Type.DERIVED:
             return hidden(self.state, "an array value")
         return term(("function", name, call.keywords), *values)
+
+    def _of_c(self, call: ir.Intrinsic, values: list[Poly]) -> Poly:
+        if call.name == "unknown":
+            return hidden(self.state, " ".join(call.span.text.split())[:40], call.span.line)
+        return ZERO if call.name == "row" else wrapped(self.state.condition, *values)
 
     def _inquire(self, call: ir.Intrinsic, subject: ir.Ref) -> Poly:
         """These look at a variable's shape or kind, never at its elements."""
@@ -228,14 +237,14 @@ class Reader:
             self.visit(expression)
         symbol, partial = ref.symbol, ref.part is not None
         if not ref.subscripts:
-            return Place(symbol, (), (), ref.span, partial)
+            return Place(symbol, (), (), ref.span, partial, vague=ref.vague)
         given = [None if isinstance(s, ir.Triplet) else self.integer(s) for s in ref.subscripts]
         bounds = self.bounds(symbol, given)
         subscripts = [
             self._section(written, bound) if isinstance(written, ir.Triplet) else value or ZERO
             for written, value, bound in zip(ref.subscripts, given, bounds, strict=True)
         ]
-        return Place(symbol, tuple(subscripts), bounds, ref.span, partial)
+        return Place(symbol, tuple(subscripts), bounds, ref.span, partial, ref.spills, ref.vague)
 
     def _section(self, triplet: ir.Triplet, bounds: Bounds) -> Range:
         return Range(

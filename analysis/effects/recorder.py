@@ -59,9 +59,9 @@ class Recorder(Reader):
             self.order,
             self.node,
             place.span,
-            sure and not place.partial,
-            shown,
-            False,
+            sure and not (place.partial or place.vague),
+            shown and not place.vague,
+            place.spills,
             update,
         )
         self.run.accesses.setdefault(symbol.root, []).append(access)
@@ -187,7 +187,7 @@ class Recorder(Reader):
         for symbol in statement.symbols:
             if not symbol.traits & (Trait.ALLOCATABLE | Trait.POINTER):
                 self.scope.declared_bounds[symbol] = Reader(self.scope, self.state).declared(symbol)
-            if not pointer_of(symbol):
+            if not pointer_of(symbol) and Trait.POINTEE not in symbol.traits:
                 self.write(Place(symbol, (), (), statement.span))
 
     def call(self, call: ir.Call) -> Poly:

@@ -117,3 +117,5 @@ class LoopRun:
     """The body's accesses have orders from `first` up to, but without, this."""
     exits: list[tuple[Node, State]] = field(default_factory=list)
     """The children from which control leaves early."""
+    doubt: str = ""
+    """Why its counter may not hold."""

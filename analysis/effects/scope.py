@@ -26,6 +26,8 @@ def hidden_test(state: State) -> Formula:
 NEVER = Hidden("a constant test", 0)
 DEAD = truth(NEVER.poly)
 """The condition of code that cannot run. Its loops are judged as if it could."""
+ENTRANCE = Hidden("the entry point", 0)
+"""Counts through the ENTRY statements; 0 for the routine's own start."""
 
 
 class Scope:
@@ -61,7 +63,7 @@ class Scope:
     def load(self, state: State, symbol: Symbol, subscripts: tuple[Poly, ...]) -> Poly:
         if symbol in self.unfollowed or (symbol.traits and Trait.VOLATILE in symbol.traits):
             return hidden(state, symbol.name)
-        if symbol.parent and pointer_of(symbol) and symbol not in self._watched:
+        if symbol.parent and symbol not in self._watched and (pointer_of(symbol) or symbol.is_c):
             return hidden(state, symbol.name)
         contents = self.value(state, symbol)
         return term("element", contents, *subscripts) if subscripts else contents
@@ -71,6 +73,8 @@ class Scope:
         if symbol in state.indices:  # the language forbids it, and the verdict reports it
             return
         for alias in self.universe.aliases(symbol):
+            if alias.type is Type.DERIVED and alias.is_c:  # its members are aliases by themselves
+                continue
             if alias not in state.indices and alias not in self.unfollowed:
                 self._set(state, alias, hidden(state, alias.name, line))
         if symbol in self.unfollowed:

@@ -1,6 +1,6 @@
 """Which names may stand for the same storage."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -66,7 +66,7 @@ def rebase(symbol: Symbol, root: Symbol) -> Symbol:
     if is_shape(symbol):
         return shape_of(parent)
     name = symbol.name[len(symbol.parent.name) :]
-    key = name.lstrip("%.")
+    key = name.lstrip("%.->")
     if key not in parent.components:
         parent.components[key] = replace(
             symbol,
@@ -186,8 +186,10 @@ _REACHABLE = Trait.POINTER | Trait.TARGET | Trait.HOLDS_POINTERS | Trait.UNSEEN
 class Universe:
     """The variables that one routine can touch, itself or through its callees."""
 
-    def __init__(self, routine: ir.Routine) -> None:
+    def __init__(self, routine: ir.Routine, shares: Callable[[Symbol, Symbol], bool]) -> None:
+        """`shares` is `may_share`, with what the whole project tells of C's pointers."""
         self._routine = routine
+        self.shares = shares
         self.roots: dict[Symbol, None] = {}
         self._by_layout: dict[object, Symbol] = {}
         self._adopted: dict[Symbol, Symbol] = {}
@@ -215,7 +217,7 @@ class Universe:
         """Drop what was worked out before some variable or component became known."""
         self._aliases.clear()
         self._neighbours.clear()
-        for name in ("_reachable", "_far_reaching", "_blocks"):
+        for name in ("_reachable", "_far_reaching", "_blocks", "_pointees"):
             vars(self).pop(name, None)
 
     def has_pointers(self) -> bool:
@@ -224,13 +226,15 @@ class Universe:
     def neighbours(self, root: Symbol) -> list[Symbol]:
         """The other variables that some part of this one may share storage with."""
         if root not in self._neighbours:
-            if root is EVERYTHING or Trait.CRAY_POINTEE in root.traits:
+            if root is EVERYTHING or root.traits & (Trait.CRAY_POINTEE | Trait.POINTEE):
                 near: Iterable[Symbol] = self.roots
             elif root is OUTSIDE or root.traits & _REACHABLE:
                 near = [*self._reachable, *filter(is_global, self.roots), *self._far_reaching]
             else:
                 block = self._blocks.get(root.placement.block, []) if root.placement else []
                 near = [other for other in (*block, *self._far_reaching) if may_share(root, other)]
+            if root.traits or root.placement or root is OUTSIDE:
+                near = [*near, *self._pointees]
             self._neighbours[root] = [other for other in dict.fromkeys(near) if other is not root]
         return self._neighbours[root]
 
@@ -238,7 +242,7 @@ class Universe:
         """What a write to `symbol` may change besides."""
         if symbol not in self._aliases:
             near = [symbol.root, *self.neighbours(symbol.root)]
-            found = [other for root in near for other in family(root) if may_share(symbol, other)]
+            found = [other for root in near for other in family(root) if self.shares(symbol, other)]
             if symbol is OUTSIDE and self._routine.recursive:
                 found += [root for root in self.roots if root.storage is Storage.SAVED]
             self._aliases[symbol] = found
@@ -247,6 +251,10 @@ class Universe:
     @cached_property
     def _reachable(self) -> list[Symbol]:
         return [root for root in self.roots if root.traits & _REACHABLE]
+
+    @cached_property
+    def _pointees(self) -> list[Symbol]:
+        return [root for root in self.roots if Trait.POINTEE in root.traits]
 
     @cached_property
     def _far_reaching(self) -> list[Symbol]:

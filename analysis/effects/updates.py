@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from naraview.frontends import ir
-from naraview.frontends.ir import Type
+from naraview.frontends.ir import Trait, Type
 
 _OPERAND_TYPES = {
     **dict.fromkeys(("+", "*"), (Type.INTEGER, Type.REAL, Type.COMPLEX)),
     **dict.fromkeys(("max", "min"), (Type.INTEGER, Type.REAL)),
-    **dict.fromkeys(("and", "or", "eqv", "neqv"), (Type.LOGICAL,)),
+    **dict.fromkeys(("and", "or", "eqv", "neqv"), (Type.LOGICAL, Type.INTEGER)),
     **dict.fromkeys(("iand", "ior", "ieor"), (Type.INTEGER,)),
 }
 
@@ -24,6 +24,11 @@ def updates_in(statement: ir.Statement) -> dict[ir.Ref, str]:
 
 def _accumulation(statement: ir.Assign) -> dict[ir.Ref, str]:
     target, value = statement.target, statement.value
+    if isinstance(value, ir.Intrinsic) and value.name in ("wrap", "borrow"):
+        # Sums and products wrap around alike in any order.
+        value = value.arguments[0] if _operator(value.arguments[0]) in ("+", "*") else value
+    if Trait.ADDRESS in target.symbol.traits:
+        return {}
     if target.part is not None or value.type is not target.type:
         return {}
     if isinstance(value, ir.Constant) and value.type is Type.LOGICAL:

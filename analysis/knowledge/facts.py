@@ -18,7 +18,7 @@ _FORMS = (
     "or f(x, n) reads n writes x(1:n)"
 )
 _SCOPED = re.compile(r"in\s+([\w$]+)\s*:\s*(.*)", re.IGNORECASE | re.DOTALL)
-_NAMED = re.compile(r"(noalias|unique|pure)\s*\(([\w\s,%.$]+)\)", re.IGNORECASE)
+_NAMED = re.compile(r"(noalias|unique|pure)\s*\(([\w\s,%.$>-]+)\)", re.IGNORECASE)
 _SPELLINGS = {
     ".lt.": "<",
     ".le.": "<=",
@@ -32,7 +32,8 @@ _SPELLINGS = {
     "&&": " and ",
     "||": " or ",
     "->": ".",
-    "%": ".", ".not.": " not ",
+    "%": ".",
+    ".not.": " not ",
 }
 _SYNTAX = (
     *(ast.Compare, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Name, ast.Attribute, ast.Constant),

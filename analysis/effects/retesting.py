@@ -1,0 +1,45 @@
+"""C tests a loop's bound before each iteration, so its counter holds only while that stays put."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from naraview.analysis.effects.scope import Scope
+from naraview.analysis.effects.storage import is_part
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+
+if TYPE_CHECKING:
+    from naraview.analysis.effects.program import Effects
+
+
+def doubt_on_counter(
+    loop: ir.Loop, written: Iterable[Symbol], scope: Scope, effects: Effects
+) -> str:
+    """Empty if the counter holds. `written` is all that the body may write."""
+    counter = loop.counter
+    if loop.doubt or counter is None:
+        return loop.doubt
+    used = [counter.index.symbol]
+    for part in ir.subexpressions(counter.stop, *filter(None, [counter.step])):
+        if isinstance(part, ir.Ref):
+            used.append(part.symbol)
+        elif isinstance(part, ir.Call):
+            callees = effects.callees.of(part, scope.routine)
+            footprints = [effects.footprints.of(callee) for callee in callees]
+            if not callees or any(each.writes or each.eventful for each in footprints):
+                return f"the loop's test calls {part.name}, which may answer differently each time"
+            used += [scope.universe.adopt(root) for each in footprints for root in each.shared]
+    for symbol in dict.fromkeys(used):
+        if Trait.VOLATILE in symbol.traits:
+            return f"the loop's test reads {symbol.name}, which is volatile"
+        for other in written:
+            if is_part(symbol, other) or is_part(other, symbol):
+                return f"the body may change {symbol.name}, which the loop's test reads"
+            if scope.universe.shares(symbol, other):
+                return (
+                    f"writing {other.name} may change {symbol.name}, which the loop's test reads; "
+                    "if it does not, test a local copy"
+                )
+    return ""
