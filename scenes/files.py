@@ -63,7 +63,7 @@ def load_scene(path: str | PathLike[str]) -> Figure:
         raise NaraViewError(f"{path} is not a scene file: it needs a version and layers")
     if data["version"] != VERSION:
         raise NaraViewError(
-            f"{path} is a scene of version {data['version']}, and this NaraView reads version "
+            f"{path} is a scene of version {data['version']!r}, and this NaraView reads version "
             f"{VERSION}: upgrade NaraView"
         )
     try:

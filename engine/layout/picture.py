@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from naraview.engine.layout import chrome, notes, writing
 from naraview.engine.layout.chrome import Block
 from naraview.engine.layout.extents import Box, outline, text_height
@@ -219,9 +221,10 @@ def _bands(panel: Panel) -> list[Mark]:
     frame, cell, style = panel.frame, panel.cell, panel.style
     if style.transparent or (panel.camera.zoom <= 1 and panel.camera.focus is None):
         return []
-    down = panel.projection.pixels(outline(replace(panel.scene, bounds=None)))[:, 1]
-    bands = [cell._replace(bottom=frame.top)] if down.min() < frame.top - style.font else []
-    bands += [cell._replace(top=frame.bottom)] if down.max() > frame.bottom + style.font else []
+    points = [outline(replace(panel.scene, bounds=None)), *(axis.ends for axis in panel.axes)]
+    down = panel.projection.pixels(np.concatenate(points))[:, 1]
+    bands = [cell._replace(bottom=frame.top)] if down.min() < frame.top else []
+    bands += [cell._replace(top=frame.bottom)] if down.max() > frame.bottom else []
     return [
         Patch(band.corners(), style.background(band.centre[1] / panel.page.height), 0.9)
         for band in bands

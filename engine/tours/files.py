@@ -61,13 +61,14 @@ def append_step(
 
 def _script(path: Path, text: str, scene_keys: Mapping[str, Reader]) -> Script:
     data = _parse(path, text)
-    if (version := data.pop("version", VERSION)) != VERSION:
+    if type(version := data.get("version")) is int and version > VERSION:
         raise NaraViewError(
             f"{path} is a tour of version {version}, and this NaraView reads version {VERSION}: "
             "upgrade NaraView"
         )
     lines = text.split("\n")
     readers: dict[str, Reader] = {
+        "version": steps.integer(VERSION),
         "size": _size,
         "fps": steps.frame_rate,
         "theme": lambda name: theme_named(steps.text(name)).name,
@@ -77,6 +78,7 @@ def _script(path: Path, text: str, scene_keys: Mapping[str, Reader]) -> Script:
     }
     with _placed(path, lines, 0):
         settings = read_table(data, readers)
+    settings.pop("version", None)
     if "file" not in settings.get("scene", {}):
         raise NaraViewError(f"{path}: a tour starts with a [scene] table that names a file")
     headers = [n for n, line in enumerate(lines) if re.match(r"\s*\[\[\s*step\s*]]", line)]

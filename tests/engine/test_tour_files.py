@@ -106,6 +106,7 @@ def test_a_file_as_windows_saves_it_reads_the_same(path):
         ("n = 6", "n = 6.5", ":8: scene: values: n: expected a whole number"),
         ("fps = 2", "fps = 2000", ":3: fps: expected a number from 1 to 120"),
         ("version = 1", "version = 2", "version 2.*upgrade"),
+        ("version = 1", 'version = "1"', ":1: version: expected a whole number"),
         ("elim.f", "gone.f", r":5: .*gone\.f"),
         ("line 6", "line 66", r":10: .*did you mean 'line 6'\?"),
         ("expand(m)", "expand(q)", r":15: .*\bq\b"),

@@ -108,6 +108,14 @@ def test_nothing_is_clipped_and_no_words_overlap(figure, size, azimuth, elevatio
             assert all(panel.cell.contains(*pixel) for pixel in panel.projection.pixels(corners))
 
 
+def test_an_axis_that_a_close_view_pushes_under_the_legend_is_veiled():
+    dots = layers.boxes([(0, 9, 0), (9, 0, 0)], 1, "read")  # the axes pass far below them
+    scene = replace(tower(), layers={"dots": dots}, camera=Camera(-45, 60, 1, (9, 9, 0)))
+    picture = Viewer(scene, size=(600, 600)).picture()
+    veil = picture.marks[0]
+    assert (veil.points[:, 1].min(), veil.opacity) == (picture.panels[0].frame.bottom, 0.9)
+
+
 def test_an_empty_scene_is_drawn_and_saved_in_every_format(tmp_path):
     scene = Scene({"cubes": layers.boxes(np.empty((0, 3)), 1, "read")})
     with Viewer(scene, size=(16, 16), off_screen=True) as viewer:
