@@ -39,7 +39,7 @@ subroutine search(a, b, n)
   end do
 end
 """
-# A name, the source, its loop, and values for about 100,000 and 1,000,000 cubes.
+# A name, the source, its loop, and values for about a tenth of its cubes and for all.
 CASES = [
     ("elimination", "elim.f", "elim/k", {"n": 224}, {"n": 708}),
     ("wavefront", "wavefront.f90", "relax/j", {"n": 224}, {"n": 708}),
