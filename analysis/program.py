@@ -22,7 +22,7 @@ from naraview.analysis.htg import ROUTINE_ID_BITS, Kind, Node, build_htg
 from naraview.analysis.knowledge.facts import Fact, knowledge_of
 from naraview.analysis.knowledge.models import Models
 from naraview.analysis.ordering import Ordering
-from naraview.analysis.symbolic.polynomials import number
+from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.verdict import LoopReport, Reason, Remedy, Verdict
 from naraview.analysis.work import Work
 from naraview.errors import UsageError
@@ -39,7 +39,12 @@ class Analysis:
         self._next_number = len(self._numbers)
         self._graphs: dict[ir.Routine, Node] = {}
         self._reports: dict[Node, LoopReport] = {}
-        self._namings: dict[Node, Naming] = {}
+        self._integers: dict[Node, dict[str, Poly]] = {}
+        self.forget_work()
+
+    def forget_work(self) -> None:
+        """For after an interruption: a summary that was left half made could approve a loop."""
+        project = self.project
         self._callees = Callees(project, Models(self._knowledge.effects))
         self.effects = Effects(self._callees, self.htg)
         self.callers = Callers(project, self.effects)
@@ -152,6 +157,7 @@ class Analysis:
 
     def report(self, loop: Node) -> LoopReport:
         if loop not in self._reports:
+            self.effects.trim()
             self._reports[loop] = self._report(loop)
         return self._reports[loop]
 
@@ -164,10 +170,10 @@ class Analysis:
 
     def entry_values(self, loop: Node, values: Mapping[str, int]) -> dict[str, int]:
         """The integers whose values at the loop's start follow from the given ones."""
-        if loop not in self._namings:
+        if loop not in self._integers:
             run = self.effects.run(loop.routine)
-            self._namings[loop] = Naming(run, run.loops[loop])
-        known = self._namings[loop].integers
+            self._integers = {loop: Naming(run, run.loops[loop]).integers}
+        known = self._integers[loop]
         rewriting = Rewriting((known[n], number(v)) for n, v in values.items() if n in known)
         derived = ((name, rewriting.poly(value)) for name, value in known.items())
         return {n: v.offset for n, v in derived if v is not None and v.constant is not None}
@@ -179,7 +185,10 @@ class Analysis:
     def _findings(self, loop: Node, thorough: bool = False) -> Findings:
         try:
             return self._judge.findings(loop, self._facts(loop), thorough)
-        except RecursionError:
+        except BaseException as fault:
+            self.forget_work()
+            if not isinstance(fault, RecursionError):
+                raise
             return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
 
     def _report(self, loop: Node) -> LoopReport:

@@ -78,12 +78,13 @@ def _reports(sources: Sources, task: range) -> list[LoopReport]:
 
 @contextmanager
 def _few_collections() -> Iterator[None]:
-    # Most of what the analysis makes stays in use, so looking for garbage is mostly wasted.
-    thresholds = gc.get_threshold()
+    # Most of what the analysis makes stays in use until it trims its caches, and collects then.
+    was_collecting = gc.isenabled()
+    gc.disable()
     gc.freeze()
-    gc.set_threshold(200_000, 50, 1000)
     try:
         yield
     finally:
-        gc.set_threshold(*thresholds)
-        gc.unfreeze()
+        gc.freeze()  # or the next collection would look through all that was made
+        if was_collecting:
+            gc.enable()

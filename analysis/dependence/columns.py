@@ -1,9 +1,11 @@
 """Whether subscripts stay within their columns, as comparing them one by one needs."""
 
+from collections.abc import Sequence
+
 from naraview.analysis.effects.extents import inner_axes, inside, overruns
 from naraview.analysis.effects.records import Access
 from naraview.analysis.symbolic.arithmetic import at_least, at_most
-from naraview.analysis.symbolic.formulas import TRUE, Condition, Known, all_of
+from naraview.analysis.symbolic.formulas import TRUE, Condition, all_of, known_from
 from naraview.analysis.symbolic.ranges import greatest, least
 from naraview.analysis.symbolic.solver import Solver
 from naraview.analysis.symbolic.substitution import Point
@@ -14,13 +16,32 @@ class Columns:
         self._solver = solver
         self._context = context
         self._floor = floor
+        self._fits: dict[Access, bool] = {}
         self._guards: dict[Access, Condition | None] = {}
 
     def fit(self, access: Access) -> bool:
-        return self.guard(access) == ()
+        if access not in self._fits:
+            axes = [axis for axis in inner_axes(access) if access.spills or overruns(access, axis)]
+            self._fits[access] = all(self.stays(access, axis) for axis in axes)
+        return self._fits[access]
 
     def may_fit(self, access: Access) -> bool:
-        return self.guard(access) is not None
+        """Taking it that a callee goes no further than the column that it is given."""
+        return not any(overruns(access, axis) for axis in inner_axes(access)) or self.fit(access)
+
+    def guard_for(self, accesses: Sequence[Access]) -> Condition | None:
+        """One guard for all. That of the longest often serves those that are harder to bound."""
+        guard: Condition = ()
+        for access in sorted(accesses, key=lambda access: len(repr(self._plainest(access)))):
+            axes = () if self.fit(access) else inner_axes(access)
+            if not all(guard and self.stays(access, axis, guard) for axis in axes):
+                if (more := self.guard(access)) is None:
+                    return None
+                guard += more
+        return guard
+
+    def _plainest(self, access: Access) -> list[Condition | None]:
+        return [self._extremes(access, axis) for axis in inner_axes(access) if access.spills]
 
     def guard(self, access: Access) -> Condition | None:
         """What must hold before the loop for the access to fit; None if nothing ordinary does."""
@@ -44,7 +65,7 @@ class Columns:
 
     def stays(self, access: Access, axis: int, guard: Condition = ()) -> bool:
         facts = access.condition + self._context + guard
-        known = Known(facts)
+        known = known_from(facts)
         limits = all_of(map(known.settle, inside(access.subscripts[axis], access.bounds[axis])))
         return limits is TRUE or self._solver.refutes(limits.negation.conjuncts, facts)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from naraview.analysis.dependence.pairing import Fits, Meeting, Pairing
 from naraview.analysis.dependence.strides import separates, stride_guards
 from naraview.analysis.dependence.trial import Trial
-from naraview.analysis.effects.boxes import suppliers
+from naraview.analysis.effects.boxes import FEW, coalesced, suppliers
 from naraview.analysis.effects.cover import Gap, gap_of, may_meet
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import inherited_rank, pointer_of
@@ -15,9 +15,18 @@ from naraview.analysis.symbolic.substitution import Point
 
 
 def _distinct(accesses: Sequence[Access]) -> list[Access]:
+    if len(accesses) < 2:
+        return list(accesses)
     seen: dict[object, Access] = {}
     for access in accesses:
-        key = (access.symbol, access.subscripts, access.condition, access.shown, access.spills)
+        key = (
+            access.symbol,
+            access.subscripts,
+            access.condition,
+            access.shown,
+            access.sure,
+            access.spills,
+        )
         seen.setdefault(key, access)
     return list(seen.values())
 
@@ -37,6 +46,11 @@ class Conflicts:
     def reads(self) -> list[Access]:
         """The first of those that are alike, as it is the least likely to be covered."""
         return _distinct([access for access in self.accesses if not access.write])
+
+    @cached_property
+    def write_boxes(self) -> list[Access]:
+        """The same elements as `writes`, in fewer accesses where there are many."""
+        return coalesced(self.writes) if len(self.writes) > FEW else self.writes
 
     @cached_property
     def suppliers(self) -> list[Access]:
@@ -82,27 +96,22 @@ class Conflicts:
             return all(map(fits, self.writes)) and all(map(fits, self.reads))
         return True
 
-    def guard(self) -> Condition | None:
-        """A test before the loop under which no dependence is left."""
-        trial = self._trial
-        if not all(access.subscripts for access in self.accesses):
+    def guard(self, is_apart: bool) -> Condition | None:
+        """A test before the loop under which no dependence is left.
+
+        `is_apart` tells that there is none as long as each access stays within its columns.
+        """
+        trial, accesses = self._trial, self.writes + self.reads
+        if not all(access.subscripts for access in accesses):
             return None
-        needed: Condition = ()
-
-        def fits(access: Access) -> bool:
-            nonlocal needed
-            guard = trial.columns.guard(access)
-            needed += guard or ()
-            return guard is not None
-
-        spills = any(access.spills for access in self.accesses)
-        for guard in [*[()] * spills, *stride_guards(trial.loop, self.writes + self.reads)]:
-            needed = guard
+        for guard in [()] if is_apart else stride_guards(trial.loop, accesses):
             if not self._is_testable(guard):
                 continue
-            pairing = trial.pairing_under(guard) if guard else trial.pairing
-            if not self.first(pairing, fits) and self._is_testable(needed):
-                return needed if self._leaves_two_iterations(needed) else None
+            if is_apart or not self.first(trial.pairing_under(guard), trial.columns.may_fit):
+                fitting = trial.columns.guard_for([a for a in accesses if trial.columns.may_fit(a)])
+                if fitting is None or not self._is_testable(fitting):
+                    return None
+                return guard + fitting if self._leaves_two_iterations(guard + fitting) else None
         return None
 
     def _is_testable(self, guard: Condition) -> bool:

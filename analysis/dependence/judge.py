@@ -88,12 +88,14 @@ class Judge:
             self._examine_events(trial, between(run.events, loop.first, loop.last))
             if not findings.is_unreadable:
                 self._examine_variables(trial, thorough)
+            of_variables, findings.doubts = findings.doubts, []
             for site in between(run.calls, loop.first, loop.last):
                 if not findings.is_serial:
                     self._examine_events(trial, list(site.events()))
                 findings.assumptions += self._effects.footprints.bases_of(
                     site.call, run.root.routine
                 )
+            findings.doubts += of_variables  # an unseen callee is the likelier cause
             _spell_guards(trial)
         except WorkLimit:
             message = (

@@ -28,7 +28,6 @@ class Liveness:
         self._callers = callers
         self._overlaps = overlaps
         self._on_return: dict[tuple[ir.Routine, Symbol], bool] = {}
-        self._read_first: dict[tuple[LoopRun, Symbol], bool] = {}
 
     def after_loop(self, run: Run, loop: LoopRun, root: Symbol) -> bool:
         return self._after(run, loop.entry, loop.last, root)
@@ -96,13 +95,13 @@ class Liveness:
 
     def _is_read_first(self, run: Run, loop: LoopRun, root: Symbol, solver: Solver) -> bool:
         """Whether an iteration may read what it has not written."""
-        if (loop, root) not in self._read_first:
+        if (loop, root) not in run.read_first:
             accesses = list(run.touching(root, loop.first, loop.last))
             writes = suppliers(accesses)
             reads = (access for access in accesses if not access.write)
             gaps = (gap_of(read, writes, loop.head.depth, solver) for read in reads)
-            self._read_first[loop, root] = any(gaps)
-        return self._read_first[loop, root]
+            run.read_first[loop, root] = any(gaps)
+        return run.read_first[loop, root]
 
     def _is_live_on_return(self, routine: ir.Routine, root: Symbol) -> bool:
         if routine.kind == "program":

@@ -94,9 +94,7 @@ class Naming:
     def mentioned(self) -> list[Symbol]:
         """The integers named in the loop, and in the first lines of those around it."""
         nodes = (*self.loop.node.walk(), *self.loop.node.enclosing_loops)
-        expressions = (expression for node in nodes for expression in node.expressions)
-        refs = (part for part in ir.subexpressions(*expressions) if isinstance(part, ir.Ref))
-        return [symbol for symbol in dict.fromkeys(ref.symbol for ref in refs) if _counts(symbol)]
+        return list(dict.fromkeys(s for node in nodes for s in self._run.integers_in(node)))
 
     @cached_property
     def visible(self) -> list[Symbol]:

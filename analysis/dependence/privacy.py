@@ -8,7 +8,6 @@ from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.pairing import Meeting
 from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.effects.aliasing import WHOLE_PROGRAM
-from naraview.analysis.effects.boxes import coalesced
 from naraview.analysis.effects.cover import Gap, gap_of
 from naraview.analysis.effects.places import whole_place
 from naraview.analysis.effects.records import Access
@@ -78,7 +77,7 @@ def privacy_of(trial: Trial, liveness: Liveness, root: Symbol, conflicts: Confli
     for read in (*conflicts.reads, *_implied_shape_reads(accesses)):
         if gap := conflicts.gap(read):
             keeps_entry_value = True
-            for write in conflicts.writes:
+            for write in conflicts.write_boxes:
                 for read_first in (False, True):
                     if meeting := conflicts.exposed_meeting(
                         gap, write, read_first, trial.pairing, fits
@@ -123,9 +122,9 @@ def _last_privacy(trial: Trial, root: Symbol, conflicts: Conflicts, copies_in: b
     why_not = "it may be read after the loop, and the last iteration does not always set it"
     if loop.count.last is None or any(is_shape(write.symbol) for write in conflicts.writes):
         return Privacy(why_not=why_not)
-    writes = coalesced(conflicts.all_writes)
+    writes = conflicts.write_boxes
     for write in writes:
-        if not write.echo and (gap := _left_by_last_iteration(trial, writes, write)):
+        if not _recurs(trial, write) and (gap := _left_by_last_iteration(trial, writes, write)):
             left = trial.solver.solve(write.condition + gap.condition, trial.stated)
             if left is not Answer.NEVER:
                 is_shown = isinstance(left, Point) and write.shown and not gap.doubtful
@@ -142,6 +141,12 @@ def _last_privacy(trial: Trial, root: Symbol, conflicts: Conflicts, copies_in: b
     )
     copies_in = copies_in or bool(_left_by_last_iteration(trial, writes, whole))
     return Privacy(("firstprivate", "lastprivate") if copies_in else ("lastprivate",))
+
+
+def _recurs(trial: Trial, write: Access) -> bool:
+    """Whether every iteration makes the very same write."""
+    parts = (*write.subscripts, *write.condition[len(trial.loop.head.condition) :])
+    return write.sure and not any(trial.loop.count in part.support for part in parts)
 
 
 def _left_by_last_iteration(trial: Trial, writes: list[Access], access: Access) -> Gap | None:

@@ -19,7 +19,15 @@ from naraview.analysis.effects.scope import DEAD
 from naraview.analysis.effects.storage import family
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.arithmetic import relate, truth
-from naraview.analysis.symbolic.formulas import Condition, Formula, Relation, all_of, any_of
+from naraview.analysis.symbolic.formulas import (
+    FALSE,
+    Condition,
+    Formula,
+    Known,
+    Relation,
+    all_of,
+    any_of,
+)
 from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.symbolic.solver import Solver
 from naraview.analysis.verdict import Dependence, Reason, Remedy
@@ -102,6 +110,9 @@ class Trial:
             found = self.run.touching(root, self.loop.first, self.loop.last)
             if self.run.has_dead_code and not self.is_dead:
                 found = (access for access in found if DEAD not in access.condition)
+            if self.stated:
+                known = Known(self.stated)
+                found = (a for a in found if FALSE not in map(known.settle, a.condition))
             floor = self.loop.entry.depth
             self._accesses[root] = [access for access in found if access.depth > floor]
         return self._accesses[root]
@@ -170,7 +181,11 @@ class Trial:
         return self._value(node, Type.INTEGER)
 
     def _value(self, node: ast.expr, wanted: Type) -> Poly:
+        subscripts: list[ast.expr] = []
+        while isinstance(node, ast.Call | ast.Subscript):
+            subscripts[:0] = node.args if isinstance(node, ast.Call) else [node.slice]
+            node = node.func if isinstance(node, ast.Call) else node.value
         symbol = self.find(".".join(part[1:] for part in ast.unparse(node).split(".")))
-        if symbol is None or symbol.dimensions or symbol.type is not wanted:
+        if symbol is None or len(symbol.dimensions) != len(subscripts) or symbol.type is not wanted:
             raise KeyError(node)
-        return self.naming.value(symbol)
+        return self.run.scope.load(self.loop.entry, symbol, tuple(map(self._poly, subscripts)))

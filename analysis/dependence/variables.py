@@ -11,6 +11,7 @@ from naraview.analysis.dependence.privacy import Privacy, bar_to_copies, is_bloc
 from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
 from naraview.analysis.effects.records import Access
+from naraview.analysis.effects.storage import is_shape, pointer_of
 from naraview.analysis.verdict import Reason, Remedy
 from naraview.frontends.ir import Symbol, Trait, Type
 
@@ -27,6 +28,11 @@ def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Acce
     conflicts, findings = Conflicts(trial, accesses), trial.findings
     if not conflicts.all_writes or is_block_local(trial, root):
         return
+    if any(
+        is_shape(write.symbol) and pointer_of(write.symbol.parent or root)
+        for write in conflicts.writes
+    ):
+        return  # its subscripts say nothing, and pointing it elsewhere is a doubt already
     is_index = all(write.sets_index for write in conflicts.writes)
     if is_index and not conflicts.reads and not liveness.after_loop(trial.run, trial.loop, root):
         return
@@ -84,10 +90,11 @@ def _reduction(trial: Trial, root: Symbol, accesses: list[Access]) -> Remedy | N
 
 
 def _induction(trial: Trial, root: Symbol, accesses: list[Access]) -> Remedy | None:
-    loop, rewriting = trial.loop, trial.naming.rewriting
+    loop = trial.loop
     induction = loop.inductions.get(root)
     if induction is None or not loop.index or not _is_plain(trial, root, accesses):
         return None
+    rewriting = trial.naming.rewriting
     step, growth = rewriting.poly(induction.step), rewriting.poly(induction.growth)
     stride, start = loop.head.values[loop.index].split(loop.count)
     if growth and step is not None:

@@ -5,7 +5,7 @@ from naraview.analysis.dependence.pairing import Meeting, Pairing
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.rows import as_written
 from naraview.analysis.effects.runs import Run
-from naraview.analysis.effects.storage import OUTSIDE, is_shape, pointer_of
+from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, is_shape, pointer_of
 from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symbolic.substitution import Point, Substitution
@@ -64,6 +64,8 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
     name, other = _variable(source, naming), _variable(sink, naming)
     vague = next((a for a in (source, sink) if not a.shown), source if source.write else sink)
     line = vague.span.line
+    if EVERYTHING in (source.symbol, sink.symbol):
+        return Reason(line, "this line may touch any variable")
     if OUTSIDE in (source.symbol, sink.symbol):
         own = other if source.symbol is OUTSIDE else name
         return Reason(line, f"a routine that is not among the sources may use {own}; add its file")

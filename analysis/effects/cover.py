@@ -9,7 +9,6 @@ from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import inherited_rank, is_part
 from naraview.analysis.symbolic.arithmetic import at_most, equal, free_atoms, quotient
 from naraview.analysis.symbolic.atoms import Count, Term
-from naraview.analysis.symbolic.elimination import for_some
 from naraview.analysis.symbolic.formulas import (
     FALSE,
     TRUE,
@@ -25,6 +24,7 @@ from naraview.analysis.symbolic.substitution import Substitution
 
 MAX_WRITES = 40
 """Tried for one read, nearest first."""
+MAX_SIZE = 300
 
 Pins = Mapping[Count, Poly]
 
@@ -57,6 +57,8 @@ class Gap:
                     s.depends_on(twins.keys()) and _is_indirect(s) for s in write.subscripts
                 )
                 continue  # other data leave the gap open
+            from naraview.analysis.symbolic.elimination import for_some  # slow to import
+
             covered = for_some(own, clause)
             self.doubtful |= covered is None
             self.condition += covered.negation.conjuncts if covered else ()
@@ -256,7 +258,9 @@ def gap_of(
                 clauses = {clause: write}
                 before = 0
                 break
-            if clause is not FALSE:
+            if sum([formula.size for formula in (clause, *clauses)]) > MAX_SIZE:
+                gap.doubtful = True
+            elif clause is not FALSE:
                 clauses.setdefault(clause, write)
         gap.condition = any_of(clauses).negation.conjuncts
         if len(clauses) > before and is_closed():

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 from naraview.analysis.effects.records import Access, Event, LoopRun, State
 from naraview.analysis.effects.scope import Scope
 from naraview.analysis.htg import Node
-from naraview.analysis.symbolic.atoms import Count, Hidden
-from naraview.frontends.ir import Symbol
+from naraview.analysis.symbolic.atoms import Count
+from naraview.frontends.ir import Ref, Symbol, Type, subexpressions
 
 if TYPE_CHECKING:
     from naraview.analysis.effects.sites import CallSite
@@ -47,9 +47,10 @@ class Run:
     orders: dict[Node, range] = field(default_factory=dict)
     """Of all that happens in each node."""
     exit: State | None = None
-    entrance: Hidden = field(default_factory=lambda: Hidden("the entry point", 0))
-    """Counts through the ENTRY statements; 0 for the routine's own start."""
     has_dead_code: bool = False
+    read_first: dict[tuple[LoopRun, Symbol], bool] = field(default_factory=dict)
+    """Whether an iteration may read what it has not written, as far as that was asked."""
+    _integers: dict[Node, list[Symbol]] = field(default_factory=dict)
     _unread: dict[Symbol, bool] = field(default_factory=dict)
 
     @cached_property
@@ -61,6 +62,14 @@ class Run:
         """What the routine calls each variable that it can see."""
         symbols = self.root.routine.symbols
         return {symbol: name.partition("#")[0] for name, symbol in symbols.items()}
+
+    def integers_in(self, node: Node) -> list[Symbol]:
+        """The integer scalars that a node's own text names."""
+        if node not in self._integers:
+            refs = (part for part in subexpressions(*node.expressions) if isinstance(part, Ref))
+            scalars = (ref.symbol for ref in refs if not ref.symbol.dimensions)
+            self._integers[node] = [symbol for symbol in scalars if symbol.type is Type.INTEGER]
+        return self._integers[node]
 
     def own(self, root: Symbol, first: int = 0, last: int = END) -> list[Access]:
         return between(self.accesses.get(root, []), first, last)

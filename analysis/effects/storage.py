@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
@@ -82,6 +82,8 @@ def rebase(symbol: Symbol, root: Symbol) -> Symbol:
 
 
 def nearest_with(trait: Trait, symbol: Symbol) -> Symbol | None:
+    if symbol.parent is None and not symbol.traits:
+        return None
     return next((holder for holder in lineage(symbol) if trait in holder.traits), None)
 
 
@@ -119,6 +121,7 @@ def constant_shape(symbol: Symbol) -> tuple[tuple[int, int], ...] | None:
     return tuple(shape)
 
 
+@lru_cache(maxsize=2048)
 def _byte_range(root: Symbol) -> tuple[float, float]:
     shape = constant_shape(root)
     if root.placement is None or root.placement.offset is None:

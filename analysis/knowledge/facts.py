@@ -38,7 +38,7 @@ _SPELLINGS = {
 _SYNTAX = (
     *(ast.Compare, ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Name, ast.Attribute, ast.Constant),
     *(ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq, ast.And, ast.Or, ast.Not),
-    *(ast.Add, ast.Sub, ast.Mult, ast.USub, ast.Load),
+    *(ast.Add, ast.Sub, ast.Mult, ast.USub, ast.Load, ast.Call, ast.Subscript),
 )
 
 
@@ -124,7 +124,7 @@ def _comparison(text: str) -> ast.expr:
     # The mark lets a variable be named `lambda` or `in`.
     text = re.sub(r"\b(?!and\b|or\b|not\b)(?=[A-Za-z_])", "_", text)
     try:
-        test = ast.parse(text, mode="eval").body
+        test = ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, RecursionError, MemoryError):
         raise ValueError(f"write {_FORMS}") from None
     nodes = list(ast.walk(test))

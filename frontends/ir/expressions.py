@@ -170,4 +170,6 @@ def subexpressions(*expressions: Expr) -> Iterator[Expr]:
     while pending:
         expression = pending.pop()
         yield expression
-        pending += reversed(operands_of(expression))
+        # Most are constants and plain scalars.
+        if not isinstance(expression, Ref) or expression.subscripts or expression.part:
+            pending += reversed(operands_of(expression))

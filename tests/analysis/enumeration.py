@@ -65,7 +65,9 @@ class Machine:
     def call(self, routine, places):
         number = next(self.frames)
         frame = {name: (name, 0, _size(name)) for name in COMMON}
-        frame |= {n: ((n, number), 0, _size(n)) for n in "abcdwtuijks" if n not in routine.parameters}
+        frame |= {
+            n: ((n, number), 0, _size(n)) for n in "abcdwtuijks" if n not in routine.parameters
+        }
         frame |= dict(zip(routine.parameters, places, strict=True))
         self.run(routine.body, routine, frame, {})
 
@@ -171,7 +173,9 @@ def refutation(machine, execution, report):
         return None
     if execution.left_early:
         return "it left early"
-    kinds = defaultdict(set, {execution.frame[index][0]: {"private"} for index in _indices(machine, execution)})
+    kinds = defaultdict(
+        set, {execution.frame[index][0]: {"private"} for index in _indices(machine, execution)}
+    )
     for remedy in report.remedies:
         if remedy.variable:
             kinds[execution.frame[remedy.variable][0]].add(remedy.kind)
@@ -192,7 +196,9 @@ def refutation(machine, execution, report):
                 continue
             if touch.write:
                 own.add(cell)
-                is_kept = "lastprivate" in given and any(t.write and t.cell == cell for t in iterations[-1])
+                is_kept = "lastprivate" in given and any(
+                    t.write and t.cell == cell for t in iterations[-1]
+                )
                 if not is_kept and machine.is_live(cell, execution.end):
                     return f"the last value of {cell} is lost"
             elif cell not in own and ("firstprivate" not in given or cell in shared):
@@ -201,8 +207,12 @@ def refutation(machine, execution, report):
 
 
 def _indices(machine, execution):
-    inside = [e for e in machine.executions if e.frame is execution.frame and e.line >= execution.line]
-    cells = {t.cell: t.line for touches in machine.iterations(execution) for t in touches if t.write}
+    inside = [
+        e for e in machine.executions if e.frame is execution.frame and e.line >= execution.line
+    ]
+    cells = {
+        t.cell: t.line for touches in machine.iterations(execution) for t in touches if t.write
+    }
     lines = {e.line for e in inside}
     return [index for index in "ij" + "k" if cells.get(execution.frame[index][:2]) in lines]
 

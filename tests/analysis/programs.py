@@ -140,7 +140,9 @@ def whole_program(seed):
             return rng.choice(scalars) if rng.random() < 0.45 else element()
 
         def value():
-            return rng.choice([place(), place(), rng.choice([*indices, 1]), ("at", "d", subscript())])
+            return rng.choice(
+                [place(), place(), rng.choice([*indices, 1]), ("at", "d", subscript())]
+            )
 
         def test():
             left = rng.choice([("at", "d", subscript()), *sizes, *indices, rng.choice(scalars)])
@@ -156,7 +158,9 @@ def whole_program(seed):
                 index = "ij"[len(indices)]
                 ends = (rng.choice([1, 1, 2]), rng.choice([*sizes, sizes[0], 3, *indices]))
                 step = rng.choice([1, 1, 1, 1, -1, 2])
-                body.append(("do", index, *ends[:: 1 if step > 0 else -1], step, inner([*indices, index])))
+                body.append(
+                    ("do", index, *ends[:: 1 if step > 0 else -1], step, inner([*indices, index]))
+                )
             elif kind < 0.35 and depth < 3:
                 body.append(("if", test(), inner(indices), inner(indices) * rng.randint(0, 1)))
             elif kind < 0.5 and callees:
@@ -179,7 +183,11 @@ def whole_program(seed):
     def helper(name, callees):
         scalars = rng.sample(["s", "t", "t", "g"], 2)
         arrays = ["x", "y", "x", rng.choice(["y", "gw"])]
-        body = [("set", "k", 1), ("set", "t", 0), *block(scalars, arrays, [], ["n"], callees, rng.randint(1, 2))]
+        body = [
+            ("set", "k", 1),
+            ("set", "t", 0),
+            *block(scalars, arrays, [], ["n"], callees, rng.randint(1, 2)),
+        ]
         return Routine(name, ("x", "y", "s", "n"), body)
 
     arrays = ["a", "c", "b", rng.choice(["w", "gw"])]

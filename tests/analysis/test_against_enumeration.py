@@ -49,7 +49,9 @@ def check_witness(text, routines, report, dependence):
     if not machines:  # another statement leaves its bounds at this size
         return
     kinds = {"flow": (True, False), "anti": (False, True), "output": (True, True)}[dependence.kind]
-    ends = zip((witness.source, witness.sink), (dependence.source, dependence.sink), kinds, strict=True)
+    ends = zip(
+        (witness.source, witness.sink), (dependence.source, dependence.sink), kinds, strict=True
+    )
     wanted = [(indices, site.line, write) for indices, site, write in ends]
 
     def cells(machine, wanted):

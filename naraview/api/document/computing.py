@@ -14,9 +14,8 @@ def compute(task: Task, work: Callable[[], Result], *analyses: Analysis) -> Resu
     """`analyses` are those that the work asks."""
 
     def forget_unfinished_work() -> None:
-        # A summary that was left half made could approve a loop. Finished reports are kept.
         for analysis in analyses:
-            vars(analysis).update(vars(analysis.with_texts({})))
+            analysis.forget_work()
 
     try:
         return task.compute(work, forget_unfinished_work)

@@ -104,3 +104,10 @@ def test_stream_keeps_a_loop_at_home_unless_many_read_what_it_builds():
         listing = loads_fleng(f"m :- gen(9, L), {readers}.{rest}").partition("stream")
         assert ("gen(M,T)@[local]" in listing) == (place == "local")
         assert "eat(T)@[local]" in listing
+
+
+def test_stream_follows_a_tree():
+    text = "size(t(A, B), R) :- size(A, X), size(B, Y), R is X + Y.\nsize(leaf, R) :- R = 1."
+    assert first_clause(text, "stream") == (
+        "size(t(A@[on(1)],B@[on(2)]),R):-size(A,X)@[to(1)],size(B,Y)@[to(2)],add(X,Y,R)@[local]"
+    )

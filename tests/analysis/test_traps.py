@@ -1,0 +1,43 @@
+"""Each loop in `traps/` that has a comment `!= VERDICT REMEDY...` must get just that."""
+
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+from naraview.analysis.program import Analysis
+from naraview.frontends.project import load_project
+
+HERE = Path(__file__).parent
+CASES = list(
+    csv.DictReader((HERE / "cases" / "cases.tsv").read_text().splitlines(), delimiter="\t")
+)
+
+
+def outcome(report):
+    remedies = (f"{r.kind}:{(r.variable or r.condition).replace(' ', '')}" for r in report.remedies)
+    return " ".join([report.verdict, *sorted(remedies)])
+
+
+@pytest.mark.parametrize("path", sorted((HERE / "traps").iterdir()), ids=lambda path: path.name)
+def test_trap(path):
+    analysis = Analysis(load_project([path]))
+    assert not analysis.problems
+    lines = enumerate(path.read_text().splitlines(), 1)
+    wanted = {n: found[1] for n, line in lines if (found := re.search(r"!= (.*)", line))}
+    reports = {loop.line: analysis.report(loop) for loop in analysis.loops()}
+    assert {line: outcome(reports[line]) for line in wanted} == wanted
+    for report in reports.values():
+        blocking = [d for d in report.dependences if d.witness and not d.removable]
+        assert report.verdict.approved or report.reasons or blocking
+        assert not (blocking and report.verdict != "serial")
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
+def test_case(case):
+    path = HERE / "cases" / case["file"]
+    analysis = Analysis(load_project([path]))
+    report = analysis.report(analysis.find_loop(f"{path}:{case['line']}"))
+    answers = [" ".join([case["verdict"], *sorted(a.split())]) for a in case["remedy"].split("|")]
+    assert outcome(report) in answers
