@@ -16,7 +16,7 @@ from benchmarks import fleng_prolog
 from naraview.data import example
 
 PROGRAMS = Path(__file__).parent / "fleng_programs"
-SETS = {"shipped": example("fleng"), "design": PROGRAMS / "design", "unseen": PROGRAMS / "unseen"}
+SETS = {"shipped": example("fleng"), "unseen": PROGRAMS / "unseen", "design": PROGRAMS / "design"}
 STRATEGIES = ("naive", "naive-local", "paper", "stream", "tuned")
 SEEDS = 10
 TIMED = {"fib": (20, 25), "nrev": (400, 1300), "primes": (2000, 8000)}
@@ -31,14 +31,15 @@ def cpu(work: Callable[[], object]) -> float:
 
 def placement() -> None:
     for name, folder in SETS.items():
-        print(f"\n| {name} | {' | '.join(STRATEGIES[1:])} |\n|---|---|---|---|---|")
+        strategies = STRATEGIES[:-1] if name == "design" else STRATEGIES  # tuning them is slow
+        print(f"\n| {name} | {' | '.join(strategies[1:])} |\n|{'---|' * len(strategies)}")
         table = []
         with open(folder / "answers.tsv") as file:
             cases = list(csv.DictReader(file, delimiter="\t"))
         for case in cases:
             program = naraview.load_fleng(folder / case["program"])
             assert program.simulate(case["goal"]).bindings == {"R": case["R"]}
-            naive, *others = program.compare(case["goal"], STRATEGIES, SEEDS)
+            naive, *others = program.compare(case["goal"], strategies, SEEDS)
             keys = ("remote_operations", "makespan")
             table.append([[row[key] / naive[key] for key in keys] for row in others])
             _print_row(Path(case["program"]).stem, table[-1])

@@ -41,7 +41,7 @@ class Execution:
             self._advance(step, progress)
             stop = None
         except _Stop as stopped:
-            stop = stopped
+            stop = stopped.with_traceback(None)  # or it would keep this frame, and the heap, alive
         except MemoryError:
             stop = _Stop("limit", "this computer has no more memory for the run")
         return self._outcome(stop, time.perf_counter() - started)

@@ -10,7 +10,7 @@ _MAX_CYCLES = 100_000
 _RANGES = {
     "units": (1, MAX_UNITS),
     "contexts": (1, 1024),
-    "busy_load": (1, 1024),
+    "busy_load": (1, 255),
     "latency": (0, _MAX_CYCLES),
     "link_cycles": (0, _MAX_CYCLES),
     "reduction_cycles": (1, _MAX_CYCLES),

@@ -44,15 +44,13 @@ class Memory:
 
     def _lay_out_machine(self, machine: Machine) -> None:
         s, bits = self.state, (machine.units - 1).bit_length()
-        s.switch_bits, s.mask_words = max(2, (bits + 2) // 3), 1 << max(0, bits - 6)
+        s.switch_bits, s.groups = max(2, (bits + 2) // 3), 1 << max(0, bits - 6)
         s.lines = 8**s.switch_bits
         self.links = _words(3 * s.lines)
         self.units = _words(machine.units * op.UNIT_WORDS)
         self.units[LOAD] = 1  # the goal that starts the run
-        loads = np.full(64 * s.mask_words, machine.busy_load + 1)
-        loads[: machine.units] = self.units[LOAD :: op.UNIT_WORDS]
-        within = loads <= np.arange(machine.busy_load + 1)[:, None]
-        self.levels = np.packbits(within, bitorder="little").view("<i8")
+        self.loads = np.full(64 * s.groups, op.FULL, np.uint8)
+        self.loads[: machine.units] = self.units[LOAD :: op.UNIT_WORDS]
 
     def _lay_out_data(self, image: Image) -> None:
         s = self.state
@@ -77,12 +75,14 @@ class Memory:
         self.log = np.empty(events, EVENT).view(np.recarray)
 
     def _set_heap(self, old: Array, size: int) -> None:
-        self.heap, self.spare = _words(size), _words(size)
+        self.spare = _words(size)  # frees the old one before the copy is made
+        self.heap = _words(size)
         self.heap[: self.state.heap_top] = old[: self.state.heap_top]
         self.state.heap_size = size
 
     def _set_goals(self, old: Array, size: int) -> None:
-        self.goals = _words(size)
+        # Alarms are set without a goal starting, so they get room of their own: two an IU.
+        self.goals = _words(size + 2 * self.state.units * self.state.record_words)
         self.goals[: len(old)] = old
         self.state.goals_size = size
 

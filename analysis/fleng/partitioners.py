@@ -7,7 +7,7 @@ import networkx as nx
 from naraview.analysis.fleng.flow import Flow, Item
 from naraview.analysis.fleng.placement import Group, Placement, apart
 from naraview.frontends.fleng.program import Signature
-from naraview.frontends.fleng.terms import variables
+from naraview.frontends.fleng.terms import Structure, variables
 
 Partitioner = Callable[[Sequence[Flow]], list[Placement]]
 
@@ -75,17 +75,26 @@ def _by_stream(flow: Flow, heavy: list[int], shared: set[int]) -> Placement:
     if len(heavy) < 2 and not builds_shared:
         return ()
     free: set[Item] = {*flow.graph} - flow.given - {*heavy}
-    groups = []
+    groups, light, subtrees = [], set(flow.goals).difference(heavy), _subtrees(flow, shared)
     for chain in _chains(flow, heavy):
-        along = free.intersection(item for goal in chain for item in _companions(flow, goal, heavy))
+        along = free.intersection(item for goal in chain for item in _companions(flow, goal, light))
         free -= along
-        groups.append(Group(frozenset({*chain, *along})))
+        walked = (name for name in flow.graph.predecessors(chain[0]) if name in subtrees)
+        groups.append(Group(frozenset({*chain, *along}), next(map(str, walked), None)))
     return tuple(groups)
 
 
-def _companions(flow: Flow, goal: Item, heavy: list[int]) -> Iterator[Item]:
+def _subtrees(flow: Flow, shared: set[int]) -> set[str]:
+    """The parts of a structure in the head that one goal each goes on to read, if it forks."""
+    matched = (term for term in flow.clause.head.arguments if isinstance(term, Structure))
+    parts = flow.inputs & flow.streams & {variable.name for variable in variables(matched)}
+    found = {n for n in parts if len(flow.graph[n]) == 1 and flow.kinds[n] not in shared}
+    return found if len({goal for name in found for goal in flow.graph[name]}) > 1 else set()
+
+
+def _companions(flow: Flow, goal: Item, light: set[int]) -> Iterator[Item]:
     """The streams that a goal writes, and the light goals that work out its arguments."""
-    graph, light = flow.graph, set(flow.goals).difference(heavy)
+    graph = flow.graph
     yield from (name for name in graph[goal] if name in flow.streams)
     for name in graph.predecessors(goal):
         if len(graph[name]) == 1 and (producers := light.intersection(graph.predecessors(name))):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from naraview.cli.terminal import say
+from naraview.errors import UsageError
 from naraview.simulator.machine import Limits, Machine
 
 if TYPE_CHECKING:
@@ -44,7 +45,10 @@ class RunOptions:
 
 def read_fleng(path: str, *linked: str) -> "FlengProgram":
     from naraview.api.fleng.program import load_fleng
+    from naraview.simulator.recordings import is_recording
 
+    if is_recording(path):
+        raise UsageError(f"{path} is a recording, not a program: watch it with naraview replay")
     program = load_fleng(path, *linked)
     for warning in program.warnings:
         say(f"warning: {warning}")

@@ -3,7 +3,7 @@
 from naraview.simulator.core import layout as op
 from naraview.simulator.core.jit import inlined
 from naraview.simulator.core.layout import Core
-from naraview.simulator.core.network import add_load, ask, least_loaded, send
+from naraview.simulator.core.network import ask, change_load, least_loaded, send
 from naraview.simulator.core.references import unify
 from naraview.simulator.core.scheduling import new_record, place
 from naraview.simulator.core.words import arity_of, home_of, pointer, tag_of
@@ -39,7 +39,7 @@ def run_body(m: Core, at: int) -> None:
         elif action == op.LEAST_LOADED:
             registers[code[at + 1]] = unit = least_loaded(m)
             if code[at + 2]:  # a goal will follow, so the next choice has to see it
-                add_load(m, unit)
+                change_load(m, unit, 1)
             at += 3
         else:
             at = new_term(m, at)
@@ -84,7 +84,7 @@ def _spawn(m: Core, at: int) -> int:
     site, where, arity = code[at + 1], code[at + 2], code[at + 4]
     unit = least_loaded(m) if where == op.ANYWHERE else m.registers[where]
     if not code[at + 3]:
-        add_load(m, unit)
+        change_load(m, unit, 1)
     goal = new_record(m, op.READY, unit, site)
     m.goals[goal + op.SEEN] = 0
     index = 0

@@ -34,6 +34,7 @@ FREE, READY, WAITING, FINISH, ALARM = range(5)
 # A row of `units` is what events.py lists, then these.
 QUEUE_HEAD, QUEUE_TAIL, ALARM_TIME = range(UNIT_COLUMNS, UNIT_COLUMNS + 3)
 UNIT_WORDS = UNIT_COLUMNS + 3
+FULL = 255
 WHEEL_SLOTS = 4096
 OUTPUT_SLOTS = 4096
 SPARE_WAITS = 64
@@ -84,7 +85,7 @@ class State:
     blocking_allocation: int
     switch_bits: int
     lines: int
-    mask_words: int
+    groups: int
     random: int
 
     now: int
@@ -145,8 +146,8 @@ class Core(NamedTuple):
     """The counters of each clause, after a row for a goal that has chosen none yet."""
     wheel: Words
     """A list of events for each cycle to come, then a bit for each that is not empty."""
-    levels: Words
-    """For each load below `busy_load`, a bit for each IU that has no more."""
+    loads: Words
+    """A byte for each IU, in groups of 64 that are compared at once."""
     links: Words
     waits: Words
     outputs: Words

@@ -7,7 +7,7 @@ from naraview.simulator.core.jit import inlined, prefetch
 from naraview.simulator.core.layout import ARGUMENTS, NEXT, TAG_BITS, UNIT_WORDS, Core
 from naraview.simulator.core.ledger import begin_goal, count, sample
 from naraview.simulator.core.matching import choose_clause
-from naraview.simulator.core.network import remove_load
+from naraview.simulator.core.network import change_load
 from naraview.simulator.core.references import read, unify
 from naraview.simulator.core.scheduling import (
     free_record,
@@ -68,7 +68,7 @@ def _happen(m: Core, record: int) -> int:
         free_record(m, record)
         finished = int(role == op.FINISH)
         m.units[row + CONTEXTS] -= finished
-        remove_load(m, unit, finished)
+        change_load(m, unit, -finished)
     # Which way these choices go cannot be foreseen, so none of them is a branch.
     head, tail = m.units[row + op.QUEUE_HEAD], m.units[row + op.QUEUE_TAIL]
     m.goals[(tail if head else op.SCRATCH) + NEXT] = first

@@ -1,7 +1,7 @@
 """The network: three stages of switches, 4x4 for 64 IUs, that also find the least loaded IU."""
 
-from naraview.simulator.core.jit import inlined, lowest_bit
-from naraview.simulator.core.layout import UNIT_WORDS, Core, State, Words
+from naraview.simulator.core.jit import equal_bytes, inlined, lowest_bit
+from naraview.simulator.core.layout import FULL, UNIT_WORDS, Core, State, Words
 from naraview.simulator.core.ledger import count
 from naraview.simulator.core.words import next_random
 from naraview.simulator.events import LOAD
@@ -42,25 +42,10 @@ def ask(m: Core, kind: int, target: int) -> int:
 
 
 @inlined
-def add_load(m: Core, unit: int) -> None:
-    load = m.units[unit * UNIT_WORDS + LOAD]
-    m.units[unit * UNIT_WORDS + LOAD] = load + 1
-    _cross_level(m, unit, load, 1)
-
-
-@inlined
-def remove_load(m: Core, unit: int, goals: int) -> None:
-    """`goals` is 0 or 1."""
-    load = m.units[unit * UNIT_WORDS + LOAD] - goals
+def change_load(m: Core, unit: int, goals: int) -> None:
+    load = m.units[unit * UNIT_WORDS + LOAD] + goals
     m.units[unit * UNIT_WORDS + LOAD] = load
-    _cross_level(m, unit, load, goals)
-
-
-@inlined
-def _cross_level(m: Core, unit: int, level: int, bit: int) -> None:
-    # All higher loads share one unread level, which is cheaper than a branch.
-    level = min(level, m.state.busy_load)
-    m.levels[level * m.state.mask_words + (unit >> 6)] ^= bit << (unit & 63)
+    m.loads[unit] = min(load, FULL)
 
 
 @inlined
@@ -68,11 +53,11 @@ def least_loaded(m: Core) -> int:
     """An IU with less load than this one, unless all are busy. The seed breaks ties."""
     s = m.state
     for level in range(min(s.busy_load, m.units[s.unit * UNIT_WORDS + LOAD])):
-        for step in range(s.mask_words):
-            word = step + (s.random >> 16) & s.mask_words - 1
-            mask = m.levels[level * s.mask_words + word]
+        for step in range(s.groups):
+            first = 64 * (step + (s.random >> 16) & s.groups - 1)
+            mask = equal_bytes(m.loads, first, level)
             if mask:
                 s.random = next_random(s.random)
                 later = mask & -1 << (s.random * min(s.units, 64) >> 32)
-                return word * 64 + lowest_bit(later if later else mask)
+                return first + lowest_bit(later if later else mask)
     return s.unit

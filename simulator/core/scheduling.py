@@ -17,7 +17,7 @@ from naraview.simulator.core.layout import (
     Words,
 )
 from naraview.simulator.core.ledger import count
-from naraview.simulator.core.network import add_load, ask, send
+from naraview.simulator.core.network import ask, change_load, send
 from naraview.simulator.core.words import address_of, home_of, pointer, tag_of
 from naraview.simulator.events import SUSPENDED, Kind
 
@@ -103,7 +103,7 @@ def activate(m: Core, goal: int, variable: int, time: int) -> None:
     unit, site = home_of(info), address_of(info)
     m.goals[goal + INFO] = info & ~TAG_MASK | READY
     m.units[unit * UNIT_WORDS + SUSPENDED] -= 1
-    add_load(m, unit)
+    change_load(m, unit, 1)
     if home_of(variable) == unit:
         count(m, LOCAL_ACTIVATION, unit, unit, site, time, time)
     else:

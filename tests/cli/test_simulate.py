@@ -98,3 +98,14 @@ def test_a_source_is_never_overwritten(cli, tmp_path):
 def test_a_programs_output_cannot_drive_the_terminal(cli, tmp_path):
     (path := tmp_path / "p.kl1").write_text('main :- io:outstream([putc(27), fwrite("[red]")]).')
     assert cli("simulate", path).out.startswith("\N{REPLACEMENT CHARACTER}[red]\n")
+
+
+def test_a_sweep_on_a_dask_cluster(cli):
+    from distributed import LocalCluster
+
+    sweep = *FIB, "--sweep", "units=2,4", "--format", "csv"
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1"}
+    with LocalCluster(n_workers=1, dashboard_address=None, **options) as cluster:
+        remote = cli("simulate", *sweep, "--scheduler", cluster.scheduler_address)
+        assert any("_measure" in name for name in cluster.scheduler.task_prefixes)
+    assert (remote.status, remote.out) == (0, cli("simulate", *sweep).out)

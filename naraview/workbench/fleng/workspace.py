@@ -77,10 +77,8 @@ class ReplayWorkspace(Workspace):
         self.bar, self.banner, self.transport = RunBar(), Banner(), Transport(self.theme)
         self.sources = Sources(self._buffers, self._source, self.theme)
         self.editor_pane = self.sources.pane
-        self.view, self.flow = (
-            self.add_scene_view("Replay"),
-            self.add_scene_view("Data flow", bare=True),
-        )
+        self.view = self.add_scene_view("Replay")
+        self.flow = self.add_scene_view("Data flow", left_out=("title", "legend"))
         self.matrix, self.whole_run = TrafficMatrix(self.theme), QCheckBox("Whole run")
         self.linker, self.worker = Linker(), Worker()
         self.linker.join(self.view)

@@ -13,7 +13,7 @@ from naraview.scenes.views.layered import POINTS, point, route
 
 Key = TypeVar("Key", bound=Hashable)
 MOST_BOXES = 400
-_WIDTH, _PADDING, _SMALL = 22.0, 0.7, 0.8
+_WIDTH, _PADDING, _SMALL = 28.0, 0.7, 0.8
 
 
 class Box(NamedTuple):

@@ -81,7 +81,7 @@ class Lattice:
             tone="text" if not over else "parallel" if run.status == "done" else "serial",
             notes=(
                 f"{goals:,} goals · {remote:,} remote operations, "
-                f"{remote / max(goals, 1):.1f} a goal · {locality(counted):.0%} local references",
+                f"{remote / max(goals, 1):.2f} a goal · {locality(counted):.0%} local references",
                 said,
             ),
             legend=_LEGEND,
