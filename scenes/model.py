@@ -70,9 +70,6 @@ class Camera(NamedTuple):
         return self
 
 
-FROM_ABOVE = Camera(azimuth=0.0, elevation=90.0)
-
-
 class Timeline(NamedTuple):
     """Time as height: step `s` takes up z from `base + s * pitch` to the next step's."""
 
