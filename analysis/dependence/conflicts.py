@@ -35,6 +35,7 @@ class Conflicts:
     def __init__(self, trial: Trial, accesses: list[Access]) -> None:
         self._trial = trial
         self.accesses = accesses
+        self.floor = trial.loop.entry.depth
         self.all_writes = [access for access in accesses if access.write]
         self._gaps: dict[Access, Gap | None] = {}
 
@@ -69,6 +70,13 @@ class Conflicts:
             if meeting := self.meet(source, sink, pairing, fits):
                 return meeting
         return None
+
+    def touches_other_iterations(self, some: list[Access]) -> bool:
+        pairing, fits = self._trial.pairing, self._trial.columns.may_fit
+        pairs = ((a, b) for a in some for b in self.accesses if a.write or b.write)
+        return any(
+            self.meet(a, b, pairing, fits) or self.meet(b, a, pairing, fits) for a, b in pairs
+        )
 
     def meet(
         self,

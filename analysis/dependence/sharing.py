@@ -11,9 +11,10 @@ from naraview.analysis.effects.extents import overruns
 from naraview.analysis.effects.footprints import outlives
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.runs import Run
-from naraview.analysis.effects.storage import bytes_between, is_part, share_block
+from naraview.analysis.effects.storage import bytes_between, is_part, shape_of, share_block
+from naraview.analysis.symbolic.atoms import Term
 from naraview.analysis.verdict import Reason
-from naraview.frontends.ir import Symbol
+from naraview.frontends.ir import Symbol, Trait
 from naraview.frontends.source import Span
 
 
@@ -66,7 +67,7 @@ def belongs(access: Access, symbol: Symbol) -> bool:
 def examine_other_names(trial: Trial, overlaps: Overlaps, written: Symbol) -> None:
     loop, findings = trial.loop, trial.findings
     for sharing in sharings(trial.run, overlaps, written, loop.first, loop.last):
-        if trial.says_apart(sharing.ours, sharing.theirs):
+        if trial.says_apart(sharing.ours, sharing.theirs) or _were_allocated(trial, sharing):
             continue
         meeting = _best_meeting(trial, sharing)
         if meeting is None:
@@ -86,6 +87,23 @@ def examine_other_names(trial: Trial, overlaps: Overlaps, written: Symbol) -> No
             reasons.append(Reason(line, f"{ours} and {theirs} share storage"))
         else:
             reasons.append(doubt_of(meeting, trial.naming))
+
+
+def _were_allocated(trial: Trial, sharing: Sharing) -> bool:
+    """A pointer's own allocation is no named variable, nor another pointer's allocation."""
+
+    def is_fresh(symbol: Symbol) -> bool:
+        if symbol.parent or Trait.POINTER not in symbol.traits:
+            return False
+        shape = trial.run.scope.value(trial.loop.head, shape_of(symbol)).atom
+        return isinstance(shape, Term) and shape.operator == "shape"
+
+    def is_named(symbol: Symbol) -> bool:
+        unplaced = Trait.POINTER | Trait.CRAY_POINTEE | Trait.UNSEEN | Trait.ALLOCATABLE
+        return Trait.TARGET in symbol.traits and not (symbol.parent or symbol.traits & unplaced)
+
+    pair = (sharing.ours, sharing.theirs)
+    return any(map(is_fresh, pair)) and all(is_fresh(one) or is_named(one) for one in pair)
 
 
 def _is_guarded(trial: Trial, sharing: Sharing) -> bool:

@@ -141,10 +141,23 @@ def _block(
     if not shown and suspect.point and privacy.certain:
         shown = [suspect]
     if shown:
-        findings.notes += filter(None, [note])
+        findings.notes += filter(None, [note or _one_element_summed(conflicts, shown[0], name)])
     else:
         doubt = doubt_of(suspect, trial.naming, is_covered_in_part=not privacy.certain)
         findings.doubts.append(doubt)
         findings.doubted[doubt] = root
         shown = [suspect._replace(point=None)]
     findings.dependences += [dependence_of(m, trial.run, trial.naming, pairing) for m in shown]
+
+
+def _one_element_summed(conflicts: Conflicts, flow: Meeting, name: str) -> Reason | None:
+    """A clause would hide the rest of the array from the loop, so this is no remedy as it stands."""
+    write, operator = flow.source, flow.source.update
+    is_fixed = not any(s.depends_on({*write.counts[conflicts.floor :]}) for s in write.subscripts)
+    if not (operator and write.subscripts and is_fixed and not write.by_callee):
+        return None
+    others = [access for access in conflicts.accesses if access.update != operator]
+    if not others or conflicts.touches_other_iterations(others):
+        return None
+    message = f"only a {operator} into one element blocks {name}; in a scalar it is a reduction"
+    return Reason(write.span.line, message)

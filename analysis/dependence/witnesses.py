@@ -32,7 +32,9 @@ def dependence_of(
     source, sink, point, goals, _ = meeting
     witness = distance = None
     if point:
-        relevant = frozenset().union(*[goal.support for goal in (*goals, *pairing.outer)])
+        relevant = frozenset().union(
+            *[part.support for part in (*goals, *pairing.outer, *source.subscripts)]
+        )
         indices = _indices(source, run, naming, point, Substitution({}))
         later = _indices(sink, run, naming, point, pairing.later)
         inputs = naming.inputs.items()

@@ -168,12 +168,12 @@ class Recorder(Reader):
                 self.note(_all_of(place), True, sure=False, shown=False)
                 self.write(_shape_place(place))
                 self.scope.store(self.state, target.symbol)
-                continue
-            # DEALLOCATE needs it allocated, and STAT= tells whether it was.
-            if (statement.action == "release" and statement.span.exact) or statement.writes:
-                self.note_shape_read(place)
-            self.write(_shape_place(place))
-            self.write(_all_of(place))
+            else:
+                # DEALLOCATE needs it allocated, and STAT= tells whether it was.
+                if (statement.action == "release" and statement.span.exact) or statement.writes:
+                    self.note_shape_read(place)
+                self.write(_shape_place(place))
+                self.write(_all_of(place))
             ends = [end for axis in place.ranges for end in axis[:2] if end is not None]
             is_given = ends and not (target.whole or statement.writes or _holder(place))
             if statement.action == "allocate" and is_given:

@@ -7,21 +7,24 @@ from naraview.analysis.effects.boxes import coalesced, suppliers
 from naraview.analysis.effects.cover import gap_of
 from naraview.analysis.effects.extents import inner_axes, inside, overruns
 from naraview.analysis.effects.footprints import Footprint, outlives
-from naraview.analysis.effects.places import trusted, whole_place
+from naraview.analysis.effects.places import Place, Range, trusted, whole_place
 from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access, Event, State
-from naraview.analysis.effects.runs import Run
+from naraview.analysis.effects.runs import END, Run
 from naraview.analysis.effects.scope import DEAD
+from naraview.analysis.effects.storage import inherited_rank
 from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input
 from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.polynomials import Poly
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
-from naraview.frontends.ir import Symbol
+from naraview.frontends.ir import Symbol, Type
 
 MAX_ACCESSES = 400
 MAX_CALLS = 12
 MAX_REGIONS = 16
-"""Of one kind. Past any of these limits, the rest is taken to touch the whole variable."""
+"""Of one kind, on one variable. Past any of these limits, the rest is taken to touch the whole variable."""
+STRUCTURE_ROOM = 8
 MAX_CONDITION_SIZE = 120
 MAX_EVENTS = 4
 MAX_STEPS = 300
@@ -29,10 +32,11 @@ MAX_STEPS = 300
 
 def regions_of(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
     """The reads of what the routine was given, then the writes."""
-    calls = run.calls_reaching(root)
-    last = calls[MAX_CALLS].order if len(calls) > MAX_CALLS else run.orders[run.root].stop
-    seen = list(islice(run.touching(root, 0, last), MAX_ACCESSES + 1))
-    is_cut = len(calls) > MAX_CALLS or len(seen) > MAX_ACCESSES
+    # One structure often holds all of a program's arrays.
+    room = STRUCTURE_ROOM if root.components and root.type is Type.DERIVED else 1
+    calls, most = run.calls_reaching(root)[MAX_CALLS * room :], MAX_ACCESSES * room
+    seen = list(islice(run.touching(root, 0, calls[0].order if calls else END), most + 1))
+    is_cut = bool(calls) or len(seen) > most
     accesses = [access for access in seen if DEAD not in access.condition]
     writes = [access for access in accesses if access.write]
     try:
@@ -40,13 +44,34 @@ def regions_of(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
     except WorkLimit:
         reads = [replace(access, shown=False) for access in accesses if not access.write]
     is_update = len({access.update for access in accesses}) == 1 and not is_cut
+    kept = (write for write in writes if outlives(write.symbol, run.root.routine))
+    groups: dict[tuple[bool, Symbol], list[Access]] = {}
+    for access in coalesced(reads) + coalesced(list(kept)):
+        groups.setdefault((access.write, access.symbol), []).append(access)
     regions = []
-    for write, group in ((False, reads), (True, writes)):
-        boxes = coalesced([a for a in group if not write or outlives(a.symbol, run.root.routine)])
-        regions += [_exported(access, is_update) for access in boxes[:MAX_REGIONS]]
-        if is_cut or len(boxes) > MAX_REGIONS:
-            regions += [hull for hull in hulls(run, footprint, root) if hull.write == write]
-    return regions
+    for group in groups.values():
+        regions += [_exported(access, is_update) for access in group[:MAX_REGIONS]]
+        regions += [_hull_of(group[MAX_REGIONS:])] if len(group) > MAX_REGIONS else []
+    return regions + (hulls(run, footprint, root) if is_cut else [])
+
+
+def _hull_of(accesses: list[Access]) -> Access:
+    """Keeps the subscripts that are the same in all, and takes the whole of each other axis."""
+    first, rank = accesses[0], len(accesses[0].symbol.root.dimensions)
+    spills = any(a.spills or any(overruns(a, axis) for axis in inner_axes(a)) for a in accesses)
+    is_steady = all(access.bounds[:rank] == first.bounds[:rank] for access in accesses)
+    picked: list[Poly | Range] = []
+    for axis, subscripts in enumerate(zip(*[a.subscripts for a in accesses], strict=False)):
+        is_fixed = len(set(subscripts)) == 1 and not subscripts[0].depends_on(set(first.counts))
+        if is_fixed and not (spills and axis >= inherited_rank(first.symbol)):
+            picked.append(subscripts[0])
+        elif axis < rank and is_steady:
+            picked.append(Range(*trusted(first.bounds[axis])))
+        else:
+            break
+    subscripts, counts, limits = Place(first.symbol, tuple(picked), (), first.span).counted()
+    hull = replace(first, subscripts=subscripts, counts=counts, condition=limits, update=None)
+    return replace(hull, sure=False, shown=False, spills=False, echo=False)
 
 
 def hulls(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:

@@ -57,6 +57,19 @@ subroutine pointers(p, q, t, plain, n)
   end do
 end
 
+subroutine allocated_pointers(n, again)
+  real, pointer :: p(:), q(:)
+  logical :: again
+  allocate (p(n), q(n))
+  do i = 2, n  != parallel
+    p(i) = q(i - 1)
+  end do
+  if (again) q => p
+  do i = 2, n  != unknown
+    p(i) = q(i - 1)
+  end do
+end
+
 subroutine cray(a, n)
   real :: a(n), v(*)
   pointer (address, v)

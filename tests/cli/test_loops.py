@@ -1,0 +1,104 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from naraview.data import example
+from tests.analysis.programs import fortran, whole_program
+
+ELIM = example("elim.f")
+RACY = (
+    "subroutine s(a, n)\nreal a(n)\n!$omp parallel do\ndo i = 2, n\na(i) = a(i - 1)\nend do\nend\n"
+)
+
+
+def test_json_follows_the_documented_form(cli):
+    outcome = cli("loops", ELIM, "--format", "json")
+    printed = json.loads(outcome.out)
+    outer, inner = printed["loops"]
+    assert (outcome.status, printed["version"], printed["problems"]) == (0, 1, [])
+    heading = {"name": "elim/k", "line": 5, "routine": "elim", "index": "k", "depth": 1}
+    assert heading.items() <= outer.items()
+    assert (outer["verdict"], inner["verdict"]) == ("fixable", "parallel")
+    assert outer["remedies"] == [{"kind": "private", "variable": "m"}]
+    assert outer["suggestions"] == ["expand(m)"]
+    (dependence,) = outer["dependences"]
+    ends = {"variable": "m", "kind": "anti", "source_line": 8, "sink_line": 6, "distance": 1}
+    assert ends.items() <= dependence.items()
+    assert dependence["witness"] == {
+        "values": {"n": 3, "i": 1},
+        "source": {"k": 2, "j": 2},
+        "sink": {"k": 3},
+        "element": [],
+    }
+
+
+def test_the_table_ranks_and_filters(cli):
+    lines = cli("loops", example("gauss.f"), "--top", 2, "--only", "fixable").out.splitlines()
+    assert [line.split()[1:3] for line in lines[1:2]] == [["gauss/i.2/k.2", "fixable"]]
+    assert len(lines) == 4
+    assert lines[-1].startswith("12 loops: ")
+
+
+def test_one_bad_file_does_not_stop_the_others(cli, tmp_path):
+    outcome = cli("loops", tmp_path / "gone.f", ELIM, "--format", "json")
+    printed = json.loads(outcome.out)
+    assert (outcome.status, len(printed["loops"]), len(printed["problems"])) == (1, 2, 1)
+    assert "gone.f" in outcome.err
+
+
+@pytest.mark.parametrize("arguments", [[], [ELIM, "-j", "-1"], [ELIM, "--assume", "n >"]])
+def test_a_wrong_call_is_status_2(cli, arguments):
+    assert cli("loops", *arguments).status == 2
+
+
+def test_sarif_reports_a_race_as_an_error_at_its_directive(cli, tmp_path):
+    (path := tmp_path / "a [b].f90").write_text(RACY)
+    (run,) = json.loads(cli("loops", path, "--format", "sarif").out)["runs"]
+    verdict, race = run["results"]
+    assert (verdict["ruleId"], race["ruleId"], race["level"]) == ("serial", "openmp-race", "error")
+    assert {verdict["ruleId"], race["ruleId"]} <= {r["id"] for r in run["tool"]["driver"]["rules"]}
+    place = race["locations"][0]["physicalLocation"]
+    assert place == {"artifactLocation": {"uri": path.as_uri()}, "region": {"startLine": 3}}
+
+
+def test_several_processes_give_the_same_verdicts_and_no_heavy_import(tmp_path):
+    for seed in range(15):
+        (tmp_path / str(seed)).mkdir()
+        (tmp_path / str(seed) / "code.f90").write_text(fortran(whole_program(seed)))
+
+    def loops(jobs):
+        command = [sys.executable, "-X", "importtime", "-m", "naraview", "loops", tmp_path]
+        done = subprocess.run(
+            [*command, "-j", jobs, "--format", "json"], capture_output=True, text=True
+        )
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert not imported & {"vtkmodules", "pyvista", "PySide6", "numba"}
+        return [
+            (one["name"], one["verdict"], one["remedies"])
+            for one in json.loads(done.stdout)["loops"]
+        ]
+
+    assert loops("2") == loops("1") != []
+
+
+def test_explain_marks_both_references_and_says_what_to_do(cli):
+    out = cli("explain", f"{ELIM}:5").out
+    assert "With n = 3, i = 1" in out.replace("i = 1, n = 3", "n = 3, i = 1")
+    lines = out.splitlines()
+    marked = [
+        text[marks.index("^")]
+        for text, marks in zip(lines, lines[1:], strict=False)
+        if "^" in marks
+    ]
+    assert marked == ["M", "M"]
+    assert "'expand(m)'" in out
+    assert "dummy arguments do not overlap" in out
+
+
+def test_explain_keeps_escape_codes_off_the_terminal(cli, tmp_path):
+    (path := tmp_path / "s.f90").write_text("do i = 1, 9\nprint *, '\x1b[2J'\nend do\nend\n")
+    outcome = cli("explain", f"{path}:1")
+    assert "Line 2: it does input or output" in outcome.out
+    assert "\x1b" not in outcome.out
