@@ -165,6 +165,11 @@ class Analysis:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
         return self._findings(loop, thorough=True).remedies
 
+    def work_of(self, loop: Node) -> float:
+        """As in its report, but without judging it."""
+        statement = loop.statement or loop.children[0].statement
+        return self.work.total(statement, loop.routine) if statement else 0.0
+
     def directive(self, loop: Node) -> openmp.LoopDirective | None:
         return openmp.directive_on(loop)
 
@@ -203,7 +208,6 @@ class Analysis:
             findings.dependences,
             key=lambda dependence: (dependence.removable, dependence.witness is None),
         )
-        statement = loop.statement or loop.children[0].statement
         return LoopReport(
             name=loop.name,
             htg=loop.id,
@@ -222,6 +226,6 @@ class Analysis:
                 if remedy.kind == "private" and symbol and symbol.type is not ir.Type.DERIVED
             ),
             assumptions=tuple(dict.fromkeys(findings.assumptions)),
-            work=self.work.total(statement, loop.routine) if statement else 0.0,
+            work=self.work_of(loop),
             audit=audit(loop, directive, findings) if directive else None,
         )

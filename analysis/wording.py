@@ -107,5 +107,9 @@ def summary(report: LoopReport) -> str:
     return "".join(f"line {reason.line}: {reason.message}" for reason in report.reasons[:1])
 
 
+def amount(work: float) -> str:
+    return f"{work:.0e}".replace("e+0", "e").replace("e+", "e")
+
+
 def _settings(pairs: Iterable[tuple[str, int]]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in pairs)

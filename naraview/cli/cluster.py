@@ -5,12 +5,14 @@ from contextlib import contextmanager
 
 from naraview.errors import NaraViewError, UsageError
 
+PATIENCE_SECONDS = 10
+
 
 @contextmanager
-def joblib_backend(scheduler: str | None) -> Iterator[str]:
-    """The name of the backend to use, connected for as long as the block lasts."""
+def on_cluster(scheduler: str | None) -> Iterator[None]:
+    """Inside the block, joblib hands its work to this scheduler, if there is one."""
     if scheduler is None:
-        yield "multiprocessing"
+        yield
         return
     try:
         from distributed import Client
@@ -19,8 +21,12 @@ def joblib_backend(scheduler: str | None) -> Iterator[str]:
     from joblib import parallel_config
 
     try:
-        client = Client(scheduler, timeout=10)  # type: ignore[no-untyped-call]
+        client = Client(scheduler, timeout=PATIENCE_SECONDS)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as fault:
         raise NaraViewError(f"cannot reach the Dask scheduler at {scheduler}: {fault}") from None
     with client, parallel_config(backend="dask"):
-        yield "dask"
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError:
+            raise NaraViewError(f"the Dask scheduler at {scheduler} has no workers") from None
+        yield

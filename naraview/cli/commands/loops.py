@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from naraview.cli.cluster import joblib_backend
+from naraview.cli.cluster import on_cluster
 from naraview.cli.sources import SourceOptions, progress_meter, read_analysis
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError, UsageError
@@ -46,6 +46,7 @@ def loops(
         The address of a Dask scheduler whose workers see the same files.
     """
     from naraview.analysis.survey import survey
+    from naraview.analysis.workers import Cluster
 
     reading = reading or SourceOptions()
     if not paths and not reading.compile_commands:
@@ -53,9 +54,9 @@ def loops(
     if (jobs or 0) < 0 or (top or 0) < 0:
         raise UsageError("--jobs and --top cannot be negative")
     analysis = read_analysis(paths, reading)
-    sources = (paths, reading.read_options())
-    with joblib_backend(scheduler) as backend:
-        everything = survey(analysis, sources, jobs, progress_meter("Judging routines"), backend)
+    workers = Cluster(paths, reading.read_options()) if scheduler else jobs
+    with on_cluster(scheduler):
+        everything = survey(analysis, workers, progress_meter("Judging routines"))
     reports = [report for report in everything if not only or report.verdict in only]
     if sort == "work" or top is not None:
         reports = sorted(reports, key=lambda report: -report.work)[:top]
@@ -86,15 +87,7 @@ def _print_table(reports: "list[LoopReport]", everything: "list[LoopReport]") ->
         if report.audit:
             detail = f"[OpenMP: {report.audit.status}] {detail}"
         place = f"{report.file}:{report.line}"
-        rows.append(
-            (
-                place,
-                report.name,
-                report.verdict,
-                f"{report.work:.0e}".replace("e+0", "e").replace("e+", "e"),
-                detail,
-            )
-        )
+        rows.append((place, report.name, report.verdict, wording.amount(report.work), detail))
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
     lines = ["  ".join([*map(str.ljust, row, widths), row[4]]).rstrip() for row in rows]
     counts = Counter(report.verdict for report in everything)

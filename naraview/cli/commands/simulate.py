@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from naraview.cli.cluster import joblib_backend
+from naraview.cli.cluster import on_cluster
 from naraview.cli.fleng_options import RunOptions, Strategy, goal_meter, read_fleng
 from naraview.cli.terminal import say, show
 from naraview.errors import NaraViewError, UsageError
@@ -90,7 +90,7 @@ def simulate(
         over["seed"] = range(run.machine.seed, run.machine.seed + (seeds or 0))
     chosen = strategy or (program.compared_strategies if compare else ())
     workers = -1 if scheduler or not jobs else jobs
-    with joblib_backend(scheduler), goal_meter() as progress:
+    with on_cluster(scheduler), goal_meter() as progress:
         rows = program.sweep(
             run.goal, over, chosen, jobs=workers, progress=progress, **run.settings()
         )
