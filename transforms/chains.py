@@ -8,7 +8,7 @@ from naraview.analysis.program import Analysis
 from naraview.frontends.project import Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.registry import TRANSFORMATIONS, parse_step
-from naraview.transforms.rewriting import edited_texts, reanalysed
+from naraview.transforms.rewriting import changed_texts, diff_of_texts, edited_texts, reanalysed
 from naraview.transforms.subject import Change, Subject
 
 
@@ -46,6 +46,14 @@ def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied
 def apply_step(analysis: Analysis, loop: Node, step: str) -> tuple[Analysis, list[Node]]:
     """The new program, and the loops in it that the loop has become."""
     return _edited(*_change(Subject(analysis, loop), step, {}))
+
+
+def step_diff(analysis: Analysis, loop: Node, step: str) -> str:
+    """What one step would change. Far quicker than applying it, as the result is not read."""
+    subject, change = _change(Subject(analysis, loop), step, {})
+    old, tidied = analysis.project, subject.analysis.project
+    texts = changed_texts(old, tidied) if tidied is not old else {}
+    return diff_of_texts(old, texts | edited_texts(tidied, change.edits))
 
 
 def offers(analysis: Analysis, loop: Node) -> list[Offer]:

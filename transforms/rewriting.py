@@ -40,5 +40,8 @@ def changed_texts(old: Project, new: Project) -> dict[str, str]:
 
 
 def unified_diff(old: Project, new: Project) -> str:
-    texts = changed_texts(old, new)
+    return diff_of_texts(old, changed_texts(old, new))
+
+
+def diff_of_texts(old: Project, texts: dict[str, str]) -> str:
     return "".join(diff(path, old.files[path].text, text) for path, text in texts.items())
