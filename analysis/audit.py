@@ -4,8 +4,8 @@ import re
 
 from naraview.analysis.dependence.trial import Findings
 from naraview.analysis.htg import Node
-from naraview.analysis.openmp import Construct, LoopDirective, constructs_in
-from naraview.analysis.verdict import Audit, Reason, Remedy
+from naraview.analysis.openmp import Construct, LoopDirective, constructs_in, directive_on
+from naraview.analysis.verdict import Audit, Dependence, Reason, Remedy
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
@@ -49,10 +49,8 @@ class _Clauses:
         if Trait.THREADPRIVATE in symbol.traits or self._is_threadprivate(name, symbol):
             return True
         if region is None:  # each thread of some caller's region has called this routine
-            return (
-                symbol.storage in (Storage.LOCAL, Storage.RESULT)
-                and symbol.owner == self._routine.key
-            )
+            is_own = symbol.storage in (Storage.LOCAL, Storage.RESULT)
+            return (is_own or Trait.BY_VALUE in symbol.traits) and symbol.owner == self._routine.key
         declared, start = symbol.declared, region.directive.span
         if declared and declared.file is start.file and declared.start > start.start:
             return symbol.storage is Storage.LOCAL
@@ -62,6 +60,21 @@ class _Clauses:
             map(str.lower, region.arguments("default"))
         )
         return any(kind in clauses for kind in _COPYING)
+
+    def copies_only_pointer(self, name: str, dependence: Dependence) -> bool:
+        """A copy of a C pointer leads to the same memory, unless each thread allocated its own."""
+        is_scalar = dependence.witness and not dependence.witness.element
+        if "reduction" in self.on_loop(name) or (is_scalar and dependence.variable == name):
+            return False
+        return any(
+            symbol.is_c and symbol.name.lstrip("*") == name and Trait.ASSUMED_SIZE in symbol.traits
+            for symbol in self._routine.symbols.values()
+            if symbol.storage is not Storage.LOCAL or not self._is_declared_by_threads(symbol)
+        )
+
+    def _is_declared_by_threads(self, symbol: Symbol) -> bool:
+        region, declared = self._directive.region, symbol.declared
+        return not region or bool(declared and declared.start > region.directive.span.start)
 
     def _is_threadprivate(self, name: str, symbol: Symbol) -> bool:
         names = [name, *([symbol.placement.block] if symbol.placement else [])]
@@ -76,34 +89,44 @@ def audit(loop: Node, directive: LoopDirective, findings: Findings) -> Audit:
     clauses = _Clauses(loop, directive)
 
     def root_name(variable: str) -> str:
-        return re.split(r"[%.]|->", variable)[0]
+        return re.split(r"[%.]|->", variable.lstrip("*"))[0]
 
     def is_copied(variable: str) -> bool:
         name, symbol = root_name(variable), findings.written.get(variable)
         is_named = any(kind in clauses.on_loop(name) for kind in _COPYING)
         return is_named or bool(symbol and clauses.is_per_thread(name, symbol))
 
-    named = {remedy.variable for remedy, _ in findings.remedies}
-    shared = [d for d in findings.dependences if not is_copied(d.variable)]
+    named = {root_name(remedy.variable or "") for remedy, _ in findings.remedies}
+    shared = [
+        d
+        for d in findings.dependences
+        if not is_copied(d.variable) or clauses.copies_only_pointer(root_name(d.variable), d)
+    ]
     unguarded = [d for d in shared if not d.removable or root_name(d.variable) in named]
     races = [d for d in unguarded if d.witness and not _is_far_enough(d.distance, directive)]
     faults = [
         Reason(line, f"{remedy.variable} is shared, and needs {_clause(remedy)}")
         for remedy, _ in findings.remedies
-        if remedy.variable and any(root_name(d.variable) == remedy.variable for d in races)
+        if remedy.variable
+        and any(root_name(d.variable) == root_name(remedy.variable) for d in races)
     ]
     faults += [
         Reason(d.sink_line, f"two iterations may touch {d.variable} at once, and one writes it")
         for d in races
         if not d.removable
     ]
-    if races:
+    faults += [
+        Reason(line, f"the index {index.name} of an inner loop is shared, and needs private")
+        for index in _inner_indices(loop)
+        if not (is_copied(index.name) or clauses.is_per_thread(index.name, index))
+    ]
+    if races or faults:
         return Audit(line, "race", tuple(dict.fromkeys(faults)), tuple(races))
 
     for remedy, symbol in findings.remedies:
         name = remedy.variable
         if name and symbol and not clauses.is_per_thread(name, symbol):
-            if not _is_met(remedy, clauses.on_loop(name)) and (
+            if not _is_met(remedy, clauses.on_loop(root_name(name))) and (
                 is_copied(name) or name == loop.index
             ):
                 faults.append(Reason(line, f"{name} needs {_clause(remedy)}"))
@@ -127,6 +150,21 @@ def audit(loop: Node, directive: LoopDirective, findings: Findings) -> Audit:
     if not open_points and unguarded:
         open_points = [Reason(d.sink_line, f"{d.variable} may be shared") for d in unguarded[:1]]
     return Audit(line, "unproven" if open_points else "safe", tuple(open_points))
+
+
+def _inner_indices(loop: Node) -> list[Symbol]:
+    """Fortran makes each private by itself; C only those of loops that have a directive."""
+    own = {
+        inner.counter.index.symbol: directive_on(inner) is None
+        for inner in loop.loops()[::-1]
+        if inner.counter and loop.span.file.language == "c"
+    }
+    span = loop.span
+    return [
+        index
+        for index, is_bare in own.items()
+        if is_bare and not (index.declared and span.start <= index.declared.start < span.end)
+    ]
 
 
 def _synchronisation(loop: Node, directive: LoopDirective) -> str | None:

@@ -219,6 +219,10 @@ class Dialect(ABC):
         """Whether a clause that names the variable covers this reference."""
         return ref.span.exact
 
+    def needs_no_brackets(self, ref: ir.Ref, by_tree: bool) -> bool:
+        """Whether a sum may stand in a reference's place; `by_tree` is what the IR suggests."""
+        return by_tree
+
     def check_heap_copies(self, symbol: ir.Symbol) -> None:  # noqa: B027
         """Refuse if the private copies of a `temporary` like this would not lie on the heap."""
 

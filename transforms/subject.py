@@ -94,10 +94,12 @@ class Subject:
         return next(names, symbol.name).partition("#")[0]
 
     def variable(self, name: str) -> ir.Symbol:
-        for ref in self.all_references:
-            if self._is_called(ref.symbol.root, name):
-                return ref.symbol.root
-        raise Refusal(f"the loop's body has no variable '{name}'")
+        roots = (ref.symbol.root for ref in self.all_references)
+        named = list(dict.fromkeys(root for root in roots if self._is_called(root, name)))
+        if not named:
+            raise Refusal(f"the loop's body has no variable '{name}'")
+        # In C, a pointer and its memory have one name, and an inner block may hide a variable.
+        return max(named, key=lambda root: len(named) > 1 and root in self.remedies)
 
     @cached_property
     def remedies(self) -> dict[ir.Symbol, dict[str, Remedy]]:
@@ -153,7 +155,8 @@ class Subject:
                 elif each.operator in ("+", "-") and each.type is ir.Type.INTEGER:
                     leading.update(each.operands if each.operator == "+" else each.operands[:1])
         bare |= set() if str(value).startswith("-") else leading
-        return [Edit(ref.span, str(value) if ref in bare else value.operand) for ref in refs]
+        plain = {ref: self.dialect.needs_no_brackets(ref, ref in bare) for ref in refs}
+        return [Edit(ref.span, str(value) if plain[ref] else value.operand) for ref in plain]
 
     def check_no_exit(self, stop: bool = True) -> None:
         """Every iteration is run."""
@@ -205,6 +208,9 @@ class Subject:
             raise Refusal(f"{span.file.path}:{span.line} could not be read")
         if region := overlapping(self.dialect.regions() if node.routine.directives else (), node):
             raise Refusal(f"the OpenMP directives from line {region.line} on govern the loop")
+        is_retested = self.statement.retested
+        if doubt := is_retested and self.analysis.effects.run(node.routine).loops[node].doubt:
+            raise Refusal(doubt)
         self.dialect.check_text(node)
 
 

@@ -212,7 +212,7 @@ class PointsTo:
         if node not in self._nodes[root]:
             self._nodes[root][node] = None
             if Trait.POINTEE in root.traits:  # shows what is made from it, even where all is unseen
-                self._add(node, {(root, "itself")})
+                self._add(node, {(node, "itself")})
             if root.holder:
                 self._loads[self._node(root.holder, chain)].append((root.holder.slot, node))
             elif Trait.UNSEEN in root.traits:

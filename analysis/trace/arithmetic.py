@@ -88,6 +88,9 @@ OPERATIONS: dict[str, Callable[..., Column]] = {
 
 # Each with the number of arguments that it uses: a `kind` after those is dropped.
 INTRINSICS: dict[str, tuple[int | None, Callable[..., Column]]] = {
+    "row": (1, np.positive),
+    "wrap": (3, lambda a, low, modulus: exact(a - modulus * np.floor((a - low) / modulus))),
+    "borrow": (2, lambda a, modulus: exact(a + modulus * (a < 0))),
     "abs": (1, np.abs),
     "int": (1, np.trunc),
     "ichar": (1, np.positive),

@@ -52,6 +52,10 @@ class Evaluator:
 
     def value(self, expression: ir.Expr, state: State) -> Column:
         match expression:
+            case ir.Ref(symbol=symbol) if ir.Trait.ADDRESS in symbol.traits:
+                # A pointer leads to the start of its own memory until the nest moves it.
+                slot = self.slot(symbol, state)
+                return state.values.get(slot, ZERO) if slot else ZERO
             case ir.Ref(subscripts=(), part=None):
                 slot = self.slot(expression.symbol, state)
                 return state.values.get(slot, UNKNOWN) if slot else UNKNOWN

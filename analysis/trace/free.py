@@ -125,7 +125,9 @@ def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:
 
 
 def _is_integer(symbol: ir.Symbol) -> bool:
-    return symbol.type is ir.Type.INTEGER and not symbol.dimensions
+    """A C pointer with memory of its own needs no value."""
+    is_free = symbol.memory is not None and symbol.memory.holder is symbol
+    return symbol.type is ir.Type.INTEGER and not symbol.dimensions and not is_free
 
 
 def _last_assignments(nodes: list[Node]) -> dict[str, int]:

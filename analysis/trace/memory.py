@@ -39,7 +39,7 @@ class Variable:
 
     def element_text(self, subscripts: Sequence[str]) -> str:
         """As the source would write it."""
-        if _is_c(self.symbol):
+        if self.symbol.is_c:
             return self.name + "".join(f"[{subscript}]" for subscript in subscripts)
         return f"{self.name}({','.join(subscripts)})" if subscripts else self.name
 
@@ -184,15 +184,11 @@ class Memory:
 
 def fastest_first(symbol: ir.Symbol, dimensions: Sequence[Item]) -> list[Item]:
     """From the order of the source to that of storage, or back: C's last subscript is fastest."""
-    return list(reversed(dimensions) if _is_c(symbol) else dimensions)
+    return list(reversed(dimensions) if symbol.is_c else dimensions)
 
 
 def first_index(symbol: ir.Symbol) -> int:
-    return 0 if _is_c(symbol) else 1
-
-
-def _is_c(symbol: ir.Symbol) -> bool:
-    return symbol.root.declared is not None and symbol.root.declared.file.language == "c"
+    return 0 if symbol.is_c else 1
 
 
 def _is_dummy(symbol: ir.Symbol) -> bool:

@@ -95,6 +95,7 @@ class Tracer:
             ref.symbol for one in statements if isinstance(one, ir.Rebind) for ref in one.targets
         ]
         evaluator.lost |= overwritten | variables(moved)
-        quiet = scalars - written - data - overwritten
+        pointers = variables(s for s in self.roles.of if ir.Trait.ADDRESS in s.traits)
+        quiet = (scalars - data | pointers) - written - overwritten
         for variable in quiet | variables([*self.roles.indices, *fresh]):
             variable.shown = False

@@ -79,7 +79,9 @@ def _named(context: Context, callee: Node) -> Function | None:
 
 
 def _argument(context: Context, function: Function, place: int, node: Node) -> ir.Expr:
-    operand, span = context.evaluate(node), context.syntax.span(node)
+    is_taken = node.type == "pointer_expression" and child(node, "operator").type == "&"
+    span = context.syntax.span(child(node, "argument") if is_taken else node)
+    operand = context.evaluate(node)
     declared = function.type.parameters or ()
     type = declared[place] if place < len(declared) else operand.type
     type = promoted(type) if place >= len(declared) else type

@@ -64,7 +64,9 @@ def counted(context: Context, node: Node, steps: list[Node], first: int) -> Coun
         if found and start:
             target = context.out.pop()
             assert isinstance(target, ir.Assign)
-            counter = found.counter
+            # The counter sets it before any use, and a nest with a `Declare` would not be perfect.
+            own = [each for each in context.out[first:] if not _declares(each, index)]
+            context.out[first:], counter = own, found.counter
             return found._replace(
                 counter=ir.Counter(target.target, counter.start, counter.stop, counter.step)
             )
@@ -145,9 +147,9 @@ def _start(context: Context, index: Variable, first: int, span: Span) -> Value |
     out = context.out
     for place in range(len(out) - 1, first - 1, -1):
         statement = out[place]
-        if not isinstance(statement, ir.Assign):
+        if not isinstance(statement, ir.Assign | ir.Declare):
             return None
-        if statement.target.symbol is index:
+        if isinstance(statement, ir.Assign) and statement.target.symbol is index:
             later = [e for each in out[place + 1 :] for e in ir.expressions_of(each)]
             if later and not (_is_idle(later, index) and isinstance(statement.value, ir.Constant)):
                 return None
@@ -155,6 +157,10 @@ def _start(context: Context, index: Variable, first: int, span: Span) -> Value |
             low, high = context.intervals.get(statement.value, index.ctype.limits)
             return Value(statement.value, index.ctype, low, high)
     return None
+
+
+def _declares(statement: ir.Statement, index: Variable) -> bool:
+    return isinstance(statement, ir.Declare) and index in statement.symbols
 
 
 def _is_idle(expressions: list[ir.Expr], index: Variable) -> bool:

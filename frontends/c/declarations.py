@@ -31,8 +31,7 @@ def define_tag(context: Context, node: Node) -> None:
     specified(context, node)
 
 
-def declare(context: Context, node: Node, is_index: bool = False) -> None:
-    """A loop's own variables are set before they are used, and need no `Declare`."""
+def declare(context: Context, node: Node) -> None:
     base, words = base_type(context, node), _storage_words(context, node)
     declarators = node.children_by_field_name("declarator")
     for declarator in declarators:
@@ -54,7 +53,7 @@ def declare(context: Context, node: Node, is_index: bool = False) -> None:
         symbol = local(context, type, name, Storage.LOCAL)
         if type.leads_to_data:
             pointers.declare_local(context, symbol)
-        if type.is_varying or (context.loops and not (is_index and value)):
+        if type.is_varying or context.loops:
             shown = type.declaration(symbol.name) if value else ""
             statement = ir.Declare(span=span, text=shown or display(span), symbols=(symbol,))
             context.out.append(statement)

@@ -22,7 +22,7 @@ def lower_for(context: Context, node: Node) -> None:
         first = len(context.out)
         region, context.region = context.region, None
         if start and start.type == "declaration":
-            declarations.declare(context, start, is_index=True)
+            declarations.declare(context, start)
         elif start:
             expressions.discard(context, start)
         context.region = region

@@ -41,8 +41,7 @@ class Value(NamedTuple):
     @property
     def constant(self) -> int | None:
         expr = self.expr
-        is_whole = isinstance(expr, ir.Constant) and isinstance(expr.value, int)
-        return self.low if is_whole else None
+        return int(expr.value) if isinstance(expr, ir.Constant) and _is_whole(expr) else None
 
 
 def implied(span: Span) -> Span:
@@ -51,6 +50,8 @@ def implied(span: Span) -> Span:
 
 
 def anything(expr: ir.Expr, type: CType) -> Value:
+    if isinstance(expr, ir.Constant) and _is_whole(expr):
+        return Value(expr, type, int(expr.value), int(expr.value))
     return Value(expr, type, *type.limits)
 
 
@@ -188,6 +189,10 @@ def unary(symbol: str, value: Value, span: Span) -> Value:
         return constant(-value.constant, type, span)
     negated = ir.Operation("neg", (value.expr,), Type.INTEGER, span)
     return _bounded(negated, type, -value.high, -value.low)
+
+
+def _is_whole(expr: ir.Constant) -> bool:
+    return isinstance(expr.value, int)
 
 
 def _modulus(type: CType) -> int:

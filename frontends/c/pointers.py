@@ -35,10 +35,10 @@ def free(context: Context, holder: Variable) -> None:
         context.learn("free", holder.position)
 
 
-def declare_parameter(context: Context, holder: Variable, span: Span) -> Variable:
+def declare_parameter(context: Context, holder: Variable, is_array: bool, span: Span) -> Variable:
     """The dummy is the memory that it leads to."""
     target, position = holder.ctype.inner, holder.position
-    is_array = any(context.knows(kind, position) for kind in ("array", "free", "walks"))
+    is_array |= any(context.knows(kind, position) for kind in ("array", "free", "walks"))
     is_array |= target.kind in ("array", "void")
     name = holder.name if is_array or target.record else f"*{holder.name}"
     traits = Trait.POINTEE | Trait.ASSUMED_SIZE | (Trait.RESTRICT * holder.ctype.restrict)
@@ -222,8 +222,8 @@ def _follow(context: Context, holder: Variable, value: Address, span: Span) -> N
         pointer.base = base
         holder.memory = base if value.axis == base.first_axis and not base.parent else None
         pointer.outer = tuple(context.temporary(LONG, span) for _ in range(axis))
-        for offset in pointer.outer:
-            offset.name = holder.name
+        for number, offset in enumerate(pointer.outer, 1):
+            offset.name = f"subscript {number} of {holder.name}"
         base.root.traits |= Trait.POINTED_AT
     own = value.subscripts[axis] if value.subscripts else ZERO
     changed = [

@@ -22,10 +22,13 @@ from naraview.frontends.ir import Storage, Trait
 from naraview.frontends.reading import MAX_OPERATORS, Unreadable
 from naraview.frontends.source import Span
 
+_INDEXED = re.compile(r"(\w++)\s*\[")
 _MOST_PASSES = 40
 _MOST_CALLERS = 20
 """That wait for a callee to be lowered, to learn how it uses its pointers."""
 _MOST_MENTIONS = 30
+_LESSON_ORDER = {"array": 0, "uncounted": 2}
+"""A later kind may have come of an earlier guess that failed, so it must be learnt again."""
 
 
 @dataclass
@@ -159,10 +162,13 @@ class File:
     def _settled(self, function: Function, node: Node) -> ir.Routine:
         lessons: set[Lesson] = set()
         for _ in range(_MOST_PASSES):
-            context = Lowering(self.unit.syntax, function.key, lessons, [self.scope, {}], file=self)
-            known = len(lessons)
+            scopes = [self.scope, {}]
+            context = Lowering(self.unit.syntax, function.key, set(lessons), scopes, file=self)
             routine = _routine(context, function, node)
-            if len(lessons) == known:
+            learnt = context.lessons - lessons
+            first = min((_LESSON_ORDER.get(kind, 1) for kind, _ in learnt), default=None)
+            lessons |= {each for each in learnt if _LESSON_ORDER.get(each[0], 1) == first}
+            if not learnt:
                 for span, message in context.problems:
                     self.unit.reading.report(span, message)
                 return routine
@@ -251,6 +257,7 @@ def _parameters(context: Context, node: Node) -> list[Variable]:
         lists += filter(None, [declarator.child_by_field_name("parameters")])
         declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
     old_style = _old_style(context, node)
+    indexed = set(_INDEXED.findall(context.syntax.text(node)))
     for each in lists[-1].named_children:
         if each.type == "parameter_declaration":
             type, name = specifiers.parameter(context, each)
@@ -263,7 +270,8 @@ def _parameters(context: Context, node: Node) -> list[Variable]:
         storage = Storage.LOCAL if type.leads_to_data else Storage.DUMMY
         symbol = declarations.local(context, type, name or each, storage)
         if type.leads_to_data:
-            symbol = pointers.declare_parameter(context, symbol, context.syntax.span(name or each))
+            span = context.syntax.span(name or each)
+            symbol = pointers.declare_parameter(context, symbol, symbol.name in indexed, span)
         else:
             symbol.traits |= Trait.BY_VALUE
             context.symbols[symbol] = None

@@ -114,7 +114,7 @@ def _write(
         size = numbers.as_offset(assignments.as_number(count, SIZE, span), span).expr
         if any(isinstance(each, ir.Call) for each in ir.subexpressions(size)):
             size = context.kept(size, SIZE, span)
-    reads: list[ir.Expr] = [size] if size else []
+    reads: list[ir.Expr] = []
     writes: list[ir.Ref] = []
     for role, (operand, span) in zip(roles.ljust(len(given), "-"), given, strict=True):
         if role == "#":
@@ -130,6 +130,7 @@ def _write(
     if "R" in roles and isinstance(first, Address) and isinstance(second, Address):
         context.flows.append(ir.Flow(first.symbol.root, second.symbol.root, copies=True))
     is_sure = not any(ref.vague for ref in writes)
+    reads += [size] if size and not (is_sure and writes) else []
     context.out.append(
         ir.Transfer(
             span=statement,

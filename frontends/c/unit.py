@@ -21,7 +21,7 @@ _PLAINER = (
     "_Complex=unsigned",  # which no real type can be
 )
 """What the grammar lacks, in words that it has."""
-_COMMENT = re.compile(rf"{LITERAL}|(/\*(?s:.*?)(?:\*/|\Z)|//(?:\\\r?\n|[^\r\n])*)")
+COMMENT = re.compile(rf"{LITERAL}|(/\*(?s:.*?)(?:\*/|\Z)|//(?:\\\r?\n|[^\r\n])*)")
 _ASSUMPTION = re.compile(r"/[/*]+\s*\$?naraview\b:?((?s:.*?))(?:\*/)?")
 _PRAGMA = re.compile(r"^[ \t]*#[ \t]*\w*[ \t]*(\w*)(.*)", re.MULTILINE)
 _MISSING = "naraview_missing"
@@ -30,7 +30,7 @@ _MISSING = "naraview_missing"
 @lru_cache(maxsize=32)
 def code_of(file: SourceFile) -> str:
     """The text, with blanks for comments."""
-    return _COMMENT.sub(lambda it: re.sub(r"[^\r\n]", " ", it[0]) if it[1] else it[0], file.text)
+    return COMMENT.sub(lambda it: re.sub(r"[^\r\n]", " ", it[0]) if it[1] else it[0], file.text)
 
 
 def display(span: Span) -> str:
@@ -89,7 +89,7 @@ class Unit:
         return Directive("omp", text, span, self.syntax.statement_after(end))
 
     def _take_comments(self, file: SourceFile) -> None:
-        for comment in _COMMENT.finditer(file.text) if "naraview" in file.text else ():
+        for comment in COMMENT.finditer(file.text) if "naraview" in file.text else ():
             if said := _ASSUMPTION.fullmatch(comment[0]):
                 span = Span(file, *comment.span())
                 self.directives.append(Directive("naraview", said[1].strip(), span))

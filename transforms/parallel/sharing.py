@@ -54,7 +54,7 @@ class Sharing:
         self._settle_lasting_variables()
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)
-        del self._remedies[loop.index]
+        self._remedies.pop(loop.index, None)
 
     def settle(self, room: int) -> None:
         """Fill in the clauses, with no more than `room` bytes of copies on a thread's stack."""

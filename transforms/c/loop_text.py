@@ -1,0 +1,276 @@
+"""Where the parts of a `for` stand, and what clears the lines around them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.source import Span
+from naraview.transforms.c.listing import Listing
+from naraview.transforms.edits import Edit, Order, Refusal, Untidy, insertion
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
+_LOOP_PRAGMA = re.compile(r"\s*#\s*pragma\s+(GCC|clang|acc|ivdep|(no)?unroll|(no)?vector|simd|omp)")
+
+
+class Header(NamedTuple):
+    """Each but the relation is a run of tokens."""
+
+    type: range
+    """Empty unless the loop declares its index."""
+    start: range
+    relation: str
+    bound: range
+    sign: int
+    amount: range | None
+
+
+class LoopText:
+    def __init__(self, listing: Listing, loop: Node) -> None:
+        assert isinstance(loop.statement, ir.Loop)
+        self.listing, self.file, self.loop, self.statement = (
+            listing,
+            loop.span.file,
+            loop,
+            loop.statement,
+        )
+        self.first = listing.at(loop.span.start)
+        if listing.words[self.first : self.first + 2] != ["for", "("]:
+            raise Refusal("a macro writes the loop")
+        self.bracket = listing.closing(self.first + 1)
+        self.last = listing.statement_end(self.first)
+        self.is_braced = listing.words[self.bracket + 1] == "{"
+
+    @property
+    def lines(self) -> Span:
+        return Span(
+            self.file, self.listing.line_start(self.first), self.listing.line_end(self.last)
+        )
+
+    @property
+    def body(self) -> Span:
+        """Whole lines, once the body is tidy."""
+        listing = self.listing
+        if self.is_braced:
+            return Span(
+                self.file, listing.line_end(self.bracket + 1), listing.line_start(self.last)
+            )
+        return Span(self.file, listing.line_end(self.bracket), listing.line_end(self.last))
+
+    @property
+    def margin(self) -> str:
+        return self.listing.margin(self.first)
+
+    @property
+    def inner_margin(self) -> str:
+        first = next(iter(self.statements), None)
+        is_own = first and self.listing.starts_line(first[0])
+        return (
+            self.listing.margin(first[0]) if first and is_own else self.margin + self.listing.step
+        )
+
+    @property
+    def statements(self) -> list[tuple[int, int]]:
+        """The first and last token of each that stands directly in the body."""
+        found, token = [], self.bracket + 1 + self.is_braced
+        while token <= self.last - self.is_braced:
+            found.append((token, self.listing.statement_end(token)))
+            token = found[-1][1] + 1
+        return found
+
+    @property
+    def is_in_block(self) -> bool:
+        """Whether another statement, or a declaration, may stand beside it."""
+        return self.listing.words[self.first - 1] in (";", "{", "}")
+
+    def check(self) -> None:
+        listing, span = self.listing, self.loop.span
+        if any(node.span.file is not self.file for node in self.loop.walk()):
+            raise Refusal("part of the loop is in an included file")
+        for line in listing.preprocessor_lines:
+            is_inside = span.start <= line.start < listing.end(self.last)
+            if is_inside and not re.match(r"\s*#\s*pragma", line.text):
+                raise Refusal(
+                    f"line {line.line} is for the preprocessor, so other builds hold other code"
+                )
+            if listing.end(self.first - 1) <= line.start < span.start and _LOOP_PRAGMA.match(
+                line.text
+            ):
+                raise Refusal(f"the directive at line {line.line} belongs to the loop")
+        if not span.exact or span.end != listing.end(self.last):
+            raise Refusal("a macro writes the loop")
+        if "\\" in listing.words[self.first - 1 : self.last + 2]:
+            raise Refusal("a backslash joins the loop's lines")
+
+    def header(self) -> Header:
+        listing, words, index = self.listing, self.listing.words, self.loop.index
+        clauses = listing.split(range(self.first + 2, self.bracket), ";")
+        if len(clauses) != 3:
+            raise Refusal("a macro writes the loop's range")
+        starts, steps = (listing.split(clauses[place], ",") for place in (0, 2))
+        start = next((each for each in starts if self._set_at(each) is not None), None)
+        step = next((each for each in steps if index in words[each.start : each.stop][:2]), None)
+        if start is None or step is None or not self._starts_there:
+            raise Refusal(
+                f"the first line of the loop at line {self.loop.line} does not set {index}"
+            )
+        if len(starts) + len(steps) > 2:
+            self._move_out(
+                [e for e in starts if e != start], [e for e in steps if e != step], start, step
+            )
+        name = self._set_at(start) or 0
+        return Header(
+            range(start.start, name),
+            range(name + 2, start.stop),
+            *self._test(clauses[1]),
+            *self._step(step),
+        )
+
+    def alone(self) -> "LoopText":
+        """Demand a place where whole lines of statements can go before and after the loop."""
+        listing = self.listing
+        if edits := list(self._breaks(self.first, self.last, self.margin)):
+            raise Untidy(edits)
+        if not self.is_in_block:
+            before, outer = self.first - 1, self._margin_around
+            is_near = not listing.directive_in(listing.end(before), listing.starts[self.first])
+            opening = insertion(self.file, listing.end(before), " {")
+            if not is_near:
+                opening = self.lines_at(self.lines.start, ["{"], outer, Order.BEFORE)
+            raise Untidy([opening, self.lines_at(self.lines.end, ["}"], outer, Order.AFTER)])
+        return self
+
+    def at_line_start(self) -> "LoopText":
+        if not self.listing.starts_line(self.first):
+            raise Untidy([self._break_before(self.first, self.margin + self.listing.step)])
+        return self
+
+    def opened(self, braced: bool = True, throughout: bool = False) -> "LoopText":
+        """Demand a body of whole lines."""
+        listing, statements = self.listing, self.statements
+        chosen = statements if throughout else statements[:1]
+        edits = [
+            self._break_before(first, self.inner_margin)
+            for first, _ in chosen
+            if not listing.starts_line(first)
+        ]
+        if self.is_braced and not listing.starts_line(self.last):
+            edits.append(self._break_before(self.last, self.margin))
+        elif not self.is_braced and not listing.ends_line(self.last):
+            edits.append(self._break_after(self.last, self.margin))
+        opener = self.bracket + self.is_braced
+        ends = [opener, *(last for _, last in statements if throughout)]
+        edits = edits or [
+            self._break_after(t, self.inner_margin) for t in ends if not listing.ends_line(t)
+        ]
+        if not edits and braced and not self.is_braced:
+            edits = [
+                insertion(self.file, listing.end(self.bracket), " {"),
+                self.lines_at(self.lines.end, ["}"], self.margin, Order.AFTER),
+            ]
+        if edits:
+            raise Untidy(edits)
+        return self
+
+    def lines_at(self, offset: int, code: list[str], margin: str, order: Order) -> Edit:
+        return insertion(self.file, offset, self.listing.laid_out(code, margin), order)
+
+    @property
+    def _margin_around(self) -> str:
+        token = self.first - 1
+        if self.listing.words[token] == ")":
+            depth = 1
+            while depth and token:
+                token -= 1
+                depth += (self.listing.words[token] == ")") - (self.listing.words[token] == "(")
+        return self.listing.margin(token)
+
+    @property
+    def _starts_there(self) -> bool:
+        counter = self.statement.counter
+        start = counter and counter.start
+        return not (counter and isinstance(start, ir.Ref) and start.symbol is counter.index.symbol)
+
+    def _set_at(self, tokens: range) -> int | None:
+        words = self.listing.words
+        sign = next((token for token in tokens if words[token] == "="), None)
+        return sign - 1 if sign and words[sign - 1] == self.loop.index else None
+
+    def _test(self, tokens: range) -> tuple[str, range]:
+        words, index = self.listing.words, self.loop.index
+        if len(tokens) > 2 and words[tokens[0]] == index and words[tokens[1]] in _MIRRORED:
+            return words[tokens[1]], tokens[2:]
+        if len(tokens) > 2 and words[tokens[-1]] == index and words[tokens[-2]] in _MIRRORED:
+            return _MIRRORED[words[tokens[-2]]], tokens[:-2]
+        raise Refusal(f"the test at line {self.loop.line} is not plainly {index} against a bound")
+
+    def _step(self, tokens: range) -> tuple[int, range | None]:
+        words, index = self.listing.words[tokens.start : tokens.stop], self.loop.index
+        if len(words) == 2 and {"++", "--"} & set(words):
+            return 1 if "++" in words else -1, None
+        if words[:2] in ([index, "+="], [index, "-="]):
+            return 1 if words[1] == "+=" else -1, tokens[2:]
+        if words[:4] in ([index, "=", index, "+"], [index, "=", index, "-"]):
+            return 1 if words[3] == "+" else -1, tokens[4:]
+        if words[:2] == [index, "="] and words[-2:] == ["+", index]:
+            return 1, tokens[2:-2]
+        raise Refusal(f"the step at line {self.loop.line} is not plainly added to {index}")
+
+    def _move_out(self, starts: list[range], steps: list[range], start: range, step: range) -> None:
+        """Leave the first line to the index alone."""
+        listing, first = self.listing, self.first + 2
+        if (
+            starts
+            and listing.words[first + 1] not in ("=", "[", ".", "->")
+            and listing.words[first] != "*"
+        ):
+            raise Refusal(f"the loop at line {self.loop.line} declares more than its index")
+        if steps and "continue" in listing.words[self.bracket : self.last]:
+            raise Refusal(f"the loop at line {self.loop.line} has a second step, and a continue")
+        declared = self.declared_in_body()
+        if any(listing.words[token] in declared for each in steps for token in each):
+            raise Refusal(f"the body at line {self.loop.line} hides a variable of its step")
+        edits = []
+        for others, own in ((starts, start), (steps, step)):
+            if others:
+                ends = [token for each in (*others, own) for token in (each[0], each[-1])]
+                edits.append(Edit(listing.span(min(ends), max(ends)), listing.text(own)))
+        if starts:
+            code = [f"{listing.text(each)};" for each in starts]
+            edits.append(self.lines_at(self.alone().lines.start, code, self.margin, Order.BEFORE))
+        if steps:
+            code = [f"{listing.text(each)};" for each in steps]
+            edits.append(
+                self.lines_at(self.opened().body.end, code, self.inner_margin, Order.BEFORE)
+            )
+        raise Untidy(edits)
+
+    def declared_in_body(self) -> set[str]:
+        """Not those of the loops inside, which end with their loops."""
+        inner = [node.span for node in self.loop.loops()[1:]]
+        start, end = self.listing.end(self.bracket), self.listing.end(self.last)
+        return {
+            symbol.name
+            for symbol in self.loop.routine.symbols.values()
+            if (at := symbol.declared) and at.file is self.file and start <= at.start < end
+            if not any(span.start <= at.start < span.end for span in inner)
+        }
+
+    def _breaks(self, first: int, last: int, margin: str) -> Iterator[Edit]:
+        if not self.listing.starts_line(first):
+            yield self._break_before(first, margin + self.listing.step)
+        if not self.listing.ends_line(last):
+            yield self._break_after(last, margin)
+
+    def _break_before(self, token: int, margin: str) -> Edit:
+        end = self.listing.starts[token]
+        start = len(self.file.text[:end].rstrip(" \t"))
+        return Edit(Span(self.file, start, end), self.listing.newline + margin)
+
+    def _break_after(self, token: int, margin: str) -> Edit:
+        start = self.listing.end(token)
+        blank = re.compile(r"[ \t]*").match(self.file.text, start)
+        return Edit(
+            Span(self.file, start, blank.end() if blank else start), self.listing.newline + margin
+        )
