@@ -9,6 +9,7 @@ from .api.parallel import parallelize as parallelize
 from .api.program import Program as Program
 from .api.program import load as load
 from .api.program import loads as loads
+from .api.report.build import save_report as save_report
 from .api.tours import Tour as Tour
 from .data import example as example
 from .engine.linker import Linker as Linker
