@@ -1,7 +1,8 @@
 """The source view: a subtree's own lines, with the references that block it marked."""
 
 from collections.abc import Iterator
-from itertools import groupby
+from functools import cache
+from itertools import accumulate, groupby
 from math import ceil, sqrt
 from operator import itemgetter
 from os.path import basename
@@ -183,25 +184,29 @@ def _text_layers(
 
 def _coloured_runs(page: _Page) -> Iterator[tuple[int, float, str, str]]:
     """The line, x, text and category of each stretch of one colour."""
-    joined = "".join(f"{line}\n" for line in page.lines.values())
-    inks = ["text"] * len(joined)
-    offset = 0
-    for token, piece in lexer_for(page.file).get_tokens(joined):
-        inks[offset : offset + len(piece)] = [ink_of(token)] * len(piece)
-        offset += len(piece)
-    offset = 0
-    for number, line in page.lines.items():
+    inks = inks_of(page.file, list(page.lines.values()))
+    for (number, line), own in zip(page.lines.items(), inks, strict=True):
         x = 0.0
-        for ink, characters in groupby(
-            zip(inks[offset : offset + len(line)], line, strict=True), itemgetter(0)
-        ):
+        for ink, characters in groupby(zip(own, line, strict=True), itemgetter(0)):
             piece = "".join(character for _, character in characters)
             if words := piece.strip():
                 yield number, x + fonts.width(piece[: piece.index(words)], "mono"), words, ink
             x += fonts.width(piece, "mono")
-        offset += len(line) + 1
 
 
+def inks_of(file: SourceFile, lines: list[str]) -> list[list[str]]:
+    """For some consecutive lines, the category that colours each character."""
+    joined = "".join(f"{line}\n" for line in lines)
+    inks = ["text"] * len(joined)
+    offset = 0
+    for token, piece in lexer_for(file).get_tokens(joined):
+        inks[offset : offset + len(piece)] = [ink_of(token)] * len(piece)
+        offset += len(piece)
+    starts = accumulate((len(line) + 1 for line in lines), initial=0)
+    return [inks[start : start + len(line)] for start, line in zip(starts, lines, strict=False)]
+
+
+@cache
 def ink_of(token: tuple[str, ...]) -> str:
     """The category that colours a Pygments token."""
     return next((ink for kind, ink in _INK.items() if token[: len(kind)] == kind), "text")

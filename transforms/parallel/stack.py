@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from functools import cache
+from weakref import WeakKeyDictionary
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
+from naraview.frontends.project import Project
 from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.program import Program
@@ -12,6 +14,9 @@ from naraview.transforms.parallel.sharing import Unit, unit_of
 
 BUDGET = 1792 * 1024
 """Of the 2 MiB that a thread gets on Linux when the stack has no limit; else it gets 8 MiB."""
+
+_with_large_locals: WeakKeyDictionary[Project, list[ir.Routine]] = WeakKeyDictionary()
+"""Sought once, since a report asks for a directive on each of thousands of loops."""
 
 
 class Stack:
@@ -45,7 +50,9 @@ class Stack:
         program, edits, warnings = self.program, [], []
         if program.regions and not program.is_whole:
             return [], []  # it is built for threads already, and unseen ones may call it
-        for routine in program.project.routines:
+        if (project := program.project) not in _with_large_locals:
+            _with_large_locals[project] = [r for r in project.routines if any(self._once_static(r))]
+        for routine in _with_large_locals[project]:
             for symbol in () if routine in threaded else self._once_static(routine):
                 try:
                     if routine.span.file not in program.project.sources:

@@ -1,0 +1,126 @@
+"""Ranks the loops, has their pages written, and puts the finished site in place."""
+
+import os
+import re
+from collections import Counter
+from contextlib import closing
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Verdict
+from naraview.analysis.workers import spread
+from naraview.api.program import Program
+from naraview.api.report.pages import Page, Row, Style, write_page
+from naraview.api.report.templates import write
+from naraview.errors import UsageError
+from naraview.files import replacing
+from naraview.frontends.project import PathLike, Progress
+from naraview.scenes.theme import hexadecimal, theme_named
+
+PAGES = "naraview-pages"
+"""The folder beside index.html that holds all the rest."""
+
+_SIGNATURE = b'<meta name="generator" content="NaraView'
+_LOOPS_A_PAGE = 150
+_PAGES_A_TASK = 8
+
+
+def save_report(
+    program: Program,
+    folder: PathLike,
+    *,
+    title: str | None = None,
+    theme: str = "dark",
+    figures: int = 20,
+    search: int = 100,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """Write a static site, and give the path of its index.
+
+    The `figures` loops with the most work get their views. For the first `search`, steps are
+    sought that would make them parallel.
+    """
+    if min(figures, search, jobs or 0) < 0:
+        raise UsageError("the numbers of figures, searches and jobs cannot be negative")
+    analysis, colours, index = program.analysis, theme_named(theme), Path(folder, "index.html")
+    pages, title = _pages(analysis), title or _title(analysis)
+    with replacing(index) as new_index:
+        _check_replaceable(index)
+        style = Style(title, theme, new_index.with_name(PAGES), figures, search)
+        style.folder.mkdir()
+        rows = _write_pages(analysis, style, pages, jobs, progress)
+        write(
+            "site.css",
+            style.folder / "site.css",
+            dark=colours.is_dark,
+            colour=lambda category: hexadecimal(colours.colour(category)),
+            ink=lambda category: hexadecimal(colours.ink(category)),
+        )
+        write("site.js", style.folder / "site.js")
+        counts = Counter(row.verdict for row in rows)
+        write(
+            "index.html",
+            new_index,
+            style=style,
+            pages=PAGES,
+            rows=sorted(rows),
+            counts={str(verdict): counts[verdict] for verdict in Verdict},
+            project=analysis.project,
+            problems=analysis.problems,
+            version=version("naraview"),
+        )
+        if (old := index.with_name(PAGES)).exists():
+            old.rename(new_index.with_name("old"))  # it goes with the scratch folder
+        style.folder.rename(old)
+    return index
+
+
+def _check_replaceable(index: Path) -> None:
+    if index.exists() and _SIGNATURE in index.read_bytes()[:1000]:
+        return
+    for path in filter(Path.exists, (index, index.with_name(PAGES))):
+        raise UsageError(f"{path} is not part of an earlier report; give another folder")
+
+
+def _title(analysis: Analysis) -> str:
+    paths = [os.path.abspath(file.path) for file in analysis.project.sources]
+    return os.path.basename(os.path.commonpath(paths)) or "Loops"
+
+
+def _pages(analysis: Analysis) -> list[Page]:
+    """One for each file, and more for a file of very many loops. A routine is never split."""
+    ranked = sorted(analysis.loops(), key=lambda loop: -analysis.work_of(loop))
+    ranks = {loop: rank for rank, loop in enumerate(ranked, 1)}
+    pages: list[Page] = []
+    last = None
+    for place, routine in enumerate(analysis.project.routines):
+        if loops := analysis.loops(routine):
+            file = routine.span.file
+            if file is not last or len(pages[-1].ranks) >= _LOOPS_A_PAGE:
+                stem = re.sub(r"[^a-z0-9]+", "-", os.path.basename(file.path).lower())[:60]
+                pages.append(Page(f"file-{len(pages) + 1}-{stem}.html", {}, []))
+            pages[-1].ranks.update((loop.id, ranks[loop]) for loop in loops)
+            pages[-1].routines.append(place)
+            last = file
+    return pages
+
+
+def _write_pages(
+    analysis: Analysis, style: Style, pages: list[Page], jobs: int | None, progress: Progress | None
+) -> list[Row]:
+    tasks = [pages[at : at + _PAGES_A_TASK] for at in range(0, len(pages), _PAGES_A_TASK)]
+    total = sum(len(page.ranks) for page in pages)
+    rows: list[Row] = []
+    with closing(spread(analysis, partial(_write_some, style), tasks, jobs)) as results:
+        for some in results:
+            rows += some
+            if progress:
+                progress(len(rows), total)
+    return rows
+
+
+def _write_some(style: Style, analysis: Analysis, pages: list[Page]) -> list[Row]:
+    return [row for page in pages for row in write_page(style, analysis, page)]

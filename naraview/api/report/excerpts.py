@@ -1,0 +1,111 @@
+"""A loop's source, coloured, with the references that carry its dependences marked."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Site
+from naraview.frontends.source import SourceFile
+from naraview.scenes.views.source import inks_of
+
+_LONGEST_WHOLE = 60
+"""Lines. Of a longer loop, only the ends and the surroundings of each marked line are shown."""
+_AT_THE_START, _AROUND = 12, 3
+_WIDEST = 400
+
+
+class Run(NamedTuple):
+    text: str
+    ink: str
+    mark: str
+    """The kind of dependence that this reference carries, if any."""
+
+
+class Line(NamedTuple):
+    number: int
+    runs: list[Run]
+    verdict: str
+    """Of the loop that starts here."""
+    named: bool
+    """The explanation speaks of it."""
+    after_gap: bool
+
+
+class Excerpt(NamedTuple):
+    path: str
+    lines: list[Line]
+
+
+class Excerpts:
+    """The loops of a nest share their lines, so each line is coloured once."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._inks: dict[tuple[SourceFile, int], list[str]] = {}
+
+    def of(self, loop: Node) -> list[Excerpt]:
+        """The loop's own lines, then those of any other file that holds a reference."""
+        analysis, home = self._analysis, loop.span.file
+        report = analysis.report(loop)
+        marks: dict[str, dict[Site, str]] = {home.path: {}}
+        for dependence in (*report.dependences, *(report.audit.races if report.audit else ())):
+            for site in (dependence.source, dependence.sink):
+                marks.setdefault(site.file, {}).setdefault(site, dependence.kind)
+        reasons = (*report.reasons, *(report.audit.findings if report.audit else ()))
+        named = {site.line for site in marks[home.path]} | {reason.line for reason in reasons}
+        named |= {report.audit.line} if report.audit else set()
+        first, last = loop.line, loop.span.end_line
+        shown = set(range(first, last + 1))
+        if len(shown) > _LONGEST_WHOLE:
+            near = {line + step for line in (*named, last) for step in range(-_AROUND, _AROUND + 1)}
+            shown &= near.union(range(first, first + _AT_THE_START))
+        verdicts = {
+            inner.line: str(analysis.report(inner).verdict)
+            for inner in reversed(loop.loops())
+            if inner.span.file is home and inner.line in shown
+        }
+        self._colour(home, first, last)
+        own = self._lines(home, shown | named, marks.pop(home.path), named, verdicts)
+        found = [Excerpt(home.path, list(own))]
+        for path, sites in marks.items():
+            lines = {site.line for site in sites}
+            file = analysis.project.files[path]
+            found.append(Excerpt(path, list(self._lines(file, lines, sites, lines, {}))))
+        return found
+
+    def _lines(
+        self,
+        file: SourceFile,
+        shown: set[int],
+        marks: dict[Site, str],
+        named: set[int],
+        verdicts: dict[int, str],
+    ) -> Iterator[Line]:
+        numbers = sorted(line for line in shown if 1 <= line <= len(file.line_starts))
+        for number in numbers:
+            self._colour(file, number, number)
+            text, start = _text(file, number), file.line_starts[number - 1]
+            kinds = [""] * len(text)
+            for site, kind in marks.items():
+                for column in range(max(site.start - start, 0), min(site.end - start, len(text))):
+                    kinds[column] = kinds[column] or kind
+            runs, column = [], 0
+            for style, same in groupby(zip(self._inks[file, number], kinds, strict=True)):
+                width = len(list(same))
+                runs.append(Run(text[column : column + width], *style))
+                column += width
+            after_gap = number != numbers[0] and number - 1 not in shown
+            yield Line(number, runs, verdicts.get(number, ""), number in named, after_gap)
+
+    def _colour(self, file: SourceFile, first: int, last: int) -> None:
+        numbers = range(first, last + 1)
+        if any((file, number) not in self._inks for number in numbers):
+            inks = inks_of(file, [_text(file, number) for number in numbers])
+            self._inks |= {(file, n): own for n, own in zip(numbers, inks, strict=True)}
+
+
+def _text(file: SourceFile, number: int) -> str:
+    text = file.line_text(number).replace("\ufeff", " ").rstrip()
+    return text if len(text) <= _WIDEST else f"{text[:_WIDEST]}…"

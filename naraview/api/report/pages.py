@@ -1,0 +1,129 @@
+"""The page of one source file, with a section for each of its loops."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from naraview.analysis import wording
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import LoopReport
+from naraview.api.report.excerpts import Excerpt, Excerpts
+from naraview.api.report.patches import Patch, patches_for
+from naraview.api.report.templates import write
+from naraview.errors import NaraViewError
+from naraview.frontends.source import encode
+from naraview.scenes.model import Figure
+from naraview.scenes.views.figures import comparison, figure_of
+from naraview.transforms import apply_steps
+
+_VIEWS = {"dependence": "Data dependences", "cfg": "Control flow", "structure": "Structure"}
+
+
+class Style(NamedTuple):
+    title: str
+    theme: str
+    folder: Path
+    """Where the pages are written."""
+    figures: int
+    search: int
+
+
+class Page(NamedTuple):
+    name: str
+    ranks: dict[int, int]
+    """For the HTG id of each loop, its place by work in the whole program, from 1."""
+    routines: list[int]
+    """Places in the project's list."""
+
+
+class Row(NamedTuple):
+    """A loop in the index."""
+
+    rank: int
+    page: str
+    name: str
+    file: str
+    line: int
+    verdict: str
+    work: float
+    summary: str
+    audit: str
+    has_views: bool
+    has_patch: bool
+
+
+class View(NamedTuple):
+    kind: str
+    title: str
+    file: str = ""
+    fault: str = ""
+    """Why there is no file."""
+
+
+class Section(NamedTuple):
+    rank: int
+    loop: Node
+    report: LoopReport
+    excerpts: list[Excerpt]
+    patches: list[Patch]
+    views: list[View]
+
+
+def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
+    routines = (analysis.project.routines[place] for place in page.routines)
+    loops = [loop for one in routines for loop in analysis.loops(one)]
+    excerpts, sections = Excerpts(analysis), []
+    for loop in loops:
+        rank = page.ranks[loop.id]
+        patches = patches_for(analysis, loop, search=rank <= style.search)
+        for number, patch in enumerate(patches, 1):
+            if patch.diff and rank <= style.search:
+                (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
+        views = list(_views(style, analysis, loop, rank, patches)) if rank <= style.figures else []
+        report = analysis.report(loop)
+        sections.append(Section(rank, loop, report, excerpts.of(loop), patches, views))
+    write("file.html", style.folder / page.name, style=style, sections=sections, ranks=page.ranks)
+    return [_row(page, section) for section in sections]
+
+
+def _views(
+    style: Style, analysis: Analysis, loop: Node, rank: int, patches: list[Patch]
+) -> Iterator[View]:
+    def drawn(kind: str, title: str, draw: Callable[[], Figure]) -> View:
+        name = f"{rank}-{kind}.html"
+        try:
+            draw().save(style.folder / name, theme=style.theme, font_size=9.5)
+        except NaraViewError as fault:
+            if isinstance(fault.__cause__, OSError):
+                raise
+            return View(kind, title, fault=str(fault))
+        return View(kind, title, name)
+
+    def compared(steps: tuple[str, ...]) -> Figure:
+        after = apply_steps(analysis, loop, steps)
+        return comparison((analysis, loop), (after.analysis, after.loop), ", ".join(steps))
+
+    for kind, title in _VIEWS.items():
+        yield drawn(kind, title, partial(figure_of, analysis, loop, kind))
+    for patch in patches:
+        if not patch.steps[0].startswith("openmp"):
+            yield drawn("compare", "Before and after", partial(compared, patch.steps))
+
+
+def _row(page: Page, section: Section) -> Row:
+    report = section.report
+    return Row(
+        section.rank,
+        page.name,
+        report.name,
+        report.file,
+        report.line,
+        str(report.verdict),
+        report.work,
+        wording.summary(report),
+        report.audit.status if report.audit else "",
+        has_views=any(view.file for view in section.views),
+        has_patch=any(patch.diff for patch in section.patches),
+    )

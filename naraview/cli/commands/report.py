@@ -1,0 +1,60 @@
+"""`naraview report`"""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from naraview.cli.sources import SourceOptions, progress_meter, read_analysis
+from naraview.cli.terminal import show
+from naraview.errors import NaraViewError, UsageError
+
+
+def report(
+    *paths: str,
+    output: Annotated[str, Parameter(name=["--output", "-o"])],
+    title: str | None = None,
+    theme: str = "dark",
+    figures: int = 20,
+    search: int = 100,
+    jobs: Annotated[int | None, Parameter(name=["--jobs", "-j"])] = None,
+    reading: SourceOptions | None = None,
+) -> int:
+    """Write a static site about every loop, to read offline in any browser.
+
+    Parameters
+    ----------
+    paths
+        Source files and folders.
+    output
+        The folder for the site. An earlier report in it is replaced.
+    title
+        By default, the name of the file or folder.
+    theme
+        dark, paper or greyscale.
+    figures
+        How many loops get their views, from the one with the most work down.
+    search
+        For how many loops to seek transformations that would make them parallel.
+    jobs
+        How many processes to use; 0 for one a core, as large projects get by default.
+    """
+    from naraview.api.program import Program
+    from naraview.api.report.build import save_report
+
+    if not paths and not (reading and reading.compile_commands):
+        raise UsageError("name a source file or a folder")
+    analysis = read_analysis(paths, reading)
+    if not analysis.project.sources:
+        return NaraViewError.exit_status
+    index = save_report(
+        Program(analysis),
+        output,
+        title=title,
+        theme=theme,
+        figures=figures,
+        search=search,
+        jobs=jobs,
+        progress=progress_meter("Describing loops"),
+    )
+    show(str(index))
+    return NaraViewError.exit_status if analysis.problems else 0
