@@ -70,7 +70,7 @@ class Work:
     def _repeats_in(self, routine: ir.Routine) -> dict[object, float]:
         """How often each loop and call inside a loop runs for one call of the routine."""
         if routine not in self._repeats:
-            self._repeats[routine] = repeats = {}
+            repeats = self._repeats.setdefault(routine, {})
             pending = [(statement, 1.0) for statement in routine.body]
             for statement, times in pending:
                 if times != 1 and routine.calls:

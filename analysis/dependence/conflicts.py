@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from naraview.analysis.dependence.pairing import Fits, Meeting, Pairing
 from naraview.analysis.dependence.strides import separates, stride_guards
@@ -14,7 +15,7 @@ from naraview.analysis.symbolic.formulas import FALSE, Condition
 from naraview.analysis.symbolic.substitution import Point
 
 
-def _distinct(accesses: Sequence[Access]) -> list[Access]:
+def distinct(accesses: Sequence[Access]) -> list[Access]:
     if len(accesses) < 2:
         return list(accesses)
     seen: dict[object, Access] = {}
@@ -41,12 +42,12 @@ class Conflicts:
 
     @cached_property
     def writes(self) -> list[Access]:
-        return _distinct([write for write in self.all_writes if not write.echo])
+        return distinct([write for write in self.all_writes if not write.echo])
 
     @cached_property
     def reads(self) -> list[Access]:
         """The first of those that are alike, as it is the least likely to be covered."""
-        return _distinct([access for access in self.accesses if not access.write])
+        return distinct([access for access in self.accesses if not access.write])
 
     @cached_property
     def write_boxes(self) -> list[Access]:
@@ -63,10 +64,10 @@ class Conflicts:
         yield from ((write, read) for write in self.writes for read in self.reads)
         yield from ((write, other) for write in self.writes for other in self.writes)
 
-    def first(self, pairing: Pairing, fits: Fits) -> Meeting | None:
+    def first(self, pairing: Pairing, fits: Fits, most: int | None = None) -> Meeting | None:
         if self._are_separated(fits):
             return None
-        for source, sink in self.pairs():
+        for source, sink in islice(self.pairs(), most):
             if meeting := self.meet(source, sink, pairing, fits):
                 return meeting
         return None

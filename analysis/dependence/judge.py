@@ -17,7 +17,7 @@ from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, is_dummy_of
 from naraview.analysis.htg import Node
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.formulas import Condition, Formula
-from naraview.analysis.symbolic.solver import Answer, WorkLimit
+from naraview.analysis.symbolic.solver import MIN_STEPS, Answer, WorkLimit
 from naraview.analysis.verdict import Reason, Remedy, Verdict
 from naraview.frontends import ir
 
@@ -82,12 +82,12 @@ class Judge:
         self, run: Run, loop: LoopRun, facts: Sequence[Fact], thorough: bool, given: Condition = ()
     ) -> Findings:
         trial = Trial(run, loop, facts, given)
-        findings = trial.findings
+        trial.is_thorough, findings = thorough, trial.findings
         try:
             _examine_control(trial)
             self._examine_events(trial, between(run.events, loop.first, loop.last))
             if not findings.is_unreadable:
-                self._examine_variables(trial, thorough)
+                self._examine_variables(trial)
             of_variables, findings.doubts = findings.doubts, []
             for site in between(run.calls, loop.first, loop.last):
                 if not findings.is_serial:
@@ -120,15 +120,17 @@ class Judge:
                 reasons = findings.doubts
             reasons.append(reason_for(event))
 
-    def _examine_variables(self, trial: Trial, thorough: bool) -> None:
-        run, loop, findings = trial.run, trial.loop, trial.findings
+    def _examine_variables(self, trial: Trial) -> None:
+        run, loop, findings, thorough = trial.run, trial.loop, trial.findings, trial.is_thorough
         roots = list(dict.fromkeys(symbol.root for symbol in loop.modified))
         through_calls = {root for root in roots if run.calls_reaching(root, loop.first, loop.last)}
         findings.written = {trial.naming.name(symbol): symbol.root for symbol in loop.modified}
         examine_overruns(trial, roots)
-        for root in sorted(roots, key=through_calls.__contains__):
+        for root in sorted(roots, key=lambda root: (root in through_calls, bool(root.dimensions))):
             if root in through_calls and findings.is_serial and not thorough:
                 break
+            if not thorough and (findings.is_serial or findings.doubts):
+                trial.is_lost, trial.solver.patience = True, MIN_STEPS
             if root is OUTSIDE:  # the call that writes it is a doubt by itself
                 continue
             examine(trial, self._liveness, root)

@@ -46,7 +46,7 @@ class Overlaps:
     def suspects(self, routine: ir.Routine, root: Symbol) -> dict[Symbol, Calls]:
         """The other names that some call gives to a part of the same variable."""
         if routine not in self._suspects:
-            self._suspects[routine] = found = {}
+            found = self._suspects.setdefault(routine, {})
             for caller, call in self._callers.calls_to(routine):
                 for ours, theirs in self._suspect_pairs(routine, caller, call):
                     for a, b in ((ours, theirs), (theirs, ours)):

@@ -145,8 +145,9 @@ def _last_privacy(trial: Trial, root: Symbol, conflicts: Conflicts, copies_in: b
 
 def _recurs(trial: Trial, write: Access) -> bool:
     """Whether every iteration makes the very same write."""
-    parts = (*write.subscripts, *write.condition[len(trial.loop.head.condition) :])
-    return write.sure and not any(trial.loop.count in part.support for part in parts)
+    count, own = trial.loop.count, write.condition[len(trial.loop.head.condition) :]
+    supports = [s.support for s in write.subscripts] + [formula.support for formula in own]
+    return write.sure and not any(count in support for support in supports)
 
 
 def _left_by_last_iteration(trial: Trial, writes: list[Access], access: Access) -> Gap | None:

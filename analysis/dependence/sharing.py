@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from naraview.analysis.dependence.conflicts import distinct
 from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.dependence.pairing import ANYWHERE, Fits, Meeting, Pairing
 from naraview.analysis.dependence.trial import Trial
@@ -114,15 +115,17 @@ def _is_guarded(trial: Trial, sharing: Sharing) -> bool:
 def _best_meeting(trial: Trial, sharing: Sharing) -> Meeting | None:
     writes = [a for a in trial.accesses(sharing.ours.root) if a.write and belongs(a, sharing.ours)]
     others = [a for a in trial.accesses(sharing.theirs.root) if belongs(a, sharing.theirs)]
-    vague = None
-    for write in writes:
+    vague, pairing = None, trial.pairing
+    others = distinct(others)
+    for write in distinct(writes):
         for other in others:
             for source, sink in ((write, other), (other, write)):
                 trial.solver.spend(0.1)
-                meeting = sharing.meetings(source, sink, trial.pairing, trial.columns.fit)
+                meeting = sharing.meetings(source, sink, pairing, trial.columns.fit)
                 if meeting and (meeting.point or sharing.lead is None):
                     return meeting
                 vague = vague or meeting
+                pairing = trial.pairing.witnessing if vague else pairing
     return vague
 
 

@@ -45,7 +45,8 @@ def stride_guards(loop: LoopRun, accesses: Sequence[Access]) -> Iterator[Conditi
 
 def _room(stride: Poly, accesses: Sequence[Access], axis: int, floor: int) -> Condition:
     """That all else in a flattened subscript stays within one stride."""
-    lows, highs = {}, {}
+    lows: dict[Poly, None] = {}
+    highs: dict[Poly, None] = {}
     for access in accesses:
         counts = access.counts[floor:]
         strided, rest = access.subscripts[axis].divide(stride)

@@ -85,6 +85,10 @@ class Trial:
         self.naming = Naming(run, loop)
         self.syntax = SYNTAXES[loop.node.span.file.language]
         self.solver = Solver(MAX_STEPS)
+        self.is_thorough = False
+        """The remedies of every variable are wanted, whatever the verdict."""
+        self.is_lost = False
+        """It cannot be approved, and all that is wanted of its other variables is witnesses."""
         self.is_dead = bool(loop.entry.deaths)
         self.stated: Condition = (*given, *self._apply_facts(), *self.naming.ranges())
         self.context = loop.entry.condition + self.stated

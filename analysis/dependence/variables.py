@@ -12,9 +12,12 @@ from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import is_shape, pointer_of
+from naraview.analysis.symbolic.solver import MIN_STEPS
 from naraview.analysis.verdict import Reason, Remedy
 from naraview.frontends.ir import Symbol, Trait, Type
 
+MAX_PAIRS = 200
+"""Tried for a witness on each further variable, once the loop cannot be approved."""
 MAX_VAGUE = 6
 """Pairs that are tried in vain for a witness of one kind."""
 
@@ -37,6 +40,8 @@ def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Acce
     if is_index and not conflicts.reads and not liveness.after_loop(trial.run, trial.loop, root):
         return
     columns = trial.columns
+    if trial.is_lost and not conflicts.first(trial.pairing.witnessing, columns.may_fit, MAX_PAIRS):
+        return
     carried = conflicts.first(trial.pairing, columns.may_fit)
     if carried is None and any(a.spills and not columns.fit(a) for a in accesses):
         if (guard := conflicts.guard(is_apart=True)) is not None:
@@ -134,6 +139,8 @@ def _block(
         note = Reason(carried.sink.span.line, f"{name} cannot be private: {privacy.why_not}")
     else:
         note = None
+    if shown and not trial.is_thorough:  # the other kinds only add to the picture
+        trial.solver.patience = MIN_STEPS
     for sources in (conflicts.reads[::-1], conflicts.writes) if shown or privacy.certain else ():
         pairs = ((source, sink) for source in sources for sink in conflicts.writes)
         shown += _first_shown(conflicts.meet(*pair, pairing, fits) for pair in pairs)
@@ -151,7 +158,7 @@ def _block(
 
 
 def _one_element_summed(conflicts: Conflicts, flow: Meeting, name: str) -> Reason | None:
-    """A clause would hide the rest of the array from the loop, so this is no remedy as it stands."""
+    """This is no remedy as it stands: a clause would hide the rest of the array."""
     write, operator = flow.source, flow.source.update
     is_fixed = not any(s.depends_on({*write.counts[conflicts.floor :]}) for s in write.subscripts)
     if not (operator and write.subscripts and is_fixed and not write.by_callee):

@@ -32,9 +32,8 @@ def dependence_of(
     source, sink, point, goals, _ = meeting
     witness = distance = None
     if point:
-        relevant = frozenset().union(
-            *[part.support for part in (*goals, *pairing.outer, *source.subscripts)]
-        )
+        relevant = frozenset().union(*[subscript.support for subscript in source.subscripts])
+        relevant = relevant.union(*[goal.support for goal in goals + pairing.outer])
         indices = _indices(source, run, naming, point, Substitution({}))
         later = _indices(sink, run, naming, point, pairing.later)
         inputs = naming.inputs.items()

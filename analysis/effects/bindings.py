@@ -117,7 +117,7 @@ class Binding:
             # A complex array seen as a real one, or the other way round.
             part = Count(number(max(0, sizes[0] - 1) // sizes[1]))
             steps = floor((own[0] - bounds[0].lower) * sizes[0], number(sizes[1])) + part.poly
-            if max(sizes) % min(sizes) == 0:
+            if sizes[0] % sizes[1] == 0 or sizes[1] % sizes[0] == 0:
                 element = association.element_of(place, dummy, (steps,), (Bounds(ZERO, None),))
                 access.counts += (part,)
                 access.condition += (at_least(part.poly), at_least(part.last or ZERO, part.poly))

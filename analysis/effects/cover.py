@@ -173,7 +173,8 @@ def _solve_one(
     """In the equation with the fewest unknowns, the one with the longest stride."""
     options = []
     for equation in equations:
-        strides, rest = {}, equation
+        strides: dict[Atom, Poly] = {}
+        rest = equation
         for twin in [atom for atom in equation.atoms() if atom in unknown]:
             factor, rest = rest.split(twin)
             strides |= {twin: -factor} if factor else {}

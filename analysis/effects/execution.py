@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from naraview.analysis.effects.program import Effects
 
 MAX_TRIAL_DEPTH = 8
-"""Each loop that is tried for induction variables doubles the work on those inside it."""
+"""A trial for induction variables tries the loops inside again."""
 
 Leaving = list[tuple[Edge, Node, State]]
 
@@ -90,6 +90,7 @@ class _Walk:
         self._recorder = recorder
         self._run = recorder.run
         self._scope = recorder.scope
+        self._on_trial: set[Symbol] = set()
         self._modified: dict[Node, list[Symbol]] = {}
         self._doubts: dict[Node, str] = {}
 
@@ -156,7 +157,7 @@ class _Walk:
         self._set_modified(loop, head, count.poly)
 
         loop.first = recorder.order + 1
-        leaving = self._iteration(node, head)
+        leaving = self._iteration(node, head) if recorder.recording else []
         loop.last = recorder.order + 1
         loop.exits = [(child, state) for edge, child, state in leaving if edge.target is End.OUT]
         if recorder.recording:
@@ -213,6 +214,8 @@ class _Walk:
 
     def _inductions(self, loop: LoopRun) -> dict[Symbol, Induction]:
         """Run one iteration from unknown values, and see what it adds to each."""
+        if not self._recorder.recording and self._on_trial.isdisjoint(loop.modified):
+            return {}
         candidates = inductions.candidates(loop, self._recorder.effects)
         if not candidates or loop.head.depth > MAX_TRIAL_DEPTH or len(loop.node.entries) > 1:
             return {}
@@ -221,6 +224,7 @@ class _Walk:
         starts = {symbol: Hidden(symbol.name, loop.node.line) for symbol in candidates}
         trial.values |= {symbol: start.poly for symbol, start in starts.items()}
         was_recording, recorder.recording = recorder.recording, False
+        self._on_trial = set(candidates) if was_recording else self._on_trial
         end = _next_state(self._scope, self._iteration(loop.node, trial))
         recorder.recording = was_recording
         return inductions.found(loop, self._scope, starts, end) if end else {}

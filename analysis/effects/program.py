@@ -35,7 +35,8 @@ class Effects:
         self._known: dict[ir.Routine, _Known] = {}
 
     def _of(self, routine: ir.Routine) -> _Known:
-        known = self._known[routine] = self._known.pop(routine, None) or _Known()
+        known = self._known.pop(routine) if routine in self._known else _Known()
+        self._known[routine] = known
         return known
 
     def trim(self) -> None:

@@ -169,7 +169,7 @@ class Reader:
         certain, self.certain = self.certain, self.certain and name != "merge"
         values = [self.value(argument) for argument in arguments]
         self.certain = certain
-        if call.type is Type.INTEGER and not any(call.keywords):
+        if call.type is Type.INTEGER and values and not any(call.keywords):
             if name == "merge":
                 return arithmetic.choice(truth(values[2]), values[0], values[1])
             if name in ("ichar", "iachar") and _is_letter(arguments[0]):
@@ -350,18 +350,19 @@ def _integer_result(operator: str, left: Poly, right: Poly = ZERO) -> Poly | Non
 
 
 def _integer_function(name: str, values: list[Poly]) -> Poly | None:
-    match name, *values:
-        case "max" | "min", _, *_:
+    first, last = values[0], values[-1]
+    match name, len(values):
+        case "max" | "min", _:
             return reduce(arithmetic.BUILDERS[name], values)
-        case "abs", value:
-            return maximum(value, -value)
-        case "int", value:
-            return value
-        case "dim", left, right:
-            return maximum(left - right, ZERO)
-        case "mod", dividend, divisor:
-            return arithmetic.remainder(dividend, divisor)
-        case "modulo", dividend, divisor if (divisor.constant or 0) > 0:
-            rest = arithmetic.remainder(dividend, divisor)
-            return arithmetic.choice(arithmetic.at_least(rest), rest, rest + divisor)
+        case "abs", 1:
+            return maximum(first, -first)
+        case "int", 1:
+            return first
+        case "dim", 2:
+            return maximum(first - last, ZERO)
+        case "mod", 2:
+            return arithmetic.remainder(first, last)
+        case "modulo", 2 if (last.constant or 0) > 0:
+            rest = arithmetic.remainder(first, last)
+            return arithmetic.choice(arithmetic.at_least(rest), rest, rest + last)
     return None

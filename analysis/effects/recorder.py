@@ -143,19 +143,19 @@ class Recorder(Reader):
     def _transfer(self, statement: ir.Transfer) -> None:
         for expression in statement.reads:
             self.visit(expression)
-        for item in statement.writes:
-            self._receive(item, statement.overwrites)
+        self._receive(statement.writes, statement.overwrites)
         for inner in ir.subexpressions(*statement.reads, *statement.writes):
             if isinstance(inner, ir.ImpliedDo):
                 self.write(self.place(inner.counter.index))
         if statement.ordered:
             self.event("order", "it does input or output", statement.span)
 
-    def _receive(self, item: ir.Expr, sure: bool) -> None:
-        if isinstance(item, ir.ImpliedDo):
-            self.over(item.counter, lambda: [self._receive(inner, sure) for inner in item.items])
-        elif isinstance(item, ir.Ref):
-            self.write(self.place(item), sure=sure)
+    def _receive(self, items: tuple[ir.Expr, ...], sure: bool) -> None:
+        for item in items:
+            if isinstance(item, ir.ImpliedDo):
+                self.over(item.counter, partial(self._receive, item.items, sure))
+            elif isinstance(item, ir.Ref):
+                self.write(self.place(item), sure=sure)
 
     def _rebind(self, statement: ir.Rebind) -> None:
         for expression in statement.reads:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Count
-from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.formulas import Condition, Formula
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.frontends.ir import Symbol
 from naraview.frontends.source import Span
@@ -62,7 +62,7 @@ class Access:
     @property
     def support(self) -> frozenset[Atom]:
         limits = [end for bounds in self.bounds for end in bounds if end]
-        parts = (*self.subscripts, *self.condition, *limits)
+        parts: tuple[Poly | Formula, ...] = (*self.subscripts, *self.condition, *limits)
         return frozenset(self.counts).union(*[part.support for part in parts])
 
 

@@ -23,7 +23,7 @@ from naraview.frontends.ir import Symbol, Type
 MAX_ACCESSES = 400
 MAX_CALLS = 12
 MAX_REGIONS = 16
-"""Of one kind, on one variable. Past any of these limits, the rest is taken to touch the whole variable."""
+"""Of one kind, on one variable. Past these limits, the rest is taken to touch all of it."""
 STRUCTURE_ROOM = 8
 MAX_CONDITION_SIZE = 120
 MAX_EVENTS = 4

@@ -109,8 +109,8 @@ class CallSite:
     def _through_stranger(self, root: Symbol) -> Iterator[Access]:
         callees = self.effects.callees
         if root is OUTSIDE and root in self._passed:
-            place = Place(root, (), (), self.call.span)
-            yield from self._possibly(place, callees.stranger(self.call).writes_globals)
+            outside = Place(root, (), (), self.call.span)
+            yield from self._possibly(outside, callees.stranger(self.call).writes_globals)
         for actual, written in callees.exposed_by(self.call):
             place = self.arguments[actual]
             if isinstance(place, Place) and place.symbol.root is root:

@@ -72,7 +72,7 @@ class System:
         for variable in sorted(sides, key=lambda variable: (growth[variable], -variable)):
             below, above = sides[variable]
             # With a unit coefficient on one side, a real solution holds an integer one.
-            is_exact = all([s == 1 for _, s in below]) or all([s == 1 for _, s in above])
+            is_exact = all(s == 1 for _, s in below) or all(s == 1 for _, s in above)
             if (
                 variable in touched
                 or growth[variable] > (0 if touched else MAX_GROWTH)
