@@ -1,9 +1,12 @@
 """The partitioners beside naive placement, and the simulator beside SWI-Prolog.
 
-python -m benchmarks.fleng [placement] [speed] [replay]
+python -m benchmarks.fleng [placement] [speed] [replay] [commands]
 """
 
 import csv
+import os
+import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -78,6 +81,33 @@ def _round(program: naraview.FlengProgram, goal: str) -> tuple[float, float, flo
     return peer, plain, recorded, recorded + saving
 
 
+def commands() -> None:
+    """Whole processes. The larger case has ten times the clauses, or the goals."""
+    lines = {
+        "partition": "partition {chain}",
+        "simulate": "simulate {job}",
+        "simulate --record": "simulate {job} --record run.pie64",
+        "replay of that, a still": "replay run.pie64 -o run.png",
+        "simulate --compare": "simulate {job} --compare",
+    }
+    link = "p{0}(N, R) :- (N > 0 -> M is N + 1, p{1}(M, R) ; R = 0).\n"
+    print("\n| command | small | ten times larger |\n|---|---|---|")
+    seconds: dict[str, list[str]] = {name: [] for name in lines}
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(PROGRAMS / "unseen" / "inversions.fleng", folder)
+        for clauses, size in ((100, 250), (1000, 790)):
+            text = "".join(link.format(n, n + 1) for n in range(clauses))
+            Path(folder, "chain.fleng").write_text(text)
+            names = {"chain": "chain.fleng", "job": f"inversions.fleng --goal main({size},R)"}
+            for name, line in lines.items():
+                command = [sys.executable, "-m", "naraview", *line.format(**names).split()]
+                before = sum(os.times()[2:4])
+                subprocess.run(command, cwd=folder, check=True, capture_output=True)
+                seconds[name].append(f"{sum(os.times()[2:4]) - before:.1f}")
+    for name, cells in seconds.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
 def replay() -> None:
     from benchmarks import fleng_replay
 
@@ -85,6 +115,6 @@ def replay() -> None:
 
 
 if __name__ == "__main__":
-    for part in (placement, speed, replay):
+    for part in (placement, speed, replay, commands):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

@@ -68,7 +68,7 @@ class Limits:
     "Stop at this simulated time."
     max_memory: int = 2048
     "Stop when goals and data need more megabytes than this."
-    max_events: int = 4_000_000
+    max_events: int = 2_000_000
     "A longer recording keeps an even sample of its events."
 
     def __post_init__(self) -> None:

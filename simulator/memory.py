@@ -69,8 +69,8 @@ class Memory:
 
     def _lay_out_recording(self, machine: Machine, events: int) -> None:
         s = self.state
-        s.stride, s.sample_interval = int(events > 0), 4
-        s.sample_slots = 512 if machine.units <= 64 else 128
+        s.stride, s.sample_interval = int(events > 0), 8
+        s.sample_slots = 256 if machine.units <= 64 else 128
         self.samples = _words(s.stride * s.sample_slots * machine.units * UNIT_COLUMNS)
         self.log = np.empty(events, EVENT).view(np.recarray)
 

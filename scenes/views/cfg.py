@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import pygraphviz
 
 from naraview.analysis.htg import End, Kind, Node
@@ -14,13 +13,12 @@ from naraview.analysis.program import Analysis
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer, paths, planes, text
 from naraview.scenes.model import LegendEntry, Scene
+from naraview.scenes.views.layered import POINTS, point, route
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.wording import node_table, place_of, squeezed, title_of, verdict_line
 
 MOST_BOXES = 300
 """Above this, statements that simply follow each other share a box, and the layout is rougher."""
-_POINTS = 12.0
-"""Graphviz points to a font size, which is the scene's unit."""
 _TEXT_WIDTH, _MOST_LINES, _PADDING = 27.0, 4, 0.7
 _LABEL_HEIGHT = 0.85
 _HEAD = "head"
@@ -67,7 +65,7 @@ def cfg_scene(analysis: Analysis, level: Node, options: ViewOptions = DEFAULTS) 
         if any(arc.target == end.value for arc in arcs):
             boxes[end.value] = _Box(level, "neutral", [_Line("", words, "muted", level)], True)
     graph = _laid_out(boxes, arcs)
-    centres = {name: _point(graph.get_node(name).attr["pos"]) for name in boxes}
+    centres = {name: point(graph.get_node(name).attr["pos"]) for name in boxes}
     judged = options.verdicts and level.kind is Kind.LOOP
     kinds = {box.category for box in boxes.values()}
     meanings = {"loop": "loop (inner ones folded)", "branch": "branch", "call": "call"}
@@ -162,7 +160,7 @@ def _laid_out(boxes: dict[str, _Box], arcs: list[_Arc]) -> pygraphviz.AGraph:
     if len(boxes) > MOST_BOXES:
         graph.graph_attr.update(nslimit=2, mclimit=0.2, splines="polyline")
     for name, box in boxes.items():
-        width, height = (side * _POINTS / 72 for side in box.size)
+        width, height = (side * POINTS / 72 for side in box.size)
         graph.add_node(name, label="", shape="box", fixedsize=True, width=width, height=height)
     for key, arc in enumerate(arcs):
         room = {"label": _blank(arc.label)} if arc.label else {}
@@ -175,7 +173,7 @@ def _laid_out(boxes: dict[str, _Box], arcs: list[_Arc]) -> pygraphviz.AGraph:
 
 def _blank(label: str) -> str:
     """An empty table of a label's size. To measure text, Graphviz would load its own fonts."""
-    width, height = (fonts.width(label) * _LABEL_HEIGHT + 1) * _POINTS, _POINTS
+    width, height = (fonts.width(label) * _LABEL_HEIGHT + 1) * POINTS, POINTS
     size = f'FIXEDSIZE="TRUE" WIDTH="{width:.0f}" HEIGHT="{height:.0f}"'
     return f'<<TABLE BORDER="0" CELLPADDING="0" CELLSPACING="0" {size}><TR><TD></TD></TR></TABLE>>'
 
@@ -213,27 +211,13 @@ def _arc_layers(graph: pygraphviz.AGraph, arcs: list[_Arc]) -> dict[str, Layer]:
         backward = arc.target == _HEAD
         ends = (arc.target, arc.source) if backward else (arc.source, arc.target)
         drawn = graph.get_edge(*ends, key=str(key)).attr
-        curve = _curve(
-            np.array([_point(point) for point in drawn["pos"].replace(";", " ").split()])
-        )
+        curve = route(drawn["pos"])
         routes.append(curve[::-1] if backward else curve)
         if arc.label:
-            places.append(_point(drawn["lp"]))
+            places.append(point(drawn["lp"]))
             labelled.append(arc)
     words, ids = [arc.label for arc in labelled], [arc.htg for arc in labelled]
     return {
         "arcs": paths(routes, "line", width=1.5, arrow=True, htg=[arc.htg for arc in arcs]),
         "labels": text(places, words, "branch", height=_LABEL_HEIGHT, align=0.5, htg=ids),
     }
-
-
-def _point(written: str) -> Array:
-    return np.array([float(part) / _POINTS for part in written.split(",")])
-
-
-def _curve(controls: Array) -> Array:
-    """Points along a chain of cubic Bézier curves."""
-    t = np.linspace(0, 1, 7)[1:, None]
-    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
-    pieces = [weights @ controls[at : at + 4] for at in range(0, len(controls) - 3, 3)]
-    return np.vstack([controls[:1], *pieces])

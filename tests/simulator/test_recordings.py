@@ -56,7 +56,8 @@ def test_a_long_run_keeps_an_even_sample_and_exact_counters():
     assert 2500 <= len(log.events) < 5000
     assert len(log.samples) < 512
     kept = np.bincount(log.events["kind"], minlength=KINDS) * log.stride
-    assert kept == pytest.approx(run.units[:, :KINDS].sum(0), rel=0.2, abs=5 * log.stride)
+    counts = run.units[:, :KINDS].sum(0)
+    assert (abs(kept - counts) <= 4 * np.sqrt(counts * log.stride) + log.stride).all()
     moment = History(run).at(run.makespan // 2)
     assert run.makespan // 2 - log.interval < moment.time
     assert counters(moment.counts) == program.simulate(goal, max_cycles=moment.time).counters

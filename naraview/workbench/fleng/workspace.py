@@ -198,6 +198,8 @@ class ReplayWorkspace(Workspace):
             time, step = self.transport.time, self.transport.step
             figure = self.trial.replay.figure(time, step=step, clauses=self.clauses)
             self.view.show_figure(self._dress(figure))
+            assert self.view.viewer is not None
+            self.view.viewer.render(moving=step > 0)  # smoothing waits for a pause
             if not self.whole_run.isChecked():
                 self._show_traffic()
 
@@ -219,6 +221,7 @@ class ReplayWorkspace(Workspace):
         self._show_traffic()
 
     def _picked(self, pick: Pick | None) -> None:
+        self.said.emit(pick.text.replace("\n", " · ") if pick else "")
         if pick is None or pick.htg < FIRST_GOAL:
             self._choose_clauses([])
             return
@@ -226,7 +229,6 @@ class ReplayWorkspace(Workspace):
         layer = self.view.viewer.figure.scenes[pick.scene].layers[pick.layer]
         self._select([clause_behind(layer, pick.row)], pick.htg)
         self.transport.play.setChecked(False)
-        self.said.emit(pick.text.replace("\n", " · "))
 
     def _picked_in_flow(self, pick: Pick | None) -> None:
         self.linker.publish(pick.htg if pick and pick.htg >= 0 else None)

@@ -143,7 +143,7 @@ class Lattice:
         done = f"{math.floor(share * 100)}% of the goals done"
         return {
             "progress": boxes([(length / 2 - 0.45, -0.9, 0.04)], (length, 0.2, 0.08), "running"),
-            "share": labels([(middle + 0.6, -1.55, 0)], done, side="below"),
+            "share": labels([(middle * 1.4, -1.6, 0)], done, side="below"),
         }
 
     @cached_property

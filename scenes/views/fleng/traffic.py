@@ -25,6 +25,7 @@ for _index, (_, _kinds) in enumerate(MESSAGE_KINDS.values()):
     _CATEGORY_OF[list(_kinds)] = _index
 _ROUND_TRIPS = [Kind.REMOTE_READ, Kind.REMOTE_WRITE, Kind.FAILED_READ]
 _SEGMENTS = 8
+_FEW_FLOWS = 60
 _PIXELS_A_MESSAGE_A_CYCLE = 70
 
 Describe = Callable[[Array], dict[str, Values]]
@@ -77,8 +78,9 @@ def flows(
     busiest = np.lexsort((scatter, -totals))[:MOST_FLOWS]
     typical, totals = events[first[order[leaders[busiest]]]], totals[busiest]
     width = totals / cycles * _PIXELS_A_MESSAGE_A_CYCLE
+    faint = (width < 0.6) & (len(width) > _FEW_FLOWS)
     categories = _CATEGORY_OF[typical["kind"]]
-    look = {"width": width.clip(1, 9), "ghost": width < 0.6, "messages": totals}
+    look = {"width": width.clip(1, 9), "ghost": faint, "messages": totals}
     layer = _arcs(typical, tops, describe, categories, **look)
     return {"flows": layer}, len(leaders)
 
