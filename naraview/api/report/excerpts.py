@@ -18,9 +18,8 @@ _WIDEST = 400
 
 class Run(NamedTuple):
     text: str
-    ink: str
-    mark: str
-    """The kind of dependence that this reference carries, if any."""
+    style: str
+    """The kind of dependence that this reference carries, or else the category of its colour."""
 
 
 class Line(NamedTuple):
@@ -87,14 +86,14 @@ class Excerpts:
         for number in numbers:
             self._colour(file, number, number)
             text, start = _text(file, number), file.line_starts[number - 1]
-            kinds = [""] * len(text)
-            for site, kind in marks.items():
+            styles = list(self._inks[file, number])
+            for site, kind in reversed(marks.items()):  # those that block come first, and win
                 for column in range(max(site.start - start, 0), min(site.end - start, len(text))):
-                    kinds[column] = kinds[column] or kind
+                    styles[column] = kind
             runs, column = [], 0
-            for style, same in groupby(zip(self._inks[file, number], kinds, strict=True)):
+            for style, same in groupby(styles):
                 width = len(list(same))
-                runs.append(Run(text[column : column + width], *style))
+                runs.append(Run(text[column : column + width], style))
                 column += width
             after_gap = number != numbers[0] and number - 1 not in shown
             yield Line(number, runs, verdicts.get(number, ""), number in named, after_gap)
