@@ -12,6 +12,7 @@ from naraview.frontends.source import SourceFile, Span
 
 _MARKER = re.compile(r'# (\d+) "((?:[^"\\]|\\.)*)"[ \d]*')
 _TOKEN = re.compile(r"\w+|\S")
+_COLUMN = itemgetter(0)
 _MAX_ALIGNED_TOKENS = 500
 
 
@@ -41,23 +42,26 @@ class Expansion:
 
     def span(self, start: int, end: int) -> Span:
         """Where `text[start:end]` came from; exact if neither end lies inside a macro."""
-        first, last = self._origin(start), self._origin(max(start, end - 1))
-        if first.file is not last.file or last.end < first.start:
-            return first._replace(exact=False)
-        return Span(first.file, first.start, last.end, first.exact and last.exact)
+        file, first, _, is_exact = self._origin(start)
+        other, _, last, is_end_exact = self._origin(end - 1 if end > start else start)
+        if file is not other or last < first:
+            return Span(*self._origin(start)[:3], exact=False)
+        return Span(file, first, last, is_exact and is_end_exact)
 
-    def _origin(self, offset: int) -> Span:
+    def _origin(self, offset: int) -> tuple[SourceFile, int, int, bool]:
         index = bisect_right(self._starts, offset) - 1
         if index not in self._alignments:
             text, file, number, own = self._lines[index]
             self._alignments[index] = _align(text, file, self._code_of(file), number, own)
         stretches = self._alignments[index]
         column = offset - self._starts[index]
-        begin, span = stretches[max(0, bisect_right(stretches, column, key=itemgetter(0)) - 1)]
+        is_single = len(stretches) == 1
+        place = 0 if is_single else bisect_right(stretches, column, lo=1, key=_COLUMN) - 1
+        begin, span = stretches[place]
         if not span.exact:
             return span
-        start = min(span.start + max(0, column - begin), span.end - 1)
-        return Span(span.file, start, start + 1)
+        start = min(span.start + column - begin, span.end - 1) if column > begin else span.start
+        return span.file, start, start + 1, True
 
 
 def _numbered(
@@ -95,6 +99,9 @@ def _align(
     source = code[base : base + len(file.line_text(number))]
     if own and source.rstrip() == text.rstrip():
         return [(0, Span(file, base, base + len(source)))]
+    if own and source.strip() == text.strip():  # only the margin differs
+        ours, theirs = (len(line) - len(line.lstrip()) for line in (text, source))
+        return [(ours, Span(file, base + theirs, base + len(source)))]
     before, after = list(_TOKEN.finditer(source)), list(_TOKEN.finditer(text))
     if not (own and before and after) or len(before) + len(after) > _MAX_ALIGNED_TOKENS:
         return [(0, Span(file, base, base + len(source), exact=False))]

@@ -30,6 +30,10 @@ class Liveness:
         self._on_return: dict[tuple[ir.Routine, Symbol], bool] = {}
 
     def after_loop(self, run: Run, loop: LoopRun, root: Symbol) -> bool:
+        at, span = root.declared, loop.node.span
+        is_inside = at and at.exact and at.file is span.file and span.start < at.start < span.end
+        if is_inside and root.storage is Storage.LOCAL and root.is_c:
+            return False
         return self._after(run, loop.entry, loop.last, root)
 
     def rests_on_callers(self, run: Run, root: Symbol) -> bool:
@@ -46,6 +50,7 @@ class Liveness:
             and not root.traits
             and not root.placement
             and run.never_reads(root)
+            and not run.scope.universe.aliases(root)
         ):
             return self._is_live_on_return(run.scope.routine, root)
         try:

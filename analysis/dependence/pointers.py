@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
@@ -67,9 +67,9 @@ class Stretches:
             if ours is None or theirs is None:
                 return False
             first, second = sorted((ours, theirs), key=lambda stretch: stretch.start)
-            ends = (first.end, second.start, second.end, first.start)
+            ends = [first.end, second.start, second.end, first.start]
             if first.kind != second.kind:
-                ends = tuple(f"(char *){_operand(end)}" for end in ends)  # type: ignore[assignment]
+                ends = [f"(char *){_operand(end)}" for end in ends]
             text = "{} <= {} || {} <= {}".format(*ends)
             if first.anchor.is_loaded or second.anchor.is_loaded:
                 if self._never_runs is None:
@@ -84,7 +84,9 @@ class Stretches:
     def _never_runs(self) -> str | None:
         trial, last = self._trial, self._trial.loop.count.last
         test = None if last is None else trial.naming.rewriting.formula(at_most(last, -1))
-        return test and ("" if test is FALSE else f"{trial.syntax.formula(test)} || ")
+        if test is None:
+            return None
+        return "" if test is FALSE else f"{trial.syntax.formula(test)} || "
 
     def _by_anchor(self, accesses: Sequence[Access]) -> list[list[Access]]:
         """Nothing if some access has none."""
@@ -174,7 +176,7 @@ class Stretches:
         rows = [
             bounds.upper for bounds in accesses[0].bounds[_axis(root) + 1 : len(root.dimensions)]
         ]
-        return Stretch(anchor, *texts, (root.type_text or root, *rows), needs)
+        return Stretch(anchor, texts[0], texts[1], (root.type_text or root, *rows), needs)
 
     def _within(self, access: Access, offset: Poly, low: Poly, high: Poly) -> Condition | None:
         """What must hold for the estimates to be right: nothing, or that no stride is negative."""
@@ -209,8 +211,7 @@ def _offset(access: Access, anchor: Anchor) -> Poly | None:
     return access.subscripts[_axis(root)] - anchor.value if access.subscripts else None
 
 
-def _extreme(values: Sequence[Poly], pick: object) -> Poly:
-    assert callable(pick)
+def _extreme(values: Sequence[Poly], pick: Callable[[Poly, Poly], Poly]) -> Poly:
     best: dict[Poly, Poly] = {}
     for value in values:
         best[value.varying] = pick(best.get(value.varying, value), value)

@@ -126,7 +126,9 @@ class Trial:
             named = [self.find(name) for name in fact.names if fact.kind == "noalias"]
             hits = [any(n in (s, s.root) for n in named) for s in (ours, theirs)]
             if ours.is_c and fact.kind == "noalias":  # a pointer, its rows and theirs share a name
-                given = {_plain(name) for name in fact.names}
+                given = set(fact.names)
+                given |= {s.memory.name for s in self.run.names if s.memory and s.name in given}
+                given = set(map(_plain, given))
                 hits = [bool(given & {_plain(s.name), _plain(s.root.name)}) for s in (ours, theirs)]
             if all(hits) or (len(named) == 1 and any(hits)):
                 return True

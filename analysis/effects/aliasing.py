@@ -51,11 +51,10 @@ class Aliasing:
         """Of two names, neither a part of the other, as one routine sees them."""
         if not (first.is_c or second.is_c):
             return Relation(may_share(first, second))
-        if is_part(first, second) or is_part(second, first):
-            return _APART
         ours, theirs = first.root, second.root
         if ours is theirs:
-            return Relation(_are_in_one_union(first, second))
+            is_nested = is_part(first, second) or is_part(second, first)
+            return Relation(not is_nested and _are_in_one_union(first, second))
         if (routine, ours, theirs) not in self._relations:
             self._relations[routine, ours, theirs] = self._of_roots(routine, ours, theirs, set())
         found = self._relations[routine, ours, theirs]
@@ -100,7 +99,9 @@ class Aliasing:
                 is_named = is_global(other) and Trait.POINTEE not in other.traits
                 return Relation(is_named or (_is_pointed(other) and self._is_exposed(other)))
         if Trait.POINTEE not in ours.traits | theirs.traits:
-            return _APART
+            # Fortran may bind its COMMON blocks and module variables to any of C's names.
+            own, other = (ours, theirs) if ours.is_c else (theirs, ours)
+            return Relation(bool(own.placement) and not other.is_c and is_global(other))
         if not (_is_pointed(ours) and _is_pointed(theirs)):
             return _APART
         for one, other in ((ours, theirs), (theirs, ours)):

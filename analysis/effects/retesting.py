@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from naraview.analysis.effects.scope import Scope
-from naraview.analysis.effects.storage import is_part
+from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, is_part
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
@@ -37,6 +37,10 @@ def doubt_on_counter(
         for other in written:
             if is_part(symbol, other) or is_part(other, symbol):
                 return f"the body may change {symbol.name}, which the loop's test reads"
+            if other is EVERYTHING:
+                return "a statement in the loop could not be read"
+            if other is OUTSIDE and scope.universe.shares(symbol, other):
+                return f"an unseen function may change {symbol.name}, which the loop's test reads"
             if scope.universe.shares(symbol, other):
                 return (
                     f"writing {other.name} may change {symbol.name}, which the loop's test reads; "

@@ -178,9 +178,10 @@ def _may_reach(name: Symbol, other: Symbol) -> bool:
 def _types_may_meet(first: Symbol, second: Symbol) -> bool:
     if is_shape(first) or is_shape(second):
         return first.type is second.type or Type.DERIVED in (first.type, second.type)
-    return first.type is second.type or not {Type.DERIVED, Type.UNKNOWN}.isdisjoint(
-        (first.type, second.type)
-    )
+    types = {first.type, second.type}
+    # A real pointer may lead to the parts of a complex variable.
+    is_alike = len(types) == 1 or types == {Type.REAL, Type.COMPLEX}
+    return is_alike or not types.isdisjoint((Type.DERIVED, Type.UNKNOWN))
 
 
 _REACHABLE = Trait.POINTER | Trait.TARGET | Trait.HOLDS_POINTERS | Trait.UNSEEN
@@ -220,7 +221,7 @@ class Universe:
         """Drop what was worked out before some variable or component became known."""
         self._aliases.clear()
         self._neighbours.clear()
-        for name in ("_reachable", "_far_reaching", "_blocks", "_pointees"):
+        for name in ("_reachable", "_far_reaching", "_blocks", "_pointees", "_globals"):
             vars(self).pop(name, None)
 
     def has_pointers(self) -> bool:
@@ -229,15 +230,17 @@ class Universe:
     def neighbours(self, root: Symbol) -> list[Symbol]:
         """The other variables that some part of this one may share storage with."""
         if root not in self._neighbours:
-            if root is EVERYTHING or root.traits & (Trait.CRAY_POINTEE | Trait.POINTEE):
+            if root is EVERYTHING or Trait.CRAY_POINTEE in root.traits:
                 near: Iterable[Symbol] = self.roots
+            elif Trait.POINTEE in root.traits:
+                near = [*self._reachable, *self._globals[True], *self._globals[False]]
             elif root is OUTSIDE or root.traits & _REACHABLE:
                 near = [*self._reachable, *filter(is_global, self.roots), *self._far_reaching]
             else:
                 block = self._blocks.get(root.placement.block, []) if root.placement else []
                 near = [other for other in (*block, *self._far_reaching) if may_share(root, other)]
-            if root.traits or root.placement or root is OUTSIDE:
-                near = [*near, *self._pointees]
+            if root.traits or is_global(root):
+                near = [*near, *self._pointees, *self._globals[not root.is_c]]
             self._neighbours[root] = [other for other in dict.fromkeys(near) if other is not root]
         return self._neighbours[root]
 
@@ -258,6 +261,12 @@ class Universe:
     @cached_property
     def _pointees(self) -> list[Symbol]:
         return [root for root in self.roots if Trait.POINTEE in root.traits]
+
+    @cached_property
+    def _globals(self) -> dict[bool, list[Symbol]]:
+        """By whether they are C's."""
+        shared = list(filter(is_global, self.roots))
+        return {is_c: [root for root in shared if root.is_c == is_c] for is_c in (False, True)}
 
     @cached_property
     def _far_reaching(self) -> list[Symbol]:

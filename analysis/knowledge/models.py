@@ -41,8 +41,9 @@ class Models:
         )
 
     def _effect(self, call: ir.Call) -> Effect | None:
+        name = call.targets[0] if call.targets and call.span.file.language == "c" else call.name
         # A dummy procedure may bear a well-known name.
-        return self._stated.get(call.name) or (_well_known(call.name) if call.targets else None)
+        return self._stated.get(call.name) or (_well_known(name) if call.targets else None)
 
 
 @cache
@@ -56,7 +57,7 @@ def _well_known(name: str) -> Effect | None:
     for pattern, effect in _patterns():
         if pattern.fullmatch(name):
             clauses = tuple((verb, expanded(items)) for verb, items in effect.clauses)
-            basis = effect.basis and f"{name} behaves as in {effect.basis}"
+            basis = effect.basis and f"{name.removeprefix('c:')} behaves as in {effect.basis}"
             return replace(effect, clauses=clauses, basis=basis)
     return None
 

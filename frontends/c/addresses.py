@@ -35,7 +35,7 @@ class Address(NamedTuple):
     def is_plain(self) -> bool:
         """Whether it leads to elements of its symbol, as they are declared."""
         ours, theirs = self.target.element, self.symbol.ctype.element
-        is_alike = ours == theirs or (ours.kind == theirs.kind == "void")
+        is_alike = ours is theirs or ours == theirs
         return is_alike and not (self.vague or self.lost)
 
     @property

@@ -82,6 +82,9 @@ def assignment(context: Context, node: Node, span: Span, is_used: bool) -> Opera
         return result or context.evaluate(target)
     place, where = places.locate(context, target), context.syntax.span(target)
     is_watched = bool(place.subscripts) or place.target.volatile or not place.is_plain
+    is_watched |= (
+        place.symbol.storage is not ir.Storage.LOCAL or ir.Trait.TARGET in place.symbol.traits
+    )
     result = None
     if symbol:
         place = addresses.repeatable(context, place, span)

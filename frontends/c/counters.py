@@ -1,7 +1,7 @@
 """Recognises a `for` whose index runs through a range that is known when it starts."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
@@ -18,7 +18,8 @@ from naraview.frontends.source import Span
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 
 
-class Counted(NamedTuple):
+@dataclass(frozen=True)
+class Counted:
     index: Variable
     step: Node
     counter: ir.Counter
@@ -28,7 +29,8 @@ class Counted(NamedTuple):
     """The counter holds because the loop would otherwise never end, or would overflow."""
 
 
-class _Header(NamedTuple):
+@dataclass(frozen=True)
+class _Header:
     index: Variable
     name: Node
     relation: str
@@ -65,10 +67,10 @@ def counted(context: Context, node: Node, steps: list[Node], first: int) -> Coun
             target = context.out.pop()
             assert isinstance(target, ir.Assign)
             # The counter sets it before any use, and a nest with a `Declare` would not be perfect.
-            own = [each for each in context.out[first:] if not _declares(each, index)]
-            context.out[first:], counter = own, found.counter
-            return found._replace(
-                counter=ir.Counter(target.target, counter.start, counter.stop, counter.step)
+            others = [each for each in context.out[first:] if not _declares(each, index)]
+            context.out[first:], counter = others, found.counter
+            return replace(
+                found, counter=ir.Counter(target.target, counter.start, counter.stop, counter.step)
             )
     if found is None:
         context.learn("uncounted", node.start_byte)
@@ -183,8 +185,8 @@ def _count(
     ref = ir.Ref(index, (), context.syntax.span(header.name))
     context.symbols[index] = None
     if type.kind not in ("integer", "pointer") or not amount.type.is_integer:
-        stop = bound.expr if isinstance(bound, Value) else start.expr
-        counter = ir.Counter(ref, start.expr, stop, amount.expr)
+        end = bound.expr if isinstance(bound, Value) else start.expr
+        counter = ir.Counter(ref, start.expr, end, amount.expr)
         return Counted(index, header.step, counter, doubt=_why_not_whole(type, amount.type))
     amount = _signed(numbers.as_offset(amount, span))
     step = amount if header.sign > 0 else numbers.unary("-", amount, span)
@@ -202,9 +204,9 @@ def _count(
     limit = _limit(own, bound, start, is_rising, span)
     if limit is None:
         return None
-    inward = numbers.constant(1, LONG)
-    stop = limit if "=" in relation[1:] and relation != "!=" else None
-    stop = stop or numbers.binary("-" if is_rising else "+", limit, inward, span)
+    stop = limit
+    if relation not in ("<=", ">="):
+        stop = numbers.binary("-" if is_rising else "+", limit, numbers.constant(1, LONG), span)
     counter = ir.Counter(ref, start.expr, stop.expr, None if step.constant == 1 else step.expr)
     found = Counted(index, header.step, counter, must_end=must_end)
     if type.kind == "pointer":
@@ -221,7 +223,7 @@ def _within_type(
     if index.storage in (ir.Storage.LOCAL, ir.Storage.DUMMY):
         low, high = (start.low, stop.high) if is_rising else (stop.low, start.high)
         low, high = min(max(low, least), most), max(min(high, most), least)
-        found = found._replace(interval=(low, max(low, high)))
+        found = replace(found, interval=(low, max(low, high)))
     size = type.bytes or 0
     fits = stop.high + step.high <= most if is_rising else stop.low + step.low >= least
     if header.relation == "!=":
@@ -236,9 +238,9 @@ def _within_type(
         return None
     stride = abs(step.constant or 0)
     if size >= 4 and is_rising and header.relation != "!=" and stride and not stride & (stride - 1):
-        return found._replace(must_end=True)  # it would come back to the same values for ever
+        return replace(found, must_end=True)  # it would come back to the same values for ever
     doubt = f"the index {index.name} may wrap around before the loop ends; make it an int or a long"
-    return found._replace(interval=None, doubt=doubt)
+    return replace(found, interval=None, doubt=doubt)
 
 
 def _signed(value: Value) -> Value:

@@ -20,7 +20,7 @@ def number(text: str, span: Span) -> Value:
         return numbers.unary(text[0], number(text[1:], span), span)
     try:
         if whole := _WHOLE.fullmatch(text):
-            return _integer(*whole.groups(), span=span)
+            return _integer(whole[1], whole[2], span)
         digits = text.rstrip("fl")
         real = float.fromhex(digits) if digits.startswith("0x") else float(digits)
     except (ValueError, OverflowError):

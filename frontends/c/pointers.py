@@ -110,6 +110,10 @@ def point(
         _own(context, holder, is_initial, span)
     elif value.is_plain and _may_follow(context, holder, value, is_initial):
         _follow(context, holder, value, span)
+    elif pointer.base is None and not (holder.ctype.restrict or holder.ctype.inner.is_varying):
+        del context.pointers[holder]  # nothing has rested on the guess yet
+        memory_of(holder, context.knows("flat", holder.position))
+        store(context, address_of(holder), value, implied(span), span)
     else:
         free(context, holder)
 
@@ -195,7 +199,7 @@ def _own(context: Context, holder: Variable, is_initial: bool, span: Span) -> No
 
 def _may_follow(context: Context, holder: Variable, value: Address, is_initial: bool) -> bool:
     pointer, base = context.pointers[holder], value.symbol
-    if value.fresh or pointer.base not in (None, base):
+    if _is_new(value) or pointer.base not in (None, base):  # the pointer's name is the better one
         return False
     if holder.ctype.restrict and base.root.holder and not pointer.owns:
         return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from naraview.frontends.c.routines import File
+from naraview.frontends.c.files import File
 from naraview.frontends.c.unit import Unit
 from naraview.frontends.library import Library
 from naraview.frontends.reading import Reading, Unreadable

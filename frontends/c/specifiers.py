@@ -160,10 +160,14 @@ def _lay_out(context: Context, record: Record, body: Node) -> None:
 
 
 def _enumeration(context: Context, node: Node) -> CType:
-    """Its own type is taken for `int`, which holds each of its constants."""
+    """Its constants are ints. It is itself unsigned unless one of them is negative."""
     name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-    following = numbers.constant(0)
-    for item in body.named_children if body else ():
+    tag = f"enum {context.syntax.text(name)}" if name else ""
+    if body is None:
+        known = context.find(tag)
+        return known if isinstance(known, CType) else replace(types.UNKNOWN, name=tag)
+    following, is_unsigned = numbers.constant(0), True
+    for item in body.named_children:
         span, given = context.syntax.span(item), item.child_by_field_name("value")
         value = context.evaluate(given) if given else following
         if not isinstance(value, Value):
@@ -172,4 +176,7 @@ def _enumeration(context: Context, node: Node) -> CType:
             value = numbers.function(context.syntax.text(child(item, "name")), types.INT, span)
         context.scopes[-1][context.syntax.text(child(item, "name"))] = value
         following = numbers.binary("+", value, numbers.constant(1), span)
-    return replace(types.INT, name=f"enum {context.syntax.text(name)}") if name else types.INT
+        is_unsigned &= value.low >= 0
+    type = types.integer(4, is_unsigned)
+    context.scopes[-1][tag] = type = replace(type, name=tag or type.name)
+    return type

@@ -15,6 +15,7 @@ from naraview.frontends.c.types import INT, promoted
 from naraview.frontends.c.unit import display
 from naraview.frontends.c.variables import Variable
 from naraview.frontends.reading import Unreadable
+from naraview.frontends.source import Span
 
 _HOLDERS = ("compound_statement", "labeled_statement", "case_statement")
 _LOOPS = ("for_statement", "while_statement", "do_statement")
@@ -160,7 +161,8 @@ def _switch(context: Context, node: Node) -> None:
     value = numbers.converted(value, promoted(value.type), header)
     if len(context.calls) > made:
         value = value._replace(expr=context.kept(value.expr, value.type, header))
-    context.targets = outer._replace(leave=leave, cases=(cases := []))
+    cases: list[tuple[Value | None, str, Span]] = []
+    context.targets = outer._replace(leave=leave, cases=cases)
     with context.apart() as body:
         context.lower(child(node, "body"))
     context.targets = outer

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from copy import copy
 from functools import cache
 
@@ -22,7 +22,7 @@ _IGNORED = re.compile(
 _SUSPECT = re.compile(
     r"(?P<opened>\(\s*(?P<first>[A-Za-z_$][\w$]*)\s*(?=[)\[(]))|(?P<sizeof>sizeof)"
     r"|(?P<step>\+\+|--)|(?P<declarer>(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*))"
-    r"|(?P<main>(?<![^\n])main\s*\()"
+    r"|(?P<main>(?<![\w$])main(?=\s*\())"
 )
 _NOT_BLANK = re.compile(r"\S")
 _PREFIXED = ("unary_expression", "pointer_expression", "cast_expression", "sizeof_expression")
@@ -66,16 +66,19 @@ def declared_name(declarator: Node | None) -> Node | None:
 
 
 class Syntax:
-    def __init__(self, text: str, locate: Locate | None, is_type: Callable[[str], bool]) -> None:
-        """`is_type` knows the typedefs that the text itself lacks."""
+    def __init__(
+        self, text: str, locate: Locate | None, known_types: Set[str] = frozenset()
+    ) -> None:
+        """`known_types` are the typedefs that the text itself lacks."""
         self._locate = locate
         self._shifts: list[tuple[list[int], list[int]]] = []
         self.code = _IGNORED.sub(lambda found: " " * len(found[0]), text)
+        typedefs = set(known_types)
         for _ in range(_MOST_MENDS):
             # One byte for each character keeps the offsets.
             self.root = _parser().parse(self.code.encode("ascii", "replace")).root_node
-            own = set(self._typedefs())
-            mends = set(self._mends(lambda name, own=own: name in own or is_type(name)))  # type: ignore[misc]
+            typedefs.update(self._typedefs())
+            mends = set(self._mends(typedefs))
             if not mends:
                 break
             unmended = self.code
@@ -113,7 +116,7 @@ class Syntax:
         return None
 
     def _insert(self, insertions: list[Insertion]) -> None:
-        pieces, ends, totals, done = [], [], [0], 0
+        pieces, ends, totals, done = list[str](), list[int](), [0], 0
         for offset, text in insertions:
             pieces += (self.code[done:offset], text)
             totals.append(totals[-1] + len(text))
@@ -132,20 +135,18 @@ class Syntax:
                 names = map(declared_name, definition.children_by_field_name("declarator"))
                 yield from (self.text(name) for name in names if name)
 
-    def _mends(self, is_type: Callable[[str], bool]) -> Iterator[Insertion]:
+    def _mends(self, typedefs: Set[str]) -> Iterator[Insertion]:
         for found in _SUSPECT.finditer(self.code):
             kind = found.lastgroup
-            if kind == "main":
-                before = self.code[max(0, found.start() - 80) : found.start()].rstrip()
-                yield from [(found.start(), "int ")] * (before[-1:] in ";}")
-                continue
             group = "first" if kind == "opened" else 0
             node = self._at(*found.span(group))
-            if kind == "sizeof":
+            if kind == "main":
+                yield from _mended_main(node)
+            elif kind == "sizeof":
                 yield from _mended_sizeof(node.parent)
             elif kind == "step":
                 yield from _mended_step(node)
-            elif is_type(found[group]):
+            elif found[group] in typedefs:
                 yield from [(node.start_byte, "const ")] * (node.type == "identifier")
             elif kind == "opened":
                 yield from self._mended_cast(node)
@@ -161,6 +162,15 @@ class Syntax:
         if holder and cast and cast.type == "cast_expression":
             if self.text(child(cast, "value"))[:1] in "+-*&(":
                 yield from ((holder.start_byte, "("), (holder.end_byte, ")"))
+
+
+def _mended_main(name: Node) -> Iterator[Insertion]:
+    """Old programs leave its type out."""
+    whole = name
+    while whole.parent and whole.parent.type != "translation_unit":
+        whole = whole.parent
+    if whole.start_byte == name.start_byte:
+        yield name.start_byte, "int "
 
 
 def _mended_sizeof(size: Node | None) -> Iterator[Insertion]:

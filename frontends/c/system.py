@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from naraview.frontends.c.syntax import LITERAL
 
-_MARKER = re.compile(r'^# \d+ "((?:[^"\\\n]|\\.)*)"([ \d]*)$', re.MULTILINE)
 _BREAK = re.compile(rf"{LITERAL}|\)\s*\{{|[;{{}}]")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _TYPEDEF_NAME = re.compile(
@@ -20,17 +19,16 @@ def split_output(output: str, is_users: Callable[[str], bool]) -> tuple[str, str
     own: list[str] = []
     system: list[str] = []
     headers: set[str] = set()
-    markers = list(_MARKER.finditer(output))
-    ends = [marker.start() for marker in markers[1:]]
-    for marker, end in zip(markers, [*ends, len(output)], strict=False):
-        name = marker[1]
-        if marker[2].startswith(" 1 3") and name not in headers and not is_users(name):
+    for piece in f"\n{output}".split("\n# ")[1:]:
+        marker, _, text = piece.partition("\n")
+        name, _, flags = marker.partition('"')[2].rpartition('"')
+        if flags.startswith(" 1 3") and name not in headers and not is_users(name):
             headers.add(name)
         if name in headers:
-            system.append(output[marker.end() : end])
+            system.append(text)
         else:
-            own.append(output[marker.start() : end])
-    return "".join(own), "".join(system)
+            own.append(f"# {piece}")
+    return "\n".join(own), "\n".join(system)
 
 
 class Headers:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from naraview.frontends import ir
@@ -58,7 +59,7 @@ class Record:
     is_systems: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CType:
     kind: Kind
     name: str = field(default="", compare=False)
@@ -77,11 +78,11 @@ class CType:
     def inner(self) -> CType:
         return self.target or UNKNOWN
 
-    @property
+    @cached_property
     def element(self) -> CType:
         return self.inner.element if self.kind == "array" else self
 
-    @property
+    @cached_property
     def extents(self) -> tuple[Extent | None, ...]:
         return (self.extent, *self.inner.extents) if self.kind == "array" else ()
 
@@ -102,7 +103,7 @@ class CType:
             return max((member.type.alignment for member in record.members.values()), default=1)
         return (self.element.bytes or 1) // (1 + (self.element.kind == "complex")) or 1
 
-    @property
+    @cached_property
     def ir_type(self) -> ir.Type:
         return _IR_TYPES.get(self.kind, ir.Type.UNKNOWN)
 
@@ -122,7 +123,7 @@ class CType:
         members = record.members.values()
         return not record.is_systems and any(member.type.holds_pointers for member in members)
 
-    @property
+    @cached_property
     def limits(self) -> tuple[int, int]:
         if self.kind == "bool":
             return 0, 1

@@ -58,7 +58,7 @@ class Unit:
             code_of=code_of,
         )
         text = _PRAGMA.sub(self._take_pragma, self._expansion.text)
-        self.syntax = Syntax(text, cache(self._expansion.span), self.headers.types.__contains__)
+        self.syntax = Syntax(text, cache(self._expansion.span), self.headers.types)
         self.directives = [self._directive(*pragma) for pragma in self._pragmas]
         for each in reading.files.values():
             self._take_comments(each)

@@ -90,7 +90,7 @@ def memory_of(holder: Variable, flat: bool = False) -> Variable:
         memory.holder = holder
         holder.memory = None if flat and target.extents else memory
         if root.placement:
-            memory.placement = ir.Placement(f"*{holder.name}", 0)
+            memory.placement = ir.Placement(f"*{root.placement.block} {holder.name}", 0)
     return holder.reach
 
 

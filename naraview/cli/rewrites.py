@@ -54,7 +54,8 @@ def say_how_to_build(plan: "Plan", places: dict[str, str]) -> None:
         words = [places.get(word, word) for word in build_line(project, OPENMP_FLAG)]
         say(f"Build the result with: {shlex.join(words)}")
     else:
-        say(f"Compile and link every file with {OPENMP_FLAG}, and without -fno-automatic.")
+        without = ", and without -fno-automatic" * ("fortran" in languages)
+        say(f"Compile and link every file with {OPENMP_FLAG}{without}.")
 
 
 def say_verified(result: "Verification") -> None:

@@ -16,15 +16,17 @@ class C(Directives):
         text, listing = self._text(loop), self.listing
         if len(text.statements) < 2:
             return []
-        parts, start = [], text.opened(throughout=True).body.start
+        if {"typedef", "enum", "extern"} & set(listing.words_in(loop.span)):
+            raise Refusal("the body declares a type or a name that its parts would lose")
+        parts, start, nodes = [], text.opened(throughout=True).body.start, list[Node]()
         for first, last in text.statements:
             own, end = listing.span(first, last), listing.line_end(last)
-            nodes = [node for node in loop.children if own.start <= node.span.start < own.end]
-            if nodes:
+            nodes += [node for node in loop.children if own.start <= node.span.start < own.end]
+            # A declaration stays with all that name it.
+            declared = text.declared_in_body(before=end)
+            if nodes and declared.isdisjoint(listing.words[last + 1 : text.last]):
                 parts.append(Part(Span(self.file, start, end), nodes))
-                start = end
-            elif first != last:
-                raise Refusal(f"what line {own.line} declares cannot be moved")
+                start, nodes = end, []
         if sum(len(part.nodes) for part in parts) != len(loop.children):
             raise Refusal("a macro writes part of the body")
         return parts

@@ -128,7 +128,7 @@ class Listing:
     @cached_property
     def step(self) -> str:
         """The commonest indentation of one level."""
-        margins = [m for m in re.findall(r"(?m)^([ \t]*)[^\s#]", self.code)]
+        margins = re.findall(r"(?m)^([ \t]*)[^\s#]", self.code)
         steps = Counter(b[len(a) :] for a, b in pairwise(margins) if b != a and b.startswith(a))
         return steps.most_common(1)[0][0] if steps else "    "
 

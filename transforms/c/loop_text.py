@@ -98,7 +98,14 @@ class LoopText:
                 line.text
             ):
                 raise Refusal(f"the directive at line {line.line} belongs to the loop")
-        if not span.exact or span.end != listing.end(self.last):
+        own, header = set(ir.walk((self.statement,))), self.statement.header
+        is_shared = any(
+            other.span.start < span.end and header.end < other.span.end and not other.span.exact
+            for other in ir.walk(self.loop.routine.body)
+            if other not in own and other.span.file is self.file and not ir.bodies_of(other)
+            if not isinstance(other, ir.Nothing)
+        )
+        if is_shared or not span.exact or span.end != listing.end(self.last):
             raise Refusal("a macro writes the loop")
         if "\\" in listing.words[self.first - 1 : self.last + 2]:
             raise Refusal("a backslash joins the loop's lines")
@@ -246,10 +253,10 @@ class LoopText:
             )
         raise Untidy(edits)
 
-    def declared_in_body(self) -> set[str]:
+    def declared_in_body(self, before: int | None = None) -> set[str]:
         """Not those of the loops inside, which end with their loops."""
         inner = [node.span for node in self.loop.loops()[1:]]
-        start, end = self.listing.end(self.bracket), self.listing.end(self.last)
+        start, end = self.listing.end(self.bracket), before or self.listing.end(self.last)
         return {
             symbol.name
             for symbol in self.loop.routine.symbols.values()

@@ -59,7 +59,8 @@ class Storage(Ranges, ABC):
         size = f"sizeof {like.name}"
         if over:
             self._firsts[name] = over.start
-            size = f"{self.extreme('max', [over.stop - over.start + 1, Term(0)]).operand} * sizeof *{name}"
+            count = self.extreme("max", [over.stop - over.start + 1, Term(0)])
+            size = f"{count.operand} * sizeof *{name}"
         else:
             lengths = lengths[1:]
         pointer = f"(*{name})" if lengths else f"*{name}"

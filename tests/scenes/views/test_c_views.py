@@ -51,7 +51,8 @@ def lines_of(body):
                     "}",
                 ]
             case nests.Do(i, start, stop, step, inner):
-                yield f"for ({i} = {start}; {i} {'<=' if step > 0 else '>='} {stop}; {i} += {step}) {{"
+                relation = "<=" if step > 0 else ">="
+                yield f"for ({i} = {start}; {i} {relation} {stop}; {i} += {step}) {{"
                 yield from [*lines_of(inner), "}"]
 
 

@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from tree_sitter import Node
 
 from naraview.frontends import ir
-from naraview.frontends.c import declarations, expressions, pointers, specifiers, statements
+from naraview.frontends.c import declarations, expressions, specifiers, statements
 from naraview.frontends.c.addresses import Address, is_scalar_parameter
 from naraview.frontends.c.context import Context, Entity, Function, Lesson
+from naraview.frontends.c.functions import lower_function
 from naraview.frontends.c.numbers import Value
 from naraview.frontends.c.syntax import Syntax, child, first_error
-from naraview.frontends.c.types import INT, CType
 from naraview.frontends.c.unit import Unit
-from naraview.frontends.c.variables import Variable, variable
-from naraview.frontends.ir import Storage, Trait
+from naraview.frontends.c.variables import Variable
+from naraview.frontends.ir import Trait
 from naraview.frontends.reading import MAX_OPERATORS, Unreadable
 from naraview.frontends.source import Span
 
-_INDEXED = re.compile(r"(\w++)\s*\[")
 _MOST_PASSES = 40
 _MOST_CALLERS = 20
 """That wait for a callee to be lowered, to learn how it uses its pointers."""
@@ -49,7 +47,7 @@ class Lowering(Context):
         self._operators += 1
         try:
             if self._operators > MAX_OPERATORS:
-                raise Unreadable("it is nested more than any limit allows; split it")
+                raise Unreadable(f"it is nested more than {MAX_OPERATORS} deep; split it")
             statements.lower(self, statement)
         finally:
             self._operators -= 1
@@ -85,7 +83,12 @@ class File:
             statements.lose_track(self.outer, text)
         self._mark_threadprivate()
         routines = list(filter(None, map(self.routine, self._functions)))
-        return routines + self._initial_pointers()
+        self._report_undeclared()
+        # What goes into pointers before the program starts may be told of any routine.
+        if self.outer.flows:
+            routines = routines or [self._blank_routine()]
+            routines[0] = replace(routines[0], flows=(*routines[0].flows, *self.outer.flows))
+        return routines
 
     def routine(self, function: Function) -> ir.Routine | None:
         """None while it is being lowered."""
@@ -164,7 +167,7 @@ class File:
         for _ in range(_MOST_PASSES):
             scopes = [self.scope, {}]
             context = Lowering(self.unit.syntax, function.key, set(lessons), scopes, file=self)
-            routine = _routine(context, function, node)
+            routine = lower_function(context, function, node, self.unit.directives)
             learnt = context.lessons - lessons
             first = min((_LESSON_ORDER.get(kind, 1) for kind, _ in learnt), default=None)
             lessons |= {each for each in learnt if _LESSON_ORDER.get(each[0], 1) == first}
@@ -174,6 +177,13 @@ class File:
                 return routine
         raise Unreadable("its pointers are too entangled to follow")
 
+    def _report_undeclared(self) -> None:
+        """A missing header, or an unreadable declaration, has been reported in their place."""
+        for name, entity in self.scope.items() if not self.unit.reading.problems else ():
+            if isinstance(entity, Variable) and Trait.UNSEEN in entity.traits:
+                message = f"'{name}' is not declared; if it is a macro, define it with -D"
+                self.unit.reading.report(entity.declared, message)
+
     def _mark_threadprivate(self) -> None:
         for directive in self.unit.directives:
             if listed := re.fullmatch(r"threadprivate\s*\((.*)\)", directive.text):
@@ -181,12 +191,9 @@ class File:
                     if isinstance(entity, Variable):
                         entity.traits |= Trait.THREADPRIVATE
 
-    def _initial_pointers(self) -> list[ir.Routine]:
-        """What goes into pointers before the program starts, as BLOCK DATA would hold it."""
-        if not self.outer.flows:
-            return []
+    def _blank_routine(self) -> ir.Routine:
         span = Span(self.unit.file, 0, 0, exact=False)
-        routine = ir.Routine(
+        return ir.Routine(
             name="(initial values)",
             key=f"(initial values)@{span.file.path}",
             kind="block data",
@@ -197,104 +204,9 @@ class File:
             span=span,
             header=span,
             declarations_end=0,
-            flows=tuple(self.outer.flows),
         )
-        return [routine]
 
 
 @lru_cache(maxsize=2048)
 def _system_syntax(text: str) -> Syntax:
-    return Syntax(text, None, lambda _: False)
-
-
-def _routine(context: Lowering, function: Function, node: Node) -> ir.Routine:
-    syntax, body, returned = context.syntax, child(node, "body"), function.type.inner
-    span, header = syntax.span(node), syntax.span(node, child(node, "declarator"))
-    parameters = tuple(_parameters(context, node))
-    is_main = function.name == "main"
-    if returned.kind != "void" and not is_main:
-        context.result = variable(function.name, returned, Storage.RESULT, function.key, header)
-        context.result.traits |= Trait.SYNTHETIC
-        context.symbols[context.result] = None
-    for statement in body.named_children:
-        context.region = range(statement.start_byte, body.end_byte)
-        context.lower(statement)
-    context.mark("$end", syntax.span(body.children[-1]))
-    if body.children[-1].is_missing:
-        context.doubts.append((span, "the function does not end"))
-    for label in context.jumps.keys() - context.labels:
-        context.doubts.append((context.jumps[label], f"there is no label '{label}'"))
-    if len(context.problems) < len(context.doubts):
-        context.problems += context.doubts[len(context.problems) :]
-    directives = context.file.unit.directives
-    return ir.Routine(
-        name=function.name,
-        key=function.key,
-        kind="program" if is_main else "function",
-        parameters=parameters,
-        result=context.result,
-        body=tuple(context.out),
-        symbols=_by_name(context),
-        span=span,
-        header=header,
-        declarations_end=syntax.span(body.children[0]).end,
-        recursive=True,
-        directives=tuple(
-            each
-            for each in directives
-            if each.span.file is span.file and span.start <= each.span.start < span.end
-        ),
-        doubts=tuple(context.doubts),
-        calls=tuple(context.calls),
-        flows=tuple(context.flows),
-    )
-
-
-def _parameters(context: Context, node: Node) -> list[Variable]:
-    declarator, found = child(node, "declarator"), []
-    lists = []
-    while declarator.type.endswith("declarator"):
-        lists += filter(None, [declarator.child_by_field_name("parameters")])
-        declarator = declarator.child_by_field_name("declarator") or declarator.named_children[-1]
-    old_style = _old_style(context, node)
-    indexed = set(_INDEXED.findall(context.syntax.text(node)))
-    for each in lists[-1].named_children:
-        if each.type == "parameter_declaration":
-            type, name = specifiers.parameter(context, each)
-        elif each.type == "identifier":
-            type, name = old_style.get(context.syntax.text(each), INT), each
-        else:
-            continue
-        if name is None and type.kind == "void":
-            continue
-        storage = Storage.LOCAL if type.leads_to_data else Storage.DUMMY
-        symbol = declarations.local(context, type, name or each, storage)
-        if type.leads_to_data:
-            span = context.syntax.span(name or each)
-            symbol = pointers.declare_parameter(context, symbol, symbol.name in indexed, span)
-        else:
-            symbol.traits |= Trait.BY_VALUE
-            context.symbols[symbol] = None
-        found.append(symbol)
-    return found
-
-
-def _old_style(context: Context, node: Node) -> dict[str, CType]:
-    types = {}
-    for declaration in node.named_children:
-        if declaration.type == "declaration":
-            base = specifiers.base_type(context, declaration)
-            for declarator in declaration.children_by_field_name("declarator"):
-                type, name = specifiers.declared(context, base, declarator)
-                types[context.syntax.text(name or declarator)] = specifiers.as_parameter(type)
-    return types
-
-
-def _by_name(context: Context) -> dict[str, ir.Symbol]:
-    """A pointer's memory comes before the pointer, whose name it shares."""
-    named: dict[str, ir.Symbol] = {}
-    seen: Counter[str] = Counter()
-    for symbol in sorted(context.symbols, key=lambda each: not each.dimensions):
-        seen[symbol.name] += 1
-        named[symbol.name + f"#{seen[symbol.name]}" * (seen[symbol.name] > 1)] = symbol
-    return named
+    return Syntax(text, None)
