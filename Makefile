@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test
+.PHONY: install demo test pytest
 
 install: .venv/installed
 	@scripts/system-packages scripts/packages-run.txt
@@ -21,4 +21,7 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@$(MAKE) --no-print-directory pytest
+
+pytest:
 	xvfb-run --auto-servernum --server-args='-screen 0 1920x1200x24' $(BIN)/pytest -q -n 2

@@ -107,6 +107,12 @@ def summary(report: LoopReport) -> str:
     return "".join(f"line {reason.line}: {reason.message}" for reason in report.reasons[:1])
 
 
+def directive_step(report: LoopReport) -> str:
+    """The step that gives an approved loop its directive."""
+    floats = any(remedy.reorders_floats for remedy in report.remedies)
+    return "openmp(reorder-floats)" if floats else "openmp"
+
+
 def amount(work: float) -> str:
     return f"{work:.0e}".replace("e+0", "e").replace("e+", "e")
 

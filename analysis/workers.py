@@ -1,10 +1,10 @@
 """Spreads questions about one project over processes, or over a cluster."""
 
-
+import gc
 import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
@@ -58,10 +58,25 @@ def spread(
     if workers is None:
         workers = 0 if len(analysis.project.routines) >= WORTH_FORKING else 1
     count = min(workers or _cores(), len(tasks))
-    if count > 1:
-        yield from _forked(lambda place: job(analysis, tasks[place]), len(tasks), count)
-    else:
-        yield from (job(analysis, task) for task in tasks)
+    with _few_collections():
+        if count > 1:
+            yield from _forked(lambda place: job(analysis, tasks[place]), len(tasks), count)
+        else:
+            yield from (job(analysis, task) for task in tasks)
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    # Most of what the analysis makes stays in use until it trims its caches, and collects then.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.freeze()  # or the next collection would look through all that was made
+        if was_collecting:
+            gc.enable()
 
 
 def _cores() -> int:

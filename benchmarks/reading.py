@@ -4,13 +4,12 @@ python -m benchmarks.reading [--alone] PATH...
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import NamedTuple
 
+from benchmarks.processes import measure
 from naraview.frontends.languages import FORTRAN, front_end_for
 from naraview.frontends.project import source_paths
 
@@ -39,21 +38,6 @@ for path; do gfortran -w -std=legacy -fsyntax-only "$path" 2>/dev/null || echo; 
 """
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: int
-    failures: int
-
-
-def measure(command: Sequence[str]) -> Cost:
-    """The CPU time and peak memory of a whole process, which prints how many files it failed."""
-    with tempfile.TemporaryDirectory() as scratch:
-        process = subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE)
-        usage = os.wait4(process.pid, 0)[2]
-        failures = int(process.communicate()[0])
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024, failures)
-
-
 def main(arguments: Sequence[str]) -> None:
     given = [argument for argument in arguments if argument != "--alone"]
     paths = [os.path.abspath(p) for p in source_paths(given) if front_end_for(p) == FORTRAN]
@@ -66,11 +50,13 @@ def main(arguments: Sequence[str]) -> None:
         readers["gfortran -fsyntax-only"] = ["sh", "-c", GFORTRAN, "sh"]
         if find_spec("fparser"):
             readers["fparser2"] = [sys.executable, "-c", FPARSER]
-    costs = {name: measure([*command, *paths]) for name, command in readers.items()}
+    with tempfile.TemporaryDirectory() as scratch:
+        costs = {name: measure([*command, *paths], scratch) for name, command in readers.items()}
     print(f"{len(paths):,} files, {lines:,} lines\n")
     print("| Reader | CPU s | Lines/s | Peak MB | Files with errors | Time / NaraView's |")
     print("|---|---|---|---|---|---|")
-    for name, (seconds, megabytes, failures) in costs.items():
+    for name, cost in costs.items():
+        seconds, megabytes, failures = cost.seconds, cost.megabytes, int(cost.out)
         ratio = seconds / costs["naraview"].seconds
         print(
             f"| {name} | {seconds:.2f} | {lines / seconds:,.0f} | {megabytes} | {failures} "

@@ -1,4 +1,6 @@
+import html
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -123,6 +125,19 @@ def test_links_stay_inside_and_patches_are_those_of_apply(cli, gauss):
         patch = pages / f"2-{number}.patch"
         subprocess.run(["patch", "-sp0", "-i", patch, "-o", "patched.f"], check=True)
         assert Path("patched.f").read_bytes() == Path("wanted.f").read_bytes()
+
+
+def test_the_commands_that_a_page_shows_work(cli):
+    Path("my code").mkdir()
+    Path("my code/a.f90").write_text(
+        "subroutine s(a)\nreal a(9)\ndo i=1,9\ncall f(a(i))\nenddo\nend"
+    )
+    Path("my code/f.f90").write_text("subroutine f(x)\nx = 1\nend")
+    assert cli("report", "my code", "-o", "site", "--figures", 0).status == 0
+    lines = re.findall("<code>naraview (.*?)</code>", page_of("s/i")[0].read_text())
+    outcomes = [cli(*shlex.split(html.unescape(line))) for line in lines]
+    assert [outcome.status for outcome in outcomes] == [0, 0]
+    assert "+!$omp parallel do" in outcomes[0].out
 
 
 def test_a_long_loop_shows_its_ends_and_what_is_marked():

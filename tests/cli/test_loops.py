@@ -102,3 +102,11 @@ def test_explain_keeps_escape_codes_off_the_terminal(cli, tmp_path):
     outcome = cli("explain", f"{path}:1")
     assert "Line 2: it does input or output" in outcome.out
     assert "\x1b" not in outcome.out
+
+
+def test_explain_suggests_a_command_that_works_and_points_inside_a_serial_loop(cli):
+    gauss = example("gauss.f")
+    assert "'openmp(reorder-floats)'" in cli("explain", f"{gauss}:66").out
+    outer = cli("explain", f"{gauss}:31").out
+    assert "dependence on m" not in outer
+    assert "Look inside it, at gauss/i.2/k.2 (line 54, fixable)" in outer

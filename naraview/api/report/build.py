@@ -25,6 +25,7 @@ PAGES = "naraview-pages"
 _SIGNATURE = b'<meta name="generator" content="NaraView'
 _LOOPS_A_PAGE = 150
 _PAGES_A_TASK = 8
+_FILES_NAMED = 4
 
 
 def save_report(
@@ -49,7 +50,7 @@ def save_report(
     pages, title = _pages(analysis), title or _title(analysis)
     with replacing(index) as new_index:
         _check_replaceable(index)
-        style = Style(title, theme, new_index.with_name(PAGES), figures, search)
+        style = Style(title, theme, new_index.with_name(PAGES), figures, search, _sources(analysis))
         style.folder.mkdir()
         rows = _write_pages(analysis, style, pages, jobs, progress)
         write(
@@ -88,6 +89,14 @@ def _check_replaceable(index: Path) -> None:
 def _title(analysis: Analysis) -> str:
     paths = [os.path.abspath(file.path) for file in analysis.project.sources]
     return os.path.basename(os.path.commonpath(paths)) or "Loops"
+
+
+def _sources(analysis: Analysis) -> list[str]:
+    paths = [file.path for file in analysis.project.sources]
+    if len(paths) <= _FILES_NAMED:
+        return paths
+    folders = dict.fromkeys(Path(path).parent for path in paths)
+    return [str(folder) for folder in folders if not folders.keys() & folder.parents]
 
 
 def _pages(analysis: Analysis) -> list[Page]:

@@ -1,5 +1,6 @@
 """The page of one source file, with a section for each of its loops."""
 
+import gc
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,8 @@ class Style(NamedTuple):
     """Where the pages are written."""
     figures: int
     search: int
+    sources: list[str]
+    """What the suggested commands must read besides a loop's own file."""
 
 
 class Page(NamedTuple):
@@ -82,6 +85,8 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
             if patch.diff and rank <= style.search:
                 (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
         views = list(_views(style, analysis, loop, rank, patches)) if rank <= style.figures else []
+        if rank <= max(style.search, style.figures):
+            gc.collect(1)  # the programs that were tried, and the scenes
         report = analysis.report(loop)
         sections.append(Section(rank, loop, report, excerpts.of(loop), patches, views))
     write("file.html", style.folder / page.name, style=style, sections=sections, ranks=page.ranks)

@@ -1,10 +1,10 @@
 """The change that a report suggests for a loop."""
 
-import shlex
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
+from naraview.analysis.wording import directive_step
 from naraview.transforms import Refusal, apply_steps, suggest
 from naraview.transforms.chains import step_diff
 from naraview.transforms.rewriting import unified_diff
@@ -12,7 +12,6 @@ from naraview.transforms.rewriting import unified_diff
 
 class Patch(NamedTuple):
     steps: tuple[str, ...]
-    command: str
     diff: str = ""
     refusal: str = ""
     """Why there is no diff."""
@@ -23,17 +22,12 @@ def patches_for(analysis: Analysis, loop: Node, *, search: bool) -> list[Patch]:
     report = analysis.report(loop)
     patches = []
     if report.verdict.approved and not report.audit:
-        floats = any(remedy.reorders_floats for remedy in report.remedies)
-        step = "openmp(reorder-floats)" if floats else "openmp"
+        step = directive_step(report)
         try:
-            patches.append(Patch((step,), _command(loop, step), step_diff(analysis, loop, step)))
+            patches.append(Patch((step,), step_diff(analysis, loop, step)))
         except Refusal as refusal:
-            patches.append(Patch((step,), "", refusal=str(refusal)))
+            patches.append(Patch((step,), refusal=str(refusal)))
     if search and (chain := suggest(analysis, loop)):
         diff = unified_diff(analysis.project, apply_steps(analysis, loop, chain).project)
-        patches.append(Patch(chain, _command(loop, *chain), diff))
+        patches.append(Patch(chain, diff))
     return patches
-
-
-def _command(loop: Node, *steps: str) -> str:
-    return shlex.join(["naraview", "apply", f"{loop.span.file.path}:{loop.name}", *steps])

@@ -8,7 +8,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from naraview.analysis import wording
 from naraview.scenes.fonts import drawable
-from naraview.scenes.views.wording import squeezed
 
 
 def write(template: str, path: Path, **values: object) -> None:
@@ -27,7 +26,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals["wording"] = wording
-    environment.filters |= {"squeezed": squeezed, "quoted": shlex.quote, "commas": "{:,}".format}
+    environment.filters |= {"quoted": shlex.quote, "commas": "{:,}".format}
     return environment
 
 

@@ -1,7 +1,7 @@
 """`naraview explain`"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from naraview.cli.sources import SourceOptions, read_analysis
@@ -11,7 +11,7 @@ from naraview.errors import NaraViewError
 if TYPE_CHECKING:
     from naraview.analysis.htg import Node
     from naraview.analysis.program import Analysis
-    from naraview.analysis.verdict import Dependence, Site
+    from naraview.analysis.verdict import Dependence, LoopReport, Site
 
 
 def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -> int:
@@ -27,11 +27,12 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
     path = loop.rpartition(":")[0] or (loop if os.path.isfile(loop) else "")
     analysis = read_analysis([*filter(None, [path]), *sources] or ["."], reading)
     if analysis.project.sources:
-        show("\n".join(_explanation(analysis, analysis.find_loop(loop))))
+        others = sources if path or sources else ["."] * (len(analysis.project.sources) > 1)
+        show("\n".join(_explanation(analysis, analysis.find_loop(loop), others)))
     return NaraViewError.exit_status if analysis.problems else 0
 
 
-def _explanation(analysis: "Analysis", loop: "Node") -> Iterator[str]:
+def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> Iterator[str]:
     from naraview.analysis import wording
     from naraview.transforms import suggest
 
@@ -39,7 +40,9 @@ def _explanation(analysis: "Analysis", loop: "Node") -> Iterator[str]:
     yield f"{report.file}:{report.line}  {report.name}  {report.verdict}"
     yield wording.headline(report)
     yield f"\n{loop.line:>6} | {file.line_text(loop.line).expandtabs(8)}"
-    for dependence in report.dependences:
+    blocked = not report.verdict.approved
+    aside = [one for one in report.dependences if one.removable and blocked]
+    for dependence in (one for one in report.dependences if one not in aside):
         yield f"\n{wording.dependence_sentence(dependence)}"
         if dependence.witness:
             yield wording.witness_sentence(dependence, file.language)
@@ -48,28 +51,39 @@ def _explanation(analysis: "Analysis", loop: "Node") -> Iterator[str]:
         yield f"\nLine {reason.line}: {reason.message}."
         if reason.line != loop.line and reason.line <= len(file.line_starts):
             yield f"{reason.line:>6} | {file.line_text(reason.line).expandtabs(8)}"
+    if names := ", ".join(dict.fromkeys(one.variable for one in aside)):
+        yield f"\nNot in the way, since a remedy such as a private copy would do: {names}."
     if report.audit:
         yield f"\n{wording.audit_sentence(report.audit)}"
         yield from (f"  - Line {f.line}: {f.message}." for f in report.audit.findings)
     advice = [wording.remedy_sentence(remedy) for remedy in report.remedies]
-    if not report.verdict.approved:
-        chains = [suggest(analysis, loop)]
-    else:
-        chains = [
-            *((step,) for step in report.suggestions[:1]),
-            *[("openmp",)] * (not report.audit),
-        ]
-    advice += [f"Try: {_command(report.file, report.line, chain)}" for chain in chains if chain]
+    chains = [suggest(analysis, loop)]
+    if not blocked and not report.audit:
+        chains.append((wording.directive_step(report),))
+    advice += [f"Try: {_command(report, chain, others)}" for chain in chains if chain]
+    if blocked and (inside := _approved_inside(analysis, loop)):
+        advice.append(f"Look inside it, at {', '.join(inside)}.")
     for title, items in (("What to do", advice), ("Assumed", report.assumptions)):
         if items:
             yield f"\n{title}:"
             yield from (f"  - {item}" for item in items)
 
 
-def _command(file: str, line: int, steps: tuple[str, ...]) -> str:
+def _approved_inside(analysis: "Analysis", loop: "Node") -> list[str]:
+    """The outermost approved loops in it, at most three, with the most work first."""
+    found: list[Node] = []
+    for inner in loop.loops()[1:]:
+        if not (found and found[-1].holds(inner)) and analysis.report(inner).verdict.approved:
+            found.append(inner)
+    reports = sorted(map(analysis.report, found), key=lambda report: -report.work)
+    return [f"{report.name} (line {report.line}, {report.verdict})" for report in reports[:3]]
+
+
+def _command(report: "LoopReport", steps: tuple[str, ...], others: Sequence[str]) -> str:
     import shlex
 
-    return shlex.join(["naraview", "apply", f"{file}:{line}", *steps])
+    more = [word for path in others for word in ("--with", path)]
+    return shlex.join(["naraview", "apply", f"{report.file}:{report.line}", *steps, *more])
 
 
 def _marked(analysis: "Analysis", dependence: "Dependence") -> Iterator[str]:
