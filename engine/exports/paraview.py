@@ -52,13 +52,24 @@ def write(job: Job, path: Path) -> None:
     data.GetFieldData().AddArray(_strings("title", Coded.of(scene.title for scene in scenes)))
     # VTK names the folder of blocks after the index, and the bare name may be the user's program.
     written = path.with_name(path.stem + (".vtp" if single else "_blocks.vtm"))
-    data.save(written)
+    with pyvista.vtk_verbosity("off"):
+        data.save(written)
+    blocks = [] if single else list(written.with_suffix("").glob("*"))
+    if not all(map(_is_whole, (written, *blocks))) or not (single or len(blocks) == len(parts)):
+        raise OSError("VTK could not write all of it; the disk may be full")
     if not single:
         folder = job.target.resolve().with_name(written.stem)
         folder.mkdir(exist_ok=True)
-        for block in written.with_suffix("").glob("*"):
+        for block in blocks:
             block.replace(folder / block.name)
     written.replace(path)
+
+
+def _is_whole(path: Path) -> bool:
+    """VTK's writers only log a failure."""
+    with path.open("rb") as stream:
+        stream.seek(max(path.stat().st_size - 20, 0))
+        return b"</VTKFile>" in stream.read()
 
 
 def _part(name: str, layer: Layer, scene: Scene, theme: Theme, *, solid: bool) -> _Part:

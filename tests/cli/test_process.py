@@ -43,7 +43,8 @@ def wait_until(condition):
     [
         "apply gauss.f:54 expand(m) --in-place",
         "parallelize gauss.f --all -o new/deeper",
-        "render gauss.f:54 -o new/a.html",
+        "render gauss.f:54 -o new/a.vtp",
+        "render gauss.f:54 -o new/a.vtm",
         "report gauss.f -o new",
     ],
 )
