@@ -17,7 +17,7 @@ from naraview.frontends.ir import Routine
 
 Order = Literal["name", "line", "verdict", "work"]
 
-_BATCH_SECONDS = 0.3
+_BATCH_SECONDS = 1.0
 _FEW_FILES = 8
 _VERDICT_RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
 

@@ -58,6 +58,6 @@ class Activity(QWidget):
         self._was_busy = progress is not None
         if progress:
             activity, done, total = progress
-            self.label.setText(f"{activity}: {100 * done // total}%" if total else f"{activity}…")
-            self.bar.setRange(0, total or 1)
-            self.bar.setValue(done)
+            # Whole percents, since each repaint of a window with OpenGL in it costs a frame.
+            self.bar.setValue(percent := 100 * done // (total or 1))
+            self.label.setText(f"{activity}: {percent}%" if total else f"{activity}…")
