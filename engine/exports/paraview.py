@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree import ElementTree
 
 import numpy as np
 import pyvista
 from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter, vtkXMLUnstructuredGridWriter
 
 from naraview.engine.exports import Job, solids
 from naraview.engine.layout.projection import corners_of
@@ -44,32 +46,36 @@ def write(job: Job, path: Path) -> None:
         for name, layer in scene.layers.items()
         if len(layer)
     }
-    data: pyvista.DataObject = (
-        _mesh(list(parts.values()))
-        if single
-        else pyvista.MultiBlock({name: _mesh([part]) for name, part in parts.items()})
-    )
-    data.GetFieldData().AddArray(_strings("title", Coded.of(scene.title for scene in scenes)))
-    # VTK names the folder of blocks after the index, and the bare name may be the user's program.
-    written = path.with_name(path.stem + (".vtp" if single else "_blocks.vtm"))
-    with pyvista.vtk_verbosity("off"):
-        data.save(written)
-    blocks = [] if single else list(written.with_suffix("").glob("*"))
-    if not all(map(_is_whole, (written, *blocks))) or not (single or len(blocks) == len(parts)):
-        raise OSError("VTK could not write all of it; the disk may be full")
-    if not single:
-        folder = job.target.resolve().with_name(written.stem)
-        folder.mkdir(exist_ok=True)
-        for block in blocks:
-            block.replace(folder / block.name)
-    written.replace(path)
+    titles = Coded.of(scene.title for scene in scenes)
+    if single:
+        _write_mesh(_mesh(list(parts.values())), titles, path)
+        return
+    # The bare name may be the user's program.
+    folder = job.target.resolve().with_name(f"{path.stem}_blocks")
+    index = ElementTree.Element("VTKFile", type="vtkMultiBlockDataSet", version="1.0")
+    listed, blocks = ElementTree.SubElement(index, "vtkMultiBlockDataSet"), []
+    for number, (name, part) in enumerate(parts.items()):
+        file = f"{folder.name}_{number}.{'vtu' if part.cell_type == 'solids' else 'vtp'}"
+        blocks.append(path.with_name(file))
+        _write_mesh(_mesh([part]), titles, blocks[-1])
+        place = f"{folder.name}/{file}"
+        ElementTree.SubElement(listed, "DataSet", index=str(number), name=name, file=place)
+    ElementTree.ElementTree(index).write(path, "utf-8", xml_declaration=True)
+    folder.mkdir(exist_ok=True)
+    for block in blocks:
+        block.replace(folder / block.name)
 
 
-def _is_whole(path: Path) -> bool:
-    """VTK's writers only log a failure."""
-    with path.open("rb") as stream:
-        stream.seek(max(path.stat().st_size - 20, 0))
-        return b"</VTKFile>" in stream.read()
+def _write_mesh(mesh: pyvista.DataSet, titles: Coded, path: Path) -> None:
+    """On a full disk, VTK's own writing leaves part of a file without a word, or crashes."""
+    mesh.GetFieldData().AddArray(_strings("title", titles))
+    is_surface = isinstance(mesh, pyvista.PolyData)
+    writer = vtkXMLPolyDataWriter() if is_surface else vtkXMLUnstructuredGridWriter()
+    writer.SetInputData(mesh)
+    writer.SetDataModeToBinary()
+    writer.WriteToOutputStringOn()
+    writer.Write()
+    path.write_text(writer.GetOutputString(), "utf-8")
 
 
 def _part(name: str, layer: Layer, scene: Scene, theme: Theme, *, solid: bool) -> _Part:
