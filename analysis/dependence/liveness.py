@@ -133,7 +133,8 @@ class Liveness:
                     theirs = place.symbol.root
                 else:
                     continue
-                if self._after(run, site.state, site.order + 2, theirs):
+                is_repeated = len(site.state.counts) > site.state.depth  # by an implied DO
+                if is_repeated or self._after(run, site.state, site.order + 2, theirs):
                     return True
         return False
 

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.effects.records import Access, LoopRun
 from naraview.analysis.effects.rows import as_written
-from naraview.analysis.effects.storage import inherited_rank, is_part, pointer_of
+from naraview.analysis.effects.storage import inherited_rank, is_part, is_shape, pointer_of
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
-from naraview.analysis.symbolic.atoms import Count, Input, Term
+from naraview.analysis.symbolic.atoms import Count, Hidden, Input, Term
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.analysis.symbolic.solver import Answer, Solver
 from naraview.analysis.symbolic.substitution import Point, Substitution
+from naraview.frontends.ir import Symbol, Trait
 
 PAIR_COST = 0.02
 """In the solver's steps."""
@@ -101,7 +102,7 @@ class Pairing:
         """For parts of one variable. `narrowed` holds further conditions on each access."""
         self.solver.spend(PAIR_COST)
         ours, theirs = source.symbol, sink.symbol
-        if ours is not theirs and not (is_part(ours, theirs) or is_part(theirs, ours)):
+        if ours is not theirs and not (_holds(ours, theirs) or _holds(theirs, ours)):
             return None
         found = self.meet_at(source, sink, self._by_subscripts(source, sink), narrowed)
         if found or len(source.subscripts) < 2 or (fits(source) and fits(sink)):
@@ -122,6 +123,8 @@ class Pairing:
             # The pointers of two structures may have one target.
             if any(differences[: inherited_rank(pointer)]) and pointer.name not in self.apart:
                 return ANYWHERE
+        if source.position is not None and sink.position is not None:
+            differences.append(source.position - self.later.poly(sink.position))
         return self._all_zero(differences)
 
     def _all_zero(self, differences: list[Poly]) -> Touch | None:
@@ -148,7 +151,8 @@ class Pairing:
             return ANYWHERE
         renamed = self.renamed(sink)
         shapes = [[a.bounds[axis].extent for axis in inner_axes(a)] for a in (source, sink)]
-        is_alike = ours == theirs and not lead and shapes[0] == shapes[1]
+        is_assumed = Trait.ASSUMED_SHAPE in source.symbol.traits & sink.symbol.traits
+        is_alike = ours == theirs and not lead and (is_assumed or shapes[0] == shapes[1])
         if is_alike and len(renamed) == len(source.subscripts) and fits(source) and fits(sink):
             parts = zip(source.subscripts, source.bounds, renamed, sink.bounds, strict=True)
             return self._all_zero([(a - at.lower) - (b - to.lower) for a, at, b, to in parts])
@@ -180,7 +184,9 @@ class Pairing:
         answer = self.solve(goals, briefly=is_curved and cause is not None)
         if answer is Answer.NEVER:
             return None
-        if not (isinstance(answer, Point) and can_show):
+        if can_show and isinstance(answer, Point):
+            cause = _uncomputed(goals)
+        if cause or not (isinstance(answer, Point) and can_show):
             return Meeting(source, sink, None, goals, cause)
         return self._within_bounds(Meeting(source, sink, answer, goals))
 
@@ -207,6 +213,25 @@ class Pairing:
         if answer is Answer.NEVER and all(isinstance(self.solve(one), Point) for one in alone):
             return None
         return meeting
+
+
+def _holds(whole: Symbol, part: Symbol) -> bool:
+    """An array's elements do not hold its bounds."""
+    return is_part(part, whole) and not (part.parent is whole and is_shape(part))
+
+
+def _uncomputed(goals: Condition) -> Atom | None:
+    """A test of a function of the indices alone, which unlike data cannot be chosen freely."""
+    polys = [poly for goal in goals if not _is_counted(goal) for poly in goal.polys()]
+    terms = (atom for atom in free_atoms(*polys) if isinstance(atom, Term))
+    return next(filter(_is_of_indices, terms), None)
+
+
+def _is_of_indices(atom: Term) -> bool:
+    return any(isinstance(part, Count) for part in atom.support) and not any(
+        isinstance(part, Hidden) or (isinstance(part, Input) and part.is_handle)
+        for part in atom.support
+    )
 
 
 def _is_never_zero(difference: Poly) -> bool:

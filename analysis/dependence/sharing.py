@@ -11,7 +11,7 @@ from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
 from naraview.analysis.effects.extents import overruns
 from naraview.analysis.effects.footprints import outlives
 from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.runs import Run
+from naraview.analysis.effects.runs import Run, between
 from naraview.analysis.effects.storage import bytes_between, is_part, shape_of, share_block
 from naraview.analysis.symbolic.atoms import Term
 from naraview.analysis.verdict import Reason
@@ -62,7 +62,7 @@ def sharings(
 
 def belongs(access: Access, symbol: Symbol) -> bool:
     root = symbol.root
-    return access.symbol is symbol or (symbol is root and access.symbol.root is root)
+    return is_part(access.symbol, symbol) or (symbol is root and access.symbol.root is root)
 
 
 def examine_other_names(trial: Trial, overlaps: Overlaps, written: Symbol) -> None:
@@ -134,14 +134,14 @@ def examine_overruns(trial: Trial, written: list[Symbol]) -> None:
     loop = trial.loop
     placed = [root for root in written if root.placement and not root.is_c]
     for root in trial.run.roots_within(loop.first, loop.last) if placed else ():
-        if root.dimensions and root.placement and any(share_block(root, w) for w in placed):
+        if root.placement and any(share_block(root, w) for w in placed):
             axis = len(root.dimensions) - 1
-            for access in trial.run.own(root, loop.first, loop.last):
-                if _leaves_array(trial, access, axis):
+            sites = between(trial.run.calls, loop.first, loop.last)
+            passed = [a for site in sites if site.passes(root) for a in site.accesses(root)]
+            for access in trial.run.own(root, loop.first, loop.last) + passed:
+                if _leaves_array(trial, access, axis) if root.dimensions else access.spills:
                     name = trial.naming.name(root)
-                    message = (
-                        f"this subscript of {name} is out of bounds, and may reach its neighbours"
-                    )
+                    message = f"this runs past the end of {name}, and may reach its neighbours"
                     trial.findings.doubts.append(Reason(access.span.line, message))
                     return
 

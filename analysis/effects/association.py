@@ -1,5 +1,6 @@
 """Turns subscripts of a dummy array into subscripts of the argument that it was given."""
 
+import re
 from typing import NamedTuple
 
 from naraview.analysis.effects.extents import storage_axes, strides
@@ -8,7 +9,7 @@ from naraview.analysis.effects.records import Bounds
 from naraview.analysis.effects.storage import can_reshape, inherited_rank
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly
-from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.ir import Storage, Symbol, Trait, Type
 
 
 class Element(NamedTuple):
@@ -19,6 +20,22 @@ class Element(NamedTuple):
 def keeps_shape(dummy: Symbol) -> bool:
     """Whether it takes its shape from the argument, and not just a place to start."""
     return can_reshape(dummy) or Trait.ASSUMED_SHAPE in dummy.traits
+
+
+def is_sized_alike(dummy: Symbol, given: Symbol) -> bool:
+    """Whether an element of the one is a whole element of the other."""
+    sizes = (dummy.element_bytes, given.element_bytes)
+    if None not in sizes:
+        return sizes[0] == sizes[1]
+    is_text = dummy.type is Type.CHARACTER and not dummy.is_c
+    return not is_text or bool(re.search(r"[(=,][*:][,)]", dummy.type_text))
+
+
+def is_relayed(dummy: Symbol, given: Symbol) -> bool:
+    """Old code passes a scalar dummy, or a member of COMMON, for all that follows it."""
+    is_scalar = not (given.dimensions or given.parent or given.type is Type.CHARACTER)
+    is_followed = given.storage in (Storage.DUMMY, Storage.COMMON)
+    return bool(dummy.dimensions) and is_scalar and is_followed
 
 
 def is_contiguous(place: Place) -> bool:
@@ -51,7 +68,7 @@ def onwards(place: Place) -> Place:
     subscripts[: inherited_rank(place.symbol)] = place.subscripts[: inherited_rank(place.symbol)]
     if not place.symbol.is_c:
         subscripts[axes[-1]] = Range(place.starts[axes[-1]], None)
-    return place._replace(subscripts=tuple(subscripts), partial=False)
+    return place._replace(subscripts=tuple(subscripts), partial=False, part=None)
 
 
 def element_of(

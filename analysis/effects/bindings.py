@@ -81,6 +81,7 @@ class Binding:
                 bounds=tuple(map(self._bounds, region.bounds)),
                 condition=self._state.condition + condition,
                 counts=(*self._state.counts, *(c for c in counts if isinstance(c, Count))),
+                position=None if region.position is None else inward.poly(region.position),
                 depth=self._state.depth,
                 order=site.order + region.write,
                 node=site.node,
@@ -102,7 +103,7 @@ class Binding:
         dummy = access.symbol.root
         rank = len(dummy.dimensions)
         sizes = (dummy.element_bytes, place.symbol.element_bytes)
-        is_alike = None in sizes or sizes[0] == sizes[1]
+        is_alike = association.is_sized_alike(dummy, place.symbol)
         is_text = dummy.type is ir.Type.CHARACTER
         own, bounds = access.subscripts[:rank], access.bounds[:rank]
         element = None
@@ -123,13 +124,15 @@ class Binding:
                 access.condition += (at_least(part.poly), at_least(part.last or ZERO, part.poly))
                 access.sure &= sizes[0] > sizes[1]
         if element is None:
-            is_exact = len(own) < rank or (not rank and is_alike)
+            runs_on = access.spills and not (dummy.is_c or access.symbol.parent)
+            is_exact = len(own) < rank or (not rank and is_alike and not runs_on)
             is_within = is_exact or (not rank and is_text)
             reached = place if is_within else association.onwards(place)
             if len(own) < rank and can_reshape(dummy):  # all of it, whatever its bounds become
                 reached = place._replace(subscripts=place.subscripts[:-rank])
             subscripts, counts, limits = reached.counted()
-            element = association.Element(subscripts)
+            spills = not dummy.is_c and association.is_relayed(dummy, place.symbol)
+            element = association.Element(subscripts, spills)
             access.counts += counts
             access.condition += limits
             access.sure &= is_exact
@@ -138,6 +141,10 @@ class Binding:
         access.subscripts = element.subscripts + access.subscripts[rank:]
         access.bounds = place.bounds + access.bounds[rank:]
         access.spills |= element.spills or place.spills
+        if (place.partial or not is_alike) and dummy.type is not ir.Type.DERIVED:
+            access.shown &= access.position is None and (place.part is not None) == place.partial
+            access.position = None
+            access.take_part(place.part)
         access.sure &= not place.partial
         access.span = place.span
         access.update = access.update if is_alike else None
@@ -179,6 +186,8 @@ class Binding:
 
     def _input(self, atom: Input) -> Poly | None:
         symbol, aspect = atom.symbol, atom.aspect
+        if aspect and aspect[0] == "len":
+            return None
         if not is_dummy_of(self._callee, symbol):
             if symbol.root not in self._site.effects.footprints.of(self._callee).shared:
                 return None

@@ -8,7 +8,7 @@ from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import inherited_rank, is_part
 from naraview.analysis.symbolic.arithmetic import at_most, equal, free_atoms, quotient
-from naraview.analysis.symbolic.atoms import Count, Term
+from naraview.analysis.symbolic.atoms import Count, Hidden, Term
 from naraview.analysis.symbolic.formulas import (
     FALSE,
     TRUE,
@@ -270,4 +270,15 @@ def gap_of(
                 depth = floor if across else floor + min([len(gap.shared(w)) for w in used])
                 read.supplied = max(read.supplied, (depth, min([write.order for write in used])))
             return None
-    return None if gap.sharpen() and is_closed() else gap
+    if gap.sharpen() and is_closed():
+        return None
+    gap.doubtful = gap.doubtful or _may_follow_a_flag(read, usable, floor)
+    return gap
+
+
+def _may_follow_a_flag(read: Access, writes: list[Access], floor: int) -> bool:
+    """Whether the read hangs on something that a write's loop sets, such as `found`."""
+    inner = (write for write in writes if write.depth > floor)
+    lines = {loop.line for write in inner for loop in write.node.enclosing_loops[floor:]}
+    atoms = (atom for formula in read.condition for atom in formula.support)
+    return bool(lines) and any(isinstance(a, Hidden) and a.line in lines for a in atoms)

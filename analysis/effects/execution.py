@@ -75,6 +75,13 @@ def _taking(state: State, test: Formula) -> State:
     return taken
 
 
+def _picks(place: Poly, labels: tuple[str, ...], label: str) -> Formula:
+    """When a computed GOTO goes to a label, or else goes on."""
+    if not label:
+        return any_of([at_least(-place), at_least(place, len(labels) + 1)])
+    return any_of(equal(place, n) for n, each in enumerate(labels, 1) if each.lstrip("$") == label)
+
+
 def _any_one(state: State, ways: int) -> Iterator[State]:
     """One state for each of several ways on, of which nothing tells which is taken."""
     for _ in range(ways - 1):
@@ -125,6 +132,10 @@ class _Walk:
             test = recorder.test(node.condition)
             states = [_taking(recorder.state, way) for way in (test, test.negation)]
             return list(zip(node.edges, states, strict=True))
+        if isinstance(jump := node.statement, ir.Jump) and jump.computed and jump.selector:
+            place = recorder.integer(jump.selector)
+            tests = {edge: _picks(place, jump.targets, edge.label) for edge in node.edges}
+            return [(edge, _taking(recorder.state, test)) for edge, test in tests.items()]
         if node.statement is not None:
             recorder.execute(node.statement)
         if len(node.edges) == 1:

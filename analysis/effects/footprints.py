@@ -10,6 +10,7 @@ from naraview.analysis.effects.storage import (
     OUTSIDE,
     Universe,
     can_reshape,
+    family,
     is_dummy_of,
     pointer_of,
     rebase,
@@ -164,12 +165,22 @@ class Footprints:
                 universe.adopt(symbol)
         for call in routine.calls:
             written += self.written_by(call, routine)
+            self._name_pointers(call, routine)
             footprint.bases |= dict.fromkeys(self.bases_of(call, routine))
             if not self.callees.of(call, routine):
                 footprint.eventful = True
                 if self.callees.stranger(call).reads_globals:
                     universe.adopt(OUTSIDE)
         self._share(routine, [universe.adopt(symbol) for symbol in dict.fromkeys(written)])
+
+    def _name_pointers(self, call: ir.Call, caller: ir.Routine) -> None:
+        """The pointers in an argument that only the callee mentions are aliases here too."""
+        for callee in self.callees.of(call, caller):
+            holders = [d for d in callee.parameters if d.components and not d.is_c]
+            for dummy in holders:
+                if isinstance(actual := bind(call, callee).get(dummy), ir.Ref):
+                    for part in [p for p in family(dummy) if pointer_of(p) and _cut(p) is p]:
+                        rebase(part, actual.symbol)
 
     def _share(self, routine: ir.Routine, written: list[Symbol]) -> None:
         footprint = self._known[routine]
@@ -222,12 +233,22 @@ def _bound(written: Symbol, actual: ir.Ref) -> Symbol:
     given = actual.symbol
     is_member = given.parent and len(given.dimensions) == len(given.parent.dimensions)
     is_loose = actual.vague or (is_member and written.root.is_c and written.root.dimensions)
-    return given.root if is_loose else rebase(written, given)
+    return given.root if is_loose else _cut(rebase(written, given))
+
+
+def _cut(part: Symbol) -> Symbol:
+    """A list or a tree has no end, so its second node stands for all that lies beyond."""
+    path = [part]
+    while (holder := path[0].parent) is not None:
+        path.insert(0, holder)
+    types = [whole.type_text or whole for whole in path]
+    return next((whole for n, whole in enumerate(path) if types[n] in types[:n]), part)
 
 
 def may_be_reshaped(actual: ir.Ref, call: ir.Call) -> bool:
     """Only a routine with an explicit interface can allocate its argument, or point it away."""
-    has_interface = call.interface is not None or "::" in "".join(call.targets) or not call.targets
+    is_external = call.targets and "::" not in "".join(call.targets) and call.name != "move_alloc"
+    has_interface = call.interface is not None or not is_external
     return can_reshape(actual.symbol) and (actual.whole or not actual.subscripts) and has_interface
 
 

@@ -50,6 +50,8 @@ class Place(NamedTuple):
     """Only some bytes of each element."""
     spills: bool = False
     vague: bool = False
+    part: Range | None = None
+    """Which of them, if that is known."""
 
     @property
     def ranges(self) -> list[Range]:

@@ -82,6 +82,8 @@ class Reader:
                 return number(int(expression.value))
             if _is_letter(expression):
                 return self.letter(expression)
+            if isinstance(expression.value, float) and expression.value % 1 and expression.span:
+                return term(("rounded", expression.value, expression.span.text))  # 0.1 is not 0.1d0
             return term(("constant", expression.value))
         if isinstance(expression, ir.Operation):
             if expression.type is Type.LOGICAL:
@@ -178,7 +180,11 @@ class Reader:
                 result = _integer_function(name, values)
                 if result is not None:
                     return result
-        if name == "construct" or call.type is Type.DERIVED:
+        if name == "btest" and not any(call.keywords) and values[-1].constant in range(31):
+            bit = 1 << values[-1].offset
+            return flag(arithmetic.at_least(_modulo(values[0], 2 * bit), bit))
+        is_complex = call.type is Type.COMPLEX and all(a.type is not call.type for a in arguments)
+        if (name == "construct" and not is_complex) or call.type is Type.DERIVED:
             return hidden(self.state, "an array value")
         return term(("function", name, call.keywords), *values)
 
@@ -194,9 +200,16 @@ class Reader:
         others = [self.value(argument) for argument in call.arguments[1:]]
         if call.name == "present":
             return self.scope.input(place.symbol, ("present", 0))
+        symbol = place.symbol
+        if call.name == "allocated":
+            holder = place.starts[: inherited_rank(symbol)]
+            return term("allocated", self.scope.load(self.state, shape_of(symbol), holder))
+        if call.name == "len" and symbol.storage is ir.Storage.DUMMY:
+            if not (place.partial or symbol.parent or can_reshape(symbol)):
+                return self.scope.input(symbol, ("len", 0))
         if call.name not in ("size", "lbound", "ubound") or "kind" in call.keywords:
             return hidden(self.state, call.name)
-        ranges = place.ranges
+        ranges = [] if _has_vector_subscript(subject) else place.ranges
         if others:
             dimension = others[0].constant
             ranges = ranges[dimension - 1 : dimension] if dimension else []
@@ -233,18 +246,24 @@ class Reader:
         return Range(start, stop, self.integer(counter.step) if counter.step else ONE)
 
     def place(self, ref: ir.Ref) -> Place:
-        for expression in ref.part or ():
-            self.visit(expression)
-        symbol, partial = ref.symbol, ref.part is not None
+        if ref.part is None:
+            return self._elements(ref)
+        ends = [self.integer(expression) for expression in ref.part]
+        # Through an associate name, the two may be ends of different substrings.
+        is_known = len(ends) == 2 and ref.span.exact and ref.symbol.type is not Type.UNKNOWN
+        return self._elements(ref)._replace(partial=True, part=Range(*ends) if is_known else None)
+
+    def _elements(self, ref: ir.Ref) -> Place:
+        symbol = ref.symbol
         if not ref.subscripts:
-            return Place(symbol, (), (), ref.span, partial, vague=ref.vague)
+            return Place(symbol, (), (), ref.span, vague=ref.vague)
         given = [None if isinstance(s, ir.Triplet) else self.integer(s) for s in ref.subscripts]
         bounds = self.bounds(symbol, given)
         subscripts = [
             self._section(written, bound) if isinstance(written, ir.Triplet) else value or ZERO
             for written, value, bound in zip(ref.subscripts, given, bounds, strict=True)
         ]
-        return Place(symbol, tuple(subscripts), bounds, ref.span, partial, ref.spills, ref.vague)
+        return Place(symbol, tuple(subscripts), bounds, ref.span, False, ref.spills, ref.vague)
 
     def _section(self, triplet: ir.Triplet, bounds: Bounds) -> Range:
         return Range(
@@ -321,6 +340,16 @@ def _are_equal(left: Poly, right: Poly) -> Poly:
     return term(_are_equal, left, right)
 
 
+def _has_vector_subscript(ref: ir.Ref) -> bool:
+    picks = (s for s in ref.subscripts if not isinstance(s, ir.Triplet))
+    return any(
+        isinstance(part, ir.Call)
+        or (isinstance(part, ir.Intrinsic) and part.name == "construct")
+        or (isinstance(part, ir.Ref) and any(isinstance(s, ir.Triplet) for s in part.subscripts))
+        for part in ir.subexpressions(*picks)
+    )
+
+
 def _is_letter(expression: ir.Expr) -> bool:
     if isinstance(expression, ir.Constant):
         return isinstance(expression.value, str) and len(expression.value) == 1
@@ -363,6 +392,14 @@ def _integer_function(name: str, values: list[Poly]) -> Poly | None:
         case "mod", 2:
             return arithmetic.remainder(first, last)
         case "modulo", 2 if (last.constant or 0) > 0:
-            rest = arithmetic.remainder(first, last)
-            return arithmetic.choice(arithmetic.at_least(rest), rest, rest + last)
+            return _modulo(first, last.offset)
+        case "iand", 2 if (mask := last.constant or 0) > 0 and not mask & (mask + 1):
+            return _modulo(first, mask + 1)
+        case "ishft" | "shiftl" | "lshift", 2 if last.constant in range(16):
+            return first * (1 << last.offset)
     return None
+
+
+def _modulo(dividend: Poly, divisor: int) -> Poly:
+    rest = arithmetic.remainder(dividend, number(divisor))
+    return arithmetic.choice(arithmetic.at_least(rest), rest, rest + divisor)

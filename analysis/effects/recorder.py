@@ -64,6 +64,9 @@ class Recorder(Reader):
             place.spills,
             update,
         )
+        if place.partial:
+            access.take_part(place.part)
+            access.shown &= place.part is not None
         self.run.accesses.setdefault(symbol.root, []).append(access)
         if symbol.traits and Trait.VOLATILE in symbol.traits:
             self.event("order", f"{symbol.name} is volatile", place.span)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Count
@@ -11,6 +11,9 @@ from naraview.analysis.symbolic.formulas import Condition, Formula
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.frontends.ir import Symbol
 from naraview.frontends.source import Span
+
+if TYPE_CHECKING:
+    from naraview.analysis.effects.places import Range
 
 
 class Bounds(NamedTuple):
@@ -50,9 +53,17 @@ class Access:
     """A callee reaches the variable by itself, not as an argument."""
     echo: bool = False
     """It repeats a write in a loop, under the condition of an early exit that follows it."""
+    position: Poly | None = None
+    """Within each element: which character, or which part of a complex number."""
     supplied: tuple[int, int] = field(default=(-1, -1), init=False)
     """Of a read that is known to be covered: in one iteration of how many loops, by writes from
     which order on."""
+
+    def take_part(self, part: Range | None) -> None:
+        if part is not None:
+            count, self.position, limits = part.counted()
+            self.counts += (count,)
+            self.condition += limits
 
     @property
     def sets_index(self) -> bool:
@@ -62,7 +73,12 @@ class Access:
     @property
     def support(self) -> frozenset[Atom]:
         limits = [end for bounds in self.bounds for end in bounds if end]
-        parts: tuple[Poly | Formula, ...] = (*self.subscripts, *self.condition, *limits)
+        parts: tuple[Poly | Formula, ...] = (
+            *self.subscripts,
+            *self.condition,
+            *limits,
+            *filter(None, [self.position]),
+        )
         return frozenset(self.counts).union(*[part.support for part in parts])
 
 

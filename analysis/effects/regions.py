@@ -71,7 +71,7 @@ def _hull_of(accesses: list[Access]) -> Access:
             break
     subscripts, counts, limits = Place(first.symbol, tuple(picked), (), first.span).counted()
     hull = replace(first, subscripts=subscripts, counts=counts, condition=limits, update=None)
-    return replace(hull, sure=False, shown=False, spills=False, echo=False)
+    return replace(hull, sure=False, shown=False, spills=False, echo=False, position=None)
 
 
 def hulls(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:

@@ -40,7 +40,9 @@ def _accumulation(statement: ir.Assign) -> dict[ir.Ref, str]:
         return {}
     for operand in _operands(value, operator):
         if isinstance(operand, ir.Ref) and same_value(operand, target):
-            return {operand: operator, target: operator}
+            # A statement function puts one and the same argument in several places.
+            is_repeated = list(ir.subexpressions(value)).count(operand) > 1
+            return {} if is_repeated else {operand: operator, target: operator}
     return {}
 
 

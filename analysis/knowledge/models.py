@@ -32,7 +32,8 @@ class Models:
         if (key := (call.name, call.type)) not in self._routines:
             self._routines[key] = routine = model_of(effect, *key)
             self.bases[routine] = effect.basis
-        return self._routines[key]
+        routine = self._routines[key]
+        return None if call.name not in self._stated and _is_punned(call, routine) else routine
 
     def manner_of(self, call: ir.Call) -> Manner | None:
         effect = self._effect(call)
@@ -60,6 +61,15 @@ def _well_known(name: str) -> Effect | None:
             basis = effect.basis and f"{name.removeprefix('c:')} behaves as in {effect.basis}"
             return replace(effect, clauses=clauses, basis=basis)
     return None
+
+
+def _is_punned(call: ir.Call, model: ir.Routine) -> bool:
+    """Whether a real BLAS routine gets a complex array or the reverse, which counts otherwise."""
+    other = ir.Type.REAL if re.match("i?[cz]|sc[na]|dz", call.name) else ir.Type.COMPLEX
+    return call.span.file.language != "c" and any(
+        dummy.dimensions and actual.type is other
+        for dummy, actual in zip(model.parameters, call.arguments, strict=True)
+    )
 
 
 def model_of(effect: Effect, name: str, result: ir.Type) -> ir.Routine:

@@ -121,7 +121,8 @@ def _goto(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Sta
     if rest.code.startswith("("):
         labels, selector = rest.group()
         targets = tuple(map(context.destination, labels.split()))
-        return [Jump(**at, targets=targets, selector=context.expression(selector.without(",")))]
+        place = context.expression(selector.without(","))
+        return [Jump(**at, targets=targets, selector=place, computed=True)]
     name, listed = rest.name()
     variable = context.expression(rest.cut(0, len(name)))
     if listed.code:

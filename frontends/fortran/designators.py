@@ -19,7 +19,17 @@ from naraview.frontends.fortran.entities import (
 )
 from naraview.frontends.fortran.literals import expressions_in, with_substring
 from naraview.frontends.fortran.shapes import rank_of
-from naraview.frontends.ir import Call, Expr, Procedure, Ref, Storage, Trait, Triplet, Type
+from naraview.frontends.ir import (
+    Call,
+    Constant,
+    Expr,
+    Procedure,
+    Ref,
+    Storage,
+    Trait,
+    Triplet,
+    Type,
+)
 from naraview.frontends.reading import MAX_NESTING, Unreadable
 
 if TYPE_CHECKING:
@@ -192,7 +202,8 @@ def _take_component(parser: Parser, path: _Path, name: str) -> bool:
         path.spec, path.part = path.spec._replace(record=ancestor, polymorphic=False), ()
     elif name in ("re", "im") and path.spec.type is Type.COMPLEX:
         kind = path.spec.kind
-        path.spec, path.part = TypeSpec(Type.REAL, f"real({kind})" if kind else "", kind), ()
+        path.spec = TypeSpec(Type.REAL, f"real({kind})" if kind else "", kind)
+        path.part = (Constant(1 if name == "re" else 2, Type.INTEGER),) * 2
     else:
         return False
     parser.position += 2

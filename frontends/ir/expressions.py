@@ -37,7 +37,7 @@ class Ref:
     whole: bool = False
     """Its last name is an array without subscripts, for which empty triplets stand."""
     part: tuple[Expr, ...] | None = None
-    """For a substring or a complex part: the expressions, if any, that pick it out."""
+    """For a substring or a complex part: the expressions, if any, that give its two ends."""
     spills: bool = False
     """A C pointer leads here, so a subscript may run on into the next row."""
     vague: bool = False

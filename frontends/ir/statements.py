@@ -108,6 +108,8 @@ class Jump(Statement):
 
     targets: tuple[str, ...]
     selector: Expr | None = None
+    computed: bool = False
+    """The selector counts through the targets, from 1."""
 
 
 @node(kw_only=True)

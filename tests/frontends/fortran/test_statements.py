@@ -34,7 +34,7 @@ def lowered(text):
             "names = [character(max(n, len(s))) :: s]",
             "names(:) = first(construct(s),max(n,len(s)))",
         ),
-        ("z%re = 1", "z[] = 1"),
+        ("z%re = 1", "z[1,1] = 1"),
         ("x = amax1(y, f(w))", "x = max(y,@f(w))"),
         ("x = rand()", "x = @rand()"),
         ("call u(x, (x), +x, a(i), key=a)", "@u(x,(paren x),(paren x),a(i),key=a(:))"),
