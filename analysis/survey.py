@@ -1,5 +1,6 @@
 """The reports of all a project's loops."""
 
+import gc
 from contextlib import closing
 
 from naraview.analysis.program import Analysis
@@ -27,4 +28,8 @@ def survey(
 
 def _reports(analysis: Analysis, task: range) -> list[LoopReport]:
     routines = analysis.project.routines[task.start : task.stop]
-    return [analysis.report(loop) for routine in routines for loop in analysis.loops(routine)]
+    reports = [analysis.report(loop) for routine in routines for loop in analysis.loops(routine)]
+    if analysis.effects.has_dropped:
+        analysis.effects.has_dropped = False
+        gc.collect()
+    return reports

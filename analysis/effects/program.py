@@ -1,6 +1,5 @@
 """The effects of every routine of a project, each worked out when first needed."""
 
-import gc
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -31,6 +30,8 @@ class Effects:
     def __init__(self, callees: Callees, htg: Callable[[ir.Routine], Node]) -> None:
         self.callees = callees
         self.footprints = Footprints(callees)
+        self.has_dropped = False
+        """It has left garbage, for a caller that has turned the collector off."""
         self._htg = htg
         self._known: dict[ir.Routine, _Known] = {}
 
@@ -43,7 +44,7 @@ class Effects:
         """Forget the routines that were used longest ago, so that memory stays bounded."""
         if len(self._known) > MAX_ROUTINES:
             self._known = dict(list(self._known.items())[-MAX_ROUTINES // 3 :])
-            gc.collect()
+            self.has_dropped = True
 
     def run(self, routine: ir.Routine) -> Run:
         known = self._of(routine)

@@ -106,7 +106,6 @@ def test_forgetting_routines_changes_no_verdict(monkeypatch):
 
     remembered = verdicts()
     monkeypatch.setattr(program, "MAX_ROUTINES", 1)
-    monkeypatch.setattr(program.gc, "collect", lambda *_: 0)
     assert verdicts() == remembered
 
 

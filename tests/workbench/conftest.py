@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
 from naraview.data import example
+from naraview.workbench import saving
 from naraview.workbench.shell import Shell
 from tests.workbench.driver import Driver, start_display
 
@@ -24,8 +25,7 @@ def shell(qapp, qtbot, tmp_path, monkeypatch):
     shell = Shell()
     shell.show()
     yield shell
-    for buffer in shell.workspace.buffers if shell.workspace else ():
-        buffer.saved = buffer.text
+    monkeypatch.setattr(saving, "may_close", lambda *_: True)
     assert shell.close()
     shell.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)

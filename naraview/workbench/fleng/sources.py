@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QTabBar, QWidget
 
 from naraview.api.document.buffers import Buffer, Buffers
 from naraview.api.fleng.trials import LISTING_NAME, Trial
+from naraview.errors import NaraViewError
 from naraview.frontends.fleng.program import Program
 from naraview.frontends.source import Span
 from naraview.scenes.theme import Theme
@@ -25,10 +26,22 @@ class ListingBuffers(Buffers):
     def __init__(self) -> None:
         super().__init__()
         self.listing = self._by_path[LISTING_NAME] = Buffer(LISTING_NAME, "", "")
+        self.edited: str | None = None
+        """The listing as the user last left it, even while another strategy's is on show."""
 
     def check(self, buffer: Buffer, *, thoroughly: bool = False) -> None:
         if buffer is not self.listing:
             super().check(buffer, thoroughly=thoroughly)
+
+    @property
+    def unsaved(self) -> list[Buffer]:
+        own = [] if self.edited is None else [Buffer(LISTING_NAME, self.edited, "")]
+        return super().unsaved + own
+
+    def save(self, buffer: Buffer) -> None:
+        if buffer.path == LISTING_NAME:
+            raise NaraViewError("The annotated program has no file of its own")
+        super().save(buffer)
 
     def replace_listing(self, text: str) -> None:
         """This is no edit of the user's, so it cannot be undone."""

@@ -139,6 +139,7 @@ class ReplayWorkspace(Workspace):
             return
         self._texts[buffer] = buffer.text
         self._own_listing = None if buffer is self._source else buffer.text
+        self._buffers.edited = self._own_listing
         if self._own_listing is not None:
             self.bar.strategy.setCurrentText("annotated")
         self.worker.cancel()

@@ -102,6 +102,8 @@ def test_edits_and_choices_run_again(shell, user, fib):
 
     assert rerun(user, bench, lambda: choose(bench.bar.strategy, "paper")).strategy == "paper"
     assert "@[on(1)]" in editor.toPlainText()
+    with user.answering("Cancel"):  # the edited annotations are out of sight, but not lost
+        assert not shell.close()
     rerun(user, bench, lambda: choose(bench.bar.strategy, "annotated"))
     assert editor.toPlainText() == own
     rerun(user, bench, lambda: choose(bench.bar.rival, "naive"))
