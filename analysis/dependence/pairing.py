@@ -60,6 +60,8 @@ class Pairing:
         self.relation = relation
         self.apart: set[str] = set()
         """Names of pointers that the user says have a target each."""
+        self.rows_apart: set[str] = set()
+        """Names of C's arrays of pointers whose rows, the user says, do not overlap."""
         self._wants_witnesses = False
         self._given = given
         self._floor = floor
@@ -112,7 +114,7 @@ class Pairing:
     def _by_subscripts(self, source: Access, sink: Access) -> Touch | None:
         pairs = zip(source.subscripts, self.renamed(sink), strict=False)
         differences = [ours - theirs for ours, theirs in pairs]
-        if source.symbol.root.holder and source.symbol.root.name in self.apart:
+        if source.symbol.root.holder and source.symbol.root.name in self.rows_apart:
             rows = [as_written(source.symbol, source.subscripts)]
             rows.append(as_written(sink.symbol, self.renamed(sink)))
             if rows[0] and rows[1]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, maximum, minimum
-from naraview.analysis.symbolic.formulas import FALSE, Condition
+from naraview.analysis.symbolic.formulas import FALSE, TRUE, Condition
 from naraview.analysis.symbolic.polynomials import ZERO, Poly
 from naraview.analysis.symbolic.ranges import greatest, least
 from naraview.frontends import ir
@@ -54,9 +54,11 @@ class Stretches:
 
     def split(self, root: Symbol) -> list[list[Access]]:
         """The accesses by way of each of several pointers, such as rows, that guards keep apart."""
-        accesses, is_stated = self._trial.accesses(root), root.name in self._trial.pairing.apart
-        is_rows = root.holder and root.holder.dimensions and not is_stated
-        groups = self._by_anchor(accesses) if is_rows else []
+        accesses, is_stated = (
+            self._trial.accesses(root),
+            root.name in self._trial.pairing.rows_apart,
+        )
+        groups = [] if is_stated else self._by_anchor(accesses)
         pairs = [pair for pair in combinations(groups, 2) if any(a.write for g in pair for a in g)]
         return groups if pairs and self._guard(pairs) else [accesses]
 
@@ -181,18 +183,24 @@ class Stretches:
     def _within(self, access: Access, offset: Poly, low: Poly, high: Poly) -> Condition | None:
         """What must hold for the estimates to be right: nothing, or that no stride is negative."""
         trial, counts = self._trial, access.counts[self._trial.loop.entry.depth :]
-        strides = [offset.split(count)[0] for count in counts]
-        rising = tuple(
-            at_least(stride if stride[-1][1] > 0 else -stride)
-            for stride in strides
-            if stride.constant is None and not stride.depends_on(frozenset(counts))
+        facts, moving = access.condition + trial.context, frozenset(counts)
+        strides, rest, is_box = [], offset, True
+        for count in counts:
+            stride, rest = rest.split(count)
+            strides += [stride] if stride and not stride.depends_on(moving) else []
+            is_box &= not stride.depends_on(moving)
+            is_box &= not (stride and (count.last is None or count.last.depends_on(moving)))
+        signs = [at_least(stride if stride[-1][1] > 0 else -stride) for stride in strides]
+        needs = tuple(
+            sign
+            for sign in signs
+            if sign is not TRUE and not trial.solver.refutes(sign.negation.conjuncts, facts)
         )
-        for needs in dict.fromkeys([(), rising]):
-            facts = access.condition + trial.context + needs
-            beyond = (at_most(offset, low - 1), at_least(offset, high + 1))
-            if all(trial.solver.refutes(side.conjuncts, facts) for side in beyond):
-                return needs
-        return None
+        if is_box and not rest.depends_on(moving):  # the extremes lie at its corners
+            return needs
+        beyond = (at_most(offset, low - 1), at_least(offset, high + 1))
+        is_within = all(trial.solver.refutes(side.conjuncts, facts + needs) for side in beyond)
+        return needs if is_within else None
 
 
 def _axis(root: Symbol) -> int:

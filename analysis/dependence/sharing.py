@@ -8,7 +8,7 @@ from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.dependence.pairing import ANYWHERE, Fits, Meeting, Pairing
 from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
-from naraview.analysis.effects.extents import overruns
+from naraview.analysis.effects.extents import overruns, storage_axes
 from naraview.analysis.effects.footprints import outlives
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.runs import Run, between
@@ -130,8 +130,15 @@ def _best_meeting(trial: Trial, sharing: Sharing) -> Meeting | None:
 
 
 def examine_overruns(trial: Trial, written: list[Symbol]) -> None:
-    """Past the end of an array in COMMON lies the next variable."""
+    """Past the end of an array in COMMON, or in a C structure, lies the next variable."""
     loop = trial.loop
+    for root in (each for each in written if each.is_c and each.components):
+        for access in trial.accesses(root):
+            axes = storage_axes(access.symbol) if access.symbol.parent else ()
+            if axes and _leaves_array(trial, access, axes[-1]):
+                message = f"this runs past the end of {trial.naming.name(access.symbol)}"
+                trial.findings.doubts.append(Reason(access.span.line, message))
+                return
     placed = [root for root in written if root.placement and not root.is_c]
     for root in trial.run.roots_within(loop.first, loop.last) if placed else ():
         if root.placement and any(share_block(root, w) for w in placed):

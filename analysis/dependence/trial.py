@@ -106,7 +106,8 @@ class Trial:
     def pairing_under(self, guard: Condition) -> Pairing:
         pairing = Pairing.carried_by(self.loop, self.solver, self.context + guard)
         pairing.apart = {s.name for f in self.facts for s in self._alone(f)}
-        pairing.apart |= {n for f in self.facts if f.kind == "noalias" for n in f.names}
+        alone = (fact for fact in self.facts if fact.kind == "noalias" and len(fact.names) == 1)
+        pairing.rows_apart = {fact.names[0] for fact in alone}
         return pairing
 
     def accesses(self, root: Symbol) -> list[Access]:

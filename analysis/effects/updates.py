@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from naraview.analysis.effects.storage import constant_value
 from naraview.frontends import ir
 from naraview.frontends.ir import Trait, Type
 
@@ -25,8 +26,10 @@ def updates_in(statement: ir.Statement) -> dict[ir.Ref, str]:
 def _accumulation(statement: ir.Assign) -> dict[ir.Ref, str]:
     target, value = statement.target, statement.value
     if isinstance(value, ir.Intrinsic) and value.name in ("wrap", "borrow"):
-        # Sums and products wrap around alike in any order.
-        value = value.arguments[0] if _operator(value.arguments[0]) in ("+", "*") else value
+        # Sums and products wrap around alike in any order, if at the accumulator's own width.
+        inner, *_, modulus = value.arguments
+        is_own = constant_value(modulus) == 256 ** (target.symbol.element_bytes or 0)
+        value = inner if is_own and _operator(inner) in ("+", "*") else value
     if Trait.ADDRESS in target.symbol.traits:
         return {}
     if target.part is not None or value.type is not target.type:

@@ -86,7 +86,7 @@ class Context(ABC):
     def lower(self, statement: Node) -> None: ...
 
     @abstractmethod
-    def declared_by_system(self, name: str) -> Entity | None: ...
+    def declared_elsewhere(self, name: str) -> Entity | None: ...
 
     @abstractmethod
     def takes_scalar(self, function: Function, place: int) -> bool:
@@ -96,7 +96,7 @@ class Context(ABC):
         for scope in reversed(self.scopes):
             if name in scope:
                 return scope[name]
-        return self.declared_by_system(name)
+        return self.declared_elsewhere(name)
 
     @property
     def activity(self) -> tuple[int, int]:

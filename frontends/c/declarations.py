@@ -72,7 +72,8 @@ def local(context: Context, type: CType, name: Node, storage: Storage) -> Variab
 
 def declare_function(context: Context, node: Node, type: CType, name: Node) -> Function:
     text = context.syntax.text(name)
-    function = context.scopes[0].get(text)
+    # A block may declare again what the file has declared.
+    function = context.find(text) if len(context.scopes) > 1 else context.scopes[0].get(text)
     if not isinstance(function, Function):
         is_own = "static" in _storage_words(context, node) and not context.is_systems
         key = f"{key_of(text)}@{context.syntax.span(name).file.path}" if is_own else key_of(text)

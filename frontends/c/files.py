@@ -52,8 +52,8 @@ class Lowering(Context):
         finally:
             self._operators -= 1
 
-    def declared_by_system(self, name: str) -> Entity | None:
-        return self.file.declared_by_system(name)
+    def declared_elsewhere(self, name: str) -> Entity | None:
+        return self.file.declared_elsewhere(name)
 
     def takes_scalar(self, function: Function, place: int) -> bool:
         routine = self.file.routine(function)
@@ -69,12 +69,17 @@ class File:
         self._functions: list[Function] = []
         self._routines: dict[str, ir.Routine | None] = {}
         self._waiting = 0
+        self._prototypes: dict[str, list[Node]] = {}
+        """A library's header may hold thousands, so each waits until its name is used."""
         self._sought: set[str] = set()
 
     def lower(self) -> list[ir.Routine]:
         for node in self.unit.syntax.root.named_children:
             try:
-                self._declare(self.outer, node)
+                if name := self._prototype_name(node):
+                    self._prototypes.setdefault(name, []).append(node)
+                else:
+                    self._declare(self.outer, node)
             except Unreadable as fault:
                 span = fault.span or self.unit.syntax.span(node)
                 self.unit.reading.report(span, f"cannot read this declaration: {fault.reason}")
@@ -106,8 +111,14 @@ class File:
             self._waiting -= 1
         return self._routines.get(function.key)
 
-    def declared_by_system(self, name: str) -> Entity | None:
-        if name not in self._sought:
+    def declared_elsewhere(self, name: str) -> Entity | None:
+        for node in self._prototypes.pop(name, ()):
+            try:
+                declarations.declare(self.outer, node)
+            except Unreadable as fault:
+                span = fault.span or self.unit.syntax.span(node)
+                self.unit.reading.report(span, f"cannot read this declaration: {fault.reason}")
+        if name not in self._sought and name not in self.scope:
             self._sought.add(name)
             word, headers = name.rpartition(" ")[2], self.unit.headers
             mentions = headers.mentioning(word)
@@ -118,6 +129,19 @@ class File:
                     self._sought.add(text)
                     self._declare_for_system(text)
         return self.scope.get(name)
+
+    def _prototype_name(self, node: Node) -> str | None:
+        if node.type != "declaration" or node.has_error or node.child_count > 5:
+            return None
+        declarator, *others = node.children_by_field_name("declarator")
+        while declarator.type == "pointer_declarator":
+            declarator = child(declarator, "declarator")
+        name = declarator.child_by_field_name("declarator")
+        is_plain = declarator.type == "function_declarator" and name and name.type == "identifier"
+        if others or not (is_plain and name) or "{" in self.unit.syntax.text(node):
+            return None
+        text = self.unit.syntax.text(name)
+        return None if text in self.scope else text
 
     def _declare_for_system(self, text: str) -> None:
         nowhere = Span(self.unit.file, 0, 0, exact=False)
@@ -156,6 +180,8 @@ class File:
         type, name = specifiers.declared(context, base, child(node, "declarator"))
         if name is None or type.kind != "function":
             raise Unreadable("it is not valid C")
+        for prototype in self._prototypes.pop(context.syntax.text(name), ()):
+            declarations.declare(context, prototype)
         function = declarations.declare_function(context, node, type, name)
         if function.definition:
             raise Unreadable(f"{function.name} is defined again")

@@ -178,5 +178,6 @@ def _enumeration(context: Context, node: Node) -> CType:
         following = numbers.binary("+", value, numbers.constant(1), span)
         is_unsigned &= value.low >= 0
     type = types.integer(4, is_unsigned)
-    context.scopes[-1][tag] = type = replace(type, name=tag or type.name)
+    if tag:
+        context.scopes[-1][tag] = type = replace(type, name=tag)
     return type

@@ -42,7 +42,7 @@ def lower(context: Context, node: Node) -> None:
 def lose_track(context: Context, text: str) -> None:
     """Whatever an unreadable text names may have been handed anywhere."""
     for name in set(_WORD.findall(text)):
-        entity = next((scope[name] for scope in context.scopes[::-1] if name in scope), None)
+        entity = context.find(name)
         if isinstance(entity, Variable):
             pointers.free(context, entity)
             pointers.escape(context, address_of(entity))

@@ -24,6 +24,7 @@ _SUSPECT = re.compile(
     r"|(?P<step>\+\+|--)|(?P<declarer>(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*))"
     r"|(?P<main>(?<![\w$])main(?=\s*\())"
 )
+_UNNAMED_BITS = re.compile(r"(?:,|\b(?:int|signed|unsigned|char|short|long|\w+_t))\s*(?=:)")
 _NOT_BLANK = re.compile(r"\S")
 _PREFIXED = ("unary_expression", "pointer_expression", "cast_expression", "sizeof_expression")
 Locate = Callable[[int, int], Span]
@@ -136,6 +137,11 @@ class Syntax:
                 yield from (self.text(name) for name in names if name)
 
     def _mends(self, typedefs: Set[str]) -> Iterator[Insertion]:
+        for found in _UNNAMED_BITS.finditer(self.code) if self.root.has_error else ():
+            holder = self._at(found.start(), found.end() + 1)
+            while holder.parent and holder.type in ("ERROR", "field_declaration"):
+                holder = holder.parent
+            yield from [(found.end(), " unnamed")] * (holder.type == "field_declaration_list")
         for found in _SUSPECT.finditer(self.code):
             kind = found.lastgroup
             group = "first" if kind == "opened" else 0

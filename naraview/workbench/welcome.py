@@ -19,6 +19,7 @@ EXAMPLES = {
     "wavefront.f90": "A wavefront: each point waits for its neighbours",
     "reduction.f90": "Sums that a reduction sets free",
     "recurrence.f90": "A recurrence that must stay serial",
+    "gauss.c": "Gaussian elimination in C",
     "fleng/fib.fleng": "Fibonacci in Fleng, on a machine of 64 units",
 }
 _WIDTH = 620

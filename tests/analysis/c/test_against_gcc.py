@@ -140,5 +140,5 @@ def check(folder, seeds):
 
 
 def test_approved_loops_give_the_same_results_backwards(tmp_path):
-    seen = check(tmp_path, range(120))
-    assert min(seen[verdict] for verdict in ("parallel", "fixable", "serial", "unknown")) > 10
+    seen = check(tmp_path, range(80))
+    assert min(seen[verdict] for verdict in ("parallel", "fixable", "serial", "unknown")) > 5

@@ -104,6 +104,12 @@ def test_a_verdict_lists_the_rules_that_it_rests_on():
     assert (stated.verdict, stated.assumptions[-1]) == ("parallel", "noalias(a, b)")
 
 
+def test_that_two_arrays_of_rows_are_apart_says_nothing_of_the_rows_of_one():
+    text = "void f(double **a, double **b) { for (int i = 0; i < 9; i++) a[i][0] = b[i][0]; }"
+    assert reports(text, "noalias(a, b)")[0].verdict == "unknown"
+    assert reports(text, "noalias(a)")[0].verdict == "parallel"
+
+
 def test_a_witness_names_the_element_as_the_source_does():
     rows, grid = reports(
         """void f(double **a, double b[][9], int n) {

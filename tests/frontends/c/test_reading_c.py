@@ -162,6 +162,8 @@ def test_declarations_that_a_parser_without_typedefs_misreads():
     project = read(
         """typedef double real; typedef real row[4]; typedef void (*action)(real *);
         real (*pick(int k))[4];
+        enum { ONE }; typedef struct { int x, : 0; unsigned int : 3; } box;
+        int get(box *b) { return b->x; }
         static _Thread_local int own; _Static_assert(1, "");
         int old(a, n) real *a; int n; {
           real (*grid)[4] __attribute__((unused)) = (row *)a;

@@ -39,6 +39,13 @@ def test_an_expansion_lives_on_the_heap_for_as_long_as_the_loop():
     assert after(body, "expand(t)", before=top) == function(expected, top + "#include <stdlib.h>\n")
 
 
+def test_rename_declares_its_variable_in_the_words_of_the_old_one():
+    body = "REAL t;\nfor (int i = 0; i < n; i++) {\n    {}\n    t = b[i][1];\n    b[i][2] = t;\n}"
+    old, new = (body.replace("{}", f"{name} = a[i]; b[i][0] = {name};") for name in ("t", "t_1"))
+    before = "#define REAL float\n"
+    assert after(old, "rename(t)", before=before) == function("REAL t_1;\n" + new, before)
+
+
 def test_interchange_moves_each_first_line_as_it_was_written():
     one, other = "for (int j = 0; j != N; ++j)", "for (long i = 0; n > i; i += 2)"
     old, new = (f"{x}\n    {y}\n        b[i][j] = 0;" for x, y in ((one, other), (other, one)))

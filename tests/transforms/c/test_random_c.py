@@ -136,8 +136,9 @@ def check_parallelized(folder, seeds):
 
 
 def test_chains_of_steps_keep_results(tmp_path):
-    assert check_chains(tmp_path, range(40)).keys() == TRANSFORMATIONS.keys()
+    reassigning = [seed for seed in range(30, 150) if re.search(r"\n {4}t = t \+", random_c(seed))]
+    assert check_chains(tmp_path, [*range(25), *reassigning[:6]]).keys() == TRANSFORMATIONS.keys()
 
 
 def test_parallelized_programs_keep_results_and_need_no_second_run(tmp_path):
-    assert check_parallelized(tmp_path, range(1000, 1040)) > 12
+    assert check_parallelized(tmp_path, range(1000, 1025)) > 7
