@@ -1,7 +1,14 @@
 """The values of variables, as one routine sees them."""
 
 from naraview.analysis.effects.records import Bounds, State
-from naraview.analysis.effects.storage import Universe, family, lineage, pointer_of
+from naraview.analysis.effects.storage import (
+    Universe,
+    can_reshape,
+    family,
+    lineage,
+    pointer_of,
+    shape_of,
+)
 from naraview.analysis.symbolic.arithmetic import choice, truth
 from naraview.analysis.symbolic.atoms import Aspect, Hidden, Input, Term, is_tracked, term
 from naraview.analysis.symbolic.formulas import TRUE, Condition, Formula, all_of, any_of
@@ -39,6 +46,9 @@ class Scope:
         self.unfollowed: set[Symbol] = set()
         """Floating-point variables that change, and on which no branch depends."""
         self._inputs: dict[tuple[Symbol, Aspect], Poly] = {}
+        for root in universe.roots:
+            if root.traits and can_reshape(root) and not root.is_c:
+                shape_of(root)  # named now, so that an unseen routine may change it
         universe.forget()
         # A component that becomes known later misses the writes made through other pointers.
         self._watched = {part for r in universe.roots if r.components for part in family(r)}

@@ -114,3 +114,18 @@ contains
     f = x * k
   end function
 end
+
+module resized
+  real, allocatable :: w(:)
+end module
+
+subroutine resized_elsewhere(a, n)
+  use resized
+  real :: a(*)
+  call unseen
+  k = lbound(w, 1)
+  call unseen
+  do i = 1, n  != unknown
+    a(i + k) = a(i + lbound(w, 1))
+  end do
+end
