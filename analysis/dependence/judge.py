@@ -17,7 +17,7 @@ from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, is_dummy_of
 from naraview.analysis.htg import Node
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.formulas import Condition, Formula
-from naraview.analysis.symbolic.solver import MIN_STEPS, Answer, WorkLimit
+from naraview.analysis.symbolic.solver import MAX_STEPS, MIN_STEPS, Answer, WorkLimit
 from naraview.analysis.verdict import Reason, Remedy, Verdict
 from naraview.frontends import ir
 
@@ -89,13 +89,16 @@ class Judge:
             if not findings.is_unreadable:
                 self._examine_variables(trial)
             of_variables, findings.doubts = findings.doubts, []
+            trial.solver.patience = MAX_STEPS / 2
             for site in between(run.calls, loop.first, loop.last):
                 if not findings.is_serial:
                     self._examine_events(trial, list(site.events()))
                 findings.assumptions += self._effects.footprints.bases_of(
                     site.call, run.root.routine
                 )
-            findings.doubts += of_variables  # an unseen callee is the likelier cause
+            # An unseen callee is the likeliest cause, and an error path the least.
+            findings.doubts += of_variables
+            findings.doubts.sort(key=lambda doubt: "perhaps" in doubt.message)
             _spell_guards(trial)
         except WorkLimit:
             message = (
@@ -116,8 +119,8 @@ class Judge:
                 or (answer := trial.pairing.solve(event.condition[given:])) is Answer.NEVER
             ):
                 continue
-            elif answer is Answer.UNSURE:
-                reasons = findings.doubts
+            elif answer is Answer.UNSURE and event.kind == "order":
+                reasons, event = findings.doubts, event._replace(message=f"perhaps {event.message}")
             reasons.append(reason_for(event))
 
     def _examine_variables(self, trial: Trial) -> None:
