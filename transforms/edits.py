@@ -9,6 +9,7 @@ from typing import NamedTuple
 from naraview.errors import NaraViewError
 from naraview.frontends.source import SourceFile, Span
 
+_CONTEXT = 3
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -64,9 +65,34 @@ def lines_of(span: Span) -> Span:
     return Span(file, starts[span.line - 1], end)
 
 
+class _Context(str):
+    """A line that matches only itself, so that no change can slide into it."""
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+
 def diff(path: str, old: str, new: str) -> str:
     """A unified diff that `patch -p0` accepts."""
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-        for line in unified_diff(_LINE.findall(old), _LINE.findall(new), path, path)
-    )
+    # Matching is slow, so it gets only the lines from the first change to the last.
+    before, after = _LINE.findall(old), _LINE.findall(new)
+    first = _alike(before, after)
+    spare = _alike(before[first:][::-1], after[first:][::-1])
+    skipped = max(first - _CONTEXT, 0)
+    head = list(map(_Context, before[skipped:first]))
+    tail = list(map(_Context, before[len(before) - spare :][:_CONTEXT]))
+    before, after = (head + lines[first : len(lines) - spare] + tail for lines in (before, after))
+    written = []
+    for line in unified_diff(before, after, path, path, n=_CONTEXT):
+        if line.startswith("@@"):
+            line = re.sub(r"(?<=[-+])\d+", lambda start: str(int(start[0]) + skipped), line)
+        written.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+    return "".join(written)
+
+
+def _alike(first: list[str], second: list[str]) -> int:
+    """How many lines they start with in common."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((n for n, (one, other) in pairs if one != other), min(len(first), len(second)))

@@ -41,8 +41,8 @@ def save_report(
 ) -> Path:
     """Write a static site, and give the path of its index.
 
-    The `figures` loops with the most work get their views. For the first `search`, steps are
-    sought that would make them parallel.
+    The `figures` loops with the most work get their views. For the serial loops among the
+    first `search`, steps are sought that would make them parallel.
     """
     if min(figures, search, jobs or 0) < 0:
         raise UsageError("the numbers of figures, searches and jobs cannot be negative")

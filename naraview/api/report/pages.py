@@ -79,15 +79,16 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     loops = [loop for one in routines for loop in analysis.loops(one)]
     excerpts, sections = Excerpts(analysis), []
     for loop in loops:
-        rank = page.ranks[loop.id]
-        patches = patches_for(analysis, loop, search=rank <= style.search)
+        rank, report = page.ranks[loop.id], analysis.report(loop)
+        # Each trial reads the file again. An approved loop has its directive in any case.
+        search = rank <= (style.figures if report.verdict.approved else style.search)
+        patches = patches_for(analysis, loop, search=search)
         for number, patch in enumerate(patches, 1):
             if patch.diff and rank <= style.search:
                 (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
         views = list(_views(style, analysis, loop, rank, patches)) if rank <= style.figures else []
-        if rank <= max(style.search, style.figures):
+        if search or views:
             gc.collect(1)  # the programs that were tried, and the scenes
-        report = analysis.report(loop)
         sections.append(Section(rank, loop, report, excerpts.of(loop), patches, views))
     write("file.html", style.folder / page.name, style=style, sections=sections, ranks=page.ranks)
     return [_row(page, section) for section in sections]

@@ -34,7 +34,7 @@ def report(
     figures
         How many loops get their views, from the one with the most work down.
     search
-        For how many loops to seek transformations that would make them parallel.
+        Among how many loops to seek transformations that would free a serial one.
     jobs
         How many processes to use; 0 for one a core, as large projects get by default.
     """
