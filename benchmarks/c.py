@@ -28,7 +28,9 @@ AUTOMATIC = f"-ftree-parallelize-loops={THREADS}"
 
 def cpu_seconds(command: list[str]) -> float:
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, capture_output=True)
+    # An installed package has its bytecode, so let the first round write it.
+    variables = {name: value for name, value in os.environ.items() if "BYTECODE" not in name}
+    subprocess.run(command, capture_output=True, env=variables)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

@@ -27,6 +27,7 @@ class Expansion:
         code_of: Callable[[SourceFile], str],
     ) -> None:
         self._code_of = cache(code_of)
+        self._origin = cache(self._find_origin)  # nested nodes share their ends
         self._starts: list[int] = []
         self._lines: list[tuple[str, SourceFile, int, bool]] = []
         self._alignments: dict[int, list[tuple[int, Span]]] = {}
@@ -48,7 +49,7 @@ class Expansion:
             return Span(*self._origin(start)[:3], exact=False)
         return Span(file, first, last, is_exact and is_end_exact)
 
-    def _origin(self, offset: int) -> tuple[SourceFile, int, int, bool]:
+    def _find_origin(self, offset: int) -> tuple[SourceFile, int, int, bool]:
         index = bisect_right(self._starts, offset) - 1
         if index not in self._alignments:
             text, file, number, own = self._lines[index]

@@ -46,7 +46,7 @@ class Value(NamedTuple):
 
 def implied(span: Span) -> Span:
     """For a node that the source does not spell out."""
-    return Span(span.file, span.start, span.end, False)
+    return Span(span.file, span.start, span.end, False) if span.exact else span
 
 
 def anything(expr: ir.Expr, type: CType) -> Value:

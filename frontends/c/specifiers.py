@@ -1,5 +1,6 @@
 """Types, from specifiers and declarators."""
 
+import re
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -12,6 +13,8 @@ from naraview.frontends.c.syntax import child
 from naraview.frontends.c.types import CType, Extent, Member, Record
 from naraview.frontends.c.variables import Variable
 from naraview.frontends.reading import Unreadable
+
+_SUM = re.compile(r"(0|[1-9]\d{0,8})( *\+ *(0|[1-9]\d{0,8}))?")
 
 
 def base_type(context: Context, declaration: Node) -> CType:
@@ -82,6 +85,11 @@ def _qualified(context: Context, type: CType, node: Node) -> CType:
 def _extent(context: Context, size: Node | None) -> Extent | None:
     if size is None or size.type == "*":
         return None
+    text = context.syntax.text(size)
+    if _SUM.fullmatch(text):  # as most are, and they need no place in the source
+        count = sum(map(int, text.split("+")))
+        written = numbers.constant(count, types.LONG).expr
+        return Extent(count, written, written)
     span, calls = context.syntax.span(size), len(context.calls)
     value = context.evaluate(size)
     if not isinstance(value, Value):
@@ -94,7 +102,7 @@ def _extent(context: Context, size: Node | None) -> Extent | None:
         written = kept = context.kept(written, types.LONG, span)
     elif context.knows("kept", size.start_byte):
         kept = context.kept(written, types.LONG, span)
-    return Extent("".join(context.syntax.text(size).split()), written, kept, size.start_byte)
+    return Extent("".join(text.split()), written, kept, size.start_byte)
 
 
 def specified(context: Context, node: Node) -> CType:
@@ -109,7 +117,7 @@ def specified(context: Context, node: Node) -> CType:
         return entity.ctype if isinstance(entity, Variable) else described_type(context, inner)
     words = [word for word in text.split() if word not in ("const", "volatile")]
     if types.TYPE_WORDS.issuperset(words):
-        return types.basic_type(words)
+        return types.basic_type(*words)
     if len(words) > 1 or "(" in text:
         raise Unreadable(f"the type '{text[:40]}' is not understood", context.syntax.span(node))
     entity = context.find(text) if text not in types.BUILT_IN or text == "bool" else None

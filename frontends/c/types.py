@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from naraview.frontends import ir
@@ -180,7 +180,8 @@ BUILT_IN = {
 TYPE_WORDS = frozenset(("char", "short", "int", "long", "signed", "unsigned", "float", "double"))
 
 
-def basic_type(words: list[str]) -> CType:
+@lru_cache(maxsize=64)
+def basic_type(*words: str) -> CType:
     unsigned, name = "unsigned" in words, " ".join(words)
     if "float" in words or "double" in words:
         size = 4 if "float" in words else 16 if "long" in words else 8

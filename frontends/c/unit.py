@@ -2,7 +2,7 @@
 
 import os
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from naraview.frontends.c.syntax import LITERAL, Syntax
 from naraview.frontends.c.system import headers_in, split_output
@@ -58,7 +58,7 @@ class Unit:
             code_of=code_of,
         )
         text = _PRAGMA.sub(self._take_pragma, self._expansion.text)
-        self.syntax = Syntax(text, cache(self._expansion.span), self.headers.types)
+        self.syntax = Syntax(text, self._expansion.span, self.headers.types)
         self.directives = [self._directive(*pragma) for pragma in self._pragmas]
         for each in reading.files.values():
             self._take_comments(each)
