@@ -1,7 +1,7 @@
 """Reads the OpenMP directives that a routine already has."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 
 from naraview.analysis.htg import Kind, Node
@@ -33,9 +33,7 @@ class LoopDirective:
     construct: Construct
     region: Construct | None
     """The parallel construct whose threads run it: itself if combined, None if orphaned."""
-    is_collapsed: bool = False
-    """It stands on an outer loop, and reaches this one by `collapse`."""
-    inside: tuple[Construct, ...] = field(default=())
+    inside: tuple[Construct, ...] = ()
 
     @property
     def line(self) -> int:
@@ -76,7 +74,7 @@ def directive_on(loop: Node) -> LoopDirective | None:
             reach = [int(n) for n in found.construct.arguments("collapse") if n.isdecimal()]
             if max(reach, default=1) < depth:
                 return None
-            return LoopDirective(found.construct, found.region, True, found.inside)
+            return found
         outer, depth = outer.parent, depth + 1
     return None
 

@@ -5,6 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import reduce
 
+from naraview.analysis.effects.operators import (
+    COMPARISONS,
+    are_equal,
+    integer_function,
+    integer_result,
+    is_letter,
+    modulo,
+)
 from naraview.analysis.effects.places import Place, Range
 from naraview.analysis.effects.records import Bounds, State
 from naraview.analysis.effects.scope import Scope, hidden
@@ -17,23 +25,12 @@ from naraview.analysis.effects.storage import (
 from naraview.analysis.effects.wrapping import wrapped
 from naraview.analysis.symbolic import arithmetic
 from naraview.analysis.symbolic.arithmetic import flag, maximum, truth
-from naraview.analysis.symbolic.atoms import Term, is_tracked, term
+from naraview.analysis.symbolic.atoms import Term, term
 from naraview.analysis.symbolic.formulas import Formula, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly, number
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait, Type
 
-MAX_DEGREE = 4
-MAX_TERMS = 30
-
-_COMPARISONS: dict[str, Callable[[Poly, Poly], Formula]] = {
-    "==": arithmetic.equal,
-    "/=": arithmetic.unequal,
-    "<=": arithmetic.at_most,
-    ">=": arithmetic.at_least,
-    "<": lambda left, right: arithmetic.at_most(left, right - 1),
-    ">": lambda left, right: arithmetic.at_least(left, right + 1),
-}
 _OF_C = frozenset(("unknown", "row", "wrap", "borrow"))
 _INQUIRIES = frozenset(
     """allocated associated bit_size digits epsilon huge is_contiguous kind lbound len maxexponent
@@ -80,7 +77,7 @@ class Reader:
         if isinstance(expression, ir.Constant):
             if isinstance(expression.value, int) and expression.type is not Type.REAL:
                 return number(int(expression.value))
-            if _is_letter(expression):
+            if is_letter(expression):
                 return self.letter(expression)
             if isinstance(expression.value, float) and expression.value % 1 and expression.span:
                 return term(("rounded", expression.value, expression.span.text))  # 0.1 is not 0.1d0
@@ -107,7 +104,7 @@ class Reader:
         if isinstance(expression, ir.Constant) and isinstance(expression.value, str):
             return number(ord(expression.value.ljust(1)[0]))
         value = self.value(expression)
-        return value if _is_letter(expression) else term("first letter", value)
+        return value if is_letter(expression) else term("first letter", value)
 
     def converted(self, expression: ir.Expr, target: Symbol) -> Poly:
         """The value that a tracked variable takes from an expression."""
@@ -131,10 +128,10 @@ class Reader:
             return all_of(tests) if operator == "and" else any_of(tests)
         values = [self.value(operand) for operand in operands]
         are_numbers = all(operand.type is Type.INTEGER for operand in operands)
-        if operator in _COMPARISONS and (are_numbers or all(map(_is_letter, operands))):
-            return _COMPARISONS[operator](*values)
+        if operator in COMPARISONS and (are_numbers or all(map(is_letter, operands))):
+            return COMPARISONS[operator](*values)
         if operator in ("==", "/="):
-            same = truth(_are_equal(*values))
+            same = truth(are_equal(*values))
             return same if operator == "==" else same.negation
         return truth(term(operator, *values))
 
@@ -157,10 +154,8 @@ class Reader:
         values = [self.value(operand) for operand in operation.operands]
         if operator == "paren":
             return values[0]
-        result = _integer_result(operator, *values) if operation.type is Type.INTEGER else None
-        if result is None or len(result) > MAX_TERMS or any(len(m) > MAX_DEGREE for m, _ in result):
-            return term((operator, operation.type), *values)
-        return result
+        result = integer_result(operator, *values) if operation.type is Type.INTEGER else None
+        return term((operator, operation.type), *values) if result is None else result
 
     def _intrinsic(self, call: ir.Intrinsic) -> Poly:
         name, arguments = call.name, call.arguments
@@ -174,15 +169,15 @@ class Reader:
         if call.type is Type.INTEGER and values and not any(call.keywords):
             if name == "merge":
                 return arithmetic.choice(truth(values[2]), values[0], values[1])
-            if name in ("ichar", "iachar") and _is_letter(arguments[0]):
+            if name in ("ichar", "iachar") and is_letter(arguments[0]):
                 return values[0]
             if all(argument.type is Type.INTEGER for argument in arguments):
-                result = _integer_function(name, values)
+                result = integer_function(name, values)
                 if result is not None:
                     return result
         if name == "btest" and not any(call.keywords) and values[-1].constant in range(31):
             bit = 1 << values[-1].offset
-            return flag(arithmetic.at_least(_modulo(values[0], 2 * bit), bit))
+            return flag(arithmetic.at_least(modulo(values[0], 2 * bit), bit))
         is_complex = call.type is Type.COMPLEX and all(a.type is not call.type for a in arguments)
         if (name == "construct" and not is_complex) or call.type is Type.DERIVED:
             return hidden(self.state, "an array value")
@@ -323,23 +318,6 @@ class Reader:
         return tuple(Bounds(bound("lower", axis), bound("upper", axis)) for axis in axes)
 
 
-def literal_in(value: Poly) -> float | None:
-    """The number, if it is one as written."""
-    match value.atom:
-        case Term(operator=("constant", float(written))):
-            return written
-    return value.constant
-
-
-def _are_equal(left: Poly, right: Poly) -> Poly:
-    """An operator that settles `beta == 0` once a caller has passed a literal."""
-    ours, theirs = literal_in(left), literal_in(right)
-    # Whole numbers alone are the same at every precision.
-    if ours is not None and theirs is not None and ours % 1 == theirs % 1 == 0:
-        return ONE if ours == theirs else ZERO
-    return term(_are_equal, left, right)
-
-
 def _has_vector_subscript(ref: ir.Ref) -> bool:
     picks = (s for s in ref.subscripts if not isinstance(s, ir.Triplet))
     return any(
@@ -348,58 +326,3 @@ def _has_vector_subscript(ref: ir.Ref) -> bool:
         or (isinstance(part, ir.Ref) and any(isinstance(s, ir.Triplet) for s in part.subscripts))
         for part in ir.subexpressions(*picks)
     )
-
-
-def _is_letter(expression: ir.Expr) -> bool:
-    if isinstance(expression, ir.Constant):
-        return isinstance(expression.value, str) and len(expression.value) == 1
-    return (
-        isinstance(expression, ir.Ref)
-        and expression.type is Type.CHARACTER
-        and expression.part is None
-        and is_tracked(expression.symbol)
-    )
-
-
-def _integer_result(operator: str, left: Poly, right: Poly = ZERO) -> Poly | None:
-    match operator:
-        case "+":
-            return left + right
-        case "-":
-            return left - right
-        case "neg":
-            return -left
-        case "*":
-            return left * right
-        case "/":
-            return arithmetic.quotient(left, right)
-        case "**" if right.constant in range(64 if left.constant is not None else MAX_DEGREE + 1):
-            return reduce(Poly.__mul__, [left] * right.offset, ONE)
-    return None
-
-
-def _integer_function(name: str, values: list[Poly]) -> Poly | None:
-    first, last = values[0], values[-1]
-    match name, len(values):
-        case "max" | "min", _:
-            return reduce(arithmetic.BUILDERS[name], values)
-        case "abs", 1:
-            return maximum(first, -first)
-        case "int", 1:
-            return first
-        case "dim", 2:
-            return maximum(first - last, ZERO)
-        case "mod", 2:
-            return arithmetic.remainder(first, last)
-        case "modulo", 2 if (last.constant or 0) > 0:
-            return _modulo(first, last.offset)
-        case "iand", 2 if (mask := last.constant or 0) > 0 and not mask & (mask + 1):
-            return _modulo(first, mask + 1)
-        case "ishft" | "shiftl" | "lshift", 2 if last.constant in range(16):
-            return first * (1 << last.offset)
-    return None
-
-
-def _modulo(dividend: Poly, divisor: int) -> Poly:
-    rest = arithmetic.remainder(dividend, number(divisor))
-    return arithmetic.choice(arithmetic.at_least(rest), rest, rest + divisor)

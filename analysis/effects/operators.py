@@ -1,0 +1,104 @@
+"""What operators and intrinsic functions make of symbolic values."""
+
+from collections.abc import Callable
+from functools import reduce
+
+from naraview.analysis.symbolic import arithmetic
+from naraview.analysis.symbolic.arithmetic import maximum
+from naraview.analysis.symbolic.atoms import Term, is_tracked, term
+from naraview.analysis.symbolic.formulas import Formula
+from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly, number
+from naraview.frontends import ir
+from naraview.frontends.ir import Type
+
+MAX_DEGREE = 4
+MAX_TERMS = 30
+
+COMPARISONS: dict[str, Callable[[Poly, Poly], Formula]] = {
+    "==": arithmetic.equal,
+    "/=": arithmetic.unequal,
+    "<=": arithmetic.at_most,
+    ">=": arithmetic.at_least,
+    "<": lambda left, right: arithmetic.at_most(left, right - 1),
+    ">": lambda left, right: arithmetic.at_least(left, right + 1),
+}
+
+
+def _literal_in(value: Poly) -> float | None:
+    """The number, if it is one as written."""
+    match value.atom:
+        case Term(operator=("constant", float(written))):
+            return written
+    return value.constant
+
+
+def are_equal(left: Poly, right: Poly) -> Poly:
+    """An operator that settles `beta == 0` once a caller has passed a literal."""
+    ours, theirs = _literal_in(left), _literal_in(right)
+    # Whole numbers alone are the same at every precision.
+    if ours is not None and theirs is not None and ours % 1 == theirs % 1 == 0:
+        return ONE if ours == theirs else ZERO
+    return term(are_equal, left, right)
+
+
+def is_letter(expression: ir.Expr) -> bool:
+    if isinstance(expression, ir.Constant):
+        return isinstance(expression.value, str) and len(expression.value) == 1
+    return (
+        isinstance(expression, ir.Ref)
+        and expression.type is Type.CHARACTER
+        and expression.part is None
+        and is_tracked(expression.symbol)
+    )
+
+
+def integer_result(operator: str, *operands: Poly) -> Poly | None:
+    """None where it is no polynomial, or too large a one."""
+    result = _polynomial(operator, *operands)
+    if result is None or len(result) > MAX_TERMS or any(len(m) > MAX_DEGREE for m, _ in result):
+        return None
+    return result
+
+
+def _polynomial(operator: str, left: Poly, right: Poly = ZERO) -> Poly | None:
+    match operator:
+        case "+":
+            return left + right
+        case "-":
+            return left - right
+        case "neg":
+            return -left
+        case "*":
+            return left * right
+        case "/":
+            return arithmetic.quotient(left, right)
+        case "**" if right.constant in range(64 if left.constant is not None else MAX_DEGREE + 1):
+            return reduce(Poly.__mul__, [left] * right.offset, ONE)
+    return None
+
+
+def integer_function(name: str, values: list[Poly]) -> Poly | None:
+    first, last = values[0], values[-1]
+    match name, len(values):
+        case "max" | "min", _:
+            return reduce(arithmetic.BUILDERS[name], values)
+        case "abs", 1:
+            return maximum(first, -first)
+        case "int", 1:
+            return first
+        case "dim", 2:
+            return maximum(first - last, ZERO)
+        case "mod", 2:
+            return arithmetic.remainder(first, last)
+        case "modulo", 2 if (last.constant or 0) > 0:
+            return modulo(first, last.offset)
+        case "iand", 2 if (mask := last.constant or 0) > 0 and not mask & (mask + 1):
+            return modulo(first, mask + 1)
+        case "ishft" | "shiftl" | "lshift", 2 if last.constant in range(16):
+            return first * (1 << last.offset)
+    return None
+
+
+def modulo(dividend: Poly, divisor: int) -> Poly:
+    rest = arithmetic.remainder(dividend, number(divisor))
+    return arithmetic.choice(arithmetic.at_least(rest), rest, rest + divisor)
