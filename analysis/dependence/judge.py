@@ -140,6 +140,10 @@ class Judge:
             for symbol in loop.modified if root is not EVERYTHING else ():
                 if symbol.root is root and (thorough or not findings.is_serial):
                     examine_other_names(trial, self._overlaps, symbol)
+        for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
+            place = f"{overlap.call.file.path}:{overlap.call.line}"
+            message = f"the call at {place} makes {ours.name} and {theirs.name} one variable"
+            findings.doubts.append(Reason(loop.node.line, message))
         if findings.is_serial or findings.doubts:
             return
         if any(symbol.dimensions for symbol in loop.modified):

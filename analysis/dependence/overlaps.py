@@ -15,8 +15,15 @@ from naraview.analysis.effects.program import Effects
 from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.sites import CallSite
-from naraview.analysis.effects.storage import bytes_between, is_dummy_of, is_part, may_share
+from naraview.analysis.effects.storage import (
+    bytes_between,
+    is_dummy_of,
+    is_part,
+    may_share,
+    pointer_of,
+)
 from naraview.analysis.effects.updates import same_value
+from naraview.analysis.symbolic.atoms import is_tracked
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
@@ -79,6 +86,7 @@ class Overlaps:
             if (ours.root is theirs.root and (is_part(ours, theirs) or is_part(theirs, ours)))
             or (ours.placement and theirs.placement and may_share(ours, theirs))
             or theirs.root in self.suspects(caller, ours.root)
+            or _were_pointed(caller, ours, theirs)
         ]
 
     def between(self, routine: ir.Routine, ours: Symbol, theirs: Symbol) -> Overlap | None:
@@ -91,6 +99,13 @@ class Overlaps:
                     break
         return self._found[key]
 
+    def among_integers(self, routine: ir.Routine) -> Iterator[tuple[Symbol, Symbol, Overlap]]:
+        """Setting one of these changes the other, and a symbolic run does not see that."""
+        for ours in filter(is_tracked, self._effects.footprints.of(routine).writes):
+            for theirs in filter(is_tracked, self.suspects(routine, ours)):
+                if overlap := self.between(routine, ours, theirs):
+                    yield ours, theirs, overlap
+
     def _overlaps(self, callee: ir.Routine, ours: Symbol, theirs: Symbol) -> Iterator[Overlap]:
         unequal: list[tuple[int, ir.Routine, ir.Call]] = []
         for caller, call in self.suspects(callee, ours).get(theirs, ()):
@@ -101,7 +116,9 @@ class Overlaps:
                 for ref, root in zip(refs, (ours, theirs), strict=True)
             )
             roots = (first.symbol.root, second.symbol.root)
-            if roots[0] is roots[1] or roots[1] not in self.suspects(caller, roots[0]):
+            if _were_pointed(caller, first.symbol, second.symbol):
+                yield Overlap(call.span, same_start=False)
+            elif roots[0] is roots[1] or roots[1] not in self.suspects(caller, roots[0]):
                 differences = first.differences(second)
                 if not differences and first.is_dense and second.is_dense:
                     yield Overlap(call.span, same_start=first.symbol is second.symbol)
@@ -117,6 +134,19 @@ class Overlaps:
         for _, caller, call in unequal[:MAX_CALLS] if is_small else ():
             for site in self._callers.sites(caller, call):
                 yield from _at(site, callee, ours, theirs)
+
+
+def _were_pointed(caller: ir.Routine, ours: Symbol, theirs: Symbol) -> bool:
+    """Whether the caller itself points one at the other."""
+    if ours is theirs or not (pointer_of(ours) or pointer_of(theirs)):
+        return False
+    return any(
+        {statement.targets[0].symbol, target.symbol} == {ours, theirs}
+        for statement in ir.walk(caller.body)
+        if isinstance(statement, ir.Rebind) and statement.action == "point"
+        for target in statement.reads[:1]
+        if isinstance(target, ir.Ref)
+    )
 
 
 class _Start(NamedTuple):

@@ -12,7 +12,7 @@ from naraview.analysis.effects.records import Access, LoopRun
 from naraview.analysis.effects.rows import as_written
 from naraview.analysis.effects.storage import inherited_rank, is_part, is_shape, pointer_of
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
-from naraview.analysis.symbolic.atoms import Count, Hidden, Input, Term
+from naraview.analysis.symbolic.atoms import Count, Hidden, Input, Received, Term
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.analysis.symbolic.solver import Answer, Solver
@@ -254,5 +254,5 @@ def _is_counted(formula: Formula) -> bool:
 
 
 def _unfollowed(differences: list[Poly]) -> Atom | None:
-    atoms = [a for a in free_atoms(*differences) if not isinstance(a, Count | Input)]
+    atoms = [a for a in free_atoms(*differences) if not isinstance(a, Count | Input | Received)]
     return max(atoms, key=lambda a: isinstance(a, Term) and a.operator == "element", default=None)

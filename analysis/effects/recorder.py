@@ -15,7 +15,7 @@ from naraview.analysis.effects.scope import hidden
 from naraview.analysis.effects.sites import CallSite
 from naraview.analysis.effects.storage import EVERYTHING, inherited_rank, pointer_of, shape_of
 from naraview.analysis.htg import Node
-from naraview.analysis.symbolic.atoms import is_tracked, term
+from naraview.analysis.symbolic.atoms import Received, is_tracked, term
 from naraview.analysis.symbolic.polynomials import Poly
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
@@ -146,19 +146,21 @@ class Recorder(Reader):
     def _transfer(self, statement: ir.Transfer) -> None:
         for expression in statement.reads:
             self.visit(expression)
-        self._receive(statement.writes, statement.overwrites)
+        self._receive(statement.writes, statement)
         for inner in ir.subexpressions(*statement.reads, *statement.writes):
             if isinstance(inner, ir.ImpliedDo):
                 self.write(self.place(inner.counter.index))
         if statement.ordered:
             self.event("order", "it does input or output", statement.span)
 
-    def _receive(self, items: tuple[ir.Expr, ...], sure: bool) -> None:
+    def _receive(self, items: tuple[ir.Expr, ...], statement: ir.Transfer) -> None:
         for item in items:
             if isinstance(item, ir.ImpliedDo):
-                self.over(item.counter, partial(self._receive, item.items, sure))
+                self.over(item.counter, partial(self._receive, item.items, statement))
             elif isinstance(item, ir.Ref):
-                self.write(self.place(item), sure=sure)
+                self.write(self.place(item), sure=statement.overwrites)
+                if statement.ordered and is_tracked(item.symbol) and not self.state.counts:
+                    self.state.values[item.symbol] = Received(item.symbol.name, item.span.line).poly
 
     def _rebind(self, statement: ir.Rebind) -> None:
         for expression in statement.reads:

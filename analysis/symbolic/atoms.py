@@ -56,6 +56,10 @@ class Hidden(Atom):
         self.line = line
 
 
+class Received(Hidden):
+    """What a READ gave. Like an input, it may really be anything."""
+
+
 class Term(Atom):
     """A function of other values. Equal arguments give equal results, whatever the operator."""
 

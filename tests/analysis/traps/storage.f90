@@ -187,3 +187,39 @@ subroutine scaled(x, by, n)
     x(i) = x(i) / by
   end do
 end
+
+subroutine overlaps_less_plainly(a, n)
+  real, target :: a(2*n)
+  real, pointer :: p(:)
+  read *, k
+  do i = 1, n  != serial
+    a(i + k) = a(i)
+  end do
+  call from_input(a(k), a(1), n)
+  p => a(2:)
+  call with_pointer(p, a, n)
+  call one_integer(a, k, k, n)
+end
+
+subroutine from_input(x, y, n)
+  real :: x(n), y(n)
+  do i = 1, n  != unknown
+    x(i) = y(i)
+  end do
+end
+
+subroutine with_pointer(x, y, n)
+  real :: x(n), y(n)
+  do i = 1, n  != unknown
+    x(i) = y(i)
+  end do
+end
+
+subroutine one_integer(x, j, k, n)
+  real :: x(*)
+  j = 0
+  k = 1
+  do i = 1, n  != unknown
+    x(i + j) = x(i)
+  end do
+end
