@@ -1,8 +1,10 @@
 """Runs a random program, and says from its accesses alone whether a report is true."""
 
 import operator
+from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from math import prod
 from typing import NamedTuple
@@ -15,8 +17,14 @@ def _divide(a, b):
 
 
 OPERATORS = {
-    **{"+": operator.add, "*": operator.mul, "/": _divide, "max": max, "min": min},
-    **{">": operator.gt, "==": operator.eq, "<=": operator.le},
+    "+": operator.add,
+    "*": operator.mul,
+    "/": _divide,
+    "max": max,
+    "min": min,
+    ">": operator.gt,
+    "==": operator.eq,
+    "<=": operator.le,
     "mod": lambda a, b: a - b * _divide(a, b),
 }
 
@@ -147,9 +155,19 @@ class Machine:
         ends = [*execution.starts[1:], execution.end]
         return [self.log[a:b] for a, b in zip(execution.starts, ends, strict=False)]
 
+    @cached_property
+    def moments(self):
+        moments = defaultdict(list)
+        for moment, touch in enumerate(self.log):
+            moments[touch.cell].append(moment)
+        return moments
+
     def is_live(self, cell, after):
-        later = next((touch for touch in self.log[after:] if touch.cell == cell), None)
-        return cell[0] in self.outputs if later is None else not later.write
+        moments = self.moments[cell]
+        place = bisect_left(moments, after)
+        return (
+            cell[0] in self.outputs if place == len(moments) else not self.log[moments[place]].write
+        )
 
 
 def _size(name):

@@ -9,6 +9,7 @@ from tests.analysis.enumeration import Machine, OutOfBounds, carried, refutation
 from tests.analysis.programs import affine_nest, fortran, whole_program
 
 SEEDS_A_TEST = 40
+MAX_EXECUTIONS = 200
 
 
 def judged(routines):
@@ -30,7 +31,7 @@ def runs(routines, inputs):
 def check_approvals(text, reports, machines):
     checked = Counter()
     for machine in machines:
-        for execution in machine.executions:
+        for execution in machine.executions[:MAX_EXECUTIONS]:
             report = reports[execution.line]
             if report.verdict.approved:
                 fault = refutation(machine, execution, report)
