@@ -85,7 +85,7 @@ CASES: dict[str, tuple[dict[str, str | int], str]] = {
 
 
 def main(word: str = "") -> None:
-    print("| Input | Status | Seconds | Peak MB | Message |\n|---|---|---|---|---|")
+    print("| Input | Status | CPU s | Peak MB | Message |\n|---|---|---|---|---|")
     for name, (files, line) in CASES.items():
         if word not in name:
             continue
@@ -98,7 +98,7 @@ def main(word: str = "") -> None:
             cost = measure([*CAPPED, *NARAVIEW, *line.split()], scratch)
         last = ["", *cost.err.splitlines()][-1][:160]
         message = f"CRASH: {last}" if "Traceback" in cost.err or cost.status < 0 else last
-        row = (name, cost.status, f"{cost.wall_seconds:.1f}", cost.megabytes, message)
+        row = (name, cost.status, f"{cost.seconds:.1f}", cost.megabytes, message)
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
