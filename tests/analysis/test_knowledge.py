@@ -54,8 +54,17 @@ def test_a_fact_that_is_not_enough_approves_nothing(body, fact):
 
 @pytest.mark.parametrize(
     "fact",
-    ["", "n +", "n > 1.5", "f(x) writes y", "f(x writes x", "f(x) reads x(", "noalias()"]
-    + ["__import__('os').system('true') > 0", "(" * 500 + "n" + ")" * 500 + " > 0"],
+    [
+        "",
+        "n +",
+        "n > 1.5",
+        "f(x) writes y",
+        "f(x writes x",
+        "f(x) reads x(",
+        "noalias()",
+        "__import__('os').system('true') > 0",
+        "(" * 500 + "n" + ")" * 500 + " > 0",
+    ],
 )
 def test_a_fact_that_cannot_be_read_is_refused(fact):
     with pytest.raises(UsageError, match="cannot read the assumption"):
