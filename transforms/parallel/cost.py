@@ -18,6 +18,9 @@ THRESHOLD = 30_000
 _FEW_TRIPS = 10
 _OFTEN = 20_000
 """An `if` clause that fails still calls the run-time library, which this many runs would feel."""
+_BURIED = 1_000_000
+"""Runs, under three or more loops of unknown length. Such a kernel is hardly ever large, and a
+directive beside it makes the compiler's serial code slower."""
 _MOVING_DATA = 5
 """A frequent loop alternates with serial code, and each change moves its data between caches."""
 _LONGEST_COPY = 40
@@ -54,13 +57,17 @@ class Costs:
         if has_constant_range(statement) and self._usual.trips(statement) < 2:
             raise TooSmall
         usual = self._usual.cost(statement, routine)
-        is_frequent = self._usual.total(statement, routine) > _OFTEN * max(usual, 1)
+        runs = self._usual.total(statement, routine) / max(usual, 1)
+        is_frequent = runs > _OFTEN
         needed = THRESHOLD * (_MOVING_DATA if is_frequent else 1) + 4 * copied
         counts = _variable_counts(loop, self._heaviest_nest(loop.node))
         least = self._least.cost(statement, routine)
         may_grow = any(self._usual.trips(each) == USUAL_TRIPS for each in counts)
         # Private copies are filled even when the test fails.
         if least < needed and (copied > THRESHOLD / 4 or (usual < needed and not may_grow)):
+            raise TooSmall
+        fewest_runs = self._least.total(statement, routine) / max(least, 1)
+        if least < needed and runs > max(_BURIED, fewest_runs * (USUAL_TRIPS / _FEW_TRIPS) ** 2):
             raise TooSmall
         unit = least * prod(share / self._least.trips(each) for each, (_, share) in counts.items())
         if unit >= needed or (not counts and usual >= needed * _FEW_TRIPS):
