@@ -48,7 +48,9 @@ def timed(command: list[str], folder: str | None = None) -> tuple[float, str, in
 
 
 def sources(paths: list[Path]) -> list[str]:
-    found = [one for path in paths for one in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+    found = [
+        one for path in paths for one in (sorted(path.rglob("*")) if path.is_dir() else [path])
+    ]
     return [str(path.resolve()) for path in found if path.suffix.lower() in (".f", ".f90")]
 
 

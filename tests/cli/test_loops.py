@@ -1,3 +1,4 @@
+import itertools
 import json
 import subprocess
 import sys
@@ -87,11 +88,7 @@ def test_explain_marks_both_references_and_says_what_to_do(cli):
     out = cli("explain", f"{ELIM}:5").out
     assert "With n = 3, i = 1" in out.replace("i = 1, n = 3", "n = 3, i = 1")
     lines = out.splitlines()
-    marked = [
-        text[marks.index("^")]
-        for text, marks in zip(lines, lines[1:], strict=False)
-        if "^" in marks
-    ]
+    marked = [text[marks.index("^")] for text, marks in itertools.pairwise(lines) if "^" in marks]
     assert marked == ["M", "M"]
     assert "'expand(m)'" in out
     assert "dummy arguments do not overlap" in out
