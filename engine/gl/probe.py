@@ -1,11 +1,13 @@
 """Finds a way to OpenGL. VTK crashes where there is none, so it is tried in another process."""
 
+import ctypes
 import hashlib
 import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -110,5 +112,20 @@ def _fingerprint() -> str:
     display = os.environ.get("DISPLAY", "").rpartition(":")[2].partition(".")[0]
     watched = [*_INSTALLED, *([f"/tmp/.X11-unix/X{display}"] if display else [])]
     changes = [path.stat().st_mtime_ns for path in map(Path, watched) if path.exists()]
-    machine = (os.uname().nodename, sys.prefix, settings, changes)
+    is_there = _answers(os.environ.get("DISPLAY", ""))
+    machine = (os.uname().nodename, sys.prefix, settings, changes, is_there)
     return hashlib.sha256(ascii(machine).encode()).hexdigest()[:16]
+
+
+@cache
+def _answers(display: str) -> bool:
+    """A display that worked may have gone since, as a forwarded one does, and VTK would crash.
+
+    The connection stays open, because a server resets when its last client leaves.
+    """
+    try:
+        x11 = ctypes.CDLL("libX11.so.6")
+    except OSError:
+        return False
+    x11.XOpenDisplay.restype = ctypes.c_void_p
+    return bool(display and x11.XOpenDisplay(os.fsencode(display)))

@@ -78,3 +78,15 @@ def test_the_doctor_finds_all_that_the_tests_need(cli):
     outcome = cli("doctor")
     assert outcome.status == 0
     assert {line.split()[0] for line in outcome.out.splitlines()} == {"ok"}
+
+
+def test_a_display_that_has_gone_is_not_taken_on_trust(tmp_path):
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            display = f":{int(server.stdout.readline())}"
+            attempt(tmp_path, "png", DISPLAY=display)
+        finally:
+            server.kill()  # which leaves its socket behind
+    (tmp_path / "out" / "a.png").unlink()
+    assert attempt(tmp_path, "png", DISPLAY=display)[1] == [".png"]
