@@ -50,7 +50,7 @@ class Director:
         for symbol in sharing.needs.values():
             self.threadprivate(symbol)
         sharing.settle(room)
-        test = self.costs and self.costs.size_test(loop, sharing.copied)
+        test = self.costs.size_test(loop, sharing.copied) if self.costs else None
         sharing.clauses.cyclic = is_uneven(loop)
         return Directed(node, sharing.edits(test), sharing.needs)
 
