@@ -156,6 +156,7 @@ class Evaluator:
         """As `unroll`, but an unknown count gives one copy whose number is unknown."""
         unknown = np.isnan(counts)
         counts = spread(choose(state.active, choose(unknown, ONE, counts), ZERO), state.width)
+        counts = np.maximum(counts, 0)  # an upper bound may lie below the lower
         self._log.afford(counts.sum())
         rows, number = unroll(counts.astype(np.int64))
         return rows, choose(take(unknown, rows), UNKNOWN, number)

@@ -272,3 +272,9 @@ def test_declared_lower_bounds_get_sample_values():
     view = view_of("do i = low, n\na(i, k) = 0\nend do", "real a(low:n, first:last), b")
     assert len(view.scene.layers["grids"]) >= 4
     assert len(view.scene.notes) == 1
+
+
+def test_an_array_of_negative_extent_has_no_elements():
+    callee = "subroutine f(w, m)\nreal w(m)\nw = 0\nend"
+    scene = scene_of("do i = 1, 2\ncall f(b, i - 50)\na(i) = 1\nend do", rest=callee)
+    assert set(scene.layers["cubes"]["element"]) == {"a(1)", "a(2)"}
