@@ -27,7 +27,9 @@ def contents():
 
 def start(*arguments):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*NARAVIEW, *arguments], text=True, start_new_session=True, **pipes)
+    # A test run in the background would pass on a deaf ear for Ctrl-C.
+    command = ["env", "--default-signal=INT", *NARAVIEW, *arguments]
+    return subprocess.Popen(command, text=True, start_new_session=True, **pipes)
 
 
 def wait_until(condition):
