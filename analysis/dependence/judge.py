@@ -128,7 +128,6 @@ class Judge:
         roots = list(dict.fromkeys(symbol.root for symbol in loop.modified))
         through_calls = {root for root in roots if run.calls_reaching(root, loop.first, loop.last)}
         findings.written = {trial.naming.name(symbol): symbol.root for symbol in loop.modified}
-        examine_overruns(trial, roots)
         for root in sorted(roots, key=lambda root: (root in through_calls, bool(root.dimensions))):
             if root in through_calls and findings.is_serial and not thorough:
                 break
@@ -140,6 +139,8 @@ class Judge:
             for symbol in loop.modified if root is not EVERYTHING else ():
                 if symbol.root is root and (thorough or not findings.is_serial):
                     examine_other_names(trial, self._overlaps, symbol)
+        if thorough or not (findings.is_serial or findings.doubts):
+            examine_overruns(trial, roots)
         for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
             place = f"{overlap.call.file.path}:{overlap.call.line}"
             message = f"the call at {place} makes {ours.name} and {theirs.name} one variable"
