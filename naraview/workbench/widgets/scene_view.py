@@ -28,7 +28,8 @@ _READABLE_PIXELS = 10.5
 
 def load_libraries() -> None:
     """They take a second or two, which a worker can spare the window."""
-    for name in ("pyvistaqt", "naraview.engine.gl.mouse"):
+    # Not pyvistaqt: importing it alters Qt's types, which crashes the thread that is using them.
+    for name in ("pyvista", "naraview.engine.gl.mouse"):
         import_module(name)
 
 
