@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -70,7 +71,12 @@ def test_a_window_answers_the_mouse_and_closes_cleanly(display):
             cube = heard("")
             window = xdotool("search", "--sync", "--onlyvisible", "--name", "NaraView").split()[0]
             move = ("mousemove", "--window", window)
-            xdotool(*move, *cube)
+            for _ in range(PATIENCE):  # a window is visible a moment before it listens
+                xdotool(*move, int(cube[0]) + 1, cube[1])
+                xdotool(*move, *cube)
+                time.sleep(1)
+                if not lines.empty():
+                    break
             heard("hover cubes")
             xdotool("click", 1)
             assert heard("pick") == ["pick", str(WRITE)]
