@@ -14,6 +14,7 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QLineEdit, QTableView, QWidget
 
 from naraview.analysis.verdict import Verdict
+from naraview.analysis.wording import amount
 from naraview.api.document.document import Document
 from naraview.api.document.listing import Order, Query, Row
 from naraview.api.document.sight import Spot
@@ -66,11 +67,7 @@ class _Table(QAbstractTableModel):
         if part == "line":
             return str(item.node.line) if item.node else ""
         if part == "work":
-            return (
-                f"{item.report.work:.0e}".replace("e+0", "e").replace("+", "")
-                if item.report
-                else ""
-            )
+            return amount(item.report.work) if item.report else ""
         if not self._document.shows_verdicts or (item.node and not item.report):
             return ""
         return str(item.report.verdict) if item.report else self._summary(item.path)
