@@ -1,5 +1,7 @@
 """A picture on a VTK render window."""
 
+import math
+
 import numpy as np
 import vtkmodules.vtkRenderingOpenGL2  # noqa: F401 - gives VTK's abstract classes their OpenGL side
 from PIL import Image
@@ -15,11 +17,13 @@ from naraview.engine.layout.picture import Panel, Picture
 from naraview.engine.layout.projection import Rect
 from naraview.engine.layout.shapes import painting_order
 from naraview.errors import NaraViewError
-from naraview.scenes.model import Camera
+from naraview.scenes.model import Camera, things_in
 
 _SCENES, _LABELS, _CHROME = range(3)
 _LARGEST_OVERSAMPLED = 16_384  # pixels along a side
 _MOST_SAMPLES = {3: 24_000_000, 2: 48_000_000}
+# A sample takes about 30 bytes of OpenGL's memory. Each strip goes over all things again.
+_STRIP_SAMPLES, _STRIP_SAMPLES_A_THING = 2_000_000, 40
 
 
 class Stage:
@@ -37,6 +41,7 @@ class Stage:
         with opengl(on_screen=False):
             window, renderer = vtkRenderWindow(), vtkRenderer()
         window.SetOffScreenRendering(True)
+        window.SwapBuffersOff()  # nothing is shown, so nothing need be copied for showing
         window.AddRenderer(renderer)
         return cls(window, renderer)
 
@@ -58,8 +63,8 @@ class Stage:
             self._panels.pop().remove(self.window, keep_renderer=False)
         for stage, panel in zip(self._panels, picture.panels, strict=True):
             stage.set(panel, oversampling, moving)
-        self._chrome.aim(picture.page, picture.page)
         self._chrome.mesh.set_marks(picture.marks, oversampling)
+        self._aim(picture, picture.page)
 
     def outside_moves(self) -> dict[int, Camera]:
         """The panels whose VTK camera other code has moved, with where it is now."""
@@ -67,28 +72,48 @@ class Stage:
         return {index: camera for index, camera in moves if camera}
 
     def photograph(self, picture: Picture, *, moving: bool, finest: int) -> Image.Image:
-        """Draw at up to `finest` times the size and scale down. The window must be off screen."""
+        """Draw at up to `finest` times the size, in strips. The window must be off screen."""
         width, height = int(picture.page.width), int(picture.page.height)
         factor = _oversampling(width, height, finest)
+        rows = _strip_height(picture, factor)
         self.window.SetMultiSamples(0)
-        self.window.SetSize(width * factor, height * factor)
+        self.window.SetSize(width * factor, rows * factor)
         self.set(picture, oversampling=factor, moving=moving)
-        self.window.Render()
-        size, pixels = (width * factor, height * factor), vtkUnsignedCharArray()
-        if self.window.GetSize() != size:
-            raise NaraViewError(f"this machine's OpenGL cannot draw {width}x{height} pixels")
-        self.window.GetRGBACharPixelData(0, 0, size[0] - 1, size[1] - 1, 1, pixels, 0)
-        data = vtk_to_numpy(pixels)  # type: ignore[no-untyped-call]
         # Blending over a clear background leaves colours multiplied by their opacity.
         mode, plain = ("RGBa", "RGBA") if picture.style.transparent else ("RGBX", "RGB")
-        image = Image.frombuffer(mode, size, data, "raw", mode, 0, -1)
-        return image.reduce(factor).convert(plain)
+        image, samples = Image.new(plain, (width, height)), vtkUnsignedCharArray()
+        size = width * factor, rows * factor
+        try:
+            for top in range(0, height, rows):
+                self._aim(picture, Rect(0, top, width, top + rows))
+                self.window.Render()
+                if self.window.GetSize() != size:
+                    raise NaraViewError(f"this machine's OpenGL cannot draw {width} pixels across")
+                self.window.GetRGBACharPixelData(0, 0, size[0] - 1, size[1] - 1, 0, samples, 0)
+                data = vtk_to_numpy(samples)  # type: ignore[no-untyped-call]
+                strip = Image.frombuffer(mode, size, data, "raw", mode, 0, -1)
+                image.paste(strip.reduce(factor).convert(plain), (0, top))
+        finally:
+            self._aim(picture, picture.page)
+        return image
 
     def clear(self) -> None:
         """Leave the window as it was found."""
         for index, stage in enumerate(self._panels):
             stage.remove(self.window, keep_renderer=index == 0)
         self.window.RemoveRenderer(self._chrome.renderer)
+
+    def _aim(self, picture: Picture, seen: Rect) -> None:
+        """Fill the window with this part of the page."""
+        for stage, panel in zip(self._panels, picture.panels, strict=True):
+            stage.aim(panel, seen)
+        self._chrome.aim(picture.page, seen)
+
+
+def _strip_height(picture: Picture, factor: int) -> int:
+    page, things = picture.page, sum(things_in(panel.scene) for panel in picture.panels)
+    most = max(_STRIP_SAMPLES, things * _STRIP_SAMPLES_A_THING)
+    return math.ceil(page.height / math.ceil(page.width * page.height * factor**2 / most))
 
 
 def _oversampling(width: int, height: int, finest: int) -> int:
@@ -110,8 +135,9 @@ class _Overlay:
         self.renderer.AddActor(self.mesh.actor)
         window.AddRenderer(self.renderer)
 
-    def aim(self, cell: Rect, page: Rect) -> None:
-        _set_viewport(self.renderer, cell, page)
+    def aim(self, whole: Rect, seen: Rect) -> None:
+        if not (cell := _set_viewport(self.renderer, whole, seen)):
+            return
         camera = self.renderer.GetActiveCamera()
         camera.ParallelProjectionOn()
         camera.SetPosition(*cell.centre, -2)
@@ -132,9 +158,6 @@ class _PanelStage:
         self._aimed: tuple[Panel, _Pose] | None = None
 
     def set(self, panel: Panel, oversampling: int, moving: bool) -> None:
-        _set_viewport(self._renderer, panel.cell, panel.page)
-        self._paint_background(panel)
-        self._aim(panel)
         layers, previous, meshes = panel.scene.layers, self._layers, []
         self._layers, allowed = {}, budgets(panel.scene) if moving else {}
         for name in painting_order(layers, panel.projection):
@@ -143,8 +166,13 @@ class _PanelStage:
                 self._layers[name, layer.kind] = actors
                 meshes += actors.update(layer, panel, oversampling, allowed.get(name))
         self._arrange(meshes)
-        self._labels.aim(panel.cell, panel.page)
         self._labels.mesh.set_marks(panel.marks, oversampling)
+
+    def aim(self, panel: Panel, seen: Rect) -> None:
+        self._labels.aim(panel.cell, seen)
+        if cell := _set_viewport(self._renderer, panel.cell, seen):
+            self._paint_background(panel, cell)
+            self._aim_camera(panel, cell)
 
     def outside_move(self) -> Camera | None:
         camera = self._renderer.GetActiveCamera()
@@ -178,17 +206,17 @@ class _PanelStage:
             self._renderer.AddActor(mesh.actor)
         self._meshes = meshes
 
-    def _paint_background(self, panel: Panel) -> None:
+    def _paint_background(self, panel: Panel, cell: Rect) -> None:
         style, renderer = panel.style, self._renderer
-        edges = (panel.cell.bottom, panel.cell.top)
+        edges = (cell.bottom, cell.top)
         bottom, top = (np.array(style.background(y / panel.page.height)) / 255 for y in edges)
         renderer.SetGradientBackground(not style.transparent and (bottom != top).any())
         renderer.SetBackgroundAlpha(0 if style.transparent else 1)
         renderer.SetBackground(*(bottom * (not style.transparent)))
         renderer.SetBackground2(*top)
 
-    def _aim(self, panel: Panel) -> None:
-        view, cell, box = panel.projection, panel.cell, panel.fit.box
+    def _aim_camera(self, panel: Panel, cell: Rect) -> None:
+        view, box = panel.projection, panel.fit.box
         reach = 2 * (np.linalg.norm(box.size) + np.linalg.norm(view.focus - box.centre)) + 1
         camera = self._renderer.GetActiveCamera()
         camera.ParallelProjectionOn()
@@ -211,6 +239,12 @@ def _pose(camera: vtkCamera) -> _Pose:
     return *place, camera.GetParallelScale()
 
 
-def _set_viewport(renderer: vtkRenderer, cell: Rect, page: Rect) -> None:
-    left, top, right, bottom = np.divide(cell, (page.width, page.height) * 2)
+def _set_viewport(renderer: vtkRenderer, whole: Rect, seen: Rect) -> Rect | None:
+    """Give the renderer the part of its cell that is seen, and return that."""
+    cell = whole._replace(top=max(whole.top, seen.top), bottom=min(whole.bottom, seen.bottom))
+    renderer.SetDraw(cell.height > 0)
+    if cell.height <= 0:
+        return None
+    left, top, right, bottom = np.divide(cell.moved(0, -seen.top), (seen.width, seen.height) * 2)
     renderer.SetViewport(left, 1 - bottom, right, 1 - top)
+    return cell

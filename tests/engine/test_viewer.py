@@ -130,3 +130,13 @@ def test_a_notebook_gets_a_picture_and_a_page():
     assert count_near(image, front_of("write")) > 10
     assert bundle["text/html"].startswith('<iframe sandbox="allow-scripts"')
     assert "<b>" not in bundle["text/html"]
+
+
+@pytest.mark.parametrize("transparent", [False, True])
+def test_a_picture_drawn_in_strips_is_the_one_drawn_whole(monkeypatch, transparent):
+    sheet = Sheet((tower(), chart(), tower("Third")), columns=2)
+    with Viewer(sheet, size=(500, 503), off_screen=True) as viewer:
+        whole = np.asarray(viewer.image(transparent=transparent)).astype(int)
+        monkeypatch.setattr("naraview.engine.gl.stage._STRIP_SAMPLES", 150_000)
+        pieced = np.asarray(viewer.image(transparent=transparent))
+    assert (np.abs(whole - pieced).max(axis=2) > 2).mean() < 2e-4
