@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from naraview.frontends.fleng.operators import ARGUMENT_PRIORITY, INFIX, PREFIX, TERM_PRIORITY
 from naraview.frontends.fleng.program import Clause, Goal, Program, Signature
@@ -19,25 +20,41 @@ _ESCAPED = {ord(character): f"\\{letter}" for letter, character in ESCAPES.items
 _Piece = str | tuple[Term, int]
 
 
+class _End(NamedTuple):
+    """Of a compound term, whose text starts at this index of what is written."""
+
+    key: tuple[int, int]
+    start: int
+
+
 def term_text(
     term: Term, *, quoted: bool = True, limit: int | None = None, loosest: int = TERM_PRIORITY
 ) -> str:
     """Write a term of any depth, cut off with `...` after `limit` characters."""
     written: list[str] = []
+    gaps: set[int] = set()  # the blanks that keep two symbols apart
+    known: dict[tuple[int, int], slice] = {}  # a part that is shared is spelled once
     length = 0
-    pending: list[_Piece] = [(term, loosest)]
-    while pending:
-        piece = pending.pop()
-        if not isinstance(piece, str):
-            pending.extend(reversed(_pieces(*piece, quoted)))
-        elif piece:
-            if written and _SYMBOL.match(piece) and _SYMBOL.match(written[-1][-1]):
-                piece = f" {piece}"
-            written.append(piece)
-            length += len(piece)
-        if limit and length > limit:
-            return "".join(written)[:limit] + "..."
-    return "".join(written)
+    pending: list[_Piece | _End] = [(term, loosest)]
+    while pending and not (limit and length > limit):
+        match pending.pop():
+            case str(piece) if piece:
+                if written and _SYMBOL.match(piece) and _SYMBOL.match(written[-1][-1]):
+                    gaps.add(len(written))
+                    written.append(" ")
+                    length += 1
+                written.append(piece)
+                length += len(piece)
+            case _End(key, start):
+                known[key] = slice(start + (start in gaps), len(written))
+            case (part, priority) if (id(part), priority) in known:
+                pending.append("".join(written[known[id(part), priority]]))
+            case (part, priority):
+                if len(pieces := _pieces(part, priority, quoted)) > 1:
+                    pending.append(_End((id(part), priority), len(written)))
+                pending.extend(reversed(pieces))
+    text = "".join(written)
+    return f"{text[:limit]}..." if limit and length > limit else text
 
 
 def _pieces(term: Term, loosest: int, quoted: bool) -> list[_Piece]:

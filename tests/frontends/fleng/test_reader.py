@@ -217,3 +217,13 @@ def test_damaged_programs_are_refused_or_run():
     results = [fuzz(seed) for seed in range(500)]
     assert all(reads_back for _, reads_back in results)
     assert {status for status, _ in results} >= {"refused", "done", "failed", "deadlock"}
+
+
+def test_a_shared_part_prints_as_its_copies_would():
+    minus = Structure("-", (Variable("X"),))
+    part = Structure("+", (minus, minus))
+    term = Structure("f", (Structure("*", (part, part)), Structure("=", (minus, part)), part))
+    assert term_text(term) == "f((-X+ -X)*(-X+ -X),-X= -X+ -X,-X+ -X)"
+    for _ in range(60):
+        term = Structure("g", (term, term))
+    assert len(term_text(term, limit=10**7)) == 10**7 + len("...")
