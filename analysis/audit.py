@@ -2,7 +2,7 @@
 
 import re
 
-from naraview.analysis.dependence.trial import Findings
+from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.htg import Node
 from naraview.analysis.openmp import Construct, LoopDirective, constructs_in, directive_on
 from naraview.analysis.verdict import Audit, Dependence, Reason, Remedy
@@ -132,7 +132,7 @@ def audit(loop: Node, directive: LoopDirective, findings: Findings) -> Audit:
                 faults.append(Reason(line, f"{name} needs {_clause(remedy)}"))
     for dependence in findings.dependences:
         given = clauses.on_loop(root_name(dependence.variable))
-        if dependence.witness and not dependence.removable and dependence.kind == "flow":
+        if dependence.blocks and dependence.kind == "flow":
             if any(kind in given for kind in _COPYING) and "reduction" not in given:
                 message = f"{dependence.variable} is private, but a value passes between iterations"
                 faults.append(Reason(dependence.sink_line, message))

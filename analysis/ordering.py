@@ -5,11 +5,11 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from naraview.analysis.dependence.columns import Columns
-from naraview.analysis.dependence.judge import reason_for
+from naraview.analysis.dependence.control import reason_for
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.overlaps import Overlaps
-from naraview.analysis.dependence.pairing import Meeting, Pairing
+from naraview.analysis.dependence.pairing import Meeting, Pairing, are_nested
 from naraview.analysis.dependence.sharing import belongs, sharings
 from naraview.analysis.dependence.trial import MAX_STEPS
 from naraview.analysis.dependence.witnesses import dependence_of, kind_of
@@ -61,7 +61,7 @@ class Ordering:
         named = [part.symbol for part in parts if isinstance(part, ir.Ref)]
         return any(
             symbol.root in roots
-            and not (symbol.is_c and not any(_are_nested(symbol, each) for each in named))
+            and not (symbol.is_c and not any(are_nested(symbol, each) for each in named))
             for symbol in (*written, *others)
         )
 
@@ -187,10 +187,6 @@ class Ordering:
                     yield from filter(
                         None, (sharing.meetings(a, b, pairing, fits) for a, b in pairs)
                     )
-
-
-def _are_nested(first: Symbol, second: Symbol) -> bool:
-    return is_part(first, second) or is_part(second, first)
 
 
 def _directed(loop: LoopRun, direction: str | None, later: Substitution) -> Condition:

@@ -10,12 +10,12 @@ from functools import cached_property
 from naraview.analysis import openmp
 from naraview.analysis.audit import audit
 from naraview.analysis.dependence.callers import Callers
+from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.inputs import Inputs
-from naraview.analysis.dependence.judge import Judge, verdict_of
+from naraview.analysis.dependence.judge import Judge
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.overlaps import Overlaps
-from naraview.analysis.dependence.trial import Findings
 from naraview.analysis.effects.callees import Callees
 from naraview.analysis.effects.program import Effects
 from naraview.analysis.htg import ROUTINE_ID_BITS, Kind, Node, build_htg
@@ -38,7 +38,8 @@ class Analysis:
         self._numbers = {routine: place for place, routine in enumerate(project.routines)}
         self._next_number = len(self._numbers)
         self._graphs: dict[ir.Routine, Node] = {}
-        self._reports: dict[Node, LoopReport] = {}
+        self.reports: dict[Node, LoopReport] = {}
+        """Those made so far, here or by another process."""
         self._integers: dict[Node, dict[str, Poly]] = {}
         self.forget_work()
 
@@ -69,9 +70,9 @@ class Analysis:
         edited._graphs = {r: root for r, root in self._graphs.items() if r in new}
         if edited._knowledge.effects == self._knowledge.effects:
             stale = self.callers.related_to(old - new) | edited.callers.related_to(new - old)
-            edited._reports = {
+            edited.reports = {
                 loop: report
-                for loop, report in self._reports.items()
+                for loop, report in self.reports.items()
                 if loop.routine in new and loop.routine not in stale
             }
         return edited
@@ -156,10 +157,10 @@ class Analysis:
         return found[0]
 
     def report(self, loop: Node) -> LoopReport:
-        if loop not in self._reports:
+        if loop not in self.reports:
             self.effects.trim()
-            self._reports[loop] = self._report(loop)
-        return self._reports[loop]
+            self.reports[loop] = self._report(loop)
+        return self.reports[loop]
 
     def remedies(self, loop: Node) -> list[tuple[Remedy, ir.Symbol | None]]:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
@@ -199,7 +200,7 @@ class Analysis:
     def _report(self, loop: Node) -> LoopReport:
         directive = self.directive(loop)
         findings = self._findings(loop, thorough=directive is not None)
-        verdict = verdict_of(findings)
+        verdict = findings.verdict
         remedies = findings.remedies if verdict.approved else []
         reasons = (
             findings.obstacles + findings.notes if verdict is Verdict.SERIAL else findings.doubts

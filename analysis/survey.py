@@ -1,11 +1,13 @@
 """The reports of all a project's loops."""
 
 import gc
+from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
 from naraview.analysis.workers import Workers, spread
+from naraview.frontends.ir import Routine
 from naraview.frontends.project import Progress
 
 ROUTINES_A_TASK = 40
@@ -15,19 +17,28 @@ ROUTINES_A_TASK = 40
 def survey(
     analysis: Analysis, workers: Workers = None, progress: Progress | None = None
 ) -> list[LoopReport]:
-    total = len(analysis.project.routines)
-    tasks = [range(at, min(at + ROUTINES_A_TASK, total)) for at in range(0, total, ROUTINES_A_TASK)]
+    routines = analysis.project.routines
     reports: list[LoopReport] = []
-    with closing(spread(analysis, _reports, tasks, workers)) as results:
-        for task, some in zip(tasks, results, strict=True):
+    with closing(batches(analysis, routines, workers)) as results:
+        for done, some in enumerate(results, 1):
             reports += some
             if progress:
-                progress(task.stop, total)
+                progress(min(done * ROUTINES_A_TASK, len(routines)), len(routines))
     return reports
 
 
-def _reports(analysis: Analysis, task: range) -> list[LoopReport]:
-    routines = analysis.project.routines[task.start : task.stop]
+def batches(
+    analysis: Analysis, routines: Sequence[Routine], workers: Workers = None
+) -> Generator[list[LoopReport], None, None]:
+    """The reports of ROUTINES_A_TASK routines at a time, in order."""
+    place_of = {routine: place for place, routine in enumerate(analysis.project.routines)}
+    places = [place_of[routine] for routine in routines]
+    tasks = [places[at : at + ROUTINES_A_TASK] for at in range(0, len(places), ROUTINES_A_TASK)]
+    return spread(analysis, _reports, tasks, workers)
+
+
+def _reports(analysis: Analysis, places: list[int]) -> list[LoopReport]:
+    routines = [analysis.project.routines[place] for place in places]
     reports = [analysis.report(loop) for routine in routines for loop in analysis.loops(routine)]
     if analysis.effects.has_dropped:
         analysis.effects.has_dropped = False

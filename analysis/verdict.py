@@ -68,6 +68,11 @@ class Dependence:
     """A listed remedy removes it."""
 
     @property
+    def blocks(self) -> bool:
+        """It is shown, and no remedy removes it."""
+        return self.witness is not None and not self.removable
+
+    @property
     def source_line(self) -> int:
         return self.source.line
 

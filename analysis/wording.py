@@ -95,7 +95,7 @@ def audit_sentence(audit: Audit) -> str:
 
 def summary(report: LoopReport) -> str:
     """The remedies, or the first thing in the way, in a few words."""
-    blocking = [d for d in report.dependences if d.witness and not d.removable]
+    blocking = [d for d in report.dependences if d.blocks]
     if report.verdict.approved:
         return " ".join(map(remedy_tag, report.remedies))
     if report.verdict is Verdict.SERIAL and blocking:

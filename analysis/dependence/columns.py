@@ -17,6 +17,7 @@ class Columns:
         self._context = context
         self._floor = floor
         self._fits: dict[Access, bool] = {}
+        self._overrun: dict[Access, bool] = {}
         self._guards: dict[Access, Condition | None] = {}
 
     def fit(self, access: Access) -> bool:
@@ -27,7 +28,9 @@ class Columns:
 
     def may_fit(self, access: Access) -> bool:
         """Taking it that a callee goes no further than the column that it is given."""
-        return not any(overruns(access, axis) for axis in inner_axes(access)) or self.fit(access)
+        if access not in self._overrun:
+            self._overrun[access] = any(overruns(access, axis) for axis in inner_axes(access))
+        return not self._overrun[access] or self.fit(access)
 
     def guard_for(self, accesses: Sequence[Access]) -> Condition | None:
         """One guard for all. That of the longest often serves those that are harder to bound."""

@@ -1,10 +1,11 @@
 """The dependences that a loop carries on one variable, before any remedy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from naraview.analysis.dependence.pairing import Fits, Meeting, Pairing
+from naraview.analysis.dependence.partners import Partners
 from naraview.analysis.dependence.strides import separates, stride_guards
 from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.effects.boxes import FEW, coalesced, suppliers
@@ -13,6 +14,8 @@ from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import inherited_rank, pointer_of
 from naraview.analysis.symbolic.formulas import FALSE, Condition
 from naraview.analysis.symbolic.substitution import Point
+
+Pair = tuple[Access, Access]
 
 
 def distinct(accesses: Sequence[Access]) -> list[Access]:
@@ -58,23 +61,31 @@ class Conflicts:
     def suppliers(self) -> list[Access]:
         return suppliers(self.accesses)
 
-    def pairs(self) -> Iterator[tuple[Access, Access]]:
-        """A source and a sink: anti dependences first, as they tell of a temporary best."""
-        yield from ((read, write) for read in self.reads[::-1] for write in self.writes)
-        yield from ((write, read) for write in self.writes for read in self.reads)
-        yield from ((write, other) for write in self.writes for other in self.writes)
+    def partners(self, some: list[Access], fits: Fits) -> Callable[[Access], Iterable[Access]]:
+        """Gives those among `some` that an access may meet, in their order."""
+        if len(some) <= FEW:
+            return lambda _: some
+        return Partners(some, self.floor, None if self._is_pointed else fits).of
+
+    def pairs(self, sources: list[Access], sinks: list[Access], fits: Fits) -> Iterator[Pair]:
+        sinks_for = self.partners(sinks, fits)
+        yield from ((source, sink) for source in sources for sink in sinks_for(source))
 
     def first(self, pairing: Pairing, fits: Fits, most: int | None = None) -> Meeting | None:
+        """Anti dependences come first, as they tell of a temporary best."""
         if self._are_separated(fits):
             return None
-        for source, sink in islice(self.pairs(), most):
-            if meeting := self.meet(source, sink, pairing, fits):
-                return meeting
-        return None
+        pairs = chain(
+            self.pairs(self.reads[::-1], self.writes, fits),
+            self.pairs(self.writes, self.reads, fits),
+            self.pairs(self.writes, self.writes, fits),
+        )
+        meetings = (self.meet(source, sink, pairing, fits) for source, sink in islice(pairs, most))
+        return next(filter(None, meetings), None)
 
     def touches_other_iterations(self, some: list[Access]) -> bool:
         pairing, fits = self._trial.pairing, self._trial.columns.may_fit
-        pairs = ((a, b) for a in some for b in self.accesses if a.write or b.write)
+        pairs = ((a, b) for a, b in self.pairs(some, self.accesses, fits) if a.write or b.write)
         return any(
             self.meet(a, b, pairing, fits) or self.meet(b, a, pairing, fits) for a, b in pairs
         )

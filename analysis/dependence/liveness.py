@@ -83,6 +83,8 @@ class Liveness:
                     break
                 if access.write:
                     writes.append(access)
+                elif access.supplied[0] >= depth and access.supplied[1] >= start:
+                    continue
                 elif DEAD not in access.condition or DEAD in state.condition:
                     if not any(known.implies(formula.negation) for formula in access.condition):
                         reads.append(access)

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from naraview.analysis.dependence.callers import Callers
-from naraview.analysis.dependence.pairing import Pairing
+from naraview.analysis.dependence.pairing import Pairing, are_nested
 from naraview.analysis.effects.association import is_contiguous
 from naraview.analysis.effects.callees import bind
 from naraview.analysis.effects.places import Place, whole_place
@@ -18,7 +18,6 @@ from naraview.analysis.effects.sites import CallSite
 from naraview.analysis.effects.storage import (
     bytes_between,
     is_dummy_of,
-    is_part,
     may_share,
     pointer_of,
 )
@@ -83,7 +82,7 @@ class Overlaps:
         return [
             (dummy, other)
             for (dummy, ours), (other, theirs) in pairs
-            if (ours.root is theirs.root and (is_part(ours, theirs) or is_part(theirs, ours)))
+            if are_nested(ours, theirs)
             or (ours.placement and theirs.placement and may_share(ours, theirs))
             or theirs.root in self.suspects(caller, ours.root)
             or _were_pointed(caller, ours, theirs)

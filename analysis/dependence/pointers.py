@@ -54,11 +54,8 @@ class Stretches:
 
     def split(self, root: Symbol) -> list[list[Access]]:
         """The accesses by way of each of several pointers, such as rows, that guards keep apart."""
-        accesses, is_stated = (
-            self._trial.accesses(root),
-            root.name in self._trial.pairing.rows_apart,
-        )
-        groups = [] if is_stated else self._by_anchor(accesses)
+        accesses = self._trial.accesses(root)
+        groups = [] if root.name in self._trial.facts.rows_apart else self._by_anchor(accesses)
         pairs = [pair for pair in combinations(groups, 2) if any(a.write for g in pair for a in g)]
         return groups if pairs and self._guard(pairs) else [accesses]
 

@@ -73,11 +73,11 @@ def privacy_of(trial: Trial, liveness: Liveness, root: Symbol, conflicts: Confli
         return Privacy(
             why_not=bar, certain=Trait.UNSEEN not in root.traits and OUTSIDE.name not in bar
         )
-    keeps_entry_value = False
+    keeps_entry_value, writes_for = False, conflicts.partners(conflicts.write_boxes, fits)
     for read in (*conflicts.reads, *_implied_shape_reads(accesses)):
         if gap := conflicts.gap(read):
             keeps_entry_value = True
-            for write in conflicts.write_boxes:
+            for write in writes_for(read):
                 for read_first in (False, True):
                     if meeting := conflicts.exposed_meeting(
                         gap, write, read_first, trial.pairing, fits

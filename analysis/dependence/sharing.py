@@ -68,16 +68,16 @@ def belongs(access: Access, symbol: Symbol) -> bool:
 def examine_other_names(trial: Trial, overlaps: Overlaps, written: Symbol) -> None:
     loop, findings = trial.loop, trial.findings
     for sharing in sharings(trial.run, overlaps, written, loop.first, loop.last):
-        if trial.says_apart(sharing.ours, sharing.theirs) or _were_allocated(trial, sharing):
+        if trial.facts.keeps_apart(sharing.ours, sharing.theirs) or _were_allocated(trial, sharing):
             continue
         meeting = _best_meeting(trial, sharing)
         if meeting is None:
             continue
         if not meeting.point and sharing.ours.is_c and _is_guarded(trial, sharing):
             dependence = dependence_of(meeting, trial.run, trial.naming, trial.pairing, True)
-            findings.dependences += [dependence] * (dependence not in findings.dependences)
+            findings.add([dependence] * (dependence not in findings.dependences))
             continue
-        findings.dependences.append(dependence_of(meeting, trial.run, trial.naming, trial.pairing))
+        findings.add([dependence_of(meeting, trial.run, trial.naming, trial.pairing)])
         ours, theirs = map(trial.naming.name, (sharing.ours, sharing.theirs))
         reasons = findings.notes if meeting.point else findings.doubts
         line = meeting.sink.span.line

@@ -68,9 +68,7 @@ def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Acce
         remedies = [Remedy(kind, trial.naming.name(root)) for kind in privacy.kinds]
     findings.remedies += [(remedy, root) for remedy in remedies]
     if not is_index:
-        findings.dependences.append(
-            dependence_of(carried, trial.run, trial.naming, trial.pairing, removable=True)
-        )
+        findings.add([dependence_of(carried, trial.run, trial.naming, trial.pairing, True)])
 
 
 def _is_plain(trial: Trial, root: Symbol, accesses: list[Access]) -> bool:
@@ -114,8 +112,9 @@ def _induction(trial: Trial, root: Symbol, accesses: list[Access]) -> Remedy | N
 def _flows(trial: Trial, conflicts: Conflicts) -> Iterator[Meeting | None]:
     """A read that its own iteration supplies takes nothing from another."""
     pairing, fits = trial.pairing.witnessing, trial.columns.may_fit
+    writes_for = conflicts.partners(conflicts.writes[::-1], fits)
     for read in conflicts.reads:
-        for write in conflicts.writes[::-1]:
+        for write in writes_for(read):
             if meeting := conflicts.meet(write, read, pairing, fits):
                 if not meeting.point:
                     yield meeting
@@ -142,7 +141,7 @@ def _block(
     if shown and not trial.is_thorough:  # the other kinds only add to the picture
         trial.solver.patience = MIN_STEPS
     for sources in (conflicts.reads[::-1], conflicts.writes) if shown or privacy.certain else ():
-        pairs = ((source, sink) for source in sources for sink in conflicts.writes)
+        pairs = conflicts.pairs(sources, conflicts.writes, fits)
         shown += _first_shown(conflicts.meet(*pair, pairing, fits) for pair in pairs)
     suspect = privacy.meeting or carried
     if not shown and suspect.point and privacy.certain:
@@ -154,7 +153,7 @@ def _block(
         findings.doubts.append(doubt)
         findings.doubted[doubt] = root
         shown = [suspect._replace(point=None)]
-    findings.dependences += [dependence_of(m, trial.run, trial.naming, pairing) for m in shown]
+    findings.add(dependence_of(m, trial.run, trial.naming, pairing) for m in shown)
 
 
 def _one_element_summed(conflicts: Conflicts, flow: Meeting, name: str) -> Reason | None:
