@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
-from difflib import get_close_matches
 from functools import cached_property
 
 from naraview.analysis import openmp
@@ -18,14 +16,13 @@ from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.effects.callees import Callees
 from naraview.analysis.effects.program import Effects
-from naraview.analysis.htg import ROUTINE_ID_BITS, Kind, Node, build_htg
+from naraview.analysis.htg import ROUTINE_ID_BITS, Node, build_htg
 from naraview.analysis.knowledge.facts import Fact, knowledge_of
 from naraview.analysis.knowledge.models import Models
 from naraview.analysis.ordering import Ordering
 from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.verdict import LoopReport, Reason, Remedy, Verdict
 from naraview.analysis.work import Work
-from naraview.errors import UsageError
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import Problem
@@ -105,56 +102,6 @@ class Analysis:
     def callees(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
         """Empty if unseen. The key of a stand-in for an assumed routine starts with `$`."""
         return self._callees.of(call, caller)
-
-    def node_at(self, path: str, line: int) -> Node:
-        """The loop that starts on a line, or else the innermost loop or routine that holds it."""
-        real = os.path.realpath(path)
-        files = {
-            file for name, file in self.project.files.items() if os.path.realpath(name) == real
-        }
-        if not files:
-            raise UsageError(f"{path} is not among the sources")
-        routines = [routine for routine in self.project.routines if routine.span.file in files]
-        roots = [self.htg(routine) for routine in routines or self.project.routines]
-        holders = [
-            node
-            for root in roots
-            for node in (root, *root.loops())
-            if node.span.file in files and node.line <= line <= node.span.end_line
-        ]
-        if not holders:
-            raise UsageError(f"line {line} of {path} is in no routine")
-        starting = (node for node in holders if node.line == line and node.kind is Kind.LOOP)
-        return next(starting, holders[-1])
-
-    def find_loop(self, target: str) -> Node:
-        """By `FILE:LINE`, by its stable name, or by `FILE:NAME`."""
-        path, _, name = target.rpartition(":")
-        if path and name.isdecimal():
-            node = self.node_at(path, int(name))
-            if node.kind is Kind.LOOP:
-                return node
-            lines = ", ".join(str(loop.line) for loop in node.loops())
-            hint = (
-                f"those of {node.name} begin at lines {lines}" if lines else f"{node.name} has none"
-            )
-            raise UsageError(f"there is no loop at {target}; {hint}")
-        wanted = name.partition("/")[0]
-        routines = [
-            routine
-            for routine in self.project.routines
-            if not path or os.path.realpath(routine.span.file.path) == os.path.realpath(path)
-        ]
-        loops = [n for r in routines if r.name in (wanted, wanted.lower()) for n in self.loops(r)]
-        found = [loop for loop in loops if loop.name in (name, name.lower())]
-        if len(found) > 1:
-            places = ", ".join(f"{loop.span.file.path}:{loop.line}" for loop in found)
-            raise UsageError(f"{name} is in several places: {places}")
-        if not found:
-            near = get_close_matches(name, [one.name for one in loops or routines], 1, 0.4)
-            hint = "".join(f" (did you mean {other}?)" for other in near)
-            raise UsageError(f"there is no loop '{target}'{hint}; `naraview loops` lists them")
-        return found[0]
 
     def report(self, loop: Node) -> LoopReport:
         if loop not in self.reports:

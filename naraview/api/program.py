@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from naraview.analysis.lookup import files_at, find_loop, find_node
 from naraview.analysis.program import Analysis
 from naraview.api.loop import Loop
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.options import Form, ReadOptions
 from naraview.frontends.project import PathLike, load_project, project_from_text
-from naraview.frontends.source import Problem, SourceFile
+from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure, Scene
-from naraview.scenes.names import unknown
 from naraview.scenes.views.figures import Subject, figure_of, main_loop
 from naraview.scenes.views.options import ViewOptions
 
@@ -47,27 +47,13 @@ class Program:
             if file is None and len(sources) != 1:
                 raise UsageError(f"say which of the {len(sources)} files line {line} is in")
             name = f"{os.fspath(file or sources[0].path)}:{line}"
-        return Loop(self, self.analysis.find_loop(str(name)))
+        return Loop(self, find_loop(self.analysis, str(name)))
 
     def find(self, target: str | None) -> Subject:
         if target is None or os.path.isdir(target):
             return None
-        if file := self._file(target):
-            return file
-        path, name = split_target(target)
-        if path and name.isdecimal():
-            return self.analysis.node_at(path, int(name))
-        if "/" in name:
-            return self.analysis.find_loop(target)
-        file = self._file(path)
-        routines = [r for r in self.analysis.project.routines if not file or r.span.file is file]
-        found = [routine for routine in routines if routine.name in (name, name.lower())]
-        if len(found) > 1:
-            places = ", ".join(f"{one.span.file.path}:{one.span.line}" for one in found)
-            raise UsageError(f"{name} is in several places: {places}")
-        if not found:
-            raise UsageError(unknown("file or routine", name, (one.name for one in routines)))
-        return self.analysis.htg(found[0])
+        files = files_at(self.analysis, target)
+        return files[0] if files else find_node(self.analysis, target)
 
     def structure_scene(self, target: str | None = None, **options: Any) -> Scene:
         return self.draw(self.find(target), "structure", options).scenes[0]
@@ -108,21 +94,9 @@ class Program:
             check_hideable(figure, chosen.hide)
         return figure
 
-    def _file(self, path: str) -> SourceFile | None:
-        real, files = os.path.realpath(path), self.analysis.project.files
-        return next((file for name, file in files.items() if os.path.realpath(name) == real), None)
-
     def __repr__(self) -> str:
         project = self.analysis.project
         return f"<Program: {len(project.routines)} routines in {len(project.sources)} files>"
-
-
-def split_target(target: str) -> tuple[str, str]:
-    """The file and the line or name in it; either may be empty."""
-    if os.path.exists(target):
-        return target, ""
-    path, _, name = target.rpartition(":")
-    return path, name
 
 
 def load(

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
+from naraview.analysis.lookup import split_target
 from naraview.api.document.document import Document
 from naraview.api.document.sight import Spot
 from naraview.api.fleng.files import is_replayable
-from naraview.api.program import split_target
 from naraview.errors import NaraViewError
 from naraview.frontends.options import ReadOptions
 from naraview.scenes.theme import Theme

@@ -3,6 +3,7 @@ import pytest
 from naraview.analysis.dependence import trial
 from naraview.analysis.effects import program
 from naraview.analysis.htg import End, Kind
+from naraview.analysis.lookup import find_loop
 from naraview.analysis.program import Analysis
 from naraview.errors import UsageError
 from naraview.frontends.project import load_project, project_from_text
@@ -48,11 +49,11 @@ def test_each_level_is_acyclic_and_ids_are_subtree_ranges(seed):
 def test_loops_are_found_by_line_and_by_name():
     analysis = Analysis(project_from_text(JUMPS))
     inner = analysis.loops()[1]
-    assert {analysis.find_loop(t) for t in ("test.f90:5", "test.f90:7", "S/goto/I")} == {inner}
+    assert {find_loop(analysis, t) for t in ("test.f90:5", "test.f90:7", "S/goto/I")} == {inner}
     with pytest.raises(UsageError, match="begin at lines 4, 5"):
-        analysis.find_loop("test.f90:3")
-    with pytest.raises(UsageError, match="did you mean s/goto/i"):
-        analysis.find_loop("s/goto/j")
+        find_loop(analysis, "test.f90:3")
+    with pytest.raises(UsageError, match="did you mean 's/goto/i'"):
+        find_loop(analysis, "s/goto/j")
 
 
 def test_an_edit_to_a_callee_changes_its_callers_and_keeps_the_rest(tmp_path):
@@ -62,11 +63,11 @@ def test_an_edit_to_a_callee_changes_its_callers_and_keeps_the_rest(tmp_path):
     before = Analysis(load_project([tmp_path]))
     reports = {loop.name: before.report(loop) for loop in before.loops()}
     after = before.with_texts({str(tmp_path / "f.f90"): CALLEE.format(2)})
-    assert (reports["s/i"].verdict, after.report(after.find_loop("s/i")).verdict) == (
+    assert (reports["s/i"].verdict, after.report(find_loop(after, "s/i")).verdict) == (
         "parallel",
         "serial",
     )
-    assert after.report(after.find_loop("t/goto/i")) is reports["t/goto/i"]
+    assert after.report(find_loop(after, "t/goto/i")) is reports["t/goto/i"]
 
 
 def test_the_callers_folder_wins_and_else_every_definition_counts(tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from naraview.analysis.lookup import find_loop
 from naraview.analysis.program import Analysis
 from naraview.frontends.project import load_project
 
@@ -38,6 +39,6 @@ def test_trap(path):
 def test_case(case):
     path = HERE / "cases" / case["file"]
     analysis = Analysis(load_project([path]))
-    report = analysis.report(analysis.find_loop(f"{path}:{case['line']}"))
+    report = analysis.report(find_loop(analysis, f"{path}:{case['line']}"))
     answers = [" ".join([case["verdict"], *sorted(a.split())]) for a in case["remedy"].split("|")]
     assert outcome(report) in answers

@@ -36,7 +36,7 @@ def apply(
     sources
         Another file or folder to read, such as that of a routine which the loop calls.
     """
-    from naraview.api.program import split_target
+    from naraview.analysis.lookup import find_loop, split_target
     from naraview.transforms import apply_steps, changed_texts, unified_diff
     from naraview.transforms.saving import save
 
@@ -48,7 +48,7 @@ def apply(
     project = analysis.project
     if not project.sources:
         return NaraViewError.exit_status
-    before = analysis.find_loop(loop)
+    before = find_loop(analysis, loop)
     edited, later, after = apply_steps(analysis, before, steps)
     texts, path = changed_texts(project, edited), before.span.file.path
     if in_place:

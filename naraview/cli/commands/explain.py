@@ -1,6 +1,5 @@
 """`naraview explain`"""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -24,11 +23,13 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
     sources
         More files and folders to read, such as those of the routines that it calls.
     """
-    path = loop.rpartition(":")[0] or (loop if os.path.isfile(loop) else "")
+    from naraview.analysis.lookup import find_loop, split_target
+
+    path = split_target(loop)[0]
     analysis = read_analysis([*filter(None, [path]), *sources] or ["."], reading)
     if analysis.project.sources:
         others = sources if path or sources else ["."] * (len(analysis.project.sources) > 1)
-        show("\n".join(_explanation(analysis, analysis.find_loop(loop), others)))
+        show("\n".join(_explanation(analysis, find_loop(analysis, loop), others)))
     return NaraViewError.exit_status if analysis.problems else 0
 
 

@@ -51,8 +51,9 @@ def render(
     goal
         For Fleng: the goal that the tuned strategy trains on.
     """
+    from naraview.analysis.lookup import split_target
     from naraview.api.fleng.files import is_program
-    from naraview.api.program import Program, split_target
+    from naraview.api.program import Program
 
     options = (flags or ViewFlags()).options()
     path, name = split_target(target)
