@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, cast
 
@@ -13,11 +12,13 @@ from naraview.frontends import ir
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
+from naraview.transforms.clauses import Clauses
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.terms import Piece, Range, Term
 
 LANGUAGES = {"fortran": "naraview.transforms.fortran", "c": "naraview.transforms.c"}
 """For each `SourceFile.language`, the module that is its `Language`."""
+_SELF_CONTAINED = ("parallel", "simd", "target", "teams")
 
 Code = list[str]
 """New statements. A leading tab is one level of nesting; the dialect lays them out."""
@@ -42,20 +43,6 @@ class Part(NamedTuple):
 
     lines: Span
     nodes: list[Node]
-
-
-@dataclass(slots=True)
-class Clauses:
-    private: list[str] = field(default_factory=list)
-    firstprivate: list[str] = field(default_factory=list)
-    lastprivate: list[str] = field(default_factory=list)
-    copyin: list[str] = field(default_factory=list)
-    reductions: dict[str, list[str]] = field(default_factory=dict)
-    """By the operators of `Remedy`."""
-    linear: dict[str, str] = field(default_factory=dict)
-    conditions: list[str] = field(default_factory=list)
-    cyclic: bool = False
-    """Iterations differ in size, so threads take turns."""
 
 
 class Dialect(ABC):
@@ -93,6 +80,10 @@ class Dialect(ABC):
         """The offsets at which the code in a span holds the variable's name."""
 
     @abstractmethod
+    def inner_names(self, loop: Node) -> set[str]:
+        """The names that some part of the body gives a meaning of its own."""
+
+    @abstractmethod
     def parts(self, loop: Node) -> list[Part]: ...
 
     @abstractmethod
@@ -116,6 +107,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str: ...
+
+    @abstractmethod
+    def widened(self, name: str) -> str:
+        """An integer variable's value, in 64 bits with a sign."""
 
     @abstractmethod
     def restyled(self, expression: str) -> str:
@@ -211,9 +206,16 @@ class Dialect(ABC):
 
     # OpenMP
 
-    @abstractmethod
     def regions(self) -> list[Span]:
-        """The text that the routine's directives govern."""
+        """The text that the routine's directives govern: all, if one needs a caller's team."""
+        constructs = self.constructs()
+        teams = [span for word, span in constructs if word.startswith(_SELF_CONTAINED)]
+        orphaned = any(all(not t.start <= s.start < t.end for t in teams) for _, s in constructs)
+        return [self.routine.span] if orphaned else teams
+
+    @abstractmethod
+    def constructs(self) -> list[tuple[str, Span]]:
+        """The words of each executable directive, and all the text that it governs."""
 
     def clause_reaches(self, ref: ir.Ref) -> bool:
         """Whether a clause that names the variable covers this reference."""

@@ -16,12 +16,14 @@ _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 class Order(IntEnum):
     """Of edits that start at one offset. All but the last hold whole lines."""
 
-    DECLARATION = 0
-    ATTRIBUTE = 1
-    AFTER = 2
-    BEFORE = 3
-    LINES = 4
-    WITHIN = 5
+    HEADER = 0
+    """An include, which is written once however many edits ask for it."""
+    DECLARATION = 1
+    ATTRIBUTE = 2
+    AFTER = 3
+    BEFORE = 4
+    LINES = 5
+    WITHIN = 6
     """Part of a statement; the dialect breaks the line if it grows too long."""
 
 

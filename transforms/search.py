@@ -12,7 +12,8 @@ from naraview.transforms.edits import Refusal
 from naraview.transforms.steps.induction import inductions
 from naraview.transforms.steps.renaming import overwritten_inputs, reassigned
 from naraview.transforms.steps.temporaries import temporaries
-from naraview.transforms.subject import Subject, references_in
+from naraview.transforms.subject import Subject
+from naraview.transforms.subtrees import references_in
 
 Chain = tuple[str, ...]
 _MOST_STEPS = 6

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from naraview.analysis.htg import End, Node
 from naraview.analysis.ordering import Touched
 from naraview.analysis.program import Analysis
-from naraview.analysis.verdict import Dependence, LoopReport, Reason, Remedy, Verdict
+from naraview.analysis.verdict import Dependence, LoopReport, Remedy, Verdict
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Dialect, dialect_for
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.subtrees import references_in
 from naraview.transforms.terms import Range, Term
+
+_NAME = re.compile(r"(?<![\w$%.>])[A-Za-z_$][\w$]*")
+"""Not that of a component."""
 
 
 class Change(NamedTuple):
@@ -145,6 +150,7 @@ class Subject:
 
     def replace(self, refs: Iterable[ir.Ref], value: Term) -> list[Edit]:
         """Put an integer in the place of scalars, in parentheses only where they matter."""
+        self.check_visible(value)
         bare: set[ir.Expr] = set()
         leading: set[ir.Expr] = set()
         for expression in (e for node in self.node.walk() for e in node.expressions):
@@ -157,6 +163,17 @@ class Subject:
         bare |= set() if str(value).startswith("-") else leading
         plain = {ref: self.dialect.needs_no_brackets(ref, ref in bare) for ref in refs}
         return [Edit(ref.span, str(value) if plain[ref] else value.operand) for ref in plain]
+
+    def hidden_names(self, *code: Term | str) -> set[str]:
+        """Those in some new code that would mean something else in a part of the body."""
+        symbols = (symbol for each in code if isinstance(each, Term) for symbol in each.symbols)
+        text = " ".join([*map(str, code), *map(self.name_of, symbols)])
+        names = _NAME.findall(text.lower() if self.dialect.ignores_case else text)
+        return self.dialect.inner_names(self.node).intersection(names)
+
+    def check_visible(self, *code: Term | str) -> None:
+        if names := self.hidden_names(*code):
+            raise Refusal(f"the loop at line {self.node.line} declares another '{min(names)}'")
 
     def check_no_exit(self, stop: bool = True) -> None:
         """Every iteration is run."""
@@ -217,35 +234,3 @@ class Subject:
 def overlapping(regions: Iterable[Span], loop: Node) -> Span | None:
     """One that holds the loop, or lies in it."""
     return next((s for s in regions if s.start < loop.span.end and loop.span.start < s.end), None)
-
-
-def references_in(nodes: Iterable[Node]) -> list[ir.Ref]:
-    return [each for each in expressions_in(nodes) if isinstance(each, ir.Ref)]
-
-
-def expressions_in(nodes: Iterable[Node]) -> Iterator[ir.Expr]:
-    for top in nodes:
-        for node in top.walk():
-            yield from ir.subexpressions(*node.expressions)
-
-
-def arguments_in(nodes: Iterable[Node]) -> set[ir.Expr]:
-    """What is passed to routines."""
-    calls = (each for each in expressions_in(nodes) if isinstance(each, ir.Call))
-    return {argument for call in calls for argument in call.arguments}
-
-
-def described(obstacle: Dependence | Reason) -> str:
-    if isinstance(obstacle, Reason):
-        return f"line {obstacle.line}: {obstacle.message}"
-    text = (
-        f"{'the' if obstacle.witness else 'a possible'} {obstacle.kind} dependence on "
-        f"'{obstacle.variable}' from line {obstacle.source_line} to line {obstacle.sink_line}"
-    )
-    if not obstacle.witness:
-        return text
-    source, sink = (
-        ", ".join(f"{name} = {value}" for name, value in indices.items())
-        for indices in (obstacle.witness.source, obstacle.witness.sink)
-    )
-    return f"{text} ({source}, then {sink})"

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from naraview.frontends import ir
+
+_LONG = re.compile(r"\b\d+[_lL]")
+"""A literal with a kind of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,14 +152,19 @@ def is_exact(expression: ir.Expr) -> bool:
     return all(each.span and each.span.exact for each in ir.subexpressions(expression))
 
 
-def is_harmless(expression: ir.Expr) -> bool:
-    """Whether it can be evaluated where the program would not have."""
+def integer_kind(symbol: ir.Symbol) -> tuple[int | None, bool]:
+    return symbol.element_bytes, ir.Trait.UNSIGNED in symbol.traits
+
+
+def is_harmless(expression: ir.Expr, reached: Collection[ir.Symbol]) -> bool:
+    """Whether it can be evaluated where the program would not have, and has `reached` these."""
     absent = ir.Trait.OPTIONAL | ir.Trait.POINTER | ir.Trait.ALLOCATABLE | ir.Trait.CRAY_POINTEE
     for each in ir.subexpressions(expression):
         match each:
             case ir.Ref(symbol, subscripts, whole=whole):
                 fixed = whole or all(isinstance(one, ir.Constant) for one in subscripts)
-                if symbol.traits & absent or not fixed:
+                may_be_null = ir.Trait.POINTEE in symbol.root.traits and symbol.root not in reached
+                if symbol.traits & absent or may_be_null or not fixed:
                     return False
             case ir.Operation("/", (_, divisor)) | ir.Intrinsic("mod" | "modulo", (_, divisor)):
                 if not isinstance(divisor, ir.Constant):
@@ -176,13 +184,15 @@ def term_of(expression: ir.Expr, spell: Callable[[ir.Expr], str]) -> Term:
     integers = all(each.type is ir.Type.INTEGER for each in ir.operands_of(expression))
     match expression:
         case ir.Constant(value=int(value)):
-            if not re.search("[a-zA-Z]", text):
+            if not re.search("[a-zA-Z_]", text):
                 return Term(value)
             named = re.fullmatch(r"(\w+)([-+][1-9]\d*)", text)
             text, offset = (named[1], int(named[2])) if named else (text, 0)
             return Term.of(whole(text, symbols, value - offset)) + offset
         case ir.Ref():
             return Term.of(Piece(text, symbols))
+        case ir.Operation("*") if len(set(map(integer_kind, symbols))) > 1 or _LONG.search(text):
+            pass  # multiplied out, a part could overflow its own kind
         case ir.Operation("neg", (operand,)) if integers:
             return inner(operand)[0] * -1
         case ir.Operation("+" | "-" | "*" | "/" as operator, (_, _) as operands) if integers:
@@ -210,6 +220,10 @@ class Range:
     start: Term
     stop: Term
     step: Term = field(default_factory=lambda: Term(1))
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.index, self.start, self.stop, self.step
 
     @property
     def unit(self) -> bool:

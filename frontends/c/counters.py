@@ -15,7 +15,7 @@ from naraview.frontends.c.types import LONG, CType, common_type
 from naraview.frontends.c.variables import Variable
 from naraview.frontends.source import Span
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 
 
 @dataclass(frozen=True)
@@ -101,10 +101,10 @@ def holds(counted: Counted, body: list[ir.Statement], loop: ir.Loop) -> bool:
 def _header(context: Context, condition: Node | None, steps: list[Node]) -> _Header | None:
     test = unwrapped(condition) if condition else None
     relation = child(test, "operator").type if test and test.type == "binary_expression" else ""
-    if test is None or relation not in _MIRRORED:
+    if test is None or relation not in MIRRORED:
         return None
     left, right = unwrapped(child(test, "left")), unwrapped(child(test, "right"))
-    for name, word, bound in ((left, relation, right), (right, _MIRRORED[relation], left)):
+    for name, word, bound in ((left, relation, right), (right, MIRRORED[relation], left)):
         index = places.entity_of(context, name) if name.type == "identifier" else None
         for place, step in enumerate(steps) if isinstance(index, Variable) else ():
             if isinstance(index, Variable) and (change := _change(context, step, index.name)):

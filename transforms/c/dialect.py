@@ -3,20 +3,22 @@
 from naraview.analysis.htg import Node
 from naraview.frontends.source import Span
 from naraview.transforms.c.directives import PRAGMA, Directives
-from naraview.transforms.c.loop_text import LoopText
 from naraview.transforms.dialect import Code, Part, Verbatim
 from naraview.transforms.edits import Edit, Order, Refusal
 
 
 class C(Directives):
     def check_text(self, loop: Node) -> None:
-        self._text(loop).check()
+        self.loop_text(loop).check()
+
+    def inner_names(self, loop: Node) -> set[str]:
+        return self.loop_text(loop).declared_in_body(throughout=True)
 
     def parts(self, loop: Node) -> list[Part]:
-        text, listing = self._text(loop), self.listing
+        text, listing = self.loop_text(loop), self.listing
         if len(text.statements) < 2:
             return []
-        if {"typedef", "enum", "extern"} & set(listing.words_in(loop.span)):
+        if {"typedef", "enum", "extern"} & self.words_behind(loop.span):
             raise Refusal("the body declares a type or a name that its parts would lose")
         parts, start, nodes = [], text.opened(throughout=True).body.start, list[Node]()
         for first, last in text.statements:
@@ -24,7 +26,7 @@ class C(Directives):
             nodes += [node for node in loop.children if own.start <= node.span.start < own.end]
             # A declaration stays with all that name it.
             declared = text.declared_in_body(before=end)
-            if nodes and declared.isdisjoint(listing.words[last + 1 : text.last]):
+            if nodes and declared.isdisjoint(self.words_behind(listing.span(last, text.last))):
                 parts.append(Part(Span(self.file, start, end), nodes))
                 start, nodes = end, []
         if sum(len(part.nodes) for part in parts) != len(loop.children):
@@ -32,17 +34,17 @@ class C(Directives):
         return parts
 
     def holds_only(self, outer: Node, inner: Node) -> bool:
-        firsts = [self.listing.starts[first] for first, _ in self._text(outer).statements]
+        firsts = [self.listing.starts[first] for first, _ in self.loop_text(outer).statements]
         return firsts == [inner.span.start]
 
     def adjacent(self, first: Node, second: Node) -> bool:
-        one, listing = self._text(first), self.listing
+        one, listing = self.loop_text(first), self.listing
         gap = listing.directive_in(listing.end(one.last), second.span.start)
         return one.is_in_block and not gap and listing.starts[one.last + 1] == second.span.start
 
     def body_copy(self, loop: Node) -> Code:
-        text = self._text(loop).opened(braced=False)
-        words = self.listing.words_in(text.body)
+        text = self.loop_text(loop).opened(braced=False)
+        words = self.words_behind(text.body)
         if "static" in words or "goto" in words or loop.index in text.declared_in_body():
             raise Refusal("the body has a label, or a variable, that cannot stand twice")
         return [Verbatim(text.body.text)]
@@ -51,16 +53,18 @@ class C(Directives):
         if not (before or after):
             return []
         is_directive = not after and all(line.startswith(PRAGMA) for line in before)
-        text = self._text(loop).at_line_start() if is_directive else self._text(loop).alone()
-        edits = [text.lines_at(text.lines.start, before, text.margin, Order.BEFORE)]
-        return edits + [text.lines_at(text.lines.end, after, text.margin, Order.AFTER)] * bool(
-            after
+        text = (
+            self.loop_text(loop).at_line_start() if is_directive else self.loop_text(loop).alone()
         )
+        edits = [text.lines_at(text.lines.start, before, text.margin, Order.BEFORE)]
+        if after:
+            edits.append(text.lines_at(text.lines.end, after, text.margin, Order.AFTER))
+        return edits
 
     def inside(self, loop: Node, first: Code, last: Code) -> list[Edit]:
         if not (first or last):
             return []
-        text = self._text(loop).opened()
+        text = self.loop_text(loop).opened()
         return [
             text.lines_at(text.body.start, first, text.inner_margin, Order.AFTER),
             text.lines_at(text.body.end, last, text.inner_margin, Order.BEFORE),
@@ -68,22 +72,19 @@ class C(Directives):
 
     def remove(self, statement: Node) -> list[Edit]:
         assert statement.parent is not None
-        text, listing, span = self._text(statement.parent), self.listing, statement.span
+        text, listing, span = self.loop_text(statement.parent), self.listing, statement.span
         if span not in [listing.span(*ends) for ends in text.statements]:
             raise Refusal(f"line {span.line} does more than that")
         text.opened(throughout=True)
         return [self._removal(listing.at(span.start), listing.at(span.end) - 1)]
 
     def join(self, first: Node, second: Node) -> list[Edit]:
-        one, other = self._text(first), self._text(second)
-        if hidden := one.declared_in_body() & set(self.listing.words_in(second.span)):
+        one, other = self.loop_text(first), self.loop_text(second)
+        if hidden := one.declared_in_body() & self.words_behind(second.span):
             raise Refusal(f"this loop declares '{min(hidden)}', and the next has one too")
         one.alone().opened()
         other.alone().opened()
         return [self._removal(one.last, one.last), self._removal(other.first, other.bracket + 1)]
-
-    def _text(self, loop: Node) -> LoopText:
-        return LoopText(self.listing, loop)
 
     def _removal(self, first: int, last: int) -> Edit:
         """Of tokens that have their lines to themselves. A comment beside them stays."""

@@ -12,7 +12,7 @@ from naraview.frontends.c.unit import COMMENT, code_of
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.dialect import Code, Verbatim
-from naraview.transforms.edits import Edit, Refusal, spliced
+from naraview.transforms.edits import Edit, Order, Refusal, spliced
 
 _TOKEN = re.compile(
     rf"(?P<line>^[ \t\ufeff]*#(?:\\\r?\n|[^\n])*)|{LITERAL}|[\w$]+|\+\+|--|->|&&|\|\||<<=?|>>=?|"
@@ -23,8 +23,7 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 def rewritten(project: Project, file: SourceFile, edits: Sequence[Edit]) -> str:
-    """Several steps may each ask for one header."""
-    headers = dict.fromkeys(edit for edit in edits if edit.text.startswith("#include"))
+    headers = dict.fromkeys(edit for edit in edits if edit.order is Order.HEADER)
     others = [edit for edit in edits if edit not in headers]
     return spliced(Span(file, 0, len(file.text)), [*headers, *others])
 

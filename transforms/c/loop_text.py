@@ -1,16 +1,17 @@
 """Where the parts of a `for` stand, and what clears the lines around them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
+from naraview.frontends.c.counters import MIRRORED
 from naraview.frontends.source import Span
 from naraview.transforms.c.listing import Listing
 from naraview.transforms.edits import Edit, Order, Refusal, Untidy, insertion
+from naraview.transforms.subtrees import is_declared_in
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
 _LOOP_PRAGMA = re.compile(r"\s*#\s*pragma\s+(GCC|clang|acc|ivdep|(no)?unroll|(no)?vector|simd|omp)")
 
 
@@ -27,14 +28,13 @@ class Header(NamedTuple):
 
 
 class LoopText:
-    def __init__(self, listing: Listing, loop: Node) -> None:
+    def __init__(
+        self, listing: Listing, loop: Node, words_behind: Callable[[Span], set[str]]
+    ) -> None:
         assert isinstance(loop.statement, ir.Loop)
-        self.listing, self.file, self.loop, self.statement = (
-            listing,
-            loop.span.file,
-            loop,
-            loop.statement,
-        )
+        self.listing, self.file = listing, loop.span.file
+        self.loop, self.statement = loop, loop.statement
+        self._words_behind = words_behind
         self.first = listing.at(loop.span.start)
         if listing.words[self.first : self.first + 2] != ["for", "("]:
             raise Refusal("a macro writes the loop")
@@ -206,10 +206,10 @@ class LoopText:
 
     def _test(self, tokens: range) -> tuple[str, range]:
         words, index = self.listing.words, self.loop.index
-        if len(tokens) > 2 and words[tokens[0]] == index and words[tokens[1]] in _MIRRORED:
+        if len(tokens) > 2 and words[tokens[0]] == index and words[tokens[1]] in MIRRORED:
             return words[tokens[1]], tokens[2:]
-        if len(tokens) > 2 and words[tokens[-1]] == index and words[tokens[-2]] in _MIRRORED:
-            return _MIRRORED[words[tokens[-2]]], tokens[:-2]
+        if len(tokens) > 2 and words[tokens[-1]] == index and words[tokens[-2]] in MIRRORED:
+            return MIRRORED[words[tokens[-2]]], tokens[:-2]
         raise Refusal(f"the test at line {self.loop.line} is not plainly {index} against a bound")
 
     def _step(self, tokens: range) -> tuple[int, range | None]:
@@ -233,10 +233,10 @@ class LoopText:
             and listing.words[first] != "*"
         ):
             raise Refusal(f"the loop at line {self.loop.line} declares more than its index")
-        if steps and "continue" in listing.words[self.bracket : self.last]:
+        if steps and "continue" in self._words_behind(listing.span(self.bracket, self.last)):
             raise Refusal(f"the loop at line {self.loop.line} has a second step, and a continue")
         declared = self.declared_in_body()
-        if any(listing.words[token] in declared for each in steps for token in each):
+        if any(declared & self._words_behind(listing.span(each[0], each[-1])) for each in steps):
             raise Refusal(f"the body at line {self.loop.line} hides a variable of its step")
         edits = []
         for others, own in ((starts, start), (steps, step)):
@@ -253,15 +253,15 @@ class LoopText:
             )
         raise Untidy(edits)
 
-    def declared_in_body(self, before: int | None = None) -> set[str]:
-        """Not those of the loops inside, which end with their loops."""
-        inner = [node.span for node in self.loop.loops()[1:]]
-        start, end = self.listing.end(self.bracket), before or self.listing.end(self.last)
+    def declared_in_body(self, before: int | None = None, throughout: bool = False) -> set[str]:
+        """Those of the loops inside end with their loops, and count only `throughout`."""
+        inner = [] if throughout else [node.span for node in self.loop.loops()[1:]]
+        body = Span(self.file, self.listing.end(self.bracket), before or self.loop.span.end)
         return {
             symbol.name
             for symbol in self.loop.routine.symbols.values()
-            if (at := symbol.declared) and at.file is self.file and start <= at.start < end
-            if not any(span.start <= at.start < span.end for span in inner)
+            if is_declared_in(body, symbol)
+            if not any(is_declared_in(span, symbol) for span in inner)
         }
 
     def _breaks(self, first: int, last: int, margin: str) -> Iterator[Edit]:

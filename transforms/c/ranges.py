@@ -6,7 +6,6 @@ from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.transforms.c.loop_text import LoopText
 from naraview.transforms.c.words import Words
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.terms import Piece, Range, Term, is_exact, symbols_in, term_of, whole
@@ -27,7 +26,7 @@ class Ranges(Words, ABC):
         return set()
 
     def range_of(self, loop: Node) -> Range:
-        counter, text = loop.counter, LoopText(self.listing, loop)
+        counter, text = loop.counter, self.loop_text(loop)
         assert counter is not None
         header, index = text.header(), counter.index.symbol
         step = Term(header.sign)
@@ -61,9 +60,11 @@ class Ranges(Words, ABC):
         return f"for ({self._header(over)}) {{", "}"
 
     def set_range(self, loop: Node, over: Range) -> list[Edit]:
-        text, old = LoopText(self.listing, loop), self.range_of(loop)
+        text, old = self.loop_text(loop), self.range_of(loop)
         clauses = self.listing.split(range(text.first + 2, text.bracket), ";")
-        changed = (old.start != over.start, old.stop != over.stop, old.step != over.step)
+        # A new start may lie past the bound, which `!=` would never meet.
+        is_retested = old.stop != over.stop or text.header().relation == "!="
+        changed = (old.start != over.start, is_retested, old.step != over.step)
         if old.index != over.index or changed[2]:
             return [Edit(self.listing.span(text.first + 2, text.bracket - 1), self._header(over))]
         return [
@@ -127,7 +128,7 @@ class Ranges(Words, ABC):
             each.type is ir.Type.INTEGER and getattr(each, "name", "max") in ("max", "min")
             for each in parts
         )
-        if is_plain and not _CAST.search(text) and not _is_unsigned(expression):
+        if is_plain and not _CAST.search(text) and not self._is_unsigned(text, expression):
             return term_of(expression, self._spell_part)
         return self._piece(text, expression, None)
 
@@ -142,31 +143,20 @@ class Ranges(Words, ABC):
             return Term(value)
         symbols = symbols_in(expression)
         named = {symbol.name for symbol in symbols}
-        is_bare = text in named or text in self._plain_macros or _is_bracketed(text)
+        is_bare = text in named or self.macros.is_number(text) or _is_bracketed(text)
         text = text if is_bare else f"({text})"
-        if _is_unsigned(expression):
+        if self._is_unsigned(text, expression):
             return Term.of(Piece(f"(long){text}", symbols, value))
         return Term.of(Piece(text, symbols, value))
 
-    @cached_property
-    def _plain_macros(self) -> set[str]:
-        """Those of which each definition is one signed number."""
-        plain: dict[str, bool] = {}
-        for file in self.project.files.values():
-            for name, body in re.findall(r"(?m)^\s*#\s*define\s+(\w+)(.*)", file.text):
-                is_number = re.fullmatch(r"\s+\d+\s*(//.*|/\*.*\*/\s*)?", body)
-                plain[name] = plain.get(name, True) and bool(is_number)
-        return {name for name, is_plain in plain.items() if is_plain}
-
-
-def _is_unsigned(expression: ir.Expr) -> bool:
-    parts = ir.subexpressions(expression)
-    return any(
-        ir.Trait.UNSIGNED in each.symbol.traits
-        if isinstance(each, ir.Ref)
-        else getattr(each, "name", "") in ("borrow", "c strlen")
-        for each in parts
-    )
+    def _is_unsigned(self, text: str, expression: ir.Expr) -> bool:
+        """A constant has lost its type, so its text is asked."""
+        return self.macros.may_be_unsigned(text) or any(
+            ir.Trait.UNSIGNED in each.symbol.traits
+            if isinstance(each, ir.Ref)
+            else getattr(each, "name", "") in ("borrow", "c strlen")
+            for each in ir.subexpressions(expression)
+        )
 
 
 def _is_bracketed(text: str) -> bool:

@@ -7,7 +7,6 @@ from functools import cached_property
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.c.variables import Variable
-from naraview.frontends.source import Span
 from naraview.transforms.c.ranges import Ranges
 from naraview.transforms.c.words import WholeArray
 from naraview.transforms.dialect import Temporary
@@ -78,7 +77,7 @@ class Storage(Ranges, ABC):
         if not like.dimensions or (size is not None and size <= _MOST_ON_THE_STACK):
             declaration = self._declaration(like, name + "".join(self._lengths(like)))
             return self.inside(loop, [f"{declaration};", *first], last) + headers
-        jumps = {"continue", "break", "goto", "return"} & set(self.listing.words_in(loop.span))
+        jumps = {"continue", "break", "goto", "return"} & self.words_behind(loop.span)
         if jumps:
             raise Refusal(f"'{like.name}' needs the heap, and a {min(jumps)} may skip its release")
         own = self.temporary(name, like)
@@ -156,13 +155,7 @@ class Storage(Ranges, ABC):
                 line if is_on_top and word.startswith(("#include<", "#define_", "#endif")) else last
             )
         offset = last.end + 1 if last else self._top()
-        return [
-            Edit(
-                Span(self.file, offset, offset),
-                f"#include <{header}>{listing.newline}",
-                Order.DECLARATION,
-            )
-        ]
+        return [insertion(self.file, offset, f"#include <{header}>{listing.newline}", Order.HEADER)]
 
     def _top(self) -> int:
         """After the comments that open the file, and before all else."""

@@ -7,12 +7,16 @@ from functools import cached_property
 from itertools import count
 from typing import Literal
 
+from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.c.unit import display
 from naraview.frontends.project import Project
 from naraview.frontends.source import Span
 from naraview.transforms.c.listing import listing_of
+from naraview.transforms.c.loop_text import LoopText
+from naraview.transforms.c.macros import Macros, macros_of
 from naraview.transforms.dialect import Code, Comparison, Dialect
+from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.terms import Term
 
 
@@ -25,6 +29,16 @@ class Words(Dialect, ABC):
         super().__init__(project, routine)
         self.listing = listing_of(self.file)
 
+    @property
+    def macros(self) -> Macros:
+        return macros_of(self.project)
+
+    def words_behind(self, span: Span) -> set[str]:
+        return self.macros.words_behind(self.listing.words_in(span))
+
+    def loop_text(self, loop: Node) -> LoopText:
+        return LoopText(self.listing, loop, self.words_behind)
+
     def spell(self, expression: ir.Expr) -> str:
         assert expression.span is not None
         return display(expression.span)
@@ -33,9 +47,7 @@ class Words(Dialect, ABC):
         return symbol.name
 
     def mentions(self, span: Span, symbol: ir.Symbol) -> set[int]:
-        listing, own = self.listing, self.declaring_loops.get(symbol)
-        if own and not (own.span.start < span.end and span.start < own.span.end):
-            return set()
+        listing = self.listing
         return {
             listing.starts[token]
             for token in range(listing.at(span.start), listing.at(span.end))
@@ -68,6 +80,9 @@ class Words(Dialect, ABC):
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str:
         return f"{left} {comparison} {right}"
 
+    def widened(self, name: str) -> str:
+        return f"(long){name}"
+
     def restyled(self, expression: str) -> str:
         return expression
 
@@ -89,21 +104,17 @@ class Words(Dialect, ABC):
     def with_type(self, index: Term | str) -> str:
         """An index that its loop declares must be declared again wherever it is set."""
         symbols = index.symbols if isinstance(index, Term) else ()
-        own = next((symbol for symbol in symbols if symbol in self.declaring_loops), None)
+        own = next((symbol for symbol in symbols if symbol in self._declaring_loops), None)
         if own is None or own.declared is None:
             return str(index)
-        first = self.listing.at(self.declaring_loops[own].span.start) + 2
+        first = self.listing.at(self._declaring_loops[own].span.start) + 2
         return self.listing.text(range(first, self.listing.at(own.declared.start) + 1))
 
     @cached_property
-    def declaring_loops(self) -> dict[ir.Symbol, ir.Loop]:
+    def _declaring_loops(self) -> dict[ir.Symbol, ir.Loop]:
         loops = (each for each in ir.walk(self.routine.body) if isinstance(each, ir.Loop))
-        return {
-            index: loop
-            for loop in loops
-            if loop.counter and (at := (index := loop.counter.index.symbol).declared)
-            if at.file is loop.header.file and loop.header.start <= at.start < loop.header.end
-        }
+        indices = ((loop.counter.index.symbol, loop) for loop in loops if loop.counter)
+        return {index: loop for index, loop in indices if is_declared_in(loop.header, index)}
 
     @cached_property
     def _taken(self) -> set[str]:

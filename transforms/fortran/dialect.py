@@ -1,17 +1,23 @@
 """Edits to Fortran's loops."""
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.frontends.fortran.lines import Fragment, Line
+from naraview.frontends.fortran.classify import SPECIFICATIONS
+from naraview.frontends.fortran.lines import NAME, Fragment, Line
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Part, Verbatim
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran.directives import Directives
 from naraview.transforms.fortran.layout import comments_in, laid_out
 from naraview.transforms.fortran.loop_text import LoopText
+from naraview.transforms.subtrees import references_in
 from naraview.transforms.terms import Piece, Range, Term, is_exact, symbols_in, term_of
+
+_ASSOCIATIONS = ("associate", "selecttype", "selectrank")
 
 
 class Fortran(Directives):
@@ -29,6 +35,22 @@ class Fortran(Directives):
             raise Refusal("a macro writes the loop's range")
         terms = map(self._bound, bounds, texts)
         return Range(Term.named(name, counter.index.symbol), *terms)
+
+    def inner_names(self, loop: Node) -> set[str]:
+        text = self._text(loop)
+        indices = (ref.symbol for ref in references_in(loop.children))
+        names = {symbol.name for symbol in indices if symbol.traits & ir.Trait.SYNTHETIC}
+        for statement in ir.walk(text.statement.body):
+            if isinstance(statement, ir.Declare):
+                names.update(symbol.name for symbol in statement.symbols)
+            elif isinstance(statement, ir.Loop) and statement.concurrent and statement.counter:
+                names.add(statement.counter.index.symbol.name)
+        for line in self._between(text.header, text.end):
+            if line.kind == "use" and ",only:" not in line.code:
+                raise Refusal(f"the USE at line {line.span.line} may hide any name")
+            if line.kind in SPECIFICATIONS or line.kind in _ASSOCIATIONS:
+                names.update(_declared_by(line))
+        return names
 
     def parts(self, loop: Node) -> list[Part]:
         assert isinstance(loop.statement, ir.Loop)
@@ -92,12 +114,7 @@ class Fortran(Directives):
         texts = rest.split()
         if len(texts) == 3 and over.step == Term(1) != old.step:
             return [Edit(counter.span, self.counter_text(over))]
-        changes = zip(
-            (index, *texts),
-            (old.index, old.start, old.stop, old.step),
-            (over.index, over.start, over.stop, over.step),
-            strict=False,
-        )
+        changes = zip((index, *texts), old.terms, over.terms, strict=False)
         edits = [Edit(text.span, str(new)) for text, was, new in changes if was != new]
         if len(texts) == 2 and over.step != old.step:
             edits.append(insertion(self.file, counter.span.end, self.listed(["", str(over.step)])))
@@ -143,3 +160,12 @@ class Fortran(Directives):
     def _removal(self, line: Line) -> Edit:
         lines = lines_of(line.span)
         return Edit(lines, "".join(comments_in(self.listing, lines)), Order.LINES)
+
+
+def _declared_by(line: Line) -> Iterator[str]:
+    """With a few words too many: those before a `=`, and those outside brackets."""
+    text = line.written.lower()
+    for word in re.finditer(NAME, text):
+        is_outside = text.count("(", 0, word.start()) == text.count(")", 0, word.start())
+        if is_outside or text[word.end() :].lstrip().startswith("="):
+            yield word[0]

@@ -1,25 +1,25 @@
 """Fortran's OpenMP directives, and what they demand of declarations."""
 
 from abc import ABC
+from collections.abc import Sequence
 
 from naraview.analysis.htg import Node
 from naraview.analysis.openmp import Construct, constructs_in
 from naraview.frontends import ir
 from naraview.frontends.fortran.entities import Variable
 from naraview.frontends.source import Span
-from naraview.transforms.dialect import Clauses, Code
+from naraview.transforms.clauses import Clauses, Spelling
+from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
 from naraview.transforms.fortran.storage import Storage
 
 _LOGICAL = ("and", "or", "eqv", "neqv")
-_CHUNK = 8
-_SELF_CONTAINED = ("parallel", "simd", "target", "teams")
 
 
 class Directives(Storage, ABC):
-    def regions(self) -> list[Span]:
+    def constructs(self) -> list[tuple[str, Span]]:
         waiting: list[Construct] = []
         spans: dict[Construct, Span] = {}
         statements = [s.span for s in ir.walk(self.routine.body) if s.span.file is self.file]
@@ -28,7 +28,7 @@ class Directives(Storage, ABC):
             if construct.words == ("threadprivate",):
                 continue
             if span.file is not self.file:
-                return [self.routine.span]
+                return [("included", self.routine.span)]
             if not construct.is_end:
                 waiting.append(construct)
                 governed = next((each for each in statements if each.start > span.start), span)
@@ -38,30 +38,14 @@ class Directives(Storage, ABC):
             ):
                 waiting.remove(opening)
                 spans[opening] = spans[opening]._replace(end=span.end)
-        teams = [span for each, span in spans.items() if each.words[0] in _SELF_CONTAINED]
-        orphaned = any(all(not t.start <= s.start < t.end for t in teams) for s in spans.values())
-        return [self.routine.span] if orphaned else teams
+        return [(each.words[0], span) for each, span in spans.items()]
 
     def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
         if self.routine.pure or self.routine.elemental:
             raise Refusal("a PURE or ELEMENTAL routine cannot hold a directive")
-        word = self.keyword
-        words = [word(f"{SENTINEL} parallel do")]
-        for kind in ("private", "firstprivate", "lastprivate", "copyin"):
-            if names := getattr(clauses, kind):
-                words.append(f"{word(kind)}({self.listed(names)})")
-        for operator, names in clauses.reductions.items():
-            words.append(f"{word('reduction')}({self._operator(operator)}:{self.listed(names)})")
-        words += [f"{word('linear')}({name}:{step})" for name, step in clauses.linear.items()]
-        if clauses.cyclic:
-            words.append(word(f"schedule({self.listed(['static', str(_CHUNK)])})"))
-        if tests := clauses.conditions:
-            if len(tests) > 1:
-                tests = [
-                    f"({t})" if ".or." in t.lower() or "eqv." in t.lower() else t for t in tests
-                ]
-            words.append(f"{word('if')}({word(' .and. ').join(tests)})")
-        return [" ".join(words)], [word(f"{SENTINEL} end parallel do")]
+        spelling = Spelling(self.keyword, self.listed, self._operator, self._all_of)
+        words = [self.keyword(f"{SENTINEL} parallel do"), *clauses.spelled(spelling)]
+        return [" ".join(words)], [self.keyword(f"{SENTINEL} end parallel do")]
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         if symbol.placement:
@@ -100,6 +84,11 @@ class Directives(Storage, ABC):
         if operator.isalpha() and self.intrinsic_name(operator).lower() != operator:
             raise Refusal(f"the program's own '{operator}' hides the reduction's operator")
         return self.keyword(operator)
+
+    def _all_of(self, tests: Sequence[str]) -> str:
+        if len(tests) > 1:
+            tests = [f"({t})" if ".or." in t.lower() or "eqv." in t.lower() else t for t in tests]
+        return self.keyword(" .and. ").join(tests)
 
     def _threadprivate(self, name: str) -> str:
         return self.keyword(f"{SENTINEL} threadprivate({name})")
@@ -142,12 +131,4 @@ class Directives(Storage, ABC):
 
 def _is_reset(symbol: ir.Symbol) -> bool:
     record = symbol.spec.record if isinstance(symbol, Variable) else None
-    return record is not None and (
-        record.hooked
-        or any(
-            field.storage is ir.Storage.SAVED
-            or field.traits & ir.Trait.ALLOCATABLE
-            or (not field.traits & ir.Trait.POINTER and _is_reset(field))
-            for field in record.fields.values()
-        )
-    )
+    return record is not None and (record.hooked or record.initialised)

@@ -10,6 +10,7 @@ from naraview.transforms.dialect import Code, Temporary, nested
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
 from naraview.transforms.fortran.layout import laid_out
 from naraview.transforms.fortran.words import Words
+from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.terms import Range, Term, element_count
 
 _MOST_DIMENSIONS = 7
@@ -84,13 +85,8 @@ class Storage(Words, ABC):
         return insertion(self.file, offset, text, order)
 
     def in_block(self, symbol: ir.Symbol) -> bool:
-        place, routine = symbol.declared, self.routine
-        here = place is not None and place.file is self.file
-        return (
-            here
-            and place is not None
-            and routine.declarations_end <= place.start < routine.span.end
-        )
+        body = Span(self.file, self.routine.declarations_end, self.routine.span.end)
+        return is_declared_in(body, symbol)
 
     @property
     def _colons(self) -> str:

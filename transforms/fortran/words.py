@@ -101,6 +101,9 @@ class Words(Dialect, ABC):
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str:
         return f"{left} {self.restyled(comparison)} {right}"
 
+    def widened(self, name: str) -> str:
+        return self.intrinsic("int", name, "8")
+
     def restyled(self, expression: str) -> str:
         def restyle(found: re.Match[str]) -> str:
             token = found[0]

@@ -130,7 +130,7 @@ def _variable_counts(loop: Subject, nest: list[Node]) -> dict[ir.Loop, tuple[Ter
         except Refusal:
             continue
         bounds = ir.counter_expressions(inner.counter)[1:]
-        harmless = all(map(is_harmless, bounds))
+        harmless = all(is_harmless(each, loop.range.symbols) for each in bounds)
         followed = [by_index[symbol] for symbol in by_index if symbol in trips.symbols]
         if inner is loop or (
             harmless

@@ -4,14 +4,15 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
-from naraview.analysis.verdict import Dependence, LoopReport, Reason, Verdict
+from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.parallel.cost import Costs, is_uneven
 from naraview.transforms.parallel.program import Program
 from naraview.transforms.parallel.sharing import Sharing, Unit, unit_of
 from naraview.transforms.parallel.stack import Stack
-from naraview.transforms.subject import Change, Subject, described
+from naraview.transforms.subject import Change, Subject
 
 
 class Unapproved(Refusal):
@@ -73,7 +74,7 @@ class Director:
         if not report.verdict.approved:
             blocking = [each for each in report.dependences if not each.removable]
             shown = [each for each in blocking if each.witness and report.verdict is Verdict.SERIAL]
-            causes: list[Dependence | Reason] = [*shown, *report.reasons, *blocking]
+            causes: list[Obstacle] = [*shown, *report.reasons, *blocking]
             raise Unapproved(
                 f"it is {report.verdict}" + "".join(f": {described(c)}" for c in causes[:1])
             )

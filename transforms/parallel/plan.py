@@ -97,7 +97,7 @@ def plan_directives(
         analysis = reanalysed(analysis, dict.fromkeys(choice.tidying))
     outcomes, directed = [], {}
     for place, (loop, line) in enumerate(zip(analysis.loops(), places, strict=True)):
-        outcome = Outcome(loop.name, loop.span.file.path, line, planner.work(loop))
+        outcome = Outcome(loop.name, loop.span.file.path, line, analysis.work_of(loop))
         if loop in choice.directed:
             directed[place] = choice.directed[loop].edits
         else:
@@ -149,15 +149,12 @@ class _Planner:
                 continue
             gained: Counter[Unit] = Counter()
             for each in choice.directed.values():
-                gained.update(dict.fromkeys(each.needs, int(self.work(each.node)) + 1))
+                gained.update(dict.fromkeys(each.needs, int(self.analysis.work_of(each.node)) + 1))
             losers = [unit for unit in self.threadprivate if gained[unit] <= choice.lost[unit]]
             if not losers:
                 return choice
             self.barred.add(losers[0])
             del self.threadprivate[losers[0]]
-
-    def work(self, loop: Node) -> float:
-        return self.analysis.work.total(loop.statement, loop.routine) if loop.statement else 0.0
 
     def _choose(self) -> _Choice:
         choice, routines = _Choice(set(self.program.threaded)), self.program.callers_first()
@@ -195,7 +192,7 @@ class _Planner:
         except Refusal as refusal:
             choice.left[loop] = (self._cause(loop, refusal), str(refusal))
             if isinstance(refusal, Clash):
-                choice.lost[refusal.unit] += int(self.work(loop))
+                choice.lost[refusal.unit] += int(self.analysis.work_of(loop))
             return self._below(loop, choice)
         inner = None if self.every_size else self._better_inside(loop, choice)
         return [directed] if inner is None else inner
@@ -203,17 +200,19 @@ class _Planner:
     def _better_inside(self, loop: Node, choice: _Choice) -> list[Directed] | None:
         """A directive here would bar those on inner loops, and on the loops of callees."""
         trips = self.analysis.work.trips(self.program.subject(loop).statement)
-        wanted = self.work(loop) * (_MOST_OF_THE_WORK if trips < _ENOUGH_TRIPS else _FAR_MORE_WORK)
+        wanted = self.analysis.work_of(loop) * (
+            _MOST_OF_THE_WORK if trips < _ENOUGH_TRIPS else _FAR_MORE_WORK
+        )
         callees = self.program.reached_from([loop]) - choice.threaded
         levels = [loop, *map(self.analysis.htg, callees)]
         loops = (child for level in levels for child in level.children if child.kind is Kind.LOOP)
-        if sum(map(self.work, loops)) < wanted:
+        if sum(map(self.analysis.work_of, loops)) < wanted:
             return None
         trial = replace(choice, left={}, tidying=[], lost=Counter())
         called = [each for level in levels[1:] for each in self._below(level, trial)]
         trial.left, trial.tidying = {}, []
         inner = self._below(loop, trial)
-        if sum(self.work(each.node) for each in inner + called) < wanted:
+        if sum(self.analysis.work_of(each.node) for each in inner + called) < wanted:
             return None
         choice.left |= trial.left | {loop: (Cause.OUTER, "")}
         choice.tidying += trial.tidying

@@ -5,12 +5,14 @@ from collections.abc import Collection
 from naraview.analysis.verdict import Remedy
 from naraview.analysis.work import USUAL_TRIPS
 from naraview.frontends import ir
-from naraview.transforms.dialect import Clauses, Code, nested
+from naraview.transforms.clauses import Clauses
+from naraview.transforms.dialect import Code, nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.cost import SizeTest
 from naraview.transforms.steps.induction import is_steady, restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subject import Subject
+from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.terms import element_count
 
 Unit = ir.Symbol | str
@@ -161,8 +163,4 @@ class Sharing:
             raise Refusal(f"the loop reaches '{name}' in a way that no clause makes private")
 
     def _is_declared_inside(self, symbol: ir.Symbol) -> bool:
-        place, span = symbol.declared, self.loop.node.span
-        is_inside = (
-            place is not None and place.file is span.file and span.start <= place.start < span.end
-        )
-        return is_inside and symbol.storage is ir.Storage.LOCAL
+        return symbol.storage is ir.Storage.LOCAL and is_declared_in(self.loop.node.span, symbol)

@@ -1,11 +1,14 @@
 """`substitute`: an induction variable in closed form."""
 
 import re
+from dataclasses import replace
 
 from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.subject import Change, Subject, arguments_in, described, expressions_in
-from naraview.transforms.terms import Term, symbols_in, whole
+from naraview.transforms.obstacles import described
+from naraview.transforms.subject import Change, Subject
+from naraview.transforms.subtrees import arguments_in, expressions_in
+from naraview.transforms.terms import Term, integer_kind, symbols_in, whole
 
 
 def substitute(loop: Subject, name: str) -> Change:
@@ -35,8 +38,12 @@ def restart(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit]:
     dialect, over = loop.dialect, loop.range
     name = dialect.name_of(symbol)
     origin = dialect.fresh_name(name, "start")
+    is_series = not is_steady(loop, step)
+    is_wider = (symbol.element_bytes or 0) > (loop.index.element_bytes or 0)
+    if is_series or (is_wider and step not in ("1", "-1")):  # a product could overflow
+        over = replace(over, index=Term.named(dialect.widened(str(over.index))))
     gain = over.number * _step_at(loop, step, over.start)
-    if not is_steady(loop, step):  # an arithmetic series
+    if is_series:
         ends = _step_at(loop, step, over.start) + _step_at(loop, step, over.index - over.step)
         gain = (over.number * ends) // 2
     return [
@@ -67,7 +74,8 @@ def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit
         or loop.analysis.ordering.may_change(others, refs[0])
         or any(isinstance(each, ir.Call) for each in expressions_in([increment]))
         or not arguments_in([node]).isdisjoint(refs)
-        or any(s.element_bytes != symbol.element_bytes for s in symbols_in(*node.expressions))
+        or any(integer_kind(s) != integer_kind(symbol) for s in symbols_in(*node.expressions))
+        or loop.hidden_names(step, loop.range.number)
     ):
         return []
     start, gain = Term.named(dialect.name_of(symbol)), _step_at(loop, step, loop.range.start)

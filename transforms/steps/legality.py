@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 
 from naraview.analysis.htg import Node
-from naraview.analysis.verdict import Dependence, DependenceKind, Reason
+from naraview.analysis.verdict import DependenceKind, Reason
 from naraview.frontends import ir
 from naraview.transforms.edits import Refusal
-from naraview.transforms.subject import Subject, described, references_in
-
-Obstacle = Dependence | Reason
+from naraview.transforms.obstacles import Obstacle, described
+from naraview.transforms.subject import Subject
+from naraview.transforms.subtrees import references_in
+from naraview.transforms.terms import integer_kind
 
 
 def directed(loop: Node, direction: str) -> dict[Node, str]:
@@ -94,6 +95,12 @@ def check_any_order(band: Sequence[Subject], is_broken: Callable[[Sequence[str]]
             }
             if obstacle := violation(outer, body, body, directions, ignoring):
                 raise refusal(obstacle)
+
+
+def check_same_kind(one: Subject, other: Subject) -> None:
+    """One index is to stand in the other's arithmetic."""
+    if integer_kind(one.index) != integer_kind(other.index):
+        raise Refusal("the two indices are integers of different kinds")
 
 
 def leading(vector: Iterable[str]) -> str:

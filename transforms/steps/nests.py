@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Literal
 
 from naraview.frontends import ir
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.steps.legality import check_any_order, leading
+from naraview.transforms.steps.legality import check_any_order, check_same_kind, leading
 from naraview.transforms.subject import Change, Subject
 from naraview.transforms.terms import Range, Term, is_harmless
 
@@ -20,6 +21,9 @@ def interchange(loop: Subject, index: str | None = None) -> Change:
     band = _band(outer, len(inner.node.enclosing_loops) - len(outer.node.enclosing_loops) + 1)
     check_any_order(band, lambda ways: leading([ways[-1], *ways[1:-1], ways[0]]) == ">")
     indices = {each.index for each in band}
+    for each, within in combinations(band, 2):
+        if within.index.name in each.hidden_names(*each.range.terms):
+            raise Refusal(f"the loop at line {within.node.line} hides a name in an outer range")
     if not any(each.range.symbols & indices for each in band):
         new_outer, new_inner = inner.range, outer.range
     elif len(band) == 2:
@@ -37,11 +41,15 @@ def skew(loop: Subject, index: str | None = None, factor: int = 1) -> Change:
     outer, inner = _pair(loop, index)
     if not factor:
         raise Refusal("a factor of 0 changes nothing")
-    if outer.index.element_bytes != inner.index.element_bytes:
-        raise Refusal("the two indices are integers of different kinds")
+    check_same_kind(outer, inner)
+    if factor < 0 and inner.index.traits & ir.Trait.UNSIGNED:
+        raise Refusal(f"the index '{inner.index.name}' is unsigned, so it cannot go below zero")
+    if inner.index.traits & ir.Trait.TARGET:
+        raise Refusal(f"the address of '{inner.index.name}' may be taken")
     inner.check_no_exit(stop=False)
     dialect, over = loop.dialect, inner.range
     shift = Term.named(dialect.name_of(outer.index), outer.index) * factor
+    outer.check_visible(shift)
     restore = dialect.assign(over.index, over.index - shift)
     return Change(
         [
@@ -128,7 +136,7 @@ def _kept_indices(band: Sequence[Subject], before: Code, after: Code) -> list[Ed
     for loop in band[1:]:
         live = outer.is_live_after(loop.index)
         bounds = ir.counter_expressions(loop.counter)[1:]
-        if not live and all(map(is_harmless, bounds)):
+        if not live and all(is_harmless(each, outer.range.symbols) for each in bounds):
             continue
         if len(band) > 2:
             fault = "index is read after the nest" if live else "bounds may be undefined earlier"
@@ -146,6 +154,8 @@ def _slopes(
     loop: Subject, term: Term, side: Literal["max", "min"], index: Term
 ) -> list[tuple[int, Term]]:
     slopes = [choice.split(index) for choice in term.choices(side)]
+    if loop.index.traits & ir.Trait.UNSIGNED:
+        raise Refusal(f"the index '{loop.index.name}' is unsigned, and its range follows '{index}'")
     if None in slopes or loop.range.step.value != 1:
         raise Refusal(
             f"the range at line {loop.node.line} is not linear in '{index}' with a step of 1"

@@ -6,9 +6,11 @@ from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.transforms.dialect import Code, nested
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.steps.legality import Obstacle, directed, violation
+from naraview.transforms.obstacles import Obstacle, described
+from naraview.transforms.steps.legality import directed, violation
 from naraview.transforms.steps.temporaries import movable_references, slots_of
-from naraview.transforms.subject import Change, Subject, arguments_in, described
+from naraview.transforms.subject import Change, Subject
+from naraview.transforms.subtrees import arguments_in
 from naraview.transforms.terms import is_exact, term_of
 
 
@@ -58,6 +60,7 @@ def copy(loop: Subject, name: str) -> Change:
 
     loop.references(symbol)
     slots, edits = slots_of(loop), []
+    loop.check_visible(slots.current, slots.over.start)
     before: Code = []
     after: Code = []
     filling: Code = []
@@ -94,10 +97,16 @@ def _is_element(ref: ir.Ref) -> bool:
 def _overwritten(loop: Subject, symbol: ir.Symbol) -> list[tuple[ir.Assign, ir.Assign]]:
     by_target: dict[str, list[ir.Assign]] = {}
     for each in loop.statement.body:
-        plain = isinstance(each, ir.Assign) and not (each.mask or each.over) and each
-        if plain and plain.target.symbol is symbol and _is_element(plain.target):
-            by_target.setdefault(loop.dialect.spell(plain.target), []).append(plain)
+        if isinstance(each, ir.Assign) and each.target.symbol is symbol and _sets_anew(each):
+            by_target.setdefault(loop.dialect.spell(each.target), []).append(each)
     return [pair for assignments in by_target.values() for pair in pairwise(assignments)]
+
+
+def _sets_anew(assignment: ir.Assign) -> bool:
+    """In `t += 1`, one piece of text stands for the old value and for the new."""
+    target = assignment.target
+    is_update = any(each.span == target.span for each in ir.subexpressions(assignment.value))
+    return _is_element(target) and not (assignment.mask or assignment.over or is_update)
 
 
 def _same_element(
@@ -178,6 +187,7 @@ def _is_read_once(loop: Subject, node: Node, symbol: ir.Symbol) -> bool:
         and statement in loop.statement.body
         and not loop.crossing_jump()
         and all(map(_is_element, refs))
+        and not loop.hidden_names(*map(loop.dialect.spell, refs))
         and not any(
             loop.analysis.ordering.may_change(loop.node.children, each) for each in subscripts
         )

@@ -3,10 +3,12 @@
 from itertools import accumulate, permutations
 
 from naraview.analysis.verdict import Reason
+from naraview.frontends import ir
 from naraview.transforms.dialect import Code, Part, Verbatim, nested
 from naraview.transforms.edits import Edit, Order, Refusal
+from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.steps.legality import (
-    Obstacle,
+    check_same_kind,
     directed,
     inner_indices,
     last_index_at_stake,
@@ -14,7 +16,7 @@ from naraview.transforms.steps.legality import (
     scratch,
     violation,
 )
-from naraview.transforms.subject import Change, Subject, described
+from naraview.transforms.subject import Change, Subject
 
 _MOST_PARTS = 64
 
@@ -58,15 +60,19 @@ def fuse(first: Subject) -> Change:
     if first.index is second.index:
         return Change(dialect.join(node, second.node))
     for loop, index in ((first, second.index), (second, first.index)):
-        if index in loop.touched or loop.references(index):
-            raise Refusal(
-                f"the loop at line {loop.node.line} uses '{index.name}', the other's index"
-            )
-    if first.index.element_bytes != second.index.element_bytes:
-        raise Refusal("the two indices are integers of different kinds")
+        if index in loop.touched or loop.is_hidden(index):
+            raise _uses_other_index(loop, index)
+    if first.index.name != second.index.name and dialect.mentions(second.node.span, first.index):
+        raise _uses_other_index(second, first.index)
+    check_same_kind(first, second)
+    first.check_visible(one.index)
     renamed = second.replace(second.references(second.index), one.index)
     kept = dialect.around(second.node, [], second.final_index())
     return Change(dialect.join(node, second.node) + renamed + kept)
+
+
+def _uses_other_index(loop: Subject, index: ir.Symbol) -> Refusal:
+    return Refusal(f"the loop at line {loop.node.line} uses '{index.name}', the other's index")
 
 
 def _cycles(loop: Subject, parts: list[Part]) -> list[list[Part]]:

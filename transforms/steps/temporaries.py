@@ -5,7 +5,9 @@ from typing import NamedTuple
 from naraview.frontends import ir
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Refusal
-from naraview.transforms.subject import Change, Subject, described, expressions_in
+from naraview.transforms.obstacles import described
+from naraview.transforms.subject import Change, Subject
+from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.terms import Range, Term
 
 _UNCOPYABLE = {
@@ -69,6 +71,7 @@ def expand(loop: Subject, name: str) -> Change:
         raise Refusal(f"'{symbol.name}' is a loop's index, which cannot be an array element")
     loop.check_no_exit(stop=False)
     slots, old = slots_of(loop), dialect.name_of(symbol)
+    loop.check_visible(slots.current, slots.over.start)
     new = dialect.temporary(dialect.fresh_name(old, str(loop.range.index)), symbol, slots.over)
     own, last = (dialect.slot(new.name, symbol, at) for at in (slots.current, slots.last))
     first = dialect.if_present(symbol, dialect.assign(own, old)) if copy_in else []
@@ -100,6 +103,7 @@ def privatize(loop: Subject, name: str) -> Change:
     last = []
     if copy_out:
         loop.check_runs_through()
+        loop.check_visible(loop.range.index, loop.range.last, old)
         is_last = dialect.compare(loop.range.index, "==", loop.range.last)
         last = nested(dialect.when(is_last), dialect.if_present(symbol, dialect.assign(old, own)))
     redirected = [edit for ref in refs for edit in dialect.redirect(ref, new)]
