@@ -7,6 +7,7 @@ from functools import cached_property
 
 from naraview.analysis import openmp
 from naraview.analysis.audit import audit
+from naraview.analysis.counts import Counts
 from naraview.analysis.dependence.callers import Callers
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.inputs import Inputs
@@ -38,6 +39,8 @@ class Analysis:
         self.reports: dict[Node, LoopReport] = {}
         """Those made so far, here or by another process."""
         self._integers: dict[Node, dict[str, Poly]] = {}
+        counted = project.options.counts
+        self._counts = Counts(counted, project.sources) if counted else None
         self.forget_work()
 
     def forget_work(self) -> None:
@@ -50,7 +53,7 @@ class Analysis:
         liveness = Liveness(project, self.effects, self.callers, overlaps)
         self._judge = Judge(self.effects, liveness, overlaps, Inputs(self.effects, self.callers))
         self.ordering = Ordering(self.effects, liveness, overlaps)
-        self.work = Work(self._callees, self.callers)
+        self.work = Work(self._callees, self.callers, self._counts)
 
     @cached_property
     def problems(self) -> list[Problem]:
@@ -106,8 +109,16 @@ class Analysis:
     def report(self, loop: Node) -> LoopReport:
         if loop not in self.reports:
             self.effects.trim()
-            self.reports[loop] = self._report(loop)
+            self.reports[loop] = self._report(loop, thorough=self.directive(loop) is not None)
         return self.reports[loop]
+
+    def full_report(self, loop: Node) -> LoopReport:
+        """With all that is in a serial loop's way: `report` stops following calls at the first."""
+        report = self.report(loop)
+        if report.verdict is not Verdict.SERIAL or report.audit:
+            return report
+        full = self._report(loop, thorough=True)
+        return full if full.verdict is Verdict.SERIAL else report  # it may have run out of steps
 
     def remedies(self, loop: Node) -> list[tuple[Remedy, ir.Symbol | None]]:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
@@ -144,9 +155,9 @@ class Analysis:
                 raise
             return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
 
-    def _report(self, loop: Node) -> LoopReport:
+    def _report(self, loop: Node, thorough: bool) -> LoopReport:
         directive = self.directive(loop)
-        findings = self._findings(loop, thorough=directive is not None)
+        findings = self._findings(loop, thorough)
         verdict = findings.verdict
         remedies = findings.remedies if verdict.approved else []
         reasons = (
@@ -154,7 +165,7 @@ class Analysis:
         )
         dependences = sorted(
             findings.dependences,
-            key=lambda dependence: (dependence.removable, dependence.witness is None),
+            key=lambda d: (d.removable, d.witness is None, d.blocks and d.kind != "flow"),
         )
         return LoopReport(
             name=loop.name,

@@ -1,6 +1,6 @@
 """A report in plain words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from naraview.analysis.verdict import Audit, Dependence, LoopReport, Remedy, Verdict
 
@@ -11,10 +11,10 @@ _HEADLINES = {
     Verdict.UNKNOWN: "Whether it is parallel depends on something that the source does not show.",
 }
 _REMEDIES = {
-    "private": "Give each iteration its own {0}: each sets it before using it.",
+    "private": "Give each iteration its own {0}: each sets {1} before using {1}.",
     "firstprivate": "Give each thread its own {0}, starting as a copy of the original.",
     "lastprivate": "Make {0} private, and keep the last iteration's value: it may be read later.",
-    "threadprivate": "Make {0} threadprivate: a callee uses it as scratch space.",
+    "threadprivate": "Make {0} threadprivate: a callee uses {1} as scratch space.",
 }
 _AUDITS = {
     "safe": "The OpenMP directive at line {0} is safe.",
@@ -40,7 +40,15 @@ def remedy_tag(remedy: Remedy) -> str:
     return f"{remedy.kind}({f'{remedy.operator}:' if remedy.operator else ''}{remedy.variable})"
 
 
-def remedy_sentence(remedy: Remedy) -> str:
+def remedy_sentences(remedies: Sequence[Remedy]) -> list[str]:
+    """One for all the variables that need the same kind of copy."""
+    groups: dict[object, list[Remedy]] = {}
+    for remedy in remedies:
+        groups.setdefault(remedy.kind if remedy.kind in _REMEDIES else remedy, []).append(remedy)
+    return [_remedy_sentence(*group) for group in groups.values()]
+
+
+def _remedy_sentence(remedy: Remedy, *alike: Remedy) -> str:
     name = remedy.variable
     if remedy.kind == "guard":
         return f"Run it in parallel only if {remedy.condition}, tested just before the loop."
@@ -50,7 +58,9 @@ def remedy_sentence(remedy: Remedy) -> str:
     if remedy.kind == "reduction":
         rounding = " This changes the order of rounding." if remedy.reorders_floats else ""
         return f"Make {name} a {remedy.operator} reduction.{rounding}"
-    return _REMEDIES[remedy.kind].format(name)
+    *first, last = (str(one.variable) for one in (remedy, *alike))
+    names = f"{', '.join(first)} and {last}" if first else last
+    return _REMEDIES[remedy.kind].format(names, "them" if first else "it")
 
 
 def dependence_sentence(dependence: Dependence) -> str:

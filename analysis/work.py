@@ -1,7 +1,9 @@
-"""Estimates how much of a program's work each loop does, from its text alone."""
+"""Estimates how much of a program's work each loop does, from its text or a run's counts."""
 
+from collections.abc import Callable, Sequence
 from math import prod
 
+from naraview.analysis.counts import Counts
 from naraview.analysis.dependence.callers import Callers
 from naraview.analysis.effects.callees import Callees
 from naraview.analysis.effects.storage import constant_value
@@ -14,7 +16,8 @@ MAX_WORK = 1e30
 
 
 class Work:
-    def __init__(self, callees: Callees, callers: Callers) -> None:
+    def __init__(self, callees: Callees, callers: Callers, counts: Counts | None = None) -> None:
+        self._counted = counts and _Counted(self, counts)
         self._callees = callees
         self._callers = callers
         self._costs: dict[ir.Statement | ir.Routine, float] = {}
@@ -31,29 +34,40 @@ class Work:
     def cost(self, statement: ir.Statement, routine: ir.Routine) -> float:
         """The operations of one execution."""
         if statement not in self._costs:
-            cost = 0.0
-            for part in ir.subexpressions(*ir.expressions_of(statement)):
-                if isinstance(part, ir.Call):
-                    callees = self._callees.of(part, routine)
-                    cost += max(map(self._routine_cost, callees), default=UNSEEN_CALL)
-                elif isinstance(part, ir.Ref) and part.subscripts:
-                    cost += _elements(part)
-                elif not isinstance(part, ir.Constant | ir.Ref):
-                    cost += 1
+            cost = self.operations(ir.expressions_of(statement), routine, self.routine_cost)
             bodies = [self._body_cost(body, routine) for body in ir.bodies_of(statement)]
             repeats = self.trips(statement) if isinstance(statement, ir.Loop) else 1
             self._costs[statement] = min(MAX_WORK, cost + repeats * max(bodies, default=0))
         return self._costs[statement]
 
+    def operations(
+        self,
+        expressions: Sequence[ir.Expr],
+        routine: ir.Routine,
+        of_call: Callable[[ir.Routine], float],
+    ) -> float:
+        cost, passed = 0.0, set[ir.Expr]()
+        for part in ir.subexpressions(*expressions):
+            if isinstance(part, ir.Call):
+                cost += max(map(of_call, self._callees.of(part, routine)), default=UNSEEN_CALL)
+                passed.update(part.arguments)
+            elif isinstance(part, ir.Ref) and part.subscripts:
+                cost += 1 if part in passed else _elements(part)
+            elif not isinstance(part, ir.Constant | ir.Ref):
+                cost += 1
+        return cost
+
     def total(self, statement: ir.Statement, routine: ir.Routine) -> float:
         """Over the whole program."""
+        if self._counted:
+            return self._counted.total(statement, routine)
         times = self._entries_of(routine) * self._repeats_in(routine).get(statement, 1)
         return min(MAX_WORK, times * self.cost(statement, routine))
 
     def _body_cost(self, body: tuple[ir.Statement, ...], routine: ir.Routine) -> float:
         return sum([self.cost(statement, routine) for statement in body])
 
-    def _routine_cost(self, routine: ir.Routine) -> float:
+    def routine_cost(self, routine: ir.Routine) -> float:
         if routine not in self._costs:
             self._costs[routine] = UNSEEN_CALL  # for a recursive call
             self._costs[routine] = self._body_cost(routine.body, routine)
@@ -81,6 +95,44 @@ class Work:
                     times = min(MAX_WORK, times * self.trips(statement))
                 pending += [(inner, times) for body in ir.bodies_of(statement) for inner in body]
         return self._repeats[routine]
+
+
+class _Counted:
+    """Each line's operations, times how often it ran. A call costs its callee's mean."""
+
+    def __init__(self, estimate: Work, counts: Counts) -> None:
+        self._estimate = estimate
+        self._counts = counts
+        self._totals: dict[ir.Statement, float] = {}
+        self._means: dict[ir.Routine, float] = {}
+
+    def total(self, statement: ir.Statement, routine: ir.Routine) -> float:
+        if statement not in self._totals:
+            inner = [one for body in ir.bodies_of(statement) for one in body]
+            if isinstance(statement, ir.If):
+                parts = [(arm.span, [arm.condition]) for arm in statement.arms]
+            else:
+                span = statement.span
+                own = span._replace(end=span.start) if isinstance(statement, ir.Loop) else span
+                parts = [(own, list(ir.expressions_of(statement)))]
+            total = sum([self.total(one, routine) for one in inner], 0.0)
+            for span, expressions in parts:
+                times = max(self._counts.of(span.file, span.line, span.end_line), default=0)
+                total += times and times * self._estimate.operations(
+                    expressions, routine, self._mean
+                )
+            self._totals[statement] = min(MAX_WORK, total)
+        return self._totals[statement]
+
+    def _mean(self, routine: ir.Routine) -> float:
+        span = routine.span
+        if not self._counts.cover(span.file):
+            return self._estimate.routine_cost(routine)
+        if routine not in self._means:
+            self._means[routine] = 0  # a recursive call's lines are counted already
+            entries = next(filter(None, self._counts.of(span.file, span.line, span.end_line)), 1)
+            self._means[routine] = sum([self.total(one, routine) for one in routine.body]) / entries
+        return self._means[routine]
 
 
 def _extent(dimension: ir.Dimension) -> int | None:

@@ -29,6 +29,8 @@ class ReadOptions:
     """The last column of fixed form; 0 for no limit. None is 72, with other text reported."""
     assumptions: tuple[str, ...] = ()
     """Carried for the analysis, which parses them."""
+    counts: str | None = None
+    """Carried for the analysis too: where gcov's listings are."""
     debug_lines: DebugLines | None = None
     """What `D` lines are. None is `either`: they may or may not run."""
     exclude: tuple[str, ...] = ()
@@ -47,6 +49,7 @@ class ReadOptions:
             form=self.form or base.form,
             line_length=base.line_length if self.line_length is None else self.line_length,
             assumptions=_distinct(base.assumptions + self.assumptions),
+            counts=self.counts or base.counts,
             debug_lines=self.debug_lines or base.debug_lines,
             exclude=_distinct(base.exclude + self.exclude),
             preprocess=self.preprocess or base.preprocess,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from naraview.analysis.dependence.control import examine_control, examine_events
 from naraview.analysis.dependence.findings import Findings
+from naraview.analysis.dependence.hints import rare_path
 from naraview.analysis.dependence.inputs import Inputs
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.overlaps import Overlaps
@@ -69,7 +70,7 @@ class Judge:
             of_variables, findings.doubts = findings.doubts, []
             trial.solver.patience = MAX_STEPS / 2
             for site in between(run.calls, loop.first, loop.last):
-                if not findings.is_serial:
+                if thorough or not findings.is_serial:
                     examine_events(trial, site.events())
                 findings.assumptions += self._effects.footprints.bases_of(
                     site.call, run.root.routine
@@ -77,6 +78,7 @@ class Judge:
             # An unseen callee is the likeliest cause, and an error path the least.
             findings.doubts += of_variables
             findings.doubts.sort(key=lambda doubt: "perhaps" in doubt.message)
+            findings.notes += rare_path(trial) if thorough else ()
             spell_guards(trial)
         except WorkLimit:
             message = (

@@ -13,6 +13,7 @@ from naraview.analysis.effects.rows import as_written
 from naraview.analysis.effects.storage import inherited_rank, is_part, is_shape, pointer_of
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
 from naraview.analysis.symbolic.atoms import Count, Hidden, Input, Received, Term
+from naraview.analysis.symbolic.flattening import unflattened
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.analysis.symbolic.solver import Answer, Solver
@@ -175,14 +176,17 @@ class Pairing:
         if self._wants_witnesses and not can_show:
             return None
         self.renamed(sink)
-        goals = (
-            *touch.condition,
+        limits = (
             *self.relation,
             *source.condition[self._given :],
             *narrowed[0],
             *self.later.condition(sink.condition[self._given :] + narrowed[1]),
         )
         is_curved = any(len(monomial) > 1 for poly in touch.differences for monomial, _ in poly)
+        equations = touch.condition
+        if is_curved and cause is None:
+            equations = unflattened(equations, lambda tests: self._never(tests + limits))
+        goals = equations + limits
         answer = self.solve(goals, briefly=is_curved and cause is not None)
         if answer is Answer.NEVER:
             return None
@@ -196,6 +200,9 @@ class Pairing:
         if goals not in self._answers:
             self._answers[goals] = self.solver.solve(goals, self.context, self.gap, briefly)
         return self._answers[goals]
+
+    def _never(self, goals: Condition) -> bool:
+        return self.solve(goals, briefly=True) is Answer.NEVER
 
     def _within_bounds(self, meeting: Meeting) -> Meeting | None:
         """A witness should be a run that the program may really make."""

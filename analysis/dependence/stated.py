@@ -1,7 +1,7 @@
 """What the user's facts say of one loop's variables."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from naraview.analysis.dependence.naming import Naming
@@ -9,7 +9,7 @@ from naraview.analysis.effects.runs import Run
 from naraview.analysis.effects.storage import family
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.arithmetic import relate, truth
-from naraview.analysis.symbolic.formulas import Formula, Relation, all_of, any_of
+from naraview.analysis.symbolic.formulas import Condition, Formula, Relation, all_of, any_of
 from naraview.analysis.symbolic.polynomials import Atom, Poly, number
 from naraview.frontends.ir import Symbol, Type
 
@@ -33,6 +33,12 @@ class Stated:
         """Names of pointers that have a target each."""
         self.rows_apart = {names[0] for names in self._apart if len(names) == 1}
         """Names of C's arrays of pointers whose rows do not overlap."""
+        self.conditions: Condition = ()
+        self.of_each: list[tuple[Atom, Atom, Formula]] = []
+        """As the solver takes them: an array without subscripts stands for each element."""
+        self._any_elements: dict[Atom, Atom] = {}
+        for test in filter(None, (fact.test for fact in facts)):
+            self._learn(test)
 
     def keeps_apart(self, ours: Symbol, theirs: Symbol) -> bool:
         for names in self._apart:
@@ -50,14 +56,23 @@ class Stated:
     def one_to_one(self) -> set[Atom]:
         """The contents of the arrays whose elements all differ."""
         names = [name for fact in self._facts if fact.kind == "unique" for name in fact.names]
-        return {atom for array in self._named(names) if (atom := self._naming.value(array).atom)}
+        return {
+            atom
+            for array in self._named(names)
+            if (atom := self._naming.value(_meant(array, [])).atom)
+        }
 
-    def conditions(self) -> Iterator[Formula]:
-        for test in filter(None, (fact.test for fact in self._facts)):
-            try:
-                yield from self._formula(test).conjuncts
-            except KeyError:
-                continue  # it speaks of another routine's variables
+    def _learn(self, test: ast.expr) -> None:
+        try:
+            formulas = self._formula(test).conjuncts
+        except KeyError:
+            return  # it speaks of another routine's variables
+        for formula in formulas:
+            match [pair for pair in self._any_elements.items() if pair[1] in formula.support]:
+                case []:
+                    self.conditions += (formula,)
+                case [(array, element)]:
+                    self.of_each.append((array, element, formula))
 
     def _named(self, names: Sequence[str]) -> list[Symbol]:
         return list(filter(None, map(self._find, names)))
@@ -105,11 +120,19 @@ class Stated:
             subscripts[:0] = node.args if isinstance(node, ast.Call) else [node.slice]
             node = node.func if isinstance(node, ast.Call) else node.value
         symbol = self._find(".".join(part[1:] for part in ast.unparse(node).split(".")))
-        if symbol is None or len(symbol.dimensions) != len(subscripts) or symbol.type is not wanted:
+        if symbol is None or (symbol := _meant(symbol, subscripts)).type is not wanted:
             raise KeyError(node)
-        return self._run.scope.load(
-            self._naming.loop.entry, symbol, tuple(map(self._poly, subscripts))
-        )
+        if len(symbol.dimensions) == len(subscripts):
+            positions = tuple(map(self._poly, subscripts))
+            return self._run.scope.load(self._naming.loop.entry, symbol, positions)
+        if subscripts or not (array := self._naming.value(symbol).atom):
+            raise KeyError(node)
+        return self._any_elements.setdefault(array, Atom()).poly
+
+
+def _meant(symbol: Symbol, subscripts: list[ast.expr]) -> Symbol:
+    """A C pointer shares its name with what it leads to, whose subscripts begin at its value."""
+    return symbol.memory if symbol.memory and not subscripts else symbol
 
 
 def _plain(name: str) -> str:

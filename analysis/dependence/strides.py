@@ -55,4 +55,6 @@ def _room(stride: Poly, accesses: Sequence[Access], axis: int, floor: int) -> Co
             return ()
         lows[low] = highs[high] = None
     room = [part for a in highs for b in lows for part in at_least(stride, a - b + 1).conjuncts]
-    return () if FALSE in room else tuple(dict.fromkeys(room))
+    # One that only caps sizes holds for tiny inputs alone.
+    is_cap = any(f.poly and all(scale < 0 for _, scale in f.poly.varying) for f in room)
+    return () if FALSE in room or is_cap else tuple(dict.fromkeys(room))

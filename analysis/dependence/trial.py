@@ -37,13 +37,13 @@ class Trial:
         self.naming = Naming(run, loop)
         self.facts = Stated(facts, run, self.naming)
         self.syntax = SYNTAXES[loop.node.span.file.language]
-        self.solver = Solver(MAX_STEPS, self.facts.one_to_one())
+        self.solver = Solver(MAX_STEPS, self.facts.one_to_one(), self.facts.of_each)
         self.is_thorough = is_thorough
         """The remedies of every variable are wanted, whatever the verdict."""
         self.is_lost = False
         """It cannot be approved, and all that is wanted of its other variables is witnesses."""
         self.is_dead = bool(loop.entry.deaths)
-        self.stated: Condition = (*given, *self.facts.conditions(), *self.naming.ranges())
+        self.stated: Condition = (*given, *self.facts.conditions, *self.naming.ranges())
         self.context = loop.entry.condition + self.stated
         self.pairing = self.pairing_under(())
         self._accesses: dict[Symbol, list[Access]] = {}

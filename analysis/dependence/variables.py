@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from naraview.analysis.dependence.conflicts import Conflicts
+from naraview.analysis.dependence.hints import hints_on
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Name
 from naraview.analysis.dependence.pairing import Meeting
@@ -147,23 +148,10 @@ def _block(
     if not shown and suspect.point and privacy.certain:
         shown = [suspect]
     if shown:
-        findings.notes += filter(None, [note or _one_element_summed(conflicts, shown[0], name)])
+        findings.notes += [note] if note else hints_on(trial, conflicts, shown[0], name)
     else:
         doubt = doubt_of(suspect, trial.naming, is_covered_in_part=not privacy.certain)
         findings.doubts.append(doubt)
         findings.doubted[doubt] = root
         shown = [suspect._replace(point=None)]
     findings.add(dependence_of(m, trial.run, trial.naming, pairing) for m in shown)
-
-
-def _one_element_summed(conflicts: Conflicts, flow: Meeting, name: str) -> Reason | None:
-    """This is no remedy as it stands: a clause would hide the rest of the array."""
-    write, operator = flow.source, flow.source.update
-    is_fixed = not any(s.depends_on({*write.counts[conflicts.floor :]}) for s in write.subscripts)
-    if not (operator and write.subscripts and is_fixed and not write.by_callee):
-        return None
-    others = [access for access in conflicts.accesses if access.update != operator]
-    if not others or conflicts.touches_other_iterations(others):
-        return None
-    message = f"only a {operator} into one element blocks {name}; in a scalar it is a reduction"
-    return Reason(write.span.line, message)

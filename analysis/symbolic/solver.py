@@ -4,7 +4,7 @@ isl sees only conjunctions of linear comparisons. Everything else (disjunctions,
 of `max` or `/`, products) is checked on the point that isl finds, and added when it is broken.
 """
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum
 from math import prod
@@ -24,7 +24,7 @@ from naraview.analysis.symbolic.formulas import (
 from naraview.analysis.symbolic.integer_sets import TooHard, least_point
 from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly
 from naraview.analysis.symbolic.repair import repaired
-from naraview.analysis.symbolic.substitution import Point, plainest
+from naraview.analysis.symbolic.substitution import Point, Substitution, plainest
 
 MAX_STEPS = 120
 """For one question. A step is a conjunction of ordinary size; a large one counts for more."""
@@ -48,6 +48,8 @@ class Solver:
     steps_left: float
     one_to_one: Set[Atom] = frozenset()
     """Arrays whose elements all differ."""
+    of_each: Sequence[tuple[Atom, Atom, Formula]] = ()
+    """An array, an atom that stands for any of its elements, and what holds of that."""
     patience: float = MAX_STEPS
     """Falls with each question that proves too hard, since its neighbours tend to be as hard."""
     _refuted: dict[tuple[Condition, Condition], bool] = field(default_factory=dict)
@@ -63,6 +65,7 @@ class Solver:
         if FALSE in goals:
             return Answer.NEVER
         ready = context_of(context)
+        goals += tuple(self._of_elements(goals + context)) if self.of_each else ()
         goals = tuple(dict.fromkeys(p for goal in goals for p in _settled(goal, ready.known)))
         related = ready.related(goals)
         if FALSE in goals or FALSE in ready.formulas:
@@ -87,6 +90,12 @@ class Solver:
         except TooHard:
             self.patience = self.patience if briefly else max(MIN_STEPS, self.patience / 2)
             return Answer.UNSURE
+
+    def _of_elements(self, condition: Condition) -> Iterator[Formula]:
+        for element in _unknown_functions(condition):
+            for array, any_element, formula in self.of_each:
+                if element.operator == "element" and element.arguments[0].atom == array:
+                    yield from Substitution({any_element: element.poly}).formula(formula).conjuncts
 
     def spend(self, steps: float) -> None:
         self.steps_left -= steps

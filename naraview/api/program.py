@@ -107,6 +107,7 @@ def load(
     compile_commands: PathLike | None = None,
     form: Form | None = None,
     line_length: int | None = None,
+    counts: PathLike | None = None,
 ) -> Program:
     """Read files and folders. The keywords are the command line's options for reading."""
     given = [path for some in paths for path in _several(some)]
@@ -117,6 +118,7 @@ def load(
         compile_commands=os.fspath(compile_commands) if compile_commands else None,
         form=form,
         line_length=line_length,
+        counts=os.fspath(counts) if counts else None,
         assumptions=tuple(_several(assume)),
     )
     project = load_project(given, options)

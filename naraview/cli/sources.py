@@ -16,6 +16,7 @@ from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define,
 
 if TYPE_CHECKING:
     from naraview.analysis.program import Analysis
+    from naraview.analysis.verdict import LoopReport
     from naraview.frontends.project import Progress, Project
 
 _PATIENCE_SECONDS = 1.0
@@ -42,6 +43,8 @@ class SourceOptions:
     """What lines with D in column 1 are. By default, verdicts hold either way."""
     assume: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
     """A fact that the source does not show. May be repeated."""
+    counts: str | None = None
+    """A folder of .gcov files, to rank loops by a real run and not by an estimate."""
 
     def read_options(self) -> ReadOptions:
         if self.line_length is not None and not is_line_length(self.line_length):
@@ -55,6 +58,7 @@ class SourceOptions:
             form=self.form,
             line_length=self.line_length,
             assumptions=tuple(self.assume),
+            counts=self.counts,
             debug_lines=self.debug_lines,
         )
 
@@ -83,6 +87,14 @@ def read_analysis(
     for problem in analysis.problems[len(analysis.project.problems) :]:
         say(str(problem))
     return analysis
+
+
+def warn_of_idle_facts(options: SourceOptions | None, reports: "Iterable[LoopReport]") -> None:
+    """A misspelt name is no error, since a fact need not suit every routine."""
+    used = {assumption for report in reports for assumption in report.assumptions}
+    for fact in options.assume if options else ():
+        if " ".join(fact.split()) not in used:
+            say(f"naraview: the assumption '{fact}' changed no verdict")
 
 
 def progress_meter(activity: str) -> "Progress":

@@ -107,3 +107,13 @@ def test_explain_suggests_a_command_that_works_and_points_inside_a_serial_loop(c
     outer = cli("explain", f"{gauss}:31").out
     assert "dependence on m" not in outer
     assert "Look inside it, at gauss/i.2/k.2 (line 54, fixable)" in outer
+
+
+def test_a_fact_that_changes_nothing_is_named(cli, tmp_path):
+    path = tmp_path / "s.f90"
+    path.write_text("subroutine s(a, n, k)\nreal a(*)\ndo i = 1, n\na(i+k) = a(i)*f(i)\nenddo\nend")
+    facts = [word for fact in ("k  >= n", "pure(f)", "kk >= n") for word in ("--assume", fact)]
+    for line in (("loops", path), ("explain", f"{path}:3")):
+        outcome = cli(*map(str, line), *facts)
+        assert outcome.err == "naraview: the assumption 'kk >= n' changed no verdict\n"
+        assert "  parallel" in outcome.out

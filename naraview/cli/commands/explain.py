@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from naraview.cli.sources import SourceOptions, read_analysis
+from naraview.cli.sources import SourceOptions, read_analysis, warn_of_idle_facts
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError
 
@@ -23,13 +23,16 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
     sources
         More files and folders to read, such as those of the routines that it calls.
     """
-    from naraview.analysis.lookup import find_loop, split_target
+    from naraview.analysis.lookup import files_at, find_loop, split_target
 
     path = split_target(loop)[0]
     analysis = read_analysis([*filter(None, [path]), *sources] or ["."], reading)
     if analysis.project.sources:
         others = sources if path or sources else ["."] * (len(analysis.project.sources) > 1)
-        show("\n".join(_explanation(analysis, find_loop(analysis, loop), others)))
+        node = find_loop(analysis, loop)
+        others = [other for other in others if files_at(analysis, other) != [node.span.file]]
+        show("\n".join(_explanation(analysis, node, others)))
+        warn_of_idle_facts(reading, [analysis.report(node)])
     return NaraViewError.exit_status if analysis.problems else 0
 
 
@@ -37,17 +40,22 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
     from naraview.analysis import wording
     from naraview.transforms import suggest
 
-    report, file = analysis.report(loop), loop.span.file
+    report, file = analysis.full_report(loop), loop.span.file
     yield f"{report.file}:{report.line}  {report.name}  {report.verdict}"
     yield wording.headline(report)
     yield f"\n{loop.line:>6} | {file.line_text(loop.line).expandtabs(8)}"
     blocked = not report.verdict.approved
     aside = [one for one in report.dependences if one.removable and blocked]
+    by_variable: dict[str, list[Dependence]] = {}
     for dependence in (one for one in report.dependences if one not in aside):
+        by_variable.setdefault(dependence.variable, []).append(dependence)
+    for dependence, *more in by_variable.values():
         yield f"\n{wording.dependence_sentence(dependence)}"
         if dependence.witness:
             yield wording.witness_sentence(dependence, file.language)
         yield from _marked(analysis, dependence)
+        if also := [f"{one.kind} (line {one.source_line} to {one.sink_line})" for one in more]:
+            yield f"Also on it: {', '.join(also)}."
     for reason in report.reasons:
         yield f"\nLine {reason.line}: {reason.message}."
         if reason.line != loop.line and reason.line <= len(file.line_starts):
@@ -57,10 +65,10 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
     if report.audit:
         yield f"\n{wording.audit_sentence(report.audit)}"
         yield from (f"  - Line {f.line}: {f.message}." for f in report.audit.findings)
-    advice = [wording.remedy_sentence(remedy) for remedy in report.remedies]
+    advice = wording.remedy_sentences(report.remedies)
     chains = [suggest(analysis, loop)]
     if not blocked and not report.audit:
-        chains.append((wording.directive_step(report),))
+        chains.insert(0, (wording.directive_step(report),))
     advice += [f"Try: {_command(report, chain, others)}" for chain in chains if chain]
     if blocked and (inside := _approved_inside(analysis, loop)):
         advice.append(f"Look inside it, at {', '.join(inside)}.")

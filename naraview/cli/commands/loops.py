@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from naraview.cli.cluster import on_cluster
-from naraview.cli.sources import SourceOptions, progress_meter, read_analysis
+from naraview.cli.sources import SourceOptions, progress_meter, read_analysis, warn_of_idle_facts
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError, UsageError
 
@@ -57,6 +57,7 @@ def loops(
     workers = Cluster(paths, reading.read_options()) if scheduler else jobs
     with on_cluster(scheduler):
         everything = survey(analysis, workers, progress_meter("Judging routines"))
+    warn_of_idle_facts(reading, everything)
     reports = [report for report in everything if not only or report.verdict in only]
     if sort == "work" or top is not None:
         reports = sorted(reports, key=lambda report: -report.work)[:top]

@@ -69,7 +69,7 @@ class Explanation(QTextBrowser):
                 list(map(self._reason, report.reasons)),
             ),
             *self._section(
-                "Remedies", [as_html(wording.remedy_sentence(r)) for r in report.remedies]
+                "Remedies", list(map(as_html, wording.remedy_sentences(report.remedies)))
             ),
             *self._section("What they remove", list(map(describe, removable))),
             *self._section(

@@ -1,0 +1,72 @@
+"""How often each line ran, as gcov counted it."""
+
+import re
+from difflib import SequenceMatcher
+from operator import eq
+from pathlib import Path
+from typing import NamedTuple
+
+from naraview.errors import NaraViewError
+from naraview.frontends.source import SourceFile, decode
+
+_SOURCE = re.compile(r" *-: *0:Source:([^\r\n]*)")
+_LINE = re.compile(r"^ *(?:(\d{1,20})\*?|-|#{5}|={5}): *([1-9]\d*):(.*)$", re.MULTILINE)
+
+
+class _Listing(NamedTuple):
+    source: Path
+    texts: list[str]
+    counts: list[int]
+
+
+class Counts:
+    def __init__(self, path: str, sources: list[SourceFile]) -> None:
+        """`path` is one of gcov's listings, or a folder of them."""
+        files = sorted(Path(path).glob("*.gcov")) if Path(path).is_dir() else [Path(path)]
+        self._listings: dict[str, list[_Listing]] = {}
+        for listing in map(_read, files):
+            self._listings.setdefault(listing.source.name, []).append(listing)
+        self._lines: dict[SourceFile, list[int]] = {}
+        if sources and not any(map(self.cover, sources)):
+            raise NaraViewError(
+                f"{path} has no .gcov listing of these sources; "
+                "build with --coverage, run the program, and then `gcov *.gcda`"
+            )
+
+    def cover(self, file: SourceFile) -> bool:
+        return Path(file.path).name in self._listings
+
+    def of(self, file: SourceFile, first: int, last: int) -> list[int]:
+        """For these lines; 0 for one that never ran or holds no code."""
+        if file not in self._lines:
+            self._lines[file] = self._matched(file) if self.cover(file) else []
+        return self._lines[file][first - 1 : last]
+
+    def _matched(self, file: SourceFile) -> list[int]:
+        """A listing repeats the source, so its counts can follow lines that have since moved."""
+        folders = Path(file.path).absolute().parts[::-1]
+        _, old, counts = max(
+            self._listings[folders[0]],
+            key=lambda listing: list(map(eq, listing.source.parts[::-1], folders)),
+        )
+        new = [file.line_text(line).strip() for line in range(1, len(file.line_starts) + 1)]
+        if old == new[: len(old)]:
+            return counts
+        matched: list[int] = []
+        for _, start, stop, first, last in SequenceMatcher(None, old, new).get_opcodes():
+            own = counts[start:stop]
+            matched += own if len(own) == last - first else [max(own, default=0)] * (last - first)
+        return matched
+
+
+def _read(path: Path) -> _Listing:
+    try:
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise NaraViewError(f"{path}: {error.strerror}") from None
+    if not (source := _SOURCE.match(text)):
+        raise NaraViewError(f"{path}:1: this is no listing of gcov's, which begins with `Source:`")
+    lines: dict[str, tuple[str, int]] = {}
+    for count, number, line in _LINE.findall(text):
+        lines.setdefault(number, (line.strip(), int(count or 0)))  # the total comes first
+    return _Listing(Path(source[1]), [t for t, _ in lines.values()], [c for _, c in lines.values()])

@@ -1,0 +1,93 @@
+"""Notes on a serial loop: what would free it, where no remedy does."""
+
+from collections.abc import Iterator
+
+from naraview.analysis.dependence.conflicts import Conflicts
+from naraview.analysis.dependence.pairing import Meeting
+from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.symbolic.arithmetic import free_atoms
+from naraview.analysis.symbolic.atoms import Input, Term
+from naraview.analysis.verdict import Reason
+from naraview.frontends import ir
+
+PLAIN_VALUE = 3
+"""A witness needs no more of an element, unless it must overrun something."""
+
+
+def hints_on(trial: Trial, conflicts: Conflicts, shown: Meeting, name: str) -> Iterator[Reason]:
+    line = shown.source.span.line
+    if operator := _one_element_summed(conflicts, shown):
+        message = f"only a {operator} into one element blocks {name}; in a scalar it is a reduction"
+        yield Reason(line, message)
+    if call := _accumulator(conflicts):
+        message = (
+            f"{name} only accumulates, by {call.name}; if the order of its terms does not matter, "
+            "use OpenMP's `declare reduction`, or a scalar for each part"
+        )
+        yield Reason(call.span.line, message)
+    for array, value in _large_elements(trial, shown):
+        message = (
+            f"this takes an element of {array} that is {value}; "
+            f"if none is so large, --assume '{array} <= {value - 1}'"
+        )
+        yield Reason(line, message)
+
+
+def rare_path(trial: Trial) -> Iterator[Reason]:
+    """For a loop that was examined thoroughly."""
+    run, loop, findings = trial.run, trial.loop, trial.findings
+    if findings.is_blocked or findings.doubts or not (findings.obstacles and loop.index):
+        return
+    limits = {
+        f for one in run.loops.values() for f in one.head.condition[len(one.entry.condition) :]
+    }
+    given = len(loop.head.condition)
+    events = (event for event in run.happenings(loop.first, loop.last) if event.kind == "order")
+    if not any(limits.issuperset(event.condition[given:]) for event in events):
+        message = (
+            "nothing else is in the way; if this path is only for errors, "
+            "set a flag on it and act on that after the loop"
+        )
+        yield Reason(findings.obstacles[-1].line, message)
+
+
+def _one_element_summed(conflicts: Conflicts, flow: Meeting) -> str | None:
+    """This is no remedy as it stands: a clause would hide the rest of the array."""
+    write, operator = flow.source, flow.source.update
+    is_fixed = not any(s.depends_on({*write.counts[conflicts.floor :]}) for s in write.subscripts)
+    if not (operator and write.subscripts and is_fixed and not write.by_callee):
+        return None
+    others = [access for access in conflicts.accesses if access.update != operator]
+    return operator if others and not conflicts.touches_other_iterations(others) else None
+
+
+def _accumulator(conflicts: Conflicts) -> ir.Call | None:
+    """The call, if each use of a structure is `x = f(x, y)` with one `f`."""
+    calls: dict[str, ir.Call] = {}
+    for statement in {access.node.statement: None for access in conflicts.accesses}:
+        match statement:
+            case ir.Assign(
+                target=ir.Ref(subscripts=(), type=ir.Type.DERIVED) as target,
+                value=ir.Call(arguments=(first, second)) as call,
+            ) if first.type is second.type:
+                parts = ir.subexpressions(call)
+                uses = [p for p in parts if isinstance(p, ir.Ref) and p.symbol is target.symbol]
+                if uses in ([first], [second]):
+                    calls.setdefault(call.name, call)
+                    continue
+        return None
+    return next(iter(calls.values())) if len(calls) == 1 else None
+
+
+def _large_elements(trial: Trial, shown: Meeting) -> Iterator[tuple[str, int]]:
+    """The arrays that count the trips of an inner loop, where the witness needs many."""
+    assert shown.point is not None
+    counts = (*shown.source.counts, *shown.sink.counts)
+    lasts = [count.last for count in counts if count.last is not None]
+    values: dict[str, int] = {}
+    for atom in sorted(free_atoms(*lasts, *map(trial.pairing.later.poly, lasts))):
+        if isinstance(atom, Term) and atom.operator == "element":
+            if isinstance(array := atom.arguments[0].atom, Input):
+                name = trial.naming.name(array.symbol)
+                values[name] = max(values.get(name, 0), shown.point.value(atom.poly))
+    return ((name, value) for name, value in values.items() if value > PLAIN_VALUE)

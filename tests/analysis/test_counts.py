@@ -1,0 +1,94 @@
+"""Ranking by what gcov counted in a real run."""
+
+import subprocess
+
+import pytest
+
+from naraview.analysis.program import Analysis
+from naraview.errors import NaraViewError
+from naraview.frontends.options import ReadOptions
+from naraview.frontends.project import load_project
+
+PROGRAMS = {
+    "gfortran": (
+        "main.f90",
+        """real a(5000)
+read *, less, many
+do i = 1, less
+  a(i) = i
+end do
+do k = 1, 10
+  call fill(a, &
+            many)
+end do
+if (many < 0) then
+  do i = 1, 5000
+    a(i) = 0
+  end do
+end if
+end
+subroutine fill(a, n)
+real a(n)
+do i = 1, n
+  a(i) = i
+end do
+end
+""",
+    ),
+    "gcc": (
+        "main.c",
+        """#include <stdio.h>
+float a[5000];
+void fill(int n);
+int main(void) {
+  int few, many;
+  scanf("%d %d", &few, &many);
+  for (int i = 0; i < few; i++)
+    a[i] = i;
+  for (int k = 0; k < 10; k++)
+    fill(many);
+  if (many < 0)
+    for (int i = 0; i < 5000; i++) a[i] = 0;
+}
+void fill(int n) {
+  for (int i = 0; i < n; i++)
+    a[i] = i;
+}
+""",
+    ),
+}
+
+
+def works(source, counts):
+    analysis = Analysis(load_project([source], ReadOptions(counts=str(counts))))
+    return [analysis.work_of(loop) for loop in analysis.loops()]
+
+
+@pytest.mark.parametrize("compiler", PROGRAMS)
+def test_work_follows_the_run_even_after_an_edit(compiler, tmp_path):
+    name, text = PROGRAMS[compiler]
+    source = tmp_path / name
+    source.write_text(text)
+    line = f"{compiler} --coverage {name} && echo 30 3000 | ./a.out && gcov *.gcda"
+    subprocess.run(line, shell=True, cwd=tmp_path, check=True, capture_output=True)
+    small, driver, dead, inner = counted = works(source, tmp_path)
+    assert (dead, inner / small) == (0, pytest.approx(1000, rel=0.05))
+    assert driver == pytest.approx(inner, rel=0.11)  # gfortran counts 11 calls for 10
+    source.write_bytes(("\n\n" + text.replace("= i", "=  i")).replace("\n", "\r\n").encode())
+    assert works(source, tmp_path / f"{name}.gcov") == counted
+
+
+@pytest.mark.parametrize(
+    ("listing", "message"),
+    [
+        (None, "no .gcov listing of these sources"),
+        ("        -:    0:Source:other.c\n", "no .gcov listing of these sources"),
+        ("\0\1", "a.gcov:1: this is no listing"),
+    ],
+)
+def test_counts_that_do_not_fit_are_refused(listing, message, tmp_path):
+    (tmp_path / "a.c").write_text("void f(void) {}")
+    if listing:
+        (tmp_path / "a.gcov").write_text(listing)
+    with pytest.raises(NaraViewError, match=message):
+        works(tmp_path / "a.c", tmp_path)

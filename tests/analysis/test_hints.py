@@ -1,0 +1,121 @@
+import re
+
+import pytest
+
+from naraview.analysis.program import Analysis
+from naraview.frontends.options import ReadOptions
+from naraview.frontends.project import project_from_text
+
+CELLS = """
+struct Boxes { int *restrict atoms; };
+void kick(int n, struct Boxes *restrict s, double *restrict p) {
+  for (int b = 0; b < n; b++)
+    for (int k = 0; k < s->atoms[b]; k++) p[64 * b + k] /= 2;
+}"""
+PAIRS = """
+module pairs
+  type pair
+    real :: x, y
+  end type
+  interface operator(+)
+    module procedure add
+  end interface
+contains
+  subroutine s(n, each, total)
+    type(pair) :: each(n), total
+    do i = 1, n
+      {}
+    end do
+  end subroutine
+  type(pair) function add(a, b)
+    type(pair), intent(in) :: a, b
+    add = pair(a%x + b%x, a%y + b%y)
+  end function
+end module"""
+
+
+def full_report(text, name="s.f90", *facts):
+    analysis = Analysis(project_from_text(text, name, ReadOptions(assumptions=facts)))
+    return analysis.full_report(analysis.loops()[0])
+
+
+def said(report):
+    assert report.verdict == "serial"
+    return " ".join(reason.message for reason in report.reasons)
+
+
+def test_the_suggested_bound_on_each_element_frees_the_loop_and_a_looser_one_does_not():
+    fact = re.search(r"--assume '(.*?)'", said(full_report(CELLS, "s.c")))[1]
+    assert fact == "s->atoms <= 64"
+    assert full_report(CELLS, "s.c", fact).verdict == "parallel"
+    assert full_report(CELLS, "s.c", "s->atoms <= 65").verdict == "serial"
+
+
+@pytest.mark.parametrize(
+    ("before", "fact", "approved"),
+    [
+        ("", "cnt <= m", True),
+        ("", "cnt <= m + 1", False),
+        ("", "cnt(1) <= m", False),
+        ("", "other <= m", False),
+        ("", "cnt <= other .and. other <= m", False),
+        ("cnt(i) = m + 1", "cnt <= m", False),
+    ],
+)
+def test_a_fact_on_each_element_holds_for_that_array_as_the_loop_finds_it(before, fact, approved):
+    text = f"""subroutine s(a, cnt, other, m, n)
+    integer :: cnt(n), other(n), a(*), m
+    do i = 1, n
+      {before}
+      do k = 1, cnt(i)
+        call set(a, m*(i - 1) + k)
+      end do
+    end do
+    end
+    subroutine set(a, k)
+    integer a(*)
+    a(k) = k
+    end"""
+    assert full_report(text, "s.f90", fact).verdict.approved == approved
+
+
+@pytest.mark.parametrize(
+    ("body", "is_hinted"),
+    [
+        ("total = total + each(i)", True),
+        ("total = total + (total + each(i))", False),
+        ("total = total + each(i)\neach(i) = total", False),
+    ],
+)
+def test_a_sum_by_a_defined_operator_is_named(body, is_hinted):
+    assert ("declare reduction" in said(full_report(PAIRS.format(body)))) == is_hinted
+
+
+@pytest.mark.parametrize(
+    ("body", "is_hinted"),
+    [
+        ("if (a(i) < 0) then\nprint *, i\nstop\nend if\na(i) = 1", True),
+        ("if (a(i) < 0) return", True),
+        ("if (a(i) < 0) stop\na(i) = a(i - 1)", False),
+        ("if (a(i) < 0) stop\ncall unseen(a)", False),
+        ("do j = 1, n\nprint *, a(j)\nend do", False),
+    ],
+)
+def test_an_error_path_is_named_if_nothing_else_is_in_the_way(body, is_hinted):
+    report = full_report(f"subroutine s(a, n)\nreal a(n)\ndo i = 2, n\n{body}\nend do\nend")
+    assert ("set a flag" in said(report)) == is_hinted
+
+
+def test_a_full_report_follows_every_call_and_leads_with_a_flow():
+    report = full_report("""subroutine s(a, b, n)
+    real a(n), b(n)
+    do i = 2, n - 1
+      a(i) = a(i + 1)
+      call step(b, i)
+    end do
+    end
+    subroutine step(b, i)
+    real b(*)
+    b(i) = b(i - 1)
+    end""")
+    assert [(d.kind, d.variable) for d in report.dependences] == [("flow", "b"), ("anti", "a")]
