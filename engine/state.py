@@ -7,9 +7,9 @@ from typing import NamedTuple
 from naraview.engine.layout.picture import Page, Picture, Shot, compose, is_linked
 from naraview.engine.selection import highlighted
 from naraview.errors import UsageError
+from naraview.names import unknown
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Camera, Figure, Scene, Sheet, Steps, with_scenes
-from naraview.scenes.names import unknown
 from naraview.scenes.theme import Theme
 
 

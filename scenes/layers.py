@@ -234,7 +234,8 @@ def labels(
     """Upright text at `scale` times the figure's font size, whatever the zoom.
 
     A label stands on one `side` of a box of this `size`, from every camera angle, and may hold
-    several lines. Labels never overlap: a later one moves aside, or waits for a closer zoom.
+    several lines. Labels never overlap: a later one moves aside, keeps only its first line, or
+    waits for a closer zoom.
     """
     look = {"text": text, "side": side, "size": size, "scale": scale, "face": face}
     return Layer.of("labels", position, category=category, **look, **more)

@@ -23,7 +23,8 @@ from naraview.scenes.model import Scene, Sheet
 
 MOST_THINGS = 500_000
 
-_SCRIPTS = ("paint.js", "notes.js", "panel.js", "main.js")
+_SCRIPTS = ("paint.js", "notes.js", "placing.js", "panel.js", "main.js")
+_COLOURS = ("line", "muted", "selection", "sky", "ground")
 _SENT = ("position", "size", "vector", "width", "arrow", "outline", "scale", "text", "face", "side")
 
 
@@ -38,7 +39,8 @@ def page_of(job: Job) -> str:
     data = {
         "linked": linked,
         "selection": None if selection is None else str(selection),  # ids may not fit a number
-        "colours": {name: theme.colour(name) for name in ("line", "muted", "selection", "sky")},
+        "colours": {name: theme.colour(name) for name in _COLOURS},
+        "transparent": job.page.transparent,
         "brightness": [*themes.FACE_BRIGHTNESS, themes.EDGE_BRIGHTNESS],
         "ringWidth": shapes.RING_WIDTH,
         "scenes": [

@@ -8,10 +8,12 @@ import numpy as np
 from naraview.engine.layout import notes
 from naraview.engine.layout.extents import Box, outline, text_height
 from naraview.engine.layout.marks import Style
+from naraview.engine.layout.notes import Note
 from naraview.engine.layout.projection import Projection, Rect, basis_of
 from naraview.scenes.layers import Array
 from naraview.scenes.model import Camera, Scene
 
+SOLID_ASPECT = 0.75  # the height that a 3D view needs beside others, over its width
 _LARGEST_TEXT = 1.25  # in font sizes: a small flat view is not blown up to fill its frame
 _LEAST_SHARE = 0.3  # of its frame that a scene keeps, however large its labels
 
@@ -23,20 +25,23 @@ class Fit(NamedTuple):
     box: Box
     focus: Array
     scale: float
+    hangs: bool
+    """Whether the labels below the front row are turned upright."""
 
     def projection(self, camera: Camera, frame: Rect) -> Projection:
         focus = self.focus if camera.focus is None else np.array(camera.focus)
         return Projection(self.basis, focus, self.scale * camera.zoom, frame.centre)
 
 
-def label_room(frame: Rect) -> float:
-    return frame.width * 0.45
+def labels_in(scene: Scene, basis: Array, frame: Rect, style: Style, hangs: bool) -> list[Note]:
+    labels = notes.labels_of(scene, basis, style, frame.width * 0.45)
+    return notes.hung(labels) if hangs else labels
 
 
-def tallest(scene: Scene, style: Style) -> float:
-    """The most pixels of height that a scene has use for."""
+def tallest(scene: Scene, width: float, style: Style) -> float:
+    """The most pixels of height that a scene has use for, in a frame of this width."""
     if not (height := text_height(scene)):
-        return np.inf
+        return width * SOLID_ASPECT
     extent = np.ptp(outline(scene)[:, 1]) * _LARGEST_TEXT * style.font / height
     return float(extent + style.font * (4 if any(scene.axes) else 1))
 
@@ -44,14 +49,23 @@ def tallest(scene: Scene, style: Style) -> float:
 def fit(scenes: Sequence[Scene], camera: Camera, frame: Rect, style: Style) -> Fit:
     """One view that holds each of the scenes."""
     basis = basis_of(camera)
+    labels = [labels_in(scene, basis, frame, style, hangs=False) for scene in scenes]
+    level = _fit(scenes, labels, basis, frame, style)
+    if not any(notes.crowd(own, basis, level.scale) for own in labels):
+        return level
+    return _fit(scenes, list(map(notes.hung, labels)), basis, frame, style)._replace(hangs=True)
+
+
+def _fit(
+    scenes: Sequence[Scene], labels: list[list[Note]], basis: Array, frame: Rect, style: Style
+) -> Fit:
     points = np.concatenate([outline(scene) for scene in scenes])
     box = Box.around(points)
     pad = np.array([-1, -1, 1, 1]) * style.pen * 4  # for the width of lines and arrowheads
     anchors, reach = [points], [np.broadcast_to(pad, (len(points), 4))]
-    for scene in scenes:
-        axes = notes.axes_of(scene, box, basis, style, frame)
-        labels = notes.labels_of(scene, basis, style, label_room(frame))
-        for note in labels + [axis.name for axis in axes]:
+    for scene, own in zip(scenes, labels, strict=True):
+        axes = notes.axes_of(scene, own, box, basis, style, frame)
+        for note in own + [axis.name for axis in axes]:
             anchors.append(note.anchor[None])
             reach.append(np.array([note.rect]))
         for axis in axes:
@@ -69,7 +83,7 @@ def fit(scenes: Sequence[Scene], camera: Camera, frame: Rect, style: Style) -> F
     slack = np.maximum(0, (room - np.ptp(seen, axis=0) * scale) / 2)
     bare_middle = (seen.min(axis=0) + seen.max(axis=0)) / 2 * scale
     middle = middle.clip(bare_middle - slack, bare_middle + slack)
-    return Fit(basis, box, box.centre + middle @ basis[:2] / scale, scale)
+    return Fit(basis, box, box.centre + middle @ basis[:2] / scale, scale, hangs=False)
 
 
 def _largest_scale(place: Array, before: Array, after: Array, room: float) -> float:

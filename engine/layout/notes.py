@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +24,8 @@ from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Scene
 
 _SIDES = {"centre": (0, 0), "left": (-1, 0), "right": (1, 0), "above": (0, -1), "below": (0, 1)}
-_GRAIN = 2  # pixels in a cell of the map of room that is taken
-_STEPS_ASIDE = 4
-_SLIDES = (0, -0.2, 0.2, -0.4, 0.4)  # of its width, so that a label stays over its thing
+_FEWEST_HUNG = 5
+_LONGEST_HUNG = 13  # font sizes
 _END_ON = 0.15  # an axis that is seen shorter than this share of its length is left out
 
 
@@ -43,6 +42,10 @@ class Note(NamedTuple):
     turned: bool = False
     source: tuple[str, int] | None = None
     """The layer and row of a label."""
+    depth: float = 0.0
+    """The y of a label's thing."""
+    brief: "Note | None" = None
+    """Its first line alone, for where the whole has no room."""
 
 
 class Axis(NamedTuple):
@@ -61,9 +64,26 @@ def labels_of(scene: Scene, basis: Array, style: Style, room: float) -> list[Not
     ]
 
 
-def axes_of(scene: Scene, box: Box, basis: Array, style: Style, room: Rect) -> list[Axis]:
+def crowd(labels: list[Note], basis: Array, scale: float) -> bool:
+    """Whether the labels below the front row of things run into each other."""
+    row = _front_row(labels)
+    starts = [(note.anchor @ basis[0] * scale + note.rect.left, note.rect.width) for note in row]
+    return any(
+        start + width > following for (start, width), (following, _) in pairwise(sorted(starts))
+    )
+
+
+def hung(labels: list[Note]) -> list[Note]:
+    """The same, with those below the front row turned upright, so that each stays by its thing."""
+    row = {note.source for note in _front_row(labels)}
+    return [_hung(note) if note.source in row else note for note in labels]
+
+
+def axes_of(
+    scene: Scene, labels: list[Note], box: Box, basis: Array, style: Style, room: Rect
+) -> list[Axis]:
     """An arrow along an outer edge of the scene's box for each axis that has a name."""
-    axes = []
+    axes, hanging = [], max((note.rect.height for note in labels if note.turned), default=0)
     for index, name in enumerate(scene.axes):
         along = basis[:2, index]
         if not name or np.hypot(*along) < _END_ON or box.size[index] == 0:
@@ -76,7 +96,9 @@ def axes_of(scene: Scene, box: Box, basis: Array, style: Style, room: Rect) -> l
         ends = np.array([start, start])
         ends[:, index] = box.low[index], box.high[index]
         note = _axis_name(name, ends.mean(axis=0), outward, upright, style, room)
-        axes.append(Axis(ends, outward * style.font * 0.8, note))
+        under = (0, hanging if index == 0 and outward[1] > 0.7 else 0)
+        note = note._replace(rect=note.rect.moved(*under))
+        axes.append(Axis(ends, outward * style.font * 0.8 + under, note))
     return axes
 
 
@@ -88,42 +110,42 @@ def draw_axes(axes: list[Axis], projection: Projection, style: Style) -> list[Ma
     return marks
 
 
-def place(notes: list[Note], projection: Projection, frame: Rect) -> list[tuple[Note, Rect]]:
-    """A place in the frame for each note that has room. The first come are served first."""
-    taken = np.zeros((int(frame.height) // _GRAIN + 2, int(frame.width) // _GRAIN + 2), dtype=bool)
-    pixels = projection.pixels(np.array([note.anchor for note in notes]).reshape(-1, 3))
-    placed, reach = [], frame.inset(-1, -1)
-    for note, (x, y) in zip(notes, pixels.tolist(), strict=True):
-        if not reach.contains(x, y):
-            continue
-        for rect in _candidates(note, _pushed_into(frame, note.rect.moved(x, y)), reach):
-            inner = rect.moved(-frame.left, -frame.top)
-            left, top, right, bottom = (max(0, int(edge) // _GRAIN) for edge in inner)
-            if not (cells := taken[top : bottom + 1, left : right + 1])[1:-1].any():
-                cells[:] = True
-                placed.append((note, rect))
-                break
-    return placed
-
-
-def draw_note(
-    note: Note, rect: Rect, projection: Projection, style: Style, page: Rect
+def draw_notes(
+    placed: list[tuple[Note, Rect]], projection: Projection, style: Style, page: Rect
 ) -> list[Mark]:
-    ink = style.theme.ink(note.category)
-    if note.turned:
-        return [Words(note.lines[0], rect.centre[0], rect.bottom, note.size, "sans", ink, 1, True)]
+    """The lines to labels that stepped aside pass behind all the others."""
+    leaders: list[Mark] = []
     marks: list[Mark] = []
-    x, y = projection.pixels(note.anchor)
-    if note.source and abs(rect.top - y - note.rect.top) > note.size:
-        end = min(max(x, rect.left), rect.right), rect.bottom if rect.bottom < y else rect.top
-        marks.append(stroke((x, y), end, style.pen * 0.8, ink)._replace(opacity=0.6))
-    if note.source and not style.transparent:
-        behind = style.background(rect.centre[1] / page.height)
-        marks.append(Patch(rect.inset(-0.15 * note.size, 0).corners(), behind, 0.65))
-    align, opacity = (1 - note.side[0]) / 2, 0.6 if note.ghost else 1
-    return marks + paragraph(
-        note.lines, rect, note.size, note.face, ink, align=align, opacity=opacity
-    )
+    for note, rect in placed:
+        ink, opacity = style.theme.ink(note.category), 0.6 if note.ghost else 1
+        x, y = projection.pixels(note.anchor)
+        if note.source and abs(rect.top - y - note.rect.top) > note.size:
+            end = min(max(x, rect.left), rect.right), rect.bottom if rect.bottom < y else rect.top
+            leaders.append(stroke((x, y), end, style.pen * 0.8, ink)._replace(opacity=0.6))
+        if note.source and not style.transparent:
+            behind = style.background(rect.centre[1] / page.height)
+            wider = rect if note.turned else rect.inset(-0.15 * note.size, 0)
+            marks.append(Patch(wider.corners(), behind, 0.75))
+        if note.turned:
+            start = rect.centre[0], rect.bottom
+            marks.append(Words(note.lines[0], *start, note.size, note.face, ink, opacity, True))
+        else:
+            look = {"align": (1 - note.side[0]) / 2, "opacity": opacity}
+            marks += paragraph(note.lines, rect, note.size, note.face, ink, **look)
+    return leaders + marks
+
+
+def _front_row(labels: list[Note]) -> list[Note]:
+    front = min((note.depth for note in labels if note.side == _SIDES["below"]), default=0)
+    row = [note for note in labels if note.side == _SIDES["below"] and note.depth == front]
+    return row if len(row) >= _FEWEST_HUNG else []
+
+
+def _hung(note: Note) -> Note:
+    text = fonts.shorten(" ".join(note.lines), _LONGEST_HUNG, note.face)
+    length, half = fonts.width(text, note.face) * note.size, 0.55 * note.size
+    rect = Rect(-half, half, half, half + length)
+    return note._replace(lines=[text], rect=rect, turned=True, brief=None)
 
 
 def _labels(name: str, layer: Layer, basis: Array, style: Style, room: float) -> Iterator[Note]:
@@ -141,7 +163,12 @@ def _labels(name: str, layer: Layer, basis: Array, style: Style, room: float) ->
             size, side = style.font * scale, sides[row]
             lines, rect = _measured(text, face, size, side, room)
             anchor = beside[row] if side[0] else over[row]
-            yield Note(anchor, rect, lines, size, face, category, side, ghost, source=(name, row))
+            note = Note(anchor, rect, lines, size, face, category, side, ghost)
+            note = note._replace(source=(name, row), depth=float(layer.position[row, 1]))
+            if "\n" in text.strip():
+                lines, rect = _measured(text.strip().partition("\n")[0], face, size, side, room)
+                note = note._replace(brief=note._replace(lines=lines, rect=rect))
+            yield note
 
 
 @lru_cache(maxsize=1 << 13)
@@ -167,17 +194,3 @@ def _axis_name(
     x, y = outward * (style.font * 1.15 + np.abs(outward) @ (width / 2, height / 2))
     rect = Rect(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
     return Note(middle, rect, lines, size, turned=upright)
-
-
-def _pushed_into(frame: Rect, rect: Rect) -> Rect:
-    x = max(0, frame.left - rect.left) + min(0, frame.right - rect.right)
-    return rect.moved(x, max(0, frame.top - rect.top) + min(0, frame.bottom - rect.bottom))
-
-
-def _candidates(note: Note, rect: Rect, frame: Rect) -> Iterator[Rect]:
-    """Where a note may stand. One beside a thing stays level with it, or would name another."""
-    step = (rect.height + 2 * _GRAIN) * (note.side[1] or -1)
-    for count, slide in [(0, 0)] if note.side[0] else product(range(_STEPS_ASIDE + 1), _SLIDES):
-        moved = rect.moved(slide * rect.width, count * step)
-        if frame.contains(*moved[:2]) and frame.contains(*moved[2:]):
-            yield moved

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from naraview.engine.layout.extents import Box, outline, text_height
+from naraview.engine.layout.framing import SOLID_ASPECT
 from naraview.engine.layout.picture import SCREEN_DPI, Page, grid_of
 from naraview.engine.layout.projection import basis_of
 from naraview.errors import UsageError
@@ -72,7 +73,12 @@ def natural_size(figure: Figure) -> Size:
             (960, 1200) if rows == 1 and columns == 2 else (900, 960) if rows == 1 else (1200, 900)
         )
         needs = [_flat_size(scene, 12, (900, 600)) or cell for scene in figure.scenes]
-        size = np.max(needs, axis=0) * (columns, rows)
+        across, down = np.max(needs, axis=0)
+        # A row of 3D views does not grow as tall as a long listing under it.
+        tallest_solid = min(down, max(cell[1], across * SOLID_ASPECT + _AROUND_FLAT[1]))
+        rows_of = (figure.scenes[row * columns : (row + 1) * columns] for row in range(rows))
+        heights = (down if any(scene.flat for scene in row) else tallest_solid for row in rows_of)
+        size = across * columns, sum(heights)
     shrunk = np.divide(size, max(1, *np.divide(size, _LARGEST_NATURAL)))
     width, height = np.maximum(shrunk, np.minimum(size, _SMALLEST_SOLID)) // 2 * 2
     return int(width), int(height)

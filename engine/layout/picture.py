@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naraview.engine.layout import chrome, notes, writing
+from naraview.engine.layout import chrome, notes, placing, writing
 from naraview.engine.layout.chrome import Block
 from naraview.engine.layout.extents import Box, outline, text_height
-from naraview.engine.layout.framing import Fit, fit, label_room, tallest
+from naraview.engine.layout.framing import Fit, fit, labels_in, tallest
 from naraview.engine.layout.marks import Mark, Patch, Style
 from naraview.engine.layout.projection import Projection, Rect
 from naraview.scenes.model import Camera, Figure, LegendEntry, Scene, Sheet
@@ -63,13 +63,20 @@ class Panel:
         return self.fit.projection(self.camera, self.frame)
 
     @cached_property
+    def _labels(self) -> list[notes.Note]:
+        return labels_in(self.scene, self.fit.basis, self.frame, self.style, self.fit.hangs)
+
+    @cached_property
     def axes(self) -> list[notes.Axis]:
-        return notes.axes_of(self.scene, self.fit.box, self.fit.basis, self.style, self.frame)
+        box, basis = self.fit.box, self.fit.basis
+        return notes.axes_of(self.scene, self._labels, box, basis, self.style, self.frame)
 
     @cached_property
     def notes(self) -> list[tuple[notes.Note, Rect]]:
-        labels = notes.labels_of(self.scene, self.fit.basis, self.style, label_room(self.frame))
-        return notes.place([axis.name for axis in self.axes] + labels, self.projection, self.frame)
+        if not (wanted := [axis.name for axis in self.axes] + self._labels):
+            return []
+        clutter = placing.Clutter(self.scene, self.axes, self.projection, self.frame)
+        return placing.place(wanted, clutter, self.projection, self.frame)
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -78,9 +85,7 @@ class Panel:
         for layer in self.scene.layers.values():
             if self.scene.flat and writing.has_writing(layer):
                 marks += writing.words(layer, self.style.theme, self.projection, self.cell)
-        for note, rect in self.notes:
-            marks += notes.draw_note(note, rect, self.projection, self.style, self.page)
-        return marks
+        return marks + notes.draw_notes(self.notes, self.projection, self.style, self.page)
 
 
 class Picture(NamedTuple):
@@ -142,11 +147,14 @@ def compose(shot: Shot, page: Page) -> Picture:
 def _usual_font(page: Page, figure: Figure) -> float:
     extent = min(math.sqrt(page.width * page.height), 1.3 * min(page.width, page.height))
     least = max(_SMALLEST_USUAL_PIXELS, _SMALLEST_USUAL_POINTS * page.dpi / 72)
-    font = extent / (72 if grid_of(figure)[1] == 1 else 92)
-    if isinstance(figure, Scene) and (height := text_height(figure)):
-        # A long listing needs a large page, but no headings to match.
-        across, down, _ = Box.around(outline(figure)).size.clip(1e-6)
-        font = min(font, 1.4 * height * min(page.width / across, page.height / down))
+    columns, rows = grid_of(figure)
+    font = extent / (72 if rows == 1 else 92)
+    for scene in figure.scenes:
+        if height := text_height(
+            scene
+        ):  # a long listing needs a large page, but no headings to match
+            across, down, _ = Box.around(outline(scene)).size.clip(1e-6) * (columns, rows, 1)
+            font = min(font, 1.4 * height * min(page.width / across, page.height / down))
     return max(least, font)
 
 
@@ -176,7 +184,7 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
         Block() if is_linked(figure) else chrome.legend(s.legend, across, style) for s in shot.shown
     ]
     around = [head.height + foot.height + 7 * gap for head, foot in zip(heads, feet, strict=True)]
-    heights = _row_heights(figure, around, bottom - top, style)
+    heights = _row_heights(figure, around, (across, bottom - top), style)
     for index, (head, foot) in enumerate(zip(heads, feet, strict=True)):
         row, column = divmod(index, columns)
         pitch = heights[row]
@@ -202,11 +210,14 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
     return plan
 
 
-def _row_heights(figure: Figure, around: list[float], room: float, style: Style) -> list[float]:
-    """Equal, except that a row of short flat views leaves what it cannot use to the others."""
-    columns, rows = grid_of(figure)
+def _row_heights(
+    figure: Figure, around: list[float], size: tuple[float, float], style: Style
+) -> list[float]:
+    """Equal, except that a row of short views leaves what it cannot use to the others."""
+    (columns, rows), (across, room) = grid_of(figure), size
     needs = [
-        tallest(scene, style) + more for scene, more in zip(figure.scenes, around, strict=True)
+        tallest(scene, across, style) + more
+        for scene, more in zip(figure.scenes, around, strict=True)
     ]
     needs = [max(needs[row * columns : (row + 1) * columns]) for row in range(rows)]
     short = [need for need in needs if need < room / rows]

@@ -14,8 +14,8 @@ from naraview.engine.tours.flight import Flight
 from naraview.engine.tours.steps import EASINGS, Step, continued
 from naraview.engine.viewer import Viewer
 from naraview.errors import UsageError
+from naraview.names import unknown
 from naraview.scenes.model import Camera, Figure, Node, Scene, Sheet
-from naraview.scenes.names import unknown
 
 Request = dict[str, Any]
 SceneSource = Callable[[Request], Figure]

@@ -7,8 +7,8 @@ from typing import Any
 
 from naraview.engine import cameras
 from naraview.errors import UsageError
+from naraview.names import unknown
 from naraview.scenes.model import Camera, Scene, Sheet
-from naraview.scenes.names import unknown
 
 Reader = Callable[[Any], Any]
 _Span = tuple[float, float] | tuple[()]

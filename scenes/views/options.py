@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self
 
 from naraview.errors import UsageError
-from naraview.scenes.names import unknown
+from naraview.names import unknown
 
 
 class Place(NamedTuple):

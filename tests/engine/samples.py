@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from naraview.scenes import fonts, layers
-from naraview.scenes.model import Axes, LegendEntry, Node, Scene, Sheet, Timeline
+from naraview.scenes.model import Axes, Camera, LegendEntry, Node, Scene, Sheet, Timeline
 from naraview.scenes.theme import FACE_BRIGHTNESS, theme_named
 
 ROOT, LOOP, WRITE, READ = 2**40, 2**40 + 1, 2**40 + 2, 2**40 + 3
@@ -84,6 +84,24 @@ def chart():
         title="Control flow",
         legend=(LegendEntry("line", "arc", "line"),),
         flat=True,
+    )
+
+
+NAMES = [f"long_name_{number}" for number in range(20)]
+
+
+def named_row():
+    """Things so close that their names would collide, and a label with a box in its way."""
+    row = [(x, 0, 0) for x in range(len(NAMES))]
+    return Scene(
+        {
+            "cubes": layers.boxes([*row, (9, 0, 4)], 0.8, "read"),
+            "wall": layers.boxes([(9, 0, 7.6)], (9, 0.1, 3.4), "write"),
+            "names": layers.labels(row, NAMES, side="below", size=1),
+            "note": layers.labels([(9, 0, 4)], "first\nsecond\nthird", side="above", size=1),
+        },
+        axes=Axes("across", "", "up"),
+        camera=Camera(0, 10),
     )
 
 

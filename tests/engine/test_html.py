@@ -6,7 +6,7 @@ import pytest
 from naraview import Sheet
 from naraview.scenes.theme import theme_named
 from tests.engine.browser import visit
-from tests.engine.samples import WRITE, chart, count_near, front_of, tower
+from tests.engine.samples import NAMES, WRITE, chart, count_near, front_of, named_row, tower
 
 ODD = "</script><img src=x onerror=\"document.title='run'\"> & {{ 7*7 }} 消去"
 AS_A_USER = """
@@ -72,3 +72,15 @@ def test_the_page_needs_no_network_and_text_stays_text(visited):
     assert seen["text"] == [ODD, ODD, 0]
     assert seen["requests"] == 0
     assert not re.search(r"https?://", source)
+
+
+def test_crowded_names_turn_upright_and_the_axes_stay_on_the_canvas(tmp_path):
+    named_row().save(page := tmp_path / "a.html", font_size=20)
+    script = """
+    const [{ notes, view }] = await ready, axes = notes.filter(({ ends }) => ends);
+    const tips = axes.flatMap((a) => a.ends.map((end) => along(view.pixel(end), a.standOff, 1)));
+    return [notes.map(({ lines }) => lines), tips, view.room];
+    """
+    (labels, tips, (width, height)), _ = visit(page, script)
+    assert labels == [[name] for name in ("across", "up", *NAMES, "first")]
+    assert all(0 < x < width and 0 < y < height for x, y in tips)

@@ -15,7 +15,17 @@ from naraview.engine.layout.marks import Words
 from naraview.engine.layout.projection import corners_of
 from naraview.scenes import layers
 from naraview.scenes.theme import THEMES
-from tests.engine.samples import WRITE, chart, comparison, count_near, front_of, pixel_of, tower
+from tests.engine.samples import (
+    NAMES,
+    WRITE,
+    chart,
+    comparison,
+    count_near,
+    front_of,
+    named_row,
+    pixel_of,
+    tower,
+)
 
 
 @pytest.fixture
@@ -140,3 +150,12 @@ def test_a_picture_drawn_in_strips_is_the_one_drawn_whole(monkeypatch, transpare
         monkeypatch.setattr("naraview.engine.gl.stage._STRIP_SAMPLES", 150_000)
         pieced = np.asarray(viewer.image(transparent=transparent))
     assert (np.abs(whole - pieced).max(axis=2) > 2).mean() < 2e-4
+
+
+def test_crowded_names_turn_upright_and_a_label_gives_way_to_things():
+    (panel,) = Viewer(named_row(), size=(500, 500)).picture().panels
+    assert [note.lines for note, _ in panel.notes[2:]] == [[name] for name in (*NAMES, "first")]
+    names = [rect for note, rect in panel.notes if note.source and note.turned]
+    assert len(names) == len(NAMES)
+    axis = panel.projection.pixels(panel.axes[0].ends) + panel.axes[0].offset
+    assert max(rect.bottom for rect in names) < axis[:, 1].min() < panel.frame.bottom

@@ -1,6 +1,7 @@
 // Labels and axes: text of a fixed size, tied to points of the scene.
 
 const SIDES = { centre: [0, 0], left: [-1, 0], right: [1, 0], above: [0, -1], below: [0, 1] };
+const FEWEST_HUNG = 5;
 const CORNERS = [0, 1, 2, 3, 4, 5, 6, 7].map((bits) => [0, 1, 2].map((i) => (bits >> i & 1) - 0.5));
 
 const cornersOf = (centre, size) =>
@@ -18,18 +19,46 @@ function measured(context, text, face, size) {
 function labelsOf(context, scene, basis, em) {
   return scene.layers.filter((layer) => layer.kind === "labels").flatMap((layer) =>
     layer.scale.map((scale, row) => {
-      const note = measured(context, item(layer.text, row), item(layer.face, row), em * scale);
+      const text = item(layer.text, row), face = item(layer.face, row);
       const side = SIDES[item(layer.side, row)], outward = directionOf(basis, side);
       const centre = triple(layer.position, row);
       const corner = best(cornersOf(centre, triple(layer.size, row)), (at) => dot(at, outward));
       const reach = dot(along(corner, centre, -1), outward);
-      const offset = [0.55, 0.15].map((gap, i) => side[i] * (note.extent[i] / 2 + gap * note.size));
       const anchor = side[0] ? corner : along(centre, outward, reach);
-      return { ...note, anchor, offset, side, layer, row, colour: item(layer.colour, row) };
+      const noteOf = (words) => {
+        const note = measured(context, words, face, em * scale);
+        const offset = [0.55, 0.15].map((gap, i) => side[i] * (note.extent[i] / 2 + gap * note.size));
+        return { ...note, anchor, offset, side, layer, row, depth: centre[1], colour: item(layer.colour, row) };
+      };
+      return { ...noteOf(text), brief: text.includes("\n") && noteOf(text.split("\n")[0]) };
     }));
 }
 
-function axesOf(context, scene, basis, em, colour) {
+function frontRow(labels) {
+  const below = labels.filter(({ side }) => side === SIDES.below);
+  const front = Math.min(...below.map(({ depth }) => depth));
+  const row = below.filter(({ depth }) => depth === front);
+  return row.length >= FEWEST_HUNG ? row : [];
+}
+
+// Whether the labels below the front row of things run into each other.
+function crowd(labels, view) {
+  const spans = frontRow(labels).map(({ anchor, extent: [width] }) =>
+    [dot(anchor, view.basis[0]) * view.wholeScale - width / 2, width]).sort((a, b) => a[0] - b[0]);
+  return spans.some(([start, width], index) => start + width > spans[index + 1]?.[0]);
+}
+
+// The same, with those below the front row turned upright, so that each stays by its thing.
+function hung(labels) {
+  const row = new Set(frontRow(labels));
+  return labels.map((note) => (!row.has(note) ? note : {
+    ...note, turned: true, brief: false, lines: note.lines.slice(0, 1),
+    extent: [1.1 * note.size, note.extent[0]], offset: [0, note.extent[0] / 2 + 0.55 * note.size],
+  }));
+}
+
+function axesOf(context, scene, labels, basis, em, colour) {
+  const hanging = Math.max(0, ...labels.filter(({ turned }) => turned).map(({ extent }) => extent[1]));
   const [low, high] = scene.box;
   const corners = cornersOf(along(low, along(high, low, -1), 0.5), along(high, low, -1));
   return scene.axes.flatMap((name, axis) => {
@@ -44,44 +73,34 @@ function axesOf(context, scene, basis, em, colour) {
     if (turned) note.extent.reverse();
     const away = em * 1.15 + dot(outward.map(Math.abs), note.extent) / 2;
     const anchor = along(ends[0], along(ends[1], ends[0], -1), 0.5);
-    const offset = outward.map((part) => part * away);
-    return [{ ...note, anchor, offset, side: [0, 1], colour, turned, ends, outward }];
+    const under = [0, axis === 0 && outward[1] > 0.7 ? hanging : 0];
+    const [offset, standOff] = [away, em * 0.8].map((pixels) => along(under, outward, pixels));
+    return [{ ...note, anchor, offset, side: [0, 1], colour, turned, ends, standOff }];
   });
 }
 
-// Paints the notes that have room, the first come first, and returns them with their places.
-function paintNotes(context, view, notes, em, look) {
-  const placed = [];
-  for (const note of notes) {
-    if (note.ends) {
-      const ends = note.ends.map((end) => along(view.pixel(end), note.outward, em * 0.8));
-      paintLine(context, ...ends, 1.1, css(look.colours.line), 9);
-    }
-    const wanted = along(view.pixel(note.anchor), note.offset, 1);
-    const step = [0, (note.extent[1] + 2) * (note.side[1] || -1)];
-    const clear = (centre) => centre[1] > note.extent[1] / 2 - 1 && placed.every((other) => [0, 1].some((i) =>
-      Math.abs(centre[i] - other.centre[i]) >= (note.extent[i] + other.extent[i]) / 2));
-    const [counts, slides] = note.side[0] ? [[0], [0]] : [[0, 1, 2, 3, 4], [0, -0.2, 0.2, -0.4, 0.4]];
-    const centre = counts.flatMap((count) =>
-      slides.map((slide) => along(along(wanted, step, count), [note.extent[0], 0], slide))).find(clear);
-    if (!centre) continue;
-    placed.push({ ...note, centre });
-    if (note.layer && centre[1] !== wanted[1]) {
-      const edge = [centre[0], centre[1] - Math.sign(step[1]) * note.extent[1] / 2];
-      paintLine(context, view.pixel(note.anchor), edge, 0.8, css(note.colour));
-    }
+// The lines to labels that stepped aside pass behind all the others.
+function paintNotes(context, view, notes, placed, look) {
+  for (const { ends, standOff } of notes.filter((note) => note.ends)) {
+    const pixels = ends.map((end) => along(view.pixel(end), standOff, 1));
+    paintLine(context, ...pixels, 1.1, css(look.colours.line), 9);
+  }
+  for (const { layer, anchor, offset, centre, extent, size, colour } of placed) {
+    const start = view.pixel(anchor), moved = centre[1] - start[1] - offset[1];
+    const edge = [centre[0], centre[1] - Math.sign(moved) * extent[1] / 2];
+    if (layer && Math.abs(moved) > size) paintLine(context, start, edge, 0.8, css([...colour.slice(0, 3), 150]));
+  }
+  for (const { layer, centre, extent, turned, lines, size, font, colour } of placed) {
     context.save();
     context.translate(...centre);
-    if (note.turned) context.rotate(-Math.PI / 2);
-    Object.assign(context, { font: note.font, textAlign: "center", lineWidth: 3 });
-    context.fillStyle = css(note.colour);
-    context.strokeStyle = css([...look.colours.sky, 160]);
-    note.lines.forEach((line, index) => {
-      const y = ((index - (note.lines.length - 1) / 2) * 1.3 + 0.35) * note.size;
-      context.strokeText(line, 0, y);
-      context.fillText(line, 0, y);
-    });
+    const share = (context.canvas.getBoundingClientRect().top + centre[1]) / innerHeight;
+    const { sky, ground } = look.colours;
+    context.fillStyle = css([...along(sky, along(ground, sky, -1), share), 190]);
+    if (layer && !look.transparent) context.fillRect(-extent[0] / 2, -extent[1] / 2, ...extent);
+    if (turned) context.rotate(-Math.PI / 2);
+    Object.assign(context, { font, textAlign: "center", fillStyle: css(colour) });
+    lines.forEach((line, index) =>
+      context.fillText(line, 0, ((index - (lines.length - 1) / 2) * 1.3 + 0.35) * size));
     context.restore();
   }
-  return placed;
 }

@@ -1,6 +1,7 @@
 // One scene on its canvas: framing, painting and picking.
 
 const MOVING_BUDGET = 6000;
+const LEAST_SHARE = 0.3; // of its canvas that a scene keeps, however large its labels
 
 function basisOf({ azimuth, elevation }) {
   const [turn, tilt] = [azimuth, elevation].map((degrees) => degrees * Math.PI / 180);
@@ -41,11 +42,17 @@ class Panel {
     [canvas.width, canvas.height] = room.map((pixels) => Math.round(pixels * ratio));
     context.scale(ratio, ratio);
     context.lineJoin = "round";
-    const notesOf = (scene) => [
-      ...axesOf(context, scene, basis, em, look.colours.muted),
-      ...labelsOf(context, scene, basis, em),
-    ];
-    const view = this.view = this.frame(basis, framed.flatMap(notesOf), room, em);
+    let turn = (labels) => labels;
+    const notesOf = (scene) => {
+      const labels = turn(labelsOf(context, scene, basis, em));
+      return [...axesOf(context, scene, labels, basis, em, look.colours.muted), ...labels];
+    };
+    let view = this.frame(basis, framed.flatMap(notesOf), room, em);
+    if (framed.some((scene) => crowd(labelsOf(context, scene, basis, em), view))) {
+      turn = hung;
+      view = this.frame(basis, framed.flatMap(notesOf), room, em);
+    }
+    this.view = view;
     const shown = ({ layer, row }) => !layer || !this.hidden.has(item(layer.category, row));
     const stride = moving ? Math.ceil(this.pieces.length / MOVING_BUDGET) : 1;
     const thinned = this.pieces.filter((piece, index) =>
@@ -55,7 +62,9 @@ class Panel {
     for (const { layer, row } of this.painted) {
       painters[layer.kind](context, view, layer, row, this.selected.has(item(layer.htg, row)), look);
     }
-    this.notes = paintNotes(context, view, notesOf(this.scene).filter(shown), em, look);
+    const notes = notesOf(this.scene).filter(shown);
+    this.notes = placeNotes(view, notes, this.pieces.filter(shown));
+    paintNotes(context, view, notes, this.notes, look);
   }
 
   ordered(pieces, toward) {
@@ -74,13 +83,17 @@ class Panel {
     for (let row = 0; row < outline.length / 3; row++) {
       things.push({ anchor: triple(outline, row), offset: [0, 0], extent: [8, 8] });
     }
+    for (const { ends = [], standOff } of notes) {
+      things.push(...ends.map((anchor) => ({ anchor, offset: standOff, extent: [10, 10] })));
+    }
     const places = [0, 1].map((i) => things.map(({ anchor }) => dot(anchor, basis[i])));
     const span = (scale, i) => things.reduce(([low, high], { offset, extent }, index) => {
       const middle = places[i][index] * scale + offset[i];
       return [Math.min(low, middle - extent[i] / 2), Math.max(high, middle + extent[i] / 2)];
     }, [Infinity, -Infinity]);
     const fits = (scale) => [0, 1].every((i) => dot(span(scale, i), [-1, 1]) <= room[i]);
-    let [scale, tooLarge] = [1e-4, textHeight ? 1.25 * em / textHeight : 1e4];
+    const bare = Math.min(...places.map((all, i) => room[i] / (best(all, (at) => at) - best(all, (at) => -at))));
+    let tooLarge = textHeight ? 1.25 * em / textHeight : 1e4, scale = Math.min(bare * LEAST_SHARE, tooLarge);
     for (let round = 0; round < 16; round++) {
       const middle = Math.sqrt(scale * tooLarge);
       if (fits(middle)) scale = middle; else tooLarge = middle;
@@ -88,6 +101,7 @@ class Panel {
     const middle = [0, 1].map((i) => dot(span(scale, i), [0.5, 0.5]) / scale);
     const depth = dot(along(this.scene.box[0], this.scene.box[1], 1), basis[2]) / 2;
     const focus = this.camera.focus ?? along(directionOf(basis, middle), basis[2], depth);
+    const wholeScale = scale;
     scale *= this.camera.zoom;
     const axes = [0, 1, 2].map((axis) => [basis[0][axis] * scale, basis[1][axis] * scale]);
     const [left, top] = [0, 1].map((i) => room[i] / 2 - dot(focus, basis[i]) * scale);
@@ -96,7 +110,7 @@ class Panel {
       top + x * axes[0][1] + y * axes[1][1] + z * axes[2][1],
     ];
     const octant = basis[2].map((part) => (part > 0 ? 1 : -1));
-    return { basis, focus, scale, axes, octant, pixel, room };
+    return { basis, focus, scale, wholeScale, axes, octant, pixel, room };
   }
 
   // A label, else the last solid thing painted there, else a line or a translucent plane.

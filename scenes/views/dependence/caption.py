@@ -1,6 +1,7 @@
 """The words around the dependence view: what it shows, at which values, and its legend."""
 
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from naraview.scenes.views.wording import listed, place_of, verdict_line
 
 _DEPENDENCES = {"lifetime": "a flow dependence", "anti": "an anti-dependence"}
 _DEPENDENCES["output"] = "an output dependence"
-_MOST_VALUES = 12
+_LONGEST_SETTINGS, _LONGEST_NOTE = 72, 96  # letters
 _CUBES = {"read": "read", "write": "write", "both": "read + write"}
 _BARS = {"lifetime": "lifetime (flow)", "anti": "anti", "output": "output"}
 
@@ -50,6 +51,12 @@ def crossings_of(trace: Trace, carried: Bars) -> list[Crossing]:
 def finding(trace: Trace, report: LoopReport, crossings: list[Crossing]) -> str:
     """What the picture shows, in one line."""
     name = trace.loop.index or "iteration"
+    blockers = [one.variable for one in report.dependences if not one.removable]
+    unpinned = {trace.variables[number].name for number in np.unique(trace.vague.target)}
+    if not any(crossing.variable in blockers for crossing in crossings) and (
+        hidden := [variable for variable in blockers if variable in unpinned]
+    ):
+        return f"The obstacle lies in the slabs: the source does not pin down {listed(hidden, 3)}"
     if crossings:
         order = [dependence.variable for dependence in report.dependences]
         first = min(crossings, key=lambda c: ([*order, c.variable].index(c.variable), not c.sure))
@@ -58,7 +65,9 @@ def finding(trace: Trace, report: LoopReport, crossings: list[Crossing]) -> str:
         planes = f"every {name} plane" if first.everywhere else f"some {name} planes"
         others = listed((c.variable for c in crossings if c.variable != first.variable), 3)
         also = f" (also {others})" if others else ""
-        return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}"
+        cured = first.variable in order and first.variable not in blockers
+        aside = ", but that has a remedy" * (cured and not report.verdict.approved)
+        return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}{aside}"
     if report.verdict is Verdict.PARALLEL:
         return f"No bar crosses a plane: the {name} loop can run in parallel"
     if trace.vague.write.any():
@@ -68,10 +77,11 @@ def finding(trace: Trace, report: LoopReport, crossings: list[Crossing]) -> str:
 
 def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) -> tuple[str, ...]:
     loop = trace.loop
-    settings = listed((f"{name} = {value}" for name, value in values.items()), _MOST_VALUES)
+    settings = _settings(values)
     lines = [f"{place_of(loop)} with {settings}" if settings else place_of(loop)]
     if report:
-        lines[0] += f"  \N{MIDDLE DOT}  {verdict_line(report)}"
+        joined = f"{lines[0]}  \N{MIDDLE DOT}  {verdict_line(report)}"
+        lines = [joined] if len(joined) <= _LONGEST_NOTE else [*lines, verdict_line(report)]
     if loop not in trace.iterations:
         lines.append("The loop makes no trip at these values")
     if trace.cut:
@@ -87,6 +97,14 @@ def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) ->
     if trace.strays:
         lines.append("Some subscripts leave their declared bounds at these values")
     return tuple(lines)
+
+
+def _settings(values: Mapping[str, int]) -> str:
+    """As many as fit a line, the loop's own plain names first."""
+    names = sorted(values, key=lambda name: not name.isidentifier())
+    texts = [f"{name} = {values[name]}" for name in names]
+    lengths = accumulate(len(text) + len(", ") for text in texts)
+    return listed(texts, max(1, sum(length <= _LONGEST_SETTINGS for length in lengths)))
 
 
 def legend(layers: Mapping[str, Layer]) -> tuple[LegendEntry, ...]:

@@ -1,7 +1,7 @@
 """The proportions of the dependence view, chosen so that the default camera sees everything."""
 
 from collections.abc import Mapping
-from math import ceil, inf, isqrt
+from math import inf, isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +18,9 @@ _FONTS_DOWN, _FONTS_ACROSS = 33, 58
 _SMALLEST_FONT = 0.34
 _GAP = 1.0
 _MOST_LABEL_LETTERS = 48
-_NAME_GAP, _NAME_ROW = 0.9, 1.6
-_MOST_NAME_ROWS = 3
+_NAME_GAP, _NAME_ROW, _HUNG_NAME = 0.9, 1.9, 1.5
+_LEVEL_NAMES = 0.8 * _FONTS_ACROSS
+"""Of more names than fill this, those in front stand so close that the engine turns them."""
 
 
 class Tower(NamedTuple):
@@ -58,7 +59,7 @@ def pack(blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> floa
             fixed.append(block)
     choose_labels(blocks)
     names = [fonts.width(block.label) + _NAME_GAP for block in blocks]
-    rows = min(max(ceil(sum(names) / _FONTS_ACROSS), 1), _MOST_NAME_ROWS)
+    hung = sum(names) > _LEVEL_NAMES and len(loose) > 5
     scalar_share = min(1.2, _FONTS_ACROSS / 4 / max(len(blocks), 1))
 
     def arrange(shelves: int) -> float:
@@ -67,13 +68,14 @@ def pack(blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> floa
         for _ in range(3):
             for scalar in (block for block in blocks if not block.rulers):
                 scalar.cell = max(1.0, round(font * scalar_share, 1))
-            _shelve(loose, fixed, shelves, font / rows, font * _NAME_ROW / _UP_BY_DEPTH)
+            _shelve(loose, fixed, shelves, font, hung)
             low, high = extent_of(blocks)
             font = tower.font(*(high - low))
         return font
 
     font = arrange(min(range(1, isqrt(len(loose)) + 2), key=arrange))
-    return font * (_NAME_ROW * rows + _UP_BY_WIDTH * max(names, default=0) / 2) / _UP_BY_DEPTH
+    slope = _UP_BY_WIDTH * max(names, default=0) / 2
+    return 0 if hung else font * (_NAME_ROW + slope) / _UP_BY_DEPTH
 
 
 def extent_of(blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:
@@ -90,27 +92,29 @@ def choose_labels(blocks: list[Block]) -> None:
             return
 
 
-def _shelve(
-    loose: list[Block], fixed: list[Block], shelves: int, font: float, apron: float
-) -> None:
+def _shelve(loose: list[Block], fixed: list[Block], shelves: int, font: float, hung: bool) -> None:
     """Shelves from the front, in which no block stands in the line of sight of a small one.
 
-    A name takes `font` cells for each font size of its width, and `apron` cells of depth.
+    A font size takes `font` cells. If `hung`, the names of the first shelf take little width.
     """
     names = [(fonts.width(block.label) + _NAME_GAP) * font for block in loose]
-    rooms = (max(block.size[0] + _GAP, name) for block, name in zip(loose, names, strict=True))
+    narrow = [
+        _HUNG_NAME * font if hung and (shelves == 1 or block.size[0] < 3 * font) else name
+        for block, name in zip(loose, names, strict=True)
+    ]
+    rooms = (max(block.size[0] + _GAP, name) for block, name in zip(loose, narrow, strict=True))
     limit = sum(rooms) / shelves * 1.1 if shelves > 1 else inf
     y = depth = name_end = 0.0
     before: Block | None = None
-    for block, name in zip(loose, names, strict=True):
-        width, own_depth = block.size
+    for block, level in zip(loose, names, strict=True):
+        (width, own_depth), name = block.size, _HUNG_NAME * font if hung and not y else level
         x = 0.0
         if before:
             share = _LEFT_BY_DEPTH if len(before.rulers) < 2 else _LEFT_BY_DEPTH / 3
-            x = before.x + before.size[0] + max(_GAP, share * own_depth)
+            x = before.x + before.size[0] + max(_GAP, share * own_depth, font / 2)
             x = max(x, name_end + (name - width) / 2)
-            if x + width / 2 > limit:
-                x, y, depth = 0.0, y + depth + apron, 0.0
+            if x + width / 2 > limit and (y or not hung or width >= 3 * font):
+                x, y, depth, name = 0.0, y + depth + font * _NAME_ROW / _UP_BY_DEPTH, 0.0, level
         block.x, block.y = round(x, 1), round(y, 1)
         while other := next((other for other in fixed if _overlap(block, other)), None):
             block.x = other.x + other.size[0] + _GAP

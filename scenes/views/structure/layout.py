@@ -1,6 +1,6 @@
 """Where the nodes of the structure view stand."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import sqrt
 from statistics import fmean
@@ -17,6 +17,13 @@ _COPIES, _COPIES_AMONG_MANY, _FEW_LOOPS = (5, 3), (3, 3, 2), 13
 """The most copies of a body, for the outermost parallel loop of a nest and those inside it."""
 SPREAD = (Verdict.PARALLEL, Verdict.FIXABLE)
 _ASPECT = 1.6
+_FONTS_ACROSS, _FONTS_DOWN = 70, 46
+"""About how many font sizes the picture holds."""
+_GAP, _LEAST_DROP, _LEVEL_FONTS = 3.0, 6.0, 2.2
+_MOST_SHRINKING = 1.15
+"""Beyond this, labels give way rather than make the things smaller."""
+_DOWN_BY_DEPTH, _ASIDE_BY_DEPTH = 0.45, 0.3
+"""How far the default camera shifts a point for each unit of y."""
 _LOOP_ROOM = 3.6
 """The least x that a loop takes, so that its label has room."""
 _SPREAD_ROOM, _NEST_ROOM = 0.5, 2.2
@@ -50,6 +57,8 @@ class _Tree:
     pitch: float
     """The x that a statement takes."""
     most_copies: tuple[int, ...]
+    name: float
+    """The width of its label, in font sizes."""
     x: dict[Node, float] = field(default_factory=dict)
     copies: dict[Node, int] = field(default_factory=dict)
     lanes: dict[Node, int] = field(default_factory=dict)
@@ -59,6 +68,14 @@ class _Tree:
         self.length = self._measure(self.top, 0.0, 0)
         deepest = max(len(node.enclosing_loops) for node in self.top.walk())
         self.depth = deepest + (self.top.kind is Kind.ROOT)
+        lanes = self.lanes[self.top]
+        self.breadth = _LANE * lanes * _lane_scale(lanes) * (lanes > 2)
+
+    def room(self, font: float) -> tuple[float, float]:
+        """How far it reaches before its start, and its whole width, with its label."""
+        middle, half, aside = self.x[self.top], self.name * font / 2, self.breadth * _ASIDE_BY_DEPTH
+        before = max(half - middle, aside / 2)
+        return before, before + max(self.length + aside / 2, middle + half)
 
     def _measure(self, node: Node, start: float, spread_loops: int) -> float:
         verdict = self.verdicts.get(node)
@@ -82,10 +99,13 @@ class _Tree:
 
 
 class Drawing:
-    def __init__(self, drop: float, dim_branching: bool) -> None:
+    def __init__(self, plan: "_Plan", pitch: float, dim_branching: bool) -> None:
+        self.unit = float(np.clip(plan.width / 65, 0.95, 1.9))
+        """The size of a loop's node, which grows with the picture."""
+        self.pitch, self.rows = pitch, len(plan.rows)
         self.copies: list[Copy] = []
         self.links: list[Link] = []
-        self._drop = drop
+        self._drop = plan.drop
         self._dim_branching = dim_branching
 
     def add(
@@ -117,9 +137,9 @@ class Drawing:
 
 
 def lay_out(
-    tops: Sequence[Node], verdicts: dict[Node, Verdict], dim_branching: bool
-) -> tuple[Drawing, float, float]:
-    """The drawing, the size of a loop's node, and the x that a statement takes."""
+    tops: Mapping[Node, float], verdicts: dict[Node, Verdict], dim_branching: bool
+) -> Drawing:
+    """Each top comes with the width of its label, in font sizes."""
     longest = max(top.last_id - top.id for top in tops)
     pitch = float(np.clip(_ROOMY_STATEMENTS / max(longest, 1), _THINNEST, 1 if longest > 20 else 2))
     deep = any(
@@ -127,31 +147,56 @@ def lay_out(
         for loop in verdicts
     )
     copies = _COPIES_AMONG_MANY if deep or len(verdicts) > _FEW_LOOPS else _COPIES
-    trees = [_Tree(top, verdicts, pitch, copies) for top in tops]
-    return (*_arrange(trees, dim_branching), pitch)
-
-
-def _arrange(trees: list[_Tree], dim_branching: bool) -> tuple[Drawing, float]:
-    """The drawing, and the size of a loop's node, which grows with the picture."""
-    gap, drop = 3.0, 6.0
-    area = sum((tree.length + gap) * (tree.depth + 1.6) * drop for tree in trees)
-    width = max([sqrt(area * _ASPECT) * 1.25, *(tree.length for tree in trees)])
-    rows: list[list[_Tree]] = [[]]
-    for tree in trees:
-        if rows[-1] and sum(t.length + gap for t in rows[-1]) + tree.length > width:
-            rows.append([])
-        rows[-1].append(tree)
-    width = max(sum(tree.length + gap for tree in row) for row in rows)
-    levels = [max((tree.depth for tree in row), default=0) + 1.3 for row in rows]
-    drop = max(drop, min(width / _ASPECT / 1.2 / sum(levels), width / 7))
-    drawing, z = Drawing(drop, dim_branching), 0.0
-    for row, height in zip(rows, levels, strict=True):
+    trees = [_Tree(top, verdicts, pitch, copies, name) for top, name in tops.items()]
+    # The size of labels follows from the picture's, which must leave room for them.
+    plan = bare = _plan(trees, 0.0)
+    for _ in range(3):
+        plan = _plan(trees, min(plan.needed_font, bare.needed_font * _MOST_SHRINKING))
+    drawing, z = Drawing(plan, pitch, dim_branching), 0.0
+    for row, height in zip(plan.rows, plan.heights, strict=True):
         left = 0.0
         for tree in row:
-            drawing.add(tree, tree.top, (left, 0.0, z), False, True)
-            left += tree.length + gap
-        z -= height * drop
-    return drawing, float(np.clip(width / 65, 0.95, 1.9))
+            before, width = tree.room(plan.font)
+            drawing.add(tree, tree.top, (left + before, 0.0, z), False, True)
+            left += width + _GAP
+        z -= height
+    return drawing
+
+
+class _Plan(NamedTuple):
+    font: float
+    """The scene units that a font size is taken to cover."""
+    rows: list[list[_Tree]]
+    heights: list[float]
+    width: float
+    drop: float
+    """From one level to the next."""
+
+    @property
+    def needed_font(self) -> float:
+        return max(self.width / _FONTS_ACROSS, sum(self.heights) / _FONTS_DOWN)
+
+
+def _plan(trees: list[_Tree], font: float) -> _Plan:
+    drop = max(_LEAST_DROP, _LEVEL_FONTS * font)
+    widths = [tree.room(font)[1] + _GAP for tree in trees]
+    area = sum(width * (t.depth + 1.6) * drop for t, width in zip(trees, widths, strict=True))
+    limit = max([sqrt(area * _ASPECT) * 1.25, *widths])
+    rows: list[list[_Tree]] = [[]]
+    used = [0.0]
+    for tree, width in zip(trees, widths, strict=True):
+        if rows[-1] and used[-1] + width - _GAP > limit:
+            rows.append([])
+            used.append(0.0)
+        rows[-1].append(tree)
+        used[-1] += width
+    levels = sum(max(tree.depth for tree in row) + 1.3 for row in rows)
+    drop = max(drop, min(max(used) / _ASPECT / 1.2 / levels, max(used) / 7))
+    heights = [
+        max((tree.depth + 1.3) * drop + tree.breadth * _DOWN_BY_DEPTH / 2 for tree in row)
+        for row in rows
+    ]
+    return _Plan(font, rows, heights, max(used), drop)
 
 
 def _lane_scale(lanes: int) -> float:

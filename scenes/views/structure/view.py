@@ -10,6 +10,7 @@ from naraview.analysis.htg import Kind, Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
+from naraview.scenes import fonts
 from naraview.scenes.layers import Layer, boxes, labels, lines, planes, rings
 from naraview.scenes.model import Axes, Camera, LegendEntry, Scene
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
@@ -19,6 +20,7 @@ from naraview.scenes.views.wording import listed, node_table, place_of
 
 _CAMERA = Camera(azimuth=-19.0, elevation=25.0)
 _WORDY_LOOPS, _CROWDED_LOOPS = 26, 60
+_FEW_ROUTINES = 8
 
 
 def structure_scene(
@@ -30,16 +32,19 @@ def structure_scene(
     """Routines or nests side by side, in as many rows as suit the picture."""
     loops = [loop for top in tops for loop in top.loops()]
     verdicts = {loop: analysis.report(loop).verdict for loop in loops if options.verdicts}
-    drawing, unit, pitch = lay_out(tops, verdicts, options.dim_branching)
+    names = {top: _name_look(top, len(tops)) for top in tops if top.kind is Kind.ROOT}
+    widths = {top: fonts.width(top.name, face) * scale for top, (face, scale) in names.items()}
+    drawing = lay_out(dict.fromkeys(tops, 0.0) | widths, verdicts, options.dim_branching)
+    unit, is_wide = drawing.unit, len(loops) > _CROWDED_LOOPS or drawing.rows > 2
     layers = {
         "selection": _selection(drawing.copies, selected, unit),
         "links": _links(drawing.links),
-        "nodes": _nodes(drawing.copies, unit, pitch),
-        **_captions(drawing.copies, verdicts, unit, selected),
+        "nodes": _nodes(drawing.copies, unit, drawing.pitch),
+        **_captions(drawing.copies, verdicts, names, unit, selected),
     }
     counts = Counter(verdicts.values())
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-    files = listed(basename(top.span.file.path) for top in tops)
+    files = listed((basename(top.span.file.path) for top in tops), 2)
     return Scene(
         layers,
         node_table(node for top in tops for node in top.walk()),
@@ -48,7 +53,7 @@ def structure_scene(
         notes=(f"Selected: {place_of(selected)}",) if selected else (),
         legend=_legend(set(counts), options),
         axes=Axes("program flow", "parallelism", "loop nesting, root on top"),
-        camera=_CAMERA if len(loops) <= _CROWDED_LOOPS else _CAMERA._replace(azimuth=-9.0),
+        camera=_CAMERA._replace(azimuth=-9.0) if is_wide else _CAMERA,
     ).without(options.hide)
 
 
@@ -76,17 +81,29 @@ def _links(links: list[Link]) -> Layer:
     return lines(start, end, category, htg=htg, ghost=ghost, width=1.2)
 
 
+def _name_look(root: Node, routines: int) -> tuple[str, float]:
+    """The face and scale of a routine's name. Among many, those with loops stand out."""
+    if routines <= _FEW_ROUTINES:
+        return "bold", 1.1
+    return ("bold", 0.8) if root.loops() else ("sans", 0.65)
+
+
 def _captions(
-    copies: list[Copy], verdicts: dict[Node, Verdict], unit: float, selected: Node | None
+    copies: list[Copy],
+    verdicts: dict[Node, Verdict],
+    names: dict[Node, tuple[str, float]],
+    unit: float,
+    selected: Node | None,
 ) -> dict[str, Layer]:
     shown = [copy for copy in copies if copy.first and copy.node.kind in (Kind.ROOT, Kind.LOOP)]
-    shown.sort(key=lambda c: (c.node is not selected, c.node.kind is Kind.LOOP, -c.position[2]))
+    shown.sort(key=lambda copy: (copy.node is not selected, _rank(copy.node)))
     judged = [copy for copy in copies if copy.node in verdicts and (copy.first or not copy.ghost)]
     loops = sum(copy.node.kind is Kind.LOOP for copy in shown)
-    crowded = loops > _CROWDED_LOOPS
-    if crowded:
+    if loops > _CROWDED_LOOPS:
         shown = [copy for copy in shown if copy.node is selected or not copy.node.enclosing_loops]
-    is_root = np.array([copy.node.kind is Kind.ROOT for copy in shown])
+    looks = [
+        names.get(c.node, ("sans", 0.8 if len(names) <= _FEW_ROUTINES else 0.7)) for c in shown
+    ]
     return {
         "verdicts": rings(
             [copy.position for copy in judged],
@@ -99,20 +116,25 @@ def _captions(
             [copy.position for copy in shown],
             [_caption(copy.node, verdicts.get(copy.node), loops) for copy in shown],
             [str(verdicts.get(copy.node, "text")) for copy in shown],
-            side=[_side(copy.node, verdicts, crowded) for copy in shown],
+            side=[_side(copy.node, verdicts) for copy in shown],
             size=(1.6 * unit, 1.2 * unit, 1.2 * unit),
-            scale=np.where(is_root, 1.1, 0.8),
-            face=np.where(is_root, "bold", "sans"),
+            scale=[scale for _, scale in looks],
+            face=[face for face, _ in looks],
             htg=[copy.node.id for copy in shown],
             ghost=[copy.ghost for copy in shown],
         ),
     }
 
 
-def _side(node: Node, verdicts: dict[Node, Verdict], crowded: bool) -> str:
-    """Above a repeated loop stand its copies. In a crowd, labels at the side do not pile up."""
-    if crowded and node.kind is Kind.LOOP:
-        return "right"
+def _rank(node: Node) -> float:
+    """Where labels compete for room: routines with loops, loops from the outside in, the rest."""
+    if node.kind is Kind.LOOP:
+        return 1 + len(node.enclosing_loops)
+    return 0 if node.loops() else np.inf
+
+
+def _side(node: Node, verdicts: dict[Node, Verdict]) -> str:
+    """Above a repeated loop stand its copies."""
     loop = node.parent
     if loop and verdicts.get(loop) in SPREAD and node is loop.children[-1]:
         return "right"
