@@ -11,9 +11,10 @@ from naraview.analysis.verdict import Dependence
 from naraview.api.document.buffers import Buffer, Buffers
 from naraview.api.document.changes import Change
 from naraview.api.document.computing import compute
-from naraview.api.document.listing import Findings, Listing, Row, survey
+from naraview.api.document.listing import Findings, Listing, Row
 from naraview.api.document.marks import Reference, references_of, references_of_bar, variable_of
 from naraview.api.document.sight import Sight, Spot, level_of, sight_of
+from naraview.api.document.surveying import survey
 from naraview.api.document.trail import Trail
 from naraview.api.document.trials import Trial, Trials
 from naraview.api.document.views import Views
@@ -317,9 +318,9 @@ class Document:
             )
             self.worker.start("survey", job, Urgency.LAST, "Judging loops")
 
-    def _surveyed(self, found: dict[str, list[Row]], unfinished: str | None) -> None:
+    def _surveyed(self, found: dict[str, list[Row]], unfinished: set[str]) -> None:
         for path, rows in found.items():
-            self.listing.files[path] = Findings(rows, self.listing.edition, path != unfinished)
+            self.listing.files[path] = Findings(rows, self.listing.edition, path not in unfinished)
         self._tell(Change.LISTING)
 
     def _say(self, notice: str) -> None:

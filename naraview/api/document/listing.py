@@ -1,23 +1,17 @@
-"""The list of files, routines and loops: filled in the background, sorted and filtered here."""
+"""The list of files, routines and loops: what is known of them, sorted and filtered."""
 
 import os
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from naraview.analysis.htg import Node
-from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport, Verdict
-from naraview.api.document.computing import compute
-from naraview.api.document.worker import Task
-from naraview.frontends.ir import Routine
 
 Order = Literal["name", "line", "verdict", "work"]
 
-_BATCH_SECONDS = 1.0
 _FEW_FILES = 8
 _VERDICT_RANKS = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
@@ -115,44 +109,6 @@ class Listing:
                     yield routine
                 routine = None
                 yield row
-
-
-def survey(
-    task: Task,
-    analysis: Analysis,
-    paths: Iterable[str],
-    wanted: Callable[[], str | None],
-    receive: Callable[[dict[str, list[Row]], str | None], None],
-) -> None:
-    """Judge every loop of some files, always beginning with the one that the user looks at.
-
-    `receive` gets the rows of some files, and the path of one of them that is not finished.
-    """
-    routines: dict[str, list[Routine]] = {path: [] for path in paths}
-    for routine in analysis.project.routines:
-        routines.get(routine.span.file.path, []).append(routine)
-    total, batch, due = len(routines), dict[str, list[Row]](), time.monotonic() + _BATCH_SECONDS
-    while routines:
-        first = wanted()
-        path = first if first is not None and first in routines else next(iter(routines))
-        task.pause(total - len(routines), total)
-        rows: list[Row] = []
-        for routine in routines.pop(path):
-            rows.append(Row(path, root := analysis.htg(routine)))
-            for loop in root.loops():
-                try:
-                    report = compute(task, partial(analysis.report, loop), analysis)
-                except Exception as fault:  # one loop must not keep the rest from the list
-                    task.complain(fault)
-                else:
-                    rows.append(Row(path, loop, report))
-            if time.monotonic() > due:
-                task.send(receive, batch | {path: rows.copy()}, path)
-                batch, due = {}, time.monotonic() + _BATCH_SECONDS
-        batch[path] = rows
-        if path == first or not routines:
-            task.send(receive, batch, None)
-            batch = {}
 
 
 def _matches(words: str, text: str) -> bool:

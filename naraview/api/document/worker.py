@@ -58,6 +58,20 @@ class Task:
         """Have the owner's thread make a call, unless the job is cancelled by then."""
         self.worker._post(self, partial(receive, *args, **kwargs))
 
+    def hand_over(self, call: Callable[[], object]) -> None:
+        """As `send`, but this thread stands still until the call is made or the job cancelled."""
+        made = threading.Event()
+
+        def make() -> None:
+            try:
+                call()
+            finally:
+                made.set()
+
+        self.send(make)
+        while not (made.wait(_LONGEST_HOLD / 10) or self.cancelled):
+            pass
+
     def complain(self, fault: Exception) -> None:
         """Have a fault raised on the owner's thread."""
         self.send(_raise, fault)

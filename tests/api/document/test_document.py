@@ -1,6 +1,9 @@
+import multiprocessing
+import os
 import shlex
 import shutil
 import threading
+import time
 from itertools import product
 
 import pytest
@@ -130,17 +133,17 @@ def test_unreadable_text_is_analysed_on_demand(elim):
     assert (elim.faults, elim.sight.report.verdict) == ([], "unknown")
 
 
-def test_an_edit_reaches_callers_and_judges_nothing_else(open_document, monkeypatch):
+def test_an_edit_reaches_callers_and_judges_nothing_else(open_document):
     callee = "subroutine put(a, i)\n  real :: a(*)\n  a(i) = 0\nend\n"
     files = {"put.f90": callee, "user.f90": copying("user", "call put(a, i)")}
     document = open_document(files | {"apart.f90": copying("apart")})
     document.worker.wait()
     assert verdicts(document) == {"user/i": "parallel", "apart/i": "parallel"}
-    judged, report = [], Analysis._report
-    monkeypatch.setattr(Analysis, "_report", lambda a, n: judged.append(n.name) or report(a, n))
+    before = set(map(id, kept := list(document.analysis.reports.values())))
     retype(document, "a(i) = 0", "a(i) = a(i-1)")
     assert verdicts(document) == {"user/i": "serial", "apart/i": "parallel"}
-    assert judged == ["user/i"]
+    fresh = [report for report in document.analysis.reports.values() if id(report) not in before]
+    assert ([report.name for report in fresh], len(kept)) == (["user/i"], 2)
 
 
 def test_a_large_folder_shows_a_file_first_and_no_verdict_before_all_are_read(open_document):
@@ -243,3 +246,69 @@ def test_reading_again_finds_new_files_and_keeps_edits(elim, tmp_path):
     elim.worker.wait()
     assert len(elim.listing.files) == 2
     assert verdicts(elim)["elim/k"] == "serial"
+
+
+@pytest.fixture
+def with_processes(open_document, monkeypatch):
+    """A document whose list other processes fill, each calling `there` before a loop."""
+
+    def make(there):
+        window, judge, judged_here = os.getpid(), Analysis.report, []
+
+        def report(analysis, loop):
+            if os.getpid() != window:
+                there()
+            elif loop not in analysis.reports:
+                judged_here.append(loop.routine.name)
+            return judge(analysis, loop)
+
+        monkeypatch.setattr(Analysis, "report", report)
+        monkeypatch.setattr("naraview.api.document.surveying._WORTH_PROCESSES", 10)
+        monkeypatch.setattr("naraview.analysis.workers.WORTH_FORKING", 10)
+        monkeypatch.setattr("naraview.analysis.survey.ROUTINES_A_TASK", 20)
+        monkeypatch.setattr("naraview.api.document.drawings._COMFORTABLE", 5)
+        steps = ("a(i) = b(i)", "a(i) = a(i - 1)")
+        files = {f"f{n:02}.f90": copying(f"s{n}", steps[n % 2]) for n in range(44)}
+        return open_document(files), judged_here
+
+    return make
+
+
+def verdicts_by_file(document):
+    rows = (row for path in document.listing.files for row in document.listing.loops_in(path))
+    return [(row.node.routine.name, row.report.routine, row.report.verdict) for row in rows]
+
+
+ALTERNATING = [(f"s{n}", f"s{n}", ("parallel", "serial")[n % 2]) for n in range(44)]
+
+
+def test_other_processes_fill_the_list_and_an_edit_keeps_their_work(with_processes):
+    document, judged_here = with_processes(lambda: None)
+    document.worker.wait()
+    assert verdicts_by_file(document) == ALTERNATING
+    retype(document, "= b(i)", "= a(i - 1)")
+    assert verdicts_by_file(document) == [("s0", "s0", "serial"), *ALTERNATING[1:]]
+    assert set(judged_here) == {"s0"}
+
+
+def test_the_list_is_filled_though_those_processes_die(with_processes):
+    document, _ = with_processes(lambda: os._exit(1))
+    document.worker.wait()
+    assert verdicts_by_file(document) == ALTERNATING
+
+
+def test_the_open_file_overtakes_those_processes_and_stopping_ends_them(with_processes, tmp_path):
+    def until(condition):
+        due = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < due
+            document.worker.poll()
+            time.sleep(0.01)
+
+    others = set(multiprocessing.active_children())
+    document, _ = with_processes(lambda: time.sleep(600))
+    until(lambda: set(multiprocessing.active_children()) - others)
+    document.go(Spot(last := str(tmp_path / "f43.f90")))
+    until(lambda: document.listing.is_current(last))
+    document.stop()
+    until(lambda: not set(multiprocessing.active_children()) - others)
