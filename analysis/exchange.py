@@ -101,14 +101,11 @@ def as_sarif(reports: Sequence[LoopReport], problems: Sequence[Problem], version
 def _result(
     rule: str, text: str, file: str, line: int, dependences: Sequence[Dependence] = ()
 ) -> Json:
-    language = "c" if file.endswith(".c") else "fortran"
     related = [
         _location(d.sink.file, d.sink.line)
         | {
             "id": place,
-            "message": _message(
-                f"{wording.dependence_sentence(d)} {wording.witness_sentence(d, language)}"
-            ),
+            "message": _message(f"{wording.dependence_sentence(d)} {wording.witness_sentence(d)}"),
         }
         for place, d in enumerate(dependences)
         if not d.removable

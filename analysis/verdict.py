@@ -52,6 +52,8 @@ class Witness:
     source: dict[str, int]
     sink: dict[str, int]
     element: tuple[int, ...]
+    text: str
+    """The element as the source would write it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +87,8 @@ class Dependence:
 class Reason:
     line: int
     message: str
+    fact: str = ""
+    """One that would settle it, if it is true."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,22 +79,14 @@ def dependence_sentence(dependence: Dependence) -> str:
     )
 
 
-def witness_sentence(dependence: Dependence, language: str = "fortran") -> str:
+def witness_sentence(dependence: Dependence) -> str:
     witness = dependence.witness
     if witness is None:
         return ""
-    subscripts = list(map(str, witness.element))
-    element = dependence.variable
-    if subscripts:
-        element += (
-            "".join(f"[{s}]" for s in subscripts)
-            if language == "c"
-            else f"({', '.join(subscripts)})"
-        )
     first, then = _ACTIONS[dependence.kind]
     given = f"With {_settings(witness.values.items())}: at" if witness.values else "At"
     return (
-        f"{given} {_settings(witness.source.items())} it {first} {element}, "
+        f"{given} {_settings(witness.source.items())} it {first} {witness.text}, "
         f"and at {_settings(witness.sink.items())} it {then} it."
     )
 

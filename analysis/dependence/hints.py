@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.pairing import Meeting
 from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.effects.updates import same_value
 from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Input, Term
 from naraview.analysis.verdict import Reason
@@ -26,9 +27,19 @@ def hints_on(trial: Trial, conflicts: Conflicts, shown: Meeting, name: str) -> I
         )
         yield Reason(call.span.line, message)
     for array, value in _large_elements(trial, shown):
+        fact = f"{array} <= {value - 1}"
+        message = f"this takes an element of {array} that is {value}; if none is so large"
+        yield Reason(line, f"{message}, --assume '{fact}'", fact)
+    if operator := _scatter(conflicts):
         message = (
-            f"this takes an element of {array} that is {value}; "
-            f"if none is so large, --assume '{array} <= {value - 1}'"
+            f"{name} is only scattered into, by {operator}; make those lines `atomic`, "
+            "give each thread a copy, or let each iteration gather into its own elements"
+        )
+        yield Reason(line, message)
+    if _is_extreme_with_place(trial, conflicts):
+        message = (
+            f"{name} is a running maximum or minimum, and more is kept with it; "
+            "find the value by a reduction, and the rest in a second loop"
         )
         yield Reason(line, message)
 
@@ -59,6 +70,25 @@ def _one_element_summed(conflicts: Conflicts, flow: Meeting) -> str | None:
         return None
     others = [access for access in conflicts.accesses if access.update != operator]
     return operator if others and not conflicts.touches_other_iterations(others) else None
+
+
+def _scatter(conflicts: Conflicts) -> str | None:
+    operators = {access.update for access in conflicts.accesses}
+    is_array = all(access.subscripts for access in conflicts.accesses)
+    return operators.pop() if is_array and len(operators) == 1 else None
+
+
+def _is_extreme_with_place(trial: Trial, conflicts: Conflicts) -> bool:
+    """As in `if (e > x) { x = e; at = i; }`."""
+    writes = {access.node.statement for access in conflicts.all_writes}
+    for node in trial.loop.node.walk():
+        for arm in node.statement.arms if isinstance(node.statement, ir.If) else ():
+            match arm.condition, list(writes.intersection(arm.body)):
+                case ir.Operation(operator="<" | "<=" | ">" | ">=") as test, [ir.Assign() as write]:
+                    sides = (write.target, write.value)
+                    if any(all(map(same_value, test.operands, s)) for s in (sides, sides[::-1])):
+                        return len(writes) == 1 and len(arm.body) > 1
+    return False
 
 
 def _accumulator(conflicts: Conflicts) -> ir.Call | None:

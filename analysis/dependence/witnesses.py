@@ -1,11 +1,12 @@
 """Turns a meeting of two accesses into what the user is told."""
 
+from naraview.analysis.dependence.elements import spelled, subscripts_at
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.pairing import Meeting, Pairing
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.rows import as_written
 from naraview.analysis.effects.runs import Run
-from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, is_shape, pointer_of
+from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, SHAPE, is_shape, pointer_of
 from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symbolic.substitution import Point, Substitution
@@ -38,8 +39,8 @@ def dependence_of(
         later = _indices(sink, run, naming, point, pairing.later)
         inputs = naming.inputs.items()
         values = {name: point.value(value) for name, value in inputs if value.depends_on(relevant)}
-        element = as_written(source.symbol, source.subscripts) or source.subscripts
-        witness = Witness(values, indices, later, tuple(map(point.value, element)))
+        element = subscripts_at(source, point)
+        witness = Witness(values, indices, later, element, spelled(source.symbol, element, naming))
         distance = point.value(pairing.gap.poly) + 1 if pairing.gap else None
     variable, kind = _variable(source, naming), kind_of(source, sink)
     return Dependence(variable, kind, _site(source), _site(sink), distance, witness, removable)
@@ -71,19 +72,18 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
         own = other if source.symbol is OUTSIDE else name
         return Reason(line, f"a routine that is not among the sources may use {own}; add its file")
     if source.symbol is not sink.symbol and source.symbol.root is not sink.symbol.root:
-        fact = f"noalias({name}, {other})"
-        return Reason(line, f"{name} and {other} may share storage; if not, --assume '{fact}'")
+        name, other = sorted((name, other))
+        return _unless(
+            line, f"{name} and {other} may share storage; if not", f"noalias({name}, {other})"
+        )
     rows = [as_written(access.symbol, access.subscripts) for access in (source, sink)]
     if cause is not None and rows[0] not in (None, source.subscripts) and rows[1]:
         name = source.symbol.root.name
-        return Reason(line, f"two rows of {name} may overlap; if not, --assume 'noalias({name})'")
+        return _unless(line, f"two rows of {name} may overlap; if not", f"noalias({name})")
     if cause is not None:
-        return Reason(
-            line, f"which element of {name} is touched depends on {_cause(cause, naming)}"
-        )
+        return _unfollowed(line, name, cause, naming)
     if pointer_of(source.symbol) and source.symbol.parent:
-        fact = f"noalias({name})"
-        return Reason(line, f"two pointers {name} may have one target; if not, --assume '{fact}'")
+        return _unless(line, f"two pointers {name} may have one target; if not", f"noalias({name})")
     if not vague.shown:
         return Reason(line, f"it is not known which parts of {name} this line touches")
     if is_covered_in_part:
@@ -92,14 +92,21 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
     return Reason(line, f"the subscripts of {name} are too hard to compare")
 
 
-def _cause(atom: Atom, naming: Naming) -> str:
+def _unless(line: int, doubt: str, fact: str) -> Reason:
+    return Reason(line, f"{doubt}, --assume '{fact}'", fact)
+
+
+def _unfollowed(line: int, array: str, atom: Atom, naming: Naming) -> Reason:
+    doubt = f"which element of {array} is touched depends on"
     origin: Atom | None = atom
     while isinstance(origin, Term) and origin.arguments:
         origin = next(origin.arguments[0].atoms(), None)
     if not isinstance(origin, Input | Hidden):
-        return "a function that is not followed"
+        return Reason(line, f"{doubt} a function that is not followed")
     name = naming.name(origin.symbol) if isinstance(origin, Input) else origin.origin
     if isinstance(atom, Term) and atom.operator == "element":
-        return f"the values in {name}; if they all differ, --assume 'unique({name})'"
+        return _unless(line, f"{doubt} the values in {name}; if they all differ", f"unique({name})")
+    whole = name.removesuffix(f"%{SHAPE}")
+    value = f"the value of {name}" if whole == name else f"the shape of {whole}"
     place = f" as line {origin.line} sets it" if isinstance(origin, Hidden) and origin.line else ""
-    return f"the value of {name}{place}, which is not followed"
+    return Reason(line, f"{doubt} {value}{place}, which is not followed")

@@ -11,7 +11,7 @@ OUTSIDE = Symbol("global data", storage=Storage.MODULE)
 """All that a routine which is not seen could reach without being handed it."""
 EVERYTHING = Symbol("any variable", storage=Storage.MODULE)
 
-_SHAPE = "(shape)"
+SHAPE = "(shape)"
 
 
 def lineage(symbol: Symbol) -> Iterator[Symbol]:
@@ -39,19 +39,19 @@ def inherited_rank(symbol: Symbol) -> int:
 
 def shape_of(symbol: Symbol) -> Symbol:
     """The bounds of an allocatable or a pointer, which change apart from its elements."""
-    if _SHAPE not in symbol.components:
-        symbol.components[_SHAPE] = Symbol(
-            f"{symbol.name}%{_SHAPE}",
+    if SHAPE not in symbol.components:
+        symbol.components[SHAPE] = Symbol(
+            f"{symbol.name}%{SHAPE}",
             storage=symbol.storage,
             owner=symbol.owner,
             dimensions=symbol.dimensions[: inherited_rank(symbol)],
             parent=symbol,
         )
-    return symbol.components[_SHAPE]
+    return symbol.components[SHAPE]
 
 
 def is_shape(symbol: Symbol) -> bool:
-    return symbol.parent is not None and symbol.name.endswith(_SHAPE)
+    return symbol.parent is not None and symbol.name.endswith(SHAPE)
 
 
 def can_reshape(symbol: Symbol) -> bool:

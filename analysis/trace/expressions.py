@@ -22,7 +22,7 @@ from naraview.analysis.trace.arithmetic import (
 from naraview.analysis.trace.effects import parts_of
 from naraview.analysis.trace.log import Log
 from naraview.analysis.trace.memory import Memory, Reach, Variable, View
-from naraview.analysis.trace.model import CUT_TRIPS, Run
+from naraview.analysis.trace.model import Run
 from naraview.analysis.trace.state import State, unroll
 from naraview.frontends import ir
 
@@ -132,8 +132,8 @@ class Evaluator:
         while view.reaches:
             *inner, last = view.reaches
             extent = self._use_size(last)
-            if self._brief and (extent > CUT_TRIPS).any():
-                extent = np.minimum(extent, CUT_TRIPS)
+            if self._brief and (extent > self._brief).any():
+                extent = np.minimum(extent, self._brief)
                 self._log.clipped.add(view.variable.name)
             rows, number = self._repeat(extent, state)
             state = state.take(rows)

@@ -1,7 +1,6 @@
 """The free integers of a loop: those that need a sample value, since nothing else gives one."""
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from numbers import Integral
 
 from naraview.analysis.htg import Node
@@ -13,6 +12,7 @@ from naraview.analysis.trace.roles import Role, Roles, element_name
 from naraview.analysis.trace.tracer import Tracer
 from naraview.errors import UsageError
 from naraview.frontends import ir
+from naraview.names import unknown
 
 ROOMY = 1000
 """For an extent such as `lda` that no bound or subscript uses: it only has to be large enough."""
@@ -46,6 +46,11 @@ class FreeIntegers:
     def complete(self, values: Mapping[str, int], size: int) -> dict[str, int]:
         """These values, those that follow from them, and room for the arrays."""
         known = {name: self.guess(name, size) for name in self._needed} | self._follow(values)
+        widest = max(
+            [known[n] for n, role in self._needed.items() if role & Role.HIGH], default=size
+        )
+        flat = [name for name, role in self._needed.items() if _only_flattens(role)]
+        known |= dict.fromkeys(flat, widest + 1) | self._follow(values) if flat else {}
         room = max(ROOMY, 4 * max(map(abs, known.values()), default=0))
         return known | {n: room if n in self._uppers else 1 for n in self.roomy - values.keys()}
 
@@ -76,6 +81,7 @@ class FreeIntegers:
         wider.follow(earlier)
         roles = {s.name: r & Role.SHAPING for s, r in wider.of.items() if _is_integer(s)}
         candidates = {name: role for name, role in roles.items() if role} | self._needed
+        candidates = {name: role for name, role in candidates.items() if not _only_flattens(role)}
         assigned = _last_assignments(earlier)
         chosen, free = dict(given), {}
         known, constant = self._follow(chosen), self._follow({})
@@ -108,20 +114,25 @@ def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:
     loop = tracer.loop
     own = {inner.index for inner in loop.loops()}
     names = settable_names(tracer)
+    folded = {name.lower(): name for name in names}
     checked: dict[str, int] = {}
     for typed, value in values.items():
-        name = typed if typed in names else "".join(typed.lower().split())
+        name = (
+            typed if typed in names else folded.get(plain := "".join(typed.lower().split()), plain)
+        )
         if name in own:
             raise UsageError(f"{name} is an index of this nest: use --window {name}=FIRST:LAST")
         if name not in names:
-            hint = "".join(f" (did you mean {near}?)" for near in get_close_matches(name, names, 1))
-            raise UsageError(
-                f"{loop.routine.name} has no integer or logical scalar '{typed}'{hint}"
-            )
+            raise UsageError(unknown("integer or logical scalar", typed, names))
         if not isinstance(value, Integral) or abs(int(value)) >= 2**31:
             raise UsageError(f"{typed}={value} must be a whole number that fits in 32 bits")
         checked[name] = int(value)
     return checked
+
+
+def _only_flattens(role: Role) -> bool:
+    """Such an extent needs no value of its own, only room for what the loops run along."""
+    return bool(role & Role.EXTENT) and not role & Role.BOUND
 
 
 def _is_integer(symbol: ir.Symbol) -> bool:

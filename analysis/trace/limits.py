@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import log2
+from math import inf, log2
 
 from naraview.analysis.trace.model import MOST_ACCESSES, MOST_VISITS, Run, TooLarge, Trace
 from naraview.analysis.trace.sample import SMALL, Sample, Sampler, Values
@@ -11,6 +11,8 @@ from naraview.analysis.trace.tracer import Tracer
 _FIRST_TRIAL = 4
 _LAST_TRIAL_LOAD = 0.004
 """Trials stop at this share of the limits: enough to show how the size grows."""
+_MOST_FOR_ADVICE = MOST_VISITS // 20
+"""One iteration may be endless, and a refusal should not wait for it."""
 _SAFE_LOAD, _HOPELESS_LOAD = 0.7, 1.5
 
 
@@ -29,7 +31,8 @@ class Forecast:
     def trace(self) -> Trace:
         """The trace itself, if it fits."""
         try:
-            foreseeable = self._largest > SMALL and not self._sample.run.window
+            is_whole = all(ends == (-inf, inf) for ends in self._sample.run.window.values())
+            foreseeable = self._largest > SMALL and is_whole
             if foreseeable and self._most(self._scaled_run, self._largest, _HOPELESS_LOAD):
                 raise TooLarge("it has too many accesses to draw")
             return self._tracer.trace(self._sample.run)
@@ -62,7 +65,8 @@ class Forecast:
 
         def windowed(iterations: int) -> Run:
             low, high = ends(iterations)
-            return replace(self._sample.run, window={**self._sample.run.window, loop: (low, high)})
+            window = {**self._sample.run.window, loop: (low, high)}
+            return replace(self._sample.run, window=window, most_visits=_MOST_FOR_ADVICE)
 
         most = self._most(windowed, int(trips), _SAFE_LOAD, first=1)
         return "--window {}={}:{}".format(loop.index, *ends(_rounded(most))) if most else ""
@@ -74,7 +78,8 @@ class Forecast:
         }
 
     def _scaled_run(self, largest: int) -> Run:
-        return replace(self._sampler.run_for(self._scaled(largest)), cut=self._sample.run.cut)
+        scaled = self._sampler.run_for(self._scaled(largest))
+        return replace(self._sample.run, values=scaled.values, size=scaled.size)
 
     def _most(
         self, run_at: Callable[[int], Run], wanted: int, load: float, first: int = _FIRST_TRIAL

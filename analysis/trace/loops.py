@@ -25,7 +25,7 @@ from naraview.analysis.trace.arithmetic import (
     uniform,
 )
 from naraview.analysis.trace.memory import Variable
-from naraview.analysis.trace.model import CUT_TRIPS, LONG_LOOP, Event, Site, TooLarge
+from naraview.analysis.trace.model import CUT_TRIPS, FOCUS_TRIPS, LONG_LOOP, Event, Site, TooLarge
 from naraview.analysis.trace.state import Batch, Slot, State, merge, unroll
 from naraview.frontends import ir
 
@@ -53,10 +53,11 @@ class _Range(NamedTuple):
     """Where the loop has more."""
     keep: tuple[int, ...] = ()
     """If there are any, only the first few iterations and those with these indices are shown."""
+    few: int = 0
 
     def shows(self, number: Column, index: Column, hidden: Column) -> Column:
         if self.keep:
-            return np.asarray((number < CUT_TRIPS // 2) | np.isin(index, self.keep))
+            return np.asarray((number < self.few) | np.isin(index, self.keep))
         return np.asarray(number >= hidden)
 
 
@@ -88,6 +89,7 @@ class LoopRunner:
         start, step, all_trips = self._machine.evaluator.range_of(counter, state)
         trips = all_trips = choose(state.active, all_trips, ZERO)
         hidden, keep = ZERO, tuple[int, ...]()
+        most = self._cut_length(loop)
         if loop in run.window:
             ends = [(end - start) / step for end in run.window[loop]]
             trips = np.clip(np.floor(np.maximum(*ends)) + 1, 0, trips)
@@ -95,13 +97,17 @@ class LoopRunner:
             if not self._carried(loop, state):
                 start, trips, hidden = start + hidden * step, trips - hidden, ZERO
         elif (run.cut is None or loop in run.cut) and (
-            trips > (CUT_TRIPS if run.brief else LONG_LOOP)
+            trips > (most if run.brief else LONG_LOOP)
         ).any():
             last = reduce(np.fmax, ((at - start) / step for at in run.keep.get(loop, ())), ZERO)
-            keep = run.keep[loop] if (last >= CUT_TRIPS).any() else ()
-            trips = np.minimum(trips, np.maximum(np.floor(last) + 1, CUT_TRIPS))
+            keep = run.keep[loop] if (last >= most).any() else ()
+            trips = np.minimum(trips, np.maximum(np.floor(last) + 1, most))
             self._machine.log.cut.add(loop)
-        return _Range(start, step, trips, hidden, trips < all_trips, keep)
+        return _Range(start, step, trips, hidden, trips < all_trips, keep, most // 2)
+
+    def _cut_length(self, loop: Node) -> int:
+        most = self._machine.run.brief or CUT_TRIPS
+        return max(most, FOCUS_TRIPS) if loop is self._machine.focus else most
 
     def _try_at_once(self, loop: Node, state: State, span: _Range) -> Exits | None:
         """Guess what each iteration starts with, run them all, and see whether the guess held."""
@@ -229,7 +235,7 @@ class LoopRunner:
         run = self._machine.run
         if span is not None or not (run.cut is None or loop in run.cut):
             return False
-        if done >= (LONG_LOOP if run.cut is None else CUT_TRIPS):
+        if done >= (LONG_LOOP if run.cut is None else self._cut_length(loop)):
             self._machine.log.cut.add(loop)
             return True
         return False

@@ -13,6 +13,8 @@ from naraview.analysis.trace.memory import Variable
 from naraview.errors import NaraViewError
 
 LONG_LOOP, CUT_TRIPS = 32, 8
+FOCUS_TRIPS = 5
+"""What a picture wants of its own loop."""
 DEEPEST_CALL = 6
 MOST_ACCESSES = 16_000_000
 MOST_VISITS = 100_000
@@ -35,8 +37,8 @@ class Run:
     """For some loops, the least and greatest index to trace."""
     cut: frozenset[Node] | None = frozenset()
     """Loops to stop after their first few iterations if they are long; None for all."""
-    brief: bool = False
-    """Whether to cut shorter loops too, and long array sections."""
+    brief: int = 0
+    """If not 0, shorter loops and array sections are cut too, to so many."""
     keep: Mapping[Node, tuple[int, ...]] = field(default_factory=dict)
     """Values of a loop's index that are traced even if it is cut."""
     depth: int = DEEPEST_CALL

@@ -16,10 +16,12 @@ class Role(IntFlag):
     LOW = auto()
     STEP = auto()
     SUBSCRIPT = auto()
+    EXTENT = auto()
+    """A factor in a flattened subscript, as `n` is in `a[i*n + j]`."""
     VALUE = auto()
     """Used as data or in a test: the only role that earns a scalar its cell."""
     BOUND = HIGH | LOW | STEP
-    SHAPING = BOUND | SUBSCRIPT
+    SHAPING = BOUND | SUBSCRIPT | EXTENT
 
 
 _SWITCHES = (ir.Type.INTEGER, ir.Type.LOGICAL, ir.Type.CHARACTER)
@@ -27,7 +29,8 @@ _SWITCHES = (ir.Type.INTEGER, ir.Type.LOGICAL, ir.Type.CHARACTER)
 
 def element_name(ref: ir.Ref) -> str:
     """What `--set` calls an array element that stands in a bound."""
-    return "".join(ref.span.text.lower().split())
+    text = "".join(ref.span.text.split())
+    return text if ref.symbol.is_c else text.lower()
 
 
 class Roles:
@@ -37,7 +40,7 @@ class Roles:
         self.of: defaultdict[ir.Symbol, Role] = defaultdict(lambda: Role.NONE)
         self.elements: dict[ir.Ref, Role] = {}
         """Integer array elements that decide a bound."""
-        self.indices: set[ir.Symbol] = set()
+        self.indices = {loop.counter.index.symbol for loop in level.enclosing_loops if loop.counter}
         self._survey = survey
         self._others = {} if others is None else others
         self._others.setdefault(level, self)
@@ -118,15 +121,24 @@ class Roles:
 
     def _note_ref(self, ref: ir.Ref, role: Role) -> None:
         self.of[ref.symbol] |= role
-        if ref.subscripts and role & Role.BOUND and ref.type is ir.Type.INTEGER:
+        if ref.subscripts and role & (Role.BOUND | Role.EXTENT) and ref.type is ir.Type.INTEGER:
             self.elements[ref] = self.elements.get(ref, Role.NONE) | role
         for subscript in ref.subscripts:
             if isinstance(subscript, ir.Triplet):
                 self._note_range(subscript.start, subscript.stop, subscript.step)
             else:
                 self._note(subscript, Role.SUBSCRIPT)
+                self._note_extents(subscript)
         for part in ref.part or ():
             self._note(part, Role.SUBSCRIPT)
+
+    def _note_extents(self, subscript: ir.Expr) -> None:
+        if len({ref.symbol for ref in refs_in(subscript)} & self.indices) > 1:
+            for part in ir.subexpressions(subscript):
+                if isinstance(part, ir.Operation) and part.operator == "*":
+                    for factor in part.operands:
+                        if not any(ref.symbol in self.indices for ref in refs_in(factor)):
+                            self._note(factor, Role.EXTENT)
 
     def _note_call(self, call: ir.Call) -> None:
         for actual in call.arguments:

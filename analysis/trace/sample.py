@@ -10,7 +10,7 @@ import numpy as np
 from naraview.analysis.htg import Node
 from naraview.analysis.trace.free import FreeIntegers
 from naraview.analysis.trace.marks import bars_of, carried_by, cubes_of
-from naraview.analysis.trace.model import DEEPEST_CALL, Run, TooLarge, Trace
+from naraview.analysis.trace.model import CUT_TRIPS, DEEPEST_CALL, FOCUS_TRIPS, Run, TooLarge, Trace
 from naraview.analysis.trace.steps import default_modes, steps_of
 from naraview.analysis.trace.tracer import Tracer
 from naraview.analysis.verdict import Verdict
@@ -20,12 +20,14 @@ SMALL = 12
 """Up to this, a value still gives a picture in which each cube can be told apart."""
 
 # What a good picture has, and what each shortcoming costs.
-_TRIPS, _INNER_TRIPS, _MOST_STEPS, _MOST_CUBES = 5, 3, 16, 140
+_INNER_TRIPS, _MOST_STEPS, _MOST_CUBES = 3, 16, 140
 _EMPTY, _STRAYING, _MISLEADING, _OUT_OF_RANGE = 3000, 1000, 400, 150
 _GOOD_ENOUGH = 4
 _TRIALS, _TRIAL_VISITS = 60, 6_000
 _PROBE_ACCESSES, _PROBE_VISITS = 400_000, 6_000
 _MOST_ELEMENTS = 8_000
+_DUST = 600
+"""So many cubes can no longer be told apart."""
 _FARTHEST_KEPT = 20_000
 
 Values = dict[str, int]
@@ -52,14 +54,14 @@ class Sampler:
         self._largest = max(map(abs, given.values()), default=0)
         self._costs: dict[frozenset[tuple[str, int]], float] = {}
         self._visits = 0
-        self._depth, self._brief = 0, False
+        self._depth, self._brief = 0, 0
         self._fit_detail((DEEPEST_CALL, 2, 1, 0) if depth is None else (depth,))
 
     def choose(self, window: Mapping[Node, tuple[float, float]] | None = None) -> Sample:
         values = self._search() if self._free.roles else self._seeds()[0]
         run = replace(self.run_for(values), window=window or {})
         if all(run.window.get(loop) == (-inf, inf) for loop in self._tracer.loop.loops()):
-            return Sample(values, replace(run, brief=False))
+            return Sample(values, replace(run, brief=0))
         return Sample(values, replace(run, cut=self._long_loops(values).difference(run.window)))
 
     def run_for(self, values: Values) -> Run:
@@ -92,15 +94,24 @@ class Sampler:
     def _fit_detail(self, depths: Sequence[int]) -> None:
         """Trace no more than leaves a picture that can be read, even at small values."""
         values = _clamped(self._seeds()[1], SIZE)
-        for depth, brief in [(depths[0], False), *((depth, True) for depth in depths)]:
+        for depth, brief in [(depths[0], 0), *((depth, CUT_TRIPS) for depth in depths)]:
             self._depth, self._brief = depth, brief
             trace = self._probe(values)
             if trace and len(trace.elements.offset) <= _MOST_ELEMENTS:
                 break
+        for brief in (_INNER_TRIPS + 1, _INNER_TRIPS):
+            trace = self._probe(_clamped(values, _INNER_TRIPS))
+            if trace is None or self._cubes(trace) <= _DUST:
+                break
+            self._brief = brief
         self._visits = 0
 
+    def _cubes(self, trace: Trace) -> int:
+        step = steps_of(trace, self._modes).of_tick[trace.accesses.tick]
+        return len(cubes_of(trace.accesses, step).kind)
+
     def _seeds(self) -> list[Values]:
-        sizes = [SIZE, 4, 2, *([self._largest + _TRIPS] if self._largest >= SIZE - 1 else [])]
+        sizes = [SIZE, 4, 2, *([self._largest + FOCUS_TRIPS] if self._largest >= SIZE - 1 else [])]
         seeds = [
             {name: self._free.guess(name, size) for name in self._free.roles} for size in sizes
         ]
@@ -165,7 +176,7 @@ class Sampler:
             return _EMPTY
         step = steps.of_tick[trace.accesses.tick]
         trips = len(trace.iterations[loop][0])
-        cost: float = 8.0 * max(_TRIPS - trips, 0) ** 2.5
+        cost: float = 8.0 * max(FOCUS_TRIPS - trips, 0) ** 2.5
         cost += _STRAYING + 50 * log2(trace.strays) if trace.strays else 0
         cost += _MISLEADING * self._misleads(trace, step)
         cost += _OUT_OF_RANGE * self._tracer.indices_out_of_range(self.run_for(values))
@@ -191,7 +202,8 @@ class Sampler:
 
     def _long_loops(self, values: Values) -> frozenset[Node]:
         """The loops that are long whatever the values, since constants bound them."""
-        trace = self._probe(_clamped(values, 3) if self._largest > SIZE else values)
+        is_asked = self._largest > min(SIZE, self._brief or SIZE)
+        trace = self._probe(_clamped(values, _INNER_TRIPS) if is_asked else values)
         return trace.cut if trace else frozenset()
 
 

@@ -27,7 +27,6 @@ class Tracer:
         self.survey = Survey(analysis)
         self.effects = self.survey.effects(loop)
         self.roles = Roles(loop, self.survey)
-        self.roles.indices |= {n.counter.index.symbol for n in loop.enclosing_loops if n.counter}
         changing = self.effects.assigned | ({loop.counter.index.symbol} if loop.counter else set())
         self.elements = {
             ref: role

@@ -119,3 +119,38 @@ def test_a_full_report_follows_every_call_and_leads_with_a_flow():
     b(i) = b(i - 1)
     end""")
     assert [(d.kind, d.variable) for d in report.dependences] == [("flow", "b"), ("anti", "a")]
+
+
+@pytest.mark.parametrize(
+    ("body", "hint"),
+    [
+        ("if (abs(a[i]) >= top) { top = abs(a[i]); at = i; }", "running maximum"),
+        ("if (a[i] >= top) { top = a[i] + 1; at = i; }", None),
+        ("{ s->f[i] += a[i]; s->f[i + 1] -= a[i]; }", "scattered"),
+        ("s->f[i + 1] += s->f[i];", None),
+    ],
+)
+def test_common_patterns_are_named(body, hint):
+    head = "int abs(int); struct S { int f[99]; };\nint f(int n, int *restrict a, struct S *s) {"
+    loop = f"int top = 0, at = 0;\nfor (int i = 0; i < n; i++) {body}\nreturn at; }}"
+    message = said(full_report(head + loop, "s.c"))
+    assert hint in message if hint else not message
+
+
+@pytest.mark.parametrize(
+    "element",
+    ["s->at->u[I]", "s->at->f[I][2]", "s->in.u[I]", "s->some[2].u[I]", "v[I].k", "s->at[I].k"],
+)
+def test_a_witness_names_its_element_as_c_does(element):
+    text = f"""struct A {{ double *u, (*f)[3]; int k; }}; struct S {{ struct A *at, in, some[4]; }};
+    void f(struct S *s, int n, struct A *v) {{
+      for (int i = 5; i < n; i++) {element.replace("I", "i")} = {element.replace("I", "i - 1")};
+    }}"""
+    witness = full_report(text, "s.c").dependences[0].witness
+    assert witness.text == element.replace("I", str(witness.source["i"]))
+
+
+def test_a_witness_names_its_element_as_fortran_does():
+    text = "type t\nreal b(9, 9)\nend type\ntype(t) a(3)\ndo i = 5, 9\n"
+    report = full_report(text + "a(2)%b(i, 7) = a(2)%b(i - 1, 7)\nend do\nend")
+    assert report.dependences[0].witness.text == "a(2)%b(5, 7)"

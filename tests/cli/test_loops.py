@@ -32,6 +32,7 @@ def test_json_follows_the_documented_form(cli):
         "source": {"k": 2, "j": 2},
         "sink": {"k": 3},
         "element": [],
+        "text": "m",
     }
 
 

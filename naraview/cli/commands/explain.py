@@ -1,6 +1,7 @@
 """`naraview explain`"""
 
 from collections.abc import Iterator, Sequence
+from shlex import join, quote
 from typing import TYPE_CHECKING
 
 from naraview.cli.sources import SourceOptions, read_analysis, warn_of_idle_facts
@@ -52,7 +53,7 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
     for dependence, *more in by_variable.values():
         yield f"\n{wording.dependence_sentence(dependence)}"
         if dependence.witness:
-            yield wording.witness_sentence(dependence, file.language)
+            yield wording.witness_sentence(dependence)
         yield from _marked(analysis, dependence)
         if also := [f"{one.kind} (line {one.source_line} to {one.sink_line})" for one in more]:
             yield f"Also on it: {', '.join(also)}."
@@ -70,6 +71,8 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
     if not blocked and not report.audit:
         chains.insert(0, (wording.directive_step(report),))
     advice += [f"Try: {_command(report, chain, others)}" for chain in chains if chain]
+    if facts := dict.fromkeys(reason.fact for reason in report.reasons if reason.fact):
+        advice.append(f"If it is true, add {' '.join(f'--assume {quote(fact)}' for fact in facts)}")
     if blocked and (inside := _approved_inside(analysis, loop)):
         advice.append(f"Look inside it, at {', '.join(inside)}.")
     for title, items in (("What to do", advice), ("Assumed", report.assumptions)):
@@ -89,10 +92,8 @@ def _approved_inside(analysis: "Analysis", loop: "Node") -> list[str]:
 
 
 def _command(report: "LoopReport", steps: tuple[str, ...], others: Sequence[str]) -> str:
-    import shlex
-
     more = [word for path in others for word in ("--with", path)]
-    return shlex.join(["naraview", "apply", f"{report.file}:{report.line}", *steps, *more])
+    return join(["naraview", "apply", f"{report.file}:{report.line}", *steps, *more])
 
 
 def _marked(analysis: "Analysis", dependence: "Dependence") -> Iterator[str]:

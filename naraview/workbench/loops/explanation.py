@@ -54,7 +54,6 @@ class Explanation(QTextBrowser):
         menu = trials.menus.get(None)
         chains: list[tuple[str, ...]] = [(step,) for step in report.suggestions]
         chains += [menu.suggested] if menu and menu.suggested else []
-        describe = partial(self._dependence, loop.span.file.language)
         directive = []
         if audit := report.audit:
             directive = [as_html(wording.audit_sentence(audit)), *map(self._reason, audit.findings)]
@@ -63,7 +62,7 @@ class Explanation(QTextBrowser):
         return [
             self._heading(loop, self._tinted(report.verdict, report.verdict)),
             _paragraph(as_html(wording.headline(report))),
-            *self._section("What blocks it", list(map(describe, blocking))),
+            *self._section("What blocks it", list(map(self._dependence, blocking))),
             *self._section(
                 "Why",
                 list(map(self._reason, report.reasons)),
@@ -71,7 +70,7 @@ class Explanation(QTextBrowser):
             *self._section(
                 "Remedies", list(map(as_html, wording.remedy_sentences(report.remedies)))
             ),
-            *self._section("What they remove", list(map(describe, removable))),
+            *self._section("What they remove", list(map(self._dependence, removable))),
             *self._section(
                 "Try",
                 [
@@ -109,10 +108,10 @@ class Explanation(QTextBrowser):
         text = as_html(squeezed(node.text)[:120])
         return f"<h3 style='margin: 0'>{text}&nbsp; {verdict}</h3><div>{where}</div>"
 
-    def _dependence(self, language: str, dependence: Dependence) -> str:
+    def _dependence(self, dependence: Dependence) -> str:
         swatch = self._tinted("■", _BARS[dependence.kind])
         show = partial(self.dependence_chosen.emit, dependence)
-        witness = wording.witness_sentence(dependence, language) or "Show both references"
+        witness = wording.witness_sentence(dependence) or "Show both references"
         witness = witness.replace(" = ", "\xa0=\xa0")
         sentence = as_html(wording.dependence_sentence(dependence))
         return f"{swatch} {sentence}<br>{self._link(witness, show)}"

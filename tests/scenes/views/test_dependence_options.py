@@ -150,7 +150,7 @@ def test_a_view_answers_for_its_bars_and_steps(loop):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"values": {"nn": 3}}, "did you mean n"),
+        ({"values": {"nn": 3}}, "did you mean 'n'"),
         ({"values": {"k": 3}}, "index of this nest"),
         ({"values": {"n": 2.5}}, "whole number"),
         ({"values": {"size(z)": 2}}, "size"),
