@@ -15,6 +15,7 @@ from naraview.analysis.dependence.judge import Judge
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.overlaps import Overlaps
+from naraview.analysis.dependence.switches import Switches
 from naraview.analysis.effects.callees import Callees
 from naraview.analysis.effects.program import Effects
 from naraview.analysis.htg import ROUTINE_ID_BITS, Node, build_htg
@@ -124,6 +125,11 @@ class Analysis:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
         return self._findings(loop, thorough=True).remedies
 
+    def switches(self, loop: Node) -> list[str]:
+        """The conditions on constants that decide which of the loop's statements run."""
+        run = self.effects.run(loop.routine)
+        return Switches(run, run.loops[loop]).conditions()
+
     def work_of(self, loop: Node) -> float:
         """As in its report, but without judging it."""
         statement = loop.statement or loop.children[0].statement
@@ -160,6 +166,8 @@ class Analysis:
         findings = self._findings(loop, thorough)
         verdict = findings.verdict
         remedies = findings.remedies if verdict.approved else []
+        if verdict.approved:
+            findings.assumptions += (f"{test}, as it is now" for test in self.switches(loop))
         reasons = (
             findings.obstacles + findings.notes if verdict is Verdict.SERIAL else findings.doubts
         )

@@ -53,6 +53,7 @@ class Sharing:
         self._remedies |= loop.remedies
         guards = (remedy.condition for remedy in loop.report.remedies if remedy.condition)
         self.clauses.conditions += map(self.dialect.restyled, guards)
+        self.clauses.conditions += loop.analysis.switches(loop.node)
         self._settle_lasting_variables()
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)

@@ -1,0 +1,65 @@
+"""Tests in a loop that today's constants decide. The verdict does not cover their other side."""
+
+import re
+from collections.abc import Iterator
+
+from naraview.analysis.dependence.naming import Naming
+from naraview.analysis.dependence.spelling import SYNTAXES
+from naraview.analysis.effects.reader import Reader
+from naraview.analysis.effects.records import LoopRun
+from naraview.analysis.effects.runs import Run
+from naraview.analysis.symbolic.formulas import FALSE, TRUE
+from naraview.frontends import ir
+
+_OPPOSITES = {"==": "/=", "/=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_]")
+_DECLARES_CONSTANTS = re.compile(r"^[^!/\n]*\b(?:parameter\b.*=|enum\b)", re.I | re.M)
+
+
+class Switches:
+    def __init__(self, run: Run, loop: LoopRun) -> None:
+        self._loop = loop
+        self._naming = Naming(run, loop)
+        self._reader = Reader(run.scope, loop.entry)
+        self._words = SYNTAXES[loop.node.span.file.language].words
+
+    def conditions(self) -> list[str]:
+        """Each holds now, and can be tested just before the loop."""
+        node = self._loop.node
+        tests = [inner.condition for inner in node.walk() if inner.condition and inner.span.exact]
+        found = list(dict.fromkeys(text for test in tests for text in self._in(test)))
+        return [] if found and _DECLARES_CONSTANTS.search(node.span.text) else found
+
+    def _in(self, test: ir.Expr) -> Iterator[str]:
+        if isinstance(test, ir.Operation) and test.operator in ("and", "or", "not", "paren"):
+            for operand in test.operands:
+                yield from self._in(operand)
+        elif all(map(self._is_steady, ir.subexpressions(test))):
+            outcome = self._reader.test(test)
+            if outcome in (TRUE, FALSE) and (text := self._spelled(test, outcome is TRUE)):
+                yield text
+
+    def _is_steady(self, part: ir.Expr) -> bool:
+        if not isinstance(part, ir.Ref):
+            return not isinstance(part, ir.Call)
+        symbol, loop = part.symbol, self._loop
+        is_hidden = symbol.traits & ir.Trait.SYNTHETIC or symbol is loop.index
+        return not (part.subscripts or is_hidden or symbol in loop.modified)
+
+    def _spelled(self, test: ir.Expr, holds: bool) -> str | None:
+        is_comparison = isinstance(test, ir.Operation) and test.operator in _OPPOSITES
+        sides = [self._text(side) for side in (ir.operands_of(test) if is_comparison else [test])]
+        if not (all(sides) and _NAME.search(" ".join(sides))):
+            return None
+        if isinstance(test, ir.Operation) and is_comparison:
+            operator = test.operator if holds else _OPPOSITES[test.operator]
+            return f" {self._words['!='] if operator == '/=' else operator} ".join(sides)
+        text = sides[0] if re.fullmatch(r"\w+|\([^()]*\)", sides[0]) else f"({sides[0]})"
+        return text if holds else self._words["not"] + text
+
+    def _text(self, expression: ir.Expr) -> str:
+        if isinstance(expression, ir.Ref) and not expression.symbol.parent:
+            return self._naming.name(expression.symbol)
+        text = expression.span.text
+        is_plain = expression.span.exact and not re.search(r"[\r\n:]", text)  # no `case A:`
+        return text if is_plain or text.isidentifier() else ""
