@@ -53,7 +53,7 @@ class Callers:
     def are_all_seen(self, routine: ir.Routine) -> bool:
         """A routine that is not seen might call this one, or read what it leaves behind."""
         if routine.host is not None:
-            return routine.key not in self._passed
+            return not self._effects.callees.lent(routine)
         footprints = map(self._effects.footprints.of, self._programs)
         reaching = [footprint for footprint in footprints if routine in footprint.descendants]
         unseen = (OUTSIDE, EVERYTHING)

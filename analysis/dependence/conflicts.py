@@ -30,6 +30,7 @@ def distinct(accesses: Sequence[Access]) -> list[Access]:
             access.shown,
             access.sure,
             access.spills,
+            access.within,
         )
         seen.setdefault(key, access)
     return list(seen.values())

@@ -15,9 +15,9 @@ MAX_REASONS = 3
 
 def reason_for(event: Event) -> Reason:
     message, origin = event.message, event.origin
-    if event.kind == "unreadable" and not message.startswith("cannot"):
-        message = f"a statement could not be read: {message}"
-    if origin and not origin.file.path.endswith("(as assumed).f90"):
+    if event.kind == "unsure":
+        message = f"perhaps {message}"
+    if origin:
         message = f"by way of this call, at {origin.file.path}:{origin.line}, {message}"
     return Reason(event.span.line, message)
 
@@ -35,8 +35,10 @@ def examine_events(trial: Trial, events: Iterable[Event]) -> None:
         ):
             continue
         elif answer is Answer.UNSURE and event.kind == "order":
-            reasons, event = findings.doubts, event._replace(message=f"perhaps {event.message}")
-        reasons.append(reason_for(event))
+            reasons, event = findings.doubts, event._replace(kind="unsure")
+        reasons.append(reason := reason_for(event))
+        if event.kind == "unsure":
+            findings.unlikely.add(reason)
 
 
 def examine_control(trial: Trial) -> None:

@@ -19,6 +19,8 @@ class Findings:
     obstacles: list[Reason] = field(default_factory=list)
     """Order that can be observed."""
     doubts: list[Reason] = field(default_factory=list)
+    unlikely: set[Reason] = field(default_factory=set)
+    """The doubts that are of order which may never come about."""
     notes: list[Reason] = field(default_factory=list)
     """Why a remedy that comes to mind does not work, or what would."""
     assumptions: list[str] = field(default_factory=list)

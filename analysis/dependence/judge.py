@@ -77,7 +77,7 @@ class Judge:
                 )
             # An unseen callee is the likeliest cause, and an error path the least.
             findings.doubts += of_variables
-            findings.doubts.sort(key=lambda doubt: "perhaps" in doubt.message)
+            findings.doubts.sort(key=findings.unlikely.__contains__)
             findings.notes += rare_path(trial) if thorough else ()
             spell_guards(trial)
         except WorkLimit:

@@ -7,7 +7,7 @@ from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
-from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of
+from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of, sealed_from
 from naraview.analysis.effects.records import Access, LoopRun
 from naraview.analysis.effects.rows import as_written
 from naraview.analysis.effects.storage import inherited_rank, is_part, is_shape, pointer_of
@@ -107,10 +107,23 @@ class Pairing:
         ours, theirs = source.symbol, sink.symbol
         if ours is not theirs and not (_holds(ours, theirs) or _holds(theirs, ours)):
             return None
+        if (differences := self._in_one_view(source, sink)) is not None:
+            return self.meet_at(source, sink, self._all_zero(differences), narrowed)
         found = self.meet_at(source, sink, self._by_subscripts(source, sink), narrowed)
         if found or len(source.subscripts) < 2 or (fits(source) and fits(sink)):
             return found
-        return self.meet_at(source, sink, self._by_offsets(source, sink), narrowed)
+        return self.meet_at(source, sink, self._by_offsets(source, sink, fits), narrowed)
+
+    def _in_one_view(self, source: Access, sink: Access) -> list[Poly] | None:
+        """The differences of their subscripts, where callees see both through the same frame."""
+        ours, theirs = source.view, sink.view
+        if not (ours and theirs and source.symbol is sink.symbol and ours.frame == theirs.frame):
+            return None
+        self.renamed(sink)
+        if any(poly.depends_on(self.later.replaced) for poly in ours.frame):
+            return None
+        pairs = zip(ours.subscripts, theirs.subscripts, strict=True)
+        return [first - self.later.poly(second) for first, second in pairs]
 
     def _by_subscripts(self, source: Access, sink: Access) -> Touch | None:
         pairs = zip(source.subscripts, self.renamed(sink), strict=False)
@@ -139,12 +152,15 @@ class Pairing:
             equations += equation.conjuncts
         return Touch(equations, differences)
 
-    def _by_offsets(self, source: Access, sink: Access) -> Touch | None:
+    def _by_offsets(self, source: Access, sink: Access, fits: Fits) -> Touch | None:
         if source.symbol is not sink.symbol or not (_is_element(source) and _is_element(sink)):
             return ANYWHERE
-        holders = zip(source.subscripts, self.renamed(sink), strict=True)
-        differences = [a - b for a, b in holders][: inherited_rank(source.symbol)]
-        return self._all_zero([*differences, offset_of(source) - self.later.poly(offset_of(sink))])
+        differences = [a - b for a, b in zip(source.subscripts, self.renamed(sink), strict=True)]
+        sealed = max(sealed_from(access) for access in (source, sink) if not fits(access))
+        offsets = offset_of(source) - self.later.poly(offset_of(sink))
+        return self._all_zero(
+            [*differences[: inherited_rank(source.symbol)], *differences[sealed:], offsets]
+        )
 
     def in_storage(self, source: Access, sink: Access, lead: int, fits: Fits) -> Touch | None:
         """For two variables, of which the sink's starts `lead` bytes after the source's."""

@@ -15,7 +15,6 @@ from naraview.analysis.effects.runs import END
 from naraview.analysis.effects.storage import (
     OUTSIDE,
     family,
-    inherited_rank,
     is_global,
     is_shape,
     pointer_of,
@@ -74,7 +73,7 @@ def privacy_of(trial: Trial, liveness: Liveness, root: Symbol, conflicts: Confli
             why_not=bar, certain=Trait.UNSEEN not in root.traits and OUTSIDE.name not in bar
         )
     keeps_entry_value, writes_for = False, conflicts.partners(conflicts.write_boxes, fits)
-    for read in (*conflicts.reads, *_implied_shape_reads(accesses)):
+    for read in conflicts.reads:
         if gap := conflicts.gap(read):
             keeps_entry_value = True
             for write in writes_for(read):
@@ -91,21 +90,6 @@ def privacy_of(trial: Trial, liveness: Liveness, root: Symbol, conflicts: Confli
     if not is_live:
         return Privacy(("firstprivate",) if keeps_entry_value else ("private",))
     return _last_privacy(trial, root, conflicts, keeps_entry_value)
-
-
-def _implied_shape_reads(accesses: list[Access]) -> list[Access]:
-    """Where the loop allocates a variable, each use of it needs that to have happened."""
-    shapes = {a.symbol.parent: a.symbol for a in accesses if a.write and is_shape(a.symbol)}
-    return [
-        replace(
-            access,
-            symbol=shapes[access.symbol],
-            subscripts=access.subscripts[: inherited_rank(access.symbol)],
-            write=False,
-        )
-        for access in (accesses if shapes else ())
-        if access.symbol in shapes
-    ]
 
 
 def _thread_privacy(trial: Trial, root: Symbol, is_needed_outside: bool) -> Privacy:

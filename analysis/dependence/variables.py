@@ -12,7 +12,7 @@ from naraview.analysis.dependence.privacy import Privacy, bar_to_copies, is_bloc
 from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
 from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.storage import is_shape, pointer_of
+from naraview.analysis.effects.storage import is_shape
 from naraview.analysis.symbolic.solver import MIN_STEPS
 from naraview.analysis.verdict import Reason, Remedy
 from naraview.frontends.ir import Symbol, Trait, Type
@@ -32,10 +32,8 @@ def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Acce
     conflicts, findings = Conflicts(trial, accesses), trial.findings
     if not conflicts.all_writes or is_block_local(trial, root):
         return
-    if any(
-        is_shape(write.symbol) and pointer_of(write.symbol.parent or root)
-        for write in conflicts.writes
-    ):
+    reshaped = (write.symbol.parent for write in conflicts.writes if is_shape(write.symbol))
+    if any(holder and Trait.POINTER in holder.traits for holder in reshaped):
         return  # its subscripts say nothing, and pointing it elsewhere is a doubt already
     is_index = all(write.sets_index for write in conflicts.writes)
     if is_index and not conflicts.reads and not liveness.after_loop(trial.run, trial.loop, root):
@@ -45,6 +43,8 @@ def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Acce
         return
     carried = conflicts.first(trial.pairing, columns.may_fit)
     if carried is None and any(a.spills and not columns.fit(a) for a in accesses):
+        if _may_need_no_guard(trial, accesses) and not conflicts.first(trial.pairing, columns.fit):
+            return
         if (guard := conflicts.guard(is_apart=True)) is not None:
             findings.guards += guard
             return
@@ -70,6 +70,16 @@ def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Acce
     findings.remedies += [(remedy, root) for remedy in remedies]
     if not is_index:
         findings.add([dependence_of(carried, trial.run, trial.naming, trial.pairing, True)])
+
+
+def _may_need_no_guard(trial: Trial, accesses: list[Access]) -> bool:
+    """Callees keep to their sections, or all see the array in one way."""
+    moving = {trial.loop.count}
+    return all(
+        access.within or (access.view and not any(p.depends_on(moving) for p in access.view.frame))
+        for access in accesses
+        if access.spills
+    )
 
 
 def _is_plain(trial: Trial, root: Symbol, accesses: list[Access]) -> bool:

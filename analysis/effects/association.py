@@ -1,25 +1,38 @@
 """Turns subscripts of a dummy array into subscripts of the argument that it was given."""
 
 import re
+from functools import reduce
 from typing import NamedTuple
 
 from naraview.analysis.effects.extents import storage_axes, strides
 from naraview.analysis.effects.places import Place, Range, whole_place
 from naraview.analysis.effects.records import Bounds
 from naraview.analysis.effects.storage import can_reshape, inherited_rank
+from naraview.analysis.symbolic.arithmetic import at_most
 from naraview.analysis.symbolic.atoms import Count
+from naraview.analysis.symbolic.formulas import Condition
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly
+from naraview.analysis.symbolic.ranges import greatest
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
 
 
 class Element(NamedTuple):
     subscripts: tuple[Poly, ...]
     spills: bool = False
+    within: int | None = None
+    limits: Condition = ()
+    """What keeps it inside a section that moves from call to call."""
 
 
 def keeps_shape(dummy: Symbol) -> bool:
     """Whether it takes its shape from the argument, and not just a place to start."""
     return can_reshape(dummy) or Trait.ASSUMED_SHAPE in dummy.traits
+
+
+def takes_size(dummy: Symbol) -> bool:
+    """Whether the caller works out its bounds, or its length, and passes them along."""
+    is_sized = dummy.traits & (Trait.ASSUMED_SHAPE | Trait.OPTIONAL) or dummy.type is Type.CHARACTER
+    return bool(is_sized) and not can_reshape(dummy)
 
 
 def is_sized_alike(dummy: Symbol, given: Symbol) -> bool:
@@ -72,26 +85,50 @@ def onwards(place: Place) -> Place:
 
 
 def element_of(
-    place: Place, dummy: Symbol, subscripts: tuple[Poly, ...], bounds: tuple[Bounds, ...]
+    place: Place,
+    dummy: Symbol,
+    subscripts: tuple[Poly, ...],
+    bounds: tuple[Bounds, ...],
+    counts: tuple[Count, ...],
 ) -> Element | None:
-    """None where the two do not line up."""
+    """None where the two do not line up. The `counts` run within the call."""
     steps = [subscript - bound.lower for subscript, bound in zip(subscripts, bounds, strict=True)]
     ranges = place.ranges
     if keeps_shape(dummy) or (len(ranges) == 1 == len(steps) and not is_contiguous(place)):
         if len(ranges) != len(steps):
             return None
         along = iter(steps)
-        picked = (s.start + s.step * next(along) if isinstance(s, Range) else s for s in place[1])
+        picked = (
+            s.start + s.step * next(along) if isinstance(s, Range) else s for s in place.subscripts
+        )
         return Element(tuple(picked))
     if not storage_axes(place.symbol) or not is_contiguous(place):
         return None
-    return _in_sequence(place, dummy, steps, bounds)
+    axes = list(storage_axes(place.symbol))
+    offset = sum([steps[axis] * stride for axis, stride in strides(dummy, bounds).items()], ZERO)
+    if not _keeps_to_section(place, offset, counts):
+        return _in_sequence(place, axes, dummy, steps, bounds)
+    axes = axes[: len(ranges)]
+    element, (start, stop, _) = _in_sequence(place, axes, dummy, steps, bounds), ranges[-1]
+    moves = stop is not None and any(isinstance(atom, Count) for atom in start.support)
+    limits = at_most(element.subscripts[axes[-1]], stop or ZERO).conjuncts if moves else ()
+    return element._replace(within=axes[-1] + 1 if element.spills else None, limits=limits)
+
+
+def _keeps_to_section(place: Place, offset: Poly, counts: tuple[Count, ...]) -> bool:
+    """The language promises it, and it is believed unless the source suggests otherwise."""
+    lasts = [last for section in place.ranges if (last := section.last) is not None]
+    if place.symbol.is_c or not lasts or len(lasts) < len(place.ranges):
+        return False
+    size = reduce(Poly.__mul__, [last + 1 for last in lasts])
+    needed = (greatest(offset, counts) or offset) + 1
+    excess = (needed - size).constant
+    return needed.support.isdisjoint(size.support) if excess is None else excess <= 0
 
 
 def _in_sequence(
-    place: Place, dummy: Symbol, steps: list[Poly], bounds: tuple[Bounds, ...]
+    place: Place, axes: list[int], dummy: Symbol, steps: list[Poly], bounds: tuple[Bounds, ...]
 ) -> Element:
-    axes = list(storage_axes(place.symbol))
     ours = strides(place.symbol, place.bounds)
     subscripts, spills = list(place.starts), False
     for inner, stride in strides(dummy, bounds).items():

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from naraview.analysis.effects import association
 from naraview.analysis.effects.callees import bind, entries_of, entry_for
-from naraview.analysis.effects.extents import storage_axes
+from naraview.analysis.effects.extents import inner_axes, overruns, storage_axes
 from naraview.analysis.effects.places import Place
 from naraview.analysis.effects.reader import Reader
-from naraview.analysis.effects.records import Access, Bounds, Event, State
+from naraview.analysis.effects.records import Access, Bounds, Event, State, View
 from naraview.analysis.effects.scope import ENTRANCE, NEVER, hidden
 from naraview.analysis.effects.storage import can_reshape, is_dummy_of, rebase
 from naraview.analysis.symbolic.arithmetic import at_least, floor
@@ -21,6 +21,7 @@ from naraview.analysis.symbolic.polynomials import ONE, ZERO, Atom, Poly, number
 from naraview.analysis.symbolic.substitution import Substitution
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.source import Span
 
 if TYPE_CHECKING:
     from naraview.analysis.effects.sites import CallSite
@@ -32,6 +33,7 @@ class Binding:
         self._callee = callee
         self._scope, self._state = site.scope, site.state
         self._reader = Reader(site.scope, site.state)
+        self._is_repeated = site.is_repeated(callee)
         self.actuals = bind(site.call, callee)
         self._inward = Substitution({NEVER: ZERO}, Known(site.state.condition + self._extents()))
 
@@ -64,7 +66,7 @@ class Binding:
             span=self._site.call.span,
             condition=self._state.condition + condition,
             order=self._site.order,
-            origin=event.origin or event.span,
+            origin=self._origin(event),
         )
 
     def accesses(self, regions: Iterable[Access]) -> Iterator[Access]:
@@ -86,14 +88,22 @@ class Binding:
                 order=site.order + region.write,
                 node=site.node,
                 span=site.call.span,
+                origin=self._origin(region),
+                view=None,
                 sure=region.sure and site.certain and len(site.callees) == 1,
             )
             if not is_dummy_of(self._callee, region.symbol):
                 access.symbol = self._scope.universe.adopt(region.symbol)
                 access.by_callee = True
+                access.sure &= not self._is_repeated
                 yield access
             elif place := self.place_of(region.symbol.root):
                 yield self._on_argument(access, place)
+
+    def _origin(self, effect: Access | Event) -> Span | None:
+        """A stand-in's text is nothing that a user could look at."""
+        is_model = self._site.effects.callees.is_model(self._callee)
+        return None if is_model else effect.origin or effect.span
 
     def _bounds(self, bounds: Bounds) -> Bounds:
         lower, upper = bounds
@@ -106,20 +116,24 @@ class Binding:
         is_alike = association.is_sized_alike(dummy, place.symbol)
         is_text = dummy.type is ir.Type.CHARACTER
         own, bounds = access.subscripts[:rank], access.bounds[:rank]
-        element = None
+        element, view, counts = None, None, access.counts[access.depth :]
         is_single = dummy.is_c and rank and not storage_axes(place.symbol)
         if place.vague or (is_single and (any(own) or not is_alike)):
             return self._anywhere_in(access, place)
         if is_single:
             element = association.Element(place.starts)
         elif rank and len(own) == rank and is_alike and not place.partial:
-            element = association.element_of(place, dummy, own, bounds)
+            element = association.element_of(place, dummy, own, bounds, counts)
+            if element and (element.spills or rank > len(storage_axes(place.symbol))):
+                view = _view(access, place)
         elif rank == 1 == len(own) and sizes[0] and sizes[1] and not (is_text or place.partial):
             # A complex array seen as a real one, or the other way round.
             part = Count(number(max(0, sizes[0] - 1) // sizes[1]))
             steps = floor((own[0] - bounds[0].lower) * sizes[0], number(sizes[1])) + part.poly
             if sizes[0] % sizes[1] == 0 or sizes[1] % sizes[0] == 0:
-                element = association.element_of(place, dummy, (steps,), (Bounds(ZERO, None),))
+                element = association.element_of(
+                    place, dummy, (steps,), (Bounds(ZERO, None),), (*counts, part)
+                )
                 access.counts += (part,)
                 access.condition += (at_least(part.poly), at_least(part.last or ZERO, part.poly))
                 access.sure &= sizes[0] > sizes[1]
@@ -140,6 +154,8 @@ class Binding:
         access.symbol = rebase(access.symbol, place.symbol)
         access.subscripts = element.subscripts + access.subscripts[rank:]
         access.bounds = place.bounds + access.bounds[rank:]
+        access.condition += element.limits
+        access.within, access.view = None if access.spills else element.within, view
         access.spills |= element.spills or place.spills
         if (place.partial or not is_alike) and dummy.type is not ir.Type.DERIVED:
             access.shown &= access.position is None and (place.part is not None) == place.partial
@@ -189,7 +205,8 @@ class Binding:
         if aspect and aspect[0] == "len":
             return None
         if not is_dummy_of(self._callee, symbol):
-            if symbol.root not in self._site.effects.footprints.of(self._callee).shared:
+            footprint = self._site.effects.footprints.of(self._callee)
+            if symbol.root not in footprint.shared or (self._is_repeated and footprint.writes):
                 return None
             own = self._scope.universe.adopt(symbol)
             if aspect and aspect[0] == "present":
@@ -201,7 +218,7 @@ class Binding:
         if aspect and aspect[0] == "present":
             if place and Trait.OPTIONAL in place.symbol.traits:
                 return self._scope.input(place.symbol.root, aspect)
-            may_be_absent = place and can_reshape(place.symbol)
+            may_be_absent = can_reshape(place.symbol) if place else _may_be_null(actual)
             return None if may_be_absent else ONE if actual else ZERO
         if actual is None:
             return None
@@ -264,6 +281,25 @@ class Binding:
             return None
         theirs = Reader(self._site.effects.run(self._callee).scope, State()).bounds(dummy)
         return self.poly(theirs[axis].lower) + section.last
+
+
+def _view(access: Access, place: Place) -> View | None:
+    """Given an access that is still in terms of the dummy."""
+    if (
+        access.symbol.parent
+        or access.spills
+        or any(overruns(access, a) for a in inner_axes(access))
+    ):
+        return None
+    lowers = [bounds.lower for bounds in access.bounds]
+    extents = [access.bounds[axis].extent or ZERO for axis in inner_axes(access)]
+    return View((*place.starts, *lowers, *extents), access.subscripts)
+
+
+def _may_be_null(actual: ir.Expr | None) -> bool:
+    return isinstance(actual, ir.Call) or (
+        isinstance(actual, ir.Intrinsic) and actual.name == "null"
+    )
 
 
 def _start_varies(dummy: Symbol) -> bool:

@@ -17,7 +17,14 @@ def coalesced(accesses: list[Access]) -> list[Access]:
     groups: dict[object, list[Access]] = {}
     for access in accesses:
         pattern = tuple([subscript.varying for subscript in access.subscripts])
-        flags = (access.sure, access.shown, access.spills, access.by_callee, access.echo)
+        flags = (
+            access.sure,
+            access.shown,
+            access.spills,
+            access.by_callee,
+            access.echo,
+            access.within,
+        )
         groups.setdefault((access.symbol, pattern, access.condition, flags), []).append(access)
     return [
         _spread(group[0], box)
@@ -76,4 +83,6 @@ def _spread(access: Access, box: Box) -> Access:
             subscripts[-1] += count.poly
             counts += (count,)
             condition += (at_least(count.poly), at_most(count.poly, high - low))
-    return replace(access, subscripts=tuple(subscripts), counts=counts, condition=condition)
+    return replace(
+        access, subscripts=tuple(subscripts), counts=counts, condition=condition, view=None
+    )

@@ -1,6 +1,7 @@
 """Which routines a call reaches, and what is known of one that reaches none that is seen."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from naraview.analysis.knowledge.models import Models
@@ -42,6 +43,27 @@ class Callees:
         """The assumption that a model stands for."""
         return self._models.bases.get(callee)
 
+    def is_model(self, callee: ir.Routine) -> bool:
+        return callee in self._models.bases
+
+    def lent(self, routine: ir.Routine) -> set[Symbol]:
+        """A host's variables that its internal routines use, once any of these is handed on."""
+        key = routine.host or routine.key
+        inner = self._internal.get(key, [])
+        keys = {each.key for each in inner}
+        members = (*self.project.definitions(key, routine), *inner) if inner else ()
+        if all(keys.isdisjoint(_handed_on(member)) for member in members):
+            return set()
+        return {s.root for each in inner for s in each.symbols.values() if s.owner == key}
+
+    @cached_property
+    def _internal(self) -> dict[str, list[ir.Routine]]:
+        found: dict[str, list[ir.Routine]] = {}
+        for routine in self.project.routines:
+            if routine.host:
+                found.setdefault(routine.host, []).append(routine)
+        return found
+
     def stranger(self, call: ir.Call) -> Stranger:
         if manner := self._models.manner_of(call):
             return Stranger(False, False, manner.ordered, manner.ordered, manner.basis)
@@ -63,6 +85,14 @@ class Callees:
                 holds_pointers = Trait.HOLDS_POINTERS in actual.symbol.traits
                 is_constant = Trait.CONSTANT in actual.symbol.traits
                 yield actual, writes and not is_constant and (holds_pointers or not is_kept)
+
+
+def _handed_on(routine: ir.Routine) -> Iterator[str]:
+    """The keys of the routines that it passes, or points at."""
+    for statement in ir.walk(routine.body):
+        for part in ir.subexpressions(*ir.expressions_of(statement)):
+            if isinstance(part, ir.Procedure):
+                yield from part.targets
 
 
 def entries_of(routine: ir.Routine) -> list[ir.Entry]:

@@ -50,6 +50,8 @@ def run_routine(effects: Effects, root: Node) -> Run:
             starts[entry] = recorder.state.fork((equal(ENTRANCE.poly, rank),))
     leaving = _Walk(recorder).level(root, recorder.state.fork(), starts)
     run.exit = _next_state(run.scope, leaving) if root.children else recorder.state
+    if run.exit:
+        recorder.leave(run.exit)
     run.orders[root] = range(recorder.order + 1)
     return run
 
@@ -156,7 +158,9 @@ class _Walk:
         head.counts += (count,)
         head.depth += 1
         leaves_early = len([e for e in node.edges if e.target is not End.STOP]) > 1
-        if leaves_early or not span:
+        if counter and not span:
+            head.condition += (hidden_test(head),)
+        elif leaves_early or not counter:  # nothing keeps the first iteration from starting
             head.condition += (any_of([equal(count.poly), hidden_test(head)]),)
         index = counter.index.symbol if counter and span else None
         loop = LoopRun(node, count, entry, head, index, self._modified_by(node), {}, doubt=doubt)

@@ -74,6 +74,16 @@ def _is_excess(excess: Poly, bounds: Bounds) -> bool:
     return scale > 0 and not sizes.isdisjoint(monomial)
 
 
+def sealed_from(access: Access) -> int:
+    """The first axis from which its subscripts are the true ones, though it spills."""
+    within, rank = access.within, len(access.subscripts)
+    if within is None or any(
+        overruns(access, axis) for axis in inner_axes(access) if axis >= within
+    ):
+        return rank
+    return within
+
+
 def in_bounds(access: Access) -> Condition:
     """What the language promises of the subscripts, where the source shows nothing else."""
     axes = range(len(access.subscripts))

@@ -4,19 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from naraview.analysis.effects.aliasing import Aliasing
+from naraview.analysis.effects.arguments import (
+    integer_passed_twice,
+    passes_internal_routine,
+    passes_pointers_in_value,
+)
 from naraview.analysis.effects.callees import Callees, bind
+from naraview.analysis.effects.shapes import may_be_reshaped, reshapes
 from naraview.analysis.effects.storage import (
     EVERYTHING,
     OUTSIDE,
-    Universe,
-    can_reshape,
     family,
     is_dummy_of,
     pointer_of,
     rebase,
     shape_of,
 )
-from naraview.analysis.effects.updates import updates_in
+from naraview.analysis.effects.universe import Universe
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
@@ -35,11 +39,13 @@ class Footprint:
     bases: dict[str, None] = field(default_factory=dict)
     """What is assumed of the routines among them that are not seen."""
     statements: int = 0
+    pointers: int = 0
+    """How many parts of its arguments are known to lie behind pointers."""
 
     @property
     def size(self) -> int:
         parts = (self.shared, self.writes, self.descendants, self.bases)
-        return sum(map(len, parts)) + self.eventful
+        return sum(map(len, parts)) + self.eventful + self.pointers
 
 
 def outlives(symbol: Symbol, routine: ir.Routine) -> bool:
@@ -50,22 +56,6 @@ def outlives(symbol: Symbol, routine: ir.Routine) -> bool:
     if root.storage in (Storage.LOCAL, Storage.RESULT) or Trait.BY_VALUE in root.traits:
         return root.owner != routine.key
     return True
-
-
-def reshapes(statement: ir.Assign) -> bool:
-    """Whether an assignment may allocate its target anew."""
-    target = statement.target
-    if Trait.ALLOCATABLE not in target.symbol.traits or target.part is not None:
-        return False
-    if target.type is ir.Type.CHARACTER or not target.subscripts:
-        return target.whole or not target.subscripts
-    is_array = any(
-        isinstance(inner, ir.Call | ir.ImpliedDo)
-        or (isinstance(inner, ir.Intrinsic) and inner.name in ("construct", "spread", "transfer"))
-        or (isinstance(inner, ir.Ref) and any(isinstance(s, ir.Triplet) for s in inner.subscripts))
-        for inner in ir.subexpressions(statement.value)
-    )
-    return target.whole and is_array and not statement.mask and not updates_in(statement)
 
 
 def assigned_by(statement: ir.Statement | None) -> Iterator[Symbol]:
@@ -105,6 +95,11 @@ def _is_eventful(statement: ir.Statement) -> bool:
     return isinstance(statement, ir.Stop | ir.Rebind | ir.Opaque)
 
 
+def _has_volatile_part(root: Symbol) -> bool:
+    parts = family(root) if root.is_c else (root,)
+    return any(part.traits and Trait.VOLATILE in part.traits for part in parts)
+
+
 class Footprints:
     def __init__(self, callees: Callees) -> None:
         self.callees = callees
@@ -135,9 +130,8 @@ class Footprints:
             if following is None:
                 order.append(path.popitem()[0])
             elif following not in self._known:
-                self._known[following] = Footprint(
-                    Universe(following, self.aliasing.test(following))
-                )
+                shares, lent = self.aliasing.test(following), self.callees.lent(following)
+                self._known[following] = Footprint(Universe(following, shares, lent))
                 path[following] = iter(self.callees.called_by(following))
             else:
                 recursive |= following in path
@@ -153,7 +147,7 @@ class Footprints:
         footprint.eventful |= (
             bool(routine.doubts)
             or any(map(_is_eventful, statements))
-            or any(root.traits and Trait.VOLATILE in root.traits for root in universe.roots)
+            or any(map(_has_volatile_part, universe.roots))
         )
         for statement in statements:
             written += assigned_by(statement)
@@ -164,13 +158,14 @@ class Footprints:
             for symbol in list(theirs.shared):
                 universe.adopt(symbol)
         for call in routine.calls:
-            written += self.written_by(call, routine)
+            written += (changed := self.written_by(call, routine))
             self._name_pointers(call, routine)
             footprint.bases |= dict.fromkeys(self.bases_of(call, routine))
-            if not self.callees.of(call, routine):
+            if not self.callees.of(call, routine) or self.doubt_on(call, routine, changed):
                 footprint.eventful = True
-                if self.callees.stranger(call).reads_globals:
+                if self.reads_outside(call, routine):
                     universe.adopt(OUTSIDE)
+        footprint.pointers = sum(len(pointed_parts(d)) for d in routine.parameters if d.components)
         self._share(routine, [universe.adopt(symbol) for symbol in dict.fromkeys(written)])
 
     def _name_pointers(self, call: ir.Call, caller: ir.Routine) -> None:
@@ -179,7 +174,7 @@ class Footprints:
             holders = [d for d in callee.parameters if d.components and not d.is_c]
             for dummy in holders:
                 if isinstance(actual := bind(call, callee).get(dummy), ir.Ref):
-                    for part in [p for p in family(dummy) if pointer_of(p) and _cut(p) is p]:
+                    for part in pointed_parts(dummy):
                         rebase(part, actual.symbol)
 
     def _share(self, routine: ir.Routine, written: list[Symbol]) -> None:
@@ -198,6 +193,20 @@ class Footprints:
                 is_shared = Trait.HOLDS_POINTERS in root.traits
             if is_shared:
                 footprint.shared[root] = None
+
+    def doubt_on(self, call: ir.Call, caller: ir.Routine, written: list[Symbol]) -> str | None:
+        """Why the summaries of its callees may not hold for this call."""
+        for callee in self.callees.of(call, caller):
+            if passes_pointers_in_value(call, callee):
+                return f"{call.name} is given pointers inside a value, and these are not followed"
+            if twice := integer_passed_twice(call, callee, written):
+                return f"{call.name} is given {twice.name} twice, and may set it"
+        return None
+
+    def reads_outside(self, call: ir.Call, caller: ir.Routine) -> bool:
+        if callees := self.callees.of(call, caller):
+            return any(passes_pointers_in_value(call, callee) for callee in callees)
+        return self.callees.stranger(call).reads_globals
 
     def bases_of(self, call: ir.Call, caller: ir.Routine) -> list[str]:
         callees = self.callees.of(call, caller)
@@ -225,6 +234,8 @@ class Footprints:
                     written.append(universe.adopt(symbol))
                 elif isinstance(actual := actuals.get(symbol.root), ir.Ref):
                     written.append(_bound(symbol, actual))
+                elif actual and pointer_of(symbol) and passes_pointers_in_value(call, callee):
+                    written.append(OUTSIDE)
         return written
 
 
@@ -236,6 +247,10 @@ def _bound(written: Symbol, actual: ir.Ref) -> Symbol:
     return given.root if is_loose else _cut(rebase(written, given))
 
 
+def pointed_parts(root: Symbol) -> list[Symbol]:
+    return [part for part in family(root) if pointer_of(part) and _cut(part) is part]
+
+
 def _cut(part: Symbol) -> Symbol:
     """A list or a tree has no end, so its second node stands for all that lies beyond."""
     path = [part]
@@ -243,21 +258,3 @@ def _cut(part: Symbol) -> Symbol:
         path.insert(0, holder)
     types = [whole.type_text or whole for whole in path]
     return next((whole for n, whole in enumerate(path) if types[n] in types[:n]), part)
-
-
-def may_be_reshaped(actual: ir.Ref, call: ir.Call) -> bool:
-    """Only a routine with an explicit interface can allocate its argument, or point it away."""
-    is_external = call.targets and "::" not in "".join(call.targets) and call.name != "move_alloc"
-    has_interface = call.interface is not None or not is_external
-    return can_reshape(actual.symbol) and (actual.whole or not actual.subscripts) and has_interface
-
-
-def passes_internal_routine(call: ir.Call, caller: ir.Routine) -> bool:
-    """Such a routine reaches its host's variables from wherever it is called."""
-    host = f"{caller.host or caller.key}::"
-    return any(
-        target.startswith(host)
-        for argument in call.arguments
-        if isinstance(argument, ir.Procedure)
-        for target in argument.targets
-    )

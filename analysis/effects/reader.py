@@ -14,6 +14,7 @@ from naraview.analysis.effects.operators import (
     modulo,
 )
 from naraview.analysis.effects.places import Place, Range
+from naraview.analysis.effects.ranks import ARRAY_MAKERS, may_be_array
 from naraview.analysis.effects.records import Bounds, State
 from naraview.analysis.effects.scope import Scope, hidden
 from naraview.analysis.effects.storage import (
@@ -161,7 +162,8 @@ class Reader:
         name, arguments = call.name, call.arguments
         if name in _OF_C:
             return self._of_c(call, [self.value(argument) for argument in arguments])
-        if name in _INQUIRIES and arguments and isinstance(arguments[0], ir.Ref):
+        is_in_order = call.keywords[:1] not in (("dim",), ("kind",))
+        if name in _INQUIRIES and is_in_order and arguments and isinstance(arguments[0], ir.Ref):
             return self._inquire(call, arguments[0])
         certain, self.certain = self.certain, self.certain and name != "merge"
         values = [self.value(argument) for argument in arguments]
@@ -179,7 +181,7 @@ class Reader:
             bit = 1 << values[-1].offset
             return flag(arithmetic.at_least(modulo(values[0], 2 * bit), bit))
         is_complex = call.type is Type.COMPLEX and all(a.type is not call.type for a in arguments)
-        if (name == "construct" and not is_complex) or call.type is Type.DERIVED:
+        if (name in ARRAY_MAKERS and not is_complex) or call.type is Type.DERIVED:
             return hidden(self.state, "an array value")
         return term(("function", name, call.keywords), *values)
 
@@ -204,7 +206,8 @@ class Reader:
                 return self.scope.input(symbol, ("len", 0))
         if call.name not in ("size", "lbound", "ubound") or "kind" in call.keywords:
             return hidden(self.state, call.name)
-        ranges = [] if _has_vector_subscript(subject) else place.ranges
+        picks = (s for s in subject.subscripts if not isinstance(s, ir.Triplet))
+        ranges = [] if may_be_array(*picks) else place.ranges
         if others:
             dimension = others[0].constant
             ranges = ranges[dimension - 1 : dimension] if dimension else []
@@ -245,7 +248,8 @@ class Reader:
             return self._elements(ref)
         ends = [self.integer(expression) for expression in ref.part]
         # Through an associate name, the two may be ends of different substrings.
-        is_known = len(ends) == 2 and ref.span.exact and ref.symbol.type is not Type.UNKNOWN
+        is_known = len(ends) == 2 and ref.span.exact and not ref.vague
+        is_known &= ref.symbol.type in (Type.CHARACTER, Type.COMPLEX)
         return self._elements(ref)._replace(partial=True, part=Range(*ends) if is_known else None)
 
     def _elements(self, ref: ir.Ref) -> Place:
@@ -316,13 +320,3 @@ class Reader:
 
         axes = range(inherited_rank(symbol), len(symbol.dimensions))
         return tuple(Bounds(bound("lower", axis), bound("upper", axis)) for axis in axes)
-
-
-def _has_vector_subscript(ref: ir.Ref) -> bool:
-    picks = (s for s in ref.subscripts if not isinstance(s, ir.Triplet))
-    return any(
-        isinstance(part, ir.Call)
-        or (isinstance(part, ir.Intrinsic) and part.name == "construct")
-        or (isinstance(part, ir.Ref) and any(isinstance(s, ir.Triplet) for s in part.subscripts))
-        for part in ir.subexpressions(*picks)
-    )

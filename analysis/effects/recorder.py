@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from naraview.analysis.effects.footprints import reshapes
-from naraview.analysis.effects.places import Place, Range
+from naraview.analysis.effects.footprints import outlives
+from naraview.analysis.effects.places import Place
+from naraview.analysis.effects.ranks import is_array
 from naraview.analysis.effects.reader import Reader
-from naraview.analysis.effects.records import Access, Event, State
+from naraview.analysis.effects.records import Access, Event, EventKind, State
 from naraview.analysis.effects.results import outcome_of
 from naraview.analysis.effects.runs import Run
 from naraview.analysis.effects.scope import hidden
+from naraview.analysis.effects.shapes import every_element, reshapes, shape_at
 from naraview.analysis.effects.sites import CallSite
-from naraview.analysis.effects.storage import EVERYTHING, inherited_rank, pointer_of, shape_of
+from naraview.analysis.effects.storage import (
+    EVERYTHING,
+    can_reshape,
+    family,
+    inherited_rank,
+    pointer_of,
+    shape_of,
+)
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Received, is_tracked, term
 from naraview.analysis.symbolic.polynomials import Poly
@@ -71,7 +80,7 @@ class Recorder(Reader):
         if symbol.traits and Trait.VOLATILE in symbol.traits:
             self.event("order", f"{symbol.name} is volatile", place.span)
 
-    def event(self, kind: Literal["order", "doubt", "unreadable"], what: str, span: Span) -> None:
+    def event(self, kind: EventKind, what: str, span: Span) -> None:
         if self.recording:
             self.order += 1
             self.run.events.append(Event(kind, what, span, self.state.condition, self.order))
@@ -80,14 +89,17 @@ class Recorder(Reader):
         self.note(place, False, update)
 
     def note_shape_read(self, place: Place) -> None:
-        if place.symbol.traits & (Trait.ALLOCATABLE | Trait.POINTER):
-            self.note(_shape_place(place), False)
+        if can_reshape(place.symbol):
+            self.note(shape_at(place), False)
 
     def write(
         self, place: Place, value: Poly | None = None, update: str | None = None, sure: bool = True
     ) -> None:
         if place.symbol in self.state.indices:
             self.event("doubt", f"the loop index {place.symbol.name} is assigned", place.span)
+        if place.partial and place.subscripts and Trait.UNSEEN in place.symbol.traits:
+            why = f"the type of {place.symbol.name} is not seen, so this part may be a pointer"
+            self.event("doubt", why, place.span)
         self.note(place, True, update, sure)
         is_set = sure and not place.partial
         self.scope.store(self.state, place.symbol, value if is_set else None, place.span.line)
@@ -99,6 +111,13 @@ class Recorder(Reader):
             for dimension in symbol.dimensions if symbol.owner == routine.key else ():
                 for end in filter(None, dimension):
                     self.visit(end)
+
+    def leave(self, state: State) -> None:
+        """A caller may go by the bounds that a loop has left, even where it sets each element."""
+        self.state, routine = state, self.scope.routine
+        for root in self.run.reshaped if routine.kind != "program" else ():
+            for part in list(family(root)) if outlives(root, routine) else ():
+                self.note_shape_read(Place(part, (), (), routine.header))
 
     def execute(self, statement: ir.Statement) -> None:
         match statement:
@@ -113,7 +132,8 @@ class Recorder(Reader):
             case ir.Declare():
                 self._declare(statement)
             case ir.Opaque():
-                self.event("unreadable", statement.reason, statement.span)
+                why = f"a statement could not be read: {statement.reason}"
+                self.event("unreadable", why, statement.span)
                 for write in (False, True):
                     self.note(Place(EVERYTHING, (), (), statement.span), write, None, False, False)
                 self.scope.store(self.state, EVERYTHING)
@@ -139,9 +159,15 @@ class Recorder(Reader):
             if Trait.HOLDS_POINTERS in target.symbol.traits:
                 self.event("doubt", f"the pointers in {target.symbol.name} are set", target.span)
             if reshapes(statement):
-                self.write(_shape_place(place))
-                place = _all_of(place)
+                if target.whole and not is_array(statement.value, self._gives_array):
+                    self.note_shape_read(place)  # a scalar leaves the bounds as they are
+                self.write(shape_at(place))
+                place = every_element(place)
         self.write(place, value, self.scope.updates.get(target), sure=statement.mask is None)
+
+    def _gives_array(self, call: ir.Call) -> bool:
+        callees = self.effects.callees.of(call, self.scope.routine)
+        return bool(callees) and all(each.result and each.result.dimensions for each in callees)
 
     def _transfer(self, statement: ir.Transfer) -> None:
         for expression in statement.reads:
@@ -167,20 +193,25 @@ class Recorder(Reader):
             self.visit(expression)
         for target in statement.targets:
             place = self.place(target)
-            if pointer_of(target.symbol):
-                name = target.symbol.name
+            name = target.symbol.name
+            is_copied = any(source.type is ir.Type.DERIVED for source in statement.reads)
+            if is_copied and Trait.HOLDS_POINTERS in target.symbol.traits:
+                self.event("doubt", f"the pointers in {name} are set", target.span)
+            if Trait.POINTER in target.symbol.traits:
                 self.event("doubt", f"the pointer {name} is given another target", target.span)
-                self.note(_all_of(place), True, sure=False, shown=False)
-                self.write(_shape_place(place))
+                self.note(every_element(place), True, sure=False, shown=False)
+                self.write(shape_at(place))
                 self.scope.store(self.state, target.symbol)
             else:
                 # DEALLOCATE needs it allocated, and STAT= tells whether it was.
                 if (statement.action == "release" and statement.span.exact) or statement.writes:
                     self.note_shape_read(place)
-                self.write(_shape_place(place))
-                self.write(_all_of(place))
+                self.write(shape_at(place))
+                self.write(every_element(place), sure=not statement.writes)
             ends = [end for axis in place.ranges for end in axis[:2] if end is not None]
-            is_given = ends and not (target.whole or statement.writes or _holder(place))
+            is_given = ends and not (
+                target.whole or statement.writes or inherited_rank(target.symbol)
+            )
             if statement.action == "allocate" and is_given:
                 self.state.values[shape_of(target.symbol)] = term("shape", *ends)
         for ref in statement.writes:
@@ -190,7 +221,7 @@ class Recorder(Reader):
         for expression in statement.reads:
             self.visit(expression)
         for symbol in statement.symbols:
-            if not symbol.traits & (Trait.ALLOCATABLE | Trait.POINTER):
+            if not can_reshape(symbol):
                 self.scope.declared_bounds[symbol] = Reader(self.scope, self.state).declared(symbol)
             if not pointer_of(symbol) and Trait.POINTEE not in symbol.traits:
                 self.write(Place(symbol, (), (), statement.span))
@@ -198,14 +229,16 @@ class Recorder(Reader):
     def call(self, call: ir.Call) -> Poly:
         arguments = {argument: self._argument(argument) for argument in call.arguments}
         self.order += 2  # the callee's reads, then its writes
+        state, order = self.state.fork(), self.order - 1
         site = CallSite(
-            self.effects, self.scope, call, arguments, self.state.fork(), self.node, self.order - 1
+            self.effects, self.scope, call, arguments, state, self.node, order, self.certain
         )
-        site.certain = self.certain
         result, settings = outcome_of(site)
         if self.recording:
             self.run.calls.append(site)
-        for symbol in self.effects.footprints.written_by(call, self.scope.routine):
+        if doubt := self.effects.footprints.doubt_on(call, self.scope.routine, site.written):
+            self.event("doubt", doubt, call.span)
+        for symbol in site.written:
             if symbol in self.state.indices and site.callees:
                 self.event("doubt", f"{call.name} may assign the index {symbol.name}", call.span)
             self.scope.store(self.state, symbol, settings.get(symbol), call.span.line)
@@ -218,16 +251,3 @@ class Recorder(Reader):
 
     def note_index(self, index: Symbol, span: Span) -> None:
         self.note(Place(index, (), (), span), True)
-
-
-def _holder(place: Place) -> tuple[Poly | Range, ...]:
-    return place.subscripts[: inherited_rank(place.symbol)]
-
-
-def _all_of(place: Place) -> Place:
-    """Without subscripts of its own, it stands for every element whatever the bounds."""
-    return place._replace(subscripts=_holder(place))
-
-
-def _shape_place(place: Place) -> Place:
-    return Place(shape_of(place.symbol), _holder(place), place.bounds, place.span)

@@ -26,6 +26,14 @@ class Bounds(NamedTuple):
         return None if self.upper is None else self.upper - self.lower + 1
 
 
+class View(NamedTuple):
+    """An element as a callee sees it, where its dummy has another shape than the argument."""
+
+    frame: tuple[Poly, ...]
+    """The argument's start and the dummy's bounds. Views with one frame compare directly."""
+    subscripts: tuple[Poly, ...]
+
+
 @dataclass(eq=False, slots=True)
 class Access:
     """A read or write of `symbol(subscripts)` for all counts that meet the condition."""
@@ -55,6 +63,11 @@ class Access:
     """It repeats a write in a loop, under the condition of an early exit that follows it."""
     position: Poly | None = None
     """Within each element: which character, or which part of a complex number."""
+    within: int | None = None
+    """It spills among so many leading axes alone: those of the section that a callee was given."""
+    view: View | None = None
+    origin: Span | None = None
+    """The reference in the innermost callee, if a call makes it."""
     supplied: tuple[int, int] = field(default=(-1, -1), init=False)
     """Of a read that is known to be covered: in one iteration of how many loops, by writes from
     which order on."""
@@ -82,10 +95,14 @@ class Access:
         return frozenset(self.counts).union(*[part.support for part in parts])
 
 
+EventKind = Literal["order", "unsure", "doubt", "unreadable"]
+"""`unsure` is order whose condition was too large to keep."""
+
+
 class Event(NamedTuple):
     """Something that is no access: observable order, or a cause for doubt."""
 
-    kind: Literal["order", "doubt", "unreadable"]
+    kind: EventKind
     message: str
     span: Span
     condition: Condition = ()

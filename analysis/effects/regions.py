@@ -6,7 +6,7 @@ from itertools import islice
 from naraview.analysis.effects.boxes import coalesced, suppliers
 from naraview.analysis.effects.cover import gap_of
 from naraview.analysis.effects.extents import inner_axes, inside, overruns
-from naraview.analysis.effects.footprints import Footprint, outlives
+from naraview.analysis.effects.footprints import Footprint, outlives, pointed_parts
 from naraview.analysis.effects.places import Place, Range, trusted, whole_place
 from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access, Event, State
@@ -35,7 +35,7 @@ def regions_of(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
     # One structure often holds all of a program's arrays.
     room = STRUCTURE_ROOM if root.components and root.type is Type.DERIVED else 1
     calls, most = run.calls_reaching(root)[MAX_CALLS * room :], MAX_ACCESSES * room
-    seen = list(islice(run.touching(root, 0, calls[0].order if calls else END), most + 1))
+    seen = list(islice(run.recorded(root, 0, calls[0].order if calls else END), most + 1))
     is_cut = bool(calls) or len(seen) > most
     accesses = [access for access in seen if DEAD not in access.condition]
     writes = [access for access in accesses if access.write]
@@ -71,12 +71,15 @@ def _hull_of(accesses: list[Access]) -> Access:
             break
     subscripts, counts, limits = Place(first.symbol, tuple(picked), (), first.span).counted()
     hull = replace(first, subscripts=subscripts, counts=counts, condition=limits, update=None)
-    return replace(hull, sure=False, shown=False, spills=False, echo=False, position=None)
+    return replace(
+        hull, sure=False, shown=False, spills=False, echo=False, position=None, within=None
+    )
 
 
 def hulls(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
     """All that the routine could do to a variable."""
-    touched = [(root, False), *((s, True) for s in footprint.writes if s.root is root)]
+    read = dict.fromkeys([root, *pointed_parts(root)], False)
+    touched = [*read.items(), *((s, True) for s in footprint.writes if s.root is root)]
     found = []
     for symbol, write in touched:
         bounds = Reader(run.scope, State()).bounds(root)
@@ -132,7 +135,10 @@ def _affordable(condition: Condition, counts: tuple[Count, ...] = ()) -> Conditi
 def events_of(run: Run) -> list[Event]:
     """The first few that may happen; a doubt stands for any more."""
     routine = run.root.routine
-    events = [Event("unreadable", message, span) for span, message in routine.doubts[:1]]
+    events = [
+        Event("unreadable", f"a declaration is unclear: {why}", span)
+        for span, why in routine.doubts[:1]
+    ]
     for event in run.happenings():
         if DEAD in event.condition:
             continue
@@ -146,6 +152,6 @@ def events_of(run: Run) -> list[Event]:
 
 
 def _doubted(event: Event, condition: Condition) -> Event:
-    if event.kind != "order":
-        return event._replace(condition=condition)
-    return event._replace(kind="doubt", condition=condition, message=f"perhaps {event.message}")
+    return event._replace(
+        kind="unsure" if event.kind == "order" else event.kind, condition=condition
+    )

@@ -65,7 +65,7 @@ def outcome_of(site: CallSite) -> tuple[Poly | None, dict[Symbol, Poly]]:
     if len(site.callees) != 1 or site.is_recursive(callee := site.callees[0]):
         return None, {}
     functions = site.effects.exit_values(callee)
-    if not functions or _passes_twice(site, callee):
+    if not functions or site.is_repeated(callee) or _passes_twice(site, callee):
         return None, {}
     binding = site.binding(callee)
     result, settings = None, {}
@@ -86,7 +86,7 @@ def outcome_of(site: CallSite) -> tuple[Poly | None, dict[Symbol, Poly]]:
 
 def _passes_twice(site: CallSite, callee: ir.Routine) -> bool:
     """Whether the callee may write a variable that it also knows by another name."""
-    written = site.effects.footprints.written_by(site.call, site.scope.routine)
+    written = site.written
     names = [place.symbol.root for place in site.arguments.values() if isinstance(place, Place)]
     names += site.effects.shared_with(callee, site.scope.routine)
     aliased = any(site.scope.universe.aliases(symbol) for symbol in written)

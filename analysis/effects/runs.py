@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from naraview.analysis.effects.records import Access, Event, LoopRun, State
 from naraview.analysis.effects.scope import Scope
+from naraview.analysis.effects.shapes import with_shape_reads
+from naraview.analysis.effects.storage import REACHABLE, is_shape
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Count
 from naraview.frontends.ir import Ref, Symbol, Type, subexpressions
@@ -58,6 +60,12 @@ class Run:
         return {loop.count: loop for loop in self.loops.values()}
 
     @cached_property
+    def reshaped(self) -> set[Symbol]:
+        """The variables of which some loop may allocate a part anew, or point it away."""
+        changed = (s for loop in self.loops.values() if not loop.entry.depth for s in loop.modified)
+        return {s.root for s in changed if is_shape(s) or (s.type is Type.DERIVED and not s.is_c)}
+
+    @cached_property
     def names(self) -> dict[Symbol, str]:
         """What the routine calls each variable that it can see."""
         symbols = self.root.routine.symbols
@@ -75,6 +83,15 @@ class Run:
         return between(self.accesses.get(root, []), first, last)
 
     def touching(self, root: Symbol, first: int = 0, last: int = END) -> Iterator[Access]:
+        """What is recorded, with the reads of bounds that matter to the routine's loops."""
+        accesses = self.recorded(root, first, last)
+        if root in self.reshaped:
+            return with_shape_reads(accesses)
+        if not root.components or root.is_c or (self.reshaped and root.traits & REACHABLE):
+            return accesses
+        return (access for access in accesses if access.write or not is_shape(access.symbol))
+
+    def recorded(self, root: Symbol, first: int = 0, last: int = END) -> Iterator[Access]:
         """In order, with those of callees, which are worked out only as they are reached."""
         own = self.own(root, first, last)
         sites = self.calls_reaching(root, first, last)

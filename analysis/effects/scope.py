@@ -2,13 +2,13 @@
 
 from naraview.analysis.effects.records import Bounds, State
 from naraview.analysis.effects.storage import (
-    Universe,
     can_reshape,
     family,
     lineage,
     pointer_of,
     shape_of,
 )
+from naraview.analysis.effects.universe import Universe
 from naraview.analysis.symbolic.arithmetic import choice, truth
 from naraview.analysis.symbolic.atoms import Aspect, Hidden, Input, Term, is_tracked, term
 from naraview.analysis.symbolic.formulas import TRUE, Condition, Formula, all_of, any_of

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from naraview.analysis.effects import association
+from naraview.analysis.effects.arguments import passes_internal_routine
 from naraview.analysis.effects.bindings import Binding
 from naraview.analysis.effects.callees import bind
-from naraview.analysis.effects.footprints import may_be_reshaped, passes_internal_routine
 from naraview.analysis.effects.places import Place
+from naraview.analysis.effects.ranks import may_be_array
 from naraview.analysis.effects.records import Access, Event, State
 from naraview.analysis.effects.runs import by_order
 from naraview.analysis.effects.scope import Scope
-from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, shape_of
+from naraview.analysis.effects.shapes import may_be_reshaped, shape_at
+from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, can_reshape
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.polynomials import Poly
 from naraview.frontends import ir
@@ -35,7 +37,7 @@ class CallSite:
     node: Node
     order: int
     """Of its reads; its writes have the next."""
-    certain: bool = True
+    certain: bool
     """False where the compiler may leave the call out."""
     _accesses: dict[Symbol, list[Access]] = field(default_factory=dict)
     _bindings: dict[ir.Routine, Binding] = field(default_factory=dict)
@@ -43,6 +45,14 @@ class CallSite:
     @cached_property
     def callees(self) -> tuple[ir.Routine, ...]:
         return self.effects.callees.of(self.call, self.scope.routine)
+
+    @cached_property
+    def written(self) -> list[Symbol]:
+        return self.effects.footprints.written_by(self.call, self.scope.routine)
+
+    def is_repeated(self, callee: ir.Routine) -> bool:
+        """Whether it runs the callee once for each element of an array, which may be never."""
+        return callee.elemental and not callee.pure and may_be_array(*self.call.arguments)
 
     def binding(self, callee: ir.Routine) -> Binding:
         if callee not in self._bindings:
@@ -64,7 +74,7 @@ class CallSite:
     @cached_property
     def _passed(self) -> dict[Symbol, None]:
         roots = [place.symbol.root for place in self.arguments.values() if isinstance(place, Place)]
-        if not self.callees and self.effects.callees.stranger(self.call).reads_globals:
+        if self.effects.footprints.reads_outside(self.call, self.scope.routine):
             roots.append(OUTSIDE)
         if passes_internal_routine(self.call, self.scope.routine):
             roots.append(EVERYTHING)
@@ -80,8 +90,8 @@ class CallSite:
             found = [a for callee in self.callees for a in self._through(callee, root)]
             if not self.callees:
                 found += self._through_stranger(root)
-            if root is EVERYTHING and root in self._passed:
-                found += self._possibly(Place(root, (), (), self.call.span), written=True)
+            if root in (OUTSIDE, EVERYTHING) and root in self._passed:
+                found += self._possibly(Place(root, (), (), self.call.span), root in self.written)
             self._accesses[root] = sorted(found, key=by_order)
         return self._accesses[root]
 
@@ -100,6 +110,8 @@ class CallSite:
             if isinstance(place, Place) and place.symbol.root is root:
                 accesses = self.through(callee, dummy)
                 yield from accesses
+                if can_reshape(place.symbol) and association.takes_size(dummy):
+                    yield replace(self._rough(shape_at(place), write=False), shown=True)
                 if association.may_be_copied(dummy, place):
                     if any(access.write for access in accesses):
                         yield self._rough(place, write=True)
@@ -107,17 +119,12 @@ class CallSite:
                         yield self._rough(place, write=False)
 
     def _through_stranger(self, root: Symbol) -> Iterator[Access]:
-        callees = self.effects.callees
-        if root is OUTSIDE and root in self._passed:
-            outside = Place(root, (), (), self.call.span)
-            yield from self._possibly(outside, callees.stranger(self.call).writes_globals)
-        for actual, written in callees.exposed_by(self.call):
+        for actual, written in self.effects.callees.exposed_by(self.call):
             place = self.arguments[actual]
             if isinstance(place, Place) and place.symbol.root is root:
                 yield from self._possibly(association.onwards(place), written)
                 if may_be_reshaped(actual, self.call):
-                    shape = Place(shape_of(place.symbol), (), (), place.span)
-                    yield from self._possibly(shape, written)
+                    yield from self._possibly(shape_at(place), written)
 
     def _possibly(self, place: Place, written: bool) -> list[Access]:
         return [self._rough(place, write) for write in (False, True)[: 1 + written]]

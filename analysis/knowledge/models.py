@@ -11,6 +11,8 @@ from naraview.frontends import ir
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import project_from_text
 
+_BYTES = {"s": 4, "d": 8, "c": 8, "z": 16}
+
 
 class Manner(NamedTuple):
     """Of a routine that reaches only its arguments: it keeps order, or else just reads them."""
@@ -64,11 +66,18 @@ def _well_known(name: str) -> Effect | None:
 
 
 def _is_punned(call: ir.Call, model: ir.Routine) -> bool:
-    """Whether a real BLAS routine gets a complex array or the reverse, which counts otherwise."""
-    other = ir.Type.REAL if re.match("i?[cz]|sc[na]|dz", call.name) else ir.Type.COMPLEX
-    return call.span.file.language != "c" and any(
-        dummy.dimensions and actual.type is other
+    """Whether a BLAS routine gets an array of other elements than it counts."""
+    # A name may start with the type of a result or a factor, as `idamax` and `zdscal` do.
+    letter = re.sub("^i|^[sd](?=[cz](nrm2|asum))|^d(?=sdot)", "", call.name)[0]
+    other = ir.Type.REAL if letter in "cz" else ir.Type.COMPLEX
+    return any(
+        actual.type is other
+        or (
+            isinstance(actual, ir.Ref)
+            and actual.symbol.element_bytes not in (None, _BYTES.get(letter))
+        )
         for dummy, actual in zip(model.parameters, call.arguments, strict=True)
+        if dummy.dimensions
     )
 
 

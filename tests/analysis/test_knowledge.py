@@ -77,8 +77,8 @@ def test_a_comment_that_cannot_be_read_is_a_problem_on_its_line():
 
 
 def test_built_in_effects_are_listed_as_assumptions():
-    assumed = report("call dscal(1, 2d0, a(i), 1)").assumptions
-    assert "dscal behaves as in the reference BLAS" in assumed
+    assumed = report("call sscal(1, 2., a(i), 1)").assumptions
+    assert "sscal behaves as in the reference BLAS" in assumed
 
 
 def test_every_built_in_routine_has_a_model():

@@ -8,7 +8,7 @@ import pytest
 
 from naraview.analysis.lookup import find_loop
 from naraview.analysis.program import Analysis
-from naraview.frontends.project import load_project
+from naraview.frontends.project import load_project, project_from_text
 
 HERE = Path(__file__).parent
 CASES = list(
@@ -42,3 +42,10 @@ def test_case(case):
     report = analysis.report(find_loop(analysis, f"{path}:{case['line']}"))
     answers = [" ".join([case["verdict"], *sorted(a.split())]) for a in case["remedy"].split("|")]
     assert outcome(report) in answers
+
+
+@pytest.mark.parametrize("body", ["x%a(i + 5, 2) = 1; x%a(i + 4, 2) = 2", "y(i)%p = i"])
+def test_components_of_a_missing_type_may_be_anything(body):
+    start = "subroutine s(x, y, n)\nuse gone, only: t\ntype(t) x, y(n)"
+    analysis = Analysis(project_from_text(f"{start}\ndo i = 1, n\n{body}\nend do\nend"))
+    assert analysis.report(analysis.loops()[0]).verdict == "unknown"

@@ -71,3 +71,21 @@ void t2(double *a, int n) {
   for (int i = 0; i < n; i++) m = m % 7 + i;  // refused
   a[0] = s + b + c + m + u + f;
 }
+struct port { volatile int ready; } port;
+static int poll(void) { return port.ready; }
+static int spend(int *budget) { return (*budget)--; }
+void t3(int n, int *restrict k, double *restrict a) {
+  static int w[9][9];
+  double t = 0;
+  for (int i = 0; i < n; i++) k[i] = poll();  // serial volatile
+  for (int i = 0; i < 4; i++) *(long *)&w[i + 5][2] = *(long *)&w[i + 4][2];  // refused
+  for (int i = 0; i < n; i++) {  // refused
+    for (double x = 0; x < a[i]; x += 1) t = x;
+    a[i] = t;
+  }
+  for (int i = 0; i < n; i++) {  // refused
+    int budget = k[i];
+    for (int j = 0; j < spend(&budget); j++) t = j;
+    a[i] = t;
+  }
+}
