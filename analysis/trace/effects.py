@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from naraview.analysis.effects.callees import bind, entry_for
 from naraview.analysis.effects.storage import is_shape
 from naraview.analysis.htg import Kind, Node
 from naraview.analysis.program import Analysis
@@ -153,16 +154,9 @@ class Survey:
 
     def _enter(self, call: ir.Call, routine: ir.Routine) -> Callee:
         root = self._analysis.htg(routine)
-        entry, dummies = next(iter(root.entries), None), routine.parameters
-        for node in root.entries:
-            if isinstance(node.statement, ir.Entry) and node.statement.name == call.name:
-                entry, dummies = node, node.statement.parameters
-        named = {dummy.name: dummy for dummy in dummies}
-        arguments = {}
-        for position, actual in enumerate(call.arguments[: len(dummies)]):
-            keyword = call.keywords[position] if call.keywords else None
-            arguments[named.get(keyword or "", dummies[position])] = actual
-        return Callee(root, entry, arguments)
+        statement = entry_for(call, routine)
+        entries = [node for node in root.entries if statement in (None, node.statement)]
+        return Callee(root, next(iter(entries), None), bind(call, routine))
 
     def _of_level(self, level: Node) -> Effects:
         total = Effects() if level.counter else self._of_statement(level)

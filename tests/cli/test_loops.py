@@ -118,3 +118,25 @@ def test_a_fact_that_changes_nothing_is_named(cli, tmp_path):
         outcome = cli(*map(str, line), *facts)
         assert outcome.err == "naraview: the assumption 'kk >= n' changed no verdict\n"
         assert "  parallel" in outcome.out
+
+
+def test_outermost_leaves_out_what_an_approved_loop_holds(cli):
+    def verdicts(*flags):
+        out = cli("loops", str(example("gauss.f")), "--format", "json", *flags).out
+        return {loop["name"]: loop["verdict"] for loop in json.loads(out)["loops"]}
+
+    every = verdicts()
+    approved = tuple(f"{name}/" for name, v in every.items() if v in ("parallel", "fixable"))
+    assert (
+        list(verdicts("--outermost"))
+        == [n for n in every if not n.startswith(approved)]
+        != [*every]
+    )
+
+
+def test_explain_offers_no_directive_that_would_be_refused(cli, tmp_path):
+    path = tmp_path / "s.c"
+    path.write_text("void f(int n, int *p) {\nfor (int i = 0; i < n; i++) p[i % 7] += i;\n}")
+    out = cli("explain", f"{path}:2").out
+    assert "A directive needs your hand" in out
+    assert "Try" not in out

@@ -39,7 +39,7 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
 
 def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> Iterator[str]:
     from naraview.analysis import wording
-    from naraview.transforms import suggest
+    from naraview.transforms import Refusal, step_diff, suggest
 
     report, file = analysis.full_report(loop), loop.span.file
     yield f"{report.file}:{report.line}  {report.name}  {report.verdict}"
@@ -67,10 +67,15 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
         yield f"\n{wording.audit_sentence(report.audit)}"
         yield from (f"  - Line {f.line}: {f.message}." for f in report.audit.findings)
     advice = wording.remedy_sentences(report.remedies)
-    chains = [suggest(analysis, loop)]
     if not blocked and not report.audit:
-        chains.insert(0, (wording.directive_step(report),))
-    advice += [f"Try: {_command(report, chain, others)}" for chain in chains if chain]
+        step = wording.directive_step(report)
+        try:
+            step_diff(analysis, loop, step)
+            advice.append(f"Try: {_command(report, (step,), others)}")
+        except Refusal as refusal:
+            advice.append(f"A directive needs your hand: {refusal}.")
+    if chain := suggest(analysis, loop):
+        advice.append(f"Try: {_command(report, chain, others)}")
     if facts := dict.fromkeys(reason.fact for reason in report.reasons if reason.fact):
         advice.append(f"If it is true, add {' '.join(f'--assume {quote(fact)}' for fact in facts)}")
     if blocked and (inside := _approved_inside(analysis, loop)):

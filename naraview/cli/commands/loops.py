@@ -22,6 +22,7 @@ def loops(
     sort: Literal["source", "work"] = "source",
     top: int | None = None,
     only: Annotated[tuple[Kind, ...], Parameter(show_default=False)] = (),
+    outermost: bool = False,
     jobs: Annotated[int | None, Parameter(name=["--jobs", "-j"])] = None,
     scheduler: str | None = None,
     reading: SourceOptions | None = None,
@@ -40,6 +41,8 @@ def loops(
         Print only this many loops, those with the most work.
     only
         Print only the loops with this verdict. May be repeated.
+    outermost
+        Leave out the loops inside one that is parallel or fixable.
     jobs
         How many processes to use; 0 for one a core, as large projects get by default.
     scheduler
@@ -58,7 +61,8 @@ def loops(
     with on_cluster(scheduler):
         everything = survey(analysis, workers, progress_meter("Judging routines"))
     warn_of_idle_facts(reading, everything)
-    reports = [report for report in everything if not only or report.verdict in only]
+    listed = _outermost(everything) if outermost else everything
+    reports = [report for report in listed if not only or report.verdict in only]
     if sort == "work" or top is not None:
         reports = sorted(reports, key=lambda report: -report.work)[:top]
     if format == "table":
@@ -74,6 +78,15 @@ def loops(
         else:
             print(json.dumps(as_sarif(reports, problems, version("naraview"))))
     return NaraViewError.exit_status if analysis.problems else 0
+
+
+def _outermost(reports: "list[LoopReport]") -> "list[LoopReport]":
+    """They come in the order of the source, each after the loops around it."""
+    kept: list[LoopReport] = []
+    for report in reports:
+        if not (kept and kept[-1].verdict.approved and report.depth > kept[-1].depth):
+            kept.append(report)
+    return kept
 
 
 def _print_table(reports: "list[LoopReport]", everything: "list[LoopReport]") -> None:
