@@ -29,59 +29,6 @@ class Routine:
     """The line of each statement, by its identity."""
 
 
-def spelled(node):
-    if isinstance(node, int):
-        return str(node) if node >= 0 else f"({node})"
-    if isinstance(node, str):
-        return node
-    operator, *operands = node
-    if operator == "at":
-        return f"{operands[0]}({', '.join(map(spelled, operands[1:]))})"
-    if operator in ("max", "min", "mod"):
-        return f"{operator}({', '.join(map(spelled, operands))})"
-    return f"({spelled(operands[0])} {operator} {spelled(operands[1])})"
-
-
-def fortran(routines):
-    lines = []
-    for routine in routines:
-        lines += [f"subroutine {routine.name}({', '.join(routine.parameters)})"]
-        lines += ["implicit integer (a-z)"]
-        for name, bounds in ARRAYS.items():
-            shape = ", ".join(f"{low}:{high}" for low, high in bounds)
-            lines += [f"dimension {name}({'*' if name == 'x' else shape})"] * (
-                name not in "xy" or name in routine.parameters
-            )
-        lines += [f"common /block/ {', '.join(COMMON)}"]
-        _print(routine.body, routine, lines)
-        lines += ["end"]
-    return "\n".join(lines) + "\n"
-
-
-def _print(body, routine, lines):
-    for statement in body:
-        routine.lines[id(statement)] = len(lines) + 1
-        match statement:
-            case ("set", target, value):
-                lines.append(f"{spelled(target)} = {spelled(value)}")
-            case ("add", target, value):
-                lines.append(f"{spelled(target)} = {spelled(target)} + {spelled(value)}")
-            case ("if", test, then, otherwise):
-                lines.append(f"if ({spelled(test)}) then")
-                _print(then, routine, lines)
-                lines.append("else")
-                _print(otherwise, routine, lines)
-                lines.append("end if")
-            case ("do", index, start, stop, step, inner):
-                lines.append(f"do {index} = {spelled(start)}, {spelled(stop)}, {step}")
-                _print(inner, routine, lines)
-                lines.append("end do")
-            case ("call", name, *arguments):
-                lines.append(f"call {name}({', '.join(map(spelled, arguments))})")
-            case (word,):
-                lines.append(word)
-
-
 def affine_nest(seed):
     """Triangular bounds, steps of both signs and coupled subscripts."""
     rng = random.Random(seed)

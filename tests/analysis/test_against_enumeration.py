@@ -6,7 +6,8 @@ import pytest
 from naraview.analysis.program import Analysis
 from naraview.frontends.project import project_from_text
 from tests.analysis.enumeration import Machine, OutOfBounds, carried, refutation
-from tests.analysis.programs import affine_nest, fortran, whole_program
+from tests.analysis.printing import fortran
+from tests.analysis.programs import affine_nest, whole_program
 
 SEEDS_A_TEST = 40
 MAX_EXECUTIONS = 200

@@ -7,7 +7,8 @@ from naraview.analysis.lookup import find_loop
 from naraview.analysis.program import Analysis
 from naraview.errors import UsageError
 from naraview.frontends.project import load_project, project_from_text
-from tests.analysis.programs import fortran, whole_program
+from tests.analysis.printing import fortran
+from tests.analysis.programs import whole_program
 
 JUMPS = """subroutine s(a, n)
 real a(n)

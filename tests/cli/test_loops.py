@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from naraview.data import example
-from tests.analysis.programs import fortran, whole_program
+from tests.analysis.printing import fortran
+from tests.analysis.programs import whole_program
 
 ELIM = example("elim.f")
 RACY = (

@@ -9,69 +9,9 @@ import pytest
 
 from tests.analysis.c.marked import analysed
 from tests.analysis.enumeration import refutation
-from tests.analysis.programs import ARRAYS, affine_nest, whole_program
+from tests.analysis.printing import in_c
+from tests.analysis.programs import affine_nest, whole_program
 from tests.analysis.test_against_enumeration import judged, runs
-
-PARAMETERS = {"b": "int (*{})[8]", "n": "int {}", "m": "int {}"}
-
-
-def spelled(node, routine):
-    if isinstance(node, int):
-        return str(node) if node >= 0 else f"({node})"
-    if isinstance(node, str):
-        return "(*s)" if node == "s" else node
-    operator, *operands = node
-    if operator == "at":
-        name, *subscripts = operands
-        pairs = list(zip(subscripts, ARRAYS[name], strict=True))[::-1]
-        return name + "".join(f"[{spelled(s, routine)} - ({low})]" for s, (low, _) in pairs)
-    left, right = (spelled(operand, routine) for operand in operands)
-    return f"({left} {operator.replace('mod', '%')} {right})"
-
-
-def in_c(routines):
-    """A lone nest gets arrays, not pointers: only those can be private, as in Fortran."""
-    if len(routines) == 1:
-        lines = ["int a[131], b[30][8], c[131];", "void top(int n) { int i, j, k;"]
-        written(routines[0].body, routines[0], lines)
-        return "\n".join(lines) + "}\n"
-    lines = ["static int g, gw[40];"]
-    for routine in (*routines[1:], routines[0]):
-        own = "restrict " * (routine.name == "top")
-        listed = (
-            PARAMETERS.get(name, "int *{}").format(own * (name not in "nm") + name)
-            for name in routine.parameters
-        )
-        lines += [f"{'static ' * (not own)}void {routine.name}({', '.join(listed)}) {{"]
-        lines += [f"int i, j, k, t, u, w[40]{'' if own else ', d[131]'};"]
-        written(routine.body, routine, lines)
-        lines += ["}"]
-    return "\n".join(lines) + "\n"
-
-
-def written(body, routine, lines):
-    for statement in body:
-        routine.lines[id(statement)] = len(lines) + 1
-        match statement:
-            case ("set" | "add" as kind, target, value):
-                sign = "=" if kind == "set" else "+="
-                lines.append(f"{spelled(target, routine)} {sign} {spelled(value, routine)};")
-            case ("if", test, then, otherwise):
-                lines.append(f"if ({spelled(test, routine)}) {{")
-                written(then, routine, lines)
-                lines.append("} else {")
-                written(otherwise, routine, lines)
-                lines.append("}")
-            case ("do", i, start, stop, step, inner):
-                relation = "<=" if step > 0 else ">="
-                lines.append(f"for ({i} = {start}; {i} {relation} {stop}; {i} += {step}) {{")
-                written(inner, routine, lines)
-                lines.append("}")
-            case ("call", name, *places, length):
-                given = [f"&{spelled(place, routine)}" for place in places]
-                lines.append(f"{name}({', '.join(given)}, {spelled(length, routine)});")
-            case (word,):
-                lines.append({"cycle": "continue;", "exit": "break;"}[word])
 
 
 def in_python(text):
