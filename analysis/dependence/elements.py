@@ -1,10 +1,11 @@
 """The element that an access touches at a witness, as the source would write it."""
 
+from collections.abc import Iterator
+
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.rows import as_written
+from naraview.analysis.effects.rows import as_written, comes_from
 from naraview.analysis.effects.storage import is_shape
-from naraview.analysis.symbolic.atoms import Input
 from naraview.analysis.symbolic.polynomials import Monomial, Poly
 from naraview.analysis.symbolic.substitution import Point
 from naraview.frontends.ir import Symbol, Trait
@@ -13,7 +14,12 @@ from naraview.frontends.ir import Symbol, Trait
 def subscripts_at(access: Access, point: Point) -> tuple[int, ...]:
     """Those of a C pointer count from where it points."""
     subscripts = as_written(access.symbol, access.subscripts) or access.subscripts
-    offsets = (Poly([term for term in each if not _is_address(term[0])]) for each in subscripts)
+    holders = list(_holders(access.symbol))
+
+    def is_address(monomial: Monomial) -> bool:
+        return len(monomial) == 1 and any(comes_from(monomial[0], holder) for holder in holders)
+
+    offsets = (Poly([term for term in each if not is_address(term[0])]) for each in subscripts)
     return tuple(map(point.value, offsets))
 
 
@@ -34,8 +40,6 @@ def spelled(symbol: Symbol, subscripts: tuple[int, ...], naming: Naming) -> str:
     return f"{text}({', '.join(map(str, subscripts))})" if subscripts else text
 
 
-def _is_address(monomial: Monomial) -> bool:
-    match monomial:
-        case (Input(symbol=symbol),):
-            return Trait.ADDRESS in symbol.traits
-    return False
+def _holders(symbol: Symbol) -> Iterator[Symbol]:
+    while holder := symbol.root.holder:
+        yield (symbol := holder)

@@ -13,14 +13,14 @@ def as_written(symbol: Symbol, subscripts: tuple[Poly, ...]) -> tuple[Poly, ...]
     axis = len(holder.dimensions)
     for monomial, scale in subscripts[axis] if len(subscripts) > axis else ():
         row = monomial[0] if len(monomial) == 1 and scale == 1 else None
-        if isinstance(row, Term) and row.operator == "element" and _names(row, holder):
+        if isinstance(row, Term) and row.operator == "element" and comes_from(row, holder):
             outer = as_written(holder, row.arguments[1:])
             if outer is not None and len(outer) == axis:
                 return (*outer, subscripts[axis] - row.poly, *subscripts[axis + 1 :])
     return None
 
 
-def _names(contents: Atom | None, holder: Symbol) -> bool:
+def comes_from(contents: Atom | None, holder: Symbol) -> bool:
     while isinstance(contents, Term) and contents.arguments:
         contents = contents.arguments[0].atom
     if isinstance(contents, Input):
