@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
@@ -21,6 +20,7 @@ from tests.engine.samples import pixel_of, tower
 viewer = Viewer(tower(), size=(600, 600))
 viewer.on_hover.append(lambda found: found and print("hover", found.layer, flush=True))
 viewer.on_pick.append(lambda found: print("pick", found and found.htg, flush=True))
+viewer.present()  # VTK shows a window before it asks for the pointer's moves, which X then drops
 print(*pixel_of(viewer, (-2, 1, 7.5)), flush=True)
 viewer.show()
 print("closed", viewer.state.selection, *viewer.camera[:3], flush=True)
@@ -71,12 +71,7 @@ def test_a_window_answers_the_mouse_and_closes_cleanly(display):
             cube = heard("")
             window = xdotool("search", "--sync", "--onlyvisible", "--name", "NaraView").split()[0]
             move = ("mousemove", "--window", window)
-            for _ in range(PATIENCE):  # a window is visible a moment before it listens
-                xdotool(*move, int(cube[0]) + 1, cube[1])
-                xdotool(*move, *cube)
-                time.sleep(1)
-                if not lines.empty():
-                    break
+            xdotool(*move, *cube)
             heard("hover cubes")
             xdotool("click", 1)
             assert heard("pick") == ["pick", str(WRITE)]
