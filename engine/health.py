@@ -9,8 +9,8 @@ from naraview.engine.gl import probe
 from naraview.scenes import fonts
 
 _APT = "sudo apt-get install"
-_QT_PACKAGES = (
-    "libdbus-1-3 libegl1 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 "
+QT_PACKAGES = (
+    "libdbus-1-3 libegl1 libopengl0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 "
     "libxcb-render-util0 libxcb-shape0 libxcb-xinerama0 libxkbcommon-x11-0"
 )
 _QT_TRIAL = "from PySide6.QtWidgets import QApplication; QApplication([])"
@@ -54,7 +54,7 @@ def _windows(found: probe.OpenGL | None) -> Finding:
     if not found.has_display:
         return Finding(subject, False, "no display: use a desktop, ssh -X or xvfb-run")
     if subprocess.run([sys.executable, "-P", "-c", _QT_TRIAL], capture_output=True).returncode:
-        return Finding(subject, False, f"Qt does not start: {_APT} {_QT_PACKAGES}")
+        return Finding(subject, False, f"Qt does not start: {_APT} {QT_PACKAGES}")
     return Finding(subject, True, "a display answers, and Qt starts")
 
 

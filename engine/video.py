@@ -11,7 +11,8 @@ from pathlib import Path
 
 from PIL import GifImagePlugin, Image, ImageChops
 
-from naraview.errors import NaraViewError, UsageError
+from naraview.endings import ending_of
+from naraview.errors import NaraViewError
 from naraview.files import replacing
 
 FORMATS = (".mp4", ".gif", ".png")
@@ -25,18 +26,12 @@ _H264 = """
 """
 
 
-def check_format(path: str | PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in FORMATS:
-        raise UsageError(f"cannot tell what to write to {path}: end it with {', '.join(FORMATS)}")
-
-
 def write_frames(path: str | PathLike[str], frames: Iterable[Image.Image], fps: float) -> None:
     """`out/a.png` becomes `out/a-0001.png` and so on. A frame that repeats may be one object."""
-    check_format(path)
-    rest = iter(frames)
+    suffix, rest = ending_of(path, FORMATS), iter(frames)
     if (first := next(rest, None)) is None:
         raise NaraViewError(f"there are no frames to write to {path}")
-    suffix, frames = Path(path).suffix.lower(), chain([first], rest)
+    frames = chain([first], rest)
     if suffix == ".png":
         _write_numbered(Path(path), frames)
         return

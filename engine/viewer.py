@@ -106,7 +106,7 @@ class Viewer:
         self._changed()
 
     def hide(self, *names: str) -> None:
-        """Hide layers, categories, `legend`, `axes` or `title`."""
+        """Hide layers, categories, `legend`, `axes`, `title` or `remarks`."""
         check_hideable(self.figure, names)
         self.state.hidden |= frozenset(names)
         self._changed()

@@ -154,7 +154,7 @@ class Scene(_Drawable):
         """The names of the layers and of their categories, and of the parts around them."""
         categories = (layer.coded("category").names for layer in self.layers.values())
         listed = (entry.category for entry in self.legend)
-        return {"axes", "legend", "title", *self.layers, *listed}.union(*categories)
+        return {"axes", "legend", "title", "remarks", *self.layers, *listed}.union(*categories)
 
     def without(self, names: Iterable[str]) -> Self:
         """This scene less some of what `hideable` lists."""
@@ -170,7 +170,9 @@ class Scene(_Drawable):
         legend = tuple(entry for entry in self.legend if entry.category not in gone - left)
         scene = replace(self, layers=layers, legend=() if "legend" in hidden else legend)
         if "title" in hidden:
-            scene = replace(scene, title="", subtitle="", notes=())
+            scene = replace(scene, title="", subtitle="")
+        if hidden & {"title", "remarks"}:
+            scene = replace(scene, notes=())
         return replace(scene, axes=Axes()) if "axes" in hidden else scene
 
     def during(self, first: float, last: float) -> Self:

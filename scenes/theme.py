@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from naraview.errors import UsageError
+from naraview.names import unknown
 
 Colour = tuple[int, int, int]
 
@@ -110,7 +111,7 @@ class Theme:
 def theme_named(name: str) -> Theme:
     name = _OTHER_NAMES.get(name, name)
     if name not in THEMES:
-        raise UsageError(f"there is no theme '{name}': choose from {', '.join(THEMES)}")
+        raise UsageError(unknown("theme", name, THEMES))
     column = THEMES.index(name)
     return Theme(name, {category: _parse(row[column]) for category, row in _COLOURS.items()})
 

@@ -10,6 +10,7 @@ from naraview.errors import UsageError
 from naraview.frontends.fleng.printer import goal_text, program_text
 from naraview.frontends.fleng.program import Goal, Program
 from naraview.frontends.fleng.terms import problem_at
+from naraview.names import unknown
 from naraview.simulator.machine import Job, Machine
 from naraview.simulator.results import Progress, Run, Written
 
@@ -20,7 +21,7 @@ _LISTING_WIDTH = 64
 
 def check_strategy(strategy: str) -> None:
     if strategy not in STRATEGIES:
-        raise UsageError(f"there is no strategy '{strategy}': choose from {', '.join(STRATEGIES)}")
+        raise UsageError(unknown("strategy", strategy, STRATEGIES))
 
 
 def partition(

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from naraview.endings import ending_of
 from naraview.engine.layout.picture import Page, Picture
 from naraview.engine.state import ViewState
-from naraview.errors import NaraViewError, UsageError
+from naraview.errors import NaraViewError
 from naraview.files import replacing
 from naraview.scenes.model import things_in
 
@@ -53,13 +54,7 @@ class Job(NamedTuple):
             )
 
 
-def check_format(path: str | PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in _WRITERS:
-        raise UsageError(f"cannot tell what to write to {path}: end it with {', '.join(FORMATS)}")
-
-
 def save(job: Job, path: str | PathLike[str]) -> None:
-    check_format(path)
-    writer = import_module(f"{__name__}.{_WRITERS[Path(path).suffix.lower()]}")
+    writer = import_module(f"{__name__}.{_WRITERS[ending_of(path, FORMATS)]}")
     with replacing(path) as scratch:
         writer.write(job._replace(target=Path(path)), scratch)

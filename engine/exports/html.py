@@ -4,12 +4,13 @@ import base64
 import gzip
 import json
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment
+from jinja2 import Environment, Template
 
 from naraview.engine.exports import Job, slabs
 from naraview.engine.layout import shapes, writing
@@ -48,9 +49,7 @@ def page_of(job: Job) -> str:
         ],
     }
     packed = gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)
-    folder = files(__package__) / "page"
-    environment = Environment(autoescape=True, trim_blocks=True, finalize=_drawable)
-    return environment.from_string((folder / "page.html").read_text("utf-8")).render(
+    return _template().render(
         figure=figure,
         sheet=isinstance(figure, Sheet),
         legend=shared_legend(figure.scenes) if linked else None,
@@ -60,8 +59,15 @@ def page_of(job: Job) -> str:
         colour=lambda category: themes.hexadecimal(theme.colour(category)),
         ink=lambda category: themes.hexadecimal(theme.ink(category)),
         data=base64.b64encode(packed).decode(),
-        script="\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS),
     )
+
+
+@cache
+def _template() -> Template:
+    folder = files(__package__) / "page"
+    script = "\n".join((folder / name).read_text("utf-8") for name in _SCRIPTS)
+    environment = Environment(autoescape=True, trim_blocks=True, finalize=_drawable)
+    return environment.from_string((folder / "page.html").read_text("utf-8"), {"script": script})
 
 
 def _font(job: Job) -> float:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from vtkmodules.vtkCommonCore import vtkCommand
@@ -31,23 +32,23 @@ class Mouse:
         self._last_wheel = 0.0
         # The interactor itself never hears of a release, so a style listens.
         self._style = vtkInteractorStyleUser()
-        handlers: dict[int, Callable[[str], None]] = {
-            vtkCommand.LeftButtonPressEvent: self._press,
-            vtkCommand.MiddleButtonPressEvent: self._press,
-            vtkCommand.RightButtonPressEvent: self._press,
+        handlers: dict[int, Callable[[], None]] = {
+            vtkCommand.LeftButtonPressEvent: partial(self._press, left=True),
+            vtkCommand.MiddleButtonPressEvent: partial(self._press, left=False),
+            vtkCommand.RightButtonPressEvent: partial(self._press, left=False),
             vtkCommand.LeftButtonReleaseEvent: self._release,
             vtkCommand.MiddleButtonReleaseEvent: self._release,
             vtkCommand.RightButtonReleaseEvent: self._release,
             vtkCommand.MouseMoveEvent: self._move,
-            vtkCommand.LeaveEvent: self._leave,
-            vtkCommand.MouseWheelForwardEvent: self._wheel,
-            vtkCommand.MouseWheelBackwardEvent: self._wheel,
+            vtkCommand.LeaveEvent: partial(viewer.hover, -1, -1),
+            vtkCommand.MouseWheelForwardEvent: partial(self._wheel, _WHEEL_STEP),
+            vtkCommand.MouseWheelBackwardEvent: partial(self._wheel, 1 / _WHEEL_STEP),
             vtkCommand.TimerEvent: self._tick,
             vtkCommand.KeyPressEvent: self._key,
-            vtkCommand.CharEvent: lambda _: None,  # or VTK's own keys would act
+            vtkCommand.CharEvent: lambda: None,  # or VTK's own keys would act
         }
         for event, handler in handlers.items():
-            self._style.AddObserver(event, lambda _, name, handle=handler: handle(name))
+            self._style.AddObserver(event, lambda *_, handle=handler: handle())
         window.plotter.iren.style = self._style
         window.plotter.iren.clear_key_event_callbacks()  # type: ignore[no-untyped-call]
 
@@ -59,11 +60,11 @@ class Mouse:
         x, y = self._interactor.GetEventPosition()
         return x, self._window.size[1] - 1 - y
 
-    def _press(self, event: str) -> None:
-        self._pressed, self._left = self._pixel(), event.startswith("Left")
+    def _press(self, *, left: bool) -> None:
+        self._pressed, self._left = self._pixel(), left
         self._scene = self._window.picture().panel_at(*self._pressed) or 0
 
-    def _release(self, _: str) -> None:
+    def _release(self) -> None:
         pressed, dragged = self._pressed, self._dragging
         self._pressed, self._dragging = None, False
         if dragged:
@@ -71,7 +72,7 @@ class Mouse:
         elif pressed and self._left:
             self._viewer.click(*pressed)
 
-    def _move(self, _: str) -> None:
+    def _move(self) -> None:
         x, y = self._pixel()
         if self._pressed is None:
             self._viewer.hover(x, y)
@@ -90,19 +91,16 @@ class Mouse:
             camera = cameras.turned(panel.camera, *turn)
         self._viewer.aim(camera, index, moving=True)
 
-    def _leave(self, _: str) -> None:
-        self._viewer.hover(-1, -1)
-
-    def _wheel(self, event: str) -> None:
+    def _wheel(self, factor: float) -> None:
         pixel, picture = self._pixel(), self._window.picture()
-        index, factor = picture.panel_at(*pixel) or 0, _WHEEL_STEP ** (1 if "For" in event else -1)
+        index = picture.panel_at(*pixel) or 0
         camera = cameras.zoomed(picture.panels[index], factor, *pixel)
         self._viewer.aim(camera, index, moving=self._window.is_heavy)
         self._last_wheel = time.monotonic()
         if self._window.is_heavy and self._timer is None:
             self._timer = self._interactor.CreateRepeatingTimer(50)
 
-    def _tick(self, _: str) -> None:
+    def _tick(self) -> None:
         if self._timer is not None and time.monotonic() - self._last_wheel > _REST_AFTER:
             self._stop_timer()
             self._viewer.render()
@@ -112,7 +110,7 @@ class Mouse:
             self._interactor.DestroyTimer(self._timer)
             self._timer = None
 
-    def _key(self, _: str) -> None:
+    def _key(self) -> None:
         key = self._interactor.GetKeySym()
         if key in ("r", "Home"):
             self._viewer.reset_camera()

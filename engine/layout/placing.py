@@ -78,7 +78,8 @@ def _things(scene: Scene, axes: list[Axis], view: Projection) -> Iterator[tuple[
             halves = layer.size[solid] @ np.abs(view.basis[:2]).T * view.scale / 2
             yield view.pixels(layer.position[solid]), halves
     for axis in axes:
-        dots = np.linspace(*view.pixels(axis.ends), 200) + axis.offset
+        start, end = view.pixels(axis.ends) + axis.offset
+        dots = np.linspace(start, end, 200)
         yield dots, np.full_like(dots, _COARSE_GRAIN * 0.75)
 
 

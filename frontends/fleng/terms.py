@@ -76,8 +76,7 @@ FALSE = Structure("false")
 
 def operands(term: Term, name: str, arity: int = 2) -> tuple[Term, ...]:
     """The arguments of `term` if it is `name/arity`, else none."""
-    matches = isinstance(term, Structure) and term.signature == (name, arity)
-    return term.arguments if isinstance(term, Structure) and matches else ()
+    return term.arguments if isinstance(term, Structure) and term.signature == (name, arity) else ()
 
 
 def chain(term: Term, operator: str) -> list[Term]:

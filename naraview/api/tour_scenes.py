@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from naraview.api.fleng.files import is_replayable
 from naraview.api.fleng.tours import FLENG_KEYS, FlengScenes
@@ -25,11 +25,12 @@ from naraview.engine.tours.steps import (
     texts,
 )
 from naraview.errors import UsageError
+from naraview.frontends.options import DebugLines, Form
 from naraview.scenes.files import load_scene
 from naraview.scenes.model import Figure
 from naraview.scenes.views.options import Place
 
-_PATHS = ("file", "include")
+_PATHS = ("file", "include", "compile_commands")
 _whole = integer()
 
 
@@ -58,8 +59,10 @@ _READING: dict[str, Reader] = {
     "include": _paths,
     "define": texts,
     "assume": texts,
-    "form": choice(("fixed", "free")),
-    "line_length": integer(1),
+    "form": choice(get_args(Form)),
+    "line_length": integer(0),
+    "debug_lines": choice(get_args(DebugLines)),
+    "compile_commands": _paths,
 }
 _DRAWING: dict[str, Reader] = {
     "view": text,
@@ -137,6 +140,7 @@ class Scenes:
         reading = _part(request, _READING)
         if self._read is None or self._read[0] != reading:
             options = dict(reading)
+            (options["compile_commands"], *_) = options.get("compile_commands") or [None]
             self._read = reading, load(options.pop("file"), **options)
         return self._read[1]
 

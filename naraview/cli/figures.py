@@ -27,7 +27,7 @@ class FigureOptions:
     title: str | None = None
     "Replaces the title."
     hide: tuple[str, ...] = ()
-    "A layer or a category to leave out, or legend, axes or title."
+    "A layer or a category to leave out, or legend, axes, title or remarks."
     transparent: bool = False
     "Leave out the background."
 

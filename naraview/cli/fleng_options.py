@@ -18,6 +18,16 @@ if TYPE_CHECKING:
     from naraview.simulator.results import Progress
 
 Strategy = Literal["naive", "naive-local", "annotated", "paper", "paper-inputs", "stream", "tuned"]
+_USUAL_STRATEGY = "By default the file's own annotations if it has any, and stream if not."
+OneStrategy = Annotated[Strategy | None, Parameter(help=_USUAL_STRATEGY)]
+Strategies = Annotated[
+    tuple[Strategy, ...],
+    Parameter(help=f"{_USUAL_STRATEGY} Repeat to set several side by side.", show_default=False),
+]
+ProgramFile = Annotated[
+    str, Parameter(help="A program in Fleng (.fleng), Flat GHC (.ghc) or KL1 (.kl1).")
+]
+LinkedFile = Annotated[str, Parameter(help="More modules of the program.")]
 _PATIENCE_SECONDS = 1.0
 
 

@@ -13,6 +13,7 @@ from PySide6.QtGui import QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
 from naraview.engine.gl.probe import opengl
+from naraview.engine.health import QT_PACKAGES
 from naraview.errors import NaraViewError
 from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
 from naraview.workbench.shell import Shell
@@ -23,11 +24,7 @@ _NO_DISPLAY = (
     "there is no display to open a window on. Connect with ssh -X, or work without one: "
     "`naraview loops`, `explain` and `render` need none"
 )
-_NO_PLUGIN = (
-    "Qt cannot open a window. On Debian or Ubuntu, run: sudo apt-get install "
-    "libdbus-1-3 libopengl0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 "
-    "libxcb-render-util0 libxcb-shape0 libxcb-xinerama0 libxkbcommon-x11-0"
-)
+_NO_PLUGIN = f"Qt cannot open a window. On Debian or Ubuntu: sudo apt-get install {QT_PACKAGES}"
 
 
 def run(

@@ -42,6 +42,7 @@ class Workspace(QStackedWidget):
         self.file_actions: list[QAction] = []
         self.status_widgets: list[QWidget] = []
         self.scene_views: list[SceneView] = []
+        self.main_view: SceneView | None = None
         self.docks: list[QDockWidget] = []
         self.area = QMainWindow()
         """The first page, which holds the docks and any tool bars."""
@@ -108,8 +109,9 @@ class Workspace(QStackedWidget):
 
     @property
     def current_view(self) -> SceneView | None:
-        """The view that was clicked last, else the first that is on show."""
+        """The view that was clicked last, else the main one, else the first that is on show."""
         shown = [view for view in self.scene_views if view.has_figure and view.isVisible()]
+        shown.sort(key=lambda view: view is not self.main_view)
         focused = (view for view in shown if view.canvas is QApplication.focusWidget())
         return next(focused, shown[0] if shown else None)
 

@@ -13,7 +13,7 @@ from naraview.analysis.program import Analysis
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer, paths, planes, text
 from naraview.scenes.model import LegendEntry, Scene
-from naraview.scenes.views.layered import POINTS, point, route
+from naraview.scenes.views.layered import POINTS, add_box, point, route
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.wording import node_table, place_of, squeezed, title_of, verdict_line
 
@@ -127,9 +127,7 @@ def _lines(node: Node) -> list[_Line]:
     words = squeezed(node.text)
     if fonts.width(words, "mono") > _TEXT_WIDTH and not {"'", '"'} & set(words):
         words = words.replace("( ", "(").replace(" )", ")")
-    wrapped = fonts.wrap(words, _TEXT_WIDTH, "mono") or [""]
-    if len(wrapped) > _MOST_LINES:
-        wrapped[_MOST_LINES - 1 :] = [wrapped[_MOST_LINES - 1] + "…"]
+    wrapped = fonts.wrap(words, _TEXT_WIDTH, "mono", _MOST_LINES) or [""]
     return [_Line("" if row else str(node.line), w, "text", node) for row, w in enumerate(wrapped)]
 
 
@@ -155,13 +153,11 @@ def _arcs(level: Node, names: dict[Node, str]) -> list[_Arc]:
 
 
 def _laid_out(boxes: dict[str, _Box], arcs: list[_Arc]) -> pygraphviz.AGraph:
-    """Graphviz sees only sizes: the user's text never reaches it."""
     graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.3, ranksep=0.22)
     if len(boxes) > MOST_BOXES:
         graph.graph_attr.update(nslimit=2, mclimit=0.2, splines="polyline")
     for name, box in boxes.items():
-        width, height = (side * POINTS / 72 for side in box.size)
-        graph.add_node(name, label="", shape="box", fixedsize=True, width=width, height=height)
+        add_box(graph, name, box.size)
     for key, arc in enumerate(arcs):
         room = {"label": _blank(arc.label)} if arc.label else {}
         backward = arc.target == _HEAD

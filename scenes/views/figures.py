@@ -8,6 +8,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.source import SourceFile
+from naraview.names import unknown
 from naraview.scenes.model import Figure, Scene, Sheet
 from naraview.scenes.views.cfg import cfg_scene
 from naraview.scenes.views.dependence import (
@@ -61,7 +62,7 @@ def scene_of(
         case "source":
             shown = subject or tops_of(analysis, subject)[0].span.file
             return source_scene(analysis, shown, options)
-    raise UsageError(f"there is no view '{view}': choose from {', '.join(get_args(View))}")
+    raise UsageError(unknown("view", str(view), get_args(View)))
 
 
 def comparison(
@@ -72,16 +73,24 @@ def comparison(
     options: ViewOptions = DEFAULTS,
 ) -> Sheet:
     """A loop before and after a change, at the same sample values and on the same map."""
+    after = after[0], counterpart(before[1], *after)
     if view not in (None, "dependence", "all"):
         old, new = (figure_of(*side, view, options) for side in (before, after))
-        return side_by_side(old, new, change)
+        return _side_by_side(old, new, change)
     values = sample_values(*before, options)
     later = DependenceView(*after, replace(options, values=values_for(*after, values)))
     earlier = DependenceView(*before, replace(options, values=values), beside=later)
     if view != "all":
-        return side_by_side(earlier.scene, later.scene, change)
+        return _side_by_side(earlier.scene, later.scene, change)
     old = _all_views(*before, earlier.scene, before[1], options)
-    return side_by_side(old, _all_views(*after, later.scene, after[1], options), change)
+    return _side_by_side(old, _all_views(*after, later.scene, after[1], options), change)
+
+
+def counterpart(was: Node, analysis: Analysis, loop: Node) -> Node:
+    """What shows the gain: the changed loop, or if that moved inward, the one in its place."""
+    in_place = [*loop.enclosing_loops, loop][len(was.enclosing_loops) :][:1]
+    approved = (one for one in (loop, *in_place) if analysis.report(one).verdict.approved)
+    return next(approved, loop)
 
 
 def _all_views(
@@ -92,7 +101,7 @@ def _all_views(
     return Sheet((structure, dependence, *flat), columns=2)
 
 
-def side_by_side(before: Figure, after: Figure, change: str) -> Sheet:
+def _side_by_side(before: Figure, after: Figure, change: str) -> Sheet:
     """Each view before and after a change; a single pair of 3D views shares its camera."""
     scenes: list[Scene] = []
     for old, new in zip(before.scenes, after.scenes, strict=True):

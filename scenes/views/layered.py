@@ -1,11 +1,18 @@
-"""Reading a Graphviz layout in a flat scene's units."""
+"""A Graphviz layout in a flat scene's units."""
 
 import numpy as np
+import pygraphviz
 
 from naraview.scenes.layers import Array
 
 POINTS = 12.0
 """Graphviz points to a font size, which is the scene's unit."""
+
+
+def add_box(graph: pygraphviz.AGraph, name: object, size: tuple[float, float]) -> None:
+    """Graphviz sees only sizes: the user's text never reaches it."""
+    width, height = (side * POINTS / 72 for side in size)
+    graph.add_node(name, label="", shape="box", fixedsize=True, width=width, height=height)
 
 
 def point(written: str) -> Array:

@@ -1,11 +1,25 @@
 """Everything that a user can set in a view, as plain data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 from naraview.errors import UsageError
 from naraview.names import unknown
+
+_KINDS: dict[str, tuple[Any, str]] = {
+    "values": (Mapping, "{'n': 6}"),
+    "time": (str | Mapping, "'iteration' or {'k': 'statement'}"),
+    "grids": (Mapping | None, "{'k': [2, 4]}"),
+    "variables": (Iterable, "['a', 'm']"),
+    "place": (Mapping, "{'a': Place(0, 8)}"),
+    "fold": (Mapping, "{'a': 4}"),
+    "window": (tuple | list | None, "(0, 40)"),
+    "iterations": (Mapping, "{'k': (2, 5)} or {'*': None}"),
+    "calls": (Integral | None, "2"),
+    "hide": (Iterable, "['anti']"),
+}
 
 
 class Place(NamedTuple):
@@ -31,7 +45,7 @@ class ViewOptions:
     grids: Mapping[str, Sequence[int]] | None = None
     """For each loop with planes: the index values that get one, or none for every iteration."""
     variables: Sequence[str] = ()
-    """Those to draw; all if empty."""
+    """Those to draw, or `*` for all. By default, all unless they are too many to read."""
     place: Mapping[str, Place] = field(default_factory=dict)
     fold: Mapping[str, int | Sequence[int]] = field(default_factory=dict)
     """How many elements share a cell, in every dimension or in each. `*` names all arrays."""
@@ -60,7 +74,13 @@ class ViewOptions:
         lists = {
             n: [keywords[n]] for n in ("variables", "hide") if isinstance(keywords.get(n), str)
         }
-        return cls(**{**keywords, **lists})
+        options = cls(**{**keywords, **lists})
+        for name, (kind, example) in _KINDS.items():
+            if not isinstance(value := getattr(options, name), kind):
+                raise UsageError(f"{name} takes something like {example}, not {value!r}")
+        if options.window is not None and len(options.window) != 2:
+            raise UsageError(f"window takes a first and a last step, not {options.window!r}")
+        return options
 
 
 DEFAULTS = ViewOptions()

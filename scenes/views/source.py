@@ -72,8 +72,7 @@ def source_scene(
     else:
         first, last, tops = node.line, node.span.end_line, [node]
     nodes = [member for top in tops for member in top.walk() if member.span.file is file]
-    owners = {n: m.id for m in nodes for n in range(m.line, m.span.end_line + 1)}
-    owners |= {member.line: member.id for member in reversed(nodes) if member.parent}
+    owners = {line: owner.id for line, owner in owners_of_lines(nodes).items()}
 
     report = analysis.report(node) if node and node.kind is Kind.LOOP and options.verdicts else None
     marks = [mark for one in (report.dependences if report else ()) for mark in _marks(one)]
@@ -108,6 +107,12 @@ def source_scene(
         ),
         flat=True,
     ).without(options.hide)
+
+
+def owners_of_lines(nodes: list[Node]) -> dict[int, Node]:
+    """For each line, the first statement that begins on it, else the innermost that holds it."""
+    owners = {line: node for node in nodes for line in range(node.line, node.span.end_line + 1)}
+    return owners | {node.line: node for node in reversed(nodes) if node.parent}
 
 
 def _marks(dependence: Dependence) -> Iterator[_Mark]:

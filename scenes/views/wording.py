@@ -34,8 +34,14 @@ def place_of(node: Node) -> str:
     return f"{basename(node.span.file.path)}:{node.line}"
 
 
-def squeezed(text: str) -> str:
-    return " ".join(text.split())
+def short_name(loop: Node) -> str:
+    """As `k:54`."""
+    return f"{loop.name.rpartition('/')[2].partition('.')[0]}:{loop.line}"
+
+
+def squeezed(text: str, longest: int | None = None) -> str:
+    line = " ".join(text.split())
+    return line if longest is None or len(line) <= longest else f"{line[: longest - 1]}…"
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:

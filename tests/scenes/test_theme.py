@@ -38,7 +38,7 @@ def test_text_of_every_category_is_readable(name):
 
 
 def test_an_unknown_theme_is_answered_with_the_known():
-    with pytest.raises(UsageError, match="dark, paper, greyscale"):
+    with pytest.raises(UsageError, match="dark, greyscale, paper"):
         theme_named("neon")
 
 

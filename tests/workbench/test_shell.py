@@ -109,8 +109,8 @@ def test_a_loop_that_takes_for_ever_blocks_neither_the_window_nor_cancel(
             time.sleep(0.01)
         return report(analysis, loop)
 
-    stuck, report = True, Analysis._report
-    monkeypatch.setattr(Analysis, "_report", slow_report)
+    stuck, report = True, Analysis.report
+    monkeypatch.setattr(Analysis, "report", slow_report)
     (tmp_path / "slow.f").write_text(elim.read_text().replace("ELIM", "SLOW"))
     shell.open([str(tmp_path)])
     bench, document = shell.workspace, shell.workspace.document

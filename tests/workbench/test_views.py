@@ -1,4 +1,8 @@
+import time
+
 from PySide6.QtWidgets import QToolTip
+
+from naraview.api.document import drawings
 
 
 def selections(bench):
@@ -141,3 +145,24 @@ def test_compared_views_share_their_camera(bench, user):
     user.keys("Escape")
     user.until(bench.source.isVisible)
     assert bench.buffers.unsaved == []
+
+
+def test_a_long_flow_that_was_slow_to_draw_still_opens_readable(shell, user, tmp_path, monkeypatch):
+    def slowly(*arguments, draw=drawings.draw_cfg):
+        time.sleep(0.7)
+        return draw(*arguments)
+
+    monkeypatch.setattr(drawings, "draw_cfg", slowly)
+    (path := tmp_path / "long.f90").write_text("x = 1\n" * 60 + "end\n")
+    shell.open([str(path)])
+    user.settle()
+    user.until(lambda: shell.workspace.views["cfg"].viewer.camera.zoom > 2)
+
+
+def test_a_menu_that_fills_late_stays_on_the_screen(bench, user):
+    menu, room = bench.transform_menu, bench.screen().availableGeometry()
+    menu.popup(room.bottomRight())
+    user.until(lambda: len(menu.actions()) > 5)
+    user.settle()
+    assert room.contains(menu.geometry())
+    menu.close()

@@ -62,6 +62,8 @@ class Document:
         self.notice = ""
         self.stopped = False
         self._hide_verdicts = False
+        self._is_anywhere = False
+        """The user has chosen no place yet, so the main program opens once it is found."""
         self._refused: Mapping[str, str] = {}
         self.buffers.listeners.append(self._buffer_changed)
         self.reload()
@@ -151,12 +153,13 @@ class Document:
         if node and not (inside and node.span.file is sight.file):
             self.go(Spot(node.span.file.path, sight.level if inside else level_of(node), node))
             return
-        self.trail.spot = Spot(sight.path, sight.level, node)
+        self.trail.spot, self._is_anywhere = Spot(sight.path, sight.level, node), False
         self._select(node, [])
         if self.worker.is_running("look"):
             self.refresh()
 
     def go(self, spot: Spot) -> None:
+        self._is_anywhere = False
         self.trail.go(spot)
         self.refresh()
 
@@ -224,7 +227,7 @@ class Document:
         if trial.base is not self.analysis or self._edits(trial.base.project):
             raise NaraViewError("The source has changed since this was tried: try it again.")
         self.buffers.edit(trial.texts, trial.name)
-        self.trail.spot = Spot(trial.loop.span.file.path, trial.loop, trial.loop)
+        self.trail.spot = Spot(trial.shown.span.file.path, trial.shown, trial.shown)
         self.trials.clear()
         self.refresh()
 
@@ -262,6 +265,7 @@ class Document:
             self.trail.spot = spot._replace(path=next(named, spot.path))
         elif paths:
             self.trail.spot = Spot(paths[0])
+            self._is_anywhere = True
         if len(paths) > _READ_AT_A_GLANCE and self.analysis is None:
             self.refresh()
 
@@ -269,9 +273,16 @@ class Document:
         for path, file in analysis.project.files.items():
             if (buffer := self.buffers.open(path, file.text)).saved != file.text:
                 self.buffers.check(buffer)
-        self._refused = {}
+        if self._is_anywhere and not self.buffers.unsaved:
+            self._go_to_main(analysis.project)
+        self._refused, self._is_anywhere = {}, False
         self._adopt(analysis)
         self.refresh()
+
+    def _go_to_main(self, project: Project) -> None:
+        homes = (r.span.file.path for r in project.routines if r.kind == "program")
+        if (home := next(homes, None)) and self.trail.spot and home != self.trail.spot.path:
+            self.trail.spot, self.trail.has_moved = Spot(home), True
 
     def _adopt(self, analysis: Analysis) -> None:
         self.analysis = analysis

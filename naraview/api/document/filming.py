@@ -11,6 +11,11 @@ from naraview.errors import NaraViewError
 from naraview.scenes.model import Camera
 from naraview.scenes.views.options import DEFAULTS
 
+_LISTS = {"include": "include_dirs", "define": "defines", "assume": "assumptions"}
+_SINGLES = ("form", "line_length", "compile_commands", "debug_lines")
+_READING = _LISTS | {name: name for name in _SINGLES}
+"""The keys of a scene that say how sources are read, with their fields of `ReadOptions`."""
+
 
 def tour_scene(document: Document, view: str) -> dict[str, Any]:
     """The keys of a `[scene]` table that draws one of the document's views again."""
@@ -27,9 +32,8 @@ def tour_scene(document: Document, view: str) -> dict[str, Any]:
             name: {key: value for key, value in place._asdict().items() if value is not None}
             for name, place in options.place.items()
         }
-    given = {"include": reading.include_dirs, "define": reading.defines, "form": reading.form}
-    given_too = {"assume": reading.assumptions, "line_length": reading.line_length}
-    scene |= {key: value for key, value in {**given, **given_too}.items() if value}
+    given = {key: getattr(reading, option) for key, option in _READING.items()}
+    scene |= {key: value for key, value in given.items() if value not in (None, ())}
     tops = views.drawings[view].tops
     named = {"loop": tops[0].name} if len(tops) == 1 else {}
     if len(tops) > 1 and len(document.listing.files) > 1:
@@ -44,19 +48,15 @@ def render_command(scene: Mapping[str, Any], camera: Camera, theme: str) -> str:
         return scene.get(key, {}).items()
 
     def joined(numbers: Any, by: str = ",") -> str:
-        return by.join(f"{n:g}" for n in ([numbers] if isinstance(numbers, int) else numbers))
+        return by.join(f"{n:.15g}" for n in ([numbers] if isinstance(numbers, int) else numbers))
 
     flags = [
         ("view", scene["view"]),
         ("theme", theme),
         ("camera", scene["view"] != "cfg" and spell(camera)),
     ]
-    flags += [
-        (key, item)
-        for key in ("include", "define", "assume", "hide")
-        for item in scene.get(key, ())
-    ]
-    flags += [("form", scene.get("form")), ("line-length", scene.get("line_length"))]
+    flags += [(key, item) for key in (*_LISTS, "hide") for item in scene.get(key, ())]
+    flags += [(key.replace("_", "-"), str(scene[key])) for key in _SINGLES if key in scene]
     flags += [("set", f"{name}={value}") for name, value in each("values")]
     flags += [("time", f"{loop}={mode}") for loop, mode in each("time")]
     flags += [("grid", f"{loop}={joined(at)}" if at else loop) for loop, at in each("grids")]

@@ -8,9 +8,10 @@ from naraview.analysis.htg import Node
 from naraview.analysis.verdict import Dependence, LoopReport
 from naraview.engine.picking import Pick
 from naraview.frontends.source import SourceFile, Span
+from naraview.scenes.views.wording import BAR_OF
 
 _ACCESSES = {"flow": ("write", "read"), "anti": ("read", "write"), "output": ("write", "write")}
-_KINDS = {"lifetime": "flow", "anti": "anti", "output": "output"}
+_KINDS = {bar: kind for kind, bar in BAR_OF.items()}
 
 
 class Reference(NamedTuple):

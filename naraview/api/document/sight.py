@@ -10,6 +10,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
 from naraview.api.document.texts import moved_lines
 from naraview.frontends.source import SourceFile
+from naraview.scenes.views.source import owners_of_lines
 
 
 class Spot(NamedTuple):
@@ -47,14 +48,12 @@ class Sight:
         return self.level.routine.span.file.path if self.level else self.path
 
     def node_on(self, line: int) -> Node | None:
-        """The first statement that begins on a line, else the innermost that holds it."""
         return self._owners.get(line)
 
     @cached_property
     def _owners(self) -> dict[int, Node]:
         nodes = [node for root in self.roots for node in root.walk() if node.span.file is self.file]
-        owners = {n: node for node in nodes for n in range(node.line, node.span.end_line + 1)}
-        return owners | {node.line: node for node in reversed(nodes) if node.parent}
+        return owners_of_lines(nodes)
 
 
 def level_of(node: Node) -> Node:

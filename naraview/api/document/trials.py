@@ -17,7 +17,7 @@ from naraview.api.document.worker import Task, Urgency, Worker
 from naraview.errors import NaraViewError
 from naraview.scenes.model import Scene, Sheet
 from naraview.scenes.views.dependence import DependenceView, sample_values, values_for
-from naraview.scenes.views.figures import scene_of
+from naraview.scenes.views.figures import counterpart, scene_of
 from naraview.scenes.views.options import ViewOptions
 from naraview.transforms import Offer, apply_steps, changed_texts, offers, suggest
 
@@ -30,6 +30,8 @@ class Trial:
     base: Analysis
     analysis: Analysis
     loop: Node
+    """The one that further steps apply to."""
+    shown: Node
     report: LoopReport
     texts: dict[str, str]
     """Of the files that it changes."""
@@ -117,8 +119,9 @@ class Trials:
                 task.send(self._show, self.sheet, str(error))
                 return
             texts = changed_texts(base.project, project)
-            report = compute(task, partial(analysis.report, loop), analysis)
-            task.send(receive, Trial(tuple(steps), base, analysis, loop, report, texts))
+            shown = compute(task, partial(counterpart, subject[1], analysis, loop), analysis)
+            report = compute(task, partial(analysis.report, shown), analysis)
+            task.send(receive, Trial(tuple(steps), base, analysis, loop, shown, report, texts))
 
         self._worker.start(f"try {steps}", work, Urgency.SOON, f"Trying {', '.join(steps)}")
         self._attempts.append(f"try {steps}")
@@ -171,7 +174,7 @@ def _sheet(
 ) -> Sheet:
     """Only the settings that name no loop or variable hold for all the sides."""
     shared = ViewOptions(verdicts=options.verdicts, hide=options.hide)
-    sides = [(trial.analysis, trial.loop) for trial in tried]
+    sides = [(trial.analysis, trial.shown) for trial in tried]
     if view == "dependence":
         values = sample_values(*before, replace(shared, values=options.values))
         scenes = _on_one_map([*sides, before], values, shared)

@@ -65,9 +65,10 @@ class Tuning:
 
     def set_variable(self, name: str, shown: bool) -> None:
         if self._view:
-            every, chosen = self._view.variables, self._views.options.variables
-            names = [one for one in every if (shown if one == name else one in (chosen or every))]
-            self._views.set_options(variables=() if names == every else tuple(names))
+            every, usual = self._view.variables, self._view.usual_variables
+            chosen = self._views.options.variables or usual
+            names = [one for one in every if (shown if one == name else one in chosen)]
+            self._views.set_options(variables=() if names == usual else tuple(names))
 
     def fold_of(self, name: str) -> int:
         fold = self._views.options.fold.get(name, 1)

@@ -13,6 +13,7 @@ from naraview.frontends.fleng.program import Goal, Program, describe
 from naraview.frontends.fleng.reader import parse_program, read_program
 from naraview.frontends.fleng.terms import Variable
 from naraview.frontends.source import Problem, SourceFile
+from naraview.names import unknown
 from naraview.simulator import strategies, sweeps
 from naraview.simulator.machine import Job, Limits, Machine
 from naraview.simulator.results import Progress, Run
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 _MODE_SIGNS = "?+-"  # by mode: unknown, in, out
+_SETTINGS = ("input", "train", *(each.name for kind in (Machine, Limits) for each in fields(kind)))
 
 
 class FlengProgram:
@@ -84,7 +86,7 @@ class FlengProgram:
         **settings: Any,
     ) -> str:
         """The annotated program. Only `tuned` uses the goal and the settings."""
-        job, machine = split_settings(goal, settings)
+        job, machine = _split_settings(goal, settings)
         strategy = strategy or self.default_strategy
         return program_text(strategies.partition(self.core, strategy, job, machine, progress))
 
@@ -98,7 +100,7 @@ class FlengProgram:
         **settings: Any,
     ) -> Run:
         """A fault in the program raises nothing: see the run's `status` and `problems`."""
-        job, machine = split_settings(goal, settings)
+        job, machine = _split_settings(goal, settings)
         strategy = strategy or self.default_strategy
         placed = strategies.partition(self.core, strategy, job, machine, progress)
         return strategies.run_placed(placed, strategy, job, machine, record, progress)
@@ -114,7 +116,7 @@ class FlengProgram:
         **settings: Any,
     ) -> list[Row]:
         """A row for each strategy and each combination of the settings in `over`."""
-        job, machine = split_settings(goal, settings)
+        job, machine = _split_settings(goal, settings)
         chosen = strategies or [self.default_strategy]
         return sweeps.sweep(self.core, chosen, job, machine, over, jobs, progress)
 
@@ -145,7 +147,7 @@ class FlengProgram:
         from naraview.api.fleng.figures import clause_figure, clauses_at
 
         strategy = strategy or ("annotated" if self.core.annotated else "paper")
-        placed = strategies.partition(self.core, strategy, *split_settings(goal, settings))
+        placed = strategies.partition(self.core, strategy, *_split_settings(goal, settings))
         return clause_figure(
             self.mode_analysis, placed, strategy, view, clauses_at(self.core, line)
         )
@@ -160,7 +162,7 @@ class FlengProgram:
         return Replay(*(self.simulate(goal, each, record=True, **settings) for each in chosen))
 
 
-def split_settings(goal: str, settings: Mapping[str, Any]) -> tuple[Job, Machine]:
+def _split_settings(goal: str, settings: Mapping[str, Any]) -> tuple[Job, Machine]:
     rest = dict(settings)
     machine, limits = (
         {each.name: rest.pop(each.name) for each in fields(kind) if each.name in rest}
@@ -168,7 +170,7 @@ def split_settings(goal: str, settings: Mapping[str, Any]) -> tuple[Job, Machine
     )
     job = Job(goal, rest.pop("input", ""), rest.pop("train", None), Limits(**limits))
     if rest:
-        raise UsageError(f"there is no setting '{min(rest)}'")
+        raise UsageError(unknown("setting", min(rest), _SETTINGS))
     return job, Machine(**machine)
 
 

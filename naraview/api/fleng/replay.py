@@ -99,6 +99,7 @@ class Replay:
         orbit: float = 0,
         clauses: Sequence[int] = (),
         dress: Callable[[Figure], Figure] = lambda figure: figure,
+        progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> Iterator["Image.Image"]:
         """Pictures at even times, of which the last is held for a while."""
         first, last = (min(max(end, 0), self.makespan) for end in window or (0, self.makespan))
@@ -110,6 +111,7 @@ class Replay:
                 if orbit:
                     viewer.aim(camera._replace(azimuth=camera.azimuth + orbit * index / moving))
             yield (image := viewer.image())
+            progress(index + 1, moving)
         yield from [image] * (count - moving)
 
     def save(

@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from naraview.errors import UsageError
+from naraview.endings import ending_of
 from naraview.files import write_bytes
 from naraview.simulator.chrome_trace import save_chrome_trace
 from naraview.simulator.recordings import save_recording
 from naraview.simulator.results import Run
 from naraview.simulator.sweeps import Row, as_csv
 
-_SWEEP_FORMATS = (".csv", ".png", ".svg", ".pdf")
+SWEEP_FORMATS = (".csv", ".png", ".svg", ".pdf")
 
 
 def save_run(run: Run, path: str | os.PathLike[str]) -> tuple[Path, Path]:
@@ -22,16 +22,9 @@ def save_run(run: Run, path: str | os.PathLike[str]) -> tuple[Path, Path]:
     return Path(path), trace
 
 
-def check_sweep_output(path: str | os.PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in _SWEEP_FORMATS:
-        endings = ", ".join(_SWEEP_FORMATS)
-        raise UsageError(f"cannot tell what to write to {path}: end it with {endings}")
-
-
 def save_sweep(rows: Sequence[Row], path: str | os.PathLike[str], title: str = "") -> None:
     """Write a sweep or a comparison as CSV, or as a plot."""
-    check_sweep_output(path)
-    kind = Path(path).suffix.lower()[1:]
+    kind = ending_of(path, SWEEP_FORMATS)[1:]
     if kind == "csv":
         write_bytes(path, as_csv(rows).encode())
     else:

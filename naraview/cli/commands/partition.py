@@ -6,7 +6,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from naraview.cli.fleng_options import RunOptions, Strategy, goal_meter, read_fleng
+from naraview.cli.fleng_options import (
+    LinkedFile,
+    OneStrategy,
+    ProgramFile,
+    RunOptions,
+    goal_meter,
+    read_fleng,
+)
 from naraview.cli.terminal import say, show
 from naraview.errors import UsageError
 from naraview.files import write_bytes
@@ -14,10 +21,10 @@ from naraview.frontends.source import encode
 
 
 def partition(
-    file: str,
+    file: ProgramFile,
     /,
-    *linked: str,
-    strategy: Strategy | None = None,
+    *linked: LinkedFile,
+    strategy: OneStrategy = None,
     modes: bool = False,
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     run: RunOptions | None = None,
@@ -26,12 +33,6 @@ def partition(
 
     Parameters
     ----------
-    file
-        A program in Fleng (.fleng), Flat GHC (.ghc) or KL1 (.kl1).
-    linked
-        More modules of the program.
-    strategy
-        By default the file's own annotations if it has any, and stream if not.
     modes
         Put each predicate's modes in a comment at the top.
     output

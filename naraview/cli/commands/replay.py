@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from naraview.cli.figures import FigureOptions
-from naraview.cli.fleng_options import RunOptions, Strategy, goal_meter, read_fleng
+from naraview.cli.fleng_options import RunOptions, Strategies, goal_meter, read_fleng
+from naraview.cli.sources import progress_meter
 from naraview.cli.terminal import say
 from naraview.errors import NaraViewError, UsageError
 
@@ -21,7 +22,7 @@ def replay(
     file: str,
     /,
     *more: str,
-    strategy: Annotated[tuple[Strategy, ...], Parameter(show_default=False)] = (),
+    strategy: Strategies = (),
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
     at: float | None = None,
     window: str | None = None,
@@ -40,8 +41,6 @@ def replay(
         A program, or a recording that simulate --record wrote.
     more
         More modules of the program, or more recordings to race.
-    strategy
-        By default the file's own annotations if it has any, and stream if not. Repeat to race.
     output
         An .mp4 or .gif film, or any type that render writes for a still. Without it, a window.
     at
@@ -101,17 +100,12 @@ def _cycles(text: str) -> tuple[int, int]:
 def _film(
     played: "Replay", path: Path, count: int, fps: float, figure: FigureOptions, **film: Any
 ) -> None:
-    from rich.console import Console
-    from rich.progress import track
-
     from naraview.engine.video import write_frames
 
-    console = Console(stderr=True)
     with figure.viewer(played.figure(0)) as viewer:
-        frames = played.frames(viewer, count, dress=figure.apply, **film)
-        quiet = not console.is_terminal
-        shown = track(frames, "Frames", count, console=console, transient=True, disable=quiet)
-        write_frames(path, shown, fps)
+        progress = progress_meter("Drawing frames")
+        frames = played.frames(viewer, count, dress=figure.apply, progress=progress, **film)
+        write_frames(path, frames, fps)
     say(f"Wrote {path}: {count} frames")
 
 

@@ -9,8 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from naraview.cli.cluster import on_cluster
-from naraview.cli.fleng_options import RunOptions, Strategy, goal_meter, read_fleng
+from naraview.cli.fleng_options import (
+    LinkedFile,
+    ProgramFile,
+    RunOptions,
+    Strategies,
+    goal_meter,
+    read_fleng,
+)
 from naraview.cli.terminal import say, show
+from naraview.endings import ending_of
 from naraview.errors import NaraViewError, UsageError
 
 if TYPE_CHECKING:
@@ -22,10 +30,10 @@ _COMPARED_SEEDS = 5
 
 
 def simulate(
-    file: str,
+    file: ProgramFile,
     /,
-    *linked: str,
-    strategy: Annotated[tuple[Strategy, ...], Parameter(show_default=False)] = (),
+    *linked: LinkedFile,
+    strategy: Strategies = (),
     format: Format = "table",
     by: Annotated[tuple[Literal["unit", "clause"], ...], Parameter(show_default=False)] = (),
     record: Path | None = None,
@@ -43,12 +51,6 @@ def simulate(
 
     Parameters
     ----------
-    file
-        A program in Fleng (.fleng), Flat GHC (.ghc) or KL1 (.kl1).
-    linked
-        More modules of the program.
-    strategy
-        By default the file's own annotations if it has any, and stream if not. Repeat to compare.
     format
         How to print the result.
     by
@@ -77,13 +79,13 @@ def simulate(
                 run.goal, *strategy, record=bool(record), progress=progress, **run.settings()
             )
         return _report(done, format, by, record)
-    from naraview.api.fleng.reports import check_sweep_output, save_sweep
+    from naraview.api.fleng.reports import SWEEP_FORMATS, save_sweep
     from naraview.simulator.sweeps import over_seeds
 
     if record or by:
         raise UsageError("--record and --by are for a single run, not a comparison or a sweep")
     for path in output:
-        check_sweep_output(path)
+        ending_of(path, SWEEP_FORMATS)
     over = dict(map(_swept, sweep))
     seeds = _COMPARED_SEEDS if seeds is None and (compare or strategy[1:]) else seeds
     if averaged := seeds is not None and "seed" not in over:

@@ -3,6 +3,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from naraview.cli.sources import progress_meter
+from naraview.cli.terminal import say
+
 
 def tour(
     file: Path,
@@ -28,19 +31,12 @@ def tour(
     theme
         dark, paper or greyscale, in place of the tour's own.
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     from naraview.api.tours import Tour
-    from naraview.cli.terminal import say
 
     given = {"size": size, "fps": fps, "theme": theme}
     journey = Tour.load(file, **{key: value for key, value in given.items() if value is not None})
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Frames", total=journey.frame_count)
-        if output is None:
-            journey.play(lambda done, _: bar.update(task, completed=done))
-            return
-        journey.save(output, lambda done, _: bar.update(task, completed=done))
+    if output is None:
+        journey.play()
+        return
+    journey.save(output, progress_meter("Drawing frames"))
     say(f"Wrote {output}: {journey.frame_count} frames")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from naraview.analysis.htg import Node
 from naraview.api.document.document import Document
-from naraview.scenes.views.wording import squeezed
+from naraview.scenes.views.wording import short_name, squeezed
 from naraview.workbench.widgets.actions import action, button, empty, row
 from naraview.workbench.widgets.style import as_caption, as_html, plain_label
 
@@ -30,8 +30,7 @@ class Breadcrumb(QWidget):
         while level is not None:
             path, level = [level, *path], level.parent
         for node in path:
-            name = f"{node.name.rpartition('/')[2].partition('.')[0]}:{node.line}"
-            text = as_caption(name if node.parent else node.name)
+            text = as_caption(short_name(node) if node.parent else node.name)
             crumb = button(text, partial(self._document.open, node), as_html(node.text), flat=True)
             self.crumbs.append(crumb)
             self._row.addWidget(crumb)
@@ -51,6 +50,6 @@ class Breadcrumb(QWidget):
         chooser.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         chooser.setMenu(menu := QMenu(chooser))
         for loop in loops:
-            text = as_caption(f"{loop.line}:  {squeezed(loop.text)[:60]}")
+            text = as_caption(f"{loop.line}:  {squeezed(loop.text, 60)}")
             menu.addAction(action(menu, text, partial(self._document.open, loop)))
         return chooser

@@ -11,10 +11,8 @@ from naraview.analysis.htg import Node
 from naraview.analysis.verdict import Dependence, LoopReport, Reason
 from naraview.api.document.document import Document
 from naraview.scenes.theme import Theme, hexadecimal
-from naraview.scenes.views.wording import place_of, squeezed
+from naraview.scenes.views.wording import BAR_OF, place_of, squeezed
 from naraview.workbench.widgets.style import accent_of, as_html
-
-_BARS = {"flow": "lifetime", "anti": "anti", "output": "output"}
 
 
 class Explanation(QTextBrowser):
@@ -59,18 +57,18 @@ class Explanation(QTextBrowser):
             directive = [as_html(wording.audit_sentence(audit)), *map(self._reason, audit.findings)]
         blocking = [one for one in report.dependences if not one.removable]
         removable = [one for one in report.dependences if one.removable]
+        approved, inner = report.verdict.approved, [one for one in loop.children if one.loop_name]
+        aside = "What they remove" if approved else "Not in the way, since a remedy would do"
         return [
             self._heading(loop, self._tinted(report.verdict, report.verdict)),
             _paragraph(as_html(wording.headline(report))),
             *self._section("What blocks it", list(map(self._dependence, blocking))),
-            *self._section(
-                "Why",
-                list(map(self._reason, report.reasons)),
-            ),
+            *self._section("Why", list(map(self._reason, report.reasons))),
             *self._section(
                 "Remedies", list(map(as_html, wording.remedy_sentences(report.remedies)))
             ),
-            *self._section("What they remove", list(map(self._dependence, removable))),
+            *self._section("Inside it", [] if approved else self._loop_links(inner)),
+            *self._section(aside, list(map(self._dependence, removable))),
             *self._section(
                 "Try",
                 [
@@ -82,34 +80,38 @@ class Explanation(QTextBrowser):
             *self._section("Assumed", list(map(as_html, report.assumptions))),
         ]
 
-    def _overview(self, level: Node) -> list[str]:
-        document, listing = self._document, self._document.listing
-        path = level.routine.span.file.path
-        rows = listing.loops_in(path) if document.shows_verdicts else []
-        reports = {row.node: row.report for row in rows}
-        loops = []
-        for loop in level.loops()[bool(level.parent) :]:
-            indent = "&nbsp;" * 4 * len(loop.enclosing_loops)
-            link = self._link(
-                f"{loop.line}: {squeezed(loop.text)[:48]}", partial(document.open, loop)
-            )
+    def _loop_links(self, loops: list[Node]) -> list[str]:
+        """One paragraph, with a line and a verdict for each."""
+        if not loops:
+            return []
+        document, lines = self._document, []
+        rows = document.listing.loops_in(loops[0].routine.span.file.path)
+        reports = {row.node: row.report for row in rows if document.shows_verdicts}
+        for loop in loops:
+            indent = "&nbsp;" * 4 * (len(loop.enclosing_loops) - len(loops[0].enclosing_loops))
+            text = f"{loop.line}: {squeezed(loop.text, 48)}"
+            link = self._link(text, partial(document.open, loop))
             verdict = report.verdict if (report := reports.get(loop)) else ""
-            loops.append(f"{indent}{link}&nbsp; {self._tinted(verdict, verdict)}")
+            lines.append(f"{indent}{link}&nbsp; {self._tinted(verdict, verdict)}")
+        return ["<br>".join(lines)]
+
+    def _overview(self, level: Node) -> list[str]:
+        document, loops = self._document, self._loop_links(level.loops()[bool(level.parent) :])
         if document.analysis is None:
             words = "Verdicts come when every file is read, since a call may decide one."
         elif level.parent:
             words = "Verdicts are hidden. Does a bar cross a grid?"
         else:
             words = "Click a loop, here or in any view." if loops else "It holds no loop."
-        return [self._heading(level, ""), _paragraph(words), _paragraph("<br>".join(loops))]
+        return [self._heading(level, ""), _paragraph(words), *map(_paragraph, loops)]
 
     def _heading(self, node: Node, verdict: str) -> str:
         where = self._tinted(f"{node.name}, {place_of(node)}", "comment")
-        text = as_html(squeezed(node.text)[:120])
+        text = as_html(squeezed(node.text, 120))
         return f"<h3 style='margin: 0'>{text}&nbsp; {verdict}</h3><div>{where}</div>"
 
     def _dependence(self, dependence: Dependence) -> str:
-        swatch = self._tinted("■", _BARS[dependence.kind])
+        swatch = self._tinted("■", BAR_OF[dependence.kind])
         show = partial(self.dependence_chosen.emit, dependence)
         witness = wording.witness_sentence(dependence) or "Show both references"
         witness = witness.replace(" = ", "\xa0=\xa0")

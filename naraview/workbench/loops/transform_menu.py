@@ -50,6 +50,15 @@ class TransformMenu(QMenu):
             for offer in menu.offers:
                 if offer.refusal is not None:
                     self._item(offer.step, offer.refusal, None)
+        if self.isVisible():
+            self._stay_on_screen()
+
+    def _stay_on_screen(self) -> None:
+        """Qt placed the menu while it held one line."""
+        room = self.screen().availableGeometry()
+        self.resize(self.sizeHint().boundedTo(room.size()))
+        corner = room.bottomRight() - self.rect().bottomRight()
+        self.move(min(self.x(), corner.x()), min(self.y(), corner.y()))
 
     def _suggest(self, steps: tuple[str, ...] | None) -> None:
         """Always one item, so that the others do not move when the search ends."""

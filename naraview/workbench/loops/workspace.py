@@ -54,6 +54,7 @@ class LoopWorkspace(Workspace):
             name: self.add_scene_view(title, left_out=_LEFT_OUT.get(name, ()))
             for name, title in _TITLES.items()
         }
+        self.main_view = self.views["dependence"]
         self.loop_list = LoopList(document, theme)
         self.explanation = Explanation(document, theme)
         self.source = SourcePanel(document, theme)
@@ -165,6 +166,7 @@ class LoopWorkspace(Workspace):
         for number, (title, panel) in enumerate(panels.items(), 1):
             dock = self.add_dock(title, panel)
             self.addAction(action(self, "", partial(_bring_up, dock), f"Ctrl+{number}"))
+        self._list_dock, self._controls_dock = self.docks[:2]
 
     def _make_actions(self) -> None:
         document, stepper = self.document, self.dependence.stepper
@@ -201,7 +203,7 @@ class LoopWorkspace(Workspace):
         bar.addSeparator()
         self.transform = button("Try a transformation ▾", self._drop_transform_menu, flat=True)
         bar.addWidget(self.transform)
-        bar.addAction(action(self, "Dependence controls", partial(_bring_up, self.docks[1])))
+        bar.addAction(action(self, "Dependence controls", partial(_bring_up, self._controls_dock)))
         bar.addActions([self.reset_cameras, self.exercise])
 
     def _connect(self) -> None:
@@ -209,7 +211,7 @@ class LoopWorkspace(Workspace):
         document.listeners.append(self._changed)
         document.buffers.listeners.append(lambda _: self._typing.start())
         self._slow.timeout.connect(partial(document.views.blank_outdated, "Drawing…"))
-        self.docks[1].visibilityChanged.connect(self.controls.set_on_show)
+        self._controls_dock.visibilityChanged.connect(self.controls.set_on_show)
         self._typing.timeout.connect(self._follow_edits)
         for name, view in self.views.items():
             document.linker.join(view)
@@ -266,9 +268,9 @@ class LoopWorkspace(Workspace):
         drawing, view = self.document.views.drawings[name], self.views[name]
         subject = [top.name for top in drawing.tops] if name == "structure" else self.document.visit
         same = subject == self._subjects.get(name)
-        self._subjects[name] = subject
         view.whole = drawing.tops[0].id if len(drawing.tops) == 1 else None
         if drawing.scene:
+            self._subjects[name] = subject
             view.show_figure(drawing.scene, keep_camera=same)
         else:
             view.show_message(drawing.message)
@@ -317,7 +319,7 @@ class LoopWorkspace(Workspace):
         self.document.views.set_structure(scope, dim_branching=self.dimming.isChecked())
 
     def _filter(self) -> None:
-        _bring_up(self.docks[0])
+        _bring_up(self._list_dock)
         self.loop_list.words.setFocus()
         self.loop_list.words.selectAll()
 

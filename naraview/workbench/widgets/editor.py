@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from pygments.lexer import Lexer
 from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
@@ -171,12 +171,8 @@ class Editor(QPlainTextEdit):
 
     def event(self, event: QEvent) -> bool:
         # The window's own Undo and Redo must get these keys.
-        is_key = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        if (
-            is_key
-            and isinstance(event, QKeyEvent)
-            and any(map(event.matches, (_Key.Undo, _Key.Redo)))
-        ):
+        is_claim = event.type() == QEvent.Type.ShortcutOverride
+        if is_claim and any(map(cast(QKeyEvent, event).matches, (_Key.Undo, _Key.Redo))):
             return False
         return super().event(event)
 

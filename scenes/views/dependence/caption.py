@@ -1,6 +1,6 @@
 """The words around the dependence view: what it shows, at which values, and its legend."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -48,50 +48,70 @@ def crossings_of(trace: Trace, carried: Bars) -> list[Crossing]:
     return crossings
 
 
-def finding(trace: Trace, report: LoopReport, crossings: list[Crossing]) -> str:
+def finding(
+    trace: Trace, report: LoopReport, crossings: list[Crossing], drawn: Collection[str]
+) -> str:
     """What the picture shows, in one line."""
-    name = trace.loop.index or "iteration"
     blockers = [one.variable for one in report.dependences if not one.removable]
     unpinned = {trace.variables[number].name for number in np.unique(trace.vague.target)}
-    if not any(crossing.variable in blockers for crossing in crossings) and (
-        hidden := [variable for variable in blockers if variable in unpinned]
-    ):
+    hidden = [variable for variable in blockers if variable in unpinned and variable in drawn]
+    seen = [crossing for crossing in crossings if crossing.variable in drawn]
+    if hidden and not any(crossing.variable in blockers for crossing in seen):
         return f"The obstacle lies in the slabs: the source does not pin down {listed(hidden, 3)}"
-    if crossings:
-        order = [dependence.variable for dependence in report.dependences]
-        first = min(crossings, key=lambda c: ([*order, c.variable].index(c.variable), not c.sure))
-        subject = f"{'Scalar' if first.scalar else 'Array'} {first.variable}"
-        verb = "pierces" if first.sure else "may pierce"
-        planes = f"every {name} plane" if first.everywhere else f"some {name} planes"
-        others = listed((c.variable for c in crossings if c.variable != first.variable), 3)
-        also = f" (also {others})" if others else ""
-        cured = first.variable in order and first.variable not in blockers
-        aside = ", but that has a remedy" * (cured and not report.verdict.approved)
-        return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}{aside}"
+    if seen:
+        return _crossing_sentence(seen, report, trace.loop.index or "iteration")
     if report.verdict is Verdict.PARALLEL:
+        name = trace.loop.index or "iteration"
         return f"No bar crosses a plane: the {name} loop can run in parallel"
+    if crossings:
+        return f"The bars that cross a plane are not drawn: {listed(c.variable for c in crossings)}"
     if trace.vague.write.any():
         return "A slab stands for accesses that the source does not pin down"
     return "No bar crosses a plane at these values"
 
 
-def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) -> tuple[str, ...]:
+def _crossing_sentence(crossings: list[Crossing], report: LoopReport, index: str) -> str:
+    names = [crossing.variable for crossing in crossings]
+    cured = {remedy.variable for remedy in report.remedies}
+    if report.audit and report.audit.status == "safe" and cured.issuperset(names):
+        return f"The directive is safe: each thread has its own {listed(names)}"
+    order = [dependence.variable for dependence in report.dependences]
+    first = min(crossings, key=lambda c: ([*order, c.variable].index(c.variable), not c.sure))
+    subject = f"{'Scalar' if first.scalar else 'Array'} {first.variable}"
+    verb = "pierces" if first.sure else "may pierce"
+    planes = f"every {index} plane" if first.everywhere else f"some {index} planes"
+    others = listed((name for name in names if name != first.variable), 3)
+    also = f" (also {others})" if others else ""
+    own = [one.removable for one in report.dependences if one.variable == first.variable]
+    aside = ", but that has a remedy" if own and all(own) and not report.verdict.approved else ""
+    return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}{aside}"
+
+
+def notes(
+    trace: Trace,
+    values: Mapping[str, int],
+    given: Collection[str],
+    report: LoopReport | None,
+    left_out: int,
+) -> tuple[str, ...]:
     loop = trace.loop
-    settings = _settings(values)
+    settings = _settings(values, given)
     lines = [f"{place_of(loop)} with {settings}" if settings else place_of(loop)]
     if report:
         joined = f"{lines[0]}  \N{MIDDLE DOT}  {verdict_line(report)}"
         lines = [joined] if len(joined) <= _LONGEST_NOTE else [*lines, verdict_line(report)]
     if loop not in trace.iterations:
         lines.append("The loop makes no trip at these values")
+    if left_out:
+        lines.append(f"{left_out} of its {len(trace.variables)} variables are not drawn")
     if trace.cut:
         cut = sorted(trace.cut, key=lambda node: node.id)
         names = listed(one.index or f"line {one.line}" for one in cut)
-        lines.append(f"Only some iterations of {names} are drawn (see --window)")
+        lines.append(f"Only some iterations of {names} are drawn")
     if trace.clipped:
         lines.append(f"Only the start of each section of {listed(trace.clipped)} is drawn")
     if trace.skimmed:
-        lines.append(f"Slabs stand for the calls to {listed(trace.skimmed)} (see --calls)")
+        lines.append(f"Slabs stand for the calls to {listed(trace.skimmed)}")
     if trace.presumed:
         lines.append(f"Drawn as if unseen routines leave {listed(trace.presumed)} unchanged")
     if trace.strays:
@@ -99,9 +119,9 @@ def notes(trace: Trace, values: Mapping[str, int], report: LoopReport | None) ->
     return tuple(lines)
 
 
-def _settings(values: Mapping[str, int]) -> str:
-    """As many as fit a line, the loop's own plain names first."""
-    names = sorted(values, key=lambda name: not name.isidentifier())
+def _settings(values: Mapping[str, int], given: Collection[str]) -> str:
+    """As many as fit a line, first those that were given, then plain names."""
+    names = sorted(values, key=lambda name: (name not in given, not name.isidentifier()))
     texts = [f"{name} = {values[name]}" for name in names]
     lengths = accumulate(len(text) + len(", ") for text in texts)
     return listed(texts, max(1, sum(length <= _LONGEST_SETTINGS for length in lengths)))
@@ -110,6 +130,9 @@ def _settings(values: Mapping[str, int]) -> str:
 def legend(layers: Mapping[str, Layer]) -> tuple[LegendEntry, ...]:
     entries = [LegendEntry(kind, words) for kind, words in _CUBES.items()]
     entries += [LegendEntry(kind, words, "bar") for kind, words in _BARS.items()]
+    columns = (layers[part].coded("category") for part in ("cubes", "bars", "slabs"))
+    used = {names[n] for codes, names in columns for n in range(len(names)) if n in codes}
+    entries = [entry for entry in entries if entry.category in used]
     if layers["cubes"]["ghost"].any():
         entries.append(LegendEntry("neutral", "faint: may happen", ghost=True))
     if len(layers["slabs"]):

@@ -9,9 +9,12 @@ from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.trace.steps import Modes, TimeMode, default_modes, shows_iterations
 from naraview.errors import UsageError
+from naraview.names import unknown
 from naraview.scenes.layers import Array
 from naraview.scenes.views.options import ViewOptions
 from naraview.scenes.views.wording import listed
+
+_MOST_VARIABLES, _TELLING = 24, 16
 
 
 def loops_named(focus: Node, name: str) -> list[Node]:
@@ -28,19 +31,28 @@ def loops_named(focus: Node, name: str) -> list[Node]:
     return found
 
 
-def variable_named(name: str, known: Iterable[str]) -> str:
-    names = list(known)
-    if name not in names and name.lower() not in names:
-        raise UsageError(
-            f"the map has no variable '{name}': it holds {listed(names, 20) or 'none'}"
-        )
-    return name if name in names else name.lower()
+def variable_named(name: str, known: Sequence[str]) -> str:
+    """In C, `->` and `.` count as the same."""
+    names = {one.replace("->", "."): one for one in known}
+    dotted = name.replace("->", ".")
+    if found := names.get(dotted) or names.get(dotted.lower()):
+        return name if name in known else found
+    held = listed(names.values(), 20) or "none"
+    raise UsageError(f"the map has no variable '{name}': it holds {held}")
 
 
-def variables_among(known: Sequence[str], options: ViewOptions) -> Array:
+def usual_variables(known: list[str], ranked: Iterable[str]) -> list[str]:
+    """All, or of too many to read, those that are ranked first."""
+    if len(known) <= _MOST_VARIABLES:
+        return known
+    first = [name for name in dict.fromkeys([*ranked, *known]) if name in known][:_TELLING]
+    return [name for name in known if name in first]
+
+
+def variables_among(known: Sequence[str], chosen: Sequence[str]) -> Array:
     """Which of the variables to draw."""
-    names = [variable_named(name, known) for name in options.variables]
-    return np.array([name in names or not names for name in known], dtype=bool)
+    names = known if "*" in chosen else [variable_named(name, known) for name in chosen]
+    return np.array([name in names for name in known], dtype=bool)
 
 
 def window_in(steps: int, options: ViewOptions) -> range:
@@ -100,6 +112,4 @@ def _mode(name: str) -> TimeMode:
     try:
         return TimeMode(name.lower())
     except ValueError:
-        raise UsageError(
-            f"there is no time mode '{name}': choose from {', '.join(TimeMode)}"
-        ) from None
+        raise UsageError(unknown("time mode", name, TimeMode)) from None

@@ -21,8 +21,6 @@ class Grid(NamedTuple):
     step: Array
     """Each lies just under this step."""
     texts: list[str]
-    complete: bool
-    """Whether every iteration has one."""
 
 
 def iteration_text(trace: Trace, loop: Node, iteration: int) -> str:
@@ -46,7 +44,7 @@ def grid_of(
         if not np.isin(chosen, pierced).any():
             chosen = np.union1d(chosen, np.intersect1d(pierced, every)[:1])
     texts = [iteration_text(trace, loop, iteration) for iteration in chosen.tolist()]
-    return Grid(loop, step[chosen], texts, len(chosen) == len(ticks))
+    return Grid(loop, step[chosen], texts)
 
 
 def piercings(grid: Grid, low: Array, high: Array, element: Array) -> tuple[Array, Array]:

@@ -111,7 +111,8 @@ def _shelve(loose: list[Block], fixed: list[Block], shelves: int, font: float, h
         x = 0.0
         if before:
             share = _LEFT_BY_DEPTH if len(before.rulers) < 2 else _LEFT_BY_DEPTH / 3
-            x = before.x + before.size[0] + max(_GAP, share * own_depth, font / 2)
+            paged = max(len(before.rulers), len(block.rulers)) > 2  # gaps of their own lie in them
+            x = before.x + before.size[0] + max(_GAP, share * own_depth, font * (0.5 + paged))
             x = max(x, name_end + (name - width) / 2)
             if x + width / 2 > limit and (y or not hung or width >= 3 * font):
                 x, y, depth, name = 0.0, y + depth + font * _NAME_ROW / _UP_BY_DEPTH, 0.0, level

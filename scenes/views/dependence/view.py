@@ -1,6 +1,6 @@
 """Builds the dependence view, and answers a window's questions about what it drew."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -88,6 +88,8 @@ class DependenceView:
         self.total_steps = self._steps.total
         self._window = choices.window_in(self._steps.total, options)
         self._stage: Stage
+        self.usual_variables: list[str]
+        """Those that are drawn unless others are chosen."""
         self.scene = self._build(beside._stage.floor if beside else None)
 
     @property
@@ -128,7 +130,8 @@ class DependenceView:
         crossings = caption.crossings_of(trace, bars.take(carried))
         blocking = np.zeros(len(trace.elements.offset), dtype=bool)
         blocking[trace.accesses.target[bars.sink[carried]]] = True
-        shown = choices.variables_among(self.variables, options)
+        self.usual_variables = choices.usual_variables(self.variables, self._ranked(crossings))
+        shown = choices.variables_among(self.variables, options.variables or self.usual_variables)
         if options.carried_only and blocking.any():
             shown &= np.bincount(trace.elements.variable[blocking], minlength=len(shown)) > 0
         wanted = shown[trace.elements.variable] & (blocking if options.carried_only else True)
@@ -150,6 +153,17 @@ class DependenceView:
         layers = floor.layers(blocking & options.verdicts, self.loop.id)
         layers |= self._layers(cubes, self._within(slabs, trace.vague, shown), carried[rows])
         return self._scene(layers, crossings)
+
+    def _ranked(self, crossings: list[caption.Crossing]) -> Iterator[str]:
+        """Those of the heading and the verdict, those that cross, those written, then arrays."""
+        crossing = [one.variable for one in crossings]
+        blamed = [one.variable for one in self._report.dependences]
+        yield from [name for name in (*blamed, *crossing) if name in crossing][:1]
+        yield from (*blamed, *crossing)
+        accesses = self._trace.accesses
+        written = np.unique(self._trace.elements.variable[accesses.target[accesses.write]])
+        yield from (self.variables[number] for number in written)
+        yield from (name for name, rank in self.ranks.items() if rank)
 
     def _load(self, trace: Trace) -> float:
         options = self.options
@@ -195,11 +209,12 @@ class DependenceView:
     def _scene(self, layers: dict[str, Layer], crossings: list[caption.Crossing]) -> Scene:
         stage, window = self._stage, self._window
         report = self._report if self.options.verdicts else None
+        left_out = 0 if self.options.variables else len(self.variables) - len(self.usual_variables)
         scene = Scene(
             layers,
             node_table(self.loop.walk()),
             title=title_of(self.loop),
-            notes=caption.notes(self._trace, self.values, report),
+            notes=caption.notes(self._trace, self.values, self.options.values, report, left_out),
             legend=caption.legend(layers),
             axes=Axes("variables (x)", "y", "access time"),
             companions=_HIDDEN_WITH,
@@ -208,6 +223,6 @@ class DependenceView:
             ),
         )
         if report and shows_iterations(self.loop, self.modes):
-            finding = caption.finding(self._trace, report, crossings)
+            finding = caption.finding(self._trace, report, crossings, self.places)
             scene = replace(scene, subtitle=finding, tone=str(report.verdict))
         return scene.without(self.options.hide)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import basename
 
 from naraview.analysis.fleng.flow import Flow, Item
 from naraview.frontends.fleng.printer import goal_text
@@ -37,7 +38,7 @@ class ShownClause:
     @property
     def where(self) -> str:
         span = self.flow.clause.span
-        return f"{span.file.path.rpartition('/')[2]}, line {span.line}" if span else ""
+        return f"{basename(span.file.path)}, line {span.line}" if span else ""
 
     def nodes(self) -> list[Node]:
         members = (_node(*each, parent=self.number) for each in self.items.values())

@@ -9,7 +9,7 @@ import pygraphviz
 from naraview.errors import NaraViewError
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer, paths, planes, text
-from naraview.scenes.views.layered import POINTS, point, route
+from naraview.scenes.views.layered import add_box, point, route
 
 Key = TypeVar("Key", bound=Hashable)
 MOST_BOXES = 400
@@ -46,17 +46,14 @@ def diagram(boxes: Mapping[Key, Box], arrows: Sequence[Arrow]) -> dict[str, Laye
         raise NaraViewError(f"a clause with over {MOST_BOXES} goals and variables cannot be drawn")
     names: dict[Hashable, str] = {key: str(index) for index, key in enumerate(boxes)}
     shown = [box._replace(text=fonts.shorten(box.text, _WIDTH, "mono")) for box in boxes.values()]
-    # Graphviz sees only sizes: the user's text never reaches it.
     graph = pygraphviz.AGraph(directed=True, strict=False, nodesep=0.35, ranksep=0.4, newrank=True)
     for name, box in enumerate(shown):
-        width, height = (side * POINTS / 72 for side in box.size)
-        graph.add_node(name, label="", shape="box", fixedsize=True, width=width, height=height)
+        add_box(graph, name, box.size)
     frames = {}
     for index, label in enumerate(dict.fromkeys(box.frame for box in shown if box.frame)):
         members = [name for name, box in enumerate(shown) if box.frame == label]
         # A frame's name is a node beside its first member, so that arrows go around it.
-        tag, width = f"name{index}", fonts.width(label, "bold") * POINTS / 72
-        graph.add_node(tag, label="", shape="box", fixedsize=True, width=width, height=0.25)
+        add_box(graph, tag := f"name{index}", (fonts.width(label, "bold"), 1.5))
         graph.add_edge(tag, members[0], minlen=0)
         frames[label] = graph.add_subgraph([tag, *members], f"cluster{index}", margin=9), tag
     ends = [(names[each.source], names[each.target], str(k)) for k, each in enumerate(arrows)]

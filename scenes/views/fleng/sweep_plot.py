@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from naraview.scenes.fonts import drawable
 from naraview.scenes.theme import hexadecimal, theme_named
 from naraview.simulator.sweeps import MEASURES, Row, over_seeds
 
@@ -31,7 +32,7 @@ def plot(rows: Sequence[Row], title: str, kind: str) -> bytes:
     image = io.BytesIO()
     with matplotlib.rc_context({"text.parse_math": False, "svg.fonttype": "none"}):
         figure = Figure(figsize=(10, 7), dpi=130, layout="constrained")
-        figure.suptitle(title.encode(errors="replace").decode(), fontweight="bold")
+        figure.suptitle(drawable(title), fontweight="bold")
         for axes, measure in zip(figure.subplots(2, 2).flat, _PANELS, strict=True):
             _draw(axes, series, swept[0] if swept else None, measure)
         if swept:

@@ -18,7 +18,7 @@ MESSAGE_KINDS = {
 }
 MOST_FLOWS = 500
 MOST_TRAILS = 400
-HIGHEST_ARC = 0.9
+_HIGHEST_ARC = 0.9
 _CATEGORIES = list(MESSAGE_KINDS)
 _CATEGORY_OF = np.zeros(KINDS, np.intp)
 for _index, (_, _kinds) in enumerate(MESSAGE_KINDS.values()):
@@ -37,7 +37,7 @@ def on_arcs(tops: Array, source: Array, target: Array, share: Array) -> Array:
     start = tops[source]
     span = tops[target] - start
     length = np.hypot(span[:, 0], span[:, 1])
-    rise = HIGHEST_ARC * length / (length + 2.5)
+    rise = _HIGHEST_ARC * length / (length + 2.5)
     bend = np.column_stack([span[:, 1] * 0.05, span[:, 0] * -0.05, rise])
     share = share[..., None]
     return np.asarray(start + span * share + bend * (4 * share * (1 - share)))

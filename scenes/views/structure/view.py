@@ -16,7 +16,7 @@ from naraview.scenes.model import Axes, Camera, LegendEntry, Scene
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.structure.layout import SPREAD, Copy, Link, lay_out
 from naraview.scenes.views.structure.trips import trips_text
-from naraview.scenes.views.wording import listed, node_table, place_of
+from naraview.scenes.views.wording import listed, node_table, place_of, short_name
 
 _CAMERA = Camera(azimuth=-19.0, elevation=25.0)
 _WORDY_LOOPS, _CROWDED_LOOPS = 26, 60
@@ -144,7 +144,7 @@ def _side(node: Node, verdicts: dict[Node, Verdict]) -> str:
 def _caption(node: Node, verdict: Verdict | None, loops: int) -> str:
     if node.kind is Kind.ROOT:
         return node.name
-    place = f"{node.name.rpartition('/')[2].partition('.')[0]}:{node.line}"
+    place = short_name(node)
     if verdict is None or loops > _WORDY_LOOPS:
         return place
     trips = f"\N{MULTIPLICATION SIGN}{trips_text(node)}" if verdict.approved else ""

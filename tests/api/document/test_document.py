@@ -4,6 +4,7 @@ import shlex
 import shutil
 import threading
 import time
+from contextlib import closing
 from itertools import product
 
 import pytest
@@ -17,6 +18,7 @@ from naraview.api.document.tuning import Tuning
 from naraview.api.tours import Tour, append_step
 from naraview.data import example
 from naraview.errors import NaraViewError
+from naraview.frontends.options import ReadOptions
 from naraview.scenes.files import load_scene
 
 ELIM = example("elim.f").read_text()
@@ -312,3 +314,25 @@ def test_the_open_file_overtakes_those_processes_and_stopping_ends_them(with_pro
     until(lambda: document.listing.is_current(last))
     document.stop()
     until(lambda: not set(multiprocessing.active_children()) - others)
+
+
+def test_a_project_opens_at_its_main_program(tmp_path):
+    (tmp_path / "a.f90").write_text(copying("first"))
+    (tmp_path / "z.f90").write_text("program last\nend\n")
+    with closing(Document([str(tmp_path)])) as document:
+        document.worker.wait()
+        assert (document.sight.level.name, document.trail.behind) == ("last", [])
+
+
+def test_a_tour_and_a_command_read_the_sources_as_the_window_does(tmp_path, cli):
+    path, wide = tmp_path / "wide.f", f"{'':6}do i = 2, n\n{'':6}a(i) = {'':70}b(i)\n{'':6}end do\n"
+    path.write_text(f"{'':6}real a(9), b(9)\n{wide}{'':6}end\n")
+    options = ReadOptions(line_length=0)
+    with closing(Document([str(path)], options, Spot(str(path), line=2))) as document:
+        document.worker.wait()
+        keys, camera = tour_scene(document, "dependence"), scene(document).camera
+    append_step(tmp_path / "tour.toml", keys, camera=camera)
+    tour, command = Tour.load(tmp_path / "tour.toml"), render_command(keys, camera, "dark")
+    assert cli(*shlex.split(command)[1:-1], tmp_path / "again.json").status == 0
+    for again in tour.source(tour.scene), load_scene(tmp_path / "again.json"):
+        assert set(again.layers["avd"]["variable"]) == {"a", "b"}

@@ -154,7 +154,7 @@ def test_a_view_answers_for_its_bars_and_steps(loop):
         ({"values": {"k": 3}}, "index of this nest"),
         ({"values": {"n": 2.5}}, "whole number"),
         ({"values": {"size(z)": 2}}, "size"),
-        ({"time": "fast"}, "statement, iteration, together"),
+        ({"time": "fast"}, "iteration, statement, together"),
         ({"time": "q=together"}, "its loops are k, j"),
         ({"variables": ["z"]}, "no variable 'z'"),
         ({"fold": {"a": 0}}, "positive"),
@@ -187,3 +187,39 @@ def test_a_huge_scene_is_refused_cheaply_and_both_pieces_of_advice_fit(loop):
     assert len(loop.dependence_scene(values={"n": n}).layers["cubes"]) > 10**6
     windowed = loop.dependence_scene(values={"n": 50_000}, iterations={"k": (first, last)})
     assert len(windowed.layers["cubes"]) > 10**6
+
+
+def nest(body, declared="a(n, n)"):
+    text = f"subroutine s(a, n)\nreal {declared}\ndo k = 2, n\n{body}\nend do\nend\n"
+    return naraview.loads(text).loop(line=3)
+
+
+def test_of_very_many_variables_those_that_matter_are_drawn():
+    loop = nest("".join(f"a(1, k) = x{n}\n" for n in range(40)) + "z = z * z + a(1, k)")
+    scene = loop.dependence_scene()
+    drawn = set(scene.layers["avd"]["variable"])
+    assert (len(drawn), {"a", "z"} <= drawn) == (16, True)
+    assert "26 of its 42 variables are not drawn" in scene.notes
+    assert len(set(loop.dependence_scene(variables="*").layers["avd"]["variable"])) == 42
+
+
+def test_a_comparison_shows_the_parallel_loop_that_an_interchange_brings_out():
+    sheet = nest("do j = 1, n\na(j, k) = a(j, k - 1)\nend do").compare("interchange(j)")
+    assert [scene.tone for scene in sheet.scenes] == ["serial", "parallel"]
+    assert sheet.scenes[1].layers["iterations"]["text"][0] == "j = 1"
+
+
+@pytest.mark.parametrize(
+    "option", [{"window": "all"}, {"window": (1,)}, {"values": 6}, {"grids": "k"}, {"calls": "2"}]
+)
+def test_an_option_of_the_wrong_kind_is_named(loop, option):
+    with pytest.raises(naraview.UsageError, match=f"^{next(iter(option))} takes"):
+        loop.dependence_scene(**option)
+
+
+def test_the_heading_and_the_legend_speak_of_what_is_drawn(loop):
+    scene = loop.dependence_scene(variables="a", hide="remarks")
+    assert (scene.subtitle, scene.notes) == ("The bars that cross a plane are not drawn: m", ())
+    assert [entry.category for entry in scene.legend] == ["read", "both"]
+    directed = loop.apply("openmp").dependence_scene()
+    assert directed.subtitle == "The directive is safe: each thread has its own m"

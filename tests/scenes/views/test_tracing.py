@@ -210,7 +210,7 @@ def test_a_step_of_zero_makes_no_trip():
 def test_a_driver_whose_callees_are_too_much_to_draw_gets_slabs():
     rest = "subroutine fill\ncommon /c/ w(8, 8, 8, 8, 8)\nw = 0\nend"
     scene = scene_of("do i = 1, n\ncall fill\nend do", rest=rest)
-    assert "Slabs stand for the calls to fill (see --calls)" in scene.notes
+    assert "Slabs stand for the calls to fill" in scene.notes
 
 
 def test_blas_routines_are_traced_without_their_source():
