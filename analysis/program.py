@@ -16,6 +16,7 @@ from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.dependence.switches import Switches
+from naraview.analysis.dependence.trial import Depth
 from naraview.analysis.effects.callees import Callees
 from naraview.analysis.effects.program import Effects
 from naraview.analysis.htg import ROUTINE_ID_BITS, Node, build_htg
@@ -110,20 +111,21 @@ class Analysis:
     def report(self, loop: Node) -> LoopReport:
         if loop not in self.reports:
             self.effects.trim()
-            self.reports[loop] = self._report(loop, thorough=self.directive(loop) is not None)
+            depth = Depth.REMEDIES if self.directive(loop) else Depth.VERDICT
+            self.reports[loop] = self._report(loop, depth)
         return self.reports[loop]
 
     def full_report(self, loop: Node) -> LoopReport:
-        """With all that is in a serial loop's way: `report` stops following calls at the first."""
+        """With more of what blocks a serial loop: `report` stops following calls at the first."""
         report = self.report(loop)
         if report.verdict is not Verdict.SERIAL or report.audit:
             return report
-        full = self._report(loop, thorough=True)
+        full = self._report(loop, Depth.EXPLANATION)
         return full if full.verdict is Verdict.SERIAL else report  # it may have run out of steps
 
     def remedies(self, loop: Node) -> list[tuple[Remedy, ir.Symbol | None]]:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
-        return self._findings(loop, thorough=True).remedies
+        return self._findings(loop, Depth.REMEDIES).remedies
 
     def switches(self, loop: Node) -> list[str]:
         """The conditions on constants that decide which of the loop's statements run."""
@@ -152,18 +154,18 @@ class Analysis:
         facts = self._knowledge.facts_in(loop.routine)
         return [fact for fact in facts if fact.holds_in(loop, self.htg(loop.routine))]
 
-    def _findings(self, loop: Node, thorough: bool = False) -> Findings:
+    def _findings(self, loop: Node, depth: Depth) -> Findings:
         try:
-            return self._judge.findings(loop, self._facts(loop), thorough)
+            return self._judge.findings(loop, self._facts(loop), depth)
         except BaseException as fault:
             self.forget_work()
             if not isinstance(fault, RecursionError):
                 raise
             return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
 
-    def _report(self, loop: Node, thorough: bool) -> LoopReport:
+    def _report(self, loop: Node, depth: Depth) -> LoopReport:
         directive = self.directive(loop)
-        findings = self._findings(loop, thorough)
+        findings = self._findings(loop, depth)
         verdict = findings.verdict
         remedies = findings.remedies if verdict.approved else []
         if verdict.approved:

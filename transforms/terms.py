@@ -159,6 +159,7 @@ def integer_kind(symbol: ir.Symbol) -> tuple[int | None, bool]:
 def is_harmless(expression: ir.Expr, reached: Collection[ir.Symbol]) -> bool:
     """Whether it can be evaluated where the program would not have, and has `reached` these."""
     absent = ir.Trait.OPTIONAL | ir.Trait.POINTER | ir.Trait.ALLOCATABLE | ir.Trait.CRAY_POINTEE
+    absent |= ir.Trait.BEHIND_POINTER
     for each in ir.subexpressions(expression):
         match each:
             case ir.Ref(symbol, subscripts, whole=whole):

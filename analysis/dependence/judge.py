@@ -10,7 +10,7 @@ from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.dependence.provisos import assumptions, spell_guards
 from naraview.analysis.dependence.sharing import examine_other_names, examine_overruns
-from naraview.analysis.dependence.trial import Trial
+from naraview.analysis.dependence.trial import Depth, Trial
 from naraview.analysis.dependence.variables import examine
 from naraview.analysis.effects.aliasing import WHOLE_PROGRAM
 from naraview.analysis.effects.program import Effects
@@ -34,33 +34,32 @@ class Judge:
         self._liveness = liveness
         self._overlaps = overlaps
 
-    def findings(self, node: Node, facts: Sequence[Fact], thorough: bool = False) -> Findings:
-        """Unless `thorough`, calls are not followed once the loop is known to be serial."""
+    def findings(self, node: Node, facts: Sequence[Fact], depth: Depth) -> Findings:
         run = self._effects.run(node.routine)
         loop = run.loops[node]
-        plain = self._try(run, loop, (), thorough)
+        plain = self._try(run, loop, (), depth)
         if _may_rest_on_inputs(plain) and (given := self._inputs.of(run, loop)):
-            found = self._try(run, loop, (), thorough, given)
+            found = self._try(run, loop, (), depth, given)
             if found.verdict.approved:
                 found.assumptions.append(WHOLE_PROGRAM)
                 return found
         if not facts or plain.verdict is Verdict.PARALLEL:
             return plain
         needed = list(facts)
-        found = self._try(run, loop, needed, thorough)
-        if _outcome(found) == _outcome(plain):
-            return plain
+        found = self._try(run, loop, needed, depth)
+        if _outcome(found) == _outcome(plain):  # the doubts that are left lead on
+            return found if found.verdict is Verdict.UNKNOWN else plain
         for fact in facts if len(facts) > 1 else ():
             fewer = [other for other in needed if other is not fact]
-            if _outcome(without := self._try(run, loop, fewer, thorough)) == _outcome(found):
+            if _outcome(without := self._try(run, loop, fewer, depth)) == _outcome(found):
                 needed, found = fewer, without
         found.assumptions += [fact.text for fact in needed]
         return found
 
     def _try(
-        self, run: Run, loop: LoopRun, facts: Sequence[Fact], thorough: bool, given: Condition = ()
+        self, run: Run, loop: LoopRun, facts: Sequence[Fact], depth: Depth, given: Condition = ()
     ) -> Findings:
-        trial = Trial(run, loop, facts, given, thorough)
+        trial = Trial(run, loop, facts, given, depth)
         findings = trial.findings
         try:
             examine_control(trial)
@@ -70,7 +69,7 @@ class Judge:
             of_variables, findings.doubts = findings.doubts, []
             trial.solver.patience = MAX_STEPS / 2
             for site in between(run.calls, loop.first, loop.last):
-                if thorough or not findings.is_serial:
+                if trial.is_thorough or not findings.is_serial:
                     examine_events(trial, site.events())
                 findings.assumptions += self._effects.footprints.bases_of(
                     site.call, run.root.routine
@@ -78,7 +77,7 @@ class Judge:
             # An unseen callee is the likeliest cause, and an error path the least.
             findings.doubts += of_variables
             findings.doubts.sort(key=findings.unlikely.__contains__)
-            findings.notes += rare_path(trial) if thorough else ()
+            findings.notes += rare_path(trial) if trial.is_thorough else ()
             spell_guards(trial)
         except WorkLimit:
             message = (
@@ -88,24 +87,24 @@ class Judge:
         return findings
 
     def _examine_variables(self, trial: Trial) -> None:
-        run, loop, findings, thorough = trial.run, trial.loop, trial.findings, trial.is_thorough
+        run, loop, findings = trial.run, trial.loop, trial.findings
         roots: dict[Symbol, list[Symbol]] = {}
         for symbol in loop.modified:
             roots.setdefault(symbol.root, []).append(symbol)
         through_calls = {root for root in roots if run.calls_reaching(root, loop.first, loop.last)}
         findings.written = {trial.naming.name(symbol): symbol.root for symbol in loop.modified}
         for root in sorted(roots, key=lambda root: (root in through_calls, bool(root.dimensions))):
-            if root in through_calls and findings.is_serial and not thorough:
+            if root in through_calls and findings.is_serial and not trial.is_thorough:
                 break
-            if not thorough and (findings.is_serial or findings.doubts):
+            if not trial.is_thorough and (findings.is_serial or findings.doubts):
                 trial.is_lost, trial.solver.patience = True, MIN_STEPS
             if root is OUTSIDE:  # the call that writes it is a doubt by itself
                 continue
             examine(trial, self._liveness, root)
             for symbol in roots[root] if root is not EVERYTHING else ():
-                if thorough or not findings.is_serial:
+                if trial.is_thorough or not findings.is_serial:
                     examine_other_names(trial, self._overlaps, symbol)
-        if thorough or not (findings.is_serial or findings.doubts):
+        if trial.is_thorough or not (findings.is_serial or findings.doubts):
             examine_overruns(trial, list(roots))
         for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
             place = f"{overlap.call.file.path}:{overlap.call.line}"

@@ -125,7 +125,7 @@ class Naming:
         """To names that the loop leaves alone, and that may be evaluated just before it."""
         scope, loop = self._run.scope, self.loop
         unsafe = Trait.OPTIONAL | Trait.SYNTHETIC | Trait.POINTER | Trait.ALLOCATABLE
-        unsafe |= Trait.ADDRESS
+        unsafe |= Trait.ADDRESS | Trait.BEHIND_POINTER
         return Rewriting(
             (self.value(symbol), Name(self._operand(symbol)).poly)
             for symbol in self.visible

@@ -109,10 +109,13 @@ class Pairing:
             return None
         if (differences := self._in_one_view(source, sink)) is not None:
             return self.meet_at(source, sink, self._all_zero(differences), narrowed)
+        sealed = self._sealed(source, sink, fits) if source.within or sink.within else []
+        if any(sealed) and self._are_never_zero(sealed):
+            return None
         found = self.meet_at(source, sink, self._by_subscripts(source, sink), narrowed)
         if found or len(source.subscripts) < 2 or (fits(source) and fits(sink)):
             return found
-        return self.meet_at(source, sink, self._by_offsets(source, sink, fits), narrowed)
+        return self.meet_at(source, sink, self._by_offsets(source, sink, sealed), narrowed)
 
     def _in_one_view(self, source: Access, sink: Access) -> list[Poly] | None:
         """The differences of their subscripts, where callees see both through the same frame."""
@@ -125,9 +128,24 @@ class Pairing:
         pairs = zip(ours.subscripts, theirs.subscripts, strict=True)
         return [first - self.later.poly(second) for first, second in pairs]
 
+    def _sealed(self, source: Access, sink: Access, fits: Fits) -> list[Poly]:
+        """The differences along the axes that pick the sections which callees are given."""
+        pointer = pointer_of(source.symbol)
+        if source.symbol is not sink.symbol or (pointer and inherited_rank(pointer)):
+            return []
+        first = max(0 if fits(access) else sealed_from(access) for access in (source, sink))
+        return self._differences(source, sink)[first:]
+
+    def _are_never_zero(self, differences: list[Poly]) -> bool:
+        """Asked without the accesses' conditions, which can make it too hard."""
+        touch = self._all_zero(differences)
+        return touch is None or self._never(touch.condition + self.relation)
+
+    def _differences(self, source: Access, sink: Access) -> list[Poly]:
+        return [a - b for a, b in zip(source.subscripts, self.renamed(sink), strict=False)]
+
     def _by_subscripts(self, source: Access, sink: Access) -> Touch | None:
-        pairs = zip(source.subscripts, self.renamed(sink), strict=False)
-        differences = [ours - theirs for ours, theirs in pairs]
+        differences = self._differences(source, sink)
         if source.symbol.root.holder and source.symbol.root.name in self.rows_apart:
             rows = [as_written(source.symbol, source.subscripts)]
             rows.append(as_written(sink.symbol, self.renamed(sink)))
@@ -152,15 +170,11 @@ class Pairing:
             equations += equation.conjuncts
         return Touch(equations, differences)
 
-    def _by_offsets(self, source: Access, sink: Access, fits: Fits) -> Touch | None:
+    def _by_offsets(self, source: Access, sink: Access, sealed: list[Poly]) -> Touch | None:
         if source.symbol is not sink.symbol or not (_is_element(source) and _is_element(sink)):
             return ANYWHERE
-        differences = [a - b for a, b in zip(source.subscripts, self.renamed(sink), strict=True)]
-        sealed = max(sealed_from(access) for access in (source, sink) if not fits(access))
-        offsets = offset_of(source) - self.later.poly(offset_of(sink))
-        return self._all_zero(
-            [*differences[: inherited_rank(source.symbol)], *differences[sealed:], offsets]
-        )
+        differences = self._differences(source, sink)[: inherited_rank(source.symbol)] + sealed
+        return self._all_zero([*differences, offset_of(source) - self.later.poly(offset_of(sink))])
 
     def in_storage(self, source: Access, sink: Access, lead: int, fits: Fits) -> Touch | None:
         """For two variables, of which the sink's starts `lead` bytes after the source's."""
@@ -190,6 +204,8 @@ class Pairing:
         cause = _unfollowed(touch.differences)
         can_show = touch.exact and source.shown and sink.shown and not cause
         if self._wants_witnesses and not can_show:
+            return None
+        if cause and self.solver.one_to_one and self._never(touch.condition + self.relation):
             return None
         self.renamed(sink)
         limits = (

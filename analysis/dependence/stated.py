@@ -1,12 +1,12 @@
 """What the user's facts say of one loop's variables."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.effects.runs import Run
-from naraview.analysis.effects.storage import family
+from naraview.analysis.effects.storage import family, is_global
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.arithmetic import relate, truth
 from naraview.analysis.symbolic.formulas import Condition, Formula, Relation, all_of, any_of
@@ -75,15 +75,17 @@ class Stated:
                     self.of_each.append((array, element, formula))
 
     def _named(self, names: Sequence[str]) -> list[Symbol]:
-        return list(filter(None, map(self._find, names)))
+        """Global variables that only callees name count too."""
+        roots = [*self._run.names, *filter(is_global, self._run.scope.universe.roots)]
+        return list(filter(None, (self._find(name, roots) for name in names)))
 
-    def _find(self, name: str) -> Symbol | None:
+    def _find(self, name: str, roots: Iterable[Symbol]) -> Symbol | None:
         is_c = self._naming.loop.node.span.file.language == "c"
 
         def plain(text: str) -> str:
             return _plain(text if is_c else text.lower())
 
-        parts = (part for root in self._run.names for part in family(root))
+        parts = (part for root in roots for part in family(root))
         return next((part for part in parts if plain(self._naming.name(part)) == plain(name)), None)
 
     def _formula(self, test: ast.expr) -> Formula:
@@ -119,7 +121,9 @@ class Stated:
         while isinstance(node, ast.Call | ast.Subscript):
             subscripts[:0] = node.args if isinstance(node, ast.Call) else [node.slice]
             node = node.func if isinstance(node, ast.Call) else node.value
-        symbol = self._find(".".join(part[1:] for part in ast.unparse(node).split(".")))
+        symbol = self._find(
+            ".".join(part[1:] for part in ast.unparse(node).split(".")), self._run.names
+        )
         if symbol is None or (symbol := _meant(symbol, subscripts)).type is not wanted:
             raise KeyError(node)
         if len(symbol.dimensions) == len(subscripts):

@@ -1,6 +1,7 @@
 """All that the questions about one loop share."""
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import cached_property
 
 from naraview.analysis.dependence.columns import Columns
@@ -20,6 +21,17 @@ from naraview.frontends.ir import Symbol
 
 MAX_STEPS = 3000
 """Of the solver, for one loop: a few seconds."""
+MAX_EXPLAINED = 3
+
+
+class Depth(Enum):
+    """How far a loop is searched once it is known to be serial."""
+
+    VERDICT = auto()
+    EXPLANATION = auto()
+    """Until values flow through `MAX_EXPLAINED` variables."""
+    REMEDIES = auto()
+    """Those of every variable are wanted."""
 
 
 class Trial:
@@ -29,7 +41,7 @@ class Trial:
         loop: LoopRun,
         facts: Sequence[Fact] = (),
         given: Condition = (),
-        is_thorough: bool = False,
+        depth: Depth = Depth.VERDICT,
     ) -> None:
         self.run = run
         self.loop = loop
@@ -38,8 +50,7 @@ class Trial:
         self.facts = Stated(facts, run, self.naming)
         self.syntax = SYNTAXES[loop.node.span.file.language]
         self.solver = Solver(MAX_STEPS, self.facts.one_to_one(), self.facts.of_each)
-        self.is_thorough = is_thorough
-        """The remedies of every variable are wanted, whatever the verdict."""
+        self._depth = depth
         self.is_lost = False
         """It cannot be approved, and all that is wanted of its other variables is witnesses."""
         self.is_dead = bool(loop.entry.deaths)
@@ -47,6 +58,14 @@ class Trial:
         self.context = loop.entry.condition + self.stated
         self.pairing = self.pairing_under(())
         self._accesses: dict[Symbol, list[Access]] = {}
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether more is wanted of each variable than the verdict needs."""
+        if self._depth is not Depth.EXPLANATION:
+            return self._depth is Depth.REMEDIES
+        flows = {d.variable for d in self.findings.dependences if d.blocks and d.kind == "flow"}
+        return len(flows) < MAX_EXPLAINED
 
     @cached_property
     def columns(self) -> Columns:

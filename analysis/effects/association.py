@@ -64,11 +64,17 @@ def is_contiguous(place: Place) -> bool:
     return True
 
 
-def may_be_copied(dummy: Symbol | None, place: Place) -> bool:
+def may_be_copied(dummy: Symbol, place: Place) -> bool:
     """Whether the compiler may pass a copy of a section, and copy all of it back."""
-    if not place.ranges or (dummy and (keeps_shape(dummy) or not dummy.dimensions)):
+    takes_strides = keeps_shape(dummy) and (
+        can_reshape(dummy) or Trait.CONTIGUOUS not in dummy.traits
+    )
+    if not (place.ranges and dummy.dimensions) or takes_strides:
         return False
-    may_be_strided = place.symbol.traits & (Trait.ASSUMED_SHAPE | Trait.POINTER)
+    traits = place.symbol.traits
+    may_be_strided = (
+        traits & (Trait.ASSUMED_SHAPE | Trait.POINTER) and Trait.CONTIGUOUS not in traits
+    )
     return bool(may_be_strided) or not is_contiguous(place)
 
 
@@ -101,7 +107,7 @@ def element_of(
         picked = (
             s.start + s.step * next(along) if isinstance(s, Range) else s for s in place.subscripts
         )
-        return Element(tuple(picked))
+        return Element(tuple(picked), within=within_ranges(place, len(ranges)))
     if not storage_axes(place.symbol) or not is_contiguous(place):
         return None
     axes = list(storage_axes(place.symbol))
@@ -112,7 +118,14 @@ def element_of(
     element, (start, stop, _) = _in_sequence(place, axes, dummy, steps, bounds), ranges[-1]
     moves = stop is not None and any(isinstance(atom, Count) for atom in start.support)
     limits = at_most(element.subscripts[axes[-1]], stop or ZERO).conjuncts if moves else ()
-    return element._replace(within=axes[-1] + 1 if element.spills else None, limits=limits)
+    return element._replace(within=axes[-1] + 1, limits=limits)
+
+
+def within_ranges(place: Place, how_many: int) -> int:
+    """The number of leading axes that hold a section's first few ranges."""
+    return [axis for axis, s in enumerate(place.subscripts, 1) if isinstance(s, Range)][
+        how_many - 1
+    ]
 
 
 def _keeps_to_section(place: Place, offset: Poly, counts: tuple[Count, ...]) -> bool:

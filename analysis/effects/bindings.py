@@ -151,12 +151,15 @@ class Binding:
             access.condition += limits
             access.sure &= is_exact
             access.shown &= is_within
+        within = None if access.symbol.parent else element.within
+        if within and access.within and association.keeps_shape(dummy):
+            within = association.within_ranges(place, access.within)
         access.symbol = rebase(access.symbol, place.symbol)
         access.subscripts = element.subscripts + access.subscripts[rank:]
         access.bounds = place.bounds + access.bounds[rank:]
         access.condition += element.limits
-        access.within, access.view = None if access.spills else element.within, view
         access.spills |= element.spills or place.spills
+        access.within, access.view = within if access.spills else None, view
         if (place.partial or not is_alike) and dummy.type is not ir.Type.DERIVED:
             access.shown &= access.position is None and (place.part is not None) == place.partial
             access.position = None

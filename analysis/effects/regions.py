@@ -5,7 +5,7 @@ from itertools import islice
 
 from naraview.analysis.effects.boxes import coalesced, suppliers
 from naraview.analysis.effects.cover import gap_of
-from naraview.analysis.effects.extents import inner_axes, inside, overruns
+from naraview.analysis.effects.extents import inner_axes, inside, overruns, sealed_from
 from naraview.analysis.effects.footprints import Footprint, outlives, pointed_parts
 from naraview.analysis.effects.places import Place, Range, trusted, whole_place
 from naraview.analysis.effects.reader import Reader
@@ -58,12 +58,13 @@ def regions_of(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
 def _hull_of(accesses: list[Access]) -> Access:
     """Keeps the subscripts that are the same in all, and takes the whole of each other axis."""
     first, rank = accesses[0], len(accesses[0].symbol.root.dimensions)
-    spills = any(a.spills or any(overruns(a, axis) for axis in inner_axes(a)) for a in accesses)
+    spilling = [a for a in accesses if a.spills or any(overruns(a, axis) for axis in inner_axes(a))]
+    unsealed = range(inherited_rank(first.symbol), max(map(sealed_from, spilling), default=0))
     is_steady = all(access.bounds[:rank] == first.bounds[:rank] for access in accesses)
     picked: list[Poly | Range] = []
     for axis, subscripts in enumerate(zip(*[a.subscripts for a in accesses], strict=False)):
         is_fixed = len(set(subscripts)) == 1 and not subscripts[0].depends_on(set(first.counts))
-        if is_fixed and not (spills and axis >= inherited_rank(first.symbol)):
+        if is_fixed and axis not in unsealed:
             picked.append(subscripts[0])
         elif axis < rank and is_steady:
             picked.append(Range(*trusted(first.bounds[axis])))

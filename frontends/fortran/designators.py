@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 Use = Literal["value", "target", "call"]
 _SELECTORS = ("%", "(", "[")
 _INHERITED = (
-    Trait.POINTER
+    Trait.BEHIND_POINTER
     | Trait.TARGET
     | Trait.CRAY_POINTEE
     | Trait.VOLATILE
@@ -232,6 +232,8 @@ def _component(parent: Variable, field: Variable) -> Variable:
         rank=field.rank,
         interface=field.interface,
     )
+    if Trait.POINTER in parent.traits:
+        component.traits |= Trait.BEHIND_POINTER | Trait.TARGET
     component.set_type(field.spec)
     parent.components[key] = component
     return component

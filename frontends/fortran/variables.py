@@ -27,6 +27,7 @@ _TRAITS = {
     "allocatable": Trait.ALLOCATABLE,
     "pointer": Trait.POINTER,
     "target": Trait.TARGET,
+    "contiguous": Trait.CONTIGUOUS,
     "optional": Trait.OPTIONAL,
     "value": Trait.BY_VALUE,
     "volatile": Trait.VOLATILE,
@@ -37,7 +38,7 @@ _TRAITS = {
     "intent(inout)": Trait.INTENT_IN | Trait.INTENT_OUT,
 }
 _HARMLESS = words("""
-    asynchronous automatic bind contiguous protected pass nopass kind len
+    asynchronous automatic bind protected pass nopass kind len
 """)
 _ONE = Constant(1, Type.INTEGER)
 _DEFERRED = Dimension(None, None)

@@ -66,6 +66,9 @@ class Trait(IntFlag):
     """Some of its references are written with a pointer, which no clause would redirect."""
     UNSIGNED = auto()
     UNION = auto()
+    CONTIGUOUS = auto()
+    BEHIND_POINTER = auto()
+    """A component, at any depth, of what a Fortran pointer leads to."""
 
 
 class Dimension(NamedTuple):

@@ -17,6 +17,11 @@ contains
     call raise(cube(:, :, k))
   end subroutine
 
+  subroutine raise_through(c)
+    real c(:, :, :)
+    call raise(c(:, :, 2))
+  end subroutine
+
   subroutine mark(c, j, layers)
     real c(nx, ny, nz)
     integer layers(2)
@@ -37,6 +42,9 @@ contains
     end do
     do j = 1, ny  != parallel
       call mark(cubes(:, :, :, 1), j, layers)
+    end do
+    do k = 1, nz  != parallel
+      call raise_through(cubes(:, :, :, k))
     end do
     do j = 1, ny  != parallel
       call mark(line, j, layers)

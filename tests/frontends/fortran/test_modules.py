@@ -200,7 +200,7 @@ def test_an_assumed_rank_chooses_no_routine_by_rank():
 
 def test_a_component_behind_a_pointer_is_marked():
     symbol = routine(f"{TYPES}e%next%w = 1\nend").body[0].target.symbol
-    assert Trait.POINTER in symbol.traits
+    assert symbol.traits == Trait.BEHIND_POINTER | Trait.TARGET
     assert Trait.HOLDS_POINTERS in symbol.root.traits
 
 
