@@ -75,6 +75,17 @@ class Project:
                 return Project(library, {**old, **fresh}.values())
             modules |= added
 
+    def narrowed(self, routines: Iterable[Routine]) -> "Project":
+        """Only the files that hold some routines, and those of the modules that they use."""
+        readings = self._readings
+        kept = {self._homes[routine] for routine in routines if routine in self._homes}
+        while True:
+            needs = {name for path in kept for name in readings[path].needs}
+            more = {p for p in readings.keys() - kept if not needs.isdisjoint(readings[p].provides)}
+            if not more:
+                return Project(self._library, (readings[path] for path in readings if path in kept))
+            kept |= more
+
     @cached_property
     def _homes(self) -> dict[Routine, str]:
         readings = self._readings.values()

@@ -1,11 +1,11 @@
 """Facts to edits of the user's own text, and runs that check the result."""
 
-from naraview.transforms.chains import Applied, Offer, apply_steps, offers
+from naraview.transforms.chains import Applied, Offer, apply_steps, offers, step_diff
 from naraview.transforms.edits import Refusal
 from naraview.transforms.parallel.plan import Cause, Outcome, Plan, plan_directives
 from naraview.transforms.registry import TRANSFORMATIONS
 from naraview.transforms.rewriting import changed_texts, unified_diff
-from naraview.transforms.search import suggest
+from naraview.transforms.search import suggest, suggestion_for
 
 __all__ = [
     "TRANSFORMATIONS",
@@ -19,6 +19,8 @@ __all__ = [
     "changed_texts",
     "offers",
     "plan_directives",
+    "step_diff",
     "suggest",
+    "suggestion_for",
     "unified_diff",
 ]

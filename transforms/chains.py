@@ -33,7 +33,7 @@ def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied
         parse_step(step)
     for number, step in enumerate(steps):
         try:
-            analysis, loops = apply_step(analysis, loop, step)
+            analysis, loops = apply_step(Subject(analysis, loop), step)
         except Refusal as refusal:
             after = f" after {', '.join(steps[:number])}" if number else ""
             place = f"{loop.name} ({loop.span.file.path}:{loop.line}{after})"
@@ -43,9 +43,9 @@ def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied
     return Applied(analysis.project, analysis, loop)
 
 
-def apply_step(analysis: Analysis, loop: Node, step: str) -> tuple[Analysis, list[Node]]:
+def apply_step(loop: Subject, step: str) -> tuple[Analysis, list[Node]]:
     """The new program, and the loops in it that the loop has become."""
-    return _edited(*_change(Subject(analysis, loop), step, {}))
+    return _edited(*_change(loop, step, {}))
 
 
 def step_diff(analysis: Analysis, loop: Node, step: str) -> str:
@@ -62,10 +62,12 @@ def offers(analysis: Analysis, loop: Node) -> list[Offer]:
         subject = Subject(analysis, loop)
     except Refusal as refusal:
         return [Offer(each.name, each.summary, str(refusal)) for each in TRANSFORMATIONS.values()]
-    found, tidied = [], dict[tuple[Edit, ...], Subject]()
+    found, tidied = list[Offer](), dict[tuple[Edit, ...], Subject]()
     for each in TRANSFORMATIONS.values():
-        steps = [each.spelled(arguments) for arguments in each.candidates(subject)]
-        found += [Offer(step, each.summary, _obstacle(subject, step, tidied)) for step in steps]
+        steps = each.steps_for(subject)
+        own = [Offer(step, each.summary, _obstacle(subject, step, tidied)) for step in steps]
+        is_the_goal = each is TRANSFORMATIONS["openmp"] and not own[0].refusal
+        found = own + found if is_the_goal else found + own
         if not steps:
             wanted = each.usage.partition("(")[2].strip(")").partition(",")[0].lower()
             found.append(Offer(each.name, each.summary, f"the loop has no {wanted} that it suits"))

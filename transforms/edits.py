@@ -1,16 +1,11 @@
 """Changes to the user's text, and the two ways in which making one can stop."""
 
-import re
 from collections.abc import Iterable
-from difflib import unified_diff
 from enum import IntEnum
 from typing import NamedTuple
 
 from naraview.errors import NaraViewError
 from naraview.frontends.source import SourceFile, Span
-
-_CONTEXT = 3
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 class Order(IntEnum):
@@ -65,36 +60,3 @@ def lines_of(span: Span) -> Span:
     file, starts = span.file, span.file.line_starts
     end = starts[span.end_line] if span.end_line < len(starts) else len(file.text)
     return Span(file, starts[span.line - 1], end)
-
-
-class _Context(str):
-    """A line that matches only itself, so that no change can slide into it."""
-
-    __hash__ = object.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return self is other
-
-
-def diff(path: str, old: str, new: str) -> str:
-    """A unified diff that `patch -p0` accepts."""
-    # Matching is slow, so it gets only the lines from the first change to the last.
-    before, after = _LINE.findall(old), _LINE.findall(new)
-    first = _alike(before, after)
-    spare = _alike(before[first:][::-1], after[first:][::-1])
-    skipped = max(first - _CONTEXT, 0)
-    head = list(map(_Context, before[skipped:first]))
-    tail = list(map(_Context, before[len(before) - spare :][:_CONTEXT]))
-    before, after = (head + lines[first : len(lines) - spare] + tail for lines in (before, after))
-    written = []
-    for line in unified_diff(before, after, path, path, n=_CONTEXT):
-        if line.startswith("@@"):
-            line = re.sub(r"(?<=[-+])\d+", lambda start: str(int(start[0]) + skipped), line)
-        written.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
-    return "".join(written)
-
-
-def _alike(first: list[str], second: list[str]) -> int:
-    """How many lines they start with in common."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((n for n, (one, other) in pairs if one != other), min(len(first), len(second)))

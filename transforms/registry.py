@@ -28,8 +28,10 @@ class Transformation:
     def name(self) -> str:
         return self.usage.partition("(")[0]
 
-    def spelled(self, arguments: str) -> str:
-        return f"{self.name}({arguments})" if arguments else self.name
+    def steps_for(self, loop: Subject) -> list[str]:
+        """Those worth offering. No step can name what lies behind a member, such as `v->m`."""
+        typable = (each for each in self.candidates(loop) if re.fullmatch(self.arguments, each))
+        return [f"{self.name}({each})" if each else self.name for each in typable]
 
 
 def _openmp(loop: Subject, *words: str) -> Change:

@@ -7,7 +7,8 @@ from naraview.analysis.program import Analysis
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile
 from naraview.transforms.dialect import language_of
-from naraview.transforms.edits import Edit, Refusal, diff
+from naraview.transforms.diffs import diff
+from naraview.transforms.edits import Edit, Refusal
 
 
 def edited_texts(project: Project, edits: Iterable[Edit]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 import random
 import subprocess
 
-from naraview.transforms.edits import diff
+from naraview.transforms.diffs import diff
 
 
 def test_patch_makes_the_new_text_with_no_fuzz_and_no_offset(tmp_path):

@@ -4,6 +4,7 @@ import pytest
 
 from naraview.errors import UsageError
 from naraview.transforms import TRANSFORMATIONS, Refusal, offers, suggest
+from naraview.transforms.miniature import in_miniature
 from tests.transforms.kernels import (
     HELPERS,
     analysed,
@@ -188,6 +189,7 @@ REFUSED = [
     (STEEP, "tile", "flow dependence on 'c'"),
     (loop("a(i) = 1"), "tile(0)", "at least 2"),
     (loop("a(i) = a(i-1)"), "openmp", "serial: the flow dependence on 'a'"),
+    (nest("c(i, j) = c(i-1, j)"), "interchange(j) openmp", r"write openmp\(j\)"),
     (loop("a(b(i)) = i"), "openmp", "unknown"),
     (loop("a(i) = 1"), "openmp reverse", "OpenMP directives from line 6"),
     ("do while (x > 0)\nx = x - 1\nend do", "reverse", "not counted"),
@@ -258,11 +260,28 @@ def test_a_misspelled_step_is_a_wrong_call(step):
         (loop("a(i) = a(i-1)", "b(i) = b(i-1)"), ()),
         (nest("c(i, j) = c(i-1, j)"), ()),
         (loop("a(i) = 1"), ()),
+        (nest("do k = 1, m", "c(j, k) = 2*c(j, k) + i", "end do"), ("interchange(j)", "openmp(j)")),
+        (loop("a(1:9) = 2*a(2:10)", over="1, 2"), ()),
     ],
 )
 def test_the_search_suggests_only_what_frees_a_loop(body, chain):
     analysis = analysed(kernel(body))
     assert suggest(analysis, analysis.loops()[0]) == chain
+
+
+def test_the_search_is_the_same_among_other_routines():
+    others = "".join(kernel(WAVEFRONT).replace("kernel", f"other{n}") for n in range(3))
+    own = kernel(loop("a(i) = a(i-1)", "call put(b(i), 2*a(i))"))
+    analysis = analysed(f"module all\ncontains\n{others}{own}{HELPERS}end module\n")
+    small, twin = in_miniature(analysis, analysis.loops()[6])
+    assert [routine.name for routine in small.project.routines] == ["kernel", "put"]
+    assert twin.line == analysis.loops()[6].line
+    assert suggest(analysis, analysis.loops()[6]) == ("distribute",)
+
+
+def test_a_directive_is_offered_first_where_it_applies():
+    analysis = analysed(kernel(loop(*TEMPORARY)))
+    assert offers(analysis, analysis.loops()[0])[0].step == "openmp"
 
 
 def test_offers_cover_every_transformation_with_reasons():

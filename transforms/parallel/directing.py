@@ -94,6 +94,12 @@ def openmp(subject: Subject, index: str | None, reorder_floats: bool) -> Change:
         directed = director.direct(loop.node, {}, ())
     except ReordersFloats as refusal:
         raise Refusal(f"{refusal}; to allow that, use openmp(reorder-floats)") from None
+    except Unapproved as refusal:
+        nest = (*loop.node.enclosing_loops, *loop.node.loops())
+        others = (n.index for n in nest if n.index and loop.analysis.report(n).verdict.approved)
+        if other := next(others, None):
+            raise Refusal(f"{refusal}; for the loop over {other}, write openmp({other})") from None
+        raise
     shared = [edit for symbol in directed.needs.values() for edit in director.threadprivate(symbol)]
     static, warnings = director.stack.kept_static(
         program.threaded | program.reached_from([loop.node])

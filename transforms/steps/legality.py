@@ -80,12 +80,16 @@ def check_any_order(band: Sequence[Subject], is_broken: Callable[[Sequence[str]]
     outer, inner = band[0], band[-1]
     for loop in band:
         loop.check_no_exit()
+    body = inner.node.children
+    # What keeps its order whatever it touches is quick to find, and the remedies are not.
+    if event := violation(outer, body, body, directed(outer.node, "<"), kinds=()):
+        raise refusal(event)
     exact = {
         symbol
         for symbol, kinds in outer.remedies.items()
         if "reduction" in kinds and not kinds["reduction"].reorders_floats
     }
-    ignoring, body = scratch(inner) | exact, inner.node.children
+    ignoring = scratch(inner) | exact
     if reason := last_index_at_stake(outer, body, body):
         raise refusal(reason)
     for vector in product("=<>", repeat=len(band)):

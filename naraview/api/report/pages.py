@@ -1,7 +1,7 @@
 """The page of one source file, with a section for each of its loops."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,6 @@ from naraview.errors import NaraViewError
 from naraview.frontends.source import encode
 from naraview.scenes.model import Figure
 from naraview.scenes.views.figures import comparison, figure_of
-from naraview.transforms import apply_steps
 
 _VIEWS = {"dependence": "Data dependences", "cfg": "Control flow", "structure": "Structure"}
 
@@ -80,13 +79,22 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     excerpts, sections = Excerpts(analysis), []
     for loop in loops:
         rank, report = page.ranks[loop.id], analysis.report(loop)
-        # Each trial reads the file again. An approved loop has its directive in any case.
+        # An approved loop has its directive in any case.
         search = rank <= (style.figures if report.verdict.approved else style.search)
-        patches = patches_for(analysis, loop, search=search)
+        patches, after = patches_for(analysis, loop, search=search)
         for number, patch in enumerate(patches, 1):
             if patch.diff and rank <= style.search:
                 (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
-        views = list(_views(style, analysis, loop, rank, patches)) if rank <= style.figures else []
+        views = []
+        if rank <= style.figures:
+            for kind, title in _VIEWS.items():
+                views.append(
+                    _view(style, rank, kind, title, partial(figure_of, analysis, loop, kind))
+                )
+            if after:
+                sides = (analysis, loop), (after.analysis, after.loop)
+                draw = partial(comparison, *sides, ", ".join(patches[-1].steps))
+                views.append(_view(style, rank, "compare", "Before and after", draw))
         if search or views:
             gc.collect(1)  # the programs that were tried, and the scenes
         sections.append(Section(rank, loop, report, excerpts.of(loop), patches, views))
@@ -94,28 +102,15 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     return [_row(page, section) for section in sections]
 
 
-def _views(
-    style: Style, analysis: Analysis, loop: Node, rank: int, patches: list[Patch]
-) -> Iterator[View]:
-    def drawn(kind: str, title: str, draw: Callable[[], Figure]) -> View:
-        name = f"{rank}-{kind}.html"
-        try:
-            draw().save(style.folder / name, theme=style.theme, font_size=9.5)
-        except NaraViewError as fault:
-            if isinstance(fault.__cause__, OSError):
-                raise
-            return View(kind, title, fault=str(fault))
-        return View(kind, title, name)
-
-    def compared(steps: tuple[str, ...]) -> Figure:
-        after = apply_steps(analysis, loop, steps)
-        return comparison((analysis, loop), (after.analysis, after.loop), ", ".join(steps))
-
-    for kind, title in _VIEWS.items():
-        yield drawn(kind, title, partial(figure_of, analysis, loop, kind))
-    for patch in patches:
-        if not patch.steps[0].startswith("openmp"):
-            yield drawn("compare", "Before and after", partial(compared, patch.steps))
+def _view(style: Style, rank: int, kind: str, title: str, draw: Callable[[], Figure]) -> View:
+    name = f"{rank}-{kind}.html"
+    try:
+        draw().save(style.folder / name, theme=style.theme, font_size=9.5)
+    except NaraViewError as fault:
+        if isinstance(fault.__cause__, OSError):
+            raise
+        return View(kind, title, fault=str(fault))
+    return View(kind, title, name)
 
 
 def _row(page: Page, section: Section) -> Row:

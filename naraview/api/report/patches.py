@@ -5,9 +5,7 @@ from typing import NamedTuple
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.wording import directive_step
-from naraview.transforms import Refusal, apply_steps, suggest
-from naraview.transforms.chains import step_diff
-from naraview.transforms.rewriting import unified_diff
+from naraview.transforms import Applied, Refusal, step_diff, suggestion_for, unified_diff
 
 
 class Patch(NamedTuple):
@@ -17,8 +15,10 @@ class Patch(NamedTuple):
     """Why there is no diff."""
 
 
-def patches_for(analysis: Analysis, loop: Node, *, search: bool) -> list[Patch]:
-    """A directive for an approved loop and, with `search`, steps that make a loop parallel."""
+def patches_for(
+    analysis: Analysis, loop: Node, *, search: bool
+) -> tuple[list[Patch], Applied | None]:
+    """A directive for an approved loop and, with `search`, other steps and what they make of it."""
     report = analysis.report(loop)
     patches = []
     if report.verdict.approved and not report.audit:
@@ -27,7 +27,7 @@ def patches_for(analysis: Analysis, loop: Node, *, search: bool) -> list[Patch]:
             patches.append(Patch((step,), step_diff(analysis, loop, step)))
         except Refusal as refusal:
             patches.append(Patch((step,), refusal=str(refusal)))
-    if search and (chain := suggest(analysis, loop)):
-        diff = unified_diff(analysis.project, apply_steps(analysis, loop, chain).project)
-        patches.append(Patch(chain, diff))
-    return patches
+    if not (search and (found := suggestion_for(analysis, loop))):
+        return patches, None
+    patches.append(Patch(found.steps, unified_diff(analysis.project, found.result.project)))
+    return patches, found.result

@@ -2,9 +2,9 @@
 
 import pytest
 
-from naraview.transforms import Refusal
+from naraview.transforms import Refusal, offers, suggest
 from tests.transforms.c.test_random_c import HEAD, assert_same_results
-from tests.transforms.kernels import applied
+from tests.transforms.kernels import analysed, applied
 
 MACROS = """\
 #define COUNT do { static int s; a[i] = s++; } while (0)
@@ -70,3 +70,10 @@ def test_a_refusal_names_its_cause(body, step, cause):
     looking = "static int look(int *at) { return *at; }\n"
     with pytest.raises(Refusal, match=cause):
         applied(looking + kernel(body), step, name="k.c")
+
+
+def test_no_step_is_offered_for_what_it_cannot_name():
+    text = "struct V { double *m; };\nvoid f(struct V *v, int n) {\n"
+    analysis = analysed(text + f"{ROWS} v->m[i] = v->m[i+1];\n}}\n", "f.c")
+    assert suggest(analysis, analysis.loops()[0]) == ()
+    assert not any("->" in offer.step for offer in offers(analysis, analysis.loops()[0]))
