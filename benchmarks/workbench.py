@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, RUSAGE_SELF, getrusage
 from statistics import median
 from typing import NamedTuple
 from unittest.mock import patch
@@ -141,6 +142,8 @@ def large_folder(shell: Shell, folder: Path) -> None:
     pulse.stop()
     pauses.sort()
     print(f"{len(document.listing.files)} files, {document.listing.tally.total()} loops")
+    own, other = (getrusage(who).ru_maxrss // 1024 for who in (RUSAGE_SELF, RUSAGE_CHILDREN))
+    print(f"peak memory: {own} MB in the window, {other} MB in another process")
     print(
         f"pauses of the window: 99% under {pauses[len(pauses) * 99 // 100] * 1000:.0f} ms,", end=" "
     )
