@@ -1,6 +1,7 @@
 """Writes rewritten sources: all of them, or none."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,7 +27,7 @@ def save(project: Project, texts: Mapping[str, str]) -> None:
 def destinations(
     project: Project, given: Sequence[str], folder: str | os.PathLike[str]
 ) -> dict[str, str]:
-    """Where each source, and each include inside a given folder, goes in a copy of the program."""
+    """Where each source, and each include beside or below one, goes in a copy of the program."""
     roots = [Path(os.path.abspath(path)) for path in given if os.path.isdir(path)]
     if not given:  # the compile commands list the files
         roots = [
@@ -37,7 +38,7 @@ def destinations(
     places: dict[str, str] = {}
     for path, file in project.files.items():
         whole = Path(os.path.abspath(path))
-        inside = [whole.relative_to(root) for root in roots if whole.is_relative_to(root)]
+        inside = _within(roots, path)
         if str(whole) not in named and not inside and file not in project.sources:
             continue
         place = os.path.join(folder, whole.name if str(whole) in named or not inside else inside[0])
@@ -46,7 +47,19 @@ def destinations(
         if os.path.realpath(place) in read:
             raise UsageError(f"{place} is one of the sources; give another folder, or --in-place")
         places[place] = path
+    homes = sorted({Path(path).parent for path in named if not os.path.isdir(path)})
+    includes = sorted(project.files.keys() - places.values())
+    beside = [(os.path.join(folder, at), path) for path in includes for at in _within(homes, path)]
+    wanted = Counter(place for place, _ in beside)
+    for place, path in beside:  # nobody named these, so they replace nothing
+        if wanted[place] == 1 and place not in places and not os.path.lexists(place):
+            places[place] = path
     return {path: place for place, path in places.items()}
+
+
+def _within(folders: Sequence[Path], path: str) -> list[Path]:
+    whole = Path(os.path.abspath(path))
+    return [whole.relative_to(folder) for folder in folders if whole.is_relative_to(folder)]
 
 
 def _check_unchanged(file: SourceFile) -> None:

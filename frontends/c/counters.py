@@ -61,7 +61,7 @@ def counted(context: Context, node: Node, steps: list[Node], first: int) -> Coun
     index, span = header.index, implied(context.syntax.span(header.bound))
     found = None
     if not effects and isinstance(amount, Value):
-        start = _start(context, index, first, span)
+        start = _start(context, index, first, node.start_byte)
         found = _count(context, header, start or _itself(index, span), own, bound, amount, span)
         if found and start:
             target = context.out.pop()
@@ -144,7 +144,7 @@ def _itself(index: Variable, span: Span) -> Value:
     return numbers.anything(ir.Ref(index, (), span), index.ctype)
 
 
-def _start(context: Context, index: Variable, first: int, span: Span) -> Value | None:
+def _start(context: Context, index: Variable, first: int, position: int) -> Value | None:
     """The value of an initialisation that ends by setting the index, or can be made to."""
     out = context.out
     for place in range(len(out) - 1, first - 1, -1):
@@ -152,8 +152,8 @@ def _start(context: Context, index: Variable, first: int, span: Span) -> Value |
         if not isinstance(statement, ir.Assign | ir.Declare):
             return None
         if isinstance(statement, ir.Assign) and statement.target.symbol is index:
-            later = [e for each in out[place + 1 :] for e in ir.expressions_of(each)]
-            if later and not (_is_idle(later, index) and isinstance(statement.value, ir.Constant)):
+            later = [each for each in out[place + 1 :] if isinstance(each, ir.Assign)]
+            if not all(_may_precede(each, statement, position) for each in later):
                 return None
             out.append(out.pop(place))
             low, high = context.intervals.get(statement.value, index.ctype.limits)
@@ -165,11 +165,18 @@ def _declares(statement: ir.Statement, index: Variable) -> bool:
     return isinstance(statement, ir.Declare) and index in statement.symbols
 
 
-def _is_idle(expressions: list[ir.Expr], index: Variable) -> bool:
-    return not any(
-        isinstance(each, ir.Call) or (isinstance(each, ir.Ref) and each.symbol is index)
-        for each in ir.subexpressions(*expressions)
-    )
+def _may_precede(other: ir.Assign, start: ir.Assign, position: int) -> bool:
+    """`position` is the loop's: no pointer leads yet to a variable that it declares."""
+    target, read = other.target.symbol.root, list(ir.subexpressions(start.value))
+    used = list(ir.subexpressions(other.target, other.value))
+    if any(isinstance(each, ir.Call) for each in (*read, *used)):
+        return False
+    if any(isinstance(each, ir.Ref) and each.symbol is start.target.symbol for each in used):
+        return False
+    roots = {each.symbol.root for each in read if isinstance(each, ir.Ref)}
+    is_new = isinstance(target, Variable) and target.position > position and not target.dimensions
+    is_direct = all(ir.Trait.POINTEE not in each.traits for each in (target, *roots))
+    return not roots or (target not in roots and (is_new or is_direct))
 
 
 def _count(

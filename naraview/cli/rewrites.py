@@ -9,10 +9,10 @@ from naraview.cli.terminal import printable, say
 from naraview.frontends.source import encode
 
 if TYPE_CHECKING:
-    from naraview.transforms import Plan
+    from naraview.transforms import Outcome, Plan
     from naraview.transforms.verify import Verification
 
-_LISTED = 15
+_LISTED = 10
 _FEW_FILES = 6
 
 
@@ -28,24 +28,33 @@ def show_diff(diff: str) -> None:
 def say_summary(plan: "Plan", every_loop: bool) -> None:
     from naraview.transforms import Cause
 
-    say(f"{len(plan.chosen)} of {len(plan.outcomes)} loops get a directive.")
+    share = "" if plan.share is None else f", and hold {plan.share:.0%} of the estimated work"
+    say(f"{len(plan.chosen)} of {len(plan.outcomes)} loops get a directive{share}.")
     counts = Counter(outcome.cause for outcome in plan.outcomes)
     for cause in filter(counts.get, Cause):
         say(f"{counts[cause]:6} left: {cause}")
-    left = sorted((each for each in plan.outcomes if each.detail), key=lambda each: -each.work)
-    shown = left if every_loop else left[:_LISTED]
-    if shown:
-        say("Left, with the most work first:")
-    for each in shown:
-        say(f"  {each.file}:{each.line} {each.name}: {each.detail}")
-    if len(shown) < len(left):
-        say(f"  and {len(left) - len(shown)} more, which --verbose lists")
+    left = [each for each in plan.outcomes if each.detail]
+    for title, loops in (("With a directive", plan.chosen), ("Left", left)):
+        shown = sorted(loops if every_loop else _outermost(loops), key=lambda each: -each.work)
+        shown = shown if every_loop else shown[:_LISTED]
+        if shown:
+            say(f"{title}, the most work first:")
+        for each in shown:
+            say(f"  {each.file}:{each.line} {each.name}{': ' * bool(each.detail)}{each.detail}")
+        if len(shown) < len(loops):
+            say(f"  and {len(loops) - len(shown)} more, which --verbose lists")
     for warning in plan.warnings:
         say(f"Warning: {warning}")
 
 
+def _outermost(loops: "list[Outcome]") -> "list[Outcome]":
+    """Without those that are left for the same cause as the loop around them."""
+    causes = {(each.file, each.name): each.cause for each in loops}
+    return [e for e in loops if causes.get((e.file, e.name.rpartition("/")[0]), "") != e.cause]
+
+
 def say_how_to_build(plan: "Plan", places: dict[str, str]) -> None:
-    from naraview.transforms.verify.scratch import OPENMP_FLAG, build_line
+    from naraview.transforms.verify.building import OPENMP_FLAG, build_line
 
     project = plan.original
     programs = sum(routine.kind == "program" for routine in project.routines)
@@ -64,3 +73,5 @@ def say_verified(result: "Verification") -> None:
     for threads, speed_up in result.speed_ups.items():
         label = "1 thread" if threads == 1 else f"{threads} threads"
         say(f"  {label}: {result.seconds[threads]:.3f} s, speed-up {speed_up:.2f}")
+    if max(result.speed_ups.values()) < 1:
+        say("The result is slower: its loops in threads are too small, or too little of the work.")

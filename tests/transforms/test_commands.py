@@ -8,7 +8,7 @@ import pytest
 
 import naraview
 from naraview.data import example
-from naraview.transforms.verify.outputs import first_difference
+from naraview.transforms.verify.outputs import differences
 
 SQUARES = """\
 program squares
@@ -100,6 +100,32 @@ def test_an_output_folder_gets_every_source(cli):
     assert "both" in cli("parallelize", "tree", "squares.f90", "-o", "out").err
 
 
+def test_an_include_beside_a_given_file_comes_along_but_replaces_nothing(cli):
+    Path("idle.f90").write_text("subroutine idle\ninclude 'size.h'\nend\n")
+    Path("size.h").write_text("integer n\n")
+    cli("parallelize", "idle.f90", "-o", "out")
+    assert Path("out/size.h").read_text() == "integer n\n"
+    Path("out/size.h").write_text("! mine\n")
+    assert cli("parallelize", "idle.f90", "-o", "out").status == 0
+    assert Path("out/size.h").read_text() == "! mine\n"
+
+
+def test_verify_says_why_the_original_failed(cli):
+    Path("reads.f90").write_text("read *, n\nend\n")
+    said = cli("parallelize", "reads.f90", "--verify").err
+    assert "End of file" in said
+    assert "--run './program < FILE'" in said
+    assert "0x" not in said
+
+
+def test_verify_tells_rounding_from_a_race(cli):
+    Path("sum.f90").write_text("s = 0\ndo i = 1, 300000\ns = s + 0.1\nend do\nprint *, s\nend\n")
+    said = cli("parallelize", "sum.f90", "--verify", "--reorder-floats", "--threads", 2).err
+    assert "hold 100% of the estimated work" in said
+    assert "threads round s differently" in said
+    assert "--tolerance 0.01" in said
+
+
 def test_no_file_is_written_if_one_changed_since_it_was_read():
     result = naraview.parallelize(naraview.load("elim.f", "squares.f90"))
     assert len(result.texts) == 2
@@ -143,6 +169,7 @@ def test_verify_names_the_loop_at_fault_and_writes_nothing(cli):
     [
         (["--run", "./program; echo $$"], "two runs of the original differ"),
         (["--run", "./program; echo pid $$", "--ignore", "^pid"], "Verified"),
+        (["--run", "./program; echo > $$.log", "--ignore-file", "*.log"], "Verified"),
         (["--run", "sleep 30", "--time-limit", 2], "past the time limit"),
         (["--run", "./a.out", "--build", "gfortran squares.f90"], "ignored the directives"),
         (["--run", "./a.out", "--build", "echo broken; false"], "broken"),
@@ -165,5 +192,5 @@ def test_verify_tells_its_own_faults_from_a_loops(cli, options, message):
     ],
 )
 def test_outputs_are_compared_number_by_number(old, new, tolerance, same):
-    found = first_difference({"it": old.encode()}, {"it": new.encode()}, tolerance, ())
-    assert (found is None) == same
+    found = differences({"it": old.encode()}, {"it": new.encode()}, tolerance, ())
+    assert any(found) != same

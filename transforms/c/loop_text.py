@@ -226,13 +226,16 @@ class LoopText:
 
     def _move_out(self, starts: list[range], steps: list[range], start: range, step: range) -> None:
         """Leave the first line to the index alone."""
-        listing, first = self.listing, self.first + 2
-        if (
-            starts
-            and listing.words[first + 1] not in ("=", "[", ".", "->")
-            and listing.words[first] != "*"
-        ):
-            raise Refusal(f"the loop at line {self.loop.line} declares more than its index")
+        listing = self.listing
+        type, declarators = self._declared([*starts, start]) if starts else ("", {})
+
+        def spelled(clause: range) -> str:
+            return (
+                type + listing.text(declarators[clause])
+                if clause in declarators
+                else listing.text(clause)
+            )
+
         if steps and "continue" in self._words_behind(listing.span(self.bracket, self.last)):
             raise Refusal(f"the loop at line {self.loop.line} has a second step, and a continue")
         declared = self.declared_in_body()
@@ -242,16 +245,33 @@ class LoopText:
         for others, own in ((starts, start), (steps, step)):
             if others:
                 ends = [token for each in (*others, own) for token in (each[0], each[-1])]
-                edits.append(Edit(listing.span(min(ends), max(ends)), listing.text(own)))
+                edits.append(Edit(listing.span(min(ends), max(ends)), spelled(own)))
         if starts:
-            code = [f"{listing.text(each)};" for each in starts]
-            edits.append(self.lines_at(self.alone().lines.start, code, self.margin, Order.BEFORE))
+            lines, code = self.alone().lines, [f"{spelled(each)};" for each in starts]
+            edits.append(
+                self.lines_at(lines.start, ["{"] * bool(type) + code, self.margin, Order.BEFORE)
+            )
+            if type:  # the variables must end with the loop
+                edits.append(self.lines_at(lines.end, ["}"], self.margin, Order.AFTER))
         if steps:
             code = [f"{listing.text(each)};" for each in steps]
             edits.append(
                 self.lines_at(self.opened().body.end, code, self.inner_margin, Order.BEFORE)
             )
         raise Untidy(edits)
+
+    def _declared(self, clauses: list[range]) -> tuple[str, dict[range, range]]:
+        """The type, if the first clauses are a declaration, and each of them without it."""
+        words, first = self.listing.words, self.first + 2
+        if words[first + 1] in ("=", "[", ".", "->") or words[first] == "*":
+            return "", {}
+        name = first
+        while words[name + 1].isidentifier():
+            name += 1
+        own = {each: range(max(each.start, name), each.stop) for each in clauses}
+        if name == first or any(words[each.start + 1] != "=" for each in own.values()):
+            raise Refusal(f"the loop at line {self.loop.line} declares more than plain counters")
+        return f"{self.listing.text(range(first, name))} ", own
 
     def declared_in_body(self, before: int | None = None, throughout: bool = False) -> set[str]:
         """Those of the loops inside end with their loops, and count only `throughout`."""

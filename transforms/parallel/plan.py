@@ -49,6 +49,8 @@ class Outcome:
     cause: Cause | None = None
     """None if it gets a directive."""
     detail: str = ""
+    reordered: tuple[str, ...] = ()
+    """The floating-point sums and products whose rounding its directive changes."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Plan:
     original: Project
     outcomes: list[Outcome]
     warnings: list[str]
-    reorders_floats: bool
+    share: float | None
+    """Of a whole program's estimated work, what runs in the chosen loops."""
     _tidied: Analysis
     _shared: list[Edit]
     _edits: dict[int, list[Edit]]
@@ -65,6 +68,10 @@ class Plan:
     @property
     def chosen(self) -> list[Outcome]:
         return [self.outcomes[place] for place in self._edits]
+
+    @property
+    def reorders_floats(self) -> bool:
+        return any(outcome.reordered for outcome in self.outcomes)
 
     @cached_property
     def result(self) -> Project:
@@ -89,9 +96,13 @@ def plan_directives(
     progress: Progress | None = None,
 ) -> Plan:
     original, places = analysis.project, [loop.line for loop in analysis.loops()]
+    details: dict[tuple[int, Cause], str] = {}
     while True:
         planner = _Planner(analysis, reorder_floats, every_size, progress)
         choice = planner.settle()
+        for place, loop in enumerate(analysis.loops()):
+            cause, detail = choice.left.get(loop, (Cause.INSIDE, ""))
+            details.setdefault((place, cause), detail)  # the first names the user's own lines
         if not choice.tidying:
             break
         analysis = reanalysed(analysis, dict.fromkeys(choice.tidying))
@@ -100,17 +111,22 @@ def plan_directives(
         outcome = Outcome(loop.name, loop.span.file.path, line, analysis.work_of(loop))
         if loop in choice.directed:
             directed[place] = choice.directed[loop].edits
+            sums = (r.variable for r in analysis.report(loop).remedies if r.reorders_floats)
+            outcomes.append(replace(outcome, reordered=tuple(map(str, sums))))
         else:
-            cause, detail = choice.left.get(loop, (Cause.INSIDE, ""))
-            outcome = replace(outcome, cause=cause, detail=detail)
-        outcomes.append(outcome)
+            cause = choice.left.get(loop, (Cause.INSIDE, ""))[0]
+            outcomes.append(replace(outcome, cause=cause, detail=details[place, cause]))
     director = planner.director
     shared, warnings = director.stack.kept_static(choice.threaded) if directed else ([], [])
     shared += [edit for symbol in choice.needs.values() for edit in director.threadprivate(symbol)]
-    reorders = any(
-        r.reorders_floats for loop in choice.directed for r in analysis.report(loop).remedies
-    )
-    return Plan(original, outcomes, warnings, reorders, analysis, shared, directed)
+    share = _share(analysis, sum(outcomes[place].work for place in directed))
+    return Plan(original, outcomes, warnings, share, analysis, shared, directed)
+
+
+def _share(analysis: Analysis, work: float) -> float | None:
+    mains = [routine for routine in analysis.project.routines if routine.kind == "program"]
+    total = sum(analysis.work.total(each, main) for main in mains for each in main.body)
+    return min(work / total, 1.0) if len(mains) == 1 and total else None
 
 
 @dataclass

@@ -3,16 +3,24 @@
 import shutil
 import tempfile
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from naraview.errors import NaraViewError
 from naraview.frontends.project import Project
 from naraview.transforms.parallel.plan import Outcome, Plan
-from naraview.transforms.verify.outputs import first_difference
-from naraview.transforms.verify.scratch import Finished, Scratch
+from naraview.transforms.verify.outputs import Output, differences
+from naraview.transforms.verify.scratch import Scratch
 from naraview.transforms.verify.settings import REORDERED_TOLERANCE, VerifyOptions
+
+_NO_INPUT = (
+    "\nIt had no input. With --run './program', or --run './program < FILE', "
+    "it runs in a copy of the current folder"
+)
+_LISTED = 8
+_LOOSER = (1e-4, 1e-3, 1e-2)
 
 
 class Mismatch(NaraViewError):
@@ -49,6 +57,7 @@ def verify(
         if fault is None:
             return Verification(tolerance, trial.expected.seconds, trial.seconds)
         trial.check_repeatable()
+        enough = trial.tolerance_needed() if plan.reorders_floats else None
         say("The runs differ; looking for the loop")
         counts = range(len(plan.chosen))
         count = bisect_left(counts, True, key=lambda n: bool(trial.fault_in(plan.with_first(n))))
@@ -56,7 +65,13 @@ def verify(
     cause = "building with OpenMP, even with no loop in threads,"
     if loop:
         cause = f"the directive on {loop.name} ({loop.file}:{loop.line})"
-    raise Mismatch(f"{cause} changes the program: {fault}", loop)
+    hint = ""
+    if loop and loop.reordered and enough:
+        hint = (
+            f"\nThat loop's threads round {', '.join(loop.reordered)} differently, as "
+            f"--reorder-floats allows. If you accept that, give --tolerance {enough:g}"
+        )
+    raise Mismatch(f"{cause} changes the program: {fault}{hint}", loop)
 
 
 class _Trial:
@@ -65,13 +80,15 @@ class _Trial:
     ) -> None:
         self.folder, self.options, self.tolerance = folder, options, tolerance
         self.seconds: dict[int, float] = {}
+        self._differing: Output = {}
         self.original = Scratch(folder / "original", original, options)
         where = f"in a copy of {self.original.root} " if options.run else ""
         if (built := self.original.build(openmp=False)).status != 0:
             raise NaraViewError(f"{where}the build of the original {built.failure}")
         self.expected = self.original.run(1)
         if self.expected.status != 0:
-            raise NaraViewError(f"{where}the original {self.expected.failure}")
+            hint = "" if options.run else _NO_INPUT
+            raise NaraViewError(f"{where}the original {self.expected.failure}{hint}")
 
     def fault_in(self, project: Project, needs_threads: bool = False) -> str | None:
         folder = self.folder / "result"
@@ -86,16 +103,21 @@ class _Trial:
             self.seconds[threads] = finished.seconds
             if finished.status != 0:
                 return f"on {threads} threads it {finished.failure}"
-            if difference := self._difference(finished):
+            for difference in self._differences(finished.output, self.tolerance):
+                self._differing = finished.output
                 return f"on {threads} threads, with a tolerance of {self.tolerance:g}, {difference}"
         return None
 
-    def check_repeatable(self) -> None:
-        if difference := self._difference(self.original.run(1)):
-            raise NaraViewError(
-                f"two runs of the original differ; skip such lines with --ignore: {difference}"
-            )
+    def tolerance_needed(self) -> float | None:
+        """One that the last differing run would have passed."""
+        passed = (each for each in _LOOSER if not any(self._differences(self._differing, each)))
+        return next(passed, None)
 
-    def _difference(self, finished: Finished) -> str | None:
-        old, new = self.expected.output, finished.output
-        return first_difference(old, new, self.tolerance, self.options.ignore)
+    def check_repeatable(self) -> None:
+        again = self.original.run(1).output
+        if found := list(islice(self._differences(again, self.tolerance), _LISTED)):
+            advice = "skip such lines with --ignore, and such files with --ignore-file:"
+            raise NaraViewError("\n".join([f"two runs of the original differ; {advice}", *found]))
+
+    def _differences(self, output: Output, tolerance: float) -> Iterator[str]:
+        return differences(self.expected.output, output, tolerance, self.options.ignore)

@@ -13,22 +13,18 @@ _NUMBER = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eEdD][-+]?\
 _SHOWN = 100
 
 
-def first_difference(
-    old: Output, new: Output, tolerance: float, ignore: Sequence[str]
-) -> str | None:
+def differences(old: Output, new: Output, tolerance: float, ignore: Sequence[str]) -> Iterator[str]:
     for name in {**old, **new}:
         if name not in old or name not in new:
-            return f"only one of them makes {name}"
-        if old[name] == new[name]:
-            continue
-        if b"\0" in old[name]:
-            return f"the bytes of {name} differ"
-        lines = (_kept_lines(output[name], ignore) for output in (old, new))
-        for (number, one), (_, other) in zip_longest(*lines, fillvalue=(0, "(nothing)")):
-            if one != other and not (tolerance and _is_close(one, other, tolerance)):
-                place = f"line {number}" if number else "the end"
-                return f"at {place} of {name}\n  - {one[:_SHOWN]}\n  + {other[:_SHOWN]}"
-    return None
+            yield f"only one of them makes {name}"
+        elif old[name] != new[name] and b"\0" in old[name]:
+            yield f"the bytes of {name} differ"
+        elif old[name] != new[name]:
+            lines = (_kept_lines(output[name], ignore) for output in (old, new))
+            for (number, one), (_, other) in zip_longest(*lines, fillvalue=(0, "(nothing)")):
+                if one != other and not (tolerance and _is_close(one, other, tolerance)):
+                    place = f"line {number}" if number else "the end"
+                    yield f"at {place} of {name}\n  - {one[:_SHOWN]}\n  + {other[:_SHOWN]}"
 
 
 def _kept_lines(content: bytes, ignore: Sequence[str]) -> Iterator[tuple[int, str]]:

@@ -4,56 +4,19 @@ import mmap
 import os
 import shlex
 import shutil
-import signal
-import subprocess
-import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.project import Project
-from naraview.frontends.source import decode, encode
-from naraview.transforms.dialect import language_of
+from naraview.frontends.source import encode
+from naraview.transforms.verify.building import OPENMP_FLAG, build_line
+from naraview.transforms.verify.running import Finished, execute, read_output
 from naraview.transforms.verify.settings import VerifyOptions
 
-OPENMP_FLAG = "-fopenmp"
 PROGRAM = "./program"
 MAX_COPIED_BYTES = 2**30
-MAX_OUTPUT_BYTES = 2**28
 _RUNTIME_ENTRIES = (b"GOMP_parallel", b"__kmpc_fork_call")
 _NOT_COPIED = shutil.ignore_patterns(".git", ".hg", ".svn", ".venv")
-
-
-class Finished(NamedTuple):
-    status: int | None
-    """None if it ran past the time limit."""
-    seconds: float
-    output: dict[str, bytes]
-    complaint: str
-    """The end of what it printed, errors last."""
-
-    @property
-    def failure(self) -> str:
-        if self.status is None:
-            return f"ran past the time limit of {self.seconds:.0f} s"
-        killed = self.status < 0 and signal.strsignal(-self.status)
-        return f"{f'died ({killed})' if killed else f'exited with {self.status}'}{self.complaint}"
-
-
-def build_line(project: Project, *flags: str) -> list[str]:
-    """The command that builds a program which needs nothing but its sources."""
-    toolchains = {language_of(file).TOOLCHAIN for file in project.sources}
-    if len(toolchains) != 1:
-        raise UsageError("the sources are in several languages; give --build and --run")
-    toolchain = toolchains.pop()
-    return [
-        toolchain.compiler,
-        "-O2",
-        *flags,
-        *toolchain.arguments(project.sources, project.options),
-    ]
 
 
 class Scratch:
@@ -97,7 +60,8 @@ class Scratch:
         for path, stamp in self._files().items():
             if before.get(path) != stamp:
                 name = path.relative_to(self.folder)
-                finished.output[f"the file {name}"] = _read(path)
+                if not any(map(name.match, self.options.ignore_file)):
+                    finished.output[f"the file {name}"] = read_output(path)
                 path.unlink()
                 if path in before and (self.root / name).is_file():
                     shutil.copy2(self.root / name, path)
@@ -157,48 +121,4 @@ class Scratch:
         return {path: (path.stat().st_mtime, path.stat().st_size) for path in paths}
 
     def _execute(self, command: str, variables: dict[str, str]) -> Finished:
-        with tempfile.TemporaryDirectory() as streams:
-            out, err = Path(streams, "out"), Path(streams, "err")
-            started, status = time.perf_counter(), None
-            with out.open("wb") as stdout, err.open("wb") as stderr:
-                process = subprocess.Popen(
-                    command,
-                    shell=True,
-                    cwd=self.folder,
-                    env=os.environ | variables | {"PWD": str(self.folder)},
-                    stdin=subprocess.DEVNULL,
-                    stdout=stdout,
-                    stderr=stderr,
-                    start_new_session=True,
-                )
-            try:
-                status = _wait(process, started + self.options.time_limit, (out, err))
-            finally:
-                seconds = time.perf_counter() - started
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-            printed = _read(out)
-            tail = decode(printed[-1000:] + _read(err)[-2000:]).strip().splitlines()[-12:]
-        complaint = "".join(f"\n  {line}" for line in tail)
-        return Finished(status, seconds, {"standard output": printed}, complaint)
-
-
-def _wait(
-    process: "subprocess.Popen[bytes]", deadline: float, streams: tuple[Path, ...]
-) -> int | None:
-    while process.poll() is None and time.perf_counter() < deadline:
-        for path in streams:
-            _check_size(path)
-        time.sleep(0.002)
-    return process.returncode
-
-
-def _check_size(path: Path) -> None:
-    if path.stat().st_size > MAX_OUTPUT_BYTES:
-        raise NaraViewError(f"a run wrote over {MAX_OUTPUT_BYTES >> 20} MiB; try a smaller input")
-
-
-def _read(path: Path) -> bytes:
-    _check_size(path)
-    return path.read_bytes()
+        return execute(command, self.folder, variables, self.options.time_limit)

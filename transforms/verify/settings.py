@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from naraview.errors import UsageError
 
@@ -25,6 +26,8 @@ class VerifyOptions:
     """Relative. By default none, unless floating-point sums are reordered."""
     ignore: Sequence[str] = ()
     """Regular expressions for lines that may differ."""
+    ignore_file: Sequence[str] = ()
+    """Patterns, such as `*.log`, for written files that may differ."""
 
     def __post_init__(self) -> None:
         if self.build and not self.run:
@@ -33,6 +36,8 @@ class VerifyOptions:
             raise UsageError(f"--threads must lie between 1 and {MOST_THREADS}")
         if not 0 < self.time_limit < 1e6 or not 0 <= (self.tolerance or 0) < 1:
             raise UsageError("--time-limit must be a number of seconds, and --tolerance below 1")
+        if not all(PurePath(pattern).parts for pattern in self.ignore_file):
+            raise UsageError("--ignore-file takes a file's name, or a pattern such as '*.log'")
         for pattern in self.ignore:
             try:
                 re.compile(pattern)

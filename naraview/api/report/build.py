@@ -6,8 +6,10 @@ from collections import Counter
 from contextlib import closing
 from functools import partial
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
+from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
 from naraview.analysis.workers import spread
@@ -47,10 +49,12 @@ def save_report(
     if min(figures, search, jobs or 0) < 0:
         raise UsageError("the numbers of figures, searches and jobs cannot be negative")
     analysis, colours, index = program.analysis, theme_named(theme), Path(folder, "index.html")
-    pages, title = _pages(analysis), title or _title(analysis)
+    ranked = sorted(analysis.loops(), key=lambda loop: -analysis.work_of(loop))
+    pages, drawn = _pages(analysis, ranked), _drawn(analysis, ranked, figures)
+    title = title or _title(analysis)
     with replacing(index) as new_index:
         _check_replaceable(index)
-        style = Style(title, theme, new_index.with_name(PAGES), figures, search, _sources(analysis))
+        style = Style(title, theme, new_index.with_name(PAGES), drawn, search, _sources(analysis))
         style.folder.mkdir()
         rows = _write_pages(analysis, style, pages, jobs, progress)
         write(
@@ -99,9 +103,20 @@ def _sources(analysis: Analysis) -> list[str]:
     return [str(folder) for folder in folders if not folders.keys() & folder.parents]
 
 
-def _pages(analysis: Analysis) -> list[Page]:
+def _drawn(analysis: Analysis, ranked: list[Node], count: int) -> frozenset[int]:
+    """A loop comes last if the one around it tells the same story, or is approved."""
+
+    def tells_more(loop: Node) -> bool:
+        around = [analysis.report(outer).verdict for outer in loop.enclosing_loops[-1:]]
+        return not any(each.approved or each is analysis.report(loop).verdict for each in around)
+
+    chosen = {loop.id for loop in islice(filter(tells_more, ranked), count)}
+    others = (loop.id for loop in ranked if loop.id not in chosen)
+    return frozenset((*chosen, *islice(others, count - len(chosen))))
+
+
+def _pages(analysis: Analysis, ranked: list[Node]) -> list[Page]:
     """One for each file, and more for a file of very many loops. A routine is never split."""
-    ranked = sorted(analysis.loops(), key=lambda loop: -analysis.work_of(loop))
     ranks = {loop: rank for rank, loop in enumerate(ranked, 1)}
     pages: list[Page] = []
     last = None

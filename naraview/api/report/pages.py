@@ -26,7 +26,8 @@ class Style(NamedTuple):
     theme: str
     folder: Path
     """Where the pages are written."""
-    figures: int
+    drawn: frozenset[int]
+    """The HTG ids of the loops that get views."""
     search: int
     sources: list[str]
     """What the suggested commands must read besides a loop's own file."""
@@ -80,13 +81,13 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     for loop in loops:
         rank, report = page.ranks[loop.id], analysis.report(loop)
         # An approved loop has its directive in any case.
-        search = rank <= (style.figures if report.verdict.approved else style.search)
+        search = loop.id in style.drawn if report.verdict.approved else rank <= style.search
         patches, after = patches_for(analysis, loop, search=search)
         for number, patch in enumerate(patches, 1):
             if patch.diff and rank <= style.search:
                 (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
         views = []
-        if rank <= style.figures:
+        if loop.id in style.drawn:
             for kind, title in _VIEWS.items():
                 views.append(
                     _view(style, rank, kind, title, partial(figure_of, analysis, loop, kind))

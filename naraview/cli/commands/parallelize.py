@@ -28,6 +28,8 @@ class VerifyFlags:
     """The relative difference allowed in numbers. By default none, or 1e-5 for reordered sums."""
     ignore: list[str] = field(default_factory=list)
     """A regular expression for lines that may differ, such as timings. May be repeated."""
+    ignore_file: list[str] = field(default_factory=list)
+    """A pattern for written files that may differ, such as '*.log'. May be repeated."""
 
 
 def parallelize(

@@ -27,6 +27,9 @@ KEPT = [
     (f"{ROWS} {{ k += m; {{ int m = 3; b[i] = k + m; }} }}", "substitute(k)"),
     (f"int *at = n > 0 ? &m : 0; {ROWS} for (j = 0; j < *at; j++) c[i][j] = 0;", "interchange"),
     (f"{ROWS} a[i] = 1; {ROWS} b[i] = a[i];", "fuse"),
+    ("for (int t = 2 * m, u = 0; u < n; u++, t++) a[t] += b[u]; x = t;", "openmp"),
+    ("for (long u = b[2], t = 0; u < n; ++u, ++t) a[t] += b[u]; x = t;", "openmp"),
+    ("for (i = m, t = 0; i < n; ++i, ++t) a[t] += b[i];", "openmp"),
 ]
 REFUSED = [
     (f"{ROWS} {{ t = a[i]; b[i] = t; t += 2; a[i] = t; }}", "rename(t)", "twice"),
@@ -52,6 +55,8 @@ REFUSED = [
     ("for (i = m; i < n; i++) { t = i; int m = 3; b[i] = t + m; }", "expand(t)", "another 'm'"),
     ("for (i = m; i < n; i++) { int m = 3; a[i] = a[i+1] + m; }", "copy(a)", "another 'm'"),
     (f"{ROWS} {{ x = a[i]; int n = 3; b[i] = x + n; }}", "privatize(x)", "another 'n'"),
+    ("for (i = m, m = 0; i < n; i++) a[i] = m;", "reverse", "own bounds"),
+    ("for (int i = 0, *at = a; i < n; i++) at[i] = 0;", "reverse", "plain counters"),
     (f"{ROWS} {{ COUNT; b[i] = a[0]; }}", "peel", "twice"),
 ]
 
