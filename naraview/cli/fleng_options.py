@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -25,9 +26,9 @@ Strategies = Annotated[
     Parameter(help=f"{_USUAL_STRATEGY} Repeat to set several side by side.", show_default=False),
 ]
 ProgramFile = Annotated[
-    str, Parameter(help="A program in Fleng (.fleng), Flat GHC (.ghc) or KL1 (.kl1).")
+    Path, Parameter(help="A program in Fleng (.fleng), Flat GHC (.ghc) or KL1 (.kl1).")
 ]
-LinkedFile = Annotated[str, Parameter(help="More modules of the program.")]
+LinkedFile = Annotated[Path, Parameter(help="More modules of the program.")]
 _PATIENCE_SECONDS = 1.0
 
 
@@ -53,7 +54,7 @@ class RunOptions:
         return {**asdict(self.machine), **asdict(self.limits), "train": self.train, "input": text}
 
 
-def read_fleng(path: str, *linked: str) -> "FlengProgram":
+def read_fleng(path: str | Path, *linked: str | Path) -> "FlengProgram":
     from naraview.api.fleng.program import load_fleng
     from naraview.simulator.recordings import is_recording
 

@@ -98,7 +98,7 @@ def simulate(
         )
     rows = over_seeds(rows) if averaged else rows
     for path in output:
-        save_sweep(rows, path, title=f"{Path(file).name}: {run.goal}")
+        save_sweep(rows, path, title=f"{file.name}: {run.goal}")
     return _report_sweep(rows, format)
 
 
