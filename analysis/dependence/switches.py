@@ -60,6 +60,8 @@ class Switches:
     def _text(self, expression: ir.Expr) -> str:
         if isinstance(expression, ir.Ref) and not expression.symbol.parent:
             return self._naming.name(expression.symbol)
+        if isinstance(expression, ir.Triplet):
+            return ""
         text = expression.span.text
         is_plain = expression.span.exact and not re.search(r"[\r\n:]", text)  # no `case A:`
         return text if is_plain or text.isidentifier() else ""
