@@ -19,6 +19,8 @@ C = "naraview.frontends.c.reader"
 FRONT_ENDS: dict[str, str] = dict.fromkeys(FIXED_FORM + FREE_FORM, FORTRAN) | {".c": C}
 """For each extension, the module whose `read` is a `Reader`; it is imported on first use."""
 
+IN_ORDER = tuple(dict.fromkeys(FRONT_ENDS.values()))
+"""Fortran comes first, since its includes may have any extension."""
 REFUSALS: dict[str, str] = {
     **dict.fromkeys(
         (".cc", ".cpp", ".cxx", ".c++", ".hpp"), "C++ is not read; NaraView reads Fortran and C"

@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
+
+from naraview.errors import UsageError
+from naraview.names import unknown
 
 Form = Literal["fixed", "free"]
 DebugLines = Literal["either", "code", "comments"]
@@ -54,6 +57,18 @@ class ReadOptions:
             exclude=_distinct(base.exclude + self.exclude),
             preprocess=self.preprocess or base.preprocess,
         )
+
+
+def checked(options: ReadOptions) -> ReadOptions:
+    """Those that a user gave on the command line, or in Python."""
+    if options.line_length is not None and not is_line_length(options.line_length):
+        raise UsageError("--line-length must be 72 or more, or 0 for no limit")
+    if stray := [define for define in options.defines if not is_define(define)]:
+        raise UsageError(f"-D takes NAME or NAME=VALUE, not '{stray[0]}'")
+    for given, choices in ((options.form, Form), (options.debug_lines, DebugLines)):
+        if given not in (None, *get_args(choices)):
+            raise UsageError(unknown("choice", str(given), get_args(choices)))
+    return options
 
 
 def _distinct(items: tuple[str, ...]) -> tuple[str, ...]:

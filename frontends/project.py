@@ -167,7 +167,7 @@ def _read(
     readings = {path: _refusal(path) for path in paths if not chosen[path]}
     begun = 0
     with _room_to_read() as collecting:
-        for front_end in dict.fromkeys(filter(None, chosen.values())):
+        for front_end in filter(set(chosen.values()).__contains__, languages.IN_ORDER):
             own = [path for path in paths if chosen[path] == front_end]
             others = [reading for reading in kept if front_end_for(reading.path) == front_end]
             for reading in languages.reader_in(front_end)(own, library, others):

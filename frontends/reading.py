@@ -22,6 +22,11 @@ class Unreadable(Exception):
         self.span = span
 
 
+class TooDeep(Unreadable):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"it is nested more than {limit} deep; split it")
+
+
 @dataclass(eq=False)
 class Reading:
     """All that came of one given file."""

@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from naraview.errors import NaraViewError
 from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define, is_line_length
+from naraview.names import unknown
 
 FILE_NAME = "naraview.toml"
 VERSION = 1
@@ -102,9 +103,6 @@ def _checked_table(path: Path) -> dict[str, Any]:
 
 def _fault(key: str, value: object) -> str | None:
     if key not in _RULES:
-        from difflib import get_close_matches
-
-        [nearest] = get_close_matches(key.lower(), _RULES, n=1, cutoff=0)
-        return f"unknown key '{key}'; the nearest is '{nearest}'"
+        return unknown("key", key, _RULES)
     expected, accepts = _RULES[key]
     return None if accepts(value) else f"'{key}' must be {expected}"

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -61,6 +62,10 @@ class Span(NamedTuple):
     @property
     def text(self) -> str:
         return self.file.text[self.start : self.end]
+
+
+Locate = Callable[[int, int], Span]
+"""Where a stretch of some derived text came from."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,6 +31,7 @@ def spelled(symbol: Symbol, subscripts: tuple[int, ...], naming: Naming) -> str:
         text, subscripts = spelled(outer, subscripts[:rank], naming), subscripts[rank:]
         if outer is symbol.parent and not is_shape(symbol):
             member = symbol.name[len(outer.name) :]
+            member = member.replace("->", ".") if outer.dimensions else member
             is_pointed = Trait.POINTEE in outer.traits and text.endswith("[0]") and member[0] == "."
             text = f"{text.removesuffix('[0]')}->{member[1:]}" if is_pointed else text + member
     elif outer is not None and is_shape(symbol):

@@ -225,6 +225,8 @@ class Binding:
             return None if may_be_absent else ONE if actual else ZERO
         if actual is None:
             return None
+        if symbol.parent and not aspect and (copied := _copied_structure(actual)):
+            place = self._reader.place(copied)
         if place is None:
             return None if aspect or symbol.parent else self._scalar(symbol, actual)
         return self._bound(symbol, place, *aspect) if aspect else self._contents(symbol, place)
@@ -311,3 +313,11 @@ def _start_varies(dummy: Symbol) -> bool:
 
 def _end(bounds: tuple[Bounds, ...], end: str, axis: int) -> Poly | None:
     return bounds[axis].lower if end == "lower" else bounds[axis].upper
+
+
+def _copied_structure(actual: ir.Expr) -> ir.Ref | None:
+    """A whole variable that is passed as a value, as C passes a structure."""
+    match actual:
+        case ir.Operation("paren", (ir.Ref(subscripts=()) as ref,)):
+            return ref
+    return None

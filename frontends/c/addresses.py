@@ -47,6 +47,9 @@ class Address(NamedTuple):
         return len(self.subscripts) - len(ours) - 1
 
 
+Operand = Value | Address
+
+
 def address_of(symbol: Variable, outer: tuple[ir.Expr, ...] = ()) -> Address:
     return Address(symbol, outer + (ZERO,) * len(symbol.ctype.extents), symbol.ctype)
 

@@ -4,15 +4,13 @@ from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c import addresses, numbers, places, pointers
-from naraview.frontends.c.addresses import Address
+from naraview.frontends.c.addresses import Address, Operand
 from naraview.frontends.c.context import Context
 from naraview.frontends.c.numbers import Value, implied
 from naraview.frontends.c.syntax import child, unwrapped
 from naraview.frontends.c.types import INT, LONG, CType
 from naraview.frontends.c.variables import Variable
 from naraview.frontends.source import Span
-
-Operand = Value | Address
 
 
 def as_number(operand: Operand, type: CType, span: Span) -> Value:

@@ -13,16 +13,15 @@ from naraview.frontends.c import (
     pointers,
     standard,
 )
-from naraview.frontends.c.addresses import Address, address_of
+from naraview.frontends.c.addresses import Address, Operand, address_of
 from naraview.frontends.c.context import Context, Function
 from naraview.frontends.c.numbers import Value, implied
 from naraview.frontends.c.syntax import child, unwrapped
 from naraview.frontends.c.types import DOUBLE, INT, UNKNOWN, VOID, CType, promoted
 from naraview.frontends.c.unit import display
-from naraview.frontends.c.variables import add_members
+from naraview.frontends.c.variables import Variable, add_members
 from naraview.frontends.source import Span
 
-Operand = Value | Address
 _SYSTEMS = ir.Interface(pure=False, parameters=())
 
 
@@ -101,6 +100,8 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
 
 def _by_value(expr: ir.Expr, span: Span) -> ir.Expr:
     if isinstance(expr, ir.Ref):
+        if isinstance(expr.symbol, Variable):
+            add_members(expr.symbol)
         return ir.Operation("paren", (expr,), expr.type, span)
     return replace(expr) if isinstance(expr, ir.Constant) else expr
 

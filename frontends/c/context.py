@@ -16,7 +16,7 @@ from naraview.frontends.c.syntax import Syntax
 from naraview.frontends.c.types import CType
 from naraview.frontends.c.unit import display
 from naraview.frontends.c.variables import Variable, variable
-from naraview.frontends.reading import MAX_NESTING, Unreadable
+from naraview.frontends.reading import MAX_NESTING, TooDeep
 from naraview.frontends.source import Span
 
 if TYPE_CHECKING:
@@ -158,7 +158,7 @@ class Context(ABC):
         self._depth += 1
         try:
             if self._depth > MAX_NESTING:
-                raise Unreadable(f"it is nested more than {MAX_NESTING} deep; split it")
+                raise TooDeep(MAX_NESTING)
             yield self.out
         finally:
             self._depth -= 1

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c import addresses, assignments, calls, literals, numbers, places, pointers
-from naraview.frontends.c.addresses import Address
+from naraview.frontends.c.addresses import Address, Operand
 from naraview.frontends.c.context import Context, Function
 from naraview.frontends.c.initialisers import initialise
 from naraview.frontends.c.numbers import Value, implied
@@ -18,7 +18,6 @@ from naraview.frontends.c.variables import Variable
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 
-Operand = Value | Address
 _SEQUENCED = re.compile(r"[\w)\]]\s*\(|&&|\|\||[?,{]")
 _CHANGES = re.compile(r"\+\+|--|(?<![<>=!])=(?!=)|[<>]{2}=|\{")
 _LVALUES = ("subscript_expression", "field_expression", "compound_literal_expression")

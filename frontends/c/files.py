@@ -18,7 +18,7 @@ from naraview.frontends.c.syntax import Syntax, child, first_error
 from naraview.frontends.c.unit import Unit
 from naraview.frontends.c.variables import Variable
 from naraview.frontends.ir import Trait
-from naraview.frontends.reading import MAX_OPERATORS, Unreadable
+from naraview.frontends.reading import MAX_OPERATORS, TooDeep, Unreadable
 from naraview.frontends.source import Span
 
 _MOST_PASSES = 40
@@ -47,7 +47,7 @@ class Lowering(Context):
         self._operators += 1
         try:
             if self._operators > MAX_OPERATORS:
-                raise Unreadable(f"it is nested more than {MAX_OPERATORS} deep; split it")
+                raise TooDeep(MAX_OPERATORS)
             statements.lower(self, statement)
         finally:
             self._operators -= 1

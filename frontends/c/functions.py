@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from naraview.frontends import ir
-from naraview.frontends.c import declarations, pointers, specifiers
+from naraview.frontends.c import declarations, numbers, pointers, specifiers
 from naraview.frontends.c.context import Context, Function
+from naraview.frontends.c.numbers import implied
 from naraview.frontends.c.syntax import child
-from naraview.frontends.c.types import INT, CType
+from naraview.frontends.c.types import INT, CType, promoted
 from naraview.frontends.c.variables import Variable, variable
 from naraview.frontends.ir import Storage, Trait
+from naraview.frontends.source import Span
 
 _INDEXED = re.compile(r"(\w++)\s*\[")
 
@@ -88,8 +90,17 @@ def _parameters(context: Context, node: Node) -> list[Variable]:
         else:
             symbol.traits |= Trait.BY_VALUE
             context.symbols[symbol] = None
+            if each.type == "identifier" and promoted(type) != type:
+                _narrow(context, symbol, implied(context.syntax.span(each)))
         found.append(symbol)
     return found
+
+
+def _narrow(context: Context, parameter: Variable, span: Span) -> None:
+    """Without a prototype, the caller passes a whole `int`."""
+    passed = numbers.anything(ir.Ref(parameter, (), span), INT)
+    value = numbers.converted(passed, parameter.ctype, span)
+    context.assign(ir.Ref(parameter, (), span), value.expr, span)
 
 
 def _old_style(context: Context, node: Node) -> dict[str, CType]:

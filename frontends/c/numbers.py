@@ -123,7 +123,7 @@ def as_offset(value: Value, span: Span) -> Value:
 def cast(value: Value, type: CType, span: Span) -> Value:
     if type.kind == "integer" and value.type.is_integer:
         return _as(value, type, span)
-    if type.kind == "real" and type != value.type:
+    if type.kind == "unknown" or (type.kind == "real" and type != value.type):
         return function(f"as {type.name}", type, span, settled(value, span).expr)
     return converted(value, type, span)
 

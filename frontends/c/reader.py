@@ -18,8 +18,8 @@ def read(
         reading = Reading(path)
         try:
             file = reading.files[path] = library.open(path, _LIKE)
-            lowered = File(Unit(file, library, reading))
-            reading.routines = lowered.lower()
+            if file.language == "c":  # else Fortran has included it, whatever its extension
+                reading.routines = File(Unit(file, library, reading)).lower()
         except Unreadable as fault:
             reading.report(fault.span, fault.reason)
         for routine in reading.routines:

@@ -19,6 +19,8 @@ _SUM = re.compile(r"(0|[1-9]\d{0,8})( *\+ *(0|[1-9]\d{0,8}))?")
 
 def base_type(context: Context, declaration: Node) -> CType:
     """What the specifiers of a declaration, a parameter or a cast give."""
+    if declaration.type != "function_definition":
+        context.syntax.check_attributes(declaration)
     specifier = child(declaration, "type")
     type = _qualified(context, specified(context, specifier), specifier)
     return _qualified(context, type, declaration)
@@ -77,8 +79,6 @@ def _qualified(context: Context, type: CType, node: Node) -> CType:
     for part in node.named_children:
         if part.type == "type_qualifier":
             type = type.qualified(context.syntax.text(part))
-        elif part.type == "attribute_specifier":
-            raise Unreadable("a cleanup function is not followed", context.syntax.span(part))
     return type
 
 

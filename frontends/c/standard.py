@@ -1,10 +1,12 @@
 """Calls of the standard library, as what they do."""
 
+import re
+
 from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c import addresses, assignments, library, numbers, places, pointers
-from naraview.frontends.c.addresses import Address, address_of, is_zero
+from naraview.frontends.c.addresses import Address, Operand, address_of, is_zero
 from naraview.frontends.c.context import Context, Function
 from naraview.frontends.c.numbers import Value, implied
 from naraview.frontends.c.syntax import child, unwrapped
@@ -13,7 +15,8 @@ from naraview.frontends.c.unit import display
 from naraview.frontends.c.variables import Variable, array_of
 from naraview.frontends.source import Span
 
-Operand = Value | Address
+_COUNTING = re.compile(r'".*%[hlzjt]*n')
+"""A format that writes through an argument."""
 
 
 def call(
@@ -31,6 +34,8 @@ def call(
     )
     is_stop = name in library.STOPPERS and (is_built_in or name not in ("trap", "unreachable"))
     roles = library.WRITERS.get(name, "")
+    if name.endswith("printf") and any(_COUNTING.search(context.syntax.text(n)) for n in nodes):
+        return None
     if not (
         is_pure or is_stop or name in library.ALLOCATORS or (roles and len(nodes) >= len(roles))
     ):

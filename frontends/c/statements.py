@@ -14,7 +14,7 @@ from naraview.frontends.c.syntax import child, first_error, unwrapped
 from naraview.frontends.c.types import INT, promoted
 from naraview.frontends.c.unit import display
 from naraview.frontends.c.variables import Variable
-from naraview.frontends.reading import Unreadable
+from naraview.frontends.reading import TooDeep, Unreadable
 from naraview.frontends.source import Span
 
 _HOLDERS = ("compound_statement", "labeled_statement", "case_statement")
@@ -74,7 +74,7 @@ def _give_up(context: Context, node: Node, fault: Unreadable) -> None:
     jumps += re.findall(r"\bgoto\s+(\w+)", text)
     opaque = ir.Opaque(span=span, text=display(span)[:200], reason=fault.reason, jumps=(*jumps,))
     body = node.child_by_field_name("body") if node.type in _LOOPS else None
-    if body is None or "nested more than" in fault.reason:
+    if body is None or isinstance(fault, TooDeep):
         context.out.append(opaque)
     else:
         loops.unreadable(context, node, opaque)

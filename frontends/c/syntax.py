@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Iterator, Set
 from copy import copy
 from functools import cache
 
@@ -10,15 +10,20 @@ import tree_sitter_c
 from tree_sitter import Language, Node, Parser
 
 from naraview.frontends.reading import Unreadable
-from naraview.frontends.source import Span
+from naraview.frontends.source import Locate, Span
 
 LITERAL = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _MOST_MENDS = 8
 _IGNORED = re.compile(
-    r"__attribute(?:__)?\s*\((?![^;]{0,80}?cleanup)"
-    r"(?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
+    r"__attribute(?:__)?\s*\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
     r"|(?<=\d\.\d)iF\b"
+    r'|(?<=[\w\]] )(?<!\belse )(?<!\bdo )(?:__)?asm(?:__)?\s*\(\s*"[\w.$]+"\s*\)'
 )
+_MEANINGFUL = re.compile(
+    r"\b_*(?:asm|cleanup|alias|weakref|mode|vector_size|ext_vector_type)_*\s*\("
+)
+_MARK = "\v"
+"""A blank to the parser. It stands where an attribute changed what a declaration means."""
 _SUSPECT = re.compile(
     r"(?P<opened>\(\s*(?P<first>[A-Za-z_$][\w$]*)\s*(?=[)\[(]))|(?P<sizeof>sizeof)"
     r"|(?P<step>\+\+|--)|(?P<declarer>(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*))"
@@ -27,7 +32,6 @@ _SUSPECT = re.compile(
 _UNNAMED_BITS = re.compile(r"(?:,|\b(?:int|signed|unsigned|char|short|long|\w+_t))\s*(?=:)")
 _NOT_BLANK = re.compile(r"\S")
 _PREFIXED = ("unary_expression", "pointer_expression", "cast_expression", "sizeof_expression")
-Locate = Callable[[int, int], Span]
 Insertion = tuple[int, str]
 
 
@@ -73,7 +77,8 @@ class Syntax:
         """`known_types` are the typedefs that the text itself lacks."""
         self._locate = locate
         self._shifts: list[tuple[list[int], list[int]]] = []
-        self.code = _IGNORED.sub(lambda found: " " * len(found[0]), text)
+        self.code = _IGNORED.sub(_blanked, text.replace(_MARK, " "))
+        self._has_marks = _MARK in self.code
         typedefs = set(known_types)
         for _ in range(_MOST_MENDS):
             # One byte for each character keeps the offsets.
@@ -95,6 +100,12 @@ class Syntax:
 
     def text(self, node: Node) -> str:
         return self.code[node.start_byte : node.end_byte]
+
+    def check_attributes(self, declaration: Node) -> None:
+        if self._has_marks:
+            start = len(self.code[: declaration.start_byte].rstrip())
+            if _MARK in self.code[start : declaration.end_byte]:
+                raise Unreadable("its attribute is not followed", self.span(declaration))
 
     def span(self, first: Node, last: Node | None = None) -> Span:
         start, end = first.start_byte, (last or first).end_byte
@@ -168,6 +179,10 @@ class Syntax:
         if holder and cast and cast.type == "cast_expression":
             if self.text(child(cast, "value"))[:1] in "+-*&(":
                 yield from ((holder.start_byte, "("), (holder.end_byte, ")"))
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return (_MARK if _MEANINGFUL.search(found[0]) else " ").ljust(len(found[0]))
 
 
 def _mended_main(name: Node) -> Iterator[Insertion]:

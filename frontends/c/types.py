@@ -188,6 +188,8 @@ def basic_type(*words: str) -> CType:
         if unsigned:
             return CType("complex", name.replace("unsigned", "_Complex"), 2 * size)
         return CType("real", name, size)
+    if words.count("long") == 3:
+        return CType("integer", "unsigned " * unsigned + "__int128", 16, unsigned)
     size = 1 if "char" in words else 2 if "short" in words else 8 if "long" in words else 4
     return CType("integer", name, size, unsigned)
 

@@ -15,7 +15,12 @@ from naraview.frontends.source import SourceFile, Span
 _PLAINER = (
     *("__extension__=", "__restrict=restrict", "__restrict__=restrict", "__signed__=signed"),
     *("__inline=", "__inline__=", "__const=const", "__volatile__=volatile", "_Noreturn="),
-    *("_Static_assert(...)=", "_Alignas(...)=", "_Thread_local=__thread", "__int128=long long"),
+    *(
+        "_Static_assert(...)=",
+        "_Alignas(...)=",
+        "_Thread_local=__thread",
+        "__int128=long long long",
+    ),
     *("__builtin_va_arg(list,type)=(*(type*)__builtin_va_arg())", "__NO_CTYPE"),
     *("__builtin_offsetof(...)=__builtin_offsetof()", "_Atomic(type)=type volatile"),
     "_Complex=unsigned",  # which no real type can be

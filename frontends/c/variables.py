@@ -121,7 +121,8 @@ def _member(parent: Variable, name: str) -> Variable:
         assert record is not None
         assert parent.declared is not None
         member = record.members[name]
-        joint = "->" if Trait.POINTEE in parent.traits and not parent.dimensions else "."
+        is_pointed = Trait.POINTEE in parent.traits and (parent.holder or not parent.dimensions)
+        joint = "->" if is_pointed else "."
         parent.components[name] = found = variable(
             parent.name + joint + name,
             member.type,

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import compress
 from string import ascii_lowercase, ascii_uppercase
 
-from naraview.frontends.fortran.lines import Line, Locate
+from naraview.frontends.fortran.lines import Line
+from naraview.frontends.source import Locate
 
 SENTINELS = "omp|naraview"
 _BLANKS = b" \t\n\f"

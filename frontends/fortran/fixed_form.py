@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from naraview.frontends.fortran.drafts import SENTINELS, Draft, strip_comment
-from naraview.frontends.fortran.lines import Locate
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.reading import Unreadable
+from naraview.frontends.source import Locate
 
 STANDARD_WIDTH = 72
 PARTLY_DEBUG = "only part of it is on D lines; give --debug-lines code or comments"

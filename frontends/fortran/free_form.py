@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from naraview.frontends.fortran.drafts import SENTINELS, Draft, strip_comment
-from naraview.frontends.fortran.lines import Locate
 from naraview.frontends.reading import Unreadable
+from naraview.frontends.source import Locate
 
+FREE_WIDTH = 132
 _NOT_COMMENT = re.compile(r"\n([ \t\f]*+)(?!!(?!\$))([^\n]+)")
 _SENTINEL = re.compile(rf"!\$(?:({SENTINELS})\b|(?=[ \t&]))", re.IGNORECASE)
 _FIXED_COMMENT = re.compile(r"[cC](?:\s+\w|\s*$|\s*[-*]{2}|\s*={2}|\$omp)|\*", re.IGNORECASE)

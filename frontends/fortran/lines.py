@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from itertools import compress, count
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from naraview.frontends.reading import Unreadable
-from naraview.frontends.source import Span
+from naraview.frontends.source import Locate, Span
 
 if TYPE_CHECKING:
     from naraview.frontends.fortran.units import Unit
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 NAME = r"[a-z_$][\w$]*"
 _NAME = re.compile(NAME)
 _KEYWORD = re.compile(rf"({NAME})=(?![=>])")
-
-Locate = Callable[[int, int], Span]
 
 
 @dataclass(slots=True, eq=False)
@@ -41,6 +39,8 @@ class Line:
     debug: bool = False
     fault: str | None = None
     """Why `code` may not be what the compiler reads."""
+    conditional: bool = False
+    """It follows OpenMP's `!$` sentinel."""
     kind: str = ""
     start: int = 0
     """Where the statement begins in `code`, after any construct name."""

@@ -3,28 +3,25 @@
 import os
 import re
 
-from naraview.frontends.fortran.classify import classify_line
-from naraview.frontends.fortran.drafts import assemble, directive
-from naraview.frontends.fortran.fixed_form import STANDARD_WIDTH, fixed_drafts
-from naraview.frontends.fortran.free_form import free_drafts
+from naraview.frontends.fortran.fixed_form import STANDARD_WIDTH
+from naraview.frontends.fortran.free_form import FREE_WIDTH
 from naraview.frontends.fortran.known_modules import KNOWN_INCLUDES
-from naraview.frontends.fortran.lines import Line, Locate
+from naraview.frontends.fortran.lines import Line
+from naraview.frontends.fortran.statements import statements_in, with_plain_line_ends
 from naraview.frontends.languages import FREE_FORM, extension_of
 from naraview.frontends.library import Library
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.reading import MAX_FILE_BYTES, MAX_NESTING, Reading, Unreadable
-from naraview.frontends.source import SourceFile, Span
+from naraview.frontends.source import Locate, SourceFile, Span
 
 Scanned = dict[tuple[SourceFile, bool, ReadOptions], list[Line]]
 """The statements of each include, by form and options, since most are included many times."""
 
-_FREE_WIDTH = 132
 _C_COMMENT = re.compile(r"""^[^!'"\n]*/\*""", re.MULTILINE)
 _FIXED_C_COMMENT = re.compile(rf"(?![cC*]){_C_COMMENT.pattern}", re.MULTILINE)
 # As under `gfortran -fopenmp`, the build in which an approved loop runs in parallel.
 _CPP_FLAGS = ("-traditional-cpp", "-undef", "-nostdinc", "-D__GFORTRAN__=1", "-D_OPENMP=201511")
 _CPP_DIRECTIVE = re.compile(r"\n#[ \t]*(?:if|include|define|undef|error)")
-_CPP_LINE = re.compile(r"(?<=\n)#.*")
 _LINE_NUMBERING = re.compile(r"^#[ \t]*(?:line\b|\d)[^\r\n]*", re.MULTILINE)
 _SHIFT_JIS_BACKSLASH = re.compile(r"(?<=[^\x00-\x7f])\\(?=[ \t]*\r?$)", re.MULTILINE)
 
@@ -59,7 +56,7 @@ class _Scanner:
         form = options.form or ("free" if extension_of(reading.path) in FREE_FORM else "fixed")
         self.fixed = form == "fixed"
         width = STANDARD_WIDTH if options.line_length is None else options.line_length
-        like = SourceFile("", "", "fortran", self.fixed, (self.fixed and width) or _FREE_WIDTH)
+        like = SourceFile("", "", "fortran", self.fixed, (self.fixed and width) or FREE_WIDTH)
         self.file = library.open(reading.path, like)
         reading.files[self.file.path] = self.file
         self.included_characters = 0
@@ -77,22 +74,7 @@ class _Scanner:
         return "/*" in text and bool((_FIXED_C_COMMENT if self.fixed else _C_COMMENT).search(text))
 
     def lines(self, text: str, locate: Locate) -> list[Line]:
-        text = _with_plain_line_ends(text)
-        if "#" in text:
-            text = _CPP_LINE.sub(lambda found: " " * len(found[0]), "\n" + text)[1:]
-        drafts = (
-            fixed_drafts(text, self.options, locate) if self.fixed else free_drafts(text, locate)
-        )
-        lines = []
-        for draft in drafts:
-            if draft.tool:
-                lines.append(directive(draft, locate, draft.pieces[0][0]))
-                continue
-            for line in assemble(draft, locate):
-                classify_line(line)
-                if line.kind != "unknown" or not draft.conditional:  # else it is prose
-                    lines.append(line)
-        return lines
+        return statements_in(text, self.fixed, self.options, locate)
 
     def expand(self, lines: list[Line], chain: tuple[SourceFile, ...]) -> list[Line]:
         """With the statements of each include in its place."""
@@ -145,11 +127,4 @@ class _Scanner:
 
 
 def _has_directives(text: str) -> bool:
-    return "#" in text and bool(_CPP_DIRECTIVE.search("\n" + _with_plain_line_ends(text)))
-
-
-def _with_plain_line_ends(text: str) -> str:
-    """Of the same length, so that offsets hold; the blank lines that this makes mean nothing."""
-    for mark in "\r\ufeff\x1a":
-        text = text.replace(mark, "\n")
-    return text
+    return "#" in text and bool(_CPP_DIRECTIVE.search("\n" + with_plain_line_ends(text)))

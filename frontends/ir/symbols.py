@@ -107,7 +107,7 @@ class Symbol:
     placement: Placement | None = None
     parent: Symbol | None = None
     components: dict[str, Symbol] = field(default_factory=dict)
-    """The components that the program mentions."""
+    """The components that the program mentions, and those that the analysis has had to name."""
     initial: Expr | None = None
     type_text: str = ""
     """How to declare another of its type, such as `real(kind=wp)`."""

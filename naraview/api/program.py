@@ -8,7 +8,7 @@ from naraview.analysis.lookup import files_at, find_loop, find_node
 from naraview.analysis.program import Analysis
 from naraview.api.loop import Loop
 from naraview.errors import NaraViewError, UsageError
-from naraview.frontends.options import Form, ReadOptions
+from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
 from naraview.frontends.project import PathLike, load_project, project_from_text
 from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure, Scene
@@ -107,6 +107,7 @@ def load(
     compile_commands: PathLike | None = None,
     form: Form | None = None,
     line_length: int | None = None,
+    debug_lines: DebugLines | None = None,
     counts: PathLike | None = None,
 ) -> Program:
     """Read files and folders. The keywords are the command line's options for reading."""
@@ -118,10 +119,11 @@ def load(
         compile_commands=os.fspath(compile_commands) if compile_commands else None,
         form=form,
         line_length=line_length,
+        debug_lines=debug_lines,
         counts=os.fspath(counts) if counts else None,
         assumptions=tuple(_several(assume)),
     )
-    project = load_project(given, options)
+    project = load_project(given, checked(options))
     if not project.sources:
         raise NaraViewError("\n".join(map(str, project.problems)) or "no source was given")
     return Program(Analysis(project))

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from naraview.cli.terminal import say
 from naraview.errors import UsageError
-from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define, is_line_length
+from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
 
 if TYPE_CHECKING:
     from naraview.analysis.program import Analysis
@@ -20,6 +20,14 @@ if TYPE_CHECKING:
     from naraview.frontends.project import Progress, Project
 
 _PATIENCE_SECONDS = 1.0
+Jobs = Annotated[
+    int | None,
+    Parameter(
+        name=["--jobs", "-j"],
+        help="How many processes to use; 0 for one a core, as large projects get by default.",
+        validator=validators.Number(gte=0),
+    ),
+]
 
 
 @Parameter(name="*", group="Reading sources")
@@ -47,11 +55,7 @@ class SourceOptions:
     """A folder of .gcov files, to rank loops by a real run and not by an estimate."""
 
     def read_options(self) -> ReadOptions:
-        if self.line_length is not None and not is_line_length(self.line_length):
-            raise UsageError("--line-length must be 72 or more, or 0 for no limit")
-        if stray := [define for define in self.define if not is_define(define)]:
-            raise UsageError(f"-D takes NAME or NAME=VALUE, not '{stray[0]}'")
-        return ReadOptions(
+        options = ReadOptions(
             include_dirs=tuple(self.include),
             defines=tuple(self.define),
             compile_commands=self.compile_commands,
@@ -61,6 +65,7 @@ class SourceOptions:
             counts=self.counts,
             debug_lines=self.debug_lines,
         )
+        return checked(options)
 
 
 def read_project(
@@ -84,6 +89,8 @@ def read_analysis(
     from naraview.analysis.program import Analysis
 
     analysis = Analysis(read_project(paths, options))
+    if not (analysis.project.sources or analysis.problems):
+        raise UsageError("name a source file or a folder")
     for problem in analysis.problems[len(analysis.project.problems) :]:
         say(str(problem))
     return analysis

@@ -65,7 +65,7 @@ def test_settings_are_found_above_the_sources_and_options_win(load):
     ("text", "expected"),
     [
         ("future = 1\nversion = 2", ":2: 'version' must be the number 1; a later version needs"),
-        ("\ninclude = []", ":2: unknown key 'include'; the nearest is 'include_dirs'"),
+        ("\ninclude = []", ":2: there is no key 'include': did you mean 'include_dirs'"),
         ('defines = "N"', ":1: 'defines' must be a list of macros"),
         ('defines = ["@options"]', ":1: 'defines' must be a list of macros"),
         ("line_length = 7", ":1: 'line_length' must be a column from 72 up"),

@@ -6,11 +6,10 @@ from collections import Counter
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
-from naraview.frontends.fortran.classify import classify_line
-from naraview.frontends.fortran.drafts import assemble
-from naraview.frontends.fortran.fixed_form import fixed_drafts
-from naraview.frontends.fortran.free_form import free_drafts
+from naraview.frontends.fortran.fixed_form import STANDARD_WIDTH
+from naraview.frontends.fortran.free_form import FREE_WIDTH
 from naraview.frontends.fortran.lines import Line
+from naraview.frontends.fortran.statements import statements_in, with_plain_line_ends
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import Project
 from naraview.frontends.reading import Unreadable
@@ -20,7 +19,7 @@ from naraview.transforms.edits import Refusal
 _PREPROCESSOR_LINE = re.compile(r"^#(?:.*\\\n+)*.*", re.MULTILINE)
 _LABEL_FIELD = re.compile(r"[\d ]{0,5}\t|.{0,6}")
 _FIXED_MARK = re.compile(r"^ {5}([^\s0\w!])", re.MULTILINE)
-_FIXED_WIDTH, _FREE_WIDTH, _NARROW = 72, 132, 80
+_NARROW = 80
 
 
 class Style(NamedTuple):
@@ -45,28 +44,14 @@ class Listing:
         self.file = file
         self.limit = len(file.text) + file.line_length if unlimited else file.line_length
         """The last column that may hold code."""
-        self._plain = re.sub("[\r\ufeff\x1a]", "\n", file.text)
+        self._plain = with_plain_line_ends(file.text)
         text = _PREPROCESSOR_LINE.sub(lambda found: " " * len(found[0]), self._plain)
-        locate = partial(Span, file)
         options = ReadOptions(line_length=0 if unlimited else file.line_length)
         try:
-            drafts = (
-                fixed_drafts(text, options, locate)
-                if file.fixed_form
-                else free_drafts(text, locate)
-            )
+            lines = statements_in(text, file.fixed_form, options, partial(Span, file))
         except Unreadable as fault:
             raise Refusal(f"{file.path} is readable only after preprocessing") from fault
-        self.statements: list[Line] = []
-        self.conditional: set[Line] = set()
-        """Those behind OpenMP's `!$`."""
-        for draft in drafts:
-            for line in () if draft.tool else assemble(draft, locate):
-                classify_line(line)
-                if line.kind != "unknown" or not draft.conditional:
-                    self.statements.append(line)
-                if draft.conditional:
-                    self.conditional.add(line)
+        self.statements = [line for line in lines if line.kind != "directive"]
         self._starts = [line.places[0] for line in self.statements]
 
     def at(self, offset: int) -> Line:
@@ -130,7 +115,7 @@ class Listing:
             dotted=not mostly("[<>]|[=/]=", r"(?i)\.(?:[gl][te]|eq|ne)\.")
             and (file.fixed_form or mostly(r"(?i)\.(?:[gl][te]|eq|ne)\.", "[<>]|[=/]=")),
             mark=marks.most_common(1)[0][0],
-            width=_FIXED_WIDTH if file.fixed_form else min(max(longest, _NARROW), _FREE_WIDTH),
+            width=STANDARD_WIDTH if file.fixed_form else min(max(longest, _NARROW), FREE_WIDTH),
             newline=newline[0] if newline else "\n",
         )
 

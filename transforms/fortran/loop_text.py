@@ -68,7 +68,7 @@ class LoopText:
         if any(line.kind == "include" for line in self.listing.touching(self.lines)):
             raise Refusal("part of the loop is in an included file")
         for each in self.listing.touching(self.lines):
-            if each in self.listing.conditional or (each.debug and each in (self.header, self.end)):
+            if each.conditional or (each.debug and each in (self.header, self.end)):
                 raise Refusal(f"line {each.span.line} is compiled only in some builds")
         above = self.lines.line - 1
         if above and _VENDOR_DIRECTIVE.match(self.file.line_text(above)):

@@ -139,6 +139,14 @@ class Storage(Words, ABC):
         name, text = self.name_of(symbol), symbol.type_text
         if symbol.type is ir.Type.CHARACTER and "(" in text:
             return f"{self.keyword('character')}({self.intrinsic('len', name)})"
-        if "(" in text and symbol.owner != self.routine.key:  # its kind's name may be out of sight
+        # Its kind's name may be out of sight.
+        if "(" in text and (symbol.parent or symbol.owner != self.routine.key):
+            name = self._one_element(symbol) if symbol.parent else name
             return f"{self.keyword(symbol.type.name.lower())}({self.intrinsic('kind', name)})"
         return self.restyled(text)
+
+    def _one_element(self, symbol: ir.Symbol) -> str:
+        parent, name = symbol.parent, symbol.name.rpartition("%")[2]
+        rank = len(symbol.dimensions) - (len(parent.dimensions) if parent else 0)
+        start = f"{self._one_element(parent)}%{name}" if parent else self.name_of(symbol)
+        return f"{start}({', '.join('1' * rank)})" if rank else start

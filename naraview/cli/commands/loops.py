@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from naraview.cli.cluster import on_cluster
-from naraview.cli.sources import SourceOptions, progress_meter, read_analysis, warn_of_idle_facts
+from naraview.cli.sources import (
+    Jobs,
+    SourceOptions,
+    progress_meter,
+    read_analysis,
+    warn_of_idle_facts,
+)
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError, UsageError
 
@@ -23,7 +29,7 @@ def loops(
     top: int | None = None,
     only: Annotated[tuple[Kind, ...], Parameter(show_default=False)] = (),
     outermost: bool = False,
-    jobs: Annotated[int | None, Parameter(name=["--jobs", "-j"])] = None,
+    jobs: Jobs = None,
     scheduler: str | None = None,
     reading: SourceOptions | None = None,
 ) -> int:
@@ -43,8 +49,6 @@ def loops(
         Print only the loops with this verdict. May be repeated.
     outermost
         Leave out the loops inside one that is parallel or fixable.
-    jobs
-        How many processes to use; 0 for one a core, as large projects get by default.
     scheduler
         The address of a Dask scheduler whose workers see the same files.
     """
@@ -52,10 +56,8 @@ def loops(
     from naraview.analysis.workers import Cluster
 
     reading = reading or SourceOptions()
-    if not paths and not reading.compile_commands:
-        raise UsageError("name a source file or a folder")
-    if (jobs or 0) < 0 or (top or 0) < 0:
-        raise UsageError("--jobs and --top cannot be negative")
+    if (top or 0) < 0:
+        raise UsageError("--top cannot be negative")
     analysis = read_analysis(paths, reading)
     workers = Cluster(paths, reading.read_options()) if scheduler else jobs
     with on_cluster(scheduler):

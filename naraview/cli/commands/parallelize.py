@@ -74,8 +74,6 @@ def parallelize(
         raise UsageError("give -o or --in-place, not both")
     options, analysis = VerifyOptions(**given), read_analysis(paths, reading)
     project = analysis.project
-    if not (project.sources or paths):
-        raise UsageError("name a source file or a folder")
     if not project.sources:
         return NaraViewError.exit_status
     places = destinations(project, paths, output) if output is not None else {}

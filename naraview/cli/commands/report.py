@@ -4,9 +4,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from naraview.cli.sources import SourceOptions, progress_meter, read_analysis
+from naraview.cli.sources import Jobs, SourceOptions, progress_meter, read_analysis
 from naraview.cli.terminal import show
-from naraview.errors import NaraViewError, UsageError
+from naraview.errors import NaraViewError
 
 
 def report(
@@ -16,7 +16,7 @@ def report(
     theme: str = "dark",
     figures: int = 20,
     search: int = 100,
-    jobs: Annotated[int | None, Parameter(name=["--jobs", "-j"])] = None,
+    jobs: Jobs = None,
     reading: SourceOptions | None = None,
 ) -> int:
     """Write a static site about every loop, to read offline in any browser.
@@ -35,14 +35,10 @@ def report(
         How many loops get their views, from the one with the most work down.
     search
         Among how many loops to seek transformations that would free a serial one.
-    jobs
-        How many processes to use; 0 for one a core, as large projects get by default.
     """
     from naraview.api.program import Program
     from naraview.api.report.build import save_report
 
-    if not paths and not (reading and reading.compile_commands):
-        raise UsageError("name a source file or a folder")
     analysis = read_analysis(paths, reading)
     if not analysis.project.sources:
         return NaraViewError.exit_status

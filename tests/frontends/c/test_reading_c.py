@@ -267,3 +267,61 @@ def test_damaged_text_never_crashes_and_keeps_spans_inside_the_file(batch):
         statements = [each for routine in project.routines for each in ir.walk(routine.body)]
         assert all(0 <= each.span.start <= each.span.end <= len(text) for each in statements)
         assert all(1 <= line <= text.count("\n") + 1 for line, _ in verdicts(project))
+
+
+WHOLE = "void f(double *a, int n) {{\n  for (int i = 0; i < n; i++) {};\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("typedef double v4 __attribute__((vector_size(32)));", "*(v4 *)&a[i] += 1"),
+        (
+            "typedef double v2 __attribute__((__may_alias__, __vector_size__(16)));",
+            "*(v2 *)&a[i] += 1",
+        ),
+        ("typedef unsigned byte __attribute__((mode(QI)));", "a[(byte)i] = i"),
+        ('double p[99]; extern double q[99] __attribute__((alias("p")));', "p[i] = q[i + 1]"),
+        ('double p[99]; extern double q[99] __asm__("p");', "p[i] = q[i + 1]"),
+        ("void end(int *);", "{ __attribute__((cleanup(end))) int k = 0; a[i] = k; }"),
+        ("", 'if (n) asm("nop"); else asm("nop")'),
+        ('#include "missing.h"', "a[(byte)i] = i"),
+        ("", "*(__int128 *)&a[i] = i"),
+        ("static int low(c) char c; { return c; }", "a[low(i)] = i"),
+        ("int sprintf(char *, const char *, ...); int k;", '{ char s[9]; sprintf(s, "a%n", &k); }'),
+    ],
+)
+def test_what_changes_a_declarations_meaning_approves_nothing(before, body):
+    assert verdicts(read(f"{before}\n{WHOLE.format(body)}")) in ([(3, "serial")], [(3, "unknown")])
+
+
+def test_other_attributes_and_wide_integers_are_read():
+    before = 'typedef double real __attribute__((may_alias, aligned(8))); int g(int) __asm__("h");'
+    project = read(f"{before}\n{WHOLE.format('a[i] = (real)((unsigned __int128)i * n % 7)')}")
+    assert (messages(project), verdicts(project)) == ([], [(3, "parallel")])
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("fill(p, a + i * p.n)", "parallel"),
+        ("fill(p, a + i * (p.n - 1))", "serial"),
+        ("{ struct grid q = p; q.n = 2; fill(q, a + i); }", "serial"),
+        ("grow(p, a + i * p.n)", "serial"),
+    ],
+)
+def test_a_structure_passed_by_value_keeps_its_members(body, verdict):
+    text = "struct grid { int n; } p;\n"
+    for name, first in (("fill", ""), ("grow", "g.n++;")):
+        text += f"static void {name}(struct grid g, double *to) {{ {first}"
+        text += " for (int k = 0; k < g.n; k++) to[k] = 2 * to[k] + 1; }\n"
+    local = WHOLE.format(body).replace("int n)", "int n, struct grid p)")
+    assert verdicts(read(text + local))[-1] == (5, verdict)
+
+
+def test_a_fortran_include_may_be_called_c(tmp_path):
+    (tmp_path / "a.c").write_text("      common /blk/ x(9)\n")
+    (tmp_path / "b.f").write_text("      include 'a.c'\n      x(1) = 0\n      end\n")
+    project = load_project([tmp_path])
+    assert project.problems == []
+    assert not project.routines[0].symbols["x"].is_c
