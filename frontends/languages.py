@@ -25,6 +25,7 @@ REFUSALS: dict[str, str] = {
     **dict.fromkeys(
         (".cc", ".cpp", ".cxx", ".c++", ".hpp"), "C++ is not read; NaraView reads Fortran and C"
     ),
+    ".C": "compilers take .C for C++, which is not read; if this is C, name it .c",
     ".h": "a header is read through the files that include it",
 }
 
@@ -42,7 +43,7 @@ class Reader(Protocol):
 def extension_of(path: str) -> str:
     """In lower case. To compilers, `.C` means C++."""
     extension = os.path.splitext(path)[1]
-    return ".cpp" if extension == ".C" else extension.lower()
+    return extension if extension == ".C" else extension.lower()
 
 
 def front_end_for(path: str) -> str | None:

@@ -50,7 +50,10 @@ def call(
             operands[place] = numbers.converted(operand, type, span)
     reads = tuple(_read(context, *each) for each in zip(operands, spans, strict=True))
     if is_stop:
-        context.out.append(ir.Stop(span=statement, text=display(statement), reads=reads))
+        text, is_assertion = display(statement), name == "__assert_fail"
+        context.out.append(
+            ir.Stop(span=statement, text=text, reads=reads, is_assertion=is_assertion)
+        )
         return numbers.constant(0, VOID)
     if is_pure:
         generic = library.GENERIC.get(name, f"c {name}")

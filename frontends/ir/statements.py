@@ -120,6 +120,8 @@ class Return(Statement):
 @node(kw_only=True)
 class Stop(Statement):
     reads: tuple[Expr, ...] = ()
+    is_assertion: bool = False
+    """C's `assert`, which a build may leave out."""
 
 
 @node(kw_only=True)

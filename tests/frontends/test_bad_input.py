@@ -23,7 +23,7 @@ GOOD = {"good.f90": "subroutine s\nend\n"}
         ("a.f", b"C" * 2000, "a.f: the file is larger than"),
         ("a.txt", b"end", "a.txt: the extension is none of"),
         ("a.f90", b"subroutine t\ndo i=1,2\n", "a.f90:1: the END of subroutine 't' is missing"),
-        ("a.C", b"", "a.C: C++ is not read"),
+        ("a.C", b"", "a.C: compilers take .C for C++"),
         ("a.h", b"", "a.h: a header is read through"),
         ("a.f90", b"x = 1 + &", "a.f90:1: "),
     ],

@@ -16,9 +16,8 @@ STEPS = [
 ]
 
 
-def random_chain(seed, used):
+def random_chain(text, name, seed, used):
     """Prefers the steps that have applied least often."""
-    text, name = random_kernel(seed)
     chooser, analysis = random.Random(seed), analysed(text, name)
     loop = chooser.choice(analysis.loops()[:1] * 3 + analysis.loops())
     for _ in range(chooser.choice([1, 2, 3])):
@@ -26,7 +25,8 @@ def random_chain(seed, used):
         for step in sorted(steps, key=lambda step: used[step.partition("(")[0]]):
             try:
                 _, analysis, loop = apply_steps(analysis, loop, [step])
-            except Refusal:
+            except Refusal as refusal:
+                assert "readable" not in str(refusal), text  # noqa: PT017
                 continue
             used[step.partition("(")[0]] += 1
             break
@@ -35,7 +35,7 @@ def random_chain(seed, used):
 
 def check_chains(folder, seeds):
     used = Counter()
-    assert_same_results(folder, [random_chain(seed, used) for seed in seeds])
+    assert_same_results(folder, [random_chain(*random_kernel(seed), seed, used) for seed in seeds])
     return used
 
 

@@ -213,6 +213,11 @@ def test_the_results_stay_the_same_in_both_source_forms(tmp_path):
     assert_same_results(tmp_path, pairs)
 
 
+def test_the_copy_of_an_empty_array_is_empty(tmp_path):
+    text = kernel(loop("v = a(i)", "b(i) = sum(v)"), "integer v(0:m-1)\n")
+    assert_same_results(tmp_path, [(text, applied(text, "expand(v)")[0], "kernel.f90")])
+
+
 @pytest.mark.parametrize(("body", "steps", "cause"), REFUSED)
 def test_a_refusal_names_its_cause(body, steps, cause):
     with pytest.raises(Refusal, match=cause):

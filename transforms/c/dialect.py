@@ -1,6 +1,7 @@
 """Edits to C's loops."""
 
 from naraview.analysis.htg import Node
+from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.c.directives import PRAGMA, Directives
 from naraview.transforms.dialect import Code, Part, Verbatim
@@ -45,7 +46,9 @@ class C(Directives):
     def body_copy(self, loop: Node) -> Code:
         text = self.loop_text(loop).opened(braced=False)
         words = self.words_behind(text.body)
-        if "static" in words or "goto" in words or loop.index in text.declared_in_body():
+        labels = (each.label for each in ir.walk(text.statement.body) if each.label)
+        has_label = any(not label.startswith("$") for label in labels)
+        if "static" in words or has_label or loop.index in text.declared_in_body():
             raise Refusal("the body has a label, or a variable, that cannot stand twice")
         return [Verbatim(text.body.text)]
 

@@ -112,19 +112,22 @@ class Storage(Words, ABC):
         """Asked of the array unless constant: the variables in its bounds may have changed."""
         name, bounds = self.name_of(symbol), []
 
-        def end(bound: ir.Expr | None, inquiry: str, number: int) -> str:
-            if isinstance(bound, ir.Constant) and (span := bound.span):
-                if span.text.strip("-").isdecimal() and span.exact:
+        def written(bound: ir.Expr | None) -> str | None:
+            if isinstance(bound, ir.Constant) and (span := bound.span) and span.exact:
+                if span.text.strip("-").isdecimal():
                     return str(bound.value)
-                if span.exact and span.line == span.end_line and symbol.owner == self.routine.key:
+                if span.line == span.end_line and symbol.owner == self.routine.key:
                     return span.text
-            return self.intrinsic(inquiry, name, str(number))
+            return None
 
         for number, (lower, upper) in enumerate(symbol.dimensions, 1):
             if isinstance(lower, ir.Constant) and lower.value == 1:
-                bounds.append(end(upper, "size", number))
-            else:
-                bounds.append(f"{end(lower, 'lbound', number)}:{end(upper, 'ubound', number)}")
+                bounds.append(written(upper) or self.intrinsic("size", name, str(number)))
+            elif written(lower) and written(upper):
+                bounds.append(f"{written(lower)}:{written(upper)}")
+            else:  # both or neither, since an empty array answers 1 and 0
+                ends = (self.intrinsic(end, name, str(number)) for end in ("lbound", "ubound"))
+                bounds.append(":".join(ends))
         return bounds
 
     def _type_of(self, symbol: ir.Symbol) -> str:

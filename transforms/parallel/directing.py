@@ -46,6 +46,7 @@ class Director:
                 raise Refusal(f"it calls {routine.name}, which would start threads inside threads")
         loop = program.subject(node)
         loop.check_no_exit(stop=False)
+        _check_truths(loop)
         sharing = Sharing(loop, threadprivate)
         room = self.stack.room_in(node, {*threadprivate, *sharing.needs})
         for symbol in sharing.needs.values():
@@ -81,6 +82,15 @@ class Director:
         for remedy in report.remedies:
             if remedy.reorders_floats and not self.reorder_floats:
                 raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
+
+
+def _check_truths(loop: Subject) -> None:
+    """Joining C's `&&` or `||` turns a 5 into a 1, even where no iteration has assigned it."""
+    for symbol, kinds in loop.remedies.items():
+        is_logical = "reduction" in kinds and kinds["reduction"].operator in ("and", "or")
+        if is_logical and symbol.type is ir.Type.INTEGER:
+            if loop.analysis.entry_values(loop.node, {}).get(symbol.name) not in (0, 1):
+                raise Refusal(f"'{symbol.name}' may start as neither 0 nor 1; make it a _Bool")
 
 
 def openmp(subject: Subject, index: str | None, reorder_floats: bool) -> Change:

@@ -325,3 +325,9 @@ def test_a_fortran_include_may_be_called_c(tmp_path):
     project = load_project([tmp_path])
     assert project.problems == []
     assert not project.routines[0].symbols["x"].is_c
+
+
+def test_an_assertion_names_the_macro_that_removes_it():
+    text = "#include <assert.h>\n" + WHOLE.format("assert(a[i] > 0)")
+    assert "-D NDEBUG" in naraview.loads(text, "a.c").loops[0].reasons[0].message
+    assert verdicts(read(text, defines=("NDEBUG",))) == [(3, "parallel")]

@@ -26,6 +26,7 @@ KEPT = [
     ("for (int i = 0; i < 60000; i++) { k += i; x ^= k; }", "substitute(k)"),
     (f"{ROWS} {{ k += m; {{ int m = 3; b[i] = k + m; }} }}", "substitute(k)"),
     (f"int *at = n > 0 ? &m : 0; {ROWS} for (j = 0; j < *at; j++) c[i][j] = 0;", "interchange"),
+    (f"x = 1; {ROWS} x = x && b[i];", "openmp"),
     (f"{ROWS} a[i] = 1; {ROWS} b[i] = a[i];", "fuse"),
     ("for (int t = 2 * m, u = 0; u < n; u++, t++) a[t] += b[u]; x = t;", "openmp"),
     ("for (long u = b[2], t = 0; u < n; ++u, ++t) a[t] += b[u]; x = t;", "openmp"),
@@ -57,6 +58,8 @@ REFUSED = [
     (f"{ROWS} {{ x = a[i]; int n = 3; b[i] = x + n; }}", "privatize(x)", "another 'n'"),
     ("for (i = m, m = 0; i < n; i++) a[i] = m;", "reverse", "own bounds"),
     ("for (int i = 0, *at = a; i < n; i++) at[i] = 0;", "reverse", "plain counters"),
+    (f"{ROWS} {{ again: b[i] = b[0]; }}", "peel", "twice"),
+    (f"{ROWS} if (a[i] > 99) x = x || b[i];", "openmp", "neither 0 nor 1"),
     (f"{ROWS} {{ COUNT; b[i] = a[0]; }}", "peel", "twice"),
 ]
 

@@ -6,10 +6,10 @@ import re
 import subprocess
 from collections import Counter
 
-from naraview.transforms import TRANSFORMATIONS, Refusal, apply_steps, plan_directives
+from naraview.transforms import TRANSFORMATIONS, plan_directives
 from tests.transforms.kernels import analysed
 from tests.transforms.random_kernels import OUTER, Writer
-from tests.transforms.test_random_programs import STEPS
+from tests.transforms.test_random_programs import random_chain
 
 HEAD = """\
 #define min(x, y) ((x) < (y) ? (x) : (y))
@@ -100,27 +100,9 @@ def assert_same_results(folder, pairs):
         assert found == expected, f"{old}\nbecame\n{new}"
 
 
-def random_chain(seed, used):
-    """Prefers the steps that have applied least often."""
-    text, chooser = random_c(seed), random.Random(seed)
-    analysis = analysed(text, "kernel.c")
-    loop = chooser.choice(analysis.loops()[:1] * 3 + analysis.loops())
-    for _ in range(chooser.choice([1, 2, 3])):
-        steps = chooser.sample(STEPS, len(STEPS))
-        for step in sorted(steps, key=lambda step: used[step.partition("(")[0]]):
-            try:
-                _, analysis, loop = apply_steps(analysis, loop, [step])
-            except Refusal as refusal:
-                assert "readable" not in str(refusal), text  # noqa: PT017
-                continue
-            used[step.partition("(")[0]] += 1
-            break
-    return text, analysis.project.sources[0].text
-
-
 def check_chains(folder, seeds):
     used = Counter()
-    assert_same_results(folder, [random_chain(seed, used) for seed in seeds])
+    assert_same_results(folder, [random_chain(random_c(n), "kernel.c", n, used)[:2] for n in seeds])
     return used
 
 
