@@ -60,8 +60,8 @@ class Switches:
     def _text(self, expression: ir.Expr) -> str:
         if isinstance(expression, ir.Ref) and not expression.symbol.parent:
             return self._naming.name(expression.symbol)
-        if isinstance(expression, ir.Triplet):
-            return ""
+        if expression.span is None:  # a constant that the front end supplied
+            return str(expression.value) if isinstance(expression, ir.Constant) else ""
         text = expression.span.text
         is_plain = expression.span.exact and not re.search(r"[\r\n:]", text)  # no `case A:`
         return text if is_plain or text.isidentifier() else ""
