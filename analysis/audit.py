@@ -136,14 +136,16 @@ def _is_far_enough(distance: int | None, directive: LoopDirective) -> bool:
 
 def _clause(remedy: Remedy) -> str:
     if remedy.kind == "reduction":
-        return f"a {remedy.operator} reduction"
+        return f"a {remedy.operator} reduction" + f" on a scalar for {remedy.part}" * bool(
+            remedy.part
+        )
     return "linear, or its closed form" if remedy.kind == "induction" else remedy.kind
 
 
 def _is_met(remedy: Remedy, given: dict[str, str]) -> bool:
     if remedy.kind == "reduction":
         operator = given.get("reduction")
-        return _OPERATORS.get(operator or "", operator) == remedy.operator
+        return _OPERATORS.get(operator or "", operator) == remedy.operator and not remedy.part
     if remedy.kind == "private":
         return True
     return "linear" in given or remedy.kind in given

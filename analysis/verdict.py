@@ -32,6 +32,8 @@ class Remedy:
     """Of a guard: an expression in the loop's language, to be tested just before the loop."""
     step: str | None = None
     """Of an induction variable: what each iteration adds, as an expression valid at its start."""
+    part: str | None = None
+    """Of a reduction: the one element or component, as written, where the rest has other uses."""
 
 
 class Site(NamedTuple):

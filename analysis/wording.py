@@ -37,7 +37,8 @@ def headline(report: LoopReport) -> str:
 def remedy_tag(remedy: Remedy) -> str:
     if remedy.kind == "guard":
         return f"guard({remedy.condition})"
-    return f"{remedy.kind}({f'{remedy.operator}:' if remedy.operator else ''}{remedy.variable})"
+    operator = f"{remedy.operator}:" if remedy.operator else ""
+    return f"{remedy.kind}({operator}{remedy.part or remedy.variable})"
 
 
 def remedy_sentences(remedies: Sequence[Remedy]) -> list[str]:
@@ -57,7 +58,8 @@ def _remedy_sentence(remedy: Remedy, *alike: Remedy) -> str:
         return f"Compute {name} from the index{step}."
     if remedy.kind == "reduction":
         rounding = " This changes the order of rounding." if remedy.reorders_floats else ""
-        return f"Make {name} a {remedy.operator} reduction.{rounding}"
+        what = f"Keep {remedy.part} in a scalar, and make that" if remedy.part else f"Make {name}"
+        return f"{what} a {remedy.operator} reduction.{rounding}"
     *first, last = (str(one.variable) for one in (remedy, *alike))
     names = f"{', '.join(first)} and {last}" if first else last
     return _REMEDIES[remedy.kind].format(names, "them" if first else "it")

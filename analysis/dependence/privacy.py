@@ -36,6 +36,7 @@ _BARS = {
     Trait.UNSEEN: "its declaration is not seen",
 }
 _ANY_BAR = Trait(sum(_BARS))
+_REDUCIBLE = (Trait.ASSUMED_SIZE, Trait.ASSUMED_SIZE | Trait.INTENT_IN | Trait.INTENT_OUT)
 
 
 class Privacy(NamedTuple):
@@ -64,6 +65,14 @@ def bar_to_copies(trial: Trial, root: Symbol, accesses: list[Access]) -> str | N
     if any(pointer_of(access.symbol) for access in accesses if access.symbol.parent):
         return _BARS[Trait.HOLDS_POINTERS]
     return None
+
+
+def is_plain(trial: Trial, root: Symbol, accesses: list[Access]) -> bool:
+    """Whether a clause that names it would cover every access."""
+    if any(access.by_callee or access.symbol is not root for access in accesses):
+        return False
+    plain = Trait.TARGET | Trait.UNSIGNED | Trait.RESTRICT | Trait.POINTEE * (not root.holder)
+    return root.traits & ~plain in _REDUCIBLE or not bar_to_copies(trial, root, accesses)
 
 
 def privacy_of(trial: Trial, liveness: Liveness, root: Symbol, conflicts: Conflicts) -> Privacy:

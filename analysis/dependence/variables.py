@@ -8,14 +8,15 @@ from naraview.analysis.dependence.hints import hints_on
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Name
 from naraview.analysis.dependence.pairing import Meeting
-from naraview.analysis.dependence.privacy import Privacy, bar_to_copies, is_block_local, privacy_of
+from naraview.analysis.dependence.privacy import Privacy, is_block_local, is_plain, privacy_of
+from naraview.analysis.dependence.reductions import reductions_of
 from naraview.analysis.dependence.trial import Trial
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.storage import is_shape
 from naraview.analysis.symbolic.solver import MIN_STEPS
 from naraview.analysis.verdict import Reason, Remedy
-from naraview.frontends.ir import Symbol, Trait, Type
+from naraview.frontends.ir import Symbol, Trait
 
 MAX_PAIRS = 200
 """Tried for a witness on each further variable, once the loop cannot be approved."""
@@ -56,8 +57,7 @@ def _examine(trial: Trial, liveness: Liveness, root: Symbol, accesses: list[Acce
     remedies: list[Remedy] = []
     if (guard := conflicts.guard(is_apart=False)) is not None:
         findings.guards += guard
-    elif remedy := _reduction(trial, root, accesses) or _induction(trial, root, accesses):
-        remedies = [remedy]
+    elif remedies := reductions_of(trial, root, accesses) or _induction(trial, root, accesses):
         carried = (_first_shown(_flows(trial, conflicts)) or [carried])[0]
     else:
         privacy = privacy_of(trial, liveness, root, conflicts)
@@ -82,32 +82,11 @@ def _may_need_no_guard(trial: Trial, accesses: list[Access]) -> bool:
     )
 
 
-def _is_plain(trial: Trial, root: Symbol, accesses: list[Access]) -> bool:
-    """Whether a clause that names it would cover every access."""
-    if any(access.by_callee or access.symbol is not root for access in accesses):
-        return False
-    plain = Trait.TARGET | Trait.UNSIGNED | Trait.RESTRICT | Trait.POINTEE * (not root.holder)
-    return root.traits & ~plain in _REDUCIBLE or not bar_to_copies(trial, root, accesses)
-
-
-_REDUCIBLE = (Trait.ASSUMED_SIZE, Trait.ASSUMED_SIZE | Trait.INTENT_IN | Trait.INTENT_OUT)
-
-
-def _reduction(trial: Trial, root: Symbol, accesses: list[Access]) -> Remedy | None:
-    operators = {access.update for access in accesses}
-    if len(operators) > 1 or not (operator := operators.pop()):
-        return None
-    if not _is_plain(trial, root, accesses):
-        return None
-    is_rounded = operator in "+*" and root.type in (Type.REAL, Type.COMPLEX)
-    return Remedy("reduction", trial.naming.name(root), operator, reorders_floats=is_rounded)
-
-
-def _induction(trial: Trial, root: Symbol, accesses: list[Access]) -> Remedy | None:
+def _induction(trial: Trial, root: Symbol, accesses: list[Access]) -> list[Remedy]:
     loop = trial.loop
     induction = loop.inductions.get(root)
-    if induction is None or not loop.index or not _is_plain(trial, root, accesses):
-        return None
+    if induction is None or not loop.index or not is_plain(trial, root, accesses):
+        return []
     rewriting = trial.naming.rewriting
     step, growth = rewriting.poly(induction.step), rewriting.poly(induction.growth)
     stride, start = loop.head.values[loop.index].split(loop.count)
@@ -117,7 +96,7 @@ def _induction(trial: Trial, root: Symbol, accesses: list[Access]) -> Remedy | N
         is_unit = first is not None and stride.constant in (1, -1)
         step = step + growth * (index - (first or 0)) * stride if is_unit else None
     text = None if step is None or growth is None else trial.syntax.poly(step)
-    return Remedy("induction", trial.naming.name(root), step=text)
+    return [Remedy("induction", trial.naming.name(root), step=text)]
 
 
 def _flows(trial: Trial, conflicts: Conflicts) -> Iterator[Meeting | None]:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from naraview.analysis.effects.records import Bounds
+from naraview.analysis.effects.records import Access, Bounds, State
+from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, quotient
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Condition, all_of, any_of
@@ -73,6 +74,16 @@ class Place(NamedTuple):
                 condition += limits
             subscripts.append(subscript)
         return tuple(subscripts), counts, condition
+
+    def accessed(self, write: bool, state: State, order: int, node: Node) -> Access:
+        subscripts, counts, limits = self.counted() if self.subscripts else ((), (), ())
+        where = (state.condition + limits, state.counts + counts, state.depth, order, node)
+        access = Access(self.symbol, subscripts, self.bounds, write, *where, self.span)
+        access.spills = self.spills
+        if self.partial or self.vague:
+            access.take_part(self.part)
+            access.sure, access.shown = False, self.part is not None and not self.vague
+        return access
 
 
 def whole_place(symbol: Symbol, bounds: tuple[Bounds, ...], span: Span) -> Place:

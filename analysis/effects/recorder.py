@@ -9,7 +9,7 @@ from naraview.analysis.effects.footprints import outlives
 from naraview.analysis.effects.places import Place
 from naraview.analysis.effects.ranks import is_array
 from naraview.analysis.effects.reader import Reader
-from naraview.analysis.effects.records import Access, Event, EventKind, State
+from naraview.analysis.effects.records import Event, EventKind, State
 from naraview.analysis.effects.results import outcome_of
 from naraview.analysis.effects.runs import Run
 from naraview.analysis.effects.scope import hidden
@@ -54,28 +54,11 @@ class Recorder(Reader):
     ) -> None:
         if not self.recording:
             return
-        state, symbol = self.state, place.symbol
-        subscripts, counts, limits = place.counted() if place.subscripts else ((), (), ())
         self.order += 1
-        access = Access(
-            symbol,
-            subscripts,
-            place.bounds,
-            write,
-            state.condition + limits,
-            state.counts + counts,
-            state.depth,
-            self.order,
-            self.node,
-            place.span,
-            sure and not (place.partial or place.vague),
-            shown and not place.vague,
-            place.spills,
-            update,
-        )
-        if place.partial:
-            access.take_part(place.part)
-            access.shown &= place.part is not None
+        symbol, access = place.symbol, place.accessed(write, self.state, self.order, self.node)
+        access.update = update
+        access.sure &= sure
+        access.shown &= shown
         self.run.accesses.setdefault(symbol.root, []).append(access)
         if symbol.traits and Trait.VOLATILE in symbol.traits:
             self.event("order", f"{symbol.name} is volatile", place.span)
@@ -141,7 +124,8 @@ class Recorder(Reader):
                 for expression in ir.expressions_of(statement):
                     self.visit(expression)
                 if isinstance(statement, ir.Stop):
-                    self.event("order", "the program may stop", statement.span)
+                    hint = " at an assert, which -D NDEBUG removes" * statement.is_assertion
+                    self.event("order", f"the program may stop{hint}", statement.span)
 
     def _assign(self, statement: ir.Assign, ranges: tuple[ir.Counter, ...]) -> None:
         if ranges:

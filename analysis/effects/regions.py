@@ -81,15 +81,11 @@ def hulls(run: Run, footprint: Footprint, root: Symbol) -> list[Access]:
     """All that the routine could do to a variable."""
     read = dict.fromkeys([root, *pointed_parts(root)], False)
     touched = [*read.items(), *((s, True) for s in footprint.writes if s.root is root)]
-    found = []
-    for symbol, write in touched:
-        bounds = Reader(run.scope, State()).bounds(root)
-        subscripts, counts, limits = whole_place(root, bounds, run.root.span).counted()
-        access = Access(
-            symbol, subscripts, bounds, write, limits, counts, 0, 0, run.root, run.root.span
-        )
-        found.append(replace(access, sure=False, shown=False))
-    return found
+    whole = whole_place(root, Reader(run.scope, State()).bounds(root), run.root.span)
+    return [
+        replace(whole.accessed(write, State(), 0, run.root), symbol=symbol, sure=False, shown=False)
+        for symbol, write in touched
+    ]
 
 
 def _exposed(accesses: list[Access], writes: list[Access]) -> list[Access]:

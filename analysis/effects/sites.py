@@ -130,22 +130,9 @@ class CallSite:
         return [self._rough(place, write) for write in (False, True)[: 1 + written]]
 
     def _rough(self, place: Place, write: bool) -> Access:
-        subscripts, counts, limits = place.counted()
-        state = self.state
-        return Access(
-            place.symbol,
-            subscripts,
-            place.bounds,
-            write,
-            state.condition + limits,
-            state.counts + counts,
-            state.depth,
-            self.order + write,
-            self.node,
-            place.span,
-            sure=False,
-            shown=False,
-        )
+        access = place.accessed(write, self.state, self.order + write, self.node)
+        access.sure = access.shown = False
+        return access
 
     def events(self) -> Iterator[Event]:
         name, here = self.call.name, (self.call.span, self.state.condition, self.order)
@@ -173,4 +160,6 @@ def _unseen(call: ir.Call) -> str:
             f"which routine {name} is depends on the run; if all are pure, --assume 'pure({name})'"
         )
     example = f"'{name}(...) reads ... writes ...'"
+    if call.interface and call.span.file.language == "c":
+        return f"what the library's {name} does is not built in; --assume {example}"
     return f"{name} is not among the sources; add its file, or --assume {example}"

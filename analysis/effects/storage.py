@@ -13,6 +13,7 @@ EVERYTHING = Symbol("any variable", storage=Storage.MODULE)
 
 REACHABLE = Trait.POINTER | Trait.TARGET | Trait.HOLDS_POINTERS | Trait.UNSEEN
 """A variable with none of these has no part that a pointer leads to."""
+_TARGETS = Trait.POINTER | Trait.TARGET
 SHAPE = "(shape)"
 
 
@@ -83,15 +84,19 @@ def rebase(symbol: Symbol, root: Symbol) -> Symbol:
     return parent.components[key]
 
 
-def nearest_with(trait: Trait, symbol: Symbol) -> Symbol | None:
-    if symbol.parent is None and not symbol.traits:
-        return None
-    return next((holder for holder in lineage(symbol) if trait in holder.traits), None)
+def _nearest_with(traits: int, symbol: Symbol) -> Symbol | None:
+    """This runs for each pair of a structure's parts, and `Trait`'s own operators are slow."""
+    holder: Symbol | None = symbol
+    while holder is not None:
+        if int.__and__(holder.traits, traits) and (holder is symbol or holder.type is Type.DERIVED):
+            return holder
+        holder = holder.parent
+    return None
 
 
 def pointer_of(symbol: Symbol) -> Symbol | None:
     """The last pointer followed on the way to it."""
-    return nearest_with(Trait.POINTER, symbol)
+    return _nearest_with(Trait.POINTER, symbol)
 
 
 def is_global(symbol: Symbol) -> bool:
@@ -101,10 +106,6 @@ def is_global(symbol: Symbol) -> bool:
 
 def is_dummy_of(routine: ir.Routine, symbol: Symbol) -> bool:
     return symbol.storage is Storage.DUMMY and symbol.owner == routine.key
-
-
-def _is_target(symbol: Symbol) -> bool:
-    return bool(nearest_with(Trait.TARGET, symbol) or pointer_of(symbol))
 
 
 def constant_value(expression: ir.Expr | None) -> int | None:
@@ -167,8 +168,8 @@ def _may_reach(name: Symbol, other: Symbol) -> bool:
     if name is EVERYTHING or Trait.CRAY_POINTEE in root.traits:
         return True
     if name is OUTSIDE or Trait.UNSEEN in root.traits:
-        return is_global(other) or _is_target(other)
-    if not _is_target(other) or not _types_may_meet(name, other):
+        return is_global(other) or bool(_nearest_with(_TARGETS, other))
+    if not _nearest_with(_TARGETS, other) or not _types_may_meet(name, other):
         return False
     if pointer := pointer_of(name):
         return not is_part(other, pointer) and other.parent is not name and name.parent is not other

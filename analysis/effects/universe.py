@@ -81,10 +81,7 @@ class Universe:
             if root.traits or is_global(root):
                 near = [*near, *self._pointees, *self._globals[not root.is_c]]
             if root is OUTSIDE or root in self._lent:
-                near = [
-                    *near,
-                    *(other for other in self.roots if other in self._lent or other is OUTSIDE),
-                ]
+                near = [*near, *filter({OUTSIDE, *self._lent}.__contains__, self.roots)]
             self._neighbours[root] = [other for other in dict.fromkeys(near) if other is not root]
         return self._neighbours[root]
 

@@ -195,6 +195,8 @@ def refutation(machine, execution, report):
         set, {execution.frame[index][0]: {"private"} for index in _indices(machine, execution)}
     )
     for remedy in report.remedies:
+        if remedy.part and (fault := _misuse_of_parts(machine, execution, report, remedy.variable)):
+            return fault
         if remedy.variable:
             kinds[execution.frame[remedy.variable][0]].add(remedy.kind)
         if remedy.kind == "induction" and (fault := _unsteady(execution, remedy, report.index)):
@@ -222,6 +224,15 @@ def refutation(machine, execution, report):
             elif cell not in own and ("firstprivate" not in given or cell in shared):
                 return f"{cell} is read before it is set"
     return None
+
+
+def _misuse_of_parts(machine, execution, report, name):
+    """A scalar is to stand for each part, so no more cells than that may be shared."""
+    block = execution.frame[name][0]
+    cells = [cell for cell in carried(machine, execution) if cell[0] == block]
+    parts = [remedy for remedy in report.remedies if remedy.part and remedy.variable == name]
+    is_own = all(remedy.part or remedy.variable not in COMMON for remedy in report.remedies)
+    return f"{cells} are shared" if is_own and len(cells) > len(parts) else None
 
 
 def _indices(machine, execution):

@@ -17,7 +17,8 @@ CASES = list(
 
 
 def outcome(report):
-    remedies = (f"{r.kind}:{(r.variable or r.condition).replace(' ', '')}" for r in report.remedies)
+    subjects = ((r.kind, r.part or r.variable or r.condition) for r in report.remedies)
+    remedies = (f"{kind}:{subject.replace(' ', '')}" for kind, subject in subjects)
     return " ".join([report.verdict, *sorted(remedies)])
 
 

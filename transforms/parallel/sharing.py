@@ -8,6 +8,7 @@ from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code, nested
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.parallel.accumulators import Accumulators
 from naraview.transforms.parallel.cost import SizeTest
 from naraview.transforms.steps.induction import is_steady, restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
@@ -50,7 +51,9 @@ class Sharing:
         for node in loop.node.loops():
             if node.counter and not self._is_declared_inside(node.counter.index.symbol):
                 self._remedies[node.counter.index.symbol] = {}
-        self._remedies |= loop.remedies
+        self._sums = sums = Accumulators(loop)
+        self._remedies |= {s: kinds for s, kinds in loop.remedies.items() if s not in sums.symbols}
+        self.clauses.reductions |= {operator: list(names) for operator, names in sums.names.items()}
         guards = (remedy.condition for remedy in loop.report.remedies if remedy.condition)
         self.clauses.conditions += map(self.dialect.restyled, guards)
         self.clauses.conditions += loop.analysis.switches(loop.node)
@@ -76,13 +79,15 @@ class Sharing:
         if test and not test.needs_copy:
             self.clauses.conditions.append(test.condition)
         opening, closing = dialect.directive(loop.node, self.clauses)
-        before, after = self._before + opening, closing + loop.final_index() + self._after
+        loads, stores = self._sums.around()
+        before = self._before + loads + opening
+        after = closing + stores + loop.final_index() + self._after
         if test and test.needs_copy:
             loop.check_runs_through()
             serial = nested(dialect.repeat(loop.range), dialect.body_copy(loop.node))
             start, end = dialect.when(test.condition)
             before, after = [start, *before], [*after, dialect.otherwise(), *serial, end]
-        return self._edits + dialect.around(loop.node, before, after)
+        return self._edits + self._sums.edits + dialect.around(loop.node, before, after)
 
     def _add(self, symbol: ir.Symbol, kinds: dict[str, Remedy], on_heap: bool) -> None:
         loop, clauses, name = self.loop, self.clauses, self.dialect.name_of(symbol)

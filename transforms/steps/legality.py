@@ -87,7 +87,7 @@ def check_any_order(band: Sequence[Subject], is_broken: Callable[[Sequence[str]]
     exact = {
         symbol
         for symbol, kinds in outer.remedies.items()
-        if "reduction" in kinds and not kinds["reduction"].reorders_floats
+        if (remedy := kinds.get("reduction")) and not (remedy.reorders_floats or remedy.part)
     }
     ignoring = scratch(inner) | exact
     if reason := last_index_at_stake(outer, body, body):

@@ -1,0 +1,56 @@
+"""Sums into an element or a component get a scalar and a clause, and print what they did."""
+
+import pytest
+
+from tests.transforms.test_parallelize import checked, parallelized
+
+PROGRAM = """\
+module tallies
+  integer, parameter, private :: long = selected_int_kind(12)
+  type tally
+    integer(long) :: total = 0, most = 0
+    integer(long), allocatable :: bins(:)
+  end type
+end module
+subroutine work(x, y, a, n, j)
+  use tallies
+  integer x(50), y(*), a(50)
+  type(tally) s, cells(3)
+  cells(2)%bins = [1, 2]
+  do i = 1, n
+    {}
+  end do
+  print *, s%total, s%most, cells%total, cells(2)%bins
+end
+integer x(50), y(50), a(50)
+a = [(mod(i, 5), i=1, 50)]; x = 1; y = 2
+call work(x, y, a, 30, 40)
+call work(x, y, a, 0, 100000000)
+print *, x, y
+end
+"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x(n + 1) = x(n + 1) - a(i)*x(i)",
+        "y(j) = y(j) + a(i)",
+        "s%total = s%total + a(i); if (a(i) > s%most) s%most = a(i)",
+        "cells(2)%bins(1) = cells(2)%bins(1) + a(i)*cells(2)%bins(2)",
+    ],
+)
+def test_a_scalar_stands_in(tmp_path, body):
+    assert "reduction(+:" in checked(tmp_path, PROGRAM.format(body), every_size=True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (j < 50) y(j) = y(j) + a(i)",
+        "y(a(i) + 1) = y(a(i) + 1) + 1",
+        "k = a(i) + 1; y(k) = y(k) + 1",
+    ],
+)
+def test_an_element_that_moves_or_may_not_exist_is_left(body):
+    assert parallelized(PROGRAM.format(body), every_size=True).texts == {}
