@@ -107,7 +107,7 @@ def element_of(
         picked = (
             s.start + s.step * next(along) if isinstance(s, Range) else s for s in place.subscripts
         )
-        return Element(tuple(picked), within=within_ranges(place, len(ranges)))
+        return Element(tuple(picked))
     if not storage_axes(place.symbol) or not is_contiguous(place):
         return None
     axes = list(storage_axes(place.symbol))

@@ -151,8 +151,10 @@ class Binding:
             access.condition += limits
             access.sure &= is_exact
             access.shown &= is_within
-        within = None if access.symbol.parent else element.within
-        if within and access.within and association.keeps_shape(dummy):
+        within = element.within
+        if access.symbol.parent:
+            within = None
+        elif access.within and association.keeps_shape(dummy) and len(place.ranges) == rank:
             within = association.within_ranges(place, access.within)
         access.symbol = rebase(access.symbol, place.symbol)
         access.subscripts = element.subscripts + access.subscripts[rank:]

@@ -24,6 +24,7 @@ class Callees:
     def __init__(self, project: Project, models: Models) -> None:
         self.project = project
         self._models = models
+        self._lent: dict[tuple[str, tuple[ir.Routine, ...]], set[Symbol]] = {}
         self._reached: dict[ir.Call, tuple[ir.Routine, ...]] = {}
 
     def of(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
@@ -49,12 +50,16 @@ class Callees:
     def lent(self, routine: ir.Routine) -> set[Symbol]:
         """A host's variables that its internal routines use, once any of these is handed on."""
         key = routine.host or routine.key
-        inner = self._internal.get(key, [])
-        keys = {each.key for each in inner}
-        members = (*self.project.definitions(key, routine), *inner) if inner else ()
-        if all(keys.isdisjoint(_handed_on(member)) for member in members):
+        if key not in self._internal:
             return set()
-        return {s.root for each in inner for s in each.symbols.values() if s.owner == key}
+        hosts = self.project.definitions(key, routine)
+        if (key, hosts) not in self._lent:
+            inner = self._internal[key]
+            handed = {target for each in (*hosts, *inner) for target in _handed_on(each)}
+            used = (symbol.root for each in inner for symbol in each.symbols.values())
+            is_lent = any(each.key in handed for each in inner)
+            self._lent[key, hosts] = {root for root in used if is_lent and root.owner == key}
+        return self._lent[key, hosts]
 
     @cached_property
     def _internal(self) -> dict[str, list[ir.Routine]]:

@@ -107,8 +107,10 @@ def _learn(text: str, facts: list[Fact], effects: list[Effect], span: Span | Non
         if named[1].lower() == "pure":
             effects += [Effect(n, None, (), said) for name in names for n in {name, name.lower()}]
         else:
-            kind: Literal["noalias", "unique"] = "unique" if body[0] in "uU" else "noalias"
-            facts.append(Fact(said, kind, names, None, routine, span))
+            is_unique = named[1].lower() == "unique"
+            facts.append(
+                Fact(said, "unique" if is_unique else "noalias", names, None, routine, span)
+            )
     elif re.search(rf"\)\s+({'|'.join(VERBS)})\b", body, re.IGNORECASE):
         effect = parse_effect(body.lower(), said)
         if effect.parameters is not None:

@@ -91,3 +91,23 @@ def test_every_built_in_routine_has_a_model():
         analysis = Analysis(project_from_text(f"x = {name}({arguments})\nend"))
         (main,) = analysis.project.routines
         assert [model.key for model in analysis.callees(main.calls[0], main)] == [f"${name}"]
+
+
+def test_a_fact_may_name_what_only_a_callee_uses():
+    text = """
+        module m
+          real, pointer :: p(:), q(:)
+        end module
+        subroutine shift(i)
+          use m
+          p(i) = q(i + 1)
+        end
+        subroutine s(n)
+          do i = 1, n
+            call shift(i)
+          end do
+        end
+    """
+    for facts, verdict in (((), "unknown"), (("noalias(p, q)",), "parallel")):
+        analysis = Analysis(project_from_text(text, options=ReadOptions(assumptions=facts)))
+        assert analysis.report(analysis.loops()[0]).verdict == verdict

@@ -22,6 +22,11 @@ contains
     call raise(c(:, :, 2))
   end subroutine
 
+  subroutine fill_from_corner(c, n)
+    real c(:, :)
+    call fill(c(1, 1), n)
+  end subroutine
+
   subroutine mark(c, j, layers)
     real c(nx, ny, nz)
     integer layers(2)
@@ -75,6 +80,9 @@ contains
     end do
     do k = 1, 8  != serial
       call fill(b(:, :, k), 10)
+    end do
+    do k = 1, 8  != serial
+      call fill_from_corner(b(:, :, k), 10)
     end do
     do j = 1, ny  != serial
       call fill(sheet(:, j), size(sheet))
