@@ -216,7 +216,7 @@ class Pairing:
         )
         is_curved = any(len(monomial) > 1 for poly in touch.differences for monomial, _ in poly)
         equations = touch.condition
-        if is_curved and cause is None:
+        if is_curved:
             equations = unflattened(equations, lambda tests: self._never(tests + limits))
         goals = equations + limits
         answer = self.solve(goals, briefly=is_curved and cause is not None)

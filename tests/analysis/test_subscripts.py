@@ -84,3 +84,14 @@ def test_flattened_subscripts_are_approved_only_where_no_iterations_meet():
         outcomes.append((report.verdict, truth))
     assert ("serial", False) not in outcomes
     assert outcomes.count(("parallel", False)) >= 0.7 * sum(not truth for _, truth in outcomes) > 5
+
+
+def test_sizes_that_are_not_followed_still_flatten():
+    text = """int size(void);
+    void s(float *a) {
+      int l = size(), m = size(), n = size();
+      for (int i = 0; i < l; i++)
+        for (int j = 0; j < m; j++)
+          for (int k = 0; k < n; k++) a[(i*m + j)*n + k] = 1;
+    }"""
+    assert outer_verdict(text, "s.c").verdict == "parallel"
