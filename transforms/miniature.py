@@ -1,7 +1,6 @@
 """A program cut down to one routine and its callees, which is quick to read again and again."""
 
 import re
-from functools import lru_cache
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
@@ -24,7 +23,6 @@ def in_miniature(analysis: Analysis, loop: Node) -> tuple[Analysis, Node]:
     return analysis, loop
 
 
-@lru_cache(maxsize=1)
 def _miniature(analysis: Analysis, routine: ir.Routine) -> Analysis:
     """Each line keeps its number."""
     kept = {routine, *Program(analysis).reached_from([analysis.htg(routine)])}

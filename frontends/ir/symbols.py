@@ -89,7 +89,7 @@ class Placement(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Symbol:
-    """One variable. The front end fills it in while it reads declarations; nothing else writes it.
+    """One variable. The front end fills it in while it reads declarations.
 
     A module or host variable is the same object in every routine that sees it. A component
     `a%b` is a symbol too, whose `parent` is `a`, whose `dimensions` are those of `a` followed by

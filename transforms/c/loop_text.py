@@ -236,6 +236,9 @@ class LoopText:
                 else listing.text(clause)
             )
 
+        later = {listing.words[own[0]] for each, own in declarators.items() if each[0] > start[0]}
+        if hidden := later & self._words_behind(listing.span(start[0], start[-1])):
+            raise Refusal(f"the loop at line {self.loop.line} declares another '{min(hidden)}'")
         if steps and "continue" in self._words_behind(listing.span(self.bracket, self.last)):
             raise Refusal(f"the loop at line {self.loop.line} has a second step, and a continue")
         declared = self.declared_in_body()

@@ -60,6 +60,7 @@ REFUSED = [
     ("for (int i = 0, *at = a; i < n; i++) at[i] = 0;", "reverse", "plain counters"),
     (f"{ROWS} {{ again: b[i] = b[0]; }}", "peel", "twice"),
     (f"{ROWS} if (a[i] > 99) x = x || b[i];", "openmp", "neither 0 nor 1"),
+    ("for (int i = m, m = 0; i < n; i++, m++) a[i] = m;", "openmp", "another 'm'"),
     (f"{ROWS} {{ COUNT; b[i] = a[0]; }}", "peel", "twice"),
 ]
 
