@@ -96,7 +96,7 @@ class Sampler:
         values = _clamped(self._seeds()[1], SIZE)
         for depth, brief in [(depths[0], 0), *((depth, CUT_TRIPS) for depth in depths)]:
             self._depth, self._brief = depth, brief
-            trace = self._probe(values)
+            trace = self._probe(values, _PROBE_VISITS // 4)  # a search needs several
             if trace and len(trace.elements.offset) <= _MOST_ELEMENTS:
                 break
         for brief in (_INNER_TRIPS + 1, _INNER_TRIPS):
@@ -150,14 +150,14 @@ class Sampler:
                 return
             yield values | {name: values[name] + change for name in names}
 
-    def _probe(self, values: Values) -> Trace | None:
+    def _probe(self, values: Values, most_visits: int = _PROBE_VISITS) -> Trace | None:
         run = self.run_for(values)
         try:
             trace = self._tracer.trace(
-                replace(run, cut=None, most_accesses=_PROBE_ACCESSES, most_visits=_PROBE_VISITS)
+                replace(run, cut=None, most_accesses=_PROBE_ACCESSES, most_visits=most_visits)
             )
         except TooLarge:
-            self._visits += _PROBE_VISITS
+            self._visits += most_visits
             return None
         self._visits += trace.visits
         return trace
