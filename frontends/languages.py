@@ -34,8 +34,9 @@ class Reader(Protocol):
     def __call__(
         self, paths: Sequence[str], library: Library, kept: Sequence[Reading]
     ) -> Iterator[Reading | None]:
-        """Yield a reading for each path. `kept` holds those of the language's other files.
+        """Yield a reading for each path.
 
+        `kept` holds those of the other files in this language, and in those before it `IN_ORDER`.
         A reader with two passes yields None for each file of the first, to show progress.
         """
 

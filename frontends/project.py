@@ -63,25 +63,25 @@ class Project:
             if not current.issuperset(reading.files.values())
             or (not reading.files and os.path.realpath(path) in named)
         }
-        modules = {name for path in stale for name in old[path].provides}
+        modules = {name for path in stale for name in old[path].offers}
         while True:
             while users := [path for path in old.keys() - stale if old[path].needs & modules]:
                 stale.update(users)
-                modules.update(name for path in users for name in old[path].provides)
+                modules.update(name for path in users for name in old[path].offers)
             kept = [reading for path, reading in old.items() if path not in stale]
             fresh = _read([path for path in old if path in stale], library, kept)
-            added = {name for reading in fresh.values() for name in reading.provides} - modules
+            added = {name for reading in fresh.values() for name in reading.offers} - modules
             if not added:
                 return Project(library, {**old, **fresh}.values())
             modules |= added
 
     def narrowed(self, routines: Iterable[Routine]) -> "Project":
-        """Only the files that hold some routines, and those of the modules that they use."""
+        """Only the files that hold some routines, and those that their reading needs."""
         readings = self._readings
         kept = {self._homes[routine] for routine in routines if routine in self._homes}
         while True:
             needs = {name for path in kept for name in readings[path].needs}
-            more = {p for p in readings.keys() - kept if not needs.isdisjoint(readings[p].provides)}
+            more = {p for p in readings.keys() - kept if not needs.isdisjoint(readings[p].offers)}
             if not more:
                 return Project(self._library, (readings[path] for path in readings if path in kept))
             kept |= more
@@ -167,11 +167,13 @@ def _read(
     readings = {path: _refusal(path) for path in paths if not chosen[path]}
     begun = 0
     with _room_to_read() as collecting:
-        for front_end in filter(set(chosen.values()).__contains__, languages.IN_ORDER):
+        others: list[Reading] = []
+        for front_end in languages.IN_ORDER:
             own = [path for path in paths if chosen[path] == front_end]
-            others = [reading for reading in kept if front_end_for(reading.path) == front_end]
-            for reading in languages.reader_in(front_end)(own, library, others):
+            others += (reading for reading in kept if front_end_for(reading.path) == front_end)
+            for reading in languages.reader_in(front_end)(own, library, [*others]) if own else ():
                 if reading:
+                    others.append(reading)
                     reading.problems.sort(key=lambda problem: (problem.file, problem.line))
                     readings[reading.path] = reading
                 else:

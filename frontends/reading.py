@@ -42,7 +42,12 @@ class Reading:
     provides: Mapping[str, object] = field(default_factory=dict)
     """The modules that it defines, in the front end's own form."""
     needs: set[str] = field(default_factory=set)
-    """The modules that it asked for, found or not."""
+    """The modules, and the keys of routines, that it asked for, found or not."""
+
+    @property
+    def offers(self) -> set[str]:
+        """What other files may need."""
+        return {*self.provides, *self.entries, *(routine.key for routine in self.routines)}
 
     def report(self, span: Span | None, message: str) -> None:
         place = (span.file.path, span.line) if span else (self.path, 0)

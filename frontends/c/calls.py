@@ -38,7 +38,7 @@ def call(context: Context, node: Node, statement: Span | None = None) -> Operand
         pointer = assignments.as_number(operand := context.evaluate(callee), INT, span)
         context.kept(pointer.expr, INT, span)
         function = Function(display(context.syntax.span(callee)), "", operand.type.inner)
-    elif function.definition is None:
+    elif library.knows(function.name) and not context.is_programs(function):
         known = standard.call(context, function, nodes, span, statement or span)
         if known is not None:
             return known
@@ -93,7 +93,7 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
     record = operand.target.record
     if record and record.is_systems and operand.symbol.holder:  # such as a stream
         return assignments.as_number(operand, INT, span).expr
-    if function.definition is None and library.PRINTERS.fullmatch(function.name):
+    if library.PRINTERS.fullmatch(function.name) and not context.is_programs(function):
         return _by_value(standard.onwards(context, operand, span), span)
     return _by_address(context, operand, context.takes_scalar(function, place), span)
 

@@ -89,6 +89,10 @@ class Context(ABC):
     def declared_elsewhere(self, name: str) -> Entity | None: ...
 
     @abstractmethod
+    def is_programs(self, function: Function) -> bool:
+        """Whether the sources define it, be its name that of a standard function."""
+
+    @abstractmethod
     def takes_scalar(self, function: Function, place: int) -> bool:
         """Whether a parameter is known to lead to one value, and never past it."""
 

@@ -10,6 +10,7 @@ from naraview.frontends.c.calls import key_of
 from naraview.frontends.c.context import Context, Function
 from naraview.frontends.c.initialisers import count_of, initialise
 from naraview.frontends.c.specifiers import base_type, declared, specified
+from naraview.frontends.c.syntax import LAYOUT
 from naraview.frontends.c.types import CType, Extent
 from naraview.frontends.c.unit import display
 from naraview.frontends.c.variables import Variable, variable
@@ -19,9 +20,10 @@ from naraview.frontends.source import Span
 
 
 def define_types(context: Context, node: Node) -> None:
-    base = base_type(context, node)
+    base, is_marked = base_type(context, node), context.syntax.is_marked(node, LAYOUT)
     for declarator in node.children_by_field_name("declarator"):
         type, name = declared(context, base, declarator)
+        type = replace(type, is_realigned=True) if is_marked else type
         if name:
             text = context.syntax.text(name)
             context.scopes[-1][text] = replace(type, name=text)

@@ -263,7 +263,7 @@ def _size(context: Context, node: Node) -> Operand:
             return numbers.constant(entity.ctype.size or 0, SIZE, span) if is_plain else _vast(span)
     type = described_type(context, described) if described else _type_of(context, node)
     if node.type == "alignof_expression":
-        return numbers.constant(type.alignment, SIZE, span)
+        return numbers.constant(type.alignment, SIZE, span) if type.alignment else _vast(span)
     if type.size is not None:
         return numbers.constant(type.size, SIZE, span)
     if type.element.size is None or None in type.extents:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -55,6 +56,11 @@ class Lowering(Context):
     def declared_elsewhere(self, name: str) -> Entity | None:
         return self.file.declared_elsewhere(name)
 
+    def is_programs(self, function: Function) -> bool:
+        if function.definition is None:
+            self.file.unit.reading.needs.add(function.key)
+        return function.definition is not None or function.key in self.file.defined
+
     def takes_scalar(self, function: Function, place: int) -> bool:
         routine = self.file.routine(function)
         parameters = routine.parameters[place : place + 1] if routine else ()
@@ -62,8 +68,10 @@ class Lowering(Context):
 
 
 class File:
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, unit: Unit, defined: Set[str]) -> None:
         self.unit = unit
+        self.defined = defined
+        """The keys of the routines in the program's other files."""
         self.scope: dict[str, Entity] = {}
         self.outer = Lowering(unit.syntax, "", set(), [self.scope], file=self)
         self._functions: list[Function] = []

@@ -43,5 +43,11 @@ ALLOCATORS = frozenset(("malloc", "calloc", "aligned_alloc", "memalign", "valloc
 STOPPERS = frozenset(
     ("exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "trap", "unreachable")
 )
+_OTHERS = ("posix_memalign",)
 PRINTERS = re.compile(r"[fd]?printf|f?puts|fwrite|perror|fopen|remove|getenv")
 """They keep their order, but write nothing that they are handed."""
+
+
+def knows(name: str) -> bool:
+    is_listed = name in WRITERS or name in ALLOCATORS or name in STOPPERS or name in _OTHERS
+    return is_listed or name.startswith("__builtin_") or bool(PURE.fullmatch(name))

@@ -1,6 +1,6 @@
 """Reads C files, each by itself: they meet in the analysis, by the names that they share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from naraview.frontends.c.files import File
 from naraview.frontends.c.unit import Unit
@@ -14,16 +14,26 @@ _LIKE = SourceFile("", "", "c")
 def read(
     paths: Sequence[str], library: Library, kept: Sequence[Reading]
 ) -> Iterator[Reading | None]:
+    defined, readings = {key for reading in kept for key in reading.offers}, []
     for path in paths:
-        reading = Reading(path)
-        try:
-            file = reading.files[path] = library.open(path, _LIKE)
-            if file.language == "c":  # else Fortran has included it, whatever its extension
-                reading.routines = File(Unit(file, library, reading)).lower()
-        except Unreadable as fault:
-            reading.report(fault.span, fault.reason)
-        for routine in reading.routines:
-            # Fortran compilers add an underscore to the name that a call gives.
-            if routine.key == f"c:{routine.name}" and routine.name.endswith("_"):
-                reading.entries[routine.name[:-1]] = routine
-        yield reading
+        readings.append(_read(path, library, defined))
+        yield None
+    # A file that took one of the program's functions for the standard one is read again.
+    later = {key for reading in readings for key in reading.offers} - defined
+    for reading in readings:
+        yield _read(reading.path, library, defined | later) if reading.needs & later else reading
+
+
+def _read(path: str, library: Library, defined: Set[str]) -> Reading:
+    reading = Reading(path)
+    try:
+        file = reading.files[path] = library.open(path, _LIKE)
+        if file.language == "c":  # else Fortran has included it, whatever its extension
+            reading.routines = File(Unit(file, library, reading), defined).lower()
+    except Unreadable as fault:
+        reading.report(fault.span, fault.reason)
+    for routine in reading.routines:
+        # Fortran compilers add an underscore to the name that a call gives.
+        if routine.key == f"c:{routine.name}" and routine.name.endswith("_"):
+            reading.entries[routine.name[:-1]] = routine
+    return reading

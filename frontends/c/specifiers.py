@@ -9,7 +9,7 @@ from naraview.frontends import ir
 from naraview.frontends.c import numbers, types
 from naraview.frontends.c.context import Context
 from naraview.frontends.c.numbers import Value
-from naraview.frontends.c.syntax import child
+from naraview.frontends.c.syntax import LAYOUT, PACKED, child
 from naraview.frontends.c.types import CType, Extent, Member, Record
 from naraview.frontends.c.variables import Variable
 from naraview.frontends.reading import Unreadable
@@ -141,40 +141,49 @@ def _record(context: Context, node: Node) -> CType:
         if tag:
             context.scopes[-1][tag] = type
     if body and type.record:
-        _lay_out(context, type.record, body)
+        _lay_out(context, type.record, node)
     return type
 
 
-def _lay_out(context: Context, record: Record, body: Node) -> None:
+def _lay_out(context: Context, record: Record, node: Node) -> None:
+    """No place, size or alignment is claimed that the compiler might choose otherwise."""
+    syntax, body = context.syntax, child(node, "body")
+    is_natural = not (syntax.packs or syntax.is_marked(node, PACKED) or LAYOUT in syntax.text(body))
     members: dict[str, Member] = {}
     end, alignment, is_sized = 0, 1, True
     for field in body.named_children:
         base, declarators = base_type(context, field), field.children_by_field_name("declarator")
         has_bits = any(part.type == "bitfield_clause" for part in field.named_children)
+        is_anonymous = has_bits or (base.record and not base.name)
+        is_sized &= bool(declarators or is_anonymous)  # it declares a tag, or is an extension
         for type, name in [declared(context, base, each) for each in declarators] or [(base, None)]:
             if type.element.record is record:
                 raise Unreadable("a structure holds itself", context.syntax.span(field))
-            offset = 0 if record.is_union else -(-end // type.alignment) * type.alignment
+            own_alignment = type.alignment or 1
+            is_natural &= type.alignment is not None
+            start = 0 if record.is_union else -(-end // own_alignment) * own_alignment
+            offset = start if is_natural and is_sized else None
             if name:
                 members[context.syntax.text(name)] = Member(type, offset, has_bits)
             elif inner := type.record:
                 is_shared = inner.is_union or record.is_union
                 for key, (own, at, is_packed) in inner.members.items():
-                    members[key] = Member(own, offset + at, is_packed or is_shared)
+                    place = None if offset is None or at is None else offset + at
+                    members[key] = Member(own, place, is_packed or is_shared)
             is_sized &= type.size is not None and not has_bits
-            end, alignment = max(end, offset + (type.size or 1)), max(alignment, type.alignment)
-    record.members = members
-    record.size = -(-end // alignment) * alignment if is_sized else None
+            end, alignment = max(end, start + (type.size or 0)), max(alignment, own_alignment)
+    is_natural &= not syntax.is_marked(node, LAYOUT)  # which moves no member
+    record.members, record.alignment = members, alignment if is_natural else None
+    record.size = -(-end // alignment) * alignment if is_natural and is_sized else None
 
 
 def _enumeration(context: Context, node: Node) -> CType:
-    """Its constants are ints. It is itself unsigned unless one of them is negative."""
     name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
     tag = f"enum {context.syntax.text(name)}" if name else ""
     if body is None:
         known = context.find(tag)
         return known if isinstance(known, CType) else replace(types.UNKNOWN, name=tag)
-    following, is_unsigned = numbers.constant(0), True
+    following, values = numbers.constant(0), []
     for item in body.named_children:
         span, given = context.syntax.span(item), item.child_by_field_name("value")
         value = context.evaluate(given) if given else following
@@ -182,10 +191,27 @@ def _enumeration(context: Context, node: Node) -> CType:
             raise Unreadable("an enumerator is no integer", span)
         if value.constant is None or not isinstance(value.expr, ir.Constant):
             value = numbers.function(context.syntax.text(child(item, "name")), types.INT, span)
+        elif types.INT.limits[0] <= value.constant <= types.INT.limits[1]:
+            value = numbers.converted(value, types.INT, span)
         context.scopes[-1][context.syntax.text(child(item, "name"))] = value
         following = numbers.binary("+", value, numbers.constant(1), span)
-        is_unsigned &= value.low >= 0
-    type = types.integer(4, is_unsigned)
+        values.append(value)
+    type = _enumerated_type(context, node, values)
     if tag:
         context.scopes[-1][tag] = type = replace(type, name=tag)
     return type
+
+
+def _enumerated_type(context: Context, node: Node, values: list[Value]) -> CType:
+    """The narrowest that holds the values, from `int` up unless it is packed."""
+    if underlying := node.child_by_field_name("underlying_type"):
+        return specified(context, underlying)
+    is_packed = context.syntax.is_marked(node, PACKED)
+    if context.syntax.is_marked(node) or (is_packed and None in (v.constant for v in values)):
+        raise Unreadable("its attribute is not followed", context.syntax.span(node))
+    is_unsigned = all(value.low >= 0 for value in values)
+    for size in (1, 2, 4) if is_packed else (4,):
+        type = types.integer(size, is_unsigned)
+        if all(type.limits[0] <= value.low and value.high <= type.limits[1] for value in values):
+            return type
+    return types.integer(8, is_unsigned)

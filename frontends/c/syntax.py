@@ -22,8 +22,14 @@ _IGNORED = re.compile(
 _MEANINGFUL = re.compile(
     r"\b_*(?:asm|cleanup|alias|weakref|mode|vector_size|ext_vector_type)_*\s*\("
 )
-_MARK = "\v"
-"""A blank to the parser. It stands where an attribute changed what a declaration means."""
+_MARK, LAYOUT, PACKED = "\v", "\f", "\f\f"
+"""Blanks to the parser. They stand where an attribute changed a meaning, or how a type lies."""
+_MARKS = (
+    (_MEANINGFUL, _MARK),
+    (re.compile(r"\b_*packed_*\b"), PACKED),
+    (re.compile(r"\b_*(?:aligned|ms_struct|scalar_storage_order)_*\b"), LAYOUT),
+)
+_BLANKS = re.compile(r"\s*")
 _SUSPECT = re.compile(
     r"(?P<opened>\(\s*(?P<first>[A-Za-z_$][\w$]*)\s*(?=[)\[(]))|(?P<sizeof>sizeof)"
     r"|(?P<step>\+\+|--)|(?P<declarer>(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*))"
@@ -72,12 +78,18 @@ def declared_name(declarator: Node | None) -> Node | None:
 
 class Syntax:
     def __init__(
-        self, text: str, locate: Locate | None, known_types: Set[str] = frozenset()
+        self,
+        text: str,
+        locate: Locate | None,
+        known_types: Set[str] = frozenset(),
+        packs: bool = False,
     ) -> None:
         """`known_types` are the typedefs that the text itself lacks."""
+        self.packs = packs
+        """A `#pragma pack` may govern any structure."""
         self._locate = locate
         self._shifts: list[tuple[list[int], list[int]]] = []
-        self.code = _IGNORED.sub(_blanked, text.replace(_MARK, " "))
+        self.code = _IGNORED.sub(_blanked, text.replace(_MARK, " ").replace(LAYOUT, " "))
         self._has_marks = _MARK in self.code
         typedefs = set(known_types)
         for _ in range(_MOST_MENDS):
@@ -106,6 +118,12 @@ class Syntax:
             start = len(self.code[: declaration.start_byte].rstrip())
             if _MARK in self.code[start : declaration.end_byte]:
                 raise Unreadable("its attribute is not followed", self.span(declaration))
+
+    def is_marked(self, node: Node, mark: str = _MARK) -> bool:
+        """Whether such an attribute stands in it, or right after it."""
+        blanks = _BLANKS.match(self.code, node.end_byte)
+        assert blanks is not None
+        return mark in self.code[node.start_byte : blanks.end()]
 
     def span(self, first: Node, last: Node | None = None) -> Span:
         start, end = first.start_byte, (last or first).end_byte
@@ -182,7 +200,8 @@ class Syntax:
 
 
 def _blanked(found: re.Match[str]) -> str:
-    return (_MARK if _MEANINGFUL.search(found[0]) else " ").ljust(len(found[0]))
+    marks = (mark for attributes, mark in _MARKS if attributes.search(found[0]))
+    return next(marks, "").ljust(len(found[0]))
 
 
 def _mended_main(name: Node) -> Iterator[Insertion]:

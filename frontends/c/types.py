@@ -46,7 +46,7 @@ class Extent:
 
 class Member(NamedTuple):
     type: CType
-    offset: int
+    offset: int | None
     is_packed: bool = False
     """A bit-field, or a member of an unnamed union: it shares bytes with its neighbours."""
 
@@ -56,6 +56,7 @@ class Record:
     is_union: bool
     members: dict[str, Member] = field(default_factory=dict)
     size: int | None = None
+    alignment: int | None = None
     is_systems: bool = False
 
 
@@ -73,6 +74,7 @@ class CType:
     parameters: tuple[CType, ...] | None = field(default=None, compare=False)
     volatile: bool = field(default=False, compare=False)
     restrict: bool = field(default=False, compare=False)
+    is_realigned: bool = field(default=False, compare=False)
 
     @property
     def inner(self) -> CType:
@@ -98,10 +100,15 @@ class CType:
         return count * each if isinstance(count, int) and each is not None else None
 
     @property
-    def alignment(self) -> int:
-        if record := self.element.record:
-            return max((member.type.alignment for member in record.members.values()), default=1)
-        return (self.element.bytes or 1) // (1 + (self.element.kind == "complex")) or 1
+    def alignment(self) -> int | None:
+        """None where an attribute or a pragma has a say."""
+        if self.is_realigned:
+            return None
+        if self.kind == "array":
+            return self.inner.alignment
+        if self.record:
+            return self.record.alignment
+        return self.bytes and self.bytes // (1 + (self.kind == "complex"))
 
     @cached_property
     def ir_type(self) -> ir.Type:

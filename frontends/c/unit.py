@@ -17,7 +17,7 @@ _PLAINER = (
     *("__inline=", "__inline__=", "__const=const", "__volatile__=volatile", "_Noreturn="),
     *(
         "_Static_assert(...)=",
-        "_Alignas(...)=",
+        "_Alignas(...)=__attribute__((aligned))",
         "_Thread_local=__thread",
         "__int128=long long long",
     ),
@@ -52,6 +52,7 @@ class Unit:
         folders = (os.path.dirname(file.path), *options.include_dirs, *library.folders)
         self._folders = tuple(os.path.realpath(folder) + os.sep for folder in folders)
         self.headers = headers_in("")
+        self._packs = False
         flags = ["-xc", *(f"-D{word}" for word in _PLAINER)]
         self._expansion = preprocess(
             file,
@@ -63,7 +64,7 @@ class Unit:
             code_of=code_of,
         )
         text = _PRAGMA.sub(self._take_pragma, self._expansion.text)
-        self.syntax = Syntax(text, self._expansion.span, self.headers.types)
+        self.syntax = Syntax(text, self._expansion.span, self.headers.types, self._packs)
         self.directives = [self._directive(*pragma) for pragma in self._pragmas]
         for each in reading.files.values():
             self._take_comments(each)
@@ -86,6 +87,7 @@ class Unit:
             self.reading.report(span, f"cannot find the header '{text}'; give its folder with -I")
         elif tool in ("omp", "naraview"):
             self._pragmas.append((tool, text, span, found.end()))
+        self._packs |= tool in ("pack", "scalar_storage_order")
         return " " * len(found[0])
 
     def _directive(self, tool: str, text: str, span: Span, end: int) -> Directive:

@@ -118,7 +118,7 @@ class Symbol:
     holder: Symbol | None = None
     """Of C memory that may lie anywhere: the pointer. Its dimensions are the memory's first."""
     slot: int | None = None
-    """Of a member of a C structure: where it lies in that structure, in bytes."""
+    """Of a member of a C structure: where it lies in that structure, in bytes, if that is sure."""
 
     @property
     def root(self) -> Symbol:

@@ -4,7 +4,7 @@ import pytest
 
 from naraview.analysis.program import Analysis
 from naraview.frontends.project import load_project
-from tests.analysis.c.marked import faults, reports
+from tests.analysis.c.marked import analysed, faults, reports
 
 HERE = Path(__file__).parent
 
@@ -150,3 +150,53 @@ def test_the_audit_knows_what_c_shares(clauses, body, status):
         for (i = 0; i < n; i++) {body}
         }}"""
     assert reports(text)[0].audit.status == status
+
+
+@pytest.mark.parametrize(
+    "types",
+    [
+        "#pragma pack(push, 1)\nstruct S { char c; int k; };\n#pragma pack(pop)\ntypedef char T;",
+        "struct S { char c; int k; } __attribute__((packed)); typedef enum E : char { A } T;",
+        "struct S { char c; }; enum E { A } __attribute__((mode(byte))); typedef enum E T;",
+    ],
+)
+def test_a_type_may_be_narrower_than_it_looks(types):
+    analysis = analysed(f"""#include <string.h>\n{types}
+        void f(struct S *s, int *a) {{
+          for (int i = 0; i < 9; i++) memset(s + i, i, 8);  // refused
+          for (int i = 0; i < 999; i++) a[(T)i] = i;  // refused
+        }}""")
+    assert faults(analysis) == []
+
+
+CALLER = """#include <math.h>
+    void f(double *a) {{
+      for (int i = 0; i < 9; i++) a[i] = cbrt(i);  // {}
+    }}"""
+OWN_CBRT = "double cbrt(double x) { static double last; return last = last / 2 + x; }"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"a_c": OWN_CBRT},
+        {"z_c": OWN_CBRT},
+        {
+            "z_f90": """real(8) function cbrt(x) bind(c)
+                real(8), value :: x
+                real(8), save :: last = 0
+                last = last/2 + x
+                cbrt = last
+                end"""
+        },
+    ],
+)
+def test_a_standard_name_may_be_the_programs_own(tmp_path, other):
+    assert faults(project(tmp_path, m_c=CALLER.format("refused"), **other)) == []
+
+
+def test_an_edit_may_take_over_a_standard_name_and_give_it_back(tmp_path):
+    own, now = str(tmp_path / "z.c"), project(tmp_path, m_c=CALLER.format(""), z_c="").project
+    for text, verdict in ((OWN_CBRT, "serial"), (f"static {OWN_CBRT}", "parallel")):
+        analysis = Analysis(now := now.with_texts({own: text}))
+        assert analysis.report(analysis.loops()[0]).verdict == verdict
