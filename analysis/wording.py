@@ -111,6 +111,17 @@ def summary(report: LoopReport) -> str:
     return "".join(f"line {reason.line}: {reason.message}" for reason in report.reasons[:1])
 
 
+def facts_to_state(report: LoopReport) -> list[str]:
+    """Those that its reasons name. `noalias(p)` says all that `noalias(p, q)` does."""
+    facts = dict.fromkeys(reason.fact for reason in report.reasons if reason.fact)
+
+    def is_implied(fact: str) -> bool:
+        names = fact.removeprefix("noalias(").removesuffix(")").split(", ")
+        return len(names) > 1 and any(f"noalias({name})" in facts for name in names)
+
+    return [fact for fact in facts if not is_implied(fact)]
+
+
 def directive_step(report: LoopReport) -> str:
     """The step that gives an approved loop its directive."""
     floats = any(remedy.reorders_floats for remedy in report.remedies)

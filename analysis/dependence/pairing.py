@@ -113,6 +113,11 @@ class Pairing:
         if any(sealed) and self._are_never_zero(sealed):
             return None
         found = self.meet_at(source, sink, self._by_subscripts(source, sink), narrowed)
+        is_vague = found.point is None if found else self._wants_witnesses
+        if is_vague and (in_one_row := self._by_rows(source, sink)) is not None:
+            # Whether or not rows overlap, each is itself.
+            shown = self.witnessing.meet_at(source, sink, self._all_zero(in_one_row), narrowed)
+            found = shown if shown and shown.point else found
         if found or len(source.subscripts) < 2 or (fits(source) and fits(sink)):
             return found
         return self.meet_at(source, sink, self._by_offsets(source, sink, sealed), narrowed)
@@ -144,15 +149,19 @@ class Pairing:
     def _differences(self, source: Access, sink: Access) -> list[Poly]:
         return [a - b for a, b in zip(source.subscripts, self.renamed(sink), strict=False)]
 
+    def _by_rows(self, source: Access, sink: Access) -> list[Poly] | None:
+        """The differences of `a[i][j]` as written, for an array of pointers."""
+        holder = source.symbol.root.holder
+        if not (holder and holder.dimensions):
+            return None
+        ours = as_written(source.symbol, source.subscripts)
+        theirs = as_written(sink.symbol, self.renamed(sink))
+        return [a - b for a, b in zip(ours, theirs, strict=False)] if ours and theirs else None
+
     def _by_subscripts(self, source: Access, sink: Access) -> Touch | None:
         differences = self._differences(source, sink)
-        if source.symbol.root.holder and source.symbol.root.name in self.rows_apart:
-            rows = [as_written(source.symbol, source.subscripts)]
-            rows.append(as_written(sink.symbol, self.renamed(sink)))
-            if rows[0] and rows[1]:
-                differences = [
-                    ours - theirs for ours, theirs in zip(rows[0], rows[1], strict=False)
-                ]
+        if source.symbol.root.name in self.rows_apart:
+            differences = self._by_rows(source, sink) or differences
         if source.symbol.parent and (pointer := pointer_of(source.symbol)):
             # The pointers of two structures may have one target.
             if any(differences[: inherited_rank(pointer)]) and pointer.name not in self.apart:

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from naraview.analysis import wording
 from naraview.analysis.program import Analysis
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import project_from_text
@@ -154,3 +155,20 @@ def test_a_witness_names_its_element_as_fortran_does():
     text = "type t\nreal b(9, 9)\nend type\ntype(t) a(3)\ndo i = 5, 9\n"
     report = full_report(text + "a(2)%b(i, 7) = a(2)%b(i - 1, 7)\nend do\nend")
     assert report.dependences[0].witness.text == "a(2)%b(5, 7)"
+
+
+def rows(statement):
+    head = "void f(int n, double **p, double **r) {\nfor (int i = 1; i < n; i++)"
+    return f"{head} for (int j = 1; j < n; j++) {statement};\n}}"
+
+
+def test_a_recurrence_over_rows_is_serial_whether_or_not_they_overlap():
+    report = full_report(rows("p[i][j] = p[i - 1][j] + p[i][j - 1]"), "s.c")
+    assert (report.verdict, report.dependences[0].witness.text) == ("serial", "p[1][1]")
+
+
+def test_the_facts_to_state_are_few_and_enough():
+    text = rows("r[i][j] = p[i - 1][j]")
+    facts = wording.facts_to_state(full_report(text, "s.c"))
+    assert facts == ["noalias(r)"]
+    assert full_report(text, "s.c", *facts).verdict == "parallel"

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from naraview.analysis.program import Analysis
     from naraview.analysis.verdict import Dependence, LoopReport, Site
 
+_FEW_TRIPS = 3
+
 
 def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -> int:
     """Say why a loop has its verdict, and what to do about it.
@@ -55,8 +57,8 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
         if dependence.witness:
             yield wording.witness_sentence(dependence)
         yield from _marked(analysis, dependence)
-        if also := [f"{one.kind} (line {one.source_line} to {one.sink_line})" for one in more]:
-            yield f"Also on it: {', '.join(also)}."
+        if kinds := dict.fromkeys(one.kind for one in more if one.kind != dependence.kind):
+            yield f"It has {' and '.join(kinds)} dependences too."
     for reason in report.reasons:
         yield f"\nLine {reason.line}: {reason.message}."
         if reason.line != loop.line and reason.line <= len(file.line_starts):
@@ -76,7 +78,7 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
             advice.append(f"A directive needs your hand: {refusal}.")
     if chain := suggest(analysis, loop):
         advice.append(f"Try: {_command(report, chain, others)}")
-    if facts := dict.fromkeys(reason.fact for reason in report.reasons if reason.fact):
+    if facts := wording.facts_to_state(report):
         advice.append(f"If it is true, add {' '.join(f'--assume {quote(fact)}' for fact in facts)}")
     if blocked and (inside := _approved_inside(analysis, loop)):
         advice.append(f"Look inside it, at {', '.join(inside)}.")
@@ -87,9 +89,13 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
 
 
 def _approved_inside(analysis: "Analysis", loop: "Node") -> list[str]:
-    """The outermost approved loops in it, at most three, with the most work first."""
+    """The outermost approved loops in it that are worth threads: three, by their work."""
+    from naraview.frontends.ir import Loop
+
     found: list[Node] = []
     for inner in loop.loops()[1:]:
+        if isinstance(inner.statement, Loop) and analysis.work.trips(inner.statement) <= _FEW_TRIPS:
+            continue
         if not (found and found[-1].holds(inner)) and analysis.report(inner).verdict.approved:
             found.append(inner)
     reports = sorted(map(analysis.report, found), key=lambda report: -report.work)
