@@ -1,6 +1,6 @@
 """The questions that decide whether statements may run in another order."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.overlaps import Overlaps
 from naraview.analysis.dependence.pairing import Meeting, Pairing, are_nested
 from naraview.analysis.dependence.sharing import belongs, sharings
+from naraview.analysis.dependence.stated import Stated
 from naraview.analysis.dependence.trial import MAX_STEPS
 from naraview.analysis.dependence.witnesses import dependence_of, kind_of
 from naraview.analysis.effects.program import Effects
@@ -19,6 +20,7 @@ from naraview.analysis.effects.runs import END, Run
 from naraview.analysis.effects.scope import DEAD
 from naraview.analysis.effects.storage import is_part
 from naraview.analysis.htg import Kind, Node
+from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.arithmetic import at_least, equal
 from naraview.analysis.symbolic.formulas import Condition, all_of, any_of
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
@@ -37,7 +39,14 @@ class Touched(NamedTuple):
 
 
 class Ordering:
-    def __init__(self, effects: Effects, liveness: Liveness, overlaps: Overlaps) -> None:
+    def __init__(
+        self,
+        effects: Effects,
+        liveness: Liveness,
+        overlaps: Overlaps,
+        facts: Callable[[Node], list[Fact]],
+    ) -> None:
+        self._facts = facts
         self._effects = effects
         self._liveness = liveness
         self._overlaps = overlaps
@@ -151,9 +160,14 @@ class Ordering:
         sources, sinks = _accesses(run, first), _accesses(run, second)
         skipped = {symbol.root for symbol in ignoring}
         roots = [r for r in sources if r not in skipped and (only is None or r is only.root)]
+        # A fact on values holds only where one loop starts, and a step may span several.
+        given = [f for f in self._facts(first[0]) if f in self._facts(second[-1])] if roots else []
+        naming = Naming(run, focus)
+        facts = Stated([fact for fact in given if fact.kind == "noalias"], run, naming)
+        pairing.apart, pairing.rows_apart = facts.own_targets, facts.rows_apart
         try:
-            for meeting in self._meetings(run, pairing, roots, sources, sinks, kinds):
-                return dependence_of(meeting, run, Naming(run, focus), pairing)
+            for meeting in self._meetings(run, pairing, facts, roots, sources, sinks, kinds):
+                return dependence_of(meeting, run, naming, pairing)
         except WorkLimit:
             return Reason(focus.node.line, "the analysis reached its work limit")
         return None
@@ -162,6 +176,7 @@ class Ordering:
         self,
         run: Run,
         pairing: Pairing,
+        facts: Stated,
         roots: list[Symbol],
         sources: dict[Symbol, list[Access]],
         sinks: dict[Symbol, list[Access]],
@@ -179,6 +194,8 @@ class Ordering:
             yield from filter(None, (pairing.meet(a, b, fits) for a, b in pairs))
             for symbol in dict.fromkeys(access.symbol for access in sources[root]):
                 for sharing in sharings(run, self._overlaps, symbol, 0, END):
+                    if facts.keeps_apart(sharing.ours, sharing.theirs):
+                        continue
                     others = [
                         b for b in sinks.get(sharing.theirs.root, ()) if belongs(b, sharing.theirs)
                     ]

@@ -6,7 +6,10 @@ from math import prod
 from naraview.analysis.counts import Counts
 from naraview.analysis.dependence.callers import Callers
 from naraview.analysis.effects.callees import Callees
+from naraview.analysis.effects.operators import COMPARISONS
 from naraview.analysis.effects.storage import constant_value
+from naraview.analysis.symbolic.formulas import TRUE
+from naraview.analysis.symbolic.polynomials import number
 from naraview.frontends import ir
 
 USUAL_TRIPS = 100
@@ -35,7 +38,7 @@ class Work:
         """The operations of one execution."""
         if statement not in self._costs:
             cost = self.operations(ir.expressions_of(statement), routine, self.routine_cost)
-            bodies = [self._body_cost(body, routine) for body in ir.bodies_of(statement)]
+            bodies = [self._body_cost(body, routine) for body in _live_bodies(statement)]
             repeats = self.trips(statement) if isinstance(statement, ir.Loop) else 1
             self._costs[statement] = min(MAX_WORK, cost + repeats * max(bodies, default=0))
         return self._costs[statement]
@@ -77,8 +80,9 @@ class Work:
         if routine not in self._entries:
             self._entries[routine] = 0  # for a recursive call
             calls = self._callers.calls_to(routine)
+            is_dead = bool(calls) and all(self._repeats_in(c).get(call) == 0 for c, call in calls)
             times = (self._entries_of(c) * self._repeats_in(c).get(call, 1) for c, call in calls)
-            self._entries[routine] = min(MAX_WORK, max(1, sum(times)))
+            self._entries[routine] = min(MAX_WORK, max(not is_dead, sum(times)))
         return self._entries[routine]
 
     def _repeats_in(self, routine: ir.Routine) -> dict[object, float]:
@@ -93,7 +97,9 @@ class Work:
                 if isinstance(statement, ir.Loop):
                     repeats[statement] = times
                     times = min(MAX_WORK, times * self.trips(statement))
-                pending += [(inner, times) for body in ir.bodies_of(statement) for inner in body]
+                live = _live_bodies(statement)
+                for body in ir.bodies_of(statement):
+                    pending += [(inner, times if body in live else 0) for inner in body]
         return self._repeats[routine]
 
 
@@ -133,6 +139,34 @@ class _Counted:
             entries = next(filter(None, self._counts.of(span.file, span.line, span.end_line)), 1)
             self._means[routine] = sum([self.total(one, routine) for one in routine.body]) / entries
         return self._means[routine]
+
+
+def _live_bodies(statement: ir.Statement) -> list[tuple[ir.Statement, ...]]:
+    """Without those that a test of constants rules out."""
+    if not isinstance(statement, ir.If):
+        return list(ir.bodies_of(statement))
+    live = []
+    for arm in statement.arms:
+        if (outcome := _outcome(arm.condition)) is not False:
+            live.append(arm.body)
+        if outcome:
+            return live
+    return [*live, statement.otherwise]
+
+
+def _outcome(test: ir.Expr) -> bool | None:
+    match test:
+        case ir.Constant(value=int(value)):
+            return bool(value)
+        case ir.Operation(operator="not" | "paren" as name, operands=(inner,)):
+            return None if (outcome := _outcome(inner)) is None else outcome == (name == "paren")
+        case ir.Operation(operator="and" | "or" as name):
+            outcomes, decisive = list(map(_outcome, test.operands)), name == "or"
+            return decisive if decisive in outcomes else None if None in outcomes else not decisive
+        case ir.Operation(operands=(ir.Constant(value=int(left)), ir.Constant(value=int(right)))):
+            compare = COMPARISONS.get(test.operator)
+            return compare and compare(number(left), number(right)) is TRUE
+    return None
 
 
 def _extent(dimension: ir.Dimension) -> int | None:

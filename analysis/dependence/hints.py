@@ -36,6 +36,12 @@ def hints_on(trial: Trial, conflicts: Conflicts, shown: Meeting, name: str) -> I
             "give each thread a copy, or let each iteration gather into its own elements"
         )
         yield Reason(line, message)
+    if _counts_a_list(trial, conflicts):
+        message = (
+            f"{name} counts the entries of a list as they are added; count each iteration's first, "
+            "sum the counts into starting places, and then fill the list"
+        )
+        yield Reason(line, message)
     if _is_extreme_with_place(trial, conflicts):
         message = (
             f"{name} is a running maximum or minimum, and more is kept with it; "
@@ -76,6 +82,16 @@ def _scatter(conflicts: Conflicts) -> str | None:
     operators = {access.update for access in conflicts.accesses}
     is_array = all(access.subscripts for access in conflicts.accesses)
     return operators.pop() if is_array and len(operators) == 1 else None
+
+
+def _counts_a_list(trial: Trial, conflicts: Conflicts) -> bool:
+    """As in `if (...) { n = n + 1; list[n] = i; }`."""
+    counter = conflicts.accesses[0].symbol
+    if counter.dimensions or not all(write.update == "+" for write in conflicts.all_writes):
+        return False
+    statements = (node.statement for node in trial.loop.node.walk())
+    places = (s for one in statements if isinstance(one, ir.Assign) for s in one.target.subscripts)
+    return any(isinstance(place, ir.Ref) and place.symbol is counter for place in places)
 
 
 def _is_extreme_with_place(trial: Trial, conflicts: Conflicts) -> bool:

@@ -116,3 +116,24 @@ def test_work_counts_trips_callees_and_callers():
     analysis = Analysis(project_from_text(text + CALLER + CALLEE.format(1)))
     driver, small, inner = (analysis.report(loop).work for loop in analysis.loops())
     assert driver >= inner > 50 * small
+
+
+def test_what_named_constants_rule_out_has_no_work():
+    text = """integer, parameter :: way = 1
+    real a(99)
+    do k = 1, 50
+      if (way == 2 .and. k > 0) call s(a, 9)
+      if (.not. way < 2) then
+        do j = 1, 99
+          a(j) = 0
+        end do
+      else
+        a(k) = 1
+      end if
+    end do
+    end
+    """
+    analysis = Analysis(project_from_text(text + CALLER + CALLEE.format(1)))
+    driver, dead, inner = (analysis.report(loop).work for loop in analysis.loops())
+    assert (dead, inner) == (0, 0)
+    assert 0 < driver < 1000

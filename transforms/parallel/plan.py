@@ -222,7 +222,7 @@ class _Planner:
         callees = self.program.reached_from([loop]) - choice.threaded
         levels = [loop, *map(self.analysis.htg, callees)]
         loops = (child for level in levels for child in level.children if child.kind is Kind.LOOP)
-        if sum(map(self.analysis.work_of, loops)) < wanted:
+        if sum(map(self.analysis.work_of, loops)) <= wanted:
             return None
         trial = replace(choice, left={}, tidying=[], lost=Counter())
         called = [each for level in levels[1:] for each in self._below(level, trial)]

@@ -1,18 +1,19 @@
 """Compares a plan's program with the original, and finds the loop at fault."""
 
+import os
 import shutil
 import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from naraview.errors import NaraViewError
-from naraview.frontends.project import Project
+from naraview.errors import NaraViewError, UsageError
+from naraview.frontends.project import Project, load_project
 from naraview.transforms.parallel.plan import Outcome, Plan
 from naraview.transforms.verify.outputs import Output, differences
-from naraview.transforms.verify.scratch import Scratch
+from naraview.transforms.verify.scratch import Scratch, root_of
 from naraview.transforms.verify.settings import REORDERED_TOLERANCE, VerifyOptions
 
 _NO_INPUT = (
@@ -63,6 +64,8 @@ def verify(
         count = bisect_left(counts, True, key=lambda n: bool(trial.fault_in(plan.with_first(n))))
     loop = plan.chosen[count - 1] if count else None
     cause = "building with OpenMP, even with no loop in threads,"
+    if options.against is not None:
+        cause = f"an edit since {options.against}, or building with OpenMP,"
     if loop:
         cause = f"the directive on {loop.name} ({loop.file}:{loop.line})"
     hint = ""
@@ -74,6 +77,20 @@ def verify(
     raise Mismatch(f"{cause} changes the program: {fault}{hint}", loop)
 
 
+def _earlier(project: Project, root: Path, copy: Path) -> Project:
+    """The same files and folders of includes, as a copy of their root has them."""
+
+    def moved(name: str) -> str:
+        path = Path(os.path.abspath(name))
+        return str(copy / path.relative_to(root)) if path.is_relative_to(root) else name
+
+    paths = list(filter(os.path.isfile, (moved(file.path) for file in project.sources)))
+    if not paths:
+        raise UsageError(f"--against must be a copy of {root}, but {copy} has none of its sources")
+    folders = tuple(map(moved, project.options.include_dirs))
+    return load_project(paths, replace(project.options, include_dirs=folders))
+
+
 class _Trial:
     def __init__(
         self, folder: Path, original: Project, options: VerifyOptions, tolerance: float
@@ -81,6 +98,9 @@ class _Trial:
         self.folder, self.options, self.tolerance = folder, options, tolerance
         self.seconds: dict[int, float] = {}
         self._differing: Output = {}
+        if options.against is not None:
+            original = _earlier(original, root_of(original, options), Path(options.against))
+            options = replace(options, root=options.against)
         self.original = Scratch(folder / "original", original, options)
         where = f"in a copy of {self.original.root} " if options.run else ""
         if (built := self.original.build(openmp=False)).status != 0:

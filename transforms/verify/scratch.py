@@ -19,15 +19,20 @@ _RUNTIME_ENTRIES = (b"GOMP_parallel", b"__kmpc_fork_call")
 _NOT_COPIED = shutil.ignore_patterns(".git", ".hg", ".svn", ".venv")
 
 
+def root_of(project: Project, options: VerifyOptions) -> Path:
+    paths = [Path(os.path.abspath(file.path)) for file in project.sources]
+    here = all(path.is_relative_to(Path.cwd()) for path in paths)
+    around = os.path.commonpath([path.parent for path in paths])
+    root = Path(os.path.abspath(options.root or ("." if here else around)))
+    if outside := [path for path in paths if not path.is_relative_to(root)]:
+        raise UsageError(f"{outside[0]} is not in the --root folder {root}")
+    return root
+
+
 class Scratch:
     def __init__(self, folder: Path, project: Project, options: VerifyOptions) -> None:
         self.folder, self.project, self.options = folder, project, options
-        paths = [Path(os.path.abspath(file.path)) for file in project.sources]
-        here = all(path.is_relative_to(Path.cwd()) for path in paths)
-        around = os.path.commonpath([path.parent for path in paths])
-        self.root = Path(os.path.abspath(options.root or ("." if here else around)))
-        if outside := [path for path in paths if not path.is_relative_to(self.root)]:
-            raise UsageError(f"{outside[0]} is not in the --root folder {self.root}")
+        self.root = root_of(project, options)
         try:
             if options.run or options.root:
                 self._copy_root()

@@ -19,6 +19,8 @@ class VerifyOptions:
     run: str | None = None
     root: str | None = None
     """The folder in whose copy the commands run."""
+    against: str | None = None
+    """That folder as it was before some edits, whose program then counts as the original."""
     threads: Sequence[int] = ()
     time_limit: float = 600.0
     """Seconds, for each build and each run."""

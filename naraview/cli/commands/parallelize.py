@@ -20,6 +20,8 @@ class VerifyFlags:
     """The shell command that runs it. Without --build, the program is ./program."""
     root: str | None = None
     """The folder in whose scratch copy both run. By default, the current one."""
+    against: str | None = None
+    """A copy of that folder from before your own edits, to count as the original."""
     threads: list[int] = field(default_factory=list)
     """A number of threads to try. May be repeated. By default 1, 2, 5 and all cores."""
     time_limit: float | None = None

@@ -65,7 +65,7 @@ class TransformMenu(QMenu):
         if steps:
             self._item(f"Suggested: {', '.join(steps)}", "", partial(self._try, *steps))
         else:
-            self._note("Seeking a suggestion…" if steps is None else "Nothing to suggest")
+            self._note("Seeking a suggestion…" if steps is None else "No chain of steps to suggest")
 
     def _note(self, text: str) -> None:
         self.addAction(text).setEnabled(False)

@@ -1,0 +1,54 @@
+"""`--verify --against`: edits by hand are checked along with the directives."""
+
+import shutil
+
+import pytest
+
+import naraview
+
+MAIN = """\
+real a(100)
+include 'size.h'
+do i = 1, 100
+  a(i) = factor * i
+end do
+print *, sum(a)
+end
+"""
+
+
+@pytest.fixture
+def edited(tmp_path, monkeypatch):
+    folder = tmp_path / "now"
+    (folder / "inc").mkdir(parents=True)
+    (folder / "main.f90").write_text(MAIN)
+    (folder / "inc" / "size.h").write_text("parameter (factor = 2)\n")
+    shutil.copytree(folder, tmp_path / "before")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def verify(against="../before"):
+    program = naraview.load("main.f90", include="inc")
+    return naraview.parallelize(program, every_size=True).verify(against=against, threads=[2])
+
+
+def test_a_harmless_edit_passes(edited):
+    (edited / "main.f90").write_text(MAIN.replace("factor * i", "i * factor"))
+    assert list(verify().speed_ups) == [2]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("main.f90", MAIN.replace("* i", "+ i")), ("inc/size.h", "parameter (factor = 3)\n")],
+    ids=["source", "include"],
+)
+def test_an_edit_that_changes_the_output_is_blamed(edited, name, text):
+    (edited / name).write_text(text)
+    with pytest.raises(naraview.NaraViewError, match=r"an edit since \.\./before"):
+        verify()
+
+
+def test_a_folder_that_is_no_copy_is_refused(edited):
+    with pytest.raises(naraview.UsageError, match="has none of its sources"):
+        verify("inc")
