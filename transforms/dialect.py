@@ -116,6 +116,14 @@ class Dialect(ABC):
     def restyled(self, expression: str) -> str:
         """An expression that the analysis wrote, as this file would write it."""
 
+    def before_reading(self, expression: str, loop: Node) -> list[str]:
+        """What to test, in order, before the analysis's expression is read ahead of the loop."""
+        return []
+
+    def safely(self, expression: str, loop: Node) -> str:
+        """Restyled, and 0 where one of those tests fails."""
+        return self.restyled(expression)
+
     @abstractmethod
     def slot(self, name: str, like: ir.Symbol, subscript: Term | None = None) -> str:
         """All of a `temporary`, or its part for one iteration, as an operand of `assign`."""

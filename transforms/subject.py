@@ -171,6 +171,10 @@ class Subject:
         names = _NAME.findall(text.lower() if self.dialect.ignores_case else text)
         return self.dialect.inner_names(self.node).intersection(names)
 
+    def names_index(self, code: str) -> bool:
+        names = _NAME.findall(code.lower() if self.dialect.ignores_case else code)
+        return self.name_of(self.index) in names
+
     def check_visible(self, *code: Term | str) -> None:
         if names := self.hidden_names(*code):
             raise Refusal(f"the loop at line {self.node.line} declares another '{min(names)}'")

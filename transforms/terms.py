@@ -163,7 +163,7 @@ def is_harmless(expression: ir.Expr, reached: Collection[ir.Symbol]) -> bool:
     for each in ir.subexpressions(expression):
         match each:
             case ir.Ref(symbol, subscripts, whole=whole):
-                fixed = whole or all(isinstance(one, ir.Constant) for one in subscripts)
+                fixed = whole or all(map(_is_inside, subscripts, symbol.dimensions))
                 may_be_null = ir.Trait.POINTEE in symbol.root.traits and symbol.root not in reached
                 if symbol.traits & absent or may_be_null or not fixed:
                     return False
@@ -173,6 +173,15 @@ def is_harmless(expression: ir.Expr, reached: Collection[ir.Symbol]) -> bool:
             case ir.Call():
                 return False
     return True
+
+
+def _is_inside(subscript: ir.Expr | ir.Triplet, dimension: ir.Dimension) -> bool:
+    match (subscript, *dimension):
+        case ir.Constant(value=int(at)), ir.Constant(value=int(low)), ir.Constant(value=int(high)):
+            return low <= at <= high
+        case ir.Constant(value=0), ir.Constant(value=0), None:  # where a C pointer leads
+            return True
+    return False
 
 
 def term_of(expression: ir.Expr, spell: Callable[[ir.Expr], str]) -> Term:

@@ -57,6 +57,8 @@ def _parts(trial: Trial, accesses: list[Access]) -> tuple[dict[str, list[Access]
 
 
 def part_text(ref: ir.Ref) -> str:
+    if "'" in ref.span.text or '"' in ref.span.text:  # where case and blanks matter
+        return ref.span.text
     text = "".join(ref.span.text.split())
     return text if ref.symbol.is_c else text.lower()
 

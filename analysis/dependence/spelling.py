@@ -39,6 +39,8 @@ class Syntax:
         texts = [self.poly(argument) for argument in atom.arguments]
         if atom.operator in ("quotient", "triangle"):
             texts = [text if text.isalnum() else f"({text})" for text in texts]
+        if atom.operator == "quotient" and atom.arguments[1].constant is None:
+            texts[1] = self.words["nonzero"].format(texts[1])  # the loop may never divide
         test = self.formula(atom.test) if atom.operator == "choice" else ""
         return self.words[str(atom.operator)].format(*texts, test=test)
 
@@ -49,10 +51,12 @@ SYNTAXES = {
         _COMMON
         | {"!=": "/=", "and": ".and.", "or": ".or.", "choice": "merge({0}, {1}, {test})"}
         | {"max": "max({0}, {1})", "min": "min({0}, {1})", "not": ".not. "}
+        | {"nonzero": "({0} + merge(1, 0, {0} == 0))"}
     ),
     "c": Syntax(
         _COMMON
         | {"!=": "!=", "and": "&&", "or": "||", "choice": "({test} ? {0} : {1})"}
         | {"max": "({0} > {1} ? {0} : {1})", "min": "({0} < {1} ? {0} : {1})", "not": "!"}
+        | {"nonzero": "({0} ? {0} : 1)"}
     ),
 }

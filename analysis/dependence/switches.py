@@ -8,6 +8,7 @@ from naraview.analysis.dependence.spelling import SYNTAXES
 from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import LoopRun
 from naraview.analysis.effects.runs import Run
+from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.formulas import FALSE, TRUE
 from naraview.frontends import ir
 
@@ -24,11 +25,16 @@ class Switches:
         self._words = SYNTAXES[loop.node.span.file.language].words
 
     def conditions(self) -> list[str]:
-        """Each holds now, and can be tested just before the loop."""
-        node = self._loop.node
-        tests = [inner.condition for inner in node.walk() if inner.condition and inner.span.exact]
-        found = list(dict.fromkeys(text for test in tests for text in self._in(test)))
-        return [] if found and _DECLARES_CONSTANTS.search(node.span.text) else found
+        """Each holds now."""
+        return list(self.tests())
+
+    def tests(self) -> dict[str, list[Node]]:
+        """Those that each condition decides."""
+        node, found = self._loop.node, dict[str, list[Node]]()
+        for inner in node.walk():
+            for text in self._in(inner.condition) if inner.condition and inner.span.exact else ():
+                found.setdefault(text, []).append(inner)
+        return {} if found and _DECLARES_CONSTANTS.search(node.span.text) else found
 
     def _in(self, test: ir.Expr) -> Iterator[str]:
         if isinstance(test, ir.Operation) and test.operator in ("and", "or", "not", "paren"):

@@ -233,7 +233,9 @@ def _component(parent: Variable, field: Variable) -> Variable:
         interface=field.interface,
     )
     if Trait.POINTER in parent.traits:
-        component.traits |= Trait.BEHIND_POINTER | Trait.TARGET
+        component.traits |= Trait.TARGET
+    if parent.traits & (Trait.POINTER | Trait.ALLOCATABLE):
+        component.traits |= Trait.BEHIND_POINTER
     component.set_type(field.spec)
     parent.components[key] = component
     return component

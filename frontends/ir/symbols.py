@@ -68,7 +68,7 @@ class Trait(IntFlag):
     UNION = auto()
     CONTIGUOUS = auto()
     BEHIND_POINTER = auto()
-    """A component, at any depth, of what a Fortran pointer leads to."""
+    """A component, at any depth, of a Fortran pointer or allocatable: it may not exist."""
 
 
 class Dimension(NamedTuple):

@@ -16,6 +16,8 @@ subroutine work(x, y, a, n, j)
   use tallies
   integer x(50), y(*), a(50)
   type(tally) s, cells(3)
+  type(tally), allocatable :: spare
+  if (n > 0) allocate (spare)
   cells(2)%bins = [1, 2]
   do i = 1, n
     {}
@@ -36,6 +38,9 @@ end
     [
         "x(n + 1) = x(n + 1) - a(i)*x(i)",
         "y(j) = y(j) + a(i)",
+        "spare%total = spare%total + a(i)",
+        "x(ichar('a')/3) = x(ichar('a')/3) + x(1); x(ichar('A')/3) = x(ichar('A')/3) + 2",
+        "s%total = s%total + 1; if (a(i) > y(j)) y(j) = a(i)",
         "s%total = s%total + a(i); if (a(i) > s%most) s%most = a(i)",
         "cells(2)%bins(1) = cells(2)%bins(1) + a(i)*cells(2)%bins(2)",
     ],
@@ -48,9 +53,16 @@ def test_a_scalar_stands_in(tmp_path, body):
     "body",
     [
         "if (j < 50) y(j) = y(j) + a(i)",
+        "if (j < 50) y(99) = y(99) + a(i)",
         "y(a(i) + 1) = y(a(i) + 1) + 1",
         "k = a(i) + 1; y(k) = y(k) + 1",
     ],
 )
 def test_an_element_that_moves_or_may_not_exist_is_left(body):
     assert parallelized(PROGRAM.format(body), every_size=True).texts == {}
+
+
+def test_a_component_of_a_variable_in_a_block_is_left():
+    text = PROGRAM.format("b%total = b%total + 1").replace("  do i", "block\ntype(tally) b\ndo i")
+    result = parallelized(text.replace("end do", "end do\nend block"), every_size=True)
+    assert "BLOCK" in result.loops[0].detail

@@ -21,6 +21,18 @@ end do
 print *, sum(a)
 end
 """
+CARRIED = """\
+logical, parameter :: debug = .false.
+integer a(999)
+k = 7
+do i = 1, 999
+  if (.not. debug) k = i
+  a(i) = k
+end do
+if (debug) print *, k
+print *, sum(a)
+end
+"""
 C = """\
 #include <stdio.h>
 #define DEBUG 0
@@ -43,10 +55,11 @@ int main(void) {{
         ("m.f90", FORTRAN.format("if (debug .and. i > 0) then", "if"), ".false.", ".true."),
         ("m.f90", FORTRAN.format("if (kind &\n> 1) then", "if"), "kind = 1", "kind = 2"),
         ("m.f90", FORTRAN.format("select case (mode)\ncase (2:)", "select"), "e = 1", "e = 3"),
+        ("m.f90", CARRIED, ".false.", ".true."),
         ("m.c", C.format("DEBUG && i > 0"), "DEBUG 0", "DEBUG 1"),
         ("m.c", C.format("mode != 1"), "mode = 1", "mode = 2"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_changed_switch_makes_the_loop_run_serially(tmp_path, name, text, old, new):
     program = naraview.loads(text, name)
@@ -54,3 +67,22 @@ def test_a_changed_switch_makes_the_loop_run_serially(tmp_path, name, text, old,
     directed = naraview.parallelize(program, every_size=True).texts[name]
     expected = run_program(tmp_path / "old", {name: text.replace(old, new)})
     assert run_program(tmp_path / "new", {name: directed.replace(old, new)}, "-fopenmp") == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "is_directed"),
+    [
+        ("s += a[i]; if (DEBUG) s += 2", True),
+        ("s += a[i]; if (DEBUG) s *= 2", False),
+        ("s += a[i]; if (DEBUG) a[i] = s", False),
+        ("a[i] = s++; if (DEBUG) a[i] -= s", True),
+        ("a[i] = s++; if (DEBUG) s++", False),
+        ("if (DEBUG) continue; a[i] = s++", False),
+    ],
+)
+def test_no_clause_is_written_that_one_thread_would_get_wrong(body, is_directed):
+    text = C.replace("if ({}) a[i] = ++s", "{}").format(body)
+    assert (
+        bool(naraview.parallelize(naraview.loads(text, "m.c"), every_size=True).texts)
+        is is_directed
+    )

@@ -4,11 +4,12 @@ import re
 from abc import ABC
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, takewhile
 from typing import Literal
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
+from naraview.frontends.c.addresses import is_scalar_parameter
 from naraview.frontends.c.unit import display
 from naraview.frontends.project import Project
 from naraview.frontends.source import Span
@@ -18,6 +19,11 @@ from naraview.transforms.c.macros import Macros, macros_of
 from naraview.transforms.dialect import Code, Comparison, Dialect
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.terms import Term
+
+_PATH = re.compile(
+    r"(?P<star>(?:(?<![\w)\]])|(?<=\(long\)))\*)?(?P<path>[A-Za-z_$](?:[\w$.]|->|\[[^][]*\])*)"
+)
+_STRAIGHT = (ir.Assign, ir.Declare)
 
 
 class WholeArray(str):
@@ -83,6 +89,19 @@ class Words(Dialect, ABC):
     def widened(self, name: str) -> str:
         return f"(long){name}"
 
+    def before_reading(self, expression: str, loop: Node) -> list[str]:
+        """The pointers that it follows, which may be null if the loop never comes to them."""
+        pointers = [pointer for path in _PATH.finditer(expression) for pointer in _followed(path)]
+        leading = takewhile(lambda each: isinstance(each, _STRAIGHT), self.routine.body)
+        ahead = (e for each in (*leading, loop.statement) if each for e in ir.expressions_of(each))
+        read = (each.symbol.root for each in ir.subexpressions(*ahead) if isinstance(each, ir.Ref))
+        sure = {root.name.lstrip("*") for root in read if is_scalar_parameter(root)}
+        return [pointer for pointer in dict.fromkeys(pointers) if pointer not in sure]
+
+    def safely(self, expression: str, loop: Node) -> str:
+        tests = self.before_reading(expression, loop)
+        return f"({' && '.join(tests)} ? {expression} : 0)" if tests else expression
+
     def restyled(self, expression: str) -> str:
         return expression
 
@@ -121,3 +140,10 @@ class Words(Dialect, ABC):
         files = (file for file in self.project.files.values() if file.language == "c")
         own = (f.text for f in files if f is self.file or f not in self.project.sources)
         return set(re.findall(r"[\w$]+", " ".join([*own, *self.project.options.defines])))
+
+
+def _followed(found: re.Match[str]) -> list[str]:
+    path = found["path"]
+    return [path[: arrow.start()] for arrow in re.finditer("->", path)] + [path] * bool(
+        found["star"]
+    )

@@ -137,7 +137,7 @@ class Storage(Words, ABC):
             raise Refusal(f"an assignment may allocate '{symbol.name}' anew")
         if symbol.type is ir.Type.CHARACTER and "kind" in symbol.type_text:
             raise Refusal(f"'{symbol.name}' is not of the default kind of character")
-        if self.in_block(symbol):
+        if self.in_block(symbol) or self.in_block(symbol.root):
             raise Refusal(f"'{symbol.name}' belongs to a BLOCK")
         name, text = self.name_of(symbol), symbol.type_text
         if symbol.type is ir.Type.CHARACTER and "(" in text:

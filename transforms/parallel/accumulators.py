@@ -3,6 +3,7 @@
 import re
 
 from naraview.analysis.dependence.reductions import is_fixed, part_text
+from naraview.analysis.effects.updates import updates_in
 from naraview.frontends import ir
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Refusal
@@ -55,7 +56,7 @@ class Accumulators:
             raise Refusal(f"the loop may reach '{part}' through a call or another name")
         if operator in ("and", "or") and refs[0].type is ir.Type.INTEGER:
             raise Refusal(f"'{part}' may start as neither 0 nor 1; make it a _Bool")
-        text = " ".join(refs[0].span.text.split())
+        text = refs[0].span.text
         loop.check_visible(text)
         if not is_harmless(refs[0], ()):
             self._check_certain(refs, part)
@@ -69,7 +70,8 @@ class Accumulators:
 
     def _check_certain(self, refs: list[ir.Ref], part: str) -> None:
         """The part is there if the first iteration uses it."""
-        body = self._loop.statement.body
-        is_direct = any(isinstance(each, ir.Assign) and each.target in refs for each in body)
+        is_direct = any(
+            ref in refs for each in self._loop.statement.body for ref in updates_in(each)
+        )
         if not is_direct or self._loop.crossing_jump():
             raise Refusal(f"'{part}' may not exist where no iteration comes to its update")

@@ -9,6 +9,7 @@ from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code, nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.accumulators import Accumulators
+from naraview.transforms.parallel.conditions import conditions_of, switched_variables
 from naraview.transforms.parallel.cost import SizeTest
 from naraview.transforms.steps.induction import is_steady, restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
@@ -54,9 +55,8 @@ class Sharing:
         self._sums = sums = Accumulators(loop)
         self._remedies |= {s: kinds for s, kinds in loop.remedies.items() if s not in sums.symbols}
         self.clauses.reductions |= {operator: list(names) for operator, names in sums.names.items()}
-        guards = (remedy.condition for remedy in loop.report.remedies if remedy.condition)
-        self.clauses.conditions += map(self.dialect.restyled, guards)
-        self.clauses.conditions += loop.analysis.switches(loop.node)
+        self._switched = switched_variables(loop)
+        self.clauses.conditions += conditions_of(loop)
         self._settle_lasting_variables()
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)
@@ -95,10 +95,11 @@ class Sharing:
             if not (step := kinds["induction"].step):
                 raise Refusal(f"the step of '{symbol.name}' cannot be worked out before the loop")
             if is_steady(loop, step):
-                clauses.linear[name] = self.dialect.restyled(step)
+                clauses.linear[name] = self.dialect.safely(step, loop.node)
                 return
             self._edits += restart(loop, symbol, step)
         last = "lastprivate" in kinds or ("induction" in kinds and loop.is_live_after(symbol))
+        last |= symbol in self._switched
         # With no iterations, gfortran may still copy out: so the copy must start right.
         first = last or "firstprivate" in kinds
         operator = kinds["reduction"].operator if "reduction" in kinds else None

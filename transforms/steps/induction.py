@@ -30,7 +30,7 @@ def inductions(loop: Subject) -> list[str]:
 
 def is_steady(loop: Subject, step: str) -> bool:
     """Whether every iteration adds the same."""
-    return not _index_pattern(loop).search(step)
+    return not loop.names_index(step)
 
 
 def restart(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit]:
@@ -92,7 +92,7 @@ def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit
 
 def _index_pattern(loop: Subject) -> re.Pattern[str]:
     flags = re.IGNORECASE if loop.dialect.ignores_case else re.NOFLAG
-    return re.compile(rf"(?<![\w%.$]){re.escape(str(loop.range.index))}(?![\w$])", flags)
+    return re.compile(rf"(?<![\w%.$])(?<!->){re.escape(str(loop.range.index))}(?![\w$])", flags)
 
 
 def _step_at(loop: Subject, step: str, index: Term) -> Term:
@@ -100,5 +100,5 @@ def _step_at(loop: Subject, step: str, index: Term) -> Term:
         return Term(int(step))
     if re.fullmatch(r"-\w+", step):
         return _step_at(loop, step[1:], index) * -1
-    text = _index_pattern(loop).sub(lambda _: index.operand, loop.dialect.restyled(step))
+    text = _index_pattern(loop).sub(lambda _: index.operand, loop.dialect.safely(step, loop.node))
     return Term.of(whole(text))

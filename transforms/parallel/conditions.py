@@ -1,0 +1,66 @@
+"""What a directive's `if` clause tests, and what keeps the loop right when that test fails."""
+
+from naraview.analysis.dependence.reductions import part_text
+from naraview.analysis.dependence.switches import Switches
+from naraview.analysis.effects.storage import is_global
+from naraview.analysis.effects.updates import updates_in
+from naraview.analysis.verdict import Remedy
+from naraview.frontends import ir
+from naraview.transforms.edits import Refusal
+from naraview.transforms.subject import Subject
+
+
+def conditions_of(loop: Subject) -> list[str]:
+    dialect, tests = loop.dialect, list[str]()
+    for guard in filter(None, (remedy.condition for remedy in loop.report.remedies)):
+        earlier = dialect.before_reading(guard, loop.node)
+        # A pointer that has to be loaded may hold anything where no iteration runs.
+        tests += [loop.runs] * (not all(map(str.isidentifier, earlier)))
+        tests += [*earlier, dialect.restyled(guard)]
+    return list(dict.fromkeys([*tests, *_switches(loop)]))
+
+
+def switched_variables(loop: Subject) -> set[ir.Symbol]:
+    """The temporaries that may stop being so. On one thread, copying them in and out mends that."""
+    found = set()
+    for switch, statements in _switches(loop).items():
+        for remedy, symbol in loop.analysis.remedies(loop.node) if loop.remedies else ():
+            if symbol and _may_upset(list(ir.walk(statements)), symbol, remedy):
+                if remedy.kind in ("reduction", "induction"):
+                    raise Refusal(f"'{symbol.name}' would go wrong once {switch} no longer holds")
+                found.add(symbol)
+    return found
+
+
+def _switches(loop: Subject) -> dict[str, tuple[ir.Statement, ...]]:
+    """Those that can be tested before the loop, with the statements that they decide."""
+    run = loop.analysis.effects.run(loop.node.routine)
+    return {
+        switch: tuple(test.statement for test in tests if test.statement)
+        for switch, tests in Switches(run, run.loops[loop.node]).tests().items()
+        if not (loop.hidden_names(switch) or loop.names_index(switch))
+    }
+
+
+def _may_upset(statements: list[ir.Statement], symbol: ir.Symbol, remedy: Remedy) -> bool:
+    """Whether it matters to a remedy which of these statements run."""
+    parts = list(ir.subexpressions(*(e for each in statements for e in ir.expressions_of(each))))
+    refs = {part for part in parts if isinstance(part, ir.Ref) and part.symbol.root is symbol}
+    calls = [part for part in parts if isinstance(part, ir.Call)]
+    if calls and is_global(symbol):
+        return True
+    if remedy.kind == "reduction":
+        return not refs <= {
+            ref
+            for each in statements
+            for ref, operator in updates_in(each).items()
+            if operator == remedy.operator and remedy.part in (None, part_text(ref))
+        }
+    if remedy.kind == "induction":  # which may be read anywhere
+        given = {argument for call in calls for argument in call.arguments}
+        given.update(each.target for each in statements if isinstance(each, ir.Assign))
+        given.update(
+            ref for each in statements if isinstance(each, ir.Transfer) for ref in each.writes
+        )
+        refs &= given
+    return bool(refs) or any(isinstance(each, ir.Jump) for each in statements)
