@@ -54,7 +54,7 @@ class Analysis:
         overlaps = Overlaps(self.effects, self.callers)
         liveness = Liveness(project, self.effects, self.callers, overlaps)
         self._judge = Judge(self.effects, liveness, overlaps, Inputs(self.effects, self.callers))
-        self.ordering = Ordering(self.effects, liveness, overlaps)
+        self.ordering = Ordering(self.effects, liveness, overlaps, self._facts)
         self.work = Work(self._callees, self.callers, self._counts)
 
     @cached_property
