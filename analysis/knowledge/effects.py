@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 VERBS = ("reads", "writes", "sets", "updates", "scales", "gives", "ordered", "if")
 _CLAUSE = re.compile(rf"\s+({'|'.join(VERBS)})\b(?!\()")
@@ -30,6 +31,14 @@ class Effect:
     @property
     def parameter_names(self) -> list[str]:
         return [parameter.partition("(")[0].strip() for parameter in self.parameters or ()]
+
+
+class Line(NamedTuple):
+    """Of a model, with what its input or output stands for."""
+
+    text: str
+    ordered: bool = False
+    overwrites: bool = False
 
 
 def split_list(text: str) -> list[str]:
@@ -99,8 +108,8 @@ def expanded(text: str) -> str:
     return text
 
 
-def as_fortran(effect: Effect, result_type: str) -> str:
-    """READ stands for a write; one on unit 1 is sure. An argument that no clause names is read."""
+def as_fortran(effect: Effect, result_type: str) -> list[Line]:
+    """READ stands for a write. An argument that no clause names is read."""
     clauses = dict.fromkeys(VERBS, "")
     for verb, items in effect.clauses:
         clauses[verb] += ", " * bool(clauses[verb]) + items
@@ -110,26 +119,24 @@ def as_fortran(effect: Effect, result_type: str) -> str:
     if strays := named - set(names):
         raise ValueError(f"{min(strays)} is none of its arguments")
     steps = [
-        ("write (1, *)", clauses["reads"]),
-        ("write (1, *)", clauses["updates"]),
-        ("if (beta /= 0) write (1, *)", clauses["scales"]),
-        ("read (2, *)", clauses["writes"]),
-        *(("read (1, *)", clauses[verb]) for verb in ("sets", "updates", "scales")),
+        ("write (1, *)", clauses["reads"], False),
+        ("write (1, *)", clauses["updates"], False),
+        ("if (beta /= 0) write (1, *)", clauses["scales"], False),
+        ("read (1, *)", clauses["writes"], False),
+        *(("read (1, *)", clauses[verb], True) for verb in ("sets", "updates", "scales")),
     ]
-    return "\n".join(
-        [
-            f"{result_type} function model({', '.join(names)})",
-            *_declarations(effect, f"{listed}, {clauses['if']}, {clauses['gives']}"),
-            "is(one_, other_) = one_ == other_ .or. ichar(one_) - ichar(other_) == 32",
-            f"write (1, *) {', '.join(name for name in names if name not in named)}",
-            "print *" * effect.ordered,
-            f"if ({clauses['if'] or '.true.'}) then",
-            *(f"{statement} {items}" for statement, items in steps if items),
-            "end if",
-            f"model = {clauses['gives']}" * bool(clauses["gives"]),
-            "end\n",
-        ]
-    )
+    return [
+        Line(f"{result_type} function model({', '.join(names)})"),
+        *map(Line, _declarations(effect, f"{listed}, {clauses['if']}, {clauses['gives']}")),
+        Line("is(one_, other_) = one_ == other_ .or. ichar(one_) - ichar(other_) == 32"),
+        Line(f"write (1, *) {', '.join(name for name in names if name not in named)}"),
+        Line("print *" * effect.ordered, ordered=True),
+        Line(f"if ({clauses['if'] or '.true.'}) then"),
+        *(Line(f"{start} {items}", overwrites=is_sure) for start, items, is_sure in steps if items),
+        Line("end if"),
+        Line(f"model = {clauses['gives']}" * bool(clauses["gives"])),
+        Line("end"),
+    ]
 
 
 def _subjects(items: str) -> Iterator[str]:

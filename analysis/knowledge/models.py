@@ -6,7 +6,14 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from naraview.analysis.knowledge.effects import Effect, as_fortran, built_in, expanded, parse_effect
+from naraview.analysis.knowledge.effects import (
+    Effect,
+    Line,
+    as_fortran,
+    built_in,
+    expanded,
+    parse_effect,
+)
 from naraview.frontends import ir
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import project_from_text
@@ -84,7 +91,8 @@ def _is_punned(call: ir.Call, model: ir.Routine) -> bool:
 def model_of(effect: Effect, name: str, result: ir.Type) -> ir.Routine:
     """A routine that does what is stated, and nothing else. Its key starts with `$`."""
     result_type = {ir.Type.INTEGER: "integer", ir.Type.LOGICAL: "logical"}.get(result, "real")
-    text = as_fortran(effect, result_type)
+    lines = as_fortran(effect, result_type)
+    text = "".join(f"{' '.join(line.text.splitlines())}\n" for line in lines)
     project = project_from_text(text, f"{name} (as assumed).f90", ReadOptions(line_length=0))
     if project.problems:
         raise ValueError(project.problems[0].message.rpartition(": ")[2])
@@ -93,17 +101,17 @@ def model_of(effect: Effect, name: str, result: ir.Type) -> ir.Routine:
         symbol.owner = f"${name}"
         if symbol.type is ir.Type.REAL:  # it stands for an argument of any type
             symbol.type, symbol.element_bytes = ir.Type.UNKNOWN, None
-    return replace(routine, name=name, key=f"${name}", body=_silenced(routine.body))
+    return replace(routine, name=name, key=f"${name}", body=_as_meant(routine.body, lines))
 
 
-def _silenced(body: tuple[ir.Statement, ...]) -> tuple[ir.Statement, ...]:
-    silenced = []
+def _as_meant(body: tuple[ir.Statement, ...], lines: list[Line]) -> tuple[ir.Statement, ...]:
+    meant = []
     for statement in body:
         if isinstance(statement, ir.If):
-            arms = tuple(replace(arm, body=_silenced(arm.body)) for arm in statement.arms)
+            arms = tuple(replace(arm, body=_as_meant(arm.body, lines)) for arm in statement.arms)
             statement = replace(statement, arms=arms)
-        elif isinstance(statement, ir.Transfer) and not statement.text.startswith("print"):
-            is_sure = statement.text.startswith("read (1")
-            statement = replace(statement, ordered=False, overwrites=is_sure)
-        silenced.append(statement)
-    return tuple(silenced)
+        elif isinstance(statement, ir.Transfer):
+            line = lines[statement.span.line - 1]
+            statement = replace(statement, ordered=line.ordered, overwrites=line.overwrites)
+        meant.append(statement)
+    return tuple(meant)
