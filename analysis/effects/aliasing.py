@@ -97,7 +97,9 @@ class Aliasing:
         for one, other in ((ours, theirs), (theirs, ours)):
             if one is OUTSIDE or Trait.UNSEEN in one.traits:
                 is_named = is_global(other) and Trait.POINTEE not in other.traits
-                return Relation(is_named or (_is_pointed(other) and self._is_exposed(other)))
+                is_kept = other.is_c and self._points_to.is_kept(self._of(other))
+                is_reached = _is_pointed(other) and (is_kept or self._is_exposed(other))
+                return Relation(is_named or is_reached)
         if Trait.POINTEE not in ours.traits | theirs.traits:
             # Fortran may bind its COMMON blocks and module variables to any of C's names.
             own, other = (ours, theirs) if ours.is_c else (theirs, ours)

@@ -19,7 +19,7 @@ MAX_COPIES = 3000
 Chain = tuple[ir.Call, ...]
 Object = Hashable
 UNSEEN: Object = "whatever code that is not seen can reach"
-_ESCAPES, _ALWAYS_UNSEEN = "escapes", "unseen"
+_ESCAPES, _ALWAYS_UNSEEN, _LASTING = "escapes", "unseen", "lasting"
 
 
 class _Cell(NamedTuple):
@@ -51,6 +51,7 @@ class PointsTo:
         """The functions that unseen code may call."""
         self._add(_ALWAYS_UNSEEN, {UNSEEN})
         self._loads[_ESCAPES].append((None, _ESCAPES))
+        self._loads[_LASTING].append((None, _LASTING))
         self._stores[_ESCAPES].append((None, _ALWAYS_UNSEEN))
         for routine in own:
             if routine in self.open or routine not in self._allocating:
@@ -72,12 +73,24 @@ class PointsTo:
     def is_exposed(self, objects: set[Object]) -> bool:
         return UNSEEN in objects or not objects.isdisjoint(self._sets[_ESCAPES])
 
+    def is_kept(self, objects: set[Object]) -> bool:
+        """Whether a lasting variable leads to them: a function that is called back may use it."""
+        return not objects.isdisjoint(self._sets[_LASTING])
+
     def _above(self, routines: set[ir.Routine]) -> set[ir.Routine]:
         pending = list(routines)
         while pending:
             callers = {caller for caller, _ in self.calls_to[pending.pop()]} - routines
             routines |= callers
             pending += callers
+        return routines
+
+    def _below(self, routines: set[ir.Routine]) -> set[ir.Routine]:
+        pending = list(routines)
+        while pending:
+            callees = set(self._callees.called_by(pending.pop())) - routines
+            routines |= callees
+            pending += callees
         return routines
 
     def _open(self, own: list[ir.Routine]) -> set[ir.Routine]:
@@ -89,15 +102,13 @@ class PointsTo:
             if isinstance(flow.source, ir.Procedure)
             for key in flow.source.targets
         }
+        called_back = self._below({routine for routine in own if routine.key in handed})
         closed: set[ir.Routine] = set()
         partial: set[ir.Routine] = set()
         for main in (routine for routine in own if routine.kind == "program"):
-            reached, pending = {main}, [main]
-            while pending:
-                found = set(self._callees.called_by(pending.pop())) - reached
-                reached |= found
-                pending += found
-            (partial if any(map(self._calls_unseen, reached)) else closed).update(reached)
+            reached = self._below({main})
+            is_partial = any(map(self._calls_unseen, reached | called_back))
+            (partial if is_partial else closed).update(reached)
         self._whole = closed - partial
         return {
             routine
@@ -219,6 +230,8 @@ class PointsTo:
                 self._copy(_ALWAYS_UNSEEN, node)
             elif Trait.POINTEE not in root.traits:
                 self._add(node, {root.placement.block if root.placement else node})
+                if is_lasting:
+                    self._loads[node].append((None, _LASTING))
         return node
 
     def _add(self, node: Hashable, objects: set[Object]) -> None:

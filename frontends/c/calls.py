@@ -10,6 +10,7 @@ from naraview.frontends.c import (
     assignments,
     library,
     numbers,
+    places,
     pointers,
     standard,
 )
@@ -17,7 +18,7 @@ from naraview.frontends.c.addresses import Address, Operand, address_of
 from naraview.frontends.c.context import Context, Function
 from naraview.frontends.c.numbers import Value, implied
 from naraview.frontends.c.syntax import child, unwrapped
-from naraview.frontends.c.types import DOUBLE, INT, UNKNOWN, VOID, CType, promoted
+from naraview.frontends.c.types import DOUBLE, INT, LONG, UNKNOWN, VOID, CType, promoted
 from naraview.frontends.c.unit import display
 from naraview.frontends.c.variables import Variable, add_members
 from naraview.frontends.source import Span
@@ -39,6 +40,8 @@ def call(context: Context, node: Node, statement: Span | None = None) -> Operand
         context.kept(pointer.expr, INT, span)
         function = Function(display(context.syntax.span(callee)), "", operand.type.inner)
     elif library.knows(function.name) and not context.is_programs(function):
+        if function.name == "qsort" and _sort(context, function, nodes, statement or span):
+            return numbers.constant(0, VOID)
         known = standard.call(context, function, nodes, span, statement or span)
         if known is not None:
             return known
@@ -63,6 +66,46 @@ def call(context: Context, node: Node, statement: Span | None = None) -> Operand
     context.flows.append(ir.Flow(holder, made, copies=True))
     context.assign(ir.Ref(holder, (), span), made, span)
     return addresses.held_at(context, address_of(holder), span)
+
+
+def _sort(context: Context, qsort: Function, nodes: list[Node], span: Span) -> bool:
+    """Where its comparator only reads, one call on any element stands for all of them."""
+    comparator = _named(context, unwrapped(nodes[3])) if len(nodes) == 4 else None
+    routine = comparator and context.routine_of(comparator)
+    if not (comparator and routine and _only_reads(routine)):
+        return False
+    base = places.as_address(context, context.evaluate(nodes[0]), span)
+    base, inside = addresses.repeatable(context, base, span), implied(span)
+    count, size = (_size(context, node, inside) for node in nodes[1:3])
+    element = addresses.widened(context, base, inside)
+    with context.apart() as comparing:
+        pair = tuple(_by_address(context, element, comparator, place, inside) for place in (0, 1))
+        made = ir.Call(comparator.name, pair, ir.Type.INTEGER, inside, (comparator.key,))
+        context.calls.append(made)
+        context.out.append(ir.Invoke(span=inside, text=comparator.name, call=made))
+    is_compared = numbers.test_of(numbers.unknown(INT, inside), inside)
+    context.out.append(context.branch(is_compared, comparing, [], inside))
+    extent = numbers.binary("*", count, size, inside)
+    standard.write(context, qsort, "SR#", [(base, inside), (base, inside), (extent, inside)], span)
+    return True
+
+
+def _size(context: Context, node: Node, span: Span) -> Value:
+    size = numbers.as_offset(assignments.as_number(context.evaluate(node), LONG, span), span).expr
+    is_made = any(isinstance(each, ir.Call) for each in ir.subexpressions(size))
+    if isinstance(size, ir.Constant) and isinstance(size.value, int):
+        return numbers.constant(size.value, LONG)
+    return numbers.anything(context.kept(size, LONG, span) if is_made else size, LONG)
+
+
+def _only_reads(routine: ir.Routine) -> bool:
+    for statement in ir.walk(routine.body):
+        if isinstance(statement, ir.Opaque | ir.Transfer):
+            return False
+        if isinstance(statement, ir.Assign):
+            if statement.target.symbol.storage not in (ir.Storage.LOCAL, ir.Storage.RESULT):
+                return False
+    return not (routine.calls or routine.doubts)
 
 
 def _named(context: Context, callee: Node) -> Function | None:
@@ -95,7 +138,7 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
         return assignments.as_number(operand, INT, span).expr
     if library.PRINTERS.fullmatch(function.name) and not context.is_programs(function):
         return _by_value(standard.onwards(context, operand, span), span)
-    return _by_address(context, operand, context.takes_scalar(function, place), span)
+    return _by_address(context, operand, function, place, span)
 
 
 def _by_value(expr: ir.Expr, span: Span) -> ir.Expr:
@@ -106,8 +149,12 @@ def _by_value(expr: ir.Expr, span: Span) -> ir.Expr:
     return replace(expr) if isinstance(expr, ir.Constant) else expr
 
 
-def _by_address(context: Context, address: Address, is_scalar: bool, span: Span) -> ir.Ref:
-    symbol = address.symbol
+def _by_address(
+    context: Context, address: Address, function: Function, place: int, span: Span
+) -> ir.Ref:
+    symbol, routine = address.symbol, context.routine_of(function)
+    parameters = routine.parameters[place : place + 1] if routine else ()
+    is_scalar = any(map(addresses.is_scalar_parameter, parameters))
     symbol.root.traits |= ir.Trait.TARGET
     if not address.is_plain:
         address = addresses.widened(context, address, span)

@@ -93,8 +93,8 @@ class Context(ABC):
         """Whether the sources define it, be its name that of a standard function."""
 
     @abstractmethod
-    def takes_scalar(self, function: Function, place: int) -> bool:
-        """Whether a parameter is known to lead to one value, and never past it."""
+    def routine_of(self, function: Function) -> ir.Routine | None:
+        """If this file defines it, and it is not being lowered."""
 
     def find(self, name: str) -> Entity | None:
         for scope in reversed(self.scopes):

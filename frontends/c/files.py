@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c import declarations, expressions, specifiers, statements
-from naraview.frontends.c.addresses import Address, is_scalar_parameter
+from naraview.frontends.c.addresses import Address
 from naraview.frontends.c.context import Context, Entity, Function, Lesson
 from naraview.frontends.c.functions import lower_function
 from naraview.frontends.c.numbers import Value
@@ -61,10 +61,8 @@ class Lowering(Context):
             self.file.unit.reading.needs.add(function.key)
         return function.definition is not None or function.key in self.file.defined
 
-    def takes_scalar(self, function: Function, place: int) -> bool:
-        routine = self.file.routine(function)
-        parameters = routine.parameters[place : place + 1] if routine else ()
-        return any(map(is_scalar_parameter, parameters))
+    def routine_of(self, function: Function) -> ir.Routine | None:
+        return self.file.routine(function)
 
 
 class File:

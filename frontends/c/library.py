@@ -43,7 +43,7 @@ ALLOCATORS = frozenset(("malloc", "calloc", "aligned_alloc", "memalign", "valloc
 STOPPERS = frozenset(
     ("exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "trap", "unreachable")
 )
-_OTHERS = ("posix_memalign",)
+_OTHERS = ("posix_memalign", "qsort")
 PRINTERS = re.compile(r"[fd]?printf|f?puts|fwrite|perror|fopen|remove|getenv")
 """They keep their order, but write nothing that they are handed."""
 

@@ -43,7 +43,7 @@ def call(
     operands = [context.evaluate(node) for node in nodes]
     spans = [context.syntax.span(node) for node in nodes]
     if roles:
-        return _write(context, function, roles, list(zip(operands, spans, strict=True)), statement)
+        return write(context, function, roles, list(zip(operands, spans, strict=True)), statement)
     declared = function.type.parameters or ()
     for place, (operand, type) in enumerate(zip(operands, declared, strict=False)):
         if isinstance(operand, Value) and type.is_integer:
@@ -105,7 +105,7 @@ def _allocate_into(context: Context, nodes: list[Node], span: Span, statement: S
     return numbers.unknown(INT, span)
 
 
-def _write(
+def write(
     context: Context,
     function: Function,
     roles: str,

@@ -200,3 +200,22 @@ def test_an_edit_may_take_over_a_standard_name_and_give_it_back(tmp_path):
     for text, verdict in ((OWN_CBRT, "serial"), (f"static {OWN_CBRT}", "parallel")):
         analysis = Analysis(now := now.with_texts({own: text}))
         assert analysis.report(analysis.loops()[0]).verdict == verdict
+
+
+@pytest.mark.parametrize("storage", ["", "static"])
+@pytest.mark.parametrize("action", ["reset()", "missing()"])
+def test_a_callback_reaches_what_its_callees_do(tmp_path, action, storage):
+    main = f"""#include <stdlib.h>
+        {storage} struct state {{ int n; }} *now;
+        int a[99];
+        void missing(void); void reset(void) {{ now->n = 1; }}
+        static int back(const void *x, const void *y) {{ {action}; return 0; }}
+        static void run(struct state *s) {{
+          int own[2] = {{0}};
+          s->n = 0;
+          qsort(own, 2, sizeof(int), back);
+          int n = s->n;
+          for (int i = 0; i < 9; i++) a[i + n] = a[i];  // refused
+        }}
+        int main(void) {{ now = malloc(sizeof *now); reset(); run(now); }}"""
+    assert faults(project(tmp_path, main_c=main)) == []
