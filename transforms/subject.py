@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from naraview.analysis.htg import End, Node
+from naraview.analysis.htg import Edge, End, Node
 from naraview.analysis.ordering import Touched
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Dependence, LoopReport, Remedy, Verdict
@@ -182,8 +182,10 @@ class Subject:
     def check_no_exit(self, stop: bool = True) -> None:
         """Every iteration is run."""
         for child in self.node.children:
-            if any(e.target is End.OUT or (stop and e.target is End.STOP) for e in child.edges):
-                raise Refusal(f"the loop at line {self.node.line} can be left at line {child.line}")
+            for edge in child.edges:
+                if edge.target is End.OUT or (stop and edge.target is End.STOP):
+                    line = _origin(child, edge).line
+                    raise Refusal(f"the loop at line {self.node.line} can be left at line {line}")
 
     def check_runs_through(self) -> None:
         """Each iteration reaches the end of the body."""
@@ -233,6 +235,16 @@ class Subject:
         if doubt := is_retested and self.analysis.effects.run(node.routine).loops[node].doubt:
             raise Refusal(doubt)
         self.dialect.check_text(node)
+
+
+def _origin(node: Node, edge: Edge) -> Node:
+    """The statement, perhaps deep in an inner loop, from which control comes to an edge."""
+    place = node.edges.index(edge)
+    for child in node.children:
+        for inner in child.edges:
+            if inner.onward == place or inner.target is edge.target is End.STOP:
+                return _origin(child, inner)
+    return node
 
 
 def overlapping(regions: Iterable[Span], loop: Node) -> Span | None:

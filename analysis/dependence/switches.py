@@ -1,4 +1,4 @@
-"""Tests in a loop that today's constants decide. The verdict does not cover their other side."""
+"""Tests and trips in a loop that today's constants decide. The verdict covers no other outcome."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,8 @@ from naraview.analysis.symbolic.formulas import FALSE, TRUE
 from naraview.frontends import ir
 
 _OPPOSITES = {"==": "/=", "/=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+_ENDS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "!=": "=="}
+"""For each test of an index against a bound, that of the bound against the index which ends it."""
 _NAME = re.compile(r"(?<![\w.])[A-Za-z_]")
 _DECLARES_CONSTANTS = re.compile(r"^[^!/\n]*\b(?:parameter\b.*=|enum\b)", re.I | re.M)
 
@@ -29,10 +31,11 @@ class Switches:
         return list(self.tests())
 
     def tests(self) -> dict[str, list[Node]]:
-        """Those that each condition decides."""
+        """The tests, and the loops, that each condition decides."""
         node, found = self._loop.node, dict[str, list[Node]]()
         for inner in node.walk():
-            for text in self._in(inner.condition) if inner.condition and inner.span.exact else ():
+            texts = self._in(inner.condition) if inner.condition else self._in_bounds(inner)
+            for text in texts if inner.span.exact else ():
                 found.setdefault(text, []).append(inner)
         return {} if found and _DECLARES_CONSTANTS.search(node.span.text) else found
 
@@ -44,6 +47,41 @@ class Switches:
             outcome = self._reader.test(test)
             if outcome in (TRUE, FALSE) and (text := self._spelled(test, outcome is TRUE)):
                 yield text
+
+    def _in_bounds(self, node: Node) -> Iterator[str]:
+        """A loop that runs once at most carries nothing, whatever its body does."""
+        counter = node.counter
+        parts = list(ir.subexpressions(*ir.counter_expressions(counter)[1:])) if counter else []
+        if not (counter and all(p.type is ir.Type.INTEGER and self._is_steady(p) for p in parts)):
+            return
+        over = self._reader.range(counter)
+        last, step = over.last.constant if over.last is not None else None, over.step.constant
+        if last is None or last > 0 or not step or not (test := self._goes_on(node, step)):
+            return
+        start, (relation, bound) = self._text(counter.start), test
+        refs = (part for part in parts if isinstance(part, ir.Ref))
+        varying = {self._text(ref) for ref in refs if self._reader.integer(ref).constant is None}
+        names = re.findall(r"(?<![\w.])[A-Za-z_][\w%]*", f"{start} {bound}")
+        if start and bound and {name.lower() for name in names} - {v.lower() for v in varying}:
+            further = step * (last == 0)
+            if start.isdecimal():
+                start = str(int(start) + further)
+            else:
+                start = start if start.isidentifier() else f"({start})"
+                start += f" {'+' if step > 0 else '-'} {abs(step)}" * bool(further)
+            yield f"{bound} {_ENDS[relation]} {start}"
+
+    def _goes_on(self, node: Node, step: int) -> tuple[str, str] | None:
+        """How the index must compare, and with what, as the source has it."""
+        assert isinstance(node.statement, ir.Loop)
+        assert node.counter is not None
+        if node.span.file.language != "c":
+            return "<=" if step > 0 else ">=", self._text(node.counter.stop)
+        index, text = re.escape(node.index or ""), node.statement.text
+        if test := re.search(rf";\s*{index}\s*([<>]=?|!=)([^;]+);", text):
+            return test[1], test[2].strip()
+        test = re.search(rf";([^;]+?)([<>]=?|!=)\s*{index}\s*;", text)
+        return test and (test[2].translate(str.maketrans("<>", "><")), test[1].strip())
 
     def _is_steady(self, part: ir.Expr) -> bool:
         if not isinstance(part, ir.Ref):
