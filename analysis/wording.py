@@ -129,7 +129,7 @@ def directive_step(report: LoopReport) -> str:
 
 
 def amount(work: float) -> str:
-    return f"{work:.0e}".replace("e+0", "e").replace("e+", "e")
+    return f"{work:.0e}".replace("e+0", "e").replace("e+", "e") if work else "0"
 
 
 def _settings(pairs: Iterable[tuple[str, int]]) -> str:

@@ -27,6 +27,8 @@ class Directed(NamedTuple):
     node: Node
     edits: list[Edit]
     needs: dict[Unit, ir.Symbol]
+    untested: list[Edit] | None = None
+    """The edits without their size test, if they have one."""
 
 
 class Director:
@@ -54,7 +56,8 @@ class Director:
         sharing.settle(room)
         test = self.costs.size_test(loop, sharing.copied) if self.costs else None
         sharing.clauses.cyclic = is_uneven(loop)
-        return Directed(node, sharing.edits(test), sharing.needs)
+        untested = sharing.edits(None) if test else None
+        return Directed(node, sharing.edits(test), sharing.needs, untested)
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         program = self.program

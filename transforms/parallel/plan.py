@@ -62,12 +62,12 @@ class Plan:
     """Of a whole program's estimated work, what runs in the chosen loops."""
     _tidied: Analysis
     _shared: list[Edit]
-    _edits: dict[int, list[Edit]]
+    _directed: dict[int, Directed]
     """By place in `outcomes`."""
 
     @property
     def chosen(self) -> list[Outcome]:
-        return [self.outcomes[place] for place in self._edits]
+        return [self.outcomes[place] for place in self._directed]
 
     @property
     def reorders_floats(self) -> bool:
@@ -75,16 +75,22 @@ class Plan:
 
     @cached_property
     def result(self) -> Project:
-        return self.with_first(len(self._edits)) if self._edits else self.original
+        return self.with_first(len(self._directed)) if self._directed else self.original
 
     @property
     def texts(self) -> dict[str, str]:
         """Of the files that change, by path."""
         return changed_texts(self.original, self.result)
 
-    def with_first(self, count: int) -> Project:
+    @property
+    def tests_sizes(self) -> bool:
+        """Whether some loop stays serial on a small input."""
+        return any(each.untested for each in self._directed.values())
+
+    def with_first(self, count: int, at_any_size: bool = False) -> Project:
         """The program with only some of its directives."""
-        edits = [edit for own in list(self._edits.values())[:count] for edit in own]
+        some = list(self._directed.values())[:count]
+        edits = [edit for each in some for edit in (at_any_size and each.untested) or each.edits]
         return reanalysed(self._tidied, self._shared + edits).project
 
 
@@ -110,7 +116,7 @@ def plan_directives(
     for place, (loop, line) in enumerate(zip(analysis.loops(), places, strict=True)):
         outcome = Outcome(loop.name, loop.span.file.path, line, analysis.work_of(loop))
         if loop in choice.directed:
-            directed[place] = choice.directed[loop].edits
+            directed[place] = choice.directed[loop]
             sums = (r.variable for r in analysis.report(loop).remedies if r.reorders_floats)
             outcomes.append(replace(outcome, reordered=tuple(map(str, sums))))
         else:

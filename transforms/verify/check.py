@@ -55,13 +55,24 @@ def verify(
         trial = _Trial(Path(folder), plan.original, options, tolerance)
         say("Building and running the result")
         fault = trial.fault_in(plan.result, needs_threads=bool(plan.chosen))
+        seconds, at_any_size = dict(trial.seconds), fault is None and plan.tests_sizes
+        if at_any_size:
+            say("Building and running it without its size tests, which a small input may not pass")
+            trial.thread_counts = [n for n in trial.thread_counts if n > 1][:1]
+            fault = trial.fault_in(plan.with_first(len(plan.chosen), at_any_size))
+            if trial.ran_out_of_time:
+                say("Warning: that ran past the time limit, so small loops are unchecked")
+                fault = None
         if fault is None:
-            return Verification(tolerance, trial.expected.seconds, trial.seconds)
+            return Verification(tolerance, trial.expected.seconds, seconds)
         trial.check_repeatable()
         enough = trial.tolerance_needed() if plan.reorders_floats else None
         say("The runs differ; looking for the loop")
-        counts = range(len(plan.chosen))
-        count = bisect_left(counts, True, key=lambda n: bool(trial.fault_in(plan.with_first(n))))
+        count = bisect_left(
+            range(len(plan.chosen)),
+            True,
+            key=lambda n: bool(trial.fault_in(plan.with_first(n, at_any_size))),
+        )
     loop = plan.chosen[count - 1] if count else None
     cause = "building with OpenMP, even with no loop in threads,"
     if options.against is not None:
@@ -97,6 +108,8 @@ class _Trial:
     ) -> None:
         self.folder, self.options, self.tolerance = folder, options, tolerance
         self.seconds: dict[int, float] = {}
+        self.thread_counts = options.thread_counts
+        self.ran_out_of_time = False
         self._differing: Output = {}
         if options.against is not None:
             original = _earlier(original, root_of(original, options), Path(options.against))
@@ -118,9 +131,10 @@ class _Trial:
             return f"its build {built.failure}"
         if needs_threads and not scratch.uses_threads(since=self.folder.stat().st_mtime):
             raise NaraViewError("the build ignored the directives; put $OPENMP among its flags")
-        for threads in self.options.thread_counts:
+        for threads in self.thread_counts:
             finished = scratch.run(threads)
             self.seconds[threads] = finished.seconds
+            self.ran_out_of_time = finished.status is None
             if finished.status != 0:
                 return f"on {threads} threads it {finished.failure}"
             for difference in self._differences(finished.output, self.tolerance):

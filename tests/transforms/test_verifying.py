@@ -1,4 +1,4 @@
-"""`--verify --against`: edits by hand are checked along with the directives."""
+"""What `--verify` checks beyond the result as it stands: edits by hand, and small loops."""
 
 import shutil
 
@@ -52,3 +52,25 @@ def test_an_edit_that_changes_the_output_is_blamed(edited, name, text):
 def test_a_folder_that_is_no_copy_is_refused(edited):
     with pytest.raises(naraview.UsageError, match="has none of its sources"):
         verify("inc")
+
+
+def test_a_loop_that_its_size_test_keeps_serial_is_run_in_threads_too():
+    # With the false fact, each thread's part of the loop gives another result, race or not.
+    text = """\
+    integer a(100000), last
+    n = 100 + command_argument_count()
+    last = 0
+    do i = 1, n
+      if (i == 1 .or. n > 5000) last = 7 * i
+      call note(a, i, last)
+    end do
+    print *, sum(a(1:n))
+    end
+    subroutine note(a, i, last)
+    integer a(*)
+    a(i) = last
+    end"""
+    result = naraview.parallelize(naraview.loads(text, assume=["n > 5000"]))
+    assert "if(n >" in result.diff
+    with pytest.raises(naraview.NaraViewError, match=r"the directive on .*/i .* changes"):
+        result.verify(threads=[1, 2])
