@@ -40,6 +40,10 @@ class Variable:
     def element_text(self, subscripts: Sequence[str]) -> str:
         """As the source would write it."""
         if self.symbol.is_c:
+            holder = self.symbol.holder
+            outer = len(holder.parent.dimensions) if holder and holder.parent else 0
+            if set(subscripts[:outer]) == {"0"}:  # the structures that `->` leads to
+                subscripts = subscripts[outer:]
             return self.name + "".join(f"[{subscript}]" for subscript in subscripts)
         return f"{self.name}({','.join(subscripts)})" if subscripts else self.name
 

@@ -172,7 +172,7 @@ class Floor:
 
 def _initial(name: str) -> str:
     """Of a component, its own."""
-    return name.replace("%", ".").rpartition(".")[2][0]
+    return name.replace("%", ".").replace("->", ".").rpartition(".")[2][0]
 
 
 def _place(given: Sequence[Any] | Mapping[str, Any]) -> Place:

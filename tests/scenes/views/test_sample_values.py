@@ -52,3 +52,10 @@ def test_an_endless_inner_loop_is_refused_with_values_that_fit():
         naraview.loads(text).loops[0].dependence_scene(
             values={"n": 10**9, "k": 1}, iterations={"*": None}
         )
+
+
+def test_an_element_behind_two_pointers_is_named_as_the_source_names_it():
+    text = """struct A { double *u; }; struct S { struct A *at; };
+    void f(struct S *s) { for (int i = 0; i < 2; i++) s->at->u[i] = 1; }"""
+    scene = naraview.loads(text, "s.c").loops[0].dependence_scene()
+    assert reading.touched(scene, "write") == {"s->at->u[0]", "s->at->u[1]"}
