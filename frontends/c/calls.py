@@ -116,7 +116,9 @@ def _named(context: Context, callee: Node) -> Function | None:
     if entity is None:
         is_real = library.PURE.fullmatch(name) and not name.startswith(("is", "str", "ato", "to"))
         result = INT if name.endswith("abs") and name[0] in "al" else DOUBLE if is_real else UNKNOWN
-        return Function(name, key_of(name), CType("function", target=result))
+        return Function(
+            name, key_of(name), CType("function", target=result), name.startswith("__builtin_")
+        )
     return entity if isinstance(entity, Function) else None
 
 

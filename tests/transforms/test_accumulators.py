@@ -66,3 +66,24 @@ def test_a_component_of_a_variable_in_a_block_is_left():
     text = PROGRAM.format("b%total = b%total + 1").replace("  do i", "block\ntype(tally) b\ndo i")
     result = parallelized(text.replace("end do", "end do\nend block"), every_size=True)
     assert "BLOCK" in result.loops[0].detail
+
+
+@pytest.mark.parametrize("body", ["x(m) = x(m) + i*x(m + i)", "l = l + i; x(m + i) = l"])
+def test_a_second_run_knows_a_serial_copy_from_its_rewritten_twin(tmp_path, body):
+    text = f"""\
+subroutine work(x, n, m)
+  integer x(*)
+  do k = 1, 30000
+    l = x(m + 1)
+    do i = 1, n + mod(k, 7) - 3
+      {body}
+    end do
+    x(m + 1) = mod(x(m) + x(m + 2), 5)
+  end do
+end
+integer :: x(99) = 1
+call work(x, 3 + command_argument_count(), 1)
+print *, x
+end
+"""
+    assert "else" in checked(tmp_path, text)

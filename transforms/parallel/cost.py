@@ -101,9 +101,12 @@ def has_constant_range(loop: ir.Loop) -> bool:
 def is_serial_copy(loop: Node, directed: Sequence[Span]) -> bool:
     """Whether it is what runs when the size test of its twin fails."""
     siblings = loop.parent.children if loop.parent else []
+    shape = _shape(loop.statement) if isinstance(loop.statement, ir.Loop) else []
     for choice in (each.statement for each in siblings if each.condition):
         if isinstance(choice, ir.If) and loop.statement in choice.otherwise:
-            twins = (each for each in choice.arms[0].body if _shape(each) == _shape(loop.statement))
+            loops = (each for each in ir.walk(choice.arms[0].body) if isinstance(each, ir.Loop))
+            # The twin may start by working out its induction variables.
+            twins = (each for each in loops if _shape(each)[-len(shape) :] == shape)
             return any(s.start <= twin.span.start < s.end for twin in twins for s in directed)
     return False
 
@@ -155,11 +158,10 @@ def _evaluated(term: Term, known: Mapping[str, int], loop: Subject) -> int | Non
     return total
 
 
-def _shape(statement: ir.Statement | None) -> list[int]:
-    """What a copy keeps, whatever its labels are."""
-    inside = ir.walk((statement,) if statement else ())
-    expressions = filter(None, map(ir.expressions_of, inside))
-    return [len(symbols_in(*each)) for each in expressions]
+def _shape(loop: ir.Loop) -> list[list[str]]:
+    """What a copy keeps, whatever its labels are and whatever stands in for a variable."""
+    expressions = filter(None, map(ir.expressions_of, ir.walk(loop.body)))
+    return [[getattr(each, "operator", "") for each in own] for own in expressions]
 
 
 def _rounded(number: float) -> int:

@@ -219,3 +219,11 @@ def test_a_callback_reaches_what_its_callees_do(tmp_path, action, storage):
         }}
         int main(void) {{ now = malloc(sizeof *now); reset(); run(now); }}"""
     assert faults(project(tmp_path, main_c=main)) == []
+
+
+def test_no_file_is_asked_for_what_the_compiler_provides():
+    analysis = analysed("""#include <stdarg.h>
+        void f(int *a, va_list list) {
+          for (int i = 0; i < 9; i++) a[i] = va_arg(list, int);  // unknown is not built in
+        }""")
+    assert faults(analysis) == []
