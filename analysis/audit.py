@@ -139,7 +139,10 @@ def _clause(remedy: Remedy) -> str:
         return f"a {remedy.operator} reduction" + f" on a scalar for {remedy.part}" * bool(
             remedy.part
         )
-    return "linear, or its closed form" if remedy.kind == "induction" else remedy.kind
+    if remedy.kind == "induction":
+        step = f" with the step {remedy.step}" if remedy.step else ""
+        return f"linear{step}, or its closed form"
+    return remedy.kind
 
 
 def _is_met(remedy: Remedy, given: dict[str, str]) -> bool:
@@ -148,4 +151,7 @@ def _is_met(remedy: Remedy, given: dict[str, str]) -> bool:
         return _OPERATORS.get(operator or "", operator) == remedy.operator and not remedy.part
     if remedy.kind == "private":
         return True
-    return "linear" in given or remedy.kind in given
+    if "linear" in given:
+        steps = {given["linear"], remedy.step or ""}
+        return len(steps) == 1 or not all(step.lstrip("-").isdecimal() for step in steps)
+    return remedy.kind in given

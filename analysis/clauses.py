@@ -3,7 +3,7 @@
 import re
 
 from naraview.analysis.htg import Node
-from naraview.analysis.openmp import Construct, LoopDirective, constructs_in
+from naraview.analysis.openmp import Construct, LoopDirective, constructs_in, hollowed
 from naraview.analysis.verdict import Dependence
 from naraview.frontends.ir import Storage, Symbol, Trait
 
@@ -17,16 +17,18 @@ class Clauses:
         self._folds_case = loop.span.file.language == "fortran"
 
     def on(self, construct: Construct | None, name: str) -> dict[str, str]:
-        """The clauses that name a variable, each with what stands before its colon."""
+        """The clauses that name a variable, each with its operator or its step."""
         found = {}
         for clause, inside in construct.clauses if construct else ():
-            text = re.sub(
-                r"\([^()]*\)|\[[^\]]*\]", "", inside.lower() if self._folds_case else inside
-            )
-            before, _, listed = text.rpartition(":")
-            names = before if clause == "linear" and before else listed
+            text = re.sub(r"\( *\)|\[ *\]", "", hollowed(inside))
+            before, colon, after = (text.lower() if self._folds_case else text).rpartition(":")
+            names, detail = after, before.rpartition(",")[2].strip(" .")
+            if clause == "linear":
+                names, detail = (
+                    (before, inside.rpartition(":")[2].strip("( )")) if colon else (after, "1")
+                )
             if name in (each.strip() for each in names.split(",")):
-                found[clause] = before.rpartition(",")[2].strip(" .")
+                found[clause] = detail
         return found
 
     def on_loop(self, name: str) -> dict[str, str]:

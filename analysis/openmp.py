@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 from naraview.analysis.htg import Kind, Node
 from naraview.frontends import ir
@@ -12,7 +13,7 @@ _WORDS = (
     "single|workshare|taskgroup|taskwait|task|critical|atomic|ordered|barrier|flush|threadprivate"
 )
 _CONSTRUCT = re.compile(rf"\s*(end\s*)?((?:(?:{_WORDS})\s*)+)", re.IGNORECASE)
-_CLAUSE = re.compile(r"([a-z_]+)\s*(?:\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\))?", re.IGNORECASE)
+_CLAUSE = re.compile(r"([a-z_]+)\s*(?:\(( *)\))?", re.IGNORECASE)
 _LOOP_WORDS = frozenset(("do", "for", "simd", "distribute", "taskloop", "loop"))
 _TEAM_WORDS = frozenset(("parallel", "teams"))
 
@@ -40,6 +41,14 @@ class LoopDirective:
         return self.construct.directive.span.line
 
 
+def hollowed(text: str) -> str:
+    """With blanks for all that stands inside brackets."""
+    depths = accumulate((c in "([") - (c in ")]") for c in text)
+    return "".join(
+        c if depth <= (c in "([") else " " for c, depth in zip(text, depths, strict=True)
+    )
+
+
 def construct_of(directive: ir.Directive) -> Construct | None:
     found = _CONSTRUCT.match(directive.text) if directive.tool == "omp" else None
     if not found:
@@ -50,7 +59,8 @@ def construct_of(directive: ir.Directive) -> Construct | None:
         rest = words.pop() + " " * (not rest.startswith("(")) + rest
     if words[0] in ("threadprivate", "critical", "flush"):
         rest = words[0] + rest
-    clauses = tuple((name.lower(), inside.strip()) for name, inside in _CLAUSE.findall(rest))
+    matches = _CLAUSE.finditer(hollowed(rest))
+    clauses = tuple((m[1].lower(), rest[slice(*m.span(2))].strip()) for m in matches)
     return Construct(tuple(words), clauses, bool(found[1]), directive)
 
 
