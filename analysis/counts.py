@@ -9,7 +9,7 @@ from typing import NamedTuple
 from naraview.errors import NaraViewError
 from naraview.frontends.source import SourceFile, decode
 
-_SOURCE = re.compile(r" *-: *0:Source:([^\r\n]*)")
+_SOURCE = re.compile(r"\ufeff? *-: *0:Source:([^\r\n]*)")
 _LINE = re.compile(r"^ *(?:(\d{1,20})\*?|-|#{5}|={5}): *([1-9]\d*):(.*)$", re.MULTILINE)
 
 

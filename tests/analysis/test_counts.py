@@ -75,7 +75,9 @@ def test_work_follows_the_run_even_after_an_edit(compiler, tmp_path):
     assert (dead, inner / small) == (0, pytest.approx(1000, rel=0.05))
     assert driver == pytest.approx(inner, rel=0.11)  # gfortran counts 11 calls for 10
     source.write_bytes(("\n\n" + text.replace("= i", "=  i")).replace("\n", "\r\n").encode())
-    assert works(source, tmp_path / f"{name}.gcov") == counted
+    listing = tmp_path / f"{name}.gcov"
+    listing.write_text(listing.read_text(), "utf-8-sig", newline="\r\n")
+    assert works(source, listing) == counted
 
 
 @pytest.mark.parametrize(
