@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from operator import eq
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from naraview.errors import NaraViewError
 from naraview.frontends.source import SourceFile, decode
@@ -26,7 +27,7 @@ class Counts:
         self._listings: dict[str, list[_Listing]] = {}
         for listing in map(_read, files):
             self._listings.setdefault(listing.source.name, []).append(listing)
-        self._lines: dict[SourceFile, list[int]] = {}
+        self._lines: WeakKeyDictionary[SourceFile, list[int]] = WeakKeyDictionary()
         if sources and not any(map(self.cover, sources)):
             raise NaraViewError(
                 f"{path} has no .gcov listing of these sources; "

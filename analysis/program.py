@@ -32,7 +32,8 @@ from naraview.frontends.source import Problem
 
 
 class Analysis:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, counts: Counts | None = None) -> None:
+        """`counts` are those of the project that this one was made from."""
         self.project = project
         self._knowledge = knowledge_of(project)
         self._numbers = {routine: place for place, routine in enumerate(project.routines)}
@@ -42,7 +43,7 @@ class Analysis:
         """Those made so far, here or by another process."""
         self._integers: dict[Node, dict[str, Poly]] = {}
         counted = project.options.counts
-        self._counts = Counts(counted, project.sources) if counted else None
+        self.counts = counts or (Counts(counted, project.sources) if counted else None)
         self.forget_work()
 
     def forget_work(self) -> None:
@@ -55,7 +56,7 @@ class Analysis:
         liveness = Liveness(project, self.effects, self.callers, overlaps)
         self._judge = Judge(self.effects, liveness, overlaps, Inputs(self.effects, self.callers))
         self.ordering = Ordering(self.effects, liveness, overlaps, self._facts)
-        self.work = Work(self._callees, self.callers, self._counts)
+        self.work = Work(self._callees, self.callers, self.counts)
 
     @cached_property
     def problems(self) -> list[Problem]:
@@ -63,7 +64,7 @@ class Analysis:
 
     def with_texts(self, texts: Mapping[str, str]) -> Analysis:
         """The analysis of the edited project. It keeps the verdicts that the edit cannot reach."""
-        edited = Analysis(self.project.with_texts(texts))
+        edited = Analysis(self.project.with_texts(texts), self.counts)
         old, new = set(self.project.routines), set(edited.project.routines)
         edited._numbers = {r: place for r, place in self._numbers.items() if r in new}
         edited._next_number = self._next_number

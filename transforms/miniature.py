@@ -34,7 +34,10 @@ def _miniature(analysis: Analysis, routine: ir.Routine) -> Analysis:
         if lines.file is file and lines.start >= (edits[-1].span.end if edits else 0):
             if not any(span.start < lines.end and lines.start < span.end for span in spans):
                 edits.append(Edit(lines, _CODE.sub("", lines.text)))
-    return Analysis(project.with_texts({file.path: spliced(Span(file, 0, len(file.text)), edits)}))
+    return Analysis(
+        project.with_texts({file.path: spliced(Span(file, 0, len(file.text)), edits)}),
+        analysis.counts,
+    )
 
 
 def _gist(analysis: Analysis, loop: Node) -> object:

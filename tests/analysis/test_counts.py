@@ -8,6 +8,7 @@ from naraview.analysis.program import Analysis
 from naraview.errors import NaraViewError
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import load_project
+from naraview.transforms import suggest
 
 PROGRAMS = {
     "gfortran": (
@@ -94,3 +95,11 @@ def test_counts_that_do_not_fit_are_refused(listing, message, tmp_path):
         (tmp_path / "a.gcov").write_text(listing)
     with pytest.raises(NaraViewError, match=message):
         works(tmp_path / "a.c", tmp_path)
+
+
+def test_steps_are_suggested_for_a_file_that_has_no_listing(tmp_path):
+    (tmp_path / "a.c").write_text("void f(void) {}")
+    (tmp_path / "a.gcov").write_text("        -:    0:Source:a.c\n")
+    (tmp_path / "b.f90").write_text("real a(9)\ndo i = 1, 8\na(i) = a(i + 1)\nend do\nend")
+    analysis = Analysis(load_project([tmp_path], ReadOptions(counts=str(tmp_path))))
+    assert suggest(analysis, analysis.loops()[0]) == ("copy(a)",)
