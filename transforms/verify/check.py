@@ -55,10 +55,10 @@ def verify(
         trial = _Trial(Path(folder), plan.original, options, tolerance)
         say("Building and running the result")
         fault = trial.fault_in(plan.result, needs_threads=bool(plan.chosen))
-        seconds, at_any_size = dict(trial.seconds), fault is None and plan.tests_sizes
-        if at_any_size:
+        seconds, several = dict(trial.seconds), [n for n in options.thread_counts if n > 1]
+        if at_any_size := fault is None and plan.tests_sizes and bool(several):
             say("Building and running it without its size tests, which a small input may not pass")
-            trial.thread_counts = [n for n in trial.thread_counts if n > 1][:1]
+            trial.thread_counts = several[:1]
             fault = trial.fault_in(plan.with_first(len(plan.chosen), at_any_size))
             if trial.ran_out_of_time:
                 say("Warning: that ran past the time limit, so small loops are unchecked")
