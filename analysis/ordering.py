@@ -9,7 +9,7 @@ from naraview.analysis.dependence.control import reason_for
 from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.overlaps import Overlaps
-from naraview.analysis.dependence.pairing import Meeting, Pairing, are_nested
+from naraview.analysis.dependence.pairing import Meeting, Pairing
 from naraview.analysis.dependence.sharing import belongs, sharings
 from naraview.analysis.dependence.stated import Stated
 from naraview.analysis.dependence.trial import MAX_STEPS
@@ -18,7 +18,7 @@ from naraview.analysis.effects.program import Effects
 from naraview.analysis.effects.records import Access, Event, LoopRun
 from naraview.analysis.effects.runs import END, Run
 from naraview.analysis.effects.scope import DEAD
-from naraview.analysis.effects.storage import is_part
+from naraview.analysis.effects.storage import are_nested, is_part
 from naraview.analysis.htg import Kind, Node
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.arithmetic import at_least, equal

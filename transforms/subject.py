@@ -107,12 +107,15 @@ class Subject:
         return max(named, key=lambda root: len(named) > 1 and root in self.remedies)
 
     @cached_property
+    def each_remedy(self) -> list[tuple[Remedy, ir.Symbol | None]]:
+        """Asking the analysis judges the loop again."""
+        return self.analysis.remedies(self.node)
+
+    @cached_property
     def remedies(self) -> dict[ir.Symbol, dict[str, Remedy]]:
         """By variable and kind, whatever the verdict."""
         found: dict[ir.Symbol, dict[str, Remedy]] = {}
-        for remedy, symbol in (
-            () if self.report.verdict is Verdict.PARALLEL else self.analysis.remedies(self.node)
-        ):
+        for remedy, symbol in () if self.report.verdict is Verdict.PARALLEL else self.each_remedy:
             if symbol:
                 found.setdefault(symbol, {})[remedy.kind] = remedy
         return found

@@ -1,8 +1,9 @@
 """Who calls each routine, and whether that is all who can."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
+from naraview.analysis.effects.callees import closure
 from naraview.analysis.effects.program import Effects
 from naraview.analysis.effects.sites import CallSite
 from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE
@@ -46,9 +47,9 @@ class Callers:
         Effects go up to callers. Overlap, liveness and how often a routine runs go down to callees,
         and in a whole program from any caller that has changed.
         """
-        above = _closure(changed, lambda routine: [c for c, _ in self.calls_to(routine)])
+        above = closure(changed, lambda routine: [c for c, _ in self.calls_to(routine)])
         is_whole = any(routine.kind == "program" or routine.host for routine in above)
-        return above | _closure(above if is_whole else changed, self._effects.callees.called_by)
+        return above | closure(above if is_whole else changed, self._effects.callees.called_by)
 
     def are_all_seen(self, routine: ir.Routine) -> bool:
         """A routine that is not seen might call this one, or read what it leaves behind."""
@@ -64,14 +65,3 @@ class Callers:
             )
             and routine.key not in self._passed
         )
-
-
-def _closure(
-    start: set[ir.Routine], neighbours: Callable[[ir.Routine], list[ir.Routine]]
-) -> set[ir.Routine]:
-    reached, pending = set(start), list(start)
-    while pending:
-        found = set(neighbours(pending.pop())) - reached
-        reached |= found
-        pending += found
-    return reached

@@ -171,5 +171,13 @@ class Naming:
         return "(long)" * (Trait.UNSIGNED in symbol.traits) + self.name(symbol)
 
 
+def part_text(ref: ir.Ref) -> str:
+    """What a remedy or `--set` calls an element or a component."""
+    if "'" in ref.span.text or '"' in ref.span.text:  # where case and blanks matter
+        return ref.span.text
+    text = "".join(ref.span.text.split())
+    return text if ref.symbol.is_c else text.lower()
+
+
 def _counts(symbol: Symbol) -> bool:
     return symbol.type is ir.Type.INTEGER and not symbol.dimensions

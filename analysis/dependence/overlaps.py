@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from naraview.analysis.dependence.callers import Callers
-from naraview.analysis.dependence.pairing import Pairing, are_nested
+from naraview.analysis.dependence.pairing import Pairing
 from naraview.analysis.effects.association import is_contiguous
 from naraview.analysis.effects.callees import bind
 from naraview.analysis.effects.places import Place, whole_place
@@ -16,6 +16,7 @@ from naraview.analysis.effects.reader import Reader
 from naraview.analysis.effects.records import Access
 from naraview.analysis.effects.sites import CallSite
 from naraview.analysis.effects.storage import (
+    are_nested,
     bytes_between,
     is_dummy_of,
     may_share,

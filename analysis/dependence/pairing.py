@@ -265,10 +265,6 @@ class Pairing:
         return meeting
 
 
-def are_nested(first: Symbol, second: Symbol) -> bool:
-    return is_part(first, second) or is_part(second, first)
-
-
 def _holds(whole: Symbol, part: Symbol) -> bool:
     """An array's elements do not hold its bounds."""
     return is_part(part, whole) and not (part.parent is whole and is_shape(part))

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import gcd
 
-from naraview.analysis.dependence.pairing import Fits, are_nested
+from naraview.analysis.dependence.pairing import Fits
 from naraview.analysis.effects.records import Access
+from naraview.analysis.effects.storage import are_nested
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.polynomials import Poly
 from naraview.frontends.ir import Symbol

@@ -1,6 +1,7 @@
 """Variables, and fixed parts of variables, that a loop only accumulates into."""
 
 from naraview.analysis.dependence.conflicts import Conflicts, distinct
+from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.dependence.pairing import Pairing
 from naraview.analysis.dependence.privacy import is_plain
 from naraview.analysis.dependence.trial import Trial
@@ -54,13 +55,6 @@ def _parts(trial: Trial, accesses: list[Access]) -> tuple[dict[str, list[Access]
         else:
             others.append(access)
     return parts, others
-
-
-def part_text(ref: ir.Ref) -> str:
-    if "'" in ref.span.text or '"' in ref.span.text:  # where case and blanks matter
-        return ref.span.text
-    text = "".join(ref.span.text.split())
-    return text if ref.symbol.is_c else text.lower()
 
 
 def is_fixed(ref: ir.Ref, changed: set[Symbol]) -> bool:

@@ -9,6 +9,7 @@ from naraview.analysis.effects.points_to import UNSEEN, Object, PointsTo
 from naraview.analysis.effects.storage import (
     EVERYTHING,
     OUTSIDE,
+    are_nested,
     is_dummy_of,
     is_global,
     is_part,
@@ -53,7 +54,7 @@ class Aliasing:
             return Relation(may_share(first, second))
         ours, theirs = first.root, second.root
         if ours is theirs:
-            is_nested = is_part(first, second) or is_part(second, first)
+            is_nested = are_nested(first, second)
             return Relation(not is_nested and _are_in_one_union(first, second))
         if (routine, ours, theirs) not in self._relations:
             self._relations[routine, ours, theirs] = self._of_roots(routine, ours, theirs, set())
@@ -162,7 +163,7 @@ class Aliasing:
         are_arrays = all(
             len(s.dimensions) > len((s.parent or s).dimensions) for s in (ours, theirs)
         )
-        is_nested = is_part(ours, theirs) or is_part(theirs, ours)
+        is_nested = are_nested(ours, theirs)
         return Relation(is_nested or not are_arrays or _are_in_one_union(ours, theirs))
 
 

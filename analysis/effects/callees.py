@@ -1,6 +1,6 @@
 """Which routines a call reaches, and what is known of one that reaches none that is seen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -119,3 +119,14 @@ def bind(call: ir.Call, callee: ir.Routine) -> dict[Symbol, ir.Expr]:
     named = {dummy.name: dummy for dummy in dummies}
     triples = zip(dummies, call.keywords, call.arguments, strict=False)
     return {named.get(keyword or "", dummy): actual for dummy, keyword, actual in triples}
+
+
+def closure(
+    start: set[ir.Routine], neighbours: Callable[[ir.Routine], list[ir.Routine]]
+) -> set[ir.Routine]:
+    reached, pending = set(start), list(start)
+    while pending:
+        found = set(neighbours(pending.pop())) - reached
+        reached |= found
+        pending += found
+    return reached

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from naraview.analysis.effects.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.storage import inherited_rank, is_part
+from naraview.analysis.effects.storage import are_nested, inherited_rank, is_part
 from naraview.analysis.symbolic.arithmetic import at_most, equal, free_atoms, quotient
 from naraview.analysis.symbolic.atoms import Count, Hidden, Term
 from naraview.analysis.symbolic.formulas import (
@@ -194,7 +194,7 @@ def _solve_one(
 def may_meet(first: Access, second: Access) -> bool:
     """False where components or constant subscripts keep two accesses apart."""
     ours, theirs = first.symbol, second.symbol
-    if ours is not theirs and not (is_part(ours, theirs) or is_part(theirs, ours)):
+    if ours is not theirs and not are_nested(ours, theirs):
         return False
     if first.spills or second.spills:
         return True

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from naraview.analysis.effects.callees import Callees, bind
+from naraview.analysis.effects.callees import Callees, bind, closure
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
@@ -85,14 +85,6 @@ class PointsTo:
             pending += callers
         return routines
 
-    def _below(self, routines: set[ir.Routine]) -> set[ir.Routine]:
-        pending = list(routines)
-        while pending:
-            callees = set(self._callees.called_by(pending.pop())) - routines
-            routines |= callees
-            pending += callees
-        return routines
-
     def _open(self, own: list[ir.Routine]) -> set[ir.Routine]:
         """All but those of a whole program: one with a `main`, that calls nothing unseen."""
         handed = {
@@ -102,11 +94,13 @@ class PointsTo:
             if isinstance(flow.source, ir.Procedure)
             for key in flow.source.targets
         }
-        called_back = self._below({routine for routine in own if routine.key in handed})
+        called_back = closure(
+            {routine for routine in own if routine.key in handed}, self._callees.called_by
+        )
         closed: set[ir.Routine] = set()
         partial: set[ir.Routine] = set()
         for main in (routine for routine in own if routine.kind == "program"):
-            reached = self._below({main})
+            reached = closure({main}, self._callees.called_by)
             is_partial = any(map(self._calls_unseen, reached | called_back))
             (partial if is_partial else closed).update(reached)
         self._whole = closed - partial

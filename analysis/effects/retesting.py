@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from naraview.analysis.effects.scope import Scope
-from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, is_part
+from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, are_nested
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
@@ -35,7 +35,7 @@ def doubt_on_counter(
         if Trait.VOLATILE in symbol.traits:
             return f"the loop's test reads {symbol.name}, which is volatile"
         for other in written:
-            if is_part(symbol, other) or is_part(other, symbol):
+            if are_nested(symbol, other):
                 return f"the body may change {symbol.name}, which the loop's test reads"
             if other is EVERYTHING:
                 return "a statement in the loop could not be read"

@@ -30,6 +30,10 @@ def is_part(part: Symbol, whole: Symbol) -> bool:
     return part is whole or (part.parent is not None and whole in lineage(part))
 
 
+def are_nested(first: Symbol, second: Symbol) -> bool:
+    return is_part(first, second) or is_part(second, first)
+
+
 def family(symbol: Symbol) -> Iterator[Symbol]:
     yield symbol
     for component in list(symbol.components.values()):
@@ -154,7 +158,7 @@ def bytes_between(first: Symbol, second: Symbol) -> int | None:
 
 def may_share(first: Symbol, second: Symbol) -> bool:
     """Whether two names, neither a part of the other, may cover a byte in common."""
-    if is_part(first, second) or is_part(second, first):
+    if are_nested(first, second):
         return False
     if first.root is not second.root and share_block(first, second):
         (start, end), (other_start, other_end) = _byte_range(first.root), _byte_range(second.root)

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from numbers import Integral
 
+from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.htg import Node
 from naraview.analysis.trace.effects import refs_in
 from naraview.analysis.trace.expressions import TRACKED
 from naraview.analysis.trace.memory import size_name
 from naraview.analysis.trace.model import LONG_LOOP
-from naraview.analysis.trace.roles import Role, Roles, element_name
+from naraview.analysis.trace.roles import Role, Roles
 from naraview.analysis.trace.tracer import Tracer
 from naraview.errors import UsageError
 from naraview.frontends import ir
@@ -70,7 +71,7 @@ class FreeIntegers:
             if symbol in exposed and _is_integer(symbol) and symbol.name != loop.index
             if role & Role.SHAPING or symbol.name in self._indices()
         }
-        return needed | {element_name(ref): role for ref, role in tracer.elements.items()}
+        return needed | {part_text(ref): role for ref, role in tracer.elements.items()}
 
     def _independent(self, given: Mapping[str, int]) -> dict[str, Role]:
         """The needed integers, or the earlier ones that they follow from, as `np1` from `n`."""
@@ -106,7 +107,7 @@ def settable_names(tracer: Tracer) -> set[str]:
     sizes = {
         size_name(s.name, len(s.dimensions), n) for s in arrays for n in range(len(s.dimensions))
     }
-    return (scalars | sizes | set(map(element_name, tracer.elements))) - own
+    return (scalars | sizes | set(map(part_text, tracer.elements))) - own
 
 
 def checked_values(tracer: Tracer, values: Mapping[str, int]) -> dict[str, int]:

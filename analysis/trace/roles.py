@@ -27,12 +27,6 @@ class Role(IntFlag):
 _SWITCHES = (ir.Type.INTEGER, ir.Type.LOGICAL, ir.Type.CHARACTER)
 
 
-def element_name(ref: ir.Ref) -> str:
-    """What `--set` calls an array element that stands in a bound."""
-    text = "".join(ref.span.text.split())
-    return text if ref.symbol.is_c else text.lower()
-
-
 class Roles:
     """The roles in one loop or routine, with those in the routines that it calls."""
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.trace.arithmetic import uniform
@@ -13,7 +14,7 @@ from naraview.analysis.trace.log import Log
 from naraview.analysis.trace.machine import Machine
 from naraview.analysis.trace.memory import Variable, sharing
 from naraview.analysis.trace.model import Run, Trace
-from naraview.analysis.trace.roles import Role, Roles, element_name
+from naraview.analysis.trace.roles import Role, Roles
 from naraview.analysis.trace.state import Batch, State
 from naraview.frontends import ir
 
@@ -76,7 +77,7 @@ class Tracer:
                 variable = evaluator.view(symbol, entry).variable
                 entry.values.setdefault(variable, uniform(run.values[symbol.name]))
         for ref in self.elements:
-            if (name := element_name(ref)) in run.values:
+            if (name := part_text(ref)) in run.values:
                 evaluator.samples[ref] = uniform(run.values[name])
         return evaluator, entry
 

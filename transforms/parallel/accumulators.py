@@ -2,7 +2,8 @@
 
 import re
 
-from naraview.analysis.dependence.reductions import is_fixed, part_text
+from naraview.analysis.dependence.naming import part_text
+from naraview.analysis.dependence.reductions import is_fixed
 from naraview.analysis.effects.updates import updates_in
 from naraview.frontends import ir
 from naraview.transforms.dialect import Code
@@ -22,7 +23,7 @@ class Accumulators:
         self._loads: Code = []
         self._stores: Code = []
         self._needs_a_trip = False
-        for remedy, symbol in loop.analysis.remedies(loop.node) if loop.remedies else ():
+        for remedy, symbol in loop.each_remedy if loop.remedies else ():
             if symbol and remedy.operator and (part := remedy.part or self._only_part(symbol)):
                 self.symbols.add(symbol)
                 self.names.setdefault(remedy.operator, []).append(

@@ -1,6 +1,6 @@
 """What a directive's `if` clause tests, and what keeps the loop right when that test fails."""
 
-from naraview.analysis.dependence.reductions import part_text
+from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.dependence.switches import Switches
 from naraview.analysis.effects.storage import is_global
 from naraview.analysis.effects.updates import updates_in
@@ -24,7 +24,7 @@ def switched_variables(loop: Subject) -> set[ir.Symbol]:
     """The temporaries that may stop being so. On one thread, copying them in and out mends that."""
     found = set()
     for switch, statements in _switches(loop).items():
-        for remedy, symbol in loop.analysis.remedies(loop.node) if loop.remedies else ():
+        for remedy, symbol in loop.each_remedy if loop.remedies else ():
             if symbol and _may_upset(list(ir.walk(statements)), symbol, remedy):
                 if remedy.kind in ("reduction", "induction"):
                     raise Refusal(f"'{symbol.name}' would go wrong once {switch} no longer holds")
