@@ -5,27 +5,27 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
-from naraview.analysis import openmp
-from naraview.analysis.audit import audit
-from naraview.analysis.counts import Counts
-from naraview.analysis.dependence.callers import Callers
+from naraview.analysis.audit import openmp
+from naraview.analysis.audit.loops import audit
+from naraview.analysis.callgraph.callees import Callees
+from naraview.analysis.callgraph.callers import Callers
+from naraview.analysis.cost.estimate import Work
+from naraview.analysis.cost.gcov import Counts
+from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.findings import Findings
-from naraview.analysis.dependence.inputs import Inputs
-from naraview.analysis.dependence.judge import Judge
-from naraview.analysis.dependence.liveness import Liveness
 from naraview.analysis.dependence.naming import Naming, Rewriting
-from naraview.analysis.dependence.overlaps import Overlaps
-from naraview.analysis.dependence.switches import Switches
-from naraview.analysis.dependence.trial import Depth
-from naraview.analysis.effects.callees import Callees
-from naraview.analysis.effects.program import Effects
+from naraview.analysis.dependence.query import Depth
 from naraview.analysis.htg import ROUTINE_ID_BITS, Node, build_htg
+from naraview.analysis.judging.calling_contexts import CallingContexts
+from naraview.analysis.judging.judge import Judge
+from naraview.analysis.judging.switches import Switches
 from naraview.analysis.knowledge.facts import Fact, knowledge_of
 from naraview.analysis.knowledge.models import Models
-from naraview.analysis.ordering import Ordering
+from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.reordering import Ordering
+from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.verdict import LoopReport, Reason, Remedy, Verdict
-from naraview.analysis.work import Work
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import Problem
@@ -50,12 +50,14 @@ class Analysis:
         """For after an interruption: a summary that was left half made could approve a loop."""
         project = self.project
         self._callees = Callees(project, Models(self._knowledge.effects))
-        self.effects = Effects(self._callees, self.htg)
-        self.callers = Callers(project, self.effects)
-        overlaps = Overlaps(self.effects, self.callers)
-        liveness = Liveness(project, self.effects, self.callers, overlaps)
-        self._judge = Judge(self.effects, liveness, overlaps, Inputs(self.effects, self.callers))
-        self.ordering = Ordering(self.effects, liveness, overlaps, self._facts)
+        self.summaries = Summaries(self._callees, self.htg)
+        self.callers = Callers(project, self.summaries)
+        overlaps = Overlaps(self.summaries, self.callers)
+        liveness = Liveness(project, self.summaries, self.callers, overlaps)
+        self._judge = Judge(
+            self.summaries, liveness, overlaps, CallingContexts(self.summaries, self.callers)
+        )
+        self.ordering = Ordering(self.summaries, liveness, overlaps, self._facts)
         self.work = Work(self._callees, self.callers, self.counts)
 
     @cached_property
@@ -111,7 +113,7 @@ class Analysis:
 
     def report(self, loop: Node) -> LoopReport:
         if loop not in self.reports:
-            self.effects.trim()
+            self.summaries.trim()
             depth = Depth.REMEDIES if self.directive(loop) else Depth.VERDICT
             self.reports[loop] = self._report(loop, depth)
         return self.reports[loop]
@@ -130,7 +132,7 @@ class Analysis:
 
     def switches(self, loop: Node) -> list[str]:
         """The conditions on constants that decide which of the loop's statements run."""
-        run = self.effects.run(loop.routine)
+        run = self.summaries.run(loop.routine)
         return Switches(run, run.loops[loop]).conditions()
 
     def work_of(self, loop: Node) -> float:
@@ -144,7 +146,7 @@ class Analysis:
     def entry_values(self, loop: Node, values: Mapping[str, int]) -> dict[str, int]:
         """The integers whose values at the loop's start follow from the given ones."""
         if loop not in self._integers:
-            run = self.effects.run(loop.routine)
+            run = self.summaries.run(loop.routine)
             self._integers = {loop: Naming(run, run.loops[loop]).integers}
         known = self._integers[loop]
         rewriting = Rewriting((known[n], number(v)) for n, v in values.items() if n in known)

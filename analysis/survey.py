@@ -40,7 +40,7 @@ def batches(
 def _reports(analysis: Analysis, places: list[int]) -> list[LoopReport]:
     routines = [analysis.project.routines[place] for place in places]
     reports = [analysis.report(loop) for routine in routines for loop in analysis.loops(routine)]
-    if analysis.effects.has_dropped:
-        analysis.effects.has_dropped = False
+    if analysis.summaries.has_dropped:
+        analysis.summaries.has_dropped = False
         gc.collect()
     return reports

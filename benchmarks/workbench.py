@@ -76,8 +76,8 @@ def selection(shell: Shell, folder: Path) -> None:
     bench = opened(shell, f"{path}:54")
     document = bench.document
     until(lambda: document.worker.idle)
-    assert document.sight is not None
-    on = document.sight.node_on
+    assert document.location is not None
+    on = document.location.node_on
 
     def redraw(*names: str) -> None:
         for name in names:
@@ -161,8 +161,8 @@ def edit(bench: LoopWorkspace, whole: Cost) -> None:
 
     document.next_loop(1)
     until(lambda: document.worker.idle)
-    assert document.sight is not None
-    before, buffer, start = reports(), document.buffers.open(document.sight.path), now()
+    assert document.location is not None
+    before, buffer, start = reports(), document.buffers.open(document.location.path), now()
     document.buffers.edit({buffer.path: f"\n{buffer.text}"})
     document.refresh()
     until(lambda: not any(map(document.worker.is_running, ("look", *bench.views))))

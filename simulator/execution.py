@@ -5,11 +5,11 @@ import time
 import numpy as np
 
 from naraview.frontends.source import Problem
+from naraview.simulator.compiler.image import Image
 from naraview.simulator.core import entry
 from naraview.simulator.core import layout as op
 from naraview.simulator.events import EVENT, KINDS, SUSPENDED, UNIT_COLUMNS, Array
 from naraview.simulator.faults import Faults
-from naraview.simulator.image import Image
 from naraview.simulator.machine import Limits, Machine
 from naraview.simulator.memory import Memory
 from naraview.simulator.output import written_by

@@ -11,10 +11,10 @@ from naraview.frontends.fleng.program import Goal
 from naraview.frontends.fleng.reader import undefined, undefined_guard
 from naraview.frontends.fleng.terms import Variable, problem_at
 from naraview.frontends.source import Problem
+from naraview.simulator.compiler.image import Image
 from naraview.simulator.core import layout as op
 from naraview.simulator.core.scheduling import is_hooked
-from naraview.simulator.core.words import address_of, tag_of
-from naraview.simulator.image import Image
+from naraview.simulator.core.tagged_words import address_of, tag_of
 from naraview.simulator.memory import Memory
 from naraview.simulator.readback import Readback
 

@@ -6,11 +6,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from naraview.simulator.compiler.image import Image
 from naraview.simulator.core import layout as op
 from naraview.simulator.core.entry import COLLECT, Step
-from naraview.simulator.core.words import pointer
+from naraview.simulator.core.tagged_words import pointer
 from naraview.simulator.events import EVENT, KINDS, LOAD, UNIT_COLUMNS, Array
-from naraview.simulator.image import Image
 from naraview.simulator.machine import Limits, Machine
 
 FIRST_HEAP_WORDS = 1 << 15

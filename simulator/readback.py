@@ -4,10 +4,16 @@ from typing import cast
 
 from naraview.frontends.fleng.printer import term_text
 from naraview.frontends.fleng.terms import List, Number, String, Structure, Term, Variable
+from naraview.simulator.compiler.image import Image
 from naraview.simulator.core import layout as op
-from naraview.simulator.core.words import address_of, arity_of, boxed_bits, boxed_float, tag_of
+from naraview.simulator.core.tagged_words import (
+    address_of,
+    arity_of,
+    boxed_bits,
+    boxed_float,
+    tag_of,
+)
 from naraview.simulator.events import Array
-from naraview.simulator.image import Image
 
 MAX_TEXT = 20_000_000
 CUT = Structure("...")

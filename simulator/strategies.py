@@ -51,8 +51,8 @@ def run_placed(
 ) -> Run:
     """Run a program as it is annotated. `strategy` says who annotated it."""
     # These load numba, which partitioning and replaying do without.
+    from naraview.simulator.compiler.linking import link
     from naraview.simulator.execution import Execution
-    from naraview.simulator.linking import link
 
     image = link(program, job.goal, job.input)
     outcome = Execution(image, machine, job.limits, record).run(progress)

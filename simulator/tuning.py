@@ -10,9 +10,9 @@ from naraview.analysis.fleng.flow import Flow, Item
 from naraview.analysis.fleng.partitioners import PARTITIONERS, head_names
 from naraview.analysis.fleng.placement import Group, Placement, annotate
 from naraview.frontends.fleng.program import Program
+from naraview.simulator.compiler.linking import link
 from naraview.simulator.events import Kind
 from naraview.simulator.execution import Execution
-from naraview.simulator.linking import link
 from naraview.simulator.machine import Job, Machine
 from naraview.simulator.results import Outcome, Progress
 

@@ -9,7 +9,7 @@ from naraview.frontends.project import Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.registry import TRANSFORMATIONS, parse_step
 from naraview.transforms.rewriting import changed_texts, diff_of_texts, edited_texts, reanalysed
-from naraview.transforms.subject import Change, Subject
+from naraview.transforms.target_loop import Change, TargetLoop
 
 
 class Applied(NamedTuple):
@@ -33,7 +33,7 @@ def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied
         parse_step(step)
     for number, step in enumerate(steps):
         try:
-            analysis, loops = apply_step(Subject(analysis, loop), step)
+            analysis, loops = apply_step(TargetLoop(analysis, loop), step)
         except Refusal as refusal:
             after = f" after {', '.join(steps[:number])}" if number else ""
             place = f"{loop.name} ({loop.span.file.path}:{loop.line}{after})"
@@ -43,14 +43,14 @@ def apply_steps(analysis: Analysis, loop: Node, steps: Iterable[str]) -> Applied
     return Applied(analysis.project, analysis, loop)
 
 
-def apply_step(loop: Subject, step: str) -> tuple[Analysis, list[Node]]:
+def apply_step(loop: TargetLoop, step: str) -> tuple[Analysis, list[Node]]:
     """The new program, and the loops in it that the loop has become."""
     return _edited(*_change(loop, step, {}))
 
 
 def step_diff(analysis: Analysis, loop: Node, step: str) -> str:
     """What one step would change. Far quicker than applying it, as the result is not read."""
-    subject, change = _change(Subject(analysis, loop), step, {})
+    subject, change = _change(TargetLoop(analysis, loop), step, {})
     old, tidied = analysis.project, subject.analysis.project
     texts = changed_texts(old, tidied) if tidied is not old else {}
     return diff_of_texts(old, texts | edited_texts(tidied, change.edits))
@@ -59,10 +59,10 @@ def step_diff(analysis: Analysis, loop: Node, step: str) -> str:
 def offers(analysis: Analysis, loop: Node) -> list[Offer]:
     """Every transformation: the steps that apply to a loop, and why the others do not."""
     try:
-        subject = Subject(analysis, loop)
+        subject = TargetLoop(analysis, loop)
     except Refusal as refusal:
         return [Offer(each.name, each.summary, str(refusal)) for each in TRANSFORMATIONS.values()]
-    found, tidied = list[Offer](), dict[tuple[Edit, ...], Subject]()
+    found, tidied = list[Offer](), dict[tuple[Edit, ...], TargetLoop]()
     for each in TRANSFORMATIONS.values():
         steps = each.steps_for(subject)
         own = [Offer(step, each.summary, _obstacle(subject, step, tidied)) for step in steps]
@@ -74,7 +74,9 @@ def offers(analysis: Analysis, loop: Node) -> list[Offer]:
     return found
 
 
-def _obstacle(subject: Subject, step: str, tidied: dict[tuple[Edit, ...], Subject]) -> str | None:
+def _obstacle(
+    subject: TargetLoop, step: str, tidied: dict[tuple[Edit, ...], TargetLoop]
+) -> str | None:
     try:
         subject, change = _change(subject, step, tidied)
         edited_texts(subject.analysis.project, change.edits)
@@ -84,8 +86,8 @@ def _obstacle(subject: Subject, step: str, tidied: dict[tuple[Edit, ...], Subjec
 
 
 def _change(
-    subject: Subject, step: str, tidied: dict[tuple[Edit, ...], Subject]
-) -> tuple[Subject, Change]:
+    subject: TargetLoop, step: str, tidied: dict[tuple[Edit, ...], TargetLoop]
+) -> tuple[TargetLoop, Change]:
     """The change, and the loop that it fits: the same, after any layout was cleared."""
     transformation, arguments = parse_step(step)
     while True:
@@ -94,11 +96,11 @@ def _change(
         except Untidy as untidy:
             if (key := tuple(untidy.edits)) not in tidied:
                 analysis, (loop,) = _edited(subject, Change(untidy.edits))
-                tidied[key] = Subject(analysis, loop)
+                tidied[key] = TargetLoop(analysis, loop)
             subject = tidied[key]
 
 
-def _edited(subject: Subject, change: Change) -> tuple[Analysis, list[Node]]:
+def _edited(subject: TargetLoop, change: Change) -> tuple[Analysis, list[Node]]:
     analysis, routine = subject.analysis, subject.node.routine
     edited = reanalysed(analysis, change.edits)
     loops = edited.loops(edited.project.routines[analysis.project.routines.index(routine)])

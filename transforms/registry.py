@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from naraview.errors import UsageError
 from naraview.transforms.parallel.directing import openmp
 from naraview.transforms.steps import induction, nests, ranges, renaming, splitting, temporaries
-from naraview.transforms.subject import Change, Subject
+from naraview.transforms.target_loop import Change, TargetLoop
 
 _CALL = re.compile(r"\s*([A-Za-z]+)\s*(?:\(([^()]*)\))?\s*")
 _NAME, _NUMBER = r"[A-Za-z_$][\w$%]*", r"[-+]?\d{1,6}"
@@ -21,25 +21,25 @@ class Transformation:
     """Takes the loop, then the arguments."""
     arguments: str = ""
     """The pattern of what may stand between the parentheses."""
-    candidates: Callable[[Subject], Iterable[str]] = lambda _: [""]
+    candidates: Callable[[TargetLoop], Iterable[str]] = lambda _: [""]
     """The arguments that are worth offering for a loop."""
 
     @property
     def name(self) -> str:
         return self.usage.partition("(")[0]
 
-    def steps_for(self, loop: Subject) -> list[str]:
+    def steps_for(self, loop: TargetLoop) -> list[str]:
         """Those worth offering. No step can name what lies behind a member, such as `v->m`."""
         typable = (each for each in self.candidates(loop) if re.fullmatch(self.arguments, each))
         return [f"{self.name}({each})" if each else self.name for each in typable]
 
 
-def _openmp(loop: Subject, *words: str) -> Change:
+def _openmp(loop: TargetLoop, *words: str) -> Change:
     indices = [word for word in words if word != "reorder-floats"]
     return openmp(loop, indices[0] if indices else None, "reorder-floats" in words)
 
 
-def _float_choice(loop: Subject) -> list[str]:
+def _float_choice(loop: TargetLoop) -> list[str]:
     return ["reorder-floats" if any(r.reorders_floats for r in loop.report.remedies) else ""]
 
 

@@ -10,11 +10,11 @@ from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.transforms.chains import Applied, apply_step, apply_steps
 from naraview.transforms.edits import Refusal
-from naraview.transforms.miniature import in_miniature
-from naraview.transforms.parallel.program import Program
+from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.registry import TRANSFORMATIONS
-from naraview.transforms.subject import Subject
+from naraview.transforms.slicing import program_slice
 from naraview.transforms.subtrees import references_in
+from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import symbols_in
 
 Chain = tuple[str, ...]
@@ -42,16 +42,16 @@ def suggestion_for(analysis: Analysis, loop: Node) -> Suggestion | None:
     verdict = analysis.report(loop).verdict
     try:
         if verdict is Verdict.FIXABLE:
-            return _remedies_as_steps(Subject(analysis, loop))
+            return _remedies_as_steps(TargetLoop(analysis, loop))
         if verdict is Verdict.SERIAL:
-            subject = Subject(analysis, loop)
+            subject = TargetLoop(analysis, loop)
             return _freed(subject) or _turned_inside_out(subject)
     except Refusal:
         pass
     return None
 
 
-def _remedies_as_steps(loop: Subject) -> Suggestion | None:
+def _remedies_as_steps(loop: TargetLoop) -> Suggestion | None:
     chain, kinds = _unsharing(loop), {remedy.kind for remedy in loop.report.remedies}
     if not 0 < len(chain) <= _MOST_STEPS or kinds & {"reduction", "guard"}:
         return None
@@ -60,20 +60,20 @@ def _remedies_as_steps(loop: Subject) -> Suggestion | None:
     return Suggestion(chain, result) if is_parallel else None
 
 
-def _freed(loop: Subject) -> Suggestion | None:
+def _freed(loop: TargetLoop) -> Suggestion | None:
     loop.check_no_exit()
     if len(Program(loop.analysis).reached_from([loop.node])) > _MOST_CALLEES:
         return None
     if not any(_moves(loop, ())):
         return None
-    if not (chain := _search(Subject(*in_miniature(loop.analysis, loop.node)))):
+    if not (chain := _search(TargetLoop(*program_slice(loop.analysis, loop.node)))):
         return None
     result = apply_steps(loop.analysis, loop.node, chain)
     is_approved = result.analysis.report(result.loop).verdict.approved
     return Suggestion(chain, result) if is_approved else None
 
 
-def _turned_inside_out(loop: Subject) -> Suggestion | None:
+def _turned_inside_out(loop: TargetLoop) -> Suggestion | None:
     """A parallel loop moves out past the recurrence. The innermost stays, as memory likes it."""
     inner, *others = loop.node.children or [loop.node]
     if others or inner is loop.node or not inner.index or len(inner.loops()) < 2:
@@ -84,17 +84,17 @@ def _turned_inside_out(loop: Subject) -> Suggestion | None:
     return Suggestion(chain, apply_steps(loop.analysis, loop.node, chain))
 
 
-def _unsharing(loop: Subject) -> Chain:
+def _unsharing(loop: TargetLoop) -> Chain:
     return (*_steps("substitute", loop), *_steps("expand", loop))
 
 
-def _steps(name: str, loop: Subject) -> list[str]:
+def _steps(name: str, loop: TargetLoop) -> list[str]:
     return TRANSFORMATIONS[name].steps_for(loop)
 
 
-def _search(start: Subject) -> Chain:
+def _search(start: TargetLoop) -> Chain:
     """Breadth first, so that the shortest chain wins."""
-    waiting: deque[tuple[Subject, Chain]] = deque([(start, ())])
+    waiting: deque[tuple[TargetLoop, Chain]] = deque([(start, ())])
     arrays = {ref.symbol.name for ref in start.all_references if ref.subscripts}
     size = len(start.all_references) + 1
     trials = min(_MOST_TRIALS, max(_FEWEST_TRIALS, _MOST_REFERENCES // size))
@@ -110,11 +110,11 @@ def _search(start: Subject) -> Chain:
             try:
                 analysis, nodes = apply_step(loop, move[0])
                 for step in move[1:]:
-                    analysis, nodes = apply_step(Subject(analysis, nodes[0]), step)
+                    analysis, nodes = apply_step(TargetLoop(analysis, nodes[0]), step)
                 if any(_is_a_gain(analysis, node, arrays, len(nodes) > 1) for node in nodes):
                     return chain
                 if move in _more_storage(loop):
-                    waiting.append((Subject(analysis, nodes[0]), chain))
+                    waiting.append((TargetLoop(analysis, nodes[0]), chain))
             except Refusal:
                 hopeless.update({move}.intersection(_more_storage(loop)))
             if len(tried) >= trials:
@@ -122,7 +122,7 @@ def _search(start: Subject) -> Chain:
     return ()
 
 
-def _moves(loop: Subject, done: Chain) -> Iterator[Chain]:
+def _moves(loop: TargetLoop, done: Chain) -> Iterator[Chain]:
     """Each is worked out when its turn comes, since that may take a verdict."""
     children = loop.node.children
     blocking = [each for each in loop.report.dependences if not each.removable]
@@ -144,12 +144,12 @@ def _moves(loop: Subject, done: Chain) -> Iterator[Chain]:
         yield from (("peel(1)",), ("peel(-1)",))
 
 
-def _more_storage(loop: Subject) -> list[Chain]:
+def _more_storage(loop: TargetLoop) -> list[Chain]:
     """The moves after which others are worth trying."""
     return [(step,) for name in ("copy", "rename") for step in _steps(name, loop)]
 
 
-def _meets_at_one_element(loop: Subject, array: str) -> bool:
+def _meets_at_one_element(loop: TargetLoop, array: str) -> bool:
     """As `a(i) = a(i) + a(1)` does, where only an end of the range is in the way."""
     refs = (ref for ref in loop.all_references if ref.symbol.name == array)
     return {loop.index in symbols_in(ref) for ref in refs} == {True, False}

@@ -1,1 +1,1 @@
-"""From the accesses of a loop to its verdict."""
+"""Dependence testing: whether two iterations of a loop touch one element."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from naraview.analysis.effects.extents import inner_axes, inside, overruns
-from naraview.analysis.effects.records import Access
+from naraview.analysis.accesses.extents import inner_axes, inside, overruns
+from naraview.analysis.accesses.records import Access
 from naraview.analysis.symbolic.arithmetic import at_least, at_most
 from naraview.analysis.symbolic.formulas import TRUE, Condition, all_of, known_from
 from naraview.analysis.symbolic.ranges import greatest, least

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
-from naraview.analysis.dependence.pairing import Fits, Meeting, Pairing
-from naraview.analysis.dependence.partners import Partners
+from naraview.analysis.accesses.coalescing import FEW, coalesced, suppliers
+from naraview.analysis.accesses.exposed_uses import Exposure, exposed_part, may_meet
+from naraview.analysis.accesses.records import Access
+from naraview.analysis.dependence.access_index import AccessIndex
+from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.strides import separates, stride_guards
-from naraview.analysis.dependence.trial import Trial
-from naraview.analysis.effects.boxes import FEW, coalesced, suppliers
-from naraview.analysis.effects.cover import Gap, gap_of, may_meet
-from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.storage import inherited_rank, pointer_of
+from naraview.analysis.dependence.tester import DependenceTester, Fits, Meeting
 from naraview.analysis.symbolic.formulas import FALSE, Condition
 from naraview.analysis.symbolic.substitution import Point
+from naraview.analysis.variables import inherited_rank, pointer_of
 
 Pair = tuple[Access, Access]
 
@@ -28,7 +28,7 @@ def distinct(accesses: Sequence[Access]) -> list[Access]:
             access.subscripts,
             access.condition,
             access.shown,
-            access.sure,
+            access.must,
             access.spills,
             access.within,
         )
@@ -37,12 +37,12 @@ def distinct(accesses: Sequence[Access]) -> list[Access]:
 
 
 class Conflicts:
-    def __init__(self, trial: Trial, accesses: list[Access]) -> None:
-        self._trial = trial
+    def __init__(self, query: LoopQuery, accesses: list[Access]) -> None:
+        self._query = query
         self.accesses = accesses
-        self.floor = trial.loop.entry.depth
+        self.floor = query.loop.entry.depth
         self.all_writes = [access for access in accesses if access.write]
-        self._gaps: dict[Access, Gap | None] = {}
+        self._gaps: dict[Access, Exposure | None] = {}
 
     @cached_property
     def writes(self) -> list[Access]:
@@ -62,17 +62,19 @@ class Conflicts:
     def suppliers(self) -> list[Access]:
         return suppliers(self.accesses)
 
-    def partners(self, some: list[Access], fits: Fits) -> Callable[[Access], Iterable[Access]]:
+    def candidates(self, some: list[Access], fits: Fits) -> Callable[[Access], Iterable[Access]]:
         """Gives those among `some` that an access may meet, in their order."""
         if len(some) <= FEW:
             return lambda _: some
-        return Partners(some, self.floor, None if self._is_pointed else fits).of
+        return AccessIndex(some, self.floor, None if self._is_pointed else fits).of
 
     def pairs(self, sources: list[Access], sinks: list[Access], fits: Fits) -> Iterator[Pair]:
-        sinks_for = self.partners(sinks, fits)
+        sinks_for = self.candidates(sinks, fits)
         yield from ((source, sink) for source in sources for sink in sinks_for(source))
 
-    def first(self, pairing: Pairing, fits: Fits, most: int | None = None) -> Meeting | None:
+    def first(
+        self, tester: DependenceTester, fits: Fits, most: int | None = None
+    ) -> Meeting | None:
         """Anti dependences come first, as they tell of a temporary best."""
         if self._are_separated(fits):
             return None
@@ -81,34 +83,32 @@ class Conflicts:
             self.pairs(self.writes, self.reads, fits),
             self.pairs(self.writes, self.writes, fits),
         )
-        meetings = (self.meet(source, sink, pairing, fits) for source, sink in islice(pairs, most))
+        meetings = (self.meet(source, sink, tester, fits) for source, sink in islice(pairs, most))
         return next(filter(None, meetings), None)
 
     def touches_other_iterations(self, some: list[Access]) -> bool:
-        pairing, fits = self._trial.pairing, self._trial.columns.may_fit
+        tester, fits = self._query.tester, self._query.columns.may_fit
         pairs = ((a, b) for a, b in self.pairs(some, self.accesses, fits) if a.write or b.write)
-        return any(
-            self.meet(a, b, pairing, fits) or self.meet(b, a, pairing, fits) for a, b in pairs
-        )
+        return any(self.meet(a, b, tester, fits) or self.meet(b, a, tester, fits) for a, b in pairs)
 
     def meet(
         self,
         source: Access,
         sink: Access,
-        pairing: Pairing,
+        tester: DependenceTester,
         fits: Fits,
         narrowed: tuple[Condition, ...] = ((), ()),
     ) -> Meeting | None:
         if not may_meet(source, sink) and not self._is_pointed and fits(source) and fits(sink):
             return None
-        return pairing.meet(source, sink, fits, narrowed)
+        return tester.meet(source, sink, fits, narrowed)
 
     @cached_property
     def _is_pointed(self) -> bool:
         return any(a.symbol.parent and pointer_of(a.symbol) for a in self.accesses)
 
     def _are_separated(self, fits: Fits) -> bool:
-        accesses, loop = self.accesses, self._trial.loop
+        accesses, loop = self.accesses, self._query.loop
         rank = min([len(access.subscripts) for access in accesses])
         axis = next((axis for axis in range(rank) if separates(loop, accesses, axis)), None)
         if axis is None or self._is_pointed:
@@ -122,43 +122,43 @@ class Conflicts:
 
         `is_apart` tells that there is none as long as each access stays within its columns.
         """
-        trial, accesses = self._trial, self.writes + self.reads
+        query, accesses = self._query, self.writes + self.reads
         if not all(access.subscripts for access in accesses):
             return None
-        for guard in [()] if is_apart else stride_guards(trial.loop, accesses):
+        for guard in [()] if is_apart else stride_guards(query.loop, accesses):
             if not self._is_testable(guard):
                 continue
-            if is_apart or not self.first(trial.pairing_under(guard), trial.columns.may_fit):
-                fitting = trial.columns.guard_for([a for a in accesses if trial.columns.may_fit(a)])
+            if is_apart or not self.first(query.tester_under(guard), query.columns.may_fit):
+                fitting = query.columns.guard_for([a for a in accesses if query.columns.may_fit(a)])
                 if fitting is None or not self._is_testable(fitting):
                     return None
                 return guard + fitting if self._leaves_two_iterations(guard + fitting) else None
         return None
 
     def _is_testable(self, guard: Condition) -> bool:
-        return FALSE not in guard and all(map(self._trial.naming.rewriting.formula, guard))
+        return FALSE not in guard and all(map(self._query.naming.rewriting.formula, guard))
 
     def _leaves_two_iterations(self, guard: Condition) -> bool:
-        loop, pairing = self._trial.loop, self._trial.pairing
+        loop, tester = self._query.loop, self._query.tester
         limits = loop.head.condition[len(loop.entry.condition) :]
-        goals = guard + limits + pairing.relation + pairing.later.condition(limits)
-        return isinstance(pairing.solve(goals), Point)
+        goals = guard + limits + tester.relation + tester.later.condition(limits)
+        return isinstance(tester.solve(goals), Point)
 
-    def gap(self, read: Access) -> Gap | None:
+    def gap(self, read: Access) -> Exposure | None:
         """The part of a read that takes a value from before its iteration."""
         if read not in self._gaps:
-            trial = self._trial
-            floor = trial.loop.head.depth
-            self._gaps[read] = gap_of(read, self.suppliers, floor, trial.solver, trial.stated)
+            query = self._query
+            floor = query.loop.head.depth
+            self._gaps[read] = exposed_part(read, self.suppliers, floor, query.solver, query.stated)
         return self._gaps[read]
 
     def exposed_meeting(
-        self, gap: Gap, write: Access, read_first: bool, pairing: Pairing, fits: Fits
+        self, gap: Exposure, write: Access, read_first: bool, tester: DependenceTester, fits: Fits
     ) -> Meeting | None:
         """Of a write with the part of another iteration's read that is not covered."""
         read = gap.read
         if read_first:
-            meeting = self.meet(read, write, pairing, fits, (gap.condition, ()))
+            meeting = self.meet(read, write, tester, fits, (gap.condition, ()))
         else:
-            meeting = self.meet(write, read, pairing, fits, ((), gap.condition))
+            meeting = self.meet(write, read, tester, fits, ((), gap.condition))
         return meeting._replace(point=None) if meeting and gap.doubtful else meeting

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from naraview.analysis.accesses.records import Access
+from naraview.analysis.accesses.rows import as_written, comes_from
 from naraview.analysis.dependence.naming import Naming
-from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.rows import as_written, comes_from
-from naraview.analysis.effects.storage import is_shape
 from naraview.analysis.symbolic.polynomials import Monomial, Poly
 from naraview.analysis.symbolic.substitution import Point
+from naraview.analysis.variables import is_shape
 from naraview.frontends.ir import Symbol, Trait
 
 

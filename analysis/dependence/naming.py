@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from naraview.analysis.effects.records import LoopRun
-from naraview.analysis.effects.runs import Run
-from naraview.analysis.effects.storage import is_dummy_of, is_global
+from naraview.analysis.accesses.records import LoopRun
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, is_defined, relate
 from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.formulas import Condition, Formula, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly, number
 from naraview.analysis.symbolic.substitution import rebuilt
+from naraview.analysis.symexec.runs import Run
+from naraview.analysis.variables import is_dummy_of, is_global
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 

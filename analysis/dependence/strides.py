@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from naraview.analysis.effects.records import Access, LoopRun
+from naraview.analysis.accesses.records import Access, LoopRun
 from naraview.analysis.symbolic.arithmetic import at_least, unequal
 from naraview.analysis.symbolic.formulas import FALSE, Condition
 from naraview.analysis.symbolic.polynomials import Poly

@@ -1,15 +1,15 @@
 """Turns a meeting of two accesses into what the user is told."""
 
+from naraview.analysis.accesses.records import Access
+from naraview.analysis.accesses.rows import as_written
 from naraview.analysis.dependence.elements import spelled, subscripts_at
 from naraview.analysis.dependence.naming import Naming
-from naraview.analysis.dependence.pairing import Meeting, Pairing
-from naraview.analysis.effects.records import Access
-from naraview.analysis.effects.rows import as_written
-from naraview.analysis.effects.runs import Run
-from naraview.analysis.effects.storage import EVERYTHING, OUTSIDE, SHAPE, is_shape, pointer_of
+from naraview.analysis.dependence.tester import DependenceTester, Meeting
 from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symbolic.substitution import Point, Substitution
+from naraview.analysis.symexec.runs import Run
+from naraview.analysis.variables import EVERYTHING, OUTSIDE, SHAPE, is_shape, pointer_of
 from naraview.analysis.verdict import Dependence, DependenceKind, Reason, Site, Witness
 
 
@@ -28,20 +28,20 @@ def _variable(access: Access, naming: Naming) -> str:
 
 
 def dependence_of(
-    meeting: Meeting, run: Run, naming: Naming, pairing: Pairing, removable: bool = False
+    meeting: Meeting, run: Run, naming: Naming, tester: DependenceTester, removable: bool = False
 ) -> Dependence:
     source, sink, point, goals, _ = meeting
     witness = distance = None
     if point:
         relevant = frozenset().union(*[subscript.support for subscript in source.subscripts])
-        relevant = relevant.union(*[goal.support for goal in goals + pairing.outer])
+        relevant = relevant.union(*[goal.support for goal in goals + tester.outer])
         indices = _indices(source, run, naming, point, Substitution({}))
-        later = _indices(sink, run, naming, point, pairing.later)
+        later = _indices(sink, run, naming, point, tester.later)
         inputs = naming.inputs.items()
         values = {name: point.value(value) for name, value in inputs if value.depends_on(relevant)}
         element = subscripts_at(source, point)
         witness = Witness(values, indices, later, element, spelled(source.symbol, element, naming))
-        distance = point.value(pairing.gap.poly) + 1 if pairing.gap else None
+        distance = point.value(tester.gap.poly) + 1 if tester.gap else None
     variable, kind = _variable(source, naming), kind_of(source, sink)
     return Dependence(variable, kind, _site(source), _site(sink), distance, witness, removable)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from naraview.analysis.htg import Kind, Node
-from naraview.analysis.knowledge.effects import VERBS, Effect, parse_effect, split_list
 from naraview.analysis.knowledge.models import model_of
+from naraview.analysis.knowledge.specifications import VERBS, Effect, parse_effect, split_list
 from naraview.errors import UsageError
 from naraview.frontends import ir
 from naraview.frontends.project import Project

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from naraview.analysis.knowledge.effects import (
+from naraview.analysis.knowledge.specifications import (
     Effect,
     Line,
     as_fortran,

@@ -5,8 +5,8 @@ from numbers import Integral
 
 from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.htg import Node
-from naraview.analysis.trace.effects import refs_in
-from naraview.analysis.trace.expressions import TRACKED
+from naraview.analysis.trace.def_use import refs_in
+from naraview.analysis.trace.interpreter.expressions import TRACKED
 from naraview.analysis.trace.memory import size_name
 from naraview.analysis.trace.model import LONG_LOOP
 from naraview.analysis.trace.roles import Role, Roles

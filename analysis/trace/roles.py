@@ -5,7 +5,7 @@ from enum import IntFlag, auto
 
 from naraview.analysis.htg import End, Kind, Node
 from naraview.analysis.trace.arithmetic import INQUIRIES
-from naraview.analysis.trace.effects import Survey, belongs_to, refs_in, targets_of
+from naraview.analysis.trace.def_use import Survey, belongs_to, refs_in, targets_of
 from naraview.frontends import ir
 
 

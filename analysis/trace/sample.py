@@ -8,8 +8,8 @@ from math import inf, log2
 import numpy as np
 
 from naraview.analysis.htg import Node
+from naraview.analysis.trace.cubes import bars_of, carried_by, cubes_of
 from naraview.analysis.trace.free import FreeIntegers
-from naraview.analysis.trace.marks import bars_of, carried_by, cubes_of
 from naraview.analysis.trace.model import CUT_TRIPS, DEEPEST_CALL, FOCUS_TRIPS, Run, TooLarge, Trace
 from naraview.analysis.trace.steps import default_modes, steps_of
 from naraview.analysis.trace.tracer import Tracer

@@ -8,14 +8,14 @@ from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.trace.arithmetic import uniform
-from naraview.analysis.trace.effects import Survey, refs_in
-from naraview.analysis.trace.expressions import Evaluator
-from naraview.analysis.trace.log import Log
-from naraview.analysis.trace.machine import Machine
+from naraview.analysis.trace.def_use import Survey, refs_in
+from naraview.analysis.trace.interpreter.expressions import Evaluator
+from naraview.analysis.trace.interpreter.log import Log
+from naraview.analysis.trace.interpreter.machine import Machine
+from naraview.analysis.trace.interpreter.state import Batch, State
 from naraview.analysis.trace.memory import Variable, sharing
 from naraview.analysis.trace.model import Run, Trace
 from naraview.analysis.trace.roles import Role, Roles
-from naraview.analysis.trace.state import Batch, State
 from naraview.frontends import ir
 
 

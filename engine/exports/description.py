@@ -6,7 +6,7 @@ from pathlib import Path
 from naraview.engine.cameras import point
 from naraview.engine.exports import Job
 from naraview.engine.state import ViewState
-from naraview.scenes.files import dumps
+from naraview.scenes.json_format import dumps
 from naraview.scenes.model import LEAST_ZOOM, MOST_ZOOM, Figure, with_scenes
 
 MOST_THINGS = 3_500_000

@@ -15,7 +15,7 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from naraview.engine.exports import Job
 from naraview.engine.exports.painting import Painted, closed, font_properties, paint
-from naraview.engine.layout.marks import Mark, Patch, Words
+from naraview.engine.layout.overlays import Mark, Patch, Words
 from naraview.engine.layout.picture import Picture
 from naraview.engine.layout.projection import Rect
 from naraview.scenes import fonts

@@ -11,7 +11,7 @@ from naraview.engine.detail import coarse
 from naraview.engine.gl.boxes import BoxMeshes
 from naraview.engine.gl.mesh import Mesh
 from naraview.engine.layout import shapes, writing
-from naraview.engine.layout.marks import Mark, Patch, Words
+from naraview.engine.layout.overlays import Mark, Patch, Words
 from naraview.engine.layout.picture import Panel
 from naraview.scenes.layers import Array, Layer
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naraview.engine.layout.marks import Mark, Patch, Style, Words, paragraph, stroke, text_size
+from naraview.engine.layout.overlays import Mark, Patch, Style, Words, paragraph, stroke, text_size
 from naraview.engine.layout.projection import Rect
 from naraview.scenes import fonts
 from naraview.scenes.model import LegendEntry

@@ -7,8 +7,8 @@ import numpy as np
 
 from naraview.engine.layout import notes
 from naraview.engine.layout.extents import Box, outline, text_height
-from naraview.engine.layout.marks import Style
 from naraview.engine.layout.notes import Note
+from naraview.engine.layout.overlays import Style
 from naraview.engine.layout.projection import Projection, Rect, basis_of
 from naraview.scenes.layers import Array
 from naraview.scenes.model import Camera, Scene

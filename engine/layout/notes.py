@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from naraview.engine.layout.extents import Box
-from naraview.engine.layout.marks import (
+from naraview.engine.layout.overlays import (
     Mark,
     Patch,
     Style,

@@ -12,7 +12,7 @@ from naraview.engine.layout import chrome, notes, placing, writing
 from naraview.engine.layout.chrome import Block
 from naraview.engine.layout.extents import Box, outline, text_height
 from naraview.engine.layout.framing import Fit, fit, labels_in, tallest
-from naraview.engine.layout.marks import Mark, Patch, Style
+from naraview.engine.layout.overlays import Mark, Patch, Style
 from naraview.engine.layout.projection import Projection, Rect
 from naraview.scenes.model import Camera, Figure, LegendEntry, Scene, Sheet
 from naraview.scenes.theme import Theme

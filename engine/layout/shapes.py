@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naraview.engine.layout.marks import Style
+from naraview.engine.layout.overlays import Style
 from naraview.engine.layout.projection import Projection
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.theme import FACE_BRIGHTNESS, GHOST_OPACITY, Theme

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naraview.engine.layout.marks import Words
+from naraview.engine.layout.overlays import Words
 from naraview.engine.layout.projection import Projection, Rect
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence, Set
 
-from naraview.frontends.c.files import File
-from naraview.frontends.c.unit import Unit
+from naraview.frontends.c.lowering.driver import File
+from naraview.frontends.c.source.unit import Unit
 from naraview.frontends.library import Library
 from naraview.frontends.reading import Reading, Unreadable
 from naraview.frontends.source import SourceFile

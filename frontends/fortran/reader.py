@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from naraview.frontends.fortran.declaring import declare_module, declare_routine
-from naraview.frontends.fortran.entities import Variable
-from naraview.frontends.fortran.modules import Module, Modules
-from naraview.frontends.fortran.routines import is_variable, lower_unit
+from naraview.frontends.fortran.declarations.declaring import declare_module, declare_routine
+from naraview.frontends.fortran.declarations.modules import Module, Modules
+from naraview.frontends.fortran.declarations.units import Unit, split_units
+from naraview.frontends.fortran.lowering.routines import is_variable, lower_unit
+from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.fortran.scanning import Scanned, scan
-from naraview.frontends.fortran.units import Unit, split_units
 from naraview.frontends.library import Library
 from naraview.frontends.reading import Reading, Unreadable
 

@@ -3,11 +3,11 @@
 import os
 import re
 
-from naraview.frontends.fortran.fixed_form import STANDARD_WIDTH
-from naraview.frontends.fortran.free_form import FREE_WIDTH
-from naraview.frontends.fortran.known_modules import KNOWN_INCLUDES
-from naraview.frontends.fortran.lines import Line
-from naraview.frontends.fortran.statements import statements_in, with_plain_line_ends
+from naraview.frontends.fortran.names.known_modules import KNOWN_INCLUDES
+from naraview.frontends.fortran.source.fixed_form import STANDARD_WIDTH
+from naraview.frontends.fortran.source.free_form import FREE_WIDTH
+from naraview.frontends.fortran.source.lines import Line
+from naraview.frontends.fortran.source.statements import statements_in, with_plain_line_ends
 from naraview.frontends.languages import FREE_FORM, extension_of
 from naraview.frontends.library import Library
 from naraview.frontends.options import ReadOptions

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from naraview.api.fleng.files import is_replayable
+from naraview.api.fleng.extensions import is_replayable
 from naraview.api.fleng.tours import FLENG_KEYS, FlengScenes
 from naraview.api.program import Program, load
 from naraview.engine.tours.director import Request
@@ -26,7 +26,7 @@ from naraview.engine.tours.steps import (
 )
 from naraview.errors import UsageError
 from naraview.frontends.options import DebugLines, Form
-from naraview.scenes.files import load_scene
+from naraview.scenes.json_format import load_scene
 from naraview.scenes.model import Figure
 from naraview.scenes.views.options import Place
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from naraview.api.tour_scenes import SCENE_KEYS, Scenes, moved_to
 from naraview.data import example
-from naraview.engine.tours import files, tour
+from naraview.engine.tours import toml_format, tour
 from naraview.engine.tours.steps import read_table
 from naraview.scenes.model import Figure
 
@@ -30,7 +30,7 @@ class Tour(tour.Tour):
         file, shipped = Path(path), example(f"{path}.toml")
         if file.name == str(path) and not file.is_file() and shipped.is_file():
             file = shipped
-        script = files.read_script(file, SCENE_KEYS)
+        script = toml_format.read_script(file, SCENE_KEYS)
         loaded = cls(
             script.scene, folder=file.parent, place=script.place, **script.settings | settings
         )
@@ -45,7 +45,7 @@ class Tour(tour.Tour):
 
 def append_step(path: str | PathLike[str], scene: Mapping[str, Any], **keys: Any) -> None:
     """Add a step to a tour file, which is made if need be. `scene` says what is on show in it."""
-    files.append_step(Path(path), moved_to(Path(path).parent, scene), keys, SCENE_KEYS)
+    toml_format.append_step(Path(path), moved_to(Path(path).parent, scene), keys, SCENE_KEYS)
 
 
 def _checked(scene: Any) -> Any:

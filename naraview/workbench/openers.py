@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from naraview.analysis.lookup import split_target
 from naraview.api.document.document import Document
-from naraview.api.document.sight import Spot
-from naraview.api.fleng.files import is_replayable
+from naraview.api.document.location import Spot
+from naraview.api.fleng.extensions import is_replayable
 from naraview.errors import NaraViewError
 from naraview.frontends.options import ReadOptions
 from naraview.scenes.theme import Theme

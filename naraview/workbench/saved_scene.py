@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from naraview.engine.picking import Pick
-from naraview.scenes.files import load_scene
+from naraview.scenes.json_format import load_scene
 from naraview.scenes.theme import Theme
 from naraview.workbench.workspace import Workspace
 

@@ -5,8 +5,8 @@ from os.path import basename
 from textwrap import shorten
 
 from naraview.analysis.htg import Kind, Node
+from naraview.analysis.sentences import remedy_tag, summary
 from naraview.analysis.verdict import LoopReport
-from naraview.analysis.wording import remedy_tag, summary
 from naraview.scenes import model
 from naraview.scenes.layers import NO_NODE
 

@@ -19,7 +19,7 @@ from naraview.simulator.core.layout import (
     State,
     Words,
 )
-from naraview.simulator.core.words import (
+from naraview.simulator.core.tagged_words import (
     boxed_bits,
     boxed_float,
     float_bits,

@@ -6,7 +6,7 @@ from naraview.simulator.core.layout import Core
 from naraview.simulator.core.network import ask, change_load, least_loaded, send
 from naraview.simulator.core.references import unify
 from naraview.simulator.core.scheduling import new_record, place
-from naraview.simulator.core.words import arity_of, home_of, pointer, tag_of
+from naraview.simulator.core.tagged_words import arity_of, home_of, pointer, tag_of
 from naraview.simulator.events import Kind
 
 ALLOCATION = int(Kind.ALLOCATION)

@@ -4,7 +4,7 @@ from naraview.simulator.core import layout as op
 from naraview.simulator.core.jit import called
 from naraview.simulator.core.layout import Core, State, Words
 from naraview.simulator.core.scheduling import is_hooked
-from naraview.simulator.core.words import address_of, arity_of, home_of, pointer, tag_of
+from naraview.simulator.core.tagged_words import address_of, arity_of, home_of, pointer, tag_of
 
 
 @called

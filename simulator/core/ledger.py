@@ -4,7 +4,7 @@ from typing import Any
 
 from naraview.simulator.core.jit import called, inlined
 from naraview.simulator.core.layout import UNIT_WORDS, Core, State, Words
-from naraview.simulator.core.words import next_random
+from naraview.simulator.core.tagged_words import next_random
 from naraview.simulator.events import KINDS, UNIT_COLUMNS, Kind
 
 LOCAL_READ, REMOTE_READ = int(Kind.LOCAL_READ), int(Kind.REMOTE_READ)

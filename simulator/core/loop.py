@@ -16,7 +16,7 @@ from naraview.simulator.core.scheduling import (
     schedule,
     suspend,
 )
-from naraview.simulator.core.words import address_of, home_of, tag_of
+from naraview.simulator.core.tagged_words import address_of, home_of, tag_of
 from naraview.simulator.events import BUSY_CYCLES, CONTEXTS, PROCESSOR_FREE, Kind
 
 REDUCTION, BUILTIN, SUSPENSION = int(Kind.REDUCTION), int(Kind.BUILTIN), int(Kind.SUSPENSION)

@@ -15,7 +15,7 @@ from naraview.simulator.core.references import (
     read_cell,
     walk,
 )
-from naraview.simulator.core.words import address_of, arity_of, tag_of
+from naraview.simulator.core.tagged_words import address_of, arity_of, tag_of
 
 
 @inlined

@@ -3,7 +3,7 @@
 from naraview.simulator.core.jit import equal_bytes, inlined, lowest_bit
 from naraview.simulator.core.layout import FULL, UNIT_WORDS, Core, State, Words
 from naraview.simulator.core.ledger import count
-from naraview.simulator.core.words import next_random
+from naraview.simulator.core.tagged_words import next_random
 from naraview.simulator.events import LOAD
 
 

@@ -18,7 +18,7 @@ from naraview.simulator.core.layout import (
 from naraview.simulator.core.ledger import LOCAL_READ, REMOTE_READ, count
 from naraview.simulator.core.network import ask
 from naraview.simulator.core.scheduling import activate, is_hooked
-from naraview.simulator.core.words import address_of, arity_of, boxed_bits, home_of, tag_of
+from naraview.simulator.core.tagged_words import address_of, arity_of, boxed_bits, home_of, tag_of
 from naraview.simulator.events import Kind
 
 LOCAL_WRITE, REMOTE_WRITE = int(Kind.LOCAL_WRITE), int(Kind.REMOTE_WRITE)

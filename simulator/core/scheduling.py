@@ -18,7 +18,7 @@ from naraview.simulator.core.layout import (
 )
 from naraview.simulator.core.ledger import count
 from naraview.simulator.core.network import ask, change_load, send
-from naraview.simulator.core.words import address_of, home_of, pointer, tag_of
+from naraview.simulator.core.tagged_words import address_of, home_of, pointer, tag_of
 from naraview.simulator.events import SUSPENDED, Kind
 
 LOCAL_GOAL, TRANSFER = int(Kind.LOCAL_GOAL), int(Kind.TRANSFER)

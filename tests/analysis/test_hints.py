@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from naraview.analysis import wording
+from naraview.analysis import sentences
 from naraview.analysis.program import Analysis
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import project_from_text
@@ -170,6 +170,6 @@ def test_a_recurrence_over_rows_is_serial_whether_or_not_they_overlap():
 
 def test_the_facts_to_state_are_few_and_enough():
     text = rows("r[i][j] = p[i - 1][j]")
-    facts = wording.facts_to_state(full_report(text, "s.c"))
+    facts = sentences.facts_to_state(full_report(text, "s.c"))
     assert facts == ["noalias(r)"]
     assert full_report(text, "s.c", *facts).verdict == "parallel"

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from naraview.analysis.knowledge.effects import built_in, parse_effect
+from naraview.analysis.knowledge.specifications import built_in, parse_effect
 from naraview.analysis.program import Analysis
 from naraview.errors import UsageError
 from naraview.frontends.options import ReadOptions

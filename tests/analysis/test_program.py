@@ -1,10 +1,10 @@
 import pytest
 
-from naraview.analysis.dependence import trial
-from naraview.analysis.effects import program
+from naraview.analysis.dependence import query
 from naraview.analysis.htg import End, Kind
 from naraview.analysis.lookup import find_loop
 from naraview.analysis.program import Analysis
+from naraview.analysis.summaries import store
 from naraview.errors import UsageError
 from naraview.frontends.project import load_project, project_from_text
 from tests.analysis.printing import fortran
@@ -94,7 +94,7 @@ def test_an_unreadable_statement_leaves_only_its_own_loops_unknown():
 
 
 def test_the_work_limit_gives_unknown(monkeypatch):
-    monkeypatch.setattr(trial, "MAX_STEPS", 0.1)
+    monkeypatch.setattr(query, "MAX_STEPS", 0.1)
     analysis = Analysis(project_from_text(CALLER + CALLEE.format(2)))
     report = analysis.report(analysis.loops()[0])
     assert report.verdict == "unknown"
@@ -107,7 +107,7 @@ def test_forgetting_routines_changes_no_verdict(monkeypatch):
         return [(a.report(n).verdict, a.report(n).remedies) for a in analyses for n in a.loops()]
 
     remembered = verdicts()
-    monkeypatch.setattr(program, "MAX_ROUTINES", 1)
+    monkeypatch.setattr(store, "MAX_ROUTINES", 1)
     assert verdicts() == remembered
 
 

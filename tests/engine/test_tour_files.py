@@ -15,7 +15,7 @@ import pytest
 from naraview import Camera, NaraViewError, Place, Tour, Viewer, example
 from naraview.api.tour_scenes import SCENE_KEYS
 from naraview.api.tours import append_step
-from naraview.engine.tours import files
+from naraview.engine.tours import toml_format
 from naraview.scenes.views.options import ViewOptions
 from tests.engine.fuzzing import damaged
 from tests.engine.samples import tower
@@ -157,7 +157,7 @@ def test_a_damaged_tour_is_refused_or_else_plays(path):
     played = 0
     for seed in range(ROUNDS):
         random = Random(seed)
-        text = files._assignments(damaged(data, oddities, random)).encode()
+        text = toml_format._assignments(damaged(data, oddities, random)).encode()
         if seed % 4 == 0:
             cut = random.randrange(len(text))
             text = text[:cut] + random.randbytes(random.randrange(2)) + text[cut + 2 :]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from naraview import Camera, Scene, Sheet, UsageError, Viewer
-from naraview.engine.layout.marks import Words
+from naraview.engine.layout.overlays import Words
 from naraview.engine.layout.projection import corners_of
 from naraview.scenes import layers
 from naraview.scenes.theme import THEMES

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from naraview import NaraViewError, Viewer, load_scene
-from naraview.scenes import files
+from naraview.scenes import json_format
 from tests.engine.fuzzing import damaged
 from tests.engine.samples import LOOP, chart, comparison, tower
 
@@ -20,12 +20,12 @@ ODDITIES = [
 
 @pytest.mark.parametrize("make", [tower, chart, comparison])
 def test_a_file_loads_back_whole(make, tmp_path):
-    (tmp_path / "a.json").write_text(text := files.dumps(make()))
-    assert files.dumps(load_scene(tmp_path / "a.json")) == text
+    (tmp_path / "a.json").write_text(text := json_format.dumps(make()))
+    assert json_format.dumps(load_scene(tmp_path / "a.json")) == text
 
 
 def test_the_documented_columns_are_plain_lists():
-    data = json.loads(files.dumps(tower()))
+    data = json.loads(json_format.dumps(tower()))
     cubes = data["layers"]["cubes"]
     assert data["version"] == 1
     assert (cubes["position"][0], cubes["size"][0]) == ([-2, 1, 1.5], [0.46] * 3)
@@ -43,7 +43,7 @@ def test_a_stored_file_of_version_1_opens():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_again_by_a_windows_editor_loads(encoding, tmp_path):
-    text = json.dumps(json.loads(files.dumps(tower("消去"))), indent=1, ensure_ascii=False)
+    text = json.dumps(json.loads(json_format.dumps(tower("消去"))), indent=1, ensure_ascii=False)
     (tmp_path / "a.json").write_text(text, encoding, newline="\r\n")
     assert load_scene(tmp_path / "a.json").title == "消去"
 
@@ -52,7 +52,7 @@ def test_a_file_saved_again_by_a_windows_editor_loads(encoding, tmp_path):
     ("content", "message"),
     [
         (b"", r"a\.json:1: not whole JSON"),
-        (files.dumps(tower()).encode()[:900], "not whole JSON"),
+        (json_format.dumps(tower()).encode()[:900], "not whole JSON"),
         (b"\x89PNG\r\n\x1a\n\xff", "not a scene file"),
         (b"[" * 100_000, "not a scene file"),
         (b'{"loops": []}', "not a scene file"),
@@ -69,15 +69,15 @@ def test_a_bad_file_is_named_with_its_fault(content, message, tmp_path):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "a.json").open("wb") as file:
-        file.truncate(files.MOST_BYTES + 1)
+        file.truncate(json_format.MOST_BYTES + 1)
     with pytest.raises(NaraViewError, match="at most 600 MB"):
         load_scene(tmp_path / "a.json")
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_damaged_file_is_refused_or_else_can_be_drawn_picked_and_saved(tmp_path):
-    sources = [json.loads(files.dumps(figure)) for figure in (tower(rounds=2), chart())]
-    sources.append(json.loads(files.dumps(comparison())) | {"scenes": sources[:]})
+    sources = [json.loads(json_format.dumps(figure)) for figure in (tower(rounds=2), chart())]
+    sources.append(json.loads(json_format.dumps(comparison())) | {"scenes": sources[:]})
     loaded = 0
     with Viewer(chart(), size=(160, 120), off_screen=True) as viewer:
         for seed in range(ROUNDS):

@@ -10,9 +10,9 @@ from naraview.analysis.fleng.placement import Group, annotate
 from naraview.api.fleng.program import FlengProgram, loads_fleng
 from naraview.frontends.fleng.terms import variables
 from naraview.simulator import memory, tuning
+from naraview.simulator.compiler.linking import link
 from naraview.simulator.core import entry
 from naraview.simulator.execution import Execution
-from naraview.simulator.linking import link
 from naraview.simulator.machine import Limits, Machine
 from naraview.simulator.strategies import STRATEGIES
 from tests.simulator.programs import ANSWERS, SMALL, shipped, small_goal

@@ -4,7 +4,7 @@ import pytest
 
 from naraview.errors import UsageError
 from naraview.transforms import TRANSFORMATIONS, Refusal, offers, suggest
-from naraview.transforms.miniature import in_miniature
+from naraview.transforms.slicing import program_slice
 from tests.transforms.kernels import (
     HELPERS,
     analysed,
@@ -278,7 +278,7 @@ def test_the_search_is_the_same_among_other_routines():
     others = "".join(kernel(WAVEFRONT).replace("kernel", f"other{n}") for n in range(3))
     own = kernel(loop("a(i) = a(i-1)", "call put(b(i), 2*a(i))"))
     analysis = analysed(f"module all\ncontains\n{others}{own}{HELPERS}end module\n")
-    small, twin = in_miniature(analysis, analysis.loops()[6])
+    small, twin = program_slice(analysis, analysis.loops()[6])
     assert [routine.name for routine in small.project.routines] == ["kernel", "put"]
     assert twin.line == analysis.loops()[6].line
     assert suggest(analysis, analysis.loops()[6]) == ("distribute",)

@@ -21,7 +21,7 @@ def test_gaussian_elimination_in_c(shell, user, tmp_path):
     user.choose("expand(m)")
     user.until(lambda: bench.compare.view.has_figure)
     user.press(bench.compare, "Accept")
-    user.until(lambda: document.sight.report.verdict == "parallel")
+    user.until(lambda: document.location.report.verdict == "parallel")
     user.settle()
     user.keys("ctrl+s")
     user.until(lambda: "double *m_k = malloc(" in path.read_text())

@@ -16,7 +16,7 @@ def test_views_follow_typing_and_keep_camera_and_selection(bench, user):
     assert (editor.gutter.badges[8].text, editor.gutter.badges[5].faint) == ("error", True)
 
     user.type("J)")
-    user.until(lambda: document.sight.report.verdict == "serial")
+    user.until(lambda: document.location.report.verdict == "serial")
     user.settle()
     assert view.viewer.figure is not good
     assert (view.viewer.camera, document.selected.line) == (camera, 8)
@@ -57,8 +57,8 @@ def test_saving_keeps_what_the_editor_cannot_show(shell, user, elim):
 def test_changes_on_disk_and_closing(bench, shell, user, elim):
     editor, document = bench.source.editor, bench.document
     elim.write_text(theirs := "C new\n" + elim.read_text().replace("M*A(I,J)", "M*A(K-1,J)"))
-    user.until(lambda: document.sight.report.verdict == "serial")
-    assert (editor.toPlainText(), document.sight.level.line, editor.part) == (theirs, 6, (6, 11))
+    user.until(lambda: document.location.report.verdict == "serial")
+    assert (editor.toPlainText(), document.location.level.line, editor.part) == (theirs, 6, (6, 11))
 
     user.click_line(editor, 7, end=True)
     user.type("*2")

@@ -40,9 +40,9 @@ def test_gaussian_elimination(shell, user, tmp_path):
         return int(dependences.viewer.figure.layers["bars"].among("category", ["anti"]).sum())
 
     user.click_thing(bench.views["structure"], "nodes", lambda p: p.node and p.node.line == 54)
-    user.until(lambda: document.sight.loop)
+    user.until(lambda: document.location.loop)
     user.settle()
-    assert (document.sight.level.name, editor.part) == ("gauss/i.2/k.2", (54, 59))
+    assert (document.location.level.name, editor.part) == ("gauss/i.2/k.2", (54, 59))
     assert "DO 80" in bench.views["cfg"].viewer.figure.title
     assert (editor.gutter.badges[54].text, anti_bars()) == ("fixable", 4)
     assert pixels_of(bench.views["cfg"], shell.theme.colour("selection")) == 0
@@ -59,18 +59,18 @@ def test_gaussian_elimination(shell, user, tmp_path):
     assert [card.verdict.text()[:7] for card in bench.compare.cards] == ["fixable", "paralle"]
     assert "+            M_K(K) = A(K,I) / A(I,I)" in bench.compare.cards[1].text.toPlainText()
     user.press(bench.compare, "Accept")
-    user.until(lambda: document.sight.report.verdict == "parallel")
+    user.until(lambda: document.location.report.verdict == "parallel")
     user.settle()
-    assert (editor.gutter.badges[document.sight.level.line].text, anti_bars()) == ("parallel", 0)
+    assert (editor.gutter.badges[document.location.level.line].text, anti_bars()) == ("parallel", 0)
     assert "parallel" in bench.explanation.toPlainText()
     assert path.read_bytes() == original
 
     user.keys("ctrl+z")
-    user.until(lambda: document.sight.report.verdict == "fixable")
+    user.until(lambda: document.location.report.verdict == "fixable")
     user.settle()
     assert (editor.toPlainText().encode(), editor.part, anti_bars()) == (original, (54, 59), 4)
     user.keys("ctrl+shift+z")
-    user.until(lambda: document.sight.report.verdict == "parallel")
+    user.until(lambda: document.location.report.verdict == "parallel")
     assert "•" in shell.windowTitle()
     user.keys("ctrl+s")
     user.until(lambda: "•" not in shell.windowTitle())

@@ -26,7 +26,7 @@ def test_a_click_anywhere_selects_everywhere(bench, user):
         user.until(lambda line=line: document.selected.line == line)
         assert selections(bench) == {document.selected.id}
         assert editor.marks["selection"][0].start[0] == line
-        assert document.sight.level.name == "elim/k"
+        assert document.location.level.name == "elim/k"
 
     cube = user.place_of(views["dependence"], "cubes", lambda pick: pick.category == "write")
     user.move(views["dependence"].canvas, cube)
@@ -35,7 +35,7 @@ def test_a_click_anywhere_selects_everywhere(bench, user):
 
 def test_moving_between_levels(bench, user):
     def reach(name):
-        user.until(lambda: bench.document.sight.level.name == name)
+        user.until(lambda: bench.document.location.level.name == name)
         user.settle()
 
     user.click_thing(bench.views["cfg"], "nodes", lambda pick: pick.node and pick.node.line == 7)

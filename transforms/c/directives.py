@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.source import Span
+from naraview.transforms.c.declarations import Storage
 from naraview.transforms.c.listing import listing_of
-from naraview.transforms.c.storage import Storage
 from naraview.transforms.clauses import Clauses, Spelling
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from naraview.frontends.c.syntax import LITERAL
-from naraview.frontends.c.unit import COMMENT, code_of
+from naraview.frontends.c.source.syntax import LITERAL
+from naraview.frontends.c.source.unit import COMMENT, code_of
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.dialect import Code, Verbatim

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.frontends.c.counters import MIRRORED
+from naraview.frontends.c.lowering.counters import MIRRORED
 from naraview.frontends.source import Span
 from naraview.transforms.c.listing import Listing
 from naraview.transforms.edits import Edit, Order, Refusal, Untidy, insertion

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from naraview.frontends.c.unit import code_of
+from naraview.frontends.c.source.unit import code_of
 from naraview.frontends.project import Project
 
 _DEFINITION = re.compile(r"(?m)^[ \t\ufeff]*#[ \t]*define[ \t]+([\w$]+)((?:\\\r?\n|.)*)")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.transforms.c.words import Words
+from naraview.transforms.c.printer import Printer
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.terms import Piece, Range, Term, is_exact, symbols_in, term_of, whole
 
@@ -14,7 +14,7 @@ _CONVERSIONS = ("wrap", "limit", "int", "large")
 _CAST = re.compile(r"\(\s*[A-Za-z_][\w\s]*\)\s*[\w(]|sizeof")
 
 
-class Ranges(Words, ABC):
+class Ranges(Printer, ABC):
     @cached_property
     def _written(self) -> dict[Range, str]:
         """The text between the brackets, for each range that has been read."""

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.frontends.fortran.classify import SPECIFICATIONS
-from naraview.frontends.fortran.lines import NAME, Fragment, Line
+from naraview.frontends.fortran.source.classify import SPECIFICATIONS
+from naraview.frontends.fortran.source.lines import NAME, Fragment, Line
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Part, Verbatim
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of

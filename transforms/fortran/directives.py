@@ -3,17 +3,17 @@
 from abc import ABC
 from collections.abc import Sequence
 
+from naraview.analysis.audit.openmp import Construct, constructs_in
 from naraview.analysis.htg import Node
-from naraview.analysis.openmp import Construct, constructs_in
 from naraview.frontends import ir
-from naraview.frontends.fortran.entities import Variable
+from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.source import Span
 from naraview.transforms.clauses import Clauses, Spelling
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.fortran.declarations import Storage
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
-from naraview.transforms.fortran.storage import Storage
 
 _LOGICAL = ("and", "or", "eqv", "neqv")
 

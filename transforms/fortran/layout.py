@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from naraview.frontends.fortran.drafts import strip_comment
+from naraview.frontends.fortran.source.drafts import strip_comment
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span, encode
 from naraview.transforms.dialect import Code, Verbatim

@@ -6,10 +6,10 @@ from collections import Counter
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
-from naraview.frontends.fortran.fixed_form import STANDARD_WIDTH
-from naraview.frontends.fortran.free_form import FREE_WIDTH
-from naraview.frontends.fortran.lines import Line
-from naraview.frontends.fortran.statements import statements_in, with_plain_line_ends
+from naraview.frontends.fortran.source.fixed_form import STANDARD_WIDTH
+from naraview.frontends.fortran.source.free_form import FREE_WIDTH
+from naraview.frontends.fortran.source.lines import Line
+from naraview.frontends.fortran.source.statements import statements_in, with_plain_line_ends
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import Project
 from naraview.frontends.reading import Unreadable

@@ -6,8 +6,8 @@ from itertools import count, pairwise
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.frontends.fortran.context import DO_LABEL
-from naraview.frontends.fortran.lines import Fragment, Line
+from naraview.frontends.fortran.lowering.context import DO_LABEL
+from naraview.frontends.fortran.source.lines import Fragment, Line
 from naraview.frontends.source import Span
 from naraview.transforms.edits import Edit, Order, Refusal, Untidy, insertion, lines_of
 from naraview.transforms.fortran.layout import edited, labelled

@@ -3,17 +3,17 @@
 import re
 
 from naraview.analysis.dependence.naming import part_text
-from naraview.analysis.dependence.reductions import is_fixed
-from naraview.analysis.effects.updates import updates_in
+from naraview.analysis.idioms.updates import updates_in
+from naraview.analysis.privatization.reductions import is_fixed
 from naraview.frontends import ir
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.subject import Subject
+from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import is_harmless
 
 
 class Accumulators:
-    def __init__(self, loop: Subject) -> None:
+    def __init__(self, loop: TargetLoop) -> None:
         self._loop = loop
         self.symbols: set[ir.Symbol] = set()
         """The variables whose remedies it has taken on."""

@@ -1,16 +1,16 @@
 """What a directive's `if` clause tests, and what keeps the loop right when that test fails."""
 
 from naraview.analysis.dependence.naming import part_text
-from naraview.analysis.dependence.switches import Switches
-from naraview.analysis.effects.storage import is_global
-from naraview.analysis.effects.updates import updates_in
+from naraview.analysis.idioms.updates import updates_in
+from naraview.analysis.judging.switches import Switches
+from naraview.analysis.variables import is_global
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.edits import Refusal
-from naraview.transforms.subject import Subject
+from naraview.transforms.target_loop import TargetLoop
 
 
-def conditions_of(loop: Subject) -> list[str]:
+def conditions_of(loop: TargetLoop) -> list[str]:
     dialect, tests = loop.dialect, list[str]()
     for guard in filter(None, (remedy.condition for remedy in loop.report.remedies)):
         earlier = dialect.before_reading(guard, loop.node)
@@ -20,7 +20,7 @@ def conditions_of(loop: Subject) -> list[str]:
     return list(dict.fromkeys([*tests, *_switches(loop)]))
 
 
-def switched_variables(loop: Subject) -> set[ir.Symbol]:
+def switched_variables(loop: TargetLoop) -> set[ir.Symbol]:
     """The temporaries that may stop being so. On one thread, copying them in and out mends that."""
     found = set()
     for switch, statements in _switches(loop).items():
@@ -32,9 +32,9 @@ def switched_variables(loop: Subject) -> set[ir.Symbol]:
     return found
 
 
-def _switches(loop: Subject) -> dict[str, tuple[ir.Statement, ...]]:
+def _switches(loop: TargetLoop) -> dict[str, tuple[ir.Statement, ...]]:
     """Those that can be tested before the loop, with the statements that they decide."""
-    run = loop.analysis.effects.run(loop.node.routine)
+    run = loop.analysis.summaries.run(loop.node.routine)
     return {
         switch: tuple(test.statement for test in tests if test.statement)
         for switch, tests in Switches(run, run.loops[loop.node]).tests().items()

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from math import ceil, prod
 from typing import NamedTuple
 
+from naraview.analysis.cost.estimate import USUAL_TRIPS, Work
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
-from naraview.analysis.work import USUAL_TRIPS, Work
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.edits import Refusal
-from naraview.transforms.subject import Subject
+from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import Term, is_harmless, symbols_in
 
 THRESHOLD = 30_000
@@ -49,9 +49,9 @@ class _LeastWork(Work):
 class Costs:
     def __init__(self, analysis: Analysis) -> None:
         self._usual = analysis.work
-        self._least = _LeastWork(analysis.effects.callees, analysis.callers)
+        self._least = _LeastWork(analysis.summaries.callees, analysis.callers)
 
-    def size_test(self, loop: Subject, copied: int) -> SizeTest | None:
+    def size_test(self, loop: TargetLoop, copied: int) -> SizeTest | None:
         """The condition under which threads pay, if they may not. Each copies some elements."""
         statement, routine = loop.statement, loop.node.routine
         if has_constant_range(statement) and self._usual.trips(statement) < 2:
@@ -111,7 +111,7 @@ def is_serial_copy(loop: Node, directed: Sequence[Span]) -> bool:
     return False
 
 
-def is_uneven(loop: Subject) -> bool:
+def is_uneven(loop: TargetLoop) -> bool:
     """Whether an inner loop's length follows the index, as in a triangle."""
     counters = [node.counter for node in loop.node.loops()[1:] if node.counter]
     return any(
@@ -120,7 +120,7 @@ def is_uneven(loop: Subject) -> bool:
     )
 
 
-def _variable_counts(loop: Subject, nest: list[Node]) -> dict[ir.Loop, tuple[Term, float]]:
+def _variable_counts(loop: TargetLoop, nest: list[Node]) -> dict[ir.Loop, tuple[Term, float]]:
     """The trip counts that can be worked out before the loop, each with the share that runs."""
     counts: dict[ir.Loop, tuple[Term, float]] = {}
     by_index: dict[ir.Symbol, Term] = {}
@@ -147,7 +147,7 @@ def _variable_counts(loop: Subject, nest: list[Node]) -> dict[ir.Loop, tuple[Ter
     return counts
 
 
-def _evaluated(term: Term, known: Mapping[str, int], loop: Subject) -> int | None:
+def _evaluated(term: Term, known: Mapping[str, int], loop: TargetLoop) -> int | None:
     total = term.constant
     for piece, factor in term.parts.items():
         is_name = len(piece.symbols) == 1 and piece.text.isidentifier()

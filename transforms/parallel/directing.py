@@ -9,10 +9,10 @@ from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.parallel.cost import Costs, is_uneven
-from naraview.transforms.parallel.program import Program
-from naraview.transforms.parallel.sharing import Sharing, Unit, unit_of
+from naraview.transforms.parallel.data_sharing import Sharing, Unit, unit_of
 from naraview.transforms.parallel.stack import Stack
-from naraview.transforms.subject import Change, Subject
+from naraview.transforms.parallel.threaded_routines import Program
+from naraview.transforms.target_loop import Change, TargetLoop
 
 
 class Unapproved(Refusal):
@@ -87,7 +87,7 @@ class Director:
                 raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
 
 
-def _check_truths(loop: Subject) -> None:
+def _check_truths(loop: TargetLoop) -> None:
     """Joining C's `&&` or `||` turns a 5 into a 1, even where no iteration has assigned it."""
     for symbol, kinds in loop.remedies.items():
         is_logical = "reduction" in kinds and kinds["reduction"].operator in ("and", "or")
@@ -96,7 +96,7 @@ def _check_truths(loop: Subject) -> None:
                 raise Refusal(f"'{symbol.name}' may start as neither 0 nor 1; make it a _Bool")
 
 
-def openmp(subject: Subject, index: str | None, reorder_floats: bool) -> Change:
+def openmp(subject: TargetLoop, index: str | None, reorder_floats: bool) -> Change:
     """The step: this loop, or another of its nest, gets a directive whatever its size."""
     loop = subject.relative(index) if index else subject
     program = Program(loop.analysis)

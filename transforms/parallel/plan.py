@@ -12,11 +12,11 @@ from naraview.frontends import ir
 from naraview.frontends.project import Progress, Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.parallel.cost import Costs, TooSmall, is_serial_copy
+from naraview.transforms.parallel.data_sharing import Clash, Unit
 from naraview.transforms.parallel.directing import Directed, Director, ReordersFloats, Unapproved
-from naraview.transforms.parallel.program import Program
-from naraview.transforms.parallel.sharing import Clash, Unit
+from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.rewriting import changed_texts, reanalysed
-from naraview.transforms.subject import overlapping
+from naraview.transforms.target_loop import overlapping
 
 _ENOUGH_TRIPS = 16
 """Fewer iterations leave cores idle, so inner loops that hold most of the work come first."""

@@ -9,8 +9,8 @@ from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.parallel.program import Program
-from naraview.transforms.parallel.sharing import Unit, unit_of
+from naraview.transforms.parallel.data_sharing import Unit, unit_of
+from naraview.transforms.parallel.threaded_routines import Program
 
 BUDGET = 1792 * 1024
 """Of the 2 MiB that a thread gets on Linux when the stack has no limit; else it gets 8 MiB."""

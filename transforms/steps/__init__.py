@@ -1,1 +1,1 @@
-"""The transformations. Each checks a `Subject`, then refuses or returns a `Change`."""
+"""The transformations. Each checks a `TargetLoop`, then refuses or returns a `Change`."""

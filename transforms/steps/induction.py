@@ -6,12 +6,12 @@ from dataclasses import replace
 from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.obstacles import described
-from naraview.transforms.subject import Change, Subject
 from naraview.transforms.subtrees import arguments_in, expressions_in
+from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import Term, integer_kind, symbols_in, whole
 
 
-def substitute(loop: Subject, name: str) -> Change:
+def substitute(loop: TargetLoop, name: str) -> Change:
     symbol = loop.variable(name)
     remedy = loop.remedies.get(symbol, {}).get("induction")
     step = remedy.step if remedy else None
@@ -24,16 +24,16 @@ def substitute(loop: Subject, name: str) -> Change:
     return Change(restart(loop, symbol, step))
 
 
-def inductions(loop: Subject) -> list[str]:
+def inductions(loop: TargetLoop) -> list[str]:
     return [loop.name_of(s) for s, kinds in loop.remedies.items() if "induction" in kinds]
 
 
-def is_steady(loop: Subject, step: str) -> bool:
+def is_steady(loop: TargetLoop, step: str) -> bool:
     """Whether every iteration adds the same."""
     return not loop.names_index(step)
 
 
-def restart(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit]:
+def restart(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[Edit]:
     """Each iteration works out the value that it starts with."""
     dialect, over = loop.dialect, loop.range
     name = dialect.name_of(symbol)
@@ -53,7 +53,7 @@ def restart(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit]:
     ]
 
 
-def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit]:
+def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[Edit]:
     """Where one plain statement does the counting, take it out and rewrite each use."""
     dialect, node = loop.dialect, loop.node
     increments = [
@@ -90,12 +90,12 @@ def _without_increment(loop: Subject, symbol: ir.Symbol, step: str) -> list[Edit
     ]
 
 
-def _index_pattern(loop: Subject) -> re.Pattern[str]:
+def _index_pattern(loop: TargetLoop) -> re.Pattern[str]:
     flags = re.IGNORECASE if loop.dialect.ignores_case else re.NOFLAG
     return re.compile(rf"(?<![\w%.$])(?<!->){re.escape(str(loop.range.index))}(?![\w$])", flags)
 
 
-def _step_at(loop: Subject, step: str, index: Term) -> Term:
+def _step_at(loop: TargetLoop, step: str, index: Term) -> Term:
     if re.fullmatch(r"-?\d+", step):
         return Term(int(step))
     if re.fullmatch(r"-\w+", step):

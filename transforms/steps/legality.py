@@ -8,8 +8,8 @@ from naraview.analysis.verdict import DependenceKind, Reason
 from naraview.frontends import ir
 from naraview.transforms.edits import Refusal
 from naraview.transforms.obstacles import Obstacle, described
-from naraview.transforms.subject import Subject
 from naraview.transforms.subtrees import references_in
+from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import integer_kind
 
 
@@ -19,7 +19,7 @@ def directed(loop: Node, direction: str) -> dict[Node, str]:
 
 
 def violation(
-    loop: Subject,
+    loop: TargetLoop,
     first: Sequence[Node],
     second: Sequence[Node],
     directions: Mapping[Node, str],
@@ -33,7 +33,7 @@ def violation(
 
 
 def last_index_at_stake(
-    loop: Subject, first: Sequence[Node], second: Sequence[Node]
+    loop: TargetLoop, first: Sequence[Node], second: Sequence[Node]
 ) -> Reason | None:
     """Inner loops with one index do not depend on each other, but the last leaves its value."""
     indices = [
@@ -52,7 +52,7 @@ def refusal(obstacle: Obstacle) -> Refusal:
     return Refusal(f"it would reverse {described(obstacle)}")
 
 
-def inner_indices(loop: Subject) -> set[ir.Symbol]:
+def inner_indices(loop: TargetLoop) -> set[ir.Symbol]:
     """The indices of inner loops that mean nothing outside those loops."""
     inner = [node for node in loop.node.loops()[1:] if node.counter]
     indices = set()
@@ -69,13 +69,13 @@ def inner_indices(loop: Subject) -> set[ir.Symbol]:
     return indices
 
 
-def scratch(loop: Subject) -> set[ir.Symbol]:
+def scratch(loop: TargetLoop) -> set[ir.Symbol]:
     """The variables whose values never leave the iteration that made them."""
     own = {s for s, kinds in loop.remedies.items() if kinds.keys() <= {"private", "threadprivate"}}
     return own | inner_indices(loop)
 
 
-def check_any_order(band: Sequence[Subject], is_broken: Callable[[Sequence[str]], bool]) -> None:
+def check_any_order(band: Sequence[TargetLoop], is_broken: Callable[[Sequence[str]], bool]) -> None:
     """Refuse if a perfect nest has a dependence with directions that a new order breaks."""
     outer, inner = band[0], band[-1]
     for loop in band:
@@ -101,7 +101,7 @@ def check_any_order(band: Sequence[Subject], is_broken: Callable[[Sequence[str]]
                 raise refusal(obstacle)
 
 
-def check_same_kind(one: Subject, other: Subject) -> None:
+def check_same_kind(one: TargetLoop, other: TargetLoop) -> None:
     """One index is to stand in the other's arithmetic."""
     if integer_kind(one.index) != integer_kind(other.index):
         raise Refusal("the two indices are integers of different kinds")

@@ -9,14 +9,14 @@ from naraview.frontends import ir
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.steps.legality import check_any_order, check_same_kind, leading
-from naraview.transforms.subject import Change, Subject
+from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import Range, Term, is_harmless
 
 DEFAULT_TILE = 32
 _DEEPEST_BAND = 6
 
 
-def interchange(loop: Subject, index: str | None = None) -> Change:
+def interchange(loop: TargetLoop, index: str | None = None) -> Change:
     outer, inner = _pair(loop, index)
     band = _band(outer, len(inner.node.enclosing_loops) - len(outer.node.enclosing_loops) + 1)
     check_any_order(band, lambda ways: leading([ways[-1], *ways[1:-1], ways[0]]) == ">")
@@ -36,7 +36,7 @@ def interchange(loop: Subject, index: str | None = None) -> Change:
     return Change(edits + _kept_indices(band, [], []), [moved if loop is outer else -moved])
 
 
-def skew(loop: Subject, index: str | None = None, factor: int = 1) -> Change:
+def skew(loop: TargetLoop, index: str | None = None, factor: int = 1) -> Change:
     """The inner index gains a multiple of the outer. Iterations keep their order."""
     outer, inner = _pair(loop, index)
     if not factor:
@@ -62,7 +62,7 @@ def skew(loop: Subject, index: str | None = None, factor: int = 1) -> Change:
     )
 
 
-def tile(loop: Subject, *sizes: int) -> Change:
+def tile(loop: TargetLoop, *sizes: int) -> Change:
     """One size for each loop of the nest, from this one inward."""
     sizes = sizes or (DEFAULT_TILE,) * (2 if _only_child(loop) else 1)
     if min(sizes) < 2:
@@ -88,13 +88,13 @@ def tile(loop: Subject, *sizes: int) -> Change:
     return Change(_kept_indices(band, before, after) + edits)
 
 
-def neighbours(loop: Subject) -> list[str]:
+def neighbours(loop: TargetLoop) -> list[str]:
     """The indices of the loops directly inside and directly around this one."""
     nodes = [*loop.node.children, *loop.node.enclosing_loops[-1:]]
     return list(dict.fromkeys(node.index for node in nodes if node.index))
 
 
-def _pair(loop: Subject, index: str | None) -> tuple[Subject, Subject]:
+def _pair(loop: TargetLoop, index: str | None) -> tuple[TargetLoop, TargetLoop]:
     """The outer first."""
     if index is None and not neighbours(loop):
         raise Refusal("no counted loop lies in or around this one")
@@ -104,7 +104,7 @@ def _pair(loop: Subject, index: str | None) -> tuple[Subject, Subject]:
     return (loop, other) if loop.node.holds(other.node) else (other, loop)
 
 
-def _only_child(loop: Subject) -> Subject | None:
+def _only_child(loop: TargetLoop) -> TargetLoop | None:
     children = loop.node.children
     if (
         len(children) == 1
@@ -115,7 +115,7 @@ def _only_child(loop: Subject) -> Subject | None:
     return None
 
 
-def _band(outer: Subject, depth: int) -> list[Subject]:
+def _band(outer: TargetLoop, depth: int) -> list[TargetLoop]:
     if depth > _DEEPEST_BAND:
         raise Refusal(f"at most {_DEEPEST_BAND} loops can be reordered at once")
     band = [outer]
@@ -130,7 +130,7 @@ def _band(outer: Subject, depth: int) -> list[Subject]:
     return band
 
 
-def _kept_indices(band: Sequence[Subject], before: Code, after: Code) -> list[Edit]:
+def _kept_indices(band: Sequence[TargetLoop], before: Code, after: Code) -> list[Edit]:
     """Code around a reordered nest, which leaves the indices as the old order did."""
     outer, dialect = band[0], band[0].dialect
     for loop in band[1:]:
@@ -151,7 +151,7 @@ def _kept_indices(band: Sequence[Subject], before: Code, after: Code) -> list[Ed
 
 
 def _slopes(
-    loop: Subject, term: Term, side: Literal["max", "min"], index: Term
+    loop: TargetLoop, term: Term, side: Literal["max", "min"], index: Term
 ) -> list[tuple[int, Term]]:
     slopes = [choice.split(index) for choice in term.choices(side)]
     if loop.index.traits & ir.Trait.UNSIGNED:
@@ -163,7 +163,7 @@ def _slopes(
     return [slope for slope in slopes if slope]
 
 
-def _bounding_box(loop: Subject, outer: Sequence[Range]) -> Range:
+def _bounding_box(loop: TargetLoop, outer: Sequence[Range]) -> Range:
     """A range that holds the loop's for all values of the outer indices."""
     box, extreme = loop.range, loop.dialect.extreme
     for around in outer:
@@ -179,7 +179,7 @@ def _bounding_box(loop: Subject, outer: Sequence[Range]) -> Range:
     return box
 
 
-def _transposed(outer: Subject, inner: Subject) -> tuple[Range, Range]:
+def _transposed(outer: TargetLoop, inner: TargetLoop) -> tuple[Range, Range]:
     """Solve the inner bounds for the outer index."""
     old, index, dialect = outer.range, inner.range.index, outer.dialect
     if not old.unit:

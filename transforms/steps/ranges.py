@@ -5,18 +5,18 @@ from dataclasses import replace
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Refusal
 from naraview.transforms.steps.legality import check_any_order
-from naraview.transforms.subject import Change, Subject
+from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import Range
 
 
-def reverse(loop: Subject) -> Change:
+def reverse(loop: TargetLoop) -> Change:
     check_any_order([loop], lambda _: True)
     over, dialect = loop.range, loop.dialect
     edits = dialect.set_range(loop.node, Range(over.index, over.last, over.start, over.step * -1))
     return Change(edits + dialect.around(loop.node, [], loop.final_index()))
 
 
-def peel(loop: Subject, count: int = 1) -> Change:
+def peel(loop: TargetLoop, count: int = 1) -> Change:
     """The first iterations, or for a negative count the last, leave the loop."""
     if not count:
         raise Refusal("a count of 0 changes nothing")
@@ -36,7 +36,7 @@ def peel(loop: Subject, count: int = 1) -> Change:
     return Change(edits + dialect.around(loop.node, peeled, loop.final_index()), [copies])
 
 
-def _end_of(loop: Subject, count: int) -> Range:
+def _end_of(loop: TargetLoop, count: int) -> Range:
     over, extreme = loop.range, loop.dialect.extreme
     if not over.step.value:
         raise Refusal("the step is not a constant; peel one iteration at a time")

@@ -9,12 +9,12 @@ from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.steps.legality import directed, violation
 from naraview.transforms.steps.temporaries import movable_references, slots_of
-from naraview.transforms.subject import Change, Subject
 from naraview.transforms.subtrees import arguments_in
+from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import is_exact, term_of
 
 
-def rename(loop: Subject, name: str) -> Change:
+def rename(loop: TargetLoop, name: str) -> Change:
     """A value that the same iteration overwrites moves to a variable of its own."""
     symbol, dialect = loop.variable(name), loop.dialect
     refs = loop.references(symbol)
@@ -37,12 +37,12 @@ def rename(loop: Subject, name: str) -> Change:
     return Change(edits)
 
 
-def reassigned(loop: Subject) -> list[str]:
+def reassigned(loop: TargetLoop) -> list[str]:
     targets = (each.target.symbol for each in loop.statement.body if isinstance(each, ir.Assign))
     return [loop.name_of(symbol) for symbol in dict.fromkeys(targets) if _overwritten(loop, symbol)]
 
 
-def copy(loop: Subject, name: str) -> Change:
+def copy(loop: TargetLoop, name: str) -> Change:
     """Reads of values from before the loop go to a copy."""
     symbol, dialect = loop.variable(name), loop.dialect
     readers = _early_readers(loop, symbol)
@@ -74,7 +74,7 @@ def copy(loop: Subject, name: str) -> Change:
     return Change(dialect.around(loop.node, before, after) + edits, focus=[1])
 
 
-def overwritten_inputs(loop: Subject) -> list[str]:
+def overwritten_inputs(loop: TargetLoop) -> list[str]:
     blocking = [each for each in loop.report.dependences if not each.removable]
     names = dict.fromkeys(each.variable for each in blocking if each.kind == "anti")
     arrays = {ref.symbol.name for ref in loop.all_references if ref.subscripts}
@@ -94,7 +94,7 @@ def _is_element(ref: ir.Ref) -> bool:
     )
 
 
-def _overwritten(loop: Subject, symbol: ir.Symbol) -> list[tuple[ir.Assign, ir.Assign]]:
+def _overwritten(loop: TargetLoop, symbol: ir.Symbol) -> list[tuple[ir.Assign, ir.Assign]]:
     by_target: dict[str, list[ir.Assign]] = {}
     for each in loop.statement.body:
         if isinstance(each, ir.Assign) and each.target.symbol is symbol and _sets_anew(each):
@@ -110,7 +110,7 @@ def _sets_anew(assignment: ir.Assign) -> bool:
 
 
 def _same_element(
-    loop: Subject, first: ir.Assign, second: ir.Assign, between: list[ir.Ref]
+    loop: TargetLoop, first: ir.Assign, second: ir.Assign, between: list[ir.Ref]
 ) -> list[ir.Ref]:
     """Of the references between two assignments, those that may see the first one's value."""
     target, spell = first.target, loop.dialect.spell
@@ -135,7 +135,7 @@ def _same_element(
     return [ref for ref in between if spell(ref) == spell(target)]
 
 
-def _reads(loop: Subject, node: Node, symbol: ir.Symbol) -> list[ir.Ref]:
+def _reads(loop: TargetLoop, node: Node, symbol: ir.Symbol) -> list[ir.Ref]:
     """Of an assignment or a test, but for an update's read of its own target."""
     assignment = node.statement if isinstance(node.statement, ir.Assign) else None
     value = assignment.value if assignment else node.condition
@@ -146,7 +146,7 @@ def _reads(loop: Subject, node: Node, symbol: ir.Symbol) -> list[ir.Ref]:
     return [ref for ref in refs if is_exact(ref) and loop.dialect.spell(ref) != own]
 
 
-def _early_readers(loop: Subject, symbol: ir.Symbol) -> list[Node]:
+def _early_readers(loop: TargetLoop, symbol: ir.Symbol) -> list[Node]:
     """The statements that read elements before, and never after, the loop writes them."""
     if not symbol.dimensions:
         raise Refusal(f"'{symbol.name}' is not an array; try expand({symbol.name})")
@@ -165,7 +165,7 @@ def _early_readers(loop: Subject, symbol: ir.Symbol) -> list[Node]:
     return readers
 
 
-def _flow_into(loop: Subject, reader: Node, symbol: ir.Symbol) -> Obstacle | None:
+def _flow_into(loop: TargetLoop, reader: Node, symbol: ir.Symbol) -> Obstacle | None:
     """From an earlier iteration, or an earlier statement, at any level of the nest."""
     path = [each for each in (*reader.enclosing_loops, reader) if loop.node.holds(each)]
     for level, child in pairwise(path):
@@ -177,7 +177,7 @@ def _flow_into(loop: Subject, reader: Node, symbol: ir.Symbol) -> Obstacle | Non
     return None
 
 
-def _is_read_once(loop: Subject, node: Node, symbol: ir.Symbol) -> bool:
+def _is_read_once(loop: TargetLoop, node: Node, symbol: ir.Symbol) -> bool:
     """Whether each iteration surely reads elements that its index alone picks."""
     statement, refs = node.statement, _reads(loop, node, symbol)
     plain = isinstance(statement, ir.Assign) and not (statement.mask or statement.over)

@@ -16,12 +16,12 @@ from naraview.transforms.steps.legality import (
     scratch,
     violation,
 )
-from naraview.transforms.subject import Change, Subject
+from naraview.transforms.target_loop import Change, TargetLoop
 
 _MOST_PARTS = 64
 
 
-def distribute(loop: Subject) -> Change:
+def distribute(loop: TargetLoop) -> Change:
     """Each cycle of dependences gets a loop of its own."""
     loop.check_no_exit()
     loop.check_straight()
@@ -35,7 +35,7 @@ def distribute(loop: Subject) -> Change:
     return Change(dialect.around(loop.node, moved, []) + edits, [0, *accumulate(sizes[:-1])])
 
 
-def fuse(first: Subject) -> Change:
+def fuse(first: TargetLoop) -> Change:
     """With the loop that follows."""
     node, dialect = first.node, first.dialect
     siblings = node.parent.children if node.parent else []
@@ -71,11 +71,11 @@ def fuse(first: Subject) -> Change:
     return Change(dialect.join(node, second.node) + renamed + kept)
 
 
-def _uses_other_index(loop: Subject, index: ir.Symbol) -> Refusal:
+def _uses_other_index(loop: TargetLoop, index: ir.Symbol) -> Refusal:
     return Refusal(f"the loop at line {loop.node.line} uses '{index.name}', the other's index")
 
 
-def _cycles(loop: Subject, parts: list[Part]) -> list[list[Part]]:
+def _cycles(loop: TargetLoop, parts: list[Part]) -> list[list[Part]]:
     """In an order that every dependence follows, and otherwise in the source's."""
     import networkx  # slow to import
 

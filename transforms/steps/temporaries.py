@@ -6,8 +6,8 @@ from naraview.frontends import ir
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Refusal
 from naraview.transforms.obstacles import described
-from naraview.transforms.subject import Change, Subject
 from naraview.transforms.subtrees import expressions_in
+from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import Range, Term
 
 _UNCOPYABLE = {
@@ -28,7 +28,7 @@ class Slots(NamedTuple):
     last: Term
 
 
-def slots_of(loop: Subject) -> Slots:
+def slots_of(loop: TargetLoop) -> Slots:
     over = loop.range
     if not over.unit:
         return Slots(Range(over.index, Term(1), over.trips), over.number + 1, over.trips)
@@ -48,7 +48,7 @@ def check_copyable(symbol: ir.Symbol) -> None:
         )
 
 
-def movable_references(loop: Subject, symbol: ir.Symbol) -> list[ir.Ref]:
+def movable_references(loop: TargetLoop, symbol: ir.Symbol) -> list[ir.Ref]:
     """The references to a variable, if other storage can stand in for it."""
     check_copyable(symbol)
     refs = loop.references(symbol)
@@ -63,7 +63,7 @@ def movable_references(loop: Subject, symbol: ir.Symbol) -> list[ir.Ref]:
     return refs
 
 
-def expand(loop: Subject, name: str) -> Change:
+def expand(loop: TargetLoop, name: str) -> Change:
     symbol, dialect = loop.variable(name), loop.dialect
     copy_in, copy_out = _copies_needed(loop, symbol)
     refs = movable_references(loop, symbol)
@@ -89,7 +89,7 @@ def expand(loop: Subject, name: str) -> Change:
     )
 
 
-def privatize(loop: Subject, name: str) -> Change:
+def privatize(loop: TargetLoop, name: str) -> Change:
     symbol, dialect = loop.variable(name), loop.dialect
     copy_in, copy_out = _copies_needed(loop, symbol)
     refs, old = movable_references(loop, symbol), dialect.name_of(symbol)
@@ -110,19 +110,19 @@ def privatize(loop: Subject, name: str) -> Change:
     return Change(dialect.scope(loop.node, new, symbol, first, last) + redirected)
 
 
-def temporaries(loop: Subject) -> list[str]:
+def temporaries(loop: TargetLoop) -> list[str]:
     """The variables that each iteration could have to itself."""
     found = (s for s, kinds in loop.remedies.items() if any("private" in kind for kind in kinds))
     return [loop.name_of(symbol) for symbol in found if symbol not in _indices(loop)]
 
 
-def _indices(loop: Subject) -> set[ir.Symbol]:
+def _indices(loop: TargetLoop) -> set[ir.Symbol]:
     counters = [node.counter for node in loop.node.loops()]
     counters += [e.counter for e in expressions_in([loop.node]) if isinstance(e, ir.ImpliedDo)]
     return {counter.index.symbol for counter in counters if counter}
 
 
-def _copies_needed(loop: Subject, symbol: ir.Symbol) -> tuple[bool, bool]:
+def _copies_needed(loop: TargetLoop, symbol: ir.Symbol) -> tuple[bool, bool]:
     """Whether an iteration needs the value from before the loop, and later code the last one's."""
     kinds = set(loop.remedies.get(symbol, ()))
     if kinds & {"private", "firstprivate", "lastprivate", "threadprivate"}:

@@ -5,7 +5,7 @@ from enum import Flag, auto
 
 class Change(Flag):
     LISTING = auto()
-    SIGHT = auto()
+    LOCATION = auto()
     """The open file or level, or the analysis behind them."""
     SELECTION = auto()
     """The selected node or the marked references."""
@@ -15,5 +15,5 @@ class Change(Flag):
     TEXT = auto()
     """A buffer, or the faults in it."""
     OFFERS = auto()
-    TRIALS = auto()
+    PREVIEWS = auto()
     NOTICE = auto()

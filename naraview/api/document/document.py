@@ -8,17 +8,22 @@ from functools import partial
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Dependence
+from naraview.api.document.background.computing import compute
+from naraview.api.document.background.worker import Task, Urgency, Worker
 from naraview.api.document.buffers import Buffer, Buffers
 from naraview.api.document.changes import Change
-from naraview.api.document.computing import compute
+from naraview.api.document.highlights import (
+    Reference,
+    references_of,
+    references_of_bar,
+    variable_of,
+)
+from naraview.api.document.history import History
 from naraview.api.document.listing import Findings, Listing, Row
-from naraview.api.document.marks import Reference, references_of, references_of_bar, variable_of
-from naraview.api.document.sight import Sight, Spot, level_of, sight_of
+from naraview.api.document.location import Location, Spot, level_of, location_of
+from naraview.api.document.previews import Preview, Previews
 from naraview.api.document.surveying import survey
-from naraview.api.document.trail import Trail
-from naraview.api.document.trials import Trial, Trials
 from naraview.api.document.views import Views
-from naraview.api.document.worker import Task, Urgency, Worker
 from naraview.engine.linker import Linker
 from naraview.engine.picking import Pick
 from naraview.errors import NaraViewError
@@ -46,13 +51,13 @@ class Document:
         self.worker = Worker()
         self.buffers = Buffers()
         self.listing = Listing()
-        self.trail = Trail(start)
+        self.history = History(start)
         self.linker = Linker()
         self.views = Views(self.worker, self._tell)
-        self.trials = Trials(self.worker, self.views, self._tell)
+        self.previews = Previews(self.worker, self.views, self._tell)
         self.analysis: Analysis | None = None
         """Of the last text that could be read. None until every file is read."""
-        self.sight: Sight | None = None
+        self.location: Location | None = None
         self.selected: Node | None = None
         self.marked: list[Reference] = []
         self.faults: list[Problem] = []
@@ -104,7 +109,7 @@ class Document:
 
     def refresh(self, *, despite_faults: bool = False) -> None:
         """Bring the views up to date with the buffers and the spot."""
-        if (spot := self.trail.spot) is None:
+        if (spot := self.history.spot) is None:
             return
         known, options = self.analysis, self.options
         edits = (
@@ -120,8 +125,8 @@ class Document:
                 edited = analysis.with_texts(edits)
                 found = [] if despite_faults else _new_problems(analysis, edited)
                 analysis = analysis if found else edited
-            sight = compute(task, partial(sight_of, analysis, spot), analysis)
-            task.send(self._see, sight, edits if found else {}, found)
+            location = compute(task, partial(location_of, analysis, spot), analysis)
+            task.send(self._see, location, edits if found else {}, found)
 
         self.worker.start("look", look, Urgency.NOW, "Analysing")
 
@@ -143,42 +148,42 @@ class Document:
 
     def select(self, node: Node | None) -> None:
         """Highlight a node everywhere. One that the open level does not show opens its own."""
-        sight = self.sight
-        if sight is None or sight.level is None:
+        location = self.location
+        if location is None or location.level is None:
             return
         inside = node is None or (
-            node.routine is sight.level.routine
-            and (sight.level.holds(node) if sight.loop else level_of(node) is sight.level)
+            node.routine is location.level.routine
+            and (location.level.holds(node) if location.loop else level_of(node) is location.level)
         )
-        if node and not (inside and node.span.file is sight.file):
-            self.go(Spot(node.span.file.path, sight.level if inside else level_of(node), node))
+        if node and not (inside and node.span.file is location.file):
+            self.go(Spot(node.span.file.path, location.level if inside else level_of(node), node))
             return
-        self.trail.spot, self._is_anywhere = Spot(sight.path, sight.level, node), False
+        self.history.spot, self._is_anywhere = Spot(location.path, location.level, node), False
         self._select(node, [])
         if self.worker.is_running("look"):
             self.refresh()
 
     def go(self, spot: Spot) -> None:
         self._is_anywhere = False
-        self.trail.go(spot)
+        self.history.go(spot)
         self.refresh()
 
     def back(self) -> None:
-        self.trail.back()
+        self.history.back()
         self.refresh()
 
     def forward(self) -> None:
-        self.trail.forward()
+        self.history.forward()
         self.refresh()
 
     def up(self) -> None:
-        if self.sight and self.sight.level and self.sight.level.parent:
-            self.open(self.sight.level.parent)
+        if self.location and self.location.level and self.location.level.parent:
+            self.open(self.location.level.parent)
 
     def next_loop(self, by: int) -> None:
         """Open the file's next loop, or with -1 the one before."""
-        if self.sight and (level := self.sight.level):
-            roots = self.sight.roots
+        if self.location and (level := self.location.level):
+            roots = self.location.roots
             stops = [
                 node for root in roots for node in root.walk() if node.loop_name or node is level
             ]
@@ -192,25 +197,25 @@ class Document:
             self.open(node)
         else:
             self.select(node)
-        if pick and pick.layer == "bars" and drawing.dependence and self.sight:
-            report, files = self.sight.report, self.sight.analysis.project.files
+        if pick and pick.layer == "bars" and drawing.dependence and self.location:
+            report, files = self.location.report, self.location.analysis.project.files
             ends, name = drawing.dependence.ends(pick.row), variable_of(pick)
             self._select(self.selected, references_of_bar(pick.category, name, ends, report, files))
 
     def show_dependence(self, dependence: Dependence) -> int | None:
         """Mark both references of one of the open loop's dependences. Returns its bar's row."""
-        assert self.sight is not None
+        assert self.location is not None
         drawing = self.views.drawings["dependence"]
         self.select(drawing.node(dependence.sink.htg))
-        self._select(self.selected, references_of(dependence, self.sight.analysis.project.files))
+        self._select(self.selected, references_of(dependence, self.location.analysis.project.files))
         return drawing.dependence.bar_of(dependence) if drawing.dependence else None
 
     def draw_figure(self, view: str, receive: Callable[[Figure], None]) -> None:
         """Any view that `naraview render` knows, of the open level."""
-        if self.sight is None:
+        if self.location is None:
             return
-        analysis = self.sight.analysis
-        build = partial(figure_of, analysis, self.sight.level, view, self.views.options)
+        analysis = self.location.analysis
+        build = partial(figure_of, analysis, self.location.level, view, self.views.options)
 
         def draw(task: Task) -> None:
             try:
@@ -222,13 +227,13 @@ class Document:
 
     # Editing
 
-    def accept(self, trial: Trial) -> None:
-        """Make a trial's edits, as one step to undo."""
-        if trial.base is not self.analysis or self._edits(trial.base.project):
+    def accept(self, preview: Preview) -> None:
+        """Make a preview's edits, as one step to undo."""
+        if preview.base is not self.analysis or self._edits(preview.base.project):
             raise NaraViewError("The source has changed since this was tried: try it again.")
-        self.buffers.edit(trial.texts, trial.name)
-        self.trail.spot = Spot(trial.shown.span.file.path, trial.shown, trial.shown)
-        self.trials.clear()
+        self.buffers.edit(preview.texts, preview.name)
+        self.history.spot = Spot(preview.shown.span.file.path, preview.shown, preview.shown)
+        self.previews.clear()
         self.refresh()
 
     def undo(self) -> None:
@@ -240,7 +245,7 @@ class Document:
     @property
     def is_behind(self) -> bool:
         """Whether a buffer holds another text than the one that was analysed."""
-        return self.sight is not None and bool(self._edits(self.sight.analysis.project))
+        return self.location is not None and bool(self._edits(self.location.analysis.project))
 
     def _edits(self, project: Project) -> dict[str, str]:
         texts = (
@@ -252,7 +257,7 @@ class Document:
         self._tell(Change.TEXT)
 
     def _show_edit(self, buffer: Buffer | None) -> None:
-        if buffer and self.trail.spot and not _same_file(buffer.path, self.trail.spot.path):
+        if buffer and self.history.spot and not _same_file(buffer.path, self.history.spot.path):
             self.go(Spot(buffer.path, line=buffer.text.count("\n", 0, buffer.last_edit) + 1))
         elif buffer:
             self.refresh()
@@ -260,11 +265,11 @@ class Document:
     def _listed(self, paths: list[str]) -> None:
         self.listing.set_files(paths)
         self._tell(Change.LISTING)
-        if spot := self.trail.spot:
+        if spot := self.history.spot:
             named = (path for path in paths if _same_file(path, spot.path))
-            self.trail.spot = spot._replace(path=next(named, spot.path))
+            self.history.spot = spot._replace(path=next(named, spot.path))
         elif paths:
-            self.trail.spot = Spot(paths[0])
+            self.history.spot = Spot(paths[0])
             self._is_anywhere = True
         if len(paths) > _READ_AT_A_GLANCE and self.analysis is None:
             self.refresh()
@@ -281,8 +286,8 @@ class Document:
 
     def _go_to_main(self, project: Project) -> None:
         homes = (r.span.file.path for r in project.routines if r.kind == "program")
-        if (home := next(homes, None)) and self.trail.spot and home != self.trail.spot.path:
-            self.trail.spot, self.trail.has_moved = Spot(home), True
+        if (home := next(homes, None)) and self.history.spot and home != self.history.spot.path:
+            self.history.spot, self.history.has_moved = Spot(home), True
 
     def _adopt(self, analysis: Analysis) -> None:
         self.analysis = analysis
@@ -290,22 +295,22 @@ class Document:
         self.listing.problems = Counter(problem.file for problem in analysis.problems)
         self.worker.cancel("survey", "foresee")
 
-    def _see(self, sight: Sight, refused: Mapping[str, str], faults: list[Problem]) -> None:
-        if self.analysis is not None and sight.analysis is not self.analysis:
-            self._adopt(sight.analysis)
-        moved, self.trail.has_moved = self.trail.has_moved, False
-        unchanged = self.sight and sight.analysis is self.sight.analysis and not moved
-        self.sight, self._refused, self.faults = sight, refused, faults
-        self.trail.spot = Spot(sight.path, sight.level, sight.selected)
+    def _see(self, location: Location, refused: Mapping[str, str], faults: list[Problem]) -> None:
+        if self.analysis is not None and location.analysis is not self.analysis:
+            self._adopt(location.analysis)
+        moved, self.history.has_moved = self.history.has_moved, False
+        unchanged = self.location and location.analysis is self.location.analysis and not moved
+        self.location, self._refused, self.faults = location, refused, faults
+        self.history.spot = Spot(location.path, location.level, location.selected)
         self.visit += moved
         if moved:
-            self.listing.unfolded.add(sight.home)
+            self.listing.unfolded.add(location.home)
         self.views.verdicts = self.shows_verdicts
-        self.trials.follow(sight if self.analysis else None)
-        self._tell(Change.SIGHT | Change.TEXT | Change.LISTING)
-        self._select(sight.selected, self.marked if unchanged else [])
-        self.views.follow(sight, same_level=not moved)
-        self._survey(sight.home)
+        self.previews.follow(location if self.analysis else None)
+        self._tell(Change.LOCATION | Change.TEXT | Change.LISTING)
+        self._select(location.selected, self.marked if unchanged else [])
+        self.views.follow(location, same_level=not moved)
+        self._survey(location.home)
 
     def _select(self, node: Node | None, marked: list[Reference]) -> None:
         self.selected, self.marked = node, marked
@@ -324,7 +329,7 @@ class Document:
                 survey,
                 analysis=self.analysis,
                 paths=stale,
-                wanted=lambda: self.sight.home if self.sight else None,
+                wanted=lambda: self.location.home if self.location else None,
                 receive=self._surveyed,
             )
             self.worker.start("survey", job, Urgency.LAST, "Judging loops")

@@ -1,4 +1,4 @@
-"""The three drawn views of a sight. Built on the worker's thread."""
+"""The three drawn views of a location. Built on the worker's thread."""
 
 from collections.abc import Iterator
 from dataclasses import fields, replace
@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
-from naraview.api.document.sight import Sight
+from naraview.api.document.location import Location
 from naraview.errors import NaraViewError
 from naraview.frontends.ir import Routine
 from naraview.scenes.model import Scene
@@ -34,10 +34,10 @@ class Drawing(NamedTuple):
         return next((node for top in holders for node in top.walk() if node.id == htg), None)
 
 
-def tops_in(sight: Sight, scope: Scope) -> tuple[Node, ...]:
+def tops_in(location: Location, scope: Scope) -> tuple[Node, ...]:
     """What the structure view shows. By default, as much as stays easy to read."""
-    assert sight.level is not None
-    analysis, level = sight.analysis, sight.level
+    assert location.level is not None
+    analysis, level = location.analysis, location.level
     routines, home = analysis.project.routines, level.routine.span.file
     nest = (level.enclosing_loops or [level])[0]
     choices: dict[Scope, list[Routine]] = {

@@ -19,7 +19,7 @@ _READING = _LISTS | {name: name for name in _SINGLES}
 
 def tour_scene(document: Document, view: str) -> dict[str, Any]:
     """The keys of a `[scene]` table that draws one of the document's views again."""
-    if document.sight is None or (level := document.sight.level) is None:
+    if document.location is None or (level := document.location.level) is None:
         raise NaraViewError("There is no view to add yet.")
     if document.buffers.unsaved:
         raise NaraViewError("This names the files on disk: save your edits first.")

@@ -8,10 +8,10 @@ from functools import partial
 
 from naraview.analysis.program import Analysis
 from naraview.analysis.survey import ROUTINES_A_TASK
-from naraview.api.document.computing import compute
-from naraview.api.document.judges import Judges
+from naraview.api.document.background.computing import compute
+from naraview.api.document.background.judges import Judges
+from naraview.api.document.background.worker import Task
 from naraview.api.document.listing import Row
-from naraview.api.document.worker import Task
 from naraview.frontends.ir import Routine
 
 _BATCH_SECONDS = 1.0

@@ -1,4 +1,4 @@
-"""Keeps the drawn views in step with the sight and with the user's settings."""
+"""Keeps the drawn views in step with the location and with the user's settings."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,11 +7,11 @@ from typing import Any
 
 from naraview.analysis.htg import Node
 from naraview.api.document import drawings
+from naraview.api.document.background.computing import compute
+from naraview.api.document.background.worker import Task, Urgency, Worker
 from naraview.api.document.changes import Change
-from naraview.api.document.computing import compute
 from naraview.api.document.drawings import Drawing, Scope
-from naraview.api.document.sight import Sight
-from naraview.api.document.worker import Task, Urgency, Worker
+from naraview.api.document.location import Location
 from naraview.errors import NaraViewError
 from naraview.scenes.model import things_in
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
@@ -33,14 +33,14 @@ class Views:
         self.dim_branching = False
         self.verdicts = True
         self._worker, self._tell = worker, tell
-        self._sight: Sight | None = None
+        self._location: Location | None = None
         self._chosen: dict[tuple[str, str], ViewOptions] = {}
         self._kept: dict[_Key, Drawing] = {}
 
     @property
     def options(self) -> ViewOptions:
         """Those of the open loop's dependence view."""
-        return self._options_of(self._sight.loop if self._sight else None)
+        return self._options_of(self._location.loop if self._location else None)
 
     @property
     def structure_options(self) -> ViewOptions:
@@ -48,38 +48,38 @@ class Views:
 
     def set_options(self, **changes: Any) -> None:
         """Change fields of `options`. A setting that does not fit is taken back, with a message."""
-        if self._sight and (loop := self._sight.loop):
+        if self._location and (loop := self._location.loop):
             earlier = self.options
             self._chosen[_name(loop)] = replace(earlier, **changes)
-            self._draw_dependence(self._sight, earlier)
+            self._draw_dependence(self._location, earlier)
 
     def reset_options(self) -> None:
         self.set_options(**vars(DEFAULTS))
 
     def set_structure(self, scope: Scope, *, dim_branching: bool) -> None:
         self.scope, self.dim_branching = scope, dim_branching
-        if self._sight and self._sight.level:
-            self._draw_structure(self._sight)
+        if self._location and self._location.level:
+            self._draw_structure(self._location)
 
-    def follow(self, sight: Sight, *, same_level: bool) -> None:
-        before, self._sight = self._sight, sight
-        if before and before.analysis is not sight.analysis:
+    def follow(self, location: Location, *, same_level: bool) -> None:
+        before, self._location = self._location, location
+        if before and before.analysis is not location.analysis:
             self._kept.clear()
-        if same_level and before and before.loop and sight.loop:
-            self._chosen[_name(sight.loop)] = self._options_of(before.loop)
-        if sight.level is None:
+        if same_level and before and before.loop and location.loop:
+            self._chosen[_name(location.loop)] = self._options_of(before.loop)
+        if location.level is None:
             for view in VIEWS:
                 self._worker.cancel(view)
                 self._show(view, Drawing(message="This file holds no routine."))
             return
-        self._draw(sight, "cfg", *self._cfg_job(sight, sight.level))
-        self._draw_structure(sight)
-        self._draw_dependence(sight, self.options)
-        self._foresee(sight)
+        self._draw(location, "cfg", *self._cfg_job(location, location.level))
+        self._draw_structure(location)
+        self._draw_dependence(location, self.options)
+        self._foresee(location)
 
     def blank_outdated(self, message: str) -> None:
         """Show a message in place of each view that still shows something else than is open."""
-        if self._sight and (level := self._sight.level):
+        if self._location and (level := self._location.level):
             for view, drawing in self.drawings.items():
                 tops, is_whole = drawing.tops, view == "structure"
                 fits = any(
@@ -92,47 +92,51 @@ class Views:
         chosen = self._chosen.get(_name(loop), DEFAULTS) if loop else DEFAULTS
         return replace(chosen, verdicts=self.verdicts)
 
-    def _cfg_job(self, sight: Sight, level: Node) -> tuple[_Key, Callable[[], Drawing]]:
+    def _cfg_job(self, location: Location, level: Node) -> tuple[_Key, Callable[[], Drawing]]:
         options = ViewOptions(verdicts=self.verdicts)
-        build = partial(drawings.draw_cfg, sight.analysis, level, options)
+        build = partial(drawings.draw_cfg, location.analysis, level, options)
         return ("cfg", (level,), repr(options)), build
 
     def _dependence_job(
-        self, sight: Sight, loop: Node, earlier: ViewOptions | None = None
+        self, location: Location, loop: Node, earlier: ViewOptions | None = None
     ) -> tuple[_Key, Callable[[], Drawing]]:
         options = self._options_of(loop)
-        build = partial(drawings.draw_dependence, sight.analysis, loop, options, earlier or options)
+        build = partial(
+            drawings.draw_dependence, location.analysis, loop, options, earlier or options
+        )
         return ("dependence", (loop,), repr(options)), build
 
-    def _draw_dependence(self, sight: Sight, earlier: ViewOptions) -> None:
-        if sight.loop:
-            self._draw(sight, "dependence", *self._dependence_job(sight, sight.loop, earlier))
+    def _draw_dependence(self, location: Location, earlier: ViewOptions) -> None:
+        if location.loop:
+            self._draw(
+                location, "dependence", *self._dependence_job(location, location.loop, earlier)
+            )
         else:
             self._worker.cancel("dependence")
             self._show("dependence", Drawing(message="Click a loop to see its data dependences."))
 
-    def _draw_structure(self, sight: Sight) -> None:
+    def _draw_structure(self, location: Location) -> None:
         scope, options = self.scope, self.structure_options
 
         def draw(tops: tuple[Node, ...]) -> None:
-            build = partial(drawings.draw_structure, sight.analysis, tops, options)
-            self._draw(sight, "structure", ("structure", tops, repr(options)), build)
+            build = partial(drawings.draw_structure, location.analysis, tops, options)
+            self._draw(location, "structure", ("structure", tops, repr(options)), build)
 
         def choose(task: Task) -> None:
             try:
-                task.send(draw, drawings.tops_in(sight, scope))
+                task.send(draw, drawings.tops_in(location, scope))
             except NaraViewError as error:
                 task.send(self._show, "structure", Drawing(message=str(error)))
 
         self._worker.start("structure", choose, Urgency.NOW)
 
-    def _draw(self, sight: Sight, view: str, key: _Key, build: Callable[[], Drawing]) -> None:
+    def _draw(self, location: Location, view: str, key: _Key, build: Callable[[], Drawing]) -> None:
         def receive(drawing: Drawing) -> None:
             self._keep(key, drawing)
             self._show(view, drawing)
 
         def draw(task: Task) -> None:
-            task.send(receive, compute(task, build, sight.analysis))
+            task.send(receive, compute(task, build, location.analysis))
 
         if key in self._kept:
             self._worker.cancel(view)
@@ -142,20 +146,22 @@ class Views:
             urgency = Urgency.NEXT if view == "structure" else Urgency.SOON
             self._worker.start(view, draw, urgency, "Drawing")
 
-    def _foresee(self, sight: Sight) -> None:
-        assert sight.level is not None
-        root = next(root for root in sight.roots if root.holds(sight.level))
-        here, plain = sight.level.id, self._options_of(None)
+    def _foresee(self, location: Location) -> None:
+        assert location.level is not None
+        root = next(root for root in location.roots if root.holds(location.level))
+        here, plain = location.level.id, self._options_of(None)
         loops = sorted(root.loops(), key=lambda loop: abs(loop.id - here))[:_MOST_FORESEEN]
         loops = [
-            loop for loop in loops if loop is not sight.level and self._options_of(loop) == plain
+            loop for loop in loops if loop is not location.level and self._options_of(loop) == plain
         ]
-        jobs = [job(sight, loop) for loop in loops for job in (self._cfg_job, self._dependence_job)]
+        jobs = [
+            job(location, loop) for loop in loops for job in (self._cfg_job, self._dependence_job)
+        ]
         missing = [(key, build) for key, build in jobs if key not in self._kept]
 
         def foresee(task: Task) -> None:
             for key, build in missing:
-                task.send(self._keep, key, compute(task, build, sight.analysis))
+                task.send(self._keep, key, compute(task, build, location.analysis))
 
         self._worker.start("foresee", foresee, Urgency.SPARE)
 

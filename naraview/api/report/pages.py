@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from naraview.analysis import wording
+from naraview.analysis import sentences
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
@@ -124,7 +124,7 @@ def _row(page: Page, section: Section) -> Row:
         report.line,
         str(report.verdict),
         report.work,
-        wording.summary(report),
+        sentences.summary(report),
         report.audit.status if report.audit else "",
         has_views=any(view.file for view in section.views),
         has_patch=any(patch.diff for patch in section.patches),

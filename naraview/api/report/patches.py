@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
-from naraview.analysis.wording import directive_step
+from naraview.analysis.sentences import directive_step
 from naraview.transforms import Applied, Refusal, step_diff, suggestion_for, unified_diff
 
 

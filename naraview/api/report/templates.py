@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from naraview.analysis import wording
+from naraview.analysis import sentences
 from naraview.scenes.fonts import drawable
 
 
@@ -25,7 +25,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         auto_reload=False,
     )
-    environment.globals["wording"] = wording
+    environment.globals["sentences"] = sentences
     environment.filters |= {"quoted": shlex.quote, "commas": "{:,}".format}
     return environment
 

@@ -40,12 +40,12 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
 
 
 def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> Iterator[str]:
-    from naraview.analysis import wording
+    from naraview.analysis import sentences
     from naraview.transforms import Refusal, step_diff, suggest
 
     report, file = analysis.full_report(loop), loop.span.file
     yield f"{report.file}:{report.line}  {report.name}  {report.verdict}"
-    yield wording.headline(report)
+    yield sentences.headline(report)
     yield f"\n{loop.line:>6} | {file.line_text(loop.line).expandtabs(8)}"
     blocked = not report.verdict.approved
     aside = [one for one in report.dependences if one.removable and blocked]
@@ -53,9 +53,9 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
     for dependence in (one for one in report.dependences if one not in aside):
         by_variable.setdefault(dependence.variable, []).append(dependence)
     for dependence, *more in by_variable.values():
-        yield f"\n{wording.dependence_sentence(dependence)}"
+        yield f"\n{sentences.dependence_sentence(dependence)}"
         if dependence.witness:
-            yield wording.witness_sentence(dependence)
+            yield sentences.witness_sentence(dependence)
         yield from _marked(analysis, dependence)
         if kinds := dict.fromkeys(one.kind for one in more if one.kind != dependence.kind):
             yield f"It has {' and '.join(kinds)} dependences too."
@@ -66,11 +66,11 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
     if names := ", ".join(dict.fromkeys(one.variable for one in aside)):
         yield f"\nNot in the way, since a remedy such as a private copy would do: {names}."
     if report.audit:
-        yield f"\n{wording.audit_sentence(report.audit)}"
+        yield f"\n{sentences.audit_sentence(report.audit)}"
         yield from (f"  - Line {f.line}: {f.message}." for f in report.audit.findings)
-    advice = wording.remedy_sentences(report.remedies)
+    advice = sentences.remedy_sentences(report.remedies)
     if not blocked and not report.audit:
-        step = wording.directive_step(report)
+        step = sentences.directive_step(report)
         try:
             step_diff(analysis, loop, step)
             advice.append(f"Try: {_command(report, (step,), others)}")
@@ -78,7 +78,7 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
             advice.append(f"A directive needs your hand: {refusal}.")
     if chain := suggest(analysis, loop):
         advice.append(f"Try: {_command(report, chain, others)}")
-    if facts := wording.facts_to_state(report):
+    if facts := sentences.facts_to_state(report):
         advice.append(f"If it is true, add {' '.join(f'--assume {quote(fact)}' for fact in facts)}")
     if blocked and (inside := _approved_inside(analysis, loop)):
         advice.append(f"Look inside it, at {', '.join(inside)}.")

@@ -72,7 +72,7 @@ def loops(
     else:
         from importlib.metadata import version
 
-        from naraview.analysis.exchange import as_json, as_sarif
+        from naraview.analysis.json_and_sarif import as_json, as_sarif
 
         problems = analysis.problems
         if format == "json":
@@ -94,16 +94,16 @@ def _outermost(reports: "list[LoopReport]") -> "list[LoopReport]":
 def _print_table(reports: "list[LoopReport]", everything: "list[LoopReport]") -> None:
     from collections import Counter
 
-    from naraview.analysis import wording
+    from naraview.analysis import sentences
     from naraview.analysis.verdict import Verdict
 
     rows = [("PLACE", "LOOP", "VERDICT", "WORK", "")]
     for report in reports:
-        detail = wording.summary(report)
+        detail = sentences.summary(report)
         if report.audit:
             detail = f"[OpenMP: {report.audit.status}] {detail}"
         place = f"{report.file}:{report.line}"
-        rows.append((place, report.name, report.verdict, wording.amount(report.work), detail))
+        rows.append((place, report.name, report.verdict, sentences.amount(report.work), detail))
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
     lines = ["  ".join([*map(str.ljust, row, widths), row[4]]).rstrip() for row in rows]
     counts = Counter(report.verdict for report in everything)

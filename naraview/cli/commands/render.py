@@ -52,7 +52,7 @@ def render(
         For Fleng: the goal that the tuned strategy trains on.
     """
     from naraview.analysis.lookup import split_target
-    from naraview.api.fleng.files import is_program
+    from naraview.api.fleng.extensions import is_program
     from naraview.api.program import Program
 
     options = (flags or ViewFlags()).options()

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from naraview.api.document.buffers import Buffer, Buffers
-from naraview.api.fleng.trials import LISTING_NAME, Trial
+from naraview.api.fleng.attempts import LISTING_NAME, Attempt
 from naraview.errors import NaraViewError
 from naraview.frontends.fleng.program import Program
 from naraview.frontends.source import Span
@@ -59,7 +59,7 @@ class Sources(QWidget):
         super().__init__()
         self.tabs, self.pane = QTabBar(documentMode=True), EditorPane(buffers, theme)
         self._buffers = {"Annotated": buffers.listing} | ({"Source": source} if source else {})
-        self._trial: Trial | None = None
+        self._trial: Attempt | None = None
         self._marked: tuple[Sequence[int], int | None] = (), None
         for title in self._buffers:
             self.tabs.addTab(title)
@@ -69,7 +69,7 @@ class Sources(QWidget):
         self.setLayout(column(self.tabs, self.pane))
         self._show_tab()
 
-    def show_trial(self, trial: Trial) -> None:
+    def show_trial(self, trial: Attempt) -> None:
         self._trial = trial
         self._show_tab()
 

@@ -9,11 +9,11 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QMenu, QWidget
 
+from naraview.api.document.background.worker import Task, Urgency, Worker
 from naraview.api.document.buffers import Buffer
-from naraview.api.document.worker import Task, Urgency, Worker
+from naraview.api.fleng.attempts import LISTING_NAME, Attempt, attempt, recorded_attempt
 from naraview.api.fleng.replay import Replay
 from naraview.api.fleng.reports import fault_lines, save_run
-from naraview.api.fleng.trials import LISTING_NAME, Trial, attempt, recorded_trial
 from naraview.engine.linker import Linker
 from naraview.engine.picking import Pick
 from naraview.errors import NaraViewError
@@ -52,11 +52,11 @@ class ReplayWorkspace(Workspace):
         dress: Callable[[Figure], Figure] = lambda figure: figure,
     ) -> None:
         """`paths` are a program's files, or recordings. `dress` adjusts each frame."""
-        recorded = recorded_trial(Replay(*paths)) if is_recording(paths[0]) else None
+        recorded = recorded_attempt(Replay(*paths)) if is_recording(paths[0]) else None
         self._files = [] if recorded else [read_source(path) for path in paths]
         self._buffers = ListingBuffers()
         super().__init__(Path(paths[0]).name, theme, self._buffers)
-        self.trial: Trial | None = None
+        self.trial: Attempt | None = None
         self.clauses: list[int] = []
         """Only their traffic is shown, if there are any."""
         self._settings, self._dress = dict(settings or {}), dress
@@ -177,7 +177,7 @@ class ReplayWorkspace(Workspace):
             self.view.show_message("Nothing has run yet.")
             self.sources.tabs.setCurrentIndex(1)
 
-    def _show_trial(self, trial: Trial) -> None:
+    def _show_trial(self, trial: Attempt) -> None:
         first, self.trial, self.clauses = self.trial is None, trial, []
         runs, run = trial.replay.runs, trial.replay.runs[-1]
         if first:

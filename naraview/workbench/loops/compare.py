@@ -1,4 +1,4 @@
-"""The loop as it is, beside what each trial makes of it: views above, diffs below."""
+"""The loop as it is, beside what each preview makes of it: views above, diffs below."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QPushButton, QSplitter, QTextBrowser, QWidget
 
+from naraview.analysis.sentences import audit_sentence
 from naraview.analysis.verdict import LoopReport
-from naraview.analysis.wording import audit_sentence
 from naraview.api.document.document import Document
-from naraview.api.document.trials import Trial
+from naraview.api.document.previews import Preview
 from naraview.scenes.theme import Theme, hexadecimal, mix
 from naraview.scenes.views.wording import title_of, verdict_line
 from naraview.workbench.loops.transform_menu import TransformMenu
@@ -44,7 +44,7 @@ class Card(QWidget):
 
 class ComparePage(QWidget):
     def __init__(
-        self, document: Document, view: SceneView, theme: Theme, accept: Callable[[Trial], None]
+        self, document: Document, view: SceneView, theme: Theme, accept: Callable[[Preview], None]
     ) -> None:
         super().__init__()
         self.view, self.theme, self.banner = view, theme, Banner()
@@ -57,8 +57,8 @@ class ComparePage(QWidget):
         self.view_choice.currentTextChanged.connect(self._choose_view)
         self.another = QPushButton("Add an alternative")
         self.another.setMenu(TransformMenu("", self.another, document))
-        back = _button("Back to the source", document.trials.clear)
-        self.addAction(action(self, "", document.trials.clear, "Escape"))
+        back = _button("Back to the source", document.previews.clear)
+        self.addAction(action(self, "", document.previews.clear, "Escape"))
         below = QWidget()
         below.setLayout(self._cards)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
@@ -71,37 +71,41 @@ class ComparePage(QWidget):
         self._shown = ""
 
     def show_trials(self) -> None:
-        document, trials = self._document, self._document.trials
+        document, previews = self._document, self._document.previews
         empty(self._cards)
         self.cards = []
-        if not trials.tried or document.sight is None or (loop := document.sight.loop) is None:
+        if (
+            not previews.tried
+            or document.location is None
+            or (loop := document.location.loop) is None
+        ):
             self.view.show_message("")
             return
         self._title.setText(printable(f"  Trying transformations on {title_of(loop)}"))
-        self.banner.say(trials.message)
-        if trials.sheet:
-            same = self.view.has_figure and self._shown == trials.view
-            self.view.show_figure(trials.sheet, keep_camera=same)
-            self._shown = trials.view
+        self.banner.say(previews.message)
+        if previews.sheet:
+            same = self.view.has_figure and self._shown == previews.view
+            self.view.show_figure(previews.sheet, keep_camera=same)
+            self._shown = previews.view
         else:
             self.view.show_message("")
         file, judged = loop.span.file, document.shows_verdicts
         lines = map(file.line_text, range(loop.line, loop.span.end_line + 1))
         now = self._html([f" {line}" for line in lines])
-        self.cards = [Card(document.sight.report if judged else None, now, self.theme)]
-        self.cards += [self._card(trial, judged) for trial in trials.tried]
+        self.cards = [Card(document.location.report if judged else None, now, self.theme)]
+        self.cards += [self._card(preview, judged) for preview in previews.tried]
         for card in self.cards:
             self._cards.addWidget(card, 1)
 
-    def _card(self, trial: Trial, judged: bool) -> Card:
-        accept = _button("Accept", partial(self._accept, trial))
-        discard = _button("Discard", partial(self._document.trials.discard, trial))
+    def _card(self, preview: Preview, judged: bool) -> Card:
+        accept = _button("Accept", partial(self._accept, preview))
+        discard = _button("Discard", partial(self._document.previews.discard, preview))
         then = QPushButton("Then")
         then.setToolTip("Add a step to this alternative")
-        then.setMenu(TransformMenu("", then, self._document, trial))
+        then.setMenu(TransformMenu("", then, self._document, preview))
         return Card(
-            trial.report if judged else None,
-            self._html(trial.diff),
+            preview.report if judged else None,
+            self._html(preview.diff),
             self.theme,
             accept,
             then,
@@ -119,7 +123,7 @@ class ComparePage(QWidget):
         return "".join(rows)
 
     def _choose_view(self, name: str) -> None:
-        self._document.trials.set_view(_VIEWS[name])
+        self._document.previews.set_view(_VIEWS[name])
 
 
 def _button(text: str, do: Callable[[], None]) -> QPushButton:

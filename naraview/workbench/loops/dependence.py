@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QWidget
 
 from naraview.api.document.document import Document
-from naraview.api.document.marks import variable_of
+from naraview.api.document.highlights import variable_of
 from naraview.api.document.tuning import Tuning
 from naraview.engine.layout.extents import Box
 from naraview.engine.picking import Pick

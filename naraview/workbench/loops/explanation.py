@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
-from naraview.analysis import wording
+from naraview.analysis import sentences
 from naraview.analysis.htg import Node
 from naraview.analysis.verdict import Dependence, LoopReport, Reason
 from naraview.api.document.document import Document
@@ -30,11 +30,11 @@ class Explanation(QTextBrowser):
         self.anchorClicked.connect(self._follow)
 
     def renew(self) -> None:
-        document, sight, self._links = self._document, self._document.sight, []
-        if sight is None or (level := sight.level) is None:
+        document, location, self._links = self._document, self._document.location, []
+        if location is None or (level := location.level) is None:
             parts = []
-        elif sight.report and document.shows_verdicts:
-            parts = self._verdict(level, sight.report)
+        elif location.report and document.shows_verdicts:
+            parts = self._verdict(level, location.report)
         else:
             parts = self._overview(level)
         if document.faults:
@@ -48,31 +48,34 @@ class Explanation(QTextBrowser):
             self.verticalScrollBar().setValue(top)
 
     def _verdict(self, loop: Node, report: LoopReport) -> list[str]:
-        trials = self._document.trials
-        menu = trials.menus.get(None)
+        previews = self._document.previews
+        menu = previews.menus.get(None)
         chains: list[tuple[str, ...]] = [(step,) for step in report.suggestions]
         chains += [menu.suggested] if menu and menu.suggested else []
         directive = []
         if audit := report.audit:
-            directive = [as_html(wording.audit_sentence(audit)), *map(self._reason, audit.findings)]
+            directive = [
+                as_html(sentences.audit_sentence(audit)),
+                *map(self._reason, audit.findings),
+            ]
         blocking = [one for one in report.dependences if not one.removable]
         removable = [one for one in report.dependences if one.removable]
         approved, inner = report.verdict.approved, [one for one in loop.children if one.loop_name]
         aside = "What they remove" if approved else "Not in the way, since a remedy would do"
         return [
             self._heading(loop, self._tinted(report.verdict, report.verdict)),
-            _paragraph(as_html(wording.headline(report))),
+            _paragraph(as_html(sentences.headline(report))),
             *self._section("What blocks it", list(map(self._dependence, blocking))),
             *self._section("Why", list(map(self._reason, report.reasons))),
             *self._section(
-                "Remedies", list(map(as_html, wording.remedy_sentences(report.remedies)))
+                "Remedies", list(map(as_html, sentences.remedy_sentences(report.remedies)))
             ),
             *self._section("Inside it", [] if approved else self._loop_links(inner)),
             *self._section(aside, list(map(self._dependence, removable))),
             *self._section(
                 "Try",
                 [
-                    self._link(", ".join(c), partial(trials.attempt, c))
+                    self._link(", ".join(c), partial(previews.attempt, c))
                     for c in dict.fromkeys(chains)
                 ],
             ),
@@ -113,9 +116,9 @@ class Explanation(QTextBrowser):
     def _dependence(self, dependence: Dependence) -> str:
         swatch = self._tinted("■", BAR_OF[dependence.kind])
         show = partial(self.dependence_chosen.emit, dependence)
-        witness = wording.witness_sentence(dependence) or "Show both references"
+        witness = sentences.witness_sentence(dependence) or "Show both references"
         witness = witness.replace(" = ", "\xa0=\xa0")
-        sentence = as_html(wording.dependence_sentence(dependence))
+        sentence = as_html(sentences.dependence_sentence(dependence))
         return f"{swatch} {sentence}<br>{self._link(witness, show)}"
 
     def _reason(self, reason: Reason) -> str:

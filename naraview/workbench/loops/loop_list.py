@@ -13,11 +13,11 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QComboBox, QFrame, QHeaderView, QLineEdit, QTableView, QWidget
 
+from naraview.analysis.sentences import amount
 from naraview.analysis.verdict import Verdict
-from naraview.analysis.wording import amount
 from naraview.api.document.document import Document
 from naraview.api.document.listing import Order, Query, Row
-from naraview.api.document.sight import Spot
+from naraview.api.document.location import Spot
 from naraview.scenes.theme import Theme
 from naraview.scenes.views.wording import squeezed, verdict_line
 from naraview.workbench.widgets.actions import column, row
@@ -195,10 +195,12 @@ class LoopList(QWidget):
         self.total.setText(f"{where}: {counts}" if counts and judged else where)
 
     def _row_of_sight(self) -> int | None:
-        if (sight := self._document.sight) is None:
+        if (location := self._document.location) is None:
             return None
-        own = [(n, item) for n, item in enumerate(self.model.rows) if item.path == sight.home]
-        name = sight.level.name if sight.level and (sight.loop or sight.selected) else None
+        own = [(n, item) for n, item in enumerate(self.model.rows) if item.path == location.home]
+        name = (
+            location.level.name if location.level and (location.loop or location.selected) else None
+        )
         named = (n for n, item in own if item.node and item.node.name == name)
         return next(named, next((n for n, item in own if item.node is None), None))
 
@@ -217,8 +219,8 @@ class LoopList(QWidget):
 
     def _pressed(self, index: QModelIndex) -> None:
         on_arrow = self.table.viewport().mapFromGlobal(self.cursor().pos()).x() < 18
-        sight = self._document.sight
-        if on_arrow and sight and sight.path == self.model.rows[index.row()].path:
+        location = self._document.location
+        if on_arrow and location and location.path == self.model.rows[index.row()].path:
             self._fold(index)
 
     def _fold(self, index: QModelIndex) -> None:

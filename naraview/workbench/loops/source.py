@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from naraview.analysis.htg import Node
 from naraview.api.document.document import Document
-from naraview.api.document.marks import Reference, head_of, references_of
-from naraview.api.document.sight import Spot
+from naraview.api.document.highlights import Reference, head_of, references_of
+from naraview.api.document.location import Spot
 from naraview.api.document.texts import moved_lines
 from naraview.frontends.source import Problem, SourceFile, Span
 from naraview.scenes.theme import Theme
@@ -50,18 +50,18 @@ class SourcePanel(QWidget):
 
     def show_sight(self) -> None:
         document = self._document
-        if (sight := document.sight) is None:
+        if (location := document.location) is None:
             return
-        file = sight.file
-        buffer = document.buffers.open(sight.path, file.text) if file else None
+        file = location.file
+        buffer = document.buffers.open(location.path, file.text) if file else None
         moved = document.visit != self._visit or buffer is not self.editor.buffer
         self._visit = document.visit
         self.editor.last_column = file.line_length if file and file.fixed_form else 0
         self.editor.show_buffer(buffer, lexer_for(file) if file else None)
         self.pane.show_standing()
         self._show_part(moved=moved)
-        carried = sight.report.dependences if sight.report and document.shows_verdicts else ()
-        files = sight.analysis.project.files
+        carried = location.report.dependences if location.report and document.shows_verdicts else ()
+        files = location.analysis.project.files
         ends = [end for dependence in carried for end in references_of(dependence, files)]
         self.editor.set_marks("carried", self._marks(ends, "underline"))
         self._show_faults()
@@ -73,7 +73,7 @@ class SourcePanel(QWidget):
 
     def show_selection(self) -> None:
         node, marked = self._document.selected, self._document.marked
-        is_level = self._document.sight and node is self._document.sight.level
+        is_level = self._document.location and node is self._document.location.level
         chosen = [Reference(head_of(node), "selection")] if node else []
         around = [Reference(node.span, "selection")] if node and node.parent else []
         if is_level and not self.whole_file.isChecked():
@@ -90,10 +90,10 @@ class SourcePanel(QWidget):
 
     def show_badges(self) -> None:
         document, buffer = self._document, self.editor.buffer
-        if buffer is None or document.sight is None:
+        if buffer is None or document.location is None:
             return
-        listing, path, badges = document.listing, document.sight.path, {}
-        home = document.sight.home
+        listing, path, badges = document.listing, document.location.path, {}
+        home = document.location.home
         for _, node, report in reversed(listing.loops_in(home) if document.shows_verdicts else []):
             assert node is not None
             assert report is not None
@@ -122,24 +122,24 @@ class SourcePanel(QWidget):
 
     def _problems(self) -> dict[int, Problem]:
         """By their lines in the editor."""
-        sight = self._document.sight
-        if sight is None or sight.file is None:
+        location = self._document.location
+        if location is None or location.file is None:
             return {}
-        known = [problem for problem in sight.analysis.problems if problem.file == sight.path]
-        found = {line: p for p in known if (line := self._now(sight.file, max(p.line, 1)))}
-        return found | {max(p.line, 1): p for p in self._document.faults if p.file == sight.path}
+        known = [problem for problem in location.analysis.problems if problem.file == location.path]
+        found = {line: p for p in known if (line := self._now(location.file, max(p.line, 1)))}
+        return found | {max(p.line, 1): p for p in self._document.faults if p.file == location.path}
 
     def _show_faults(self) -> None:
-        document, sight = self._document, self._document.sight
-        assert sight is not None
+        document, location = self._document, self._document.location
+        assert location is not None
         waves = [Mark((line, 0), (line, _LINE_END), "serial", "wave") for line in self._problems()]
         self.editor.set_marks("faults", waves)
-        known = [problem for problem in sight.analysis.problems if problem.file == sight.path]
+        known = [problem for problem in location.analysis.problems if problem.file == location.path]
         if not (problems := document.faults or known):
             self.fault_banner.say("")
             return
         here = self.editor.textCursor().blockNumber() + 1
-        first = min(problems, key=lambda one: (one.file != sight.path, abs(one.line - here)))
+        first = min(problems, key=lambda one: (one.file != location.path, abs(one.line - here)))
         more = f" (and {len(problems) - 1} more)" * (len(problems) > 1)
         text = f"{Problem(basename(first.file), first.line, first.message)}{more}."
         choices = {"Show": partial(self._show_problem, first)} if first.line else {}
@@ -149,14 +149,14 @@ class SourcePanel(QWidget):
         self.fault_banner.say(text, choices)
 
     def _show_problem(self, problem: Problem) -> None:
-        if self._document.sight and problem.file == self._document.sight.path:
+        if self._document.location and problem.file == self._document.location.path:
             self.go_to(problem.line)
         else:
             self._document.go(Spot(problem.file, line=problem.line))
 
     def _show_part(self, *, moved: bool) -> None:
-        sight = self._document.sight
-        level = sight.level if sight else None
+        location = self._document.location
+        level = location.level if location else None
         ends = self._marks([Reference(level.span, "")], "lines") if level else []
         if self.whole_file.isChecked() or not ends:
             if moved or not self._document.faults:
@@ -178,8 +178,8 @@ class SourcePanel(QWidget):
             self.editor.reveal(min(m.start[0] for m in marks), max(m.end[0] for m in marks))
 
     def _marks(self, references: Iterable[Reference], look: Look) -> list[Mark]:
-        sight = self._document.sight
-        own = [one for one in references if sight and one.span.file.path == sight.path]
+        location = self._document.location
+        own = [one for one in references if location and one.span.file.path == location.path]
         places = ((self._ends(span), category) for span, category in own)
         return [Mark(*ends, category, look) for ends, category in places if ends]
 
@@ -203,21 +203,23 @@ class SourcePanel(QWidget):
         return moved_lines(file.text, buffer.text).get(line)
 
     def _node_on(self, line: int) -> Node | None:
-        sight, buffer = self._document.sight, self.editor.buffer
-        if sight is None or sight.file is None or buffer is None:
+        location, buffer = self._document.location, self.editor.buffer
+        if location is None or location.file is None or buffer is None:
             return None
-        if buffer.text != sight.file.text:
-            line = moved_lines(buffer.text, sight.file.text).get(line, 0)
-        return sight.node_on(line)
+        if buffer.text != location.file.text:
+            line = moved_lines(buffer.text, location.file.text).get(line, 0)
+        return location.node_on(line)
 
     def _clicked(self, line: int, *, opens: bool = False) -> None:
         if (node := self._node_on(line)) is None:
             return
-        sight, whole = self._document.sight, self.whole_file.isChecked()
+        location, whole = self._document.location, self.whole_file.isChecked()
         is_head = bool(node.loop_name) and self._now(node.span.file, node.line) == line
         if is_head and (opens or whole):
             self._document.open(node)
-        elif sight and node.parent is None and node is not sight.level and not (opens or whole):
+        elif (
+            location and node.parent is None and node is not location.level and not (opens or whole)
+        ):
             self._document.select(None)
         else:
             self._document.select(node)

@@ -7,7 +7,7 @@ from textwrap import shorten
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QMenu, QWidget
 
 from naraview.api.document.document import Document
-from naraview.api.document.trials import Trial
+from naraview.api.document.previews import Preview
 from naraview.workbench.widgets.actions import action
 from naraview.workbench.widgets.style import as_caption, as_html
 
@@ -18,7 +18,7 @@ class TransformMenu(QMenu):
     """It opens at once and fills when the checks are done. A choice is only tried, not applied."""
 
     def __init__(
-        self, title: str, parent: QWidget, document: Document, after: Trial | None = None
+        self, title: str, parent: QWidget, document: Document, after: Preview | None = None
     ) -> None:
         super().__init__(title, parent)
         self._document, self._after = document, after
@@ -29,14 +29,14 @@ class TransformMenu(QMenu):
     def fill(self) -> None:
         document = self._document
         self.clear()
-        document.trials.ask_menu(self._after)
-        if document.sight is None or document.sight.loop is None:
+        document.previews.ask_menu(self._after)
+        if document.location is None or document.location.loop is None:
             self._note("Open a loop first")
         elif document.analysis is None:
             self._note("Not before every file is read")
         elif document.faults:
             self._note("Mend the error in the source first")
-        elif (menu := document.trials.menus.get(self._after)) is None:
+        elif (menu := document.previews.menus.get(self._after)) is None:
             self._note("Checking what applies…")
         else:
             if document.shows_verdicts:
@@ -79,7 +79,7 @@ class TransformMenu(QMenu):
 
     def _try(self, *steps: str) -> None:
         earlier = self._after.steps if self._after else ()
-        self._document.trials.attempt((*earlier, *steps), replacing=self._after)
+        self._document.previews.attempt((*earlier, *steps), replacing=self._after)
 
     def _type_step(self) -> None:
         owner, hint = self.parentWidget(), "A step, such as tile(32) or interchange(j):"

@@ -8,13 +8,13 @@ from PySide6.QtCore import QPoint, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QWidget
 
 from naraview.analysis.verdict import Dependence
+from naraview.api.document.background.worker import Urgency
 from naraview.api.document.changes import Change
 from naraview.api.document.document import Document
 from naraview.api.document.drawings import Scope
-from naraview.api.document.trials import Trial
+from naraview.api.document.previews import Preview
 from naraview.api.document.tuning import Tuning
 from naraview.api.document.views import VIEWS
-from naraview.api.document.worker import Urgency
 from naraview.engine.picking import Pick
 from naraview.errors import NaraViewError
 from naraview.scenes.theme import Theme
@@ -124,14 +124,14 @@ class LoopWorkspace(Workspace):
         drawn = {
             title: partial(self.document.draw_figure, view, partial(self.export, name=title))
             for title, view in more.items()
-            if self.document.sight and self.document.sight.level
+            if self.document.location and self.document.location.level
         }
         return {**super().exports(), **drawn}
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
         self.loop_list.model.theme = self.explanation.theme = self.compare.theme = theme
-        self._changed(Change.LISTING | Change.TRIALS)
+        self._changed(Change.LISTING | Change.PREVIEWS)
 
     def remember(self, settings: QSettings) -> None:
         super().remember(settings)
@@ -226,24 +226,24 @@ class LoopWorkspace(Workspace):
 
     def _changed(self, change: Change) -> None:
         document = self.document
-        if Change.SIGHT in change and document.sight:
+        if Change.LOCATION in change and document.location:
             if not any(view.viewer for view in self.views.values()):
                 document.worker.start(
                     "libraries", lambda _: load_libraries(), Urgency.SOON, "Drawing"
                 )
             self._slow.start()
             self._sought = None
-            level = document.sight.level
+            level = document.location.level
             self.source.show_sight()
             self.breadcrumb.show_level(level)
-            self.back.setEnabled(bool(document.trail.behind))
-            self.forward.setEnabled(bool(document.trail.ahead))
+            self.back.setEnabled(bool(document.history.behind))
+            self.forward.setEnabled(bool(document.history.ahead))
             self.up.setEnabled(bool(level and level.parent))
         if change & (Change.LISTING | Change.TEXT):
             self.source.show_name()
             self.source.show_badges()
         if Change.LISTING in change:
-            self.loop_list.renew(scroll=Change.SIGHT in change)
+            self.loop_list.renew(scroll=Change.LOCATION in change)
             self.explanation.renew()
             self.resume.setVisible(document.stopped)
         if Change.SELECTION in change:
@@ -251,11 +251,11 @@ class LoopWorkspace(Workspace):
         for name, flag in VIEWS.items():
             if flag in change:
                 self._show_drawing(name)
-        if change & (Change.OFFERS | Change.SIGHT):
+        if change & (Change.OFFERS | Change.LOCATION):
             for menu in self.findChildren(TransformMenu):
                 if menu.isVisible():
                     menu.fill()
-        if Change.TRIALS in change:
+        if Change.PREVIEWS in change:
             self._show_trials()
         if Change.NOTICE in change:
             again = {} if document.analysis else {"Read again": document.reload}
@@ -282,11 +282,11 @@ class LoopWorkspace(Workspace):
                 self._show_dependence(sought, may_resample=False)
 
     def _show_trials(self) -> None:
-        trials = self.document.trials
+        previews = self.document.previews
         self.compare.show_trials()
-        self.setCurrentWidget(self.compare if trials.tried else self.area)
-        if trials.message and not trials.tried:
-            self.dependence.banner.say(trials.message, closable=True)
+        self.setCurrentWidget(self.compare if previews.tried else self.area)
+        if previews.message and not previews.tried:
+            self.dependence.banner.say(previews.message, closable=True)
 
     def _show_dependence(self, dependence: Dependence, *, may_resample: bool = True) -> None:
         if (bar := self.document.show_dependence(dependence)) is not None:
@@ -298,10 +298,10 @@ class LoopWorkspace(Workspace):
         else:
             self.said.emit("No bar shows this dependence at these settings")
 
-    def _accept(self, trial: Trial) -> None:
+    def _accept(self, preview: Preview) -> None:
         try:
-            self.document.accept(trial)
-            self.said.emit(f"Applied {trial.name}. Ctrl+Z undoes it, Ctrl+S saves it.")
+            self.document.accept(preview)
+            self.said.emit(f"Applied {preview.name}. Ctrl+Z undoes it, Ctrl+S saves it.")
         except NaraViewError as error:
             self.compare.banner.say(str(error))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from naraview.api.document.worker import Worker
+from naraview.api.document.background.worker import Worker
 from naraview.workbench.widgets.actions import button, row
 from naraview.workbench.widgets.style import plain_label
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naraview.analysis.trace.marks import BAR_KINDS, Bars
+from naraview.analysis.trace.cubes import BAR_KINDS, Bars
 from naraview.analysis.trace.model import Trace
 from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.scenes.layers import Layer

@@ -7,9 +7,7 @@ import numpy as np
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
-from naraview.analysis.trace.free import checked_values, settable_names
-from naraview.analysis.trace.limits import Forecast
-from naraview.analysis.trace.marks import (
+from naraview.analysis.trace.cubes import (
     BAR_KINDS,
     Cubes,
     bars_of,
@@ -17,6 +15,8 @@ from naraview.analysis.trace.marks import (
     cubes_of,
     distinct_bars,
 )
+from naraview.analysis.trace.free import checked_values, settable_names
+from naraview.analysis.trace.limits import Forecast
 from naraview.analysis.trace.model import Accesses, Trace
 from naraview.analysis.trace.sample import Sampler
 from naraview.analysis.trace.steps import shows_iterations, steps_of
@@ -25,9 +25,9 @@ from naraview.analysis.verdict import Dependence
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Axes, Scene, Timeline
 from naraview.scenes.views.dependence import caption, choices
+from naraview.scenes.views.dependence.access_layers import Stage
 from naraview.scenes.views.dependence.floor import Floor
 from naraview.scenes.views.dependence.grids import grid_of
-from naraview.scenes.views.dependence.marks import Stage
 from naraview.scenes.views.dependence.spacing import Tower
 from naraview.scenes.views.options import DEFAULTS, Place, ViewOptions
 from naraview.scenes.views.wording import BAR_OF, node_table, title_of

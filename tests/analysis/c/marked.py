@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from naraview.analysis import wording
+from naraview.analysis import sentences
 from naraview.analysis.program import Analysis
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import project_from_text
@@ -29,7 +29,7 @@ def faults(analysis):
         report, mark = analysis.report(loop), MARK.search(loop.span.file.line_text(loop.line))
         if mark:
             checked += 1
-            summary, wanted = wording.summary(report), mark[2].strip()
+            summary, wanted = sentences.summary(report), mark[2].strip()
             if mark[1] == "refused":
                 is_right = not report.verdict.approved
             elif report.verdict.approved:

@@ -13,13 +13,13 @@ from naraview.analysis.program import Analysis
 from naraview.api.document.document import Document
 from naraview.api.document.filming import render_command, tour_scene
 from naraview.api.document.listing import Query
-from naraview.api.document.sight import Spot
+from naraview.api.document.location import Spot
 from naraview.api.document.tuning import Tuning
 from naraview.api.tours import Tour, append_step
 from naraview.data import example
 from naraview.errors import NaraViewError
 from naraview.frontends.options import ReadOptions
-from naraview.scenes.files import load_scene
+from naraview.scenes.json_format import load_scene
 
 ELIM = example("elim.f").read_text()
 
@@ -58,7 +58,7 @@ def elim(open_document):
 
 
 def retype(document, old, new, path=None):
-    buffer = document.buffers.open(path or document.sight.path)
+    buffer = document.buffers.open(path or document.location.path)
     assert old in buffer.text
     document.buffers.edit({buffer.path: buffer.text.replace(old, new)})
     document.refresh()
@@ -75,27 +75,27 @@ def scene(document):
 
 
 def test_it_opens_at_a_line(elim):
-    assert (elim.sight.level.name, elim.sight.report.verdict) == ("elim/k", "fixable")
+    assert (elim.location.level.name, elim.location.report.verdict) == ("elim/k", "fixable")
     assert verdicts(elim) == {"elim/k": "fixable", "elim/k/j": "parallel"}
     assert all(drawing.scene for drawing in elim.views.drawings.values())
 
 
 def test_a_statement_of_an_inner_loop_is_selected_without_leaving_the_open_one(elim):
     drawings = dict(elim.views.drawings)
-    elim.select(statement := elim.sight.node_on(8))
+    elim.select(statement := elim.location.node_on(8))
     assert (elim.linker.selection, elim.worker.idle) == (statement.id, True)
     assert elim.views.drawings == drawings
 
 
 def test_back_and_forward_find_their_loops_after_an_edit(elim):
-    elim.open(elim.sight.node_on(7))
+    elim.open(elim.location.node_on(7))
     elim.worker.wait()
     retype(elim, "      DO 20", "      DO K = 1, N\n         A(K,1) = 0\n      END DO\n      DO 20")
-    assert (elim.sight.level.name, elim.sight.level.line) == ("elim/k.2/j", 10)
+    assert (elim.location.level.name, elim.location.level.line) == ("elim/k.2/j", 10)
     for move, line in ((elim.back, 8), (elim.forward, 10), (elim.up, 8)):
         move()
         elim.worker.wait()
-        assert elim.sight.level.line == line
+        assert elim.location.level.line == line
 
 
 @pytest.mark.parametrize(
@@ -109,10 +109,10 @@ def test_back_and_forward_find_their_loops_after_an_edit(elim):
     ],
 )
 def test_the_selection_is_carried_through_an_edit(elim, old, new, level, selected):
-    elim.select(elim.sight.node_on(6))
+    elim.select(elim.location.node_on(6))
     visit = elim.visit
     retype(elim, old, new)
-    assert (elim.sight.level.name, elim.selected.text, elim.visit) == (level, selected, visit)
+    assert (elim.location.level.name, elim.selected.text, elim.visit) == (level, selected, visit)
 
 
 def test_unreadable_text_keeps_the_last_views(elim):
@@ -120,9 +120,9 @@ def test_unreadable_text_keeps_the_last_views(elim):
     retype(elim, "/ A(I,I)", "/ A(I,")
     assert [fault.line for fault in elim.faults] == [6]
     assert scene(elim) is good
-    elim.open(elim.sight.node_on(7))
+    elim.open(elim.location.node_on(7))
     elim.worker.wait()
-    assert (elim.sight.level.name, len(elim.faults)) == ("elim/k/j", 1)
+    assert (elim.location.level.name, len(elim.faults)) == ("elim/k/j", 1)
     elim.undo()
     elim.worker.wait()
     assert elim.faults == []
@@ -132,7 +132,7 @@ def test_unreadable_text_is_analysed_on_demand(elim):
     retype(elim, "/ A(I,I)", "/ A(I,")
     elim.refresh(despite_faults=True)
     elim.worker.wait()
-    assert (elim.faults, elim.sight.report.verdict) == ([], "unknown")
+    assert (elim.faults, elim.location.report.verdict) == ([], "unknown")
 
 
 def test_an_edit_reaches_callers_and_judges_nothing_else(open_document):
@@ -176,26 +176,26 @@ def test_the_list_is_filtered_and_ranked(open_document):
 
 
 def test_alternatives_stand_side_by_side_and_one_is_accepted(elim):
-    elim.trials.ask_menu()
+    elim.previews.ask_menu()
     for steps in (["expand(m)"], ["openmp"], ["fuse"]):
-        elim.trials.attempt(steps)
+        elim.previews.attempt(steps)
         elim.worker.wait()
-    trials, offers = elim.trials, {o.step: o.refusal for o in elim.trials.menus[None].offers}
-    assert (offers["expand(m)"], offers["fuse"] in trials.message) == (None, True)
-    assert [s.title for s in trials.sheet.scenes] == ["Now", "After expand(m)", "After openmp"]
+    previews, offers = elim.previews, {o.step: o.refusal for o in elim.previews.menus[None].offers}
+    assert (offers["expand(m)"], offers["fuse"] in previews.message) == (None, True)
+    assert [s.title for s in previews.sheet.scenes] == ["Now", "After expand(m)", "After openmp"]
     assert elim.buffers.unsaved == []
-    elim.accept(trials.tried[0])
+    elim.accept(previews.tried[0])
     elim.worker.wait()
-    assert (elim.sight.report.verdict, trials.tried) == ("parallel", [])
+    assert (elim.location.report.verdict, previews.tried) == ("parallel", [])
 
 
 def test_a_trial_of_an_older_text_is_refused(elim):
-    elim.trials.attempt(["expand(m)"])
+    elim.previews.attempt(["expand(m)"])
     elim.worker.wait()
-    elim.buffers.edit({elim.sight.path: f"C mine\n{ELIM}"})
+    elim.buffers.edit({elim.location.path: f"C mine\n{ELIM}"})
     with pytest.raises(NaraViewError, match="has changed"):
-        elim.accept(elim.trials.tried[0])
-    assert elim.buffers.open(elim.sight.path).text == f"C mine\n{ELIM}"
+        elim.accept(elim.previews.tried[0])
+    assert elim.buffers.open(elim.location.path).text == f"C mine\n{ELIM}"
 
 
 def test_a_setting_that_does_not_fit_is_taken_back(elim):
@@ -321,7 +321,7 @@ def test_a_project_opens_at_its_main_program(tmp_path):
     (tmp_path / "z.f90").write_text("program last\nend\n")
     with closing(Document([str(tmp_path)])) as document:
         document.worker.wait()
-        assert (document.sight.level.name, document.trail.behind) == ("last", [])
+        assert (document.location.level.name, document.history.behind) == ("last", [])
 
 
 def test_a_tour_and_a_command_read_the_sources_as_the_window_does(tmp_path, cli):

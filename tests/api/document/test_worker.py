@@ -3,8 +3,8 @@ from contextlib import suppress
 
 import pytest
 
-from naraview.api.document.interruption import Interrupted, Interruptible
-from naraview.api.document.worker import Urgency, Worker
+from naraview.api.document.background.interruption import Interrupted, Interruptible
+from naraview.api.document.background.worker import Urgency, Worker
 
 
 @pytest.fixture

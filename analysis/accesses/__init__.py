@@ -1,0 +1,1 @@
+"""Reads and writes of array regions, and which reads are upward exposed."""

@@ -1,0 +1,1 @@
+"""Alias analysis: which names may stand for the same storage."""

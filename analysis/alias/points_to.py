@@ -1,0 +1,265 @@
+"""Which objects each C pointer may lead to, at any time, over the whole project.
+
+A function that allocates is followed apart for each chain of calls, so that the blocks which one
+wrapper hands out stay distinct.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from naraview.analysis.callgraph.callees import Callees, bind, closure
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait
+
+MAX_CHAIN = 4
+MAX_COPIES = 3000
+"""Of functions. Past either limit, calls share one."""
+
+Chain = tuple[ir.Call, ...]
+Object = Hashable
+UNSEEN: Object = "whatever code that is not seen can reach"
+_ESCAPES, _ALWAYS_UNSEEN, _LASTING = "escapes", "unseen", "lasting"
+
+
+class _Cell(NamedTuple):
+    """The pointers at one place of a structure. None stands for those at no known place."""
+
+    holder: Object
+    slot: int | str | None
+
+
+class PointsTo:
+    def __init__(self, routines: list[ir.Routine], callees: Callees) -> None:
+        self._callees = callees
+        self._sets: defaultdict[Hashable, set[Object]] = defaultdict(set)
+        self._edges: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
+        self._loads: defaultdict[Hashable, list[tuple[int | None, Hashable]]] = defaultdict(list)
+        self._stores: defaultdict[Hashable, list[tuple[int | None, Hashable]]] = defaultdict(list)
+        self._pending: list[tuple[Hashable, set[Object]]] = []
+        self._nodes: defaultdict[Symbol, dict[Hashable, None]] = defaultdict(dict)
+        self._entered: set[tuple[ir.Routine, Chain]] = set()
+        self._waiting: list[tuple[ir.Routine, Chain]] = []
+        self.calls_to: defaultdict[ir.Routine, list[tuple[ir.Routine, ir.Call]]] = defaultdict(list)
+        for caller in routines:
+            for call in caller.calls:
+                for callee in callees.of(call, caller):
+                    self.calls_to[callee].append((caller, call))
+        own = [routine for routine in routines if is_c(routine)]
+        self._allocating = self._above({r for r in own if _allocates(r)})
+        self.open = self._open(own)
+        """The functions that unseen code may call."""
+        self._add(_ALWAYS_UNSEEN, {UNSEEN})
+        self._loads[_ESCAPES].append((None, _ESCAPES))
+        self._loads[_LASTING].append((None, _LASTING))
+        self._stores[_ESCAPES].append((None, _ALWAYS_UNSEEN))
+        for routine in own:
+            if routine in self.open or routine not in self._allocating:
+                self._enter(routine, ())
+        self._constrain()
+        for routine in set(own) - {routine for routine, _ in self._entered}:
+            self._enter(routine, ())
+        self._constrain()
+        self._solve()
+
+    def objects(self, root: Symbol) -> set[Object]:
+        """Those that a variable, or a pointer's memory, may be."""
+        if root not in self._nodes:
+            if Trait.POINTEE in root.traits or Trait.UNSEEN in root.traits:
+                return {UNSEEN}
+            return {root.placement.block if root.placement else (root, ())}
+        return set().union(*[self._sets[node] for node in self._nodes[root]])
+
+    def is_exposed(self, objects: set[Object]) -> bool:
+        return UNSEEN in objects or not objects.isdisjoint(self._sets[_ESCAPES])
+
+    def is_kept(self, objects: set[Object]) -> bool:
+        """Whether a lasting variable leads to them: a function that is called back may use it."""
+        return not objects.isdisjoint(self._sets[_LASTING])
+
+    def _above(self, routines: set[ir.Routine]) -> set[ir.Routine]:
+        pending = list(routines)
+        while pending:
+            callers = {caller for caller, _ in self.calls_to[pending.pop()]} - routines
+            routines |= callers
+            pending += callers
+        return routines
+
+    def _open(self, own: list[ir.Routine]) -> set[ir.Routine]:
+        """All but those of a whole program: one with a `main`, that calls nothing unseen."""
+        handed = {
+            key
+            for routine in own
+            for flow in routine.flows
+            if isinstance(flow.source, ir.Procedure)
+            for key in flow.source.targets
+        }
+        called_back = closure(
+            {routine for routine in own if routine.key in handed}, self._callees.called_by
+        )
+        closed: set[ir.Routine] = set()
+        partial: set[ir.Routine] = set()
+        for main in (routine for routine in own if routine.kind == "program"):
+            reached = closure({main}, self._callees.called_by)
+            is_partial = any(map(self._calls_unseen, reached | called_back))
+            (partial if is_partial else closed).update(reached)
+        self._whole = closed - partial
+        return {
+            routine
+            for routine in own
+            if routine.key in handed
+            or not self.calls_to[routine]
+            or not all(is_c(caller) for caller, _ in self.calls_to[routine])
+            or ("@" not in routine.key and routine not in self._whole)
+        }
+
+    def _calls_unseen(self, routine: ir.Routine) -> bool:
+        return not is_c(routine) or any(
+            not (self._callees.of(call, routine) or call.interface)
+            and self._callees.unseen_routine(call).writes_globals
+            for call in routine.calls
+        )
+
+    def _enter(self, routine: ir.Routine, chain: Chain) -> None:
+        if (routine, chain) not in self._entered:
+            self._entered.add((routine, chain))
+            self._waiting.append((routine, chain))
+
+    def _constrain(self) -> None:
+        while self._waiting:
+            routine, chain = self._waiting.pop()
+            for symbol in (*routine.symbols.values(), *routine.parameters):
+                node = self._node(symbol, chain)
+                if symbol.placement and not symbol.holder and routine not in self._whole:
+                    self._copy(node, _ESCAPES)
+            if routine in self.open and not chain:
+                self._expose(routine)
+            for call in routine.calls:
+                self._call(routine, chain, call)
+            for flow in routine.flows:
+                self._flow(routine, chain, flow)
+
+    def _expose(self, routine: ir.Routine) -> None:
+        for dummy in routine.parameters:
+            if Trait.POINTEE in dummy.traits:
+                self._copy(_ALWAYS_UNSEEN, self._node(dummy, ()))
+            else:
+                self._stores[self._node(dummy, ())].append((None, _ALWAYS_UNSEEN))
+        if routine.result:
+            self._loads[self._node(routine.result, ())].append((None, _ESCAPES))
+
+    def _reached(
+        self, caller: ir.Routine, chain: Chain, call: ir.Call
+    ) -> Iterator[tuple[ir.Routine, Chain] | None]:
+        """None for a routine that is unseen, or in another language."""
+        for callee in self._callees.of(call, caller) or [None]:
+            if callee is None or not is_c(callee):
+                yield None
+                continue
+            inner = (call, *chain)[:MAX_CHAIN] if callee in self._allocating else ()
+            if len(self._entered) > MAX_COPIES and (callee, inner) not in self._entered:
+                inner = ()
+            self._enter(callee, inner)
+            yield callee, inner
+
+    def _call(self, caller: ir.Routine, chain: Chain, call: ir.Call) -> None:
+        for reached in self._reached(caller, chain, call):
+            dummies = {actual: d for d, actual in bind(call, reached[0]).items()} if reached else {}
+            for actual in call.arguments:
+                dummy = dummies.get(actual)
+                node = self._node(dummy, reached[1]) if dummy and reached else None
+                if isinstance(actual, ir.Ref):
+                    is_pointer = dummy is not None and Trait.POINTEE in dummy.traits
+                    self._copy(self._node(actual.symbol, chain), node if is_pointer else _ESCAPES)
+                elif actual.type in (ir.Type.DERIVED, ir.Type.UNKNOWN):
+                    held = object()
+                    self._contents(caller, chain, actual, held)
+                    self._store(node, None, held)
+
+    def _flow(self, routine: ir.Routine, chain: Chain, flow: ir.Flow) -> None:
+        target, source, copies = flow
+        held: Hashable = _ALWAYS_UNSEEN if source is None else object()
+        if isinstance(source, ir.Call):
+            self._contents(routine, chain, source, held)
+        elif isinstance(source, Symbol) and copies:
+            self._loads[self._node(source, chain)].append((None, held))
+        elif isinstance(source, Symbol):
+            held = self._node(source, chain)
+        slot = target.slot if target and not copies and Trait.ADDRESS in target.traits else None
+        self._store(target and self._node(target, chain), slot, held)
+
+    def _contents(self, routine: ir.Routine, chain: Chain, value: ir.Expr, held: Hashable) -> None:
+        if isinstance(value, ir.Ref):
+            self._loads[self._node(value.symbol, chain)].append((None, held))
+        elif isinstance(value, ir.Call):
+            for reached in self._reached(routine, chain, value):
+                if reached and (result := reached[0].result):
+                    self._loads[self._node(result, reached[1])].append((None, held))
+                else:
+                    self._copy(_ALWAYS_UNSEEN, held)
+        else:
+            for operand in ir.operands_of(value):
+                self._contents(routine, chain, operand, held)
+
+    def _store(self, holder: Hashable | None, slot: int | None, held: Hashable) -> None:
+        if holder is None:
+            self._copy(held, _ESCAPES)
+        else:
+            self._stores[holder].append((slot, held))
+
+    def _node(self, symbol: Symbol, chain: Chain) -> Hashable:
+        """The set of the objects that its variable may be."""
+        root = base = symbol.root
+        while base.holder:
+            base = base.holder.root
+        is_lasting = base.storage in (Storage.MODULE, Storage.SAVED)
+        node = (root, () if is_lasting else chain)
+        if node not in self._nodes[root]:
+            self._nodes[root][node] = None
+            if Trait.POINTEE in root.traits:  # shows what is made from it, even where all is unseen
+                self._add(node, {(node, "itself")})
+            if root.holder:
+                self._loads[self._node(root.holder, chain)].append((root.holder.slot, node))
+            elif Trait.UNSEEN in root.traits:
+                self._copy(_ALWAYS_UNSEEN, node)
+            elif Trait.POINTEE not in root.traits:
+                self._add(node, {root.placement.block if root.placement else node})
+                if is_lasting:
+                    self._loads[node].append((None, _LASTING))
+        return node
+
+    def _add(self, node: Hashable, objects: set[Object]) -> None:
+        if fresh := objects - self._sets[node]:
+            self._sets[node] |= fresh
+            self._pending.append((node, fresh))
+
+    def _copy(self, source: Hashable, target: Hashable) -> None:
+        if target not in self._edges[source]:
+            self._edges[source].add(target)
+            self._add(target, self._sets[source])
+
+    def _solve(self) -> None:
+        """Every load and store is known by now, and every object still waits to be passed on."""
+        while self._pending:
+            node, fresh = self._pending.pop()
+            for target in self._edges[node]:
+                self._add(target, fresh)
+            for holder in fresh if node in self._loads or node in self._stores else ():
+                for slot, target in self._loads.get(node, ()):
+                    for cell in ("all",) if slot is None else (slot, None):
+                        is_seen = holder is not UNSEEN
+                        self._copy(_Cell(holder, cell) if is_seen else _ALWAYS_UNSEEN, target)
+                for slot, source in self._stores.get(node, ()):
+                    for cell in (slot, "all"):
+                        self._copy(source, _ESCAPES if holder is UNSEEN else _Cell(holder, cell))
+
+
+def is_c(routine: ir.Routine) -> bool:
+    return routine.span.file.language == "c"
+
+
+def _allocates(routine: ir.Routine) -> bool:
+    return any(
+        symbol.storage is Storage.LOCAL and Trait.ASSUMED_SIZE in symbol.traits
+        for symbol in routine.symbols.values()
+    )

@@ -1,0 +1,196 @@
+"""Whether two of C's names may cover one byte, and what a "no" rests on."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from naraview.analysis.alias.points_to import UNSEEN, Object, PointsTo
+from naraview.analysis.callgraph.callees import Callees, bind
+from naraview.analysis.idioms.updates import same_value
+from naraview.analysis.variables import (
+    EVERYTHING,
+    OUTSIDE,
+    are_nested,
+    is_dummy_of,
+    is_global,
+    is_part,
+    lineage,
+    may_share,
+    share_block,
+)
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait, Type
+
+WHOLE_PROGRAM = "the given sources are the whole program"
+TYPES_APART = "pointers to different types do not overlap"
+RESTRICTED = "nothing overlaps what a restrict pointer writes"
+MAX_SITES = 400
+
+
+class Relation(NamedTuple):
+    may_share: bool
+    basis: str | None = None
+
+
+_SHARE, _APART = Relation(True), Relation(False)
+
+
+class AliasAnalysis:
+    def __init__(self, callees: Callees) -> None:
+        self._callees = callees
+        self._objects: dict[Symbol, set[Object]] = {}
+        self._relations: dict[tuple[ir.Routine, Symbol, Symbol], Relation] = {}
+
+    @cached_property
+    def _points_to(self) -> PointsTo:
+        return PointsTo(self._callees.project.routines, self._callees)
+
+    def test(self, routine: ir.Routine) -> Callable[[Symbol, Symbol], bool]:
+        return lambda first, second: self.relation(routine, first, second).may_share
+
+    def relation(self, routine: ir.Routine, first: Symbol, second: Symbol) -> Relation:
+        """Of two names, neither a part of the other, as one routine sees them."""
+        if not (first.is_c or second.is_c):
+            return Relation(may_share(first, second))
+        ours, theirs = first.root, second.root
+        if ours is theirs:
+            is_nested = are_nested(first, second)
+            return Relation(not is_nested and _are_in_one_union(first, second))
+        if (routine, ours, theirs) not in self._relations:
+            self._relations[routine, ours, theirs] = self._of_roots(routine, ours, theirs, set())
+        found = self._relations[routine, ours, theirs]
+        if found.may_share and not _types_may_meet(first, second):
+            is_punned = Type.DERIVED not in (ours.type, theirs.type) and any(
+                each is not UNSEEN for each in self._of(ours) & self._of(theirs)
+            )
+            return found if is_punned else Relation(False, TYPES_APART)
+        return found
+
+    def start_together(self, routine: ir.Routine, first: Symbol, second: Symbol) -> bool:
+        """Whether each call that lets two parameters overlap passes one address for both."""
+        if not (is_dummy_of(routine, first) and is_dummy_of(routine, second)):
+            return False
+        if first.parent or second.parent or routine in self._points_to.open:
+            return False
+        for caller, call in self._points_to.calls_to[routine]:
+            ours, theirs = (bind(call, routine).get(dummy) for dummy in (first, second))
+            if isinstance(ours, ir.Ref) and isinstance(theirs, ir.Ref):
+                is_same = same_value(ours, theirs)
+                if not is_same and self._of_actuals(caller, ours.symbol, theirs.symbol, set())[0]:
+                    return False
+        return True
+
+    def _of(self, root: Symbol) -> set[Object]:
+        if root not in self._objects:
+            self._objects[root] = self._points_to.objects(root)
+        return self._objects[root]
+
+    def _is_exposed(self, root: Symbol) -> bool:
+        if not root.is_c:
+            return is_global(root) or bool(root.traits & (Trait.TARGET | Trait.POINTER))
+        return self._points_to.is_exposed(self._of(root))
+
+    def _of_roots(
+        self, routine: ir.Routine, ours: Symbol, theirs: Symbol, seen: set[object]
+    ) -> Relation:
+        if EVERYTHING in (ours, theirs) or share_block(ours, theirs):
+            return _SHARE
+        for one, other in ((ours, theirs), (theirs, ours)):
+            if one is OUTSIDE or Trait.UNSEEN in one.traits:
+                is_named = is_global(other) and Trait.POINTEE not in other.traits
+                is_kept = other.is_c and self._points_to.is_kept(self._of(other))
+                is_reached = _is_pointed(other) and (is_kept or self._is_exposed(other))
+                return Relation(is_named or is_reached)
+        if Trait.POINTEE not in ours.traits | theirs.traits:
+            # Fortran may bind its COMMON blocks and module variables to any of C's names.
+            own, other = (ours, theirs) if ours.is_c else (theirs, ours)
+            return Relation(bool(own.placement) and not other.is_c and is_global(other))
+        if not (_is_pointed(ours) and _is_pointed(theirs)):
+            return _APART
+        for one, other in ((ours, theirs), (theirs, ours)):
+            is_fresh = other.storage is Storage.LOCAL or Trait.BY_VALUE in other.traits
+            if is_dummy_of(routine, one) and is_fresh and other.owner == routine.key:
+                return _APART
+        found = self._by_objects(routine, ours, theirs, seen)
+        if found.may_share and (
+            _excludes(routine, ours, theirs) or _excludes(routine, theirs, ours)
+        ):
+            return Relation(False, RESTRICTED)
+        return found
+
+    def _by_objects(
+        self, routine: ir.Routine, ours: Symbol, theirs: Symbol, seen: set[object]
+    ) -> Relation:
+        # Only in a whole program are all the uses of a name with external linkage seen.
+        is_linked = any(
+            root.placement or (is_dummy_of(routine, root) and "@" not in routine.key)
+            for root in (ours, theirs)
+        )
+        apart = Relation(False, WHOLE_PROGRAM if is_linked else None)
+        first, second = self._of(ours), self._of(theirs)
+        if first.isdisjoint(second) and not (
+            (UNSEEN in first and self._is_exposed(theirs))
+            or (UNSEEN in second and self._is_exposed(ours))
+        ):
+            return apart
+        is_passed = [is_dummy_of(routine, root) for root in (ours, theirs)]
+        is_kept = [root.owner != routine.key for root in (ours, theirs)]
+        if not any(is_passed) or not all(map(max, is_passed, is_kept)):
+            return _SHARE
+        if routine in self._points_to.open or len(seen) > MAX_SITES:
+            return _SHARE
+        if (routine, ours, theirs) in seen:
+            return apart
+        seen.add((routine, ours, theirs))
+        for caller, call in self._points_to.calls_to[routine]:
+            actuals = bind(call, routine)
+            given = [
+                getattr(actuals.get(root), "symbol", None) if passed else root
+                for root, passed in zip((ours, theirs), is_passed, strict=True)
+            ]
+            if given[0] and given[1]:
+                found = self._of_actuals(caller, given[0], given[1], seen)
+                if found.may_share:
+                    return found
+                apart = found if found.basis else apart
+        return apart
+
+    def _of_actuals(
+        self, caller: ir.Routine, ours: Symbol, theirs: Symbol, seen: set[object]
+    ) -> Relation:
+        if ours.root is not theirs.root:
+            return self._of_roots(caller, ours.root, theirs.root, seen)
+        are_arrays = all(
+            len(s.dimensions) > len((s.parent or s).dimensions) for s in (ours, theirs)
+        )
+        is_nested = are_nested(ours, theirs)
+        return Relation(is_nested or not are_arrays or _are_in_one_union(ours, theirs))
+
+
+def _is_pointed(root: Symbol) -> bool:
+    """Another file may take the address of what has external linkage."""
+    return bool(root.traits & (Trait.POINTEE | Trait.TARGET) or root.placement) or not root.is_c
+
+
+def _excludes(routine: ir.Routine, restricted: Symbol, other: Symbol) -> bool:
+    """Unless the other pointer may have been made from the restricted one."""
+    if Trait.RESTRICT not in restricted.traits or restricted.owner != routine.key:
+        return False
+    is_own = Trait.RESTRICT in other.traits and other.owner == routine.key
+    return other.holder is None or is_own or Trait.TARGET not in restricted.traits
+
+
+def _are_in_one_union(first: Symbol, second: Symbol) -> bool:
+    common = next((whole for whole in lineage(first) if is_part(second, whole)), None)
+    return common is not None and Trait.UNION in common.traits
+
+
+def _types_may_meet(first: Symbol, second: Symbol) -> bool:
+    """A character may be a byte of anything, and a union may be read as any of its members."""
+    for symbol in (first, second):
+        if symbol.type in (Type.DERIVED, Type.UNKNOWN, Type.COMPLEX) or symbol.element_bytes == 1:
+            return True
+        if any(Trait.UNION in whole.traits for whole in lineage(symbol)):
+            return True
+    kinds = {(s.type, s.element_bytes, Trait.ADDRESS in s.traits) for s in (first, second)}
+    return len(kinds) == 1

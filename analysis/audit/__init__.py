@@ -1,0 +1,1 @@
+"""Checks the OpenMP directives that a program already has."""

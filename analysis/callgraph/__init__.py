@@ -1,0 +1,1 @@
+"""Which routines call which."""

@@ -1,0 +1,134 @@
+"""Which routines a call reaches, and what is known of one that reaches none that is seen."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from naraview.analysis.knowledge.models import Models
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.project import Project
+
+
+class UnseenRoutine(NamedTuple):
+    """How a routine behaves whose body is not seen."""
+
+    reads_globals: bool = True
+    writes_globals: bool = True
+    writes_arguments: bool = True
+    ordered: bool = False
+    basis: str | None = None
+
+
+class Callees:
+    def __init__(self, project: Project, models: Models) -> None:
+        self.project = project
+        self._models = models
+        self._lent: dict[tuple[str, tuple[ir.Routine, ...]], set[Symbol]] = {}
+        self._reached: dict[ir.Call, tuple[ir.Routine, ...]] = {}
+
+    def of(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
+        """Empty if any routine that it may reach is unseen."""
+        if call not in self._reached:
+            found = [self.project.definitions(key, caller) for key in call.targets]
+            if all(found):
+                self._reached[call] = tuple(dict.fromkeys(r for some in found for r in some))
+            else:
+                self._reached[call] = tuple(filter(None, [self._models.routine_for(call)]))
+        return self._reached[call]
+
+    def called_by(self, routine: ir.Routine) -> list[ir.Routine]:
+        return list(dict.fromkeys(r for call in routine.calls for r in self.of(call, routine)))
+
+    def basis(self, callee: ir.Routine) -> str | None:
+        """The assumption that a model stands for."""
+        return self._models.bases.get(callee)
+
+    def is_model(self, callee: ir.Routine) -> bool:
+        return callee in self._models.bases
+
+    def lent(self, routine: ir.Routine) -> set[Symbol]:
+        """A host's variables that its internal routines use, once any of these is handed on."""
+        key = routine.host or routine.key
+        if key not in self._internal:
+            return set()
+        hosts = self.project.definitions(key, routine)
+        if (key, hosts) not in self._lent:
+            inner = self._internal[key]
+            handed = {target for each in (*hosts, *inner) for target in _handed_on(each)}
+            used = (symbol.root for each in inner for symbol in each.symbols.values())
+            is_lent = any(each.key in handed for each in inner)
+            self._lent[key, hosts] = {root for root in used if is_lent and root.owner == key}
+        return self._lent[key, hosts]
+
+    @cached_property
+    def _internal(self) -> dict[str, list[ir.Routine]]:
+        found: dict[str, list[ir.Routine]] = {}
+        for routine in self.project.routines:
+            if routine.host:
+                found.setdefault(routine.host, []).append(routine)
+        return found
+
+    def unseen_routine(self, call: ir.Call) -> UnseenRoutine:
+        if manner := self._models.manner_of(call):
+            return UnseenRoutine(False, False, manner.ordered, manner.ordered, manner.basis)
+        if call.interface and call.interface.pure:
+            return UnseenRoutine(
+                writes_globals=False, writes_arguments=call.type is ir.Type.UNKNOWN
+            )
+        return UnseenRoutine()
+
+    def exposed_by(self, call: ir.Call) -> Iterator[tuple[ir.Ref, bool]]:
+        """The variables handed to an unseen routine, and whether it may write each."""
+        promised = call.interface.parameters if call.interface else ()
+        by_name, writes = dict(promised), self.unseen_routine(call).writes_arguments
+        for position, actual in enumerate(call.arguments):
+            if isinstance(actual, ir.Ref):
+                traits = promised[position][1] if position < len(promised) else Trait.NONE
+                if call.keywords and (keyword := call.keywords[position]):
+                    traits = by_name.get(keyword, Trait.NONE)
+                is_kept = Trait.INTENT_IN in traits and Trait.INTENT_OUT not in traits
+                is_kept = Trait.BY_VALUE in traits or (is_kept and Trait.POINTER not in traits)
+                holds_pointers = Trait.HOLDS_POINTERS in actual.symbol.traits
+                is_constant = Trait.CONSTANT in actual.symbol.traits
+                yield actual, writes and not is_constant and (holds_pointers or not is_kept)
+
+
+def _handed_on(routine: ir.Routine) -> Iterator[str]:
+    """The keys of the routines that it passes, or points at."""
+    for statement in ir.walk(routine.body):
+        for part in ir.subexpressions(*ir.expressions_of(statement)):
+            if isinstance(part, ir.Procedure):
+                yield from part.targets
+
+
+def entries_of(routine: ir.Routine) -> list[ir.Entry]:
+    return [statement for statement in routine.body if isinstance(statement, ir.Entry)]
+
+
+def entry_for(call: ir.Call, callee: ir.Routine) -> ir.Entry | None:
+    if call.name == callee.name or callee.key in call.targets:
+        return None
+    names = {target.rpartition("::")[2] for target in call.targets}
+    return next((entry for entry in entries_of(callee) if entry.name in names), None)
+
+
+def bind(call: ir.Call, callee: ir.Routine) -> dict[Symbol, ir.Expr]:
+    """The actual argument of each dummy that has one."""
+    dummies = (entry_for(call, callee) or callee).parameters
+    if not any(call.keywords):
+        return dict(zip(dummies, call.arguments, strict=False))
+    named = {dummy.name: dummy for dummy in dummies}
+    triples = zip(dummies, call.keywords, call.arguments, strict=False)
+    return {named.get(keyword or "", dummy): actual for dummy, keyword, actual in triples}
+
+
+def closure(
+    start: set[ir.Routine], neighbours: Callable[[ir.Routine], list[ir.Routine]]
+) -> set[ir.Routine]:
+    reached, pending = set(start), list(start)
+    while pending:
+        found = set(neighbours(pending.pop())) - reached
+        reached |= found
+        pending += found
+    return reached

@@ -1,0 +1,93 @@
+"""All that the questions about one loop share."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cached_property
+
+from naraview.analysis.accesses.records import Access, LoopRun
+from naraview.analysis.dependence.columns import Columns
+from naraview.analysis.dependence.findings import Findings
+from naraview.analysis.dependence.naming import Naming
+from naraview.analysis.dependence.pointer_ranges import PointerRanges
+from naraview.analysis.dependence.spelling import SYNTAXES
+from naraview.analysis.dependence.stated_facts import StatedFacts
+from naraview.analysis.dependence.tester import DependenceTester
+from naraview.analysis.knowledge.facts import Fact
+from naraview.analysis.symbolic.formulas import FALSE, Condition, Known
+from naraview.analysis.symbolic.solver import Solver
+from naraview.analysis.symexec.runs import Run
+from naraview.analysis.symexec.scope import DEAD
+from naraview.frontends.ir import Symbol
+
+MAX_STEPS = 3000
+"""Of the solver, for one loop: a few seconds."""
+MAX_EXPLAINED = 3
+
+
+class Depth(Enum):
+    """How far a loop is searched once it is known to be serial."""
+
+    VERDICT = auto()
+    EXPLANATION = auto()
+    """Until values flow through `MAX_EXPLAINED` variables."""
+    REMEDIES = auto()
+    """Those of every variable are wanted."""
+
+
+class LoopQuery:
+    def __init__(
+        self,
+        run: Run,
+        loop: LoopRun,
+        facts: Sequence[Fact] = (),
+        given: Condition = (),
+        depth: Depth = Depth.VERDICT,
+    ) -> None:
+        self.run = run
+        self.loop = loop
+        self.findings = Findings()
+        self.naming = Naming(run, loop)
+        self.facts = StatedFacts(facts, run, self.naming)
+        self.syntax = SYNTAXES[loop.node.span.file.language]
+        self.solver = Solver(MAX_STEPS, self.facts.one_to_one(), self.facts.of_each)
+        self._depth = depth
+        self.is_lost = False
+        """It cannot be approved, and all that is wanted of its other variables is witnesses."""
+        self.is_dead = bool(loop.entry.deaths)
+        self.stated: Condition = (*given, *self.facts.conditions, *self.naming.ranges())
+        self.context = loop.entry.condition + self.stated
+        self.tester = self.tester_under(())
+        self._accesses: dict[Symbol, list[Access]] = {}
+
+    @property
+    def is_thorough(self) -> bool:
+        """Whether more is wanted of each variable than the verdict needs."""
+        if self._depth is not Depth.EXPLANATION:
+            return self._depth is Depth.REMEDIES
+        flows = {d.variable for d in self.findings.dependences if d.blocks and d.kind == "flow"}
+        return len(flows) < MAX_EXPLAINED
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.solver, self.context, self.loop.entry.depth)
+
+    @cached_property
+    def pointer_ranges(self) -> PointerRanges:
+        return PointerRanges(self)
+
+    def tester_under(self, guard: Condition) -> DependenceTester:
+        tester = DependenceTester.carried_by(self.loop, self.solver, self.context + guard)
+        tester.apart, tester.rows_apart = self.facts.own_targets, self.facts.rows_apart
+        return tester
+
+    def accesses(self, root: Symbol) -> list[Access]:
+        if root not in self._accesses:
+            found = self.run.touching(root, self.loop.first, self.loop.last)
+            if self.run.has_dead_code and not self.is_dead:
+                found = (access for access in found if DEAD not in access.condition)
+            if self.stated:
+                known = Known(self.stated)
+                found = (a for a in found if FALSE not in map(known.settle, a.condition))
+            floor = self.loop.entry.depth
+            self._accesses[root] = [access for access in found if access.depth > floor]
+        return self._accesses[root]

@@ -1,1 +1,0 @@
-"""What each routine reads and writes, as regions under conditions."""

@@ -1,0 +1,1 @@
+"""Patterns that the text alone shows: updates, and values that are arrays."""

@@ -1,0 +1,1 @@
+"""From a loop's dependences and control flow to its verdict."""

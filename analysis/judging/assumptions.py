@@ -1,0 +1,52 @@
+"""What an approval rests on: its assumptions, and the guards to test before the loop."""
+
+from collections.abc import Iterator
+
+from naraview.analysis.alias.queries import AliasAnalysis
+from naraview.analysis.dependence.query import LoopQuery
+from naraview.analysis.symbolic.formulas import Formula
+from naraview.analysis.variables import is_dummy_of
+from naraview.analysis.verdict import Remedy
+from naraview.frontends import ir
+
+IN_BOUNDS = "subscripts stay in bounds"
+SIZES_FIT = "sums and products of 64-bit sizes stay below 2**63"
+DUMMIES_APART = "dummy arguments do not overlap"
+
+
+def assumptions(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:
+    loop = query.loop
+    if any(symbol.dimensions for symbol in loop.modified):
+        yield IN_BOUNDS
+    if loop.node.span.file.language == "c":
+        yield from _of_pointers(query, aliasing)
+        sizes = (s for s in query.naming.mentioned if ir.Trait.UNSIGNED in s.traits)
+        if any(symbol.element_bytes == 8 for symbol in sizes):
+            yield SIZES_FIT
+    elif any(is_dummy_of(loop.node.routine, symbol.root) for symbol in loop.modified):
+        yield DUMMIES_APART
+
+
+def _of_pointers(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:
+    loop = query.loop
+    roots = query.run.roots_within(loop.first, loop.last)
+    pointed = [root for root in roots if ir.Trait.POINTEE in root.traits]
+    for written in loop.modified:
+        for root in roots if written.root in pointed else pointed:
+            for symbol in dict.fromkeys(access.symbol for access in query.accesses(root)):
+                yield from filter(None, aliasing.relation(loop.node.routine, written, symbol)[1:])
+
+
+def spell_guards(query: LoopQuery) -> None:
+    """Leaves out each that follows from the rest."""
+    findings = query.findings
+    guards: list[Formula] = list(dict.fromkeys(findings.guards))
+    for guard in sorted(guards, key=lambda guard: -len(repr(guard))):
+        others = tuple(other for other in guards if other is not guard)
+        if query.solver.refutes(guard.negation.conjuncts, query.context + others):
+            guards.remove(guard)
+    for guard in guards:
+        named = query.naming.rewriting.formula(guard)
+        assert named is not None
+        findings.remedies.append((Remedy("guard", condition=query.syntax.formula(named)), None))
+    findings.remedies += [(Remedy("guard", condition=text), None) for text in findings.apart]

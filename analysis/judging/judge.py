@@ -1,0 +1,125 @@
+"""Weighs all that is found in a loop, and gives the verdict."""
+
+from collections.abc import Sequence
+
+from naraview.analysis.accesses.records import LoopRun
+from naraview.analysis.alias.queries import WHOLE_PROGRAM
+from naraview.analysis.dependence.aliased import examine_other_names, examine_overruns
+from naraview.analysis.dependence.argument_overlap import Overlaps
+from naraview.analysis.dependence.findings import Findings
+from naraview.analysis.dependence.query import Depth, LoopQuery
+from naraview.analysis.htg import Node
+from naraview.analysis.judging.assumptions import assumptions, spell_guards
+from naraview.analysis.judging.calling_contexts import CallingContexts
+from naraview.analysis.judging.control import examine_control, examine_events
+from naraview.analysis.judging.hints import rare_path
+from naraview.analysis.judging.variables import examine
+from naraview.analysis.knowledge.facts import Fact
+from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.summaries.store import Summaries
+from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.solver import MAX_STEPS, MIN_STEPS, WorkLimit
+from naraview.analysis.symexec.runs import Run, between
+from naraview.analysis.variables import EVERYTHING, OUTSIDE
+from naraview.analysis.verdict import Reason, Verdict
+from naraview.frontends.ir import Symbol
+
+
+class Judge:
+    def __init__(
+        self, summaries: Summaries, liveness: Liveness, overlaps: Overlaps, inputs: CallingContexts
+    ) -> None:
+        self._inputs = inputs
+        self._summaries = summaries
+        self._liveness = liveness
+        self._overlaps = overlaps
+
+    def findings(self, node: Node, facts: Sequence[Fact], depth: Depth) -> Findings:
+        run = self._summaries.run(node.routine)
+        loop = run.loops[node]
+        plain = self._try(run, loop, (), depth)
+        if _may_rest_on_inputs(plain) and (given := self._inputs.of(run, loop)):
+            found = self._try(run, loop, (), depth, given)
+            if found.verdict.approved:
+                found.assumptions.append(WHOLE_PROGRAM)
+                return found
+        if not facts or plain.verdict is Verdict.PARALLEL:
+            return plain
+        needed = list(facts)
+        found = self._try(run, loop, needed, depth)
+        if _outcome(found) == _outcome(plain):  # the doubts that are left lead on
+            return found if found.verdict is Verdict.UNKNOWN else plain
+        for fact in facts if len(facts) > 1 else ():
+            fewer = [other for other in needed if other is not fact]
+            if _outcome(without := self._try(run, loop, fewer, depth)) == _outcome(found):
+                needed, found = fewer, without
+        found.assumptions += [fact.text for fact in needed]
+        return found
+
+    def _try(
+        self, run: Run, loop: LoopRun, facts: Sequence[Fact], depth: Depth, given: Condition = ()
+    ) -> Findings:
+        query = LoopQuery(run, loop, facts, given, depth)
+        findings = query.findings
+        try:
+            examine_control(query)
+            examine_events(query, between(run.events, loop.first, loop.last))
+            if not findings.is_unreadable:
+                self._examine_variables(query)
+            of_variables, findings.doubts = findings.doubts, []
+            query.solver.patience = MAX_STEPS / 2
+            for site in between(run.calls, loop.first, loop.last):
+                if query.is_thorough or not findings.is_serial:
+                    examine_events(query, site.events())
+                findings.assumptions += self._summaries.modrefs.bases_of(
+                    site.call, run.root.routine
+                )
+            # An unseen callee is the likeliest cause, and an error path the least.
+            findings.doubts += of_variables
+            findings.doubts.sort(key=findings.unlikely.__contains__)
+            findings.notes += rare_path(query) if query.is_thorough else ()
+            spell_guards(query)
+        except WorkLimit:
+            message = (
+                "the analysis of this loop reached its work limit; splitting the loop may help"
+            )
+            findings.doubts.append(Reason(loop.node.line, message))
+        return findings
+
+    def _examine_variables(self, query: LoopQuery) -> None:
+        run, loop, findings = query.run, query.loop, query.findings
+        roots: dict[Symbol, list[Symbol]] = {}
+        for symbol in loop.modified:
+            roots.setdefault(symbol.root, []).append(symbol)
+        through_calls = {root for root in roots if run.calls_reaching(root, loop.first, loop.last)}
+        findings.written = {query.naming.name(symbol): symbol.root for symbol in loop.modified}
+        for root in sorted(roots, key=lambda root: (root in through_calls, bool(root.dimensions))):
+            if root in through_calls and findings.is_serial and not query.is_thorough:
+                break
+            if not query.is_thorough and (findings.is_serial or findings.doubts):
+                query.is_lost, query.solver.patience = True, MIN_STEPS
+            if root is OUTSIDE:  # the call that writes it is a doubt by itself
+                continue
+            examine(query, self._liveness, root)
+            for symbol in roots[root] if root is not EVERYTHING else ():
+                if query.is_thorough or not findings.is_serial:
+                    examine_other_names(query, self._overlaps, symbol)
+        if query.is_thorough or not (findings.is_serial or findings.doubts):
+            examine_overruns(query, list(roots))
+        for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
+            place = f"{overlap.call.file.path}:{overlap.call.line}"
+            message = f"the call at {place} makes {ours.name} and {theirs.name} one variable"
+            findings.doubts.append(Reason(loop.node.line, message))
+        if not (findings.is_serial or findings.doubts):
+            findings.assumptions += assumptions(query, self._overlaps.aliasing)
+
+
+def _may_rest_on_inputs(findings: Findings) -> bool:
+    """Whether all that blocks is on arrays, at some values of the routine's inputs."""
+    blocking = [d.witness for d in findings.dependences if not d.removable]
+    is_open = not (findings.obstacles or findings.doubts)
+    return is_open and bool(blocking) and all(witness and witness.element for witness in blocking)
+
+
+def _outcome(findings: Findings) -> object:
+    return findings.verdict, [remedy for remedy, _ in findings.remedies]

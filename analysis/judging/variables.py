@@ -1,0 +1,151 @@
+"""What one variable that a loop writes means for its verdict."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from naraview.analysis.accesses.records import Access
+from naraview.analysis.dependence.conflicts import Conflicts
+from naraview.analysis.dependence.naming import Name
+from naraview.analysis.dependence.query import LoopQuery
+from naraview.analysis.dependence.tester import Meeting
+from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
+from naraview.analysis.judging.hints import hints_on
+from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.privatization.privatize import (
+    Privatization,
+    is_block_local,
+    is_plain,
+    privatization_of,
+)
+from naraview.analysis.privatization.reductions import reductions_of
+from naraview.analysis.symbolic.solver import MIN_STEPS
+from naraview.analysis.variables import is_shape
+from naraview.analysis.verdict import Reason, Remedy
+from naraview.frontends.ir import Symbol, Trait
+
+MAX_PAIRS = 200
+"""Tried for a witness on each further variable, once the loop cannot be approved."""
+MAX_VAGUE = 6
+"""Pairs that are tried in vain for a witness of one kind."""
+
+
+def examine(query: LoopQuery, liveness: Liveness, root: Symbol) -> None:
+    for accesses in query.pointer_ranges.split(root) if root.holder else [query.accesses(root)]:
+        _examine(query, liveness, root, accesses)
+
+
+def _examine(query: LoopQuery, liveness: Liveness, root: Symbol, accesses: list[Access]) -> None:
+    conflicts, findings = Conflicts(query, accesses), query.findings
+    if not conflicts.all_writes or is_block_local(query, root):
+        return
+    reshaped = (write.symbol.parent for write in conflicts.writes if is_shape(write.symbol))
+    if any(holder and Trait.POINTER in holder.traits for holder in reshaped):
+        return  # its subscripts say nothing, and pointing it elsewhere is a doubt already
+    is_index = all(write.sets_index for write in conflicts.writes)
+    if is_index and not conflicts.reads and not liveness.after_loop(query.run, query.loop, root):
+        return
+    columns = query.columns
+    if query.is_lost and not conflicts.first(query.tester.witnessing, columns.may_fit, MAX_PAIRS):
+        return
+    carried = conflicts.first(query.tester, columns.may_fit)
+    if carried is None and any(a.spills and not columns.fit(a) for a in accesses):
+        if _may_need_no_guard(query, accesses) and not conflicts.first(query.tester, columns.fit):
+            return
+        if (guard := conflicts.guard(is_apart=True)) is not None:
+            findings.guards += guard
+            return
+        carried = conflicts.first(query.tester, columns.fit)
+    if carried is None:
+        if is_index and liveness.after_loop(query.run, query.loop, root):  # it is private anyway
+            findings.remedies.append((Remedy("lastprivate", query.naming.name(root)), root))
+        return
+    remedies: list[Remedy] = []
+    if (guard := conflicts.guard(is_apart=False)) is not None:
+        findings.guards += guard
+    elif remedies := reductions_of(query, root, accesses) or _induction(query, root, accesses):
+        carried = (_first_shown(_flows(query, conflicts)) or [carried])[0]
+    else:
+        privacy = privatization_of(query, liveness, root, conflicts)
+        if not privacy.kinds:
+            _block(query, root, conflicts, privacy, carried)
+            return
+        if privacy.kinds == ("private",) and (is_index or Trait.SYNTHETIC in root.traits):
+            return
+        remedies = [Remedy(kind, query.naming.name(root)) for kind in privacy.kinds]
+    findings.remedies += [(remedy, root) for remedy in remedies]
+    if not is_index:
+        findings.add([dependence_of(carried, query.run, query.naming, query.tester, True)])
+
+
+def _may_need_no_guard(query: LoopQuery, accesses: list[Access]) -> bool:
+    """Callees keep to their sections, or all see the array in one way."""
+    moving = {query.loop.count}
+    return all(
+        access.within or (access.view and not any(p.depends_on(moving) for p in access.view.frame))
+        for access in accesses
+        if access.spills
+    )
+
+
+def _induction(query: LoopQuery, root: Symbol, accesses: list[Access]) -> list[Remedy]:
+    loop = query.loop
+    induction = loop.inductions.get(root)
+    if induction is None or not loop.index or not is_plain(query, root, accesses):
+        return []
+    rewriting = query.naming.rewriting
+    step, growth = rewriting.poly(induction.step), rewriting.poly(induction.growth)
+    stride, start = loop.head.values[loop.index].split(loop.count)
+    if growth and step is not None:
+        first = rewriting.poly(start)
+        index = Name(query.naming.name(loop.index)).poly
+        is_unit = first is not None and stride.constant in (1, -1)
+        step = step + growth * (index - (first or 0)) * stride if is_unit else None
+    text = None if step is None or growth is None else query.syntax.poly(step)
+    return [Remedy("induction", query.naming.name(root), step=text)]
+
+
+def _flows(query: LoopQuery, conflicts: Conflicts) -> Iterator[Meeting | None]:
+    """A read that its own iteration supplies takes nothing from another."""
+    tester, fits = query.tester.witnessing, query.columns.may_fit
+    writes_for = conflicts.candidates(conflicts.writes[::-1], fits)
+    for read in conflicts.reads:
+        for write in writes_for(read):
+            if meeting := conflicts.meet(write, read, tester, fits):
+                if not meeting.point:
+                    yield meeting
+                elif gap := conflicts.gap(read):
+                    yield conflicts.exposed_meeting(gap, write, False, tester, fits)
+                else:
+                    break
+
+
+def _first_shown(meetings: Iterable[Meeting | None]) -> list[Meeting]:
+    shown = (meeting for meeting in islice(filter(None, meetings), MAX_VAGUE) if meeting.point)
+    return list(islice(shown, 1))
+
+
+def _block(
+    query: LoopQuery, root: Symbol, conflicts: Conflicts, privacy: Privatization, carried: Meeting
+) -> None:
+    findings, tester, fits = query.findings, query.tester.witnessing, query.columns.may_fit
+    name, shown = query.naming.name(root), _first_shown(_flows(query, conflicts))
+    if privacy.why_not and privacy.certain and not shown:
+        note = Reason(carried.sink.span.line, f"{name} cannot be private: {privacy.why_not}")
+    else:
+        note = None
+    if shown and not query.is_thorough:  # the other kinds only add to the picture
+        query.solver.patience = MIN_STEPS
+    for sources in (conflicts.reads[::-1], conflicts.writes) if shown or privacy.certain else ():
+        pairs = conflicts.pairs(sources, conflicts.writes, fits)
+        shown += _first_shown(conflicts.meet(*pair, tester, fits) for pair in pairs)
+    suspect = privacy.meeting or carried
+    if not shown and suspect.point and privacy.certain:
+        shown = [suspect]
+    if shown:
+        findings.notes += [note] if note else hints_on(query, conflicts, shown[0], name)
+    else:
+        doubt = doubt_of(suspect, query.naming, is_covered_in_part=not privacy.certain)
+        findings.doubts.append(doubt)
+        findings.doubted[doubt] = root
+        shown = [suspect._replace(point=None)]
+    findings.add(dependence_of(m, query.run, query.naming, tester) for m in shown)

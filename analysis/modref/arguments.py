@@ -1,0 +1,47 @@
+"""Arguments that reach further than a callee's summary tells."""
+
+from collections.abc import Collection
+
+from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.symbolic.atoms import is_tracked
+from naraview.analysis.variables import family, pointer_of
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+
+
+def passes_internal_routine(call: ir.Call, caller: ir.Routine) -> bool:
+    """Such a routine reaches its host's variables from wherever it is called."""
+    host = f"{caller.host or caller.key}::"
+    return any(
+        target.startswith(host)
+        for argument in call.arguments
+        if isinstance(argument, ir.Procedure)
+        for target in argument.targets
+    )
+
+
+def passes_pointers_in_value(call: ir.Call, callee: ir.Routine) -> bool:
+    """As `call f(view(a))` does: the caller has no name for what the callee reaches by them."""
+    return any(d.components and not d.is_c for d in callee.parameters) and any(
+        actual.type is ir.Type.DERIVED
+        and not isinstance(actual, ir.Ref)
+        and any(map(pointer_of, family(dummy)))
+        for dummy, actual in bind(call, callee).items()
+    )
+
+
+def integer_passed_twice(
+    call: ir.Call, callee: ir.Routine, written: Collection[Symbol]
+) -> Symbol | None:
+    """One that the call may set, and that a Fortran callee would take for two variables."""
+    if callee.span.file.language == "c":
+        return None
+    passed = [
+        actual.symbol
+        for dummy, actual in bind(call, callee).items()
+        if isinstance(actual, ir.Ref)
+        and is_tracked(actual.symbol)
+        and is_tracked(dummy)
+        and Trait.BY_VALUE not in dummy.traits
+    ]
+    return next((s for s in passed if passed.count(s) > 1 and s in written), None)

@@ -1,0 +1,1 @@
+"""Privatization, reductions and liveness: the dependences that a clause removes."""

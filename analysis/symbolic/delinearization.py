@@ -1,0 +1,39 @@
+"""Takes flattened subscripts apart: `(i*m + j)*n + k` is three, where each stays in its range."""
+
+from collections.abc import Callable
+
+from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal
+from naraview.analysis.symbolic.atoms import Count
+from naraview.analysis.symbolic.formulas import Condition, Formula, all_of, any_of
+from naraview.analysis.symbolic.polynomials import Poly
+
+Never = Callable[[Condition], bool]
+
+
+def delinearized(condition: Condition, never: Never) -> Condition:
+    """The same condition, given what `never` rules out, with fewer products in its equations."""
+    return tuple(part for formula in condition for part in _split(formula, never).conjuncts)
+
+
+def _split(formula: Formula, never: Never) -> Formula:
+    if formula.parts:
+        combine = all_of if formula.relation == "and" else any_of
+        return combine(_split(part, never) for part in formula.parts)
+    if formula.relation == "==" and (stride := _shortest_stride(formula.poly)):
+        rows, rest = formula.poly.divide(stride)
+        # A multiple of the stride and something smaller cancel only if both are zero.
+        if (
+            rows
+            and never(at_least(rest, stride).conjuncts)
+            and never(at_most(rest, -stride).conjuncts)
+        ):
+            return all_of([equal(rest), _split(equal(rows), never)])
+    return formula
+
+
+def _shortest_stride(poly: Poly) -> Poly | None:
+    counts = {atom for atom in poly.atoms() if isinstance(atom, Count)}
+    strides = (poly.split(count)[0] for count in sorted(counts))
+    steady = [s for s in strides if s.constant is None and not s.depends_on(counts)]
+    shortest = min(steady, key=lambda stride: max(len(m) for m, _ in stride), default=None)
+    return shortest and (shortest if shortest[-1][1] > 0 else -shortest)

@@ -1,0 +1,1 @@
+"""Symbolic execution: runs a routine on unknown inputs, and records its accesses."""

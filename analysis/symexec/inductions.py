@@ -1,0 +1,77 @@
+"""Integers to which each iteration adds a step that is constant, or that grows steadily."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from naraview.analysis.accesses.records import Induction, LoopRun, State
+from naraview.analysis.htg import Node
+from naraview.analysis.symbolic.arithmetic import triangle
+from naraview.analysis.symbolic.atoms import Hidden, Input
+from naraview.analysis.symbolic.formulas import Known
+from naraview.analysis.symbolic.polynomials import Atom, Poly
+from naraview.analysis.symbolic.substitution import Substitution
+from naraview.analysis.symexec.scope import Scope
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol
+
+if TYPE_CHECKING:
+    from naraview.analysis.summaries.store import Summaries
+
+
+def closed_form(start: Poly, induction: Induction, trips: Poly) -> Poly:
+    value = start + induction.step * trips
+    return value + induction.growth * triangle(trips) if induction.growth else value
+
+
+def candidates(loop: LoopRun, summaries: Summaries) -> list[Symbol]:
+    """The integers that the loop sets from their own value, perhaps by way of others."""
+    integers = [
+        symbol
+        for symbol in loop.modified
+        if symbol.type is ir.Type.INTEGER
+        and not symbol.dimensions
+        and symbol not in loop.head.indices
+    ]
+    sources: dict[Symbol, set[Symbol]] = {symbol: set() for symbol in integers}
+    for node in loop.node.walk() if integers else ():
+        statement = node.statement
+        if isinstance(statement, ir.Assign) and statement.target.symbol in sources:
+            sources[statement.target.symbol] |= _symbols_in(statement.value) & sources.keys()
+        elif isinstance(statement, ir.Invoke) and _sets_values(statement.call, node, summaries):
+            for symbol in _symbols_in(*node.expressions) & sources.keys():
+                sources[symbol].add(symbol)
+    return [s for s in integers if s in sources[s] or any(s in sources[o] for o in sources[s])]
+
+
+def _sets_values(call: ir.Call, node: Node, summaries: Summaries) -> bool:
+    callees = summaries.callees.of(call, node.routine)
+    is_recursive = any(node.routine in summaries.modrefs.of(c).descendants for c in callees)
+    return len(callees) == 1 and not is_recursive and bool(summaries.exit_values(callees[0]))
+
+
+def _symbols_in(*expressions: ir.Expr) -> set[Symbol]:
+    return {part.symbol for part in ir.subexpressions(*expressions) if isinstance(part, ir.Ref)}
+
+
+def found(
+    loop: LoopRun, scope: Scope, starts: dict[Symbol, Hidden], end: State
+) -> dict[Symbol, Induction]:
+    """Given the state after an iteration that began with these unknown values."""
+    count = loop.count
+    inductions: dict[Symbol, Induction] = {}
+    forms: dict[Atom, Poly] = {count: count.poly}
+    known = Known(loop.head.condition)
+    while True:
+        solved, before = Substitution(forms, known), len(inductions)
+        for symbol, start in starts.items():
+            if symbol in inductions:
+                continue
+            growth, step = solved.poly(scope.value(end, symbol) - start.poly).split(count)
+            atoms = growth.support | step.support
+            # Atoms are numbered as they are made, so older ones do not change in the loop.
+            if all(atom < count or isinstance(atom, Input) for atom in atoms):
+                inductions[symbol] = induction = Induction(step, growth)
+                forms[start] = closed_form(scope.value(loop.entry, symbol), induction, count.poly)
+        if len(inductions) in (before, len(starts)):
+            return inductions

@@ -1,0 +1,239 @@
+"""Runs simple statements: sets the values that they set, and records what they touch."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from naraview.analysis.accesses.places import Place
+from naraview.analysis.accesses.records import Event, EventKind, State
+from naraview.analysis.accesses.shapes import every_element, reshapes, shape_at
+from naraview.analysis.htg import Node
+from naraview.analysis.idioms.ranks import is_array
+from naraview.analysis.modref.sets import outlives
+from naraview.analysis.symbolic.atoms import Received, is_tracked, term
+from naraview.analysis.symbolic.polynomials import Poly
+from naraview.analysis.symexec.call_sites import CallSite
+from naraview.analysis.symexec.evaluator import Evaluator
+from naraview.analysis.symexec.return_values import outcome_of
+from naraview.analysis.symexec.runs import Run
+from naraview.analysis.symexec.scope import hidden
+from naraview.analysis.variables import (
+    EVERYTHING,
+    can_reshape,
+    family,
+    inherited_rank,
+    pointer_of,
+    shape_of,
+)
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.source import Span
+
+if TYPE_CHECKING:
+    from naraview.analysis.summaries.store import Summaries
+
+
+class Recorder(Evaluator):
+    def __init__(self, summaries: Summaries, run: Run) -> None:
+        super().__init__(run.scope, State())
+        self.summaries = summaries
+        self.run = run
+        self.node: Node = run.root
+        self.order = 0
+        self.recording = True
+        """False on a trial pass, which only wants values."""
+
+    def note(
+        self,
+        place: Place,
+        write: bool,
+        update: str | None = None,
+        must: bool = True,
+        shown: bool = True,
+    ) -> None:
+        if not self.recording:
+            return
+        self.order += 1
+        symbol, access = place.symbol, place.accessed(write, self.state, self.order, self.node)
+        access.update = update
+        access.must &= must
+        access.shown &= shown
+        self.run.accesses.setdefault(symbol.root, []).append(access)
+        if symbol.traits and Trait.VOLATILE in symbol.traits:
+            self.event("order", f"{symbol.name} is volatile", place.span)
+
+    def event(self, kind: EventKind, what: str, span: Span) -> None:
+        if self.recording:
+            self.order += 1
+            self.run.events.append(Event(kind, what, span, self.state.condition, self.order))
+
+    def note_read(self, place: Place, update: str | None = None) -> None:
+        self.note(place, False, update)
+
+    def note_shape_read(self, place: Place) -> None:
+        if can_reshape(place.symbol):
+            self.note(shape_at(place), False)
+
+    def write(
+        self, place: Place, value: Poly | None = None, update: str | None = None, must: bool = True
+    ) -> None:
+        if place.symbol in self.state.indices:
+            self.event("doubt", f"the loop index {place.symbol.name} is assigned", place.span)
+        if place.partial and place.subscripts and Trait.UNSEEN in place.symbol.traits:
+            why = f"the type of {place.symbol.name} is not seen, so this part may be a pointer"
+            self.event("doubt", why, place.span)
+        self.note(place, True, update, must)
+        is_set = must and not place.partial
+        self.scope.store(self.state, place.symbol, value if is_set else None, place.span.line)
+
+    def enter(self) -> None:
+        """The bounds of the routine's own arrays are read before its first statement."""
+        routine = self.scope.routine
+        for symbol in routine.symbols.values():
+            for dimension in symbol.dimensions if symbol.owner == routine.key else ():
+                for end in filter(None, dimension):
+                    self.visit(end)
+
+    def leave(self, state: State) -> None:
+        """A caller may go by the bounds that a loop has left, even where it sets each element."""
+        self.state, routine = state, self.scope.routine
+        for root in self.run.reshaped if routine.kind != "program" else ():
+            for part in list(family(root)) if outlives(root, routine) else ():
+                self.note_shape_read(Place(part, (), (), routine.header))
+
+    def execute(self, statement: ir.Statement) -> None:
+        match statement:
+            case ir.Assign():
+                self._assign(statement, statement.over)
+            case ir.Invoke():
+                self.call(statement.call)
+            case ir.Transfer():
+                self._transfer(statement)
+            case ir.Rebind():
+                self._rebind(statement)
+            case ir.Declare():
+                self._declare(statement)
+            case ir.Opaque():
+                why = f"a statement could not be read: {statement.reason}"
+                self.event("unreadable", why, statement.span)
+                for write in (False, True):
+                    self.note(Place(EVERYTHING, (), (), statement.span), write, None, False, False)
+                self.scope.store(self.state, EVERYTHING)
+            case _:
+                for expression in ir.expressions_of(statement):
+                    self.visit(expression)
+                if isinstance(statement, ir.Stop):
+                    hint = " at an assert, which -D NDEBUG removes" * statement.is_assertion
+                    self.event("order", f"the program may stop{hint}", statement.span)
+
+    def _assign(self, statement: ir.Assign, ranges: tuple[ir.Counter, ...]) -> None:
+        if ranges:
+            self.over(ranges[0], partial(self._assign, statement, ranges[1:]))
+            return
+        target, value = statement.target, None
+        if statement.mask:
+            self.visit(statement.mask)
+        if is_tracked(target.symbol):
+            value = self.converted(statement.value, target.symbol)
+        else:
+            self.visit(statement.value)
+        place = self.place(target)
+        if target.symbol.traits:
+            if Trait.HOLDS_POINTERS in target.symbol.traits:
+                self.event("doubt", f"the pointers in {target.symbol.name} are set", target.span)
+            if reshapes(statement):
+                if target.whole and not is_array(statement.value, self._gives_array):
+                    self.note_shape_read(place)  # a scalar leaves the bounds as they are
+                self.write(shape_at(place))
+                place = every_element(place)
+        self.write(place, value, self.scope.updates.get(target), must=statement.mask is None)
+
+    def _gives_array(self, call: ir.Call) -> bool:
+        callees = self.summaries.callees.of(call, self.scope.routine)
+        return bool(callees) and all(each.result and each.result.dimensions for each in callees)
+
+    def _transfer(self, statement: ir.Transfer) -> None:
+        for expression in statement.reads:
+            self.visit(expression)
+        self._receive(statement.writes, statement)
+        for inner in ir.subexpressions(*statement.reads, *statement.writes):
+            if isinstance(inner, ir.ImpliedDo):
+                self.write(self.place(inner.counter.index))
+        if statement.ordered:
+            self.event("order", "it does input or output", statement.span)
+
+    def _receive(self, items: tuple[ir.Expr, ...], statement: ir.Transfer) -> None:
+        for item in items:
+            if isinstance(item, ir.ImpliedDo):
+                self.over(item.counter, partial(self._receive, item.items, statement))
+            elif isinstance(item, ir.Ref):
+                self.write(self.place(item), must=statement.overwrites)
+                if statement.ordered and is_tracked(item.symbol) and not self.state.counts:
+                    self.state.values[item.symbol] = Received(item.symbol.name, item.span.line).poly
+
+    def _rebind(self, statement: ir.Rebind) -> None:
+        for expression in statement.reads:
+            self.visit(expression)
+        for target in statement.targets:
+            place = self.place(target)
+            name = target.symbol.name
+            is_copied = any(source.type is ir.Type.DERIVED for source in statement.reads)
+            if is_copied and Trait.HOLDS_POINTERS in target.symbol.traits:
+                self.event("doubt", f"the pointers in {name} are set", target.span)
+            if Trait.POINTER in target.symbol.traits:
+                self.event("doubt", f"the pointer {name} is given another target", target.span)
+                self.note(every_element(place), True, must=False, shown=False)
+                self.write(shape_at(place))
+                self.scope.store(self.state, target.symbol)
+            else:
+                # DEALLOCATE needs it allocated, and STAT= tells whether it was.
+                if (statement.action == "release" and statement.span.exact) or statement.writes:
+                    self.note_shape_read(place)
+                self.write(shape_at(place))
+                self.write(every_element(place), must=not statement.writes)
+            ends = [end for axis in place.ranges for end in axis[:2] if end is not None]
+            is_given = ends and not (
+                target.whole or statement.writes or inherited_rank(target.symbol)
+            )
+            if statement.action == "allocate" and is_given:
+                self.state.values[shape_of(target.symbol)] = term("shape", *ends)
+        for ref in statement.writes:
+            self.write(self.place(ref), must=ref.type is ir.Type.INTEGER)
+
+    def _declare(self, statement: ir.Declare) -> None:
+        for expression in statement.reads:
+            self.visit(expression)
+        for symbol in statement.symbols:
+            if not can_reshape(symbol):
+                self.scope.declared_bounds[symbol] = Evaluator(self.scope, self.state).declared(
+                    symbol
+                )
+            if not pointer_of(symbol) and Trait.POINTEE not in symbol.traits:
+                self.write(Place(symbol, (), (), statement.span))
+
+    def call(self, call: ir.Call) -> Poly:
+        arguments = {argument: self._argument(argument) for argument in call.arguments}
+        self.order += 2  # the callee's reads, then its writes
+        state, order = self.state.fork(), self.order - 1
+        site = CallSite(
+            self.summaries, self.scope, call, arguments, state, self.node, order, self.certain
+        )
+        result, settings = outcome_of(site)
+        if self.recording:
+            self.run.calls.append(site)
+        if doubt := self.summaries.modrefs.doubt_on(call, self.scope.routine, site.written):
+            self.event("doubt", doubt, call.span)
+        for symbol in site.written:
+            if symbol in self.state.indices and site.callees:
+                self.event("doubt", f"{call.name} may assign the index {symbol.name}", call.span)
+            self.scope.store(self.state, symbol, settings.get(symbol), call.span.line)
+        return hidden(self.state, call.name, call.span.line) if result is None else result
+
+    def _argument(self, argument: ir.Expr) -> Place | Poly:
+        if isinstance(argument, ir.Ref) and argument.symbol not in self.state.indices:
+            return self.place(argument)
+        return self.value(argument)
+
+    def note_index(self, index: Symbol, span: Span) -> None:
+        self.note(Place(index, (), (), span), True)

@@ -1,0 +1,1 @@
+"""Declarations, statements and functions, to IR."""

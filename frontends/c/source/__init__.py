@@ -1,0 +1,1 @@
+"""Preprocessed C, to syntax trees."""

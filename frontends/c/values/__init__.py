@@ -1,0 +1,1 @@
+"""C's types, numbers and addresses, as the IR models them."""

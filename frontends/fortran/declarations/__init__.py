@@ -1,0 +1,1 @@
+"""Program units and their specification parts, to scopes."""

@@ -1,0 +1,127 @@
+"""Derived types: components, bindings and finalizers."""
+
+from naraview.frontends.fortran.declarations.modules import entity_name
+from naraview.frontends.fortran.declarations.variables import Variables, split_attributes
+from naraview.frontends.fortran.expressions.operators import generic_name
+from naraview.frontends.fortran.names.entities import Binding, Record, TypeSpec, Variable
+from naraview.frontends.fortran.names.scope import Scope
+from naraview.frontends.fortran.source.lines import Fragment, Line
+from naraview.frontends.ir import Storage, Trait, Type
+from naraview.frontends.reading import Unreadable
+
+DEFINED_IO = ("read(formatted)", "read(unformatted)", "write(formatted)", "write(unformatted)")
+
+
+def record_header(line: Line) -> tuple[str, list[Fragment]]:
+    """The name and the attributes in a TYPE statement."""
+    attributes, names = split_attributes(line.rest)
+    return (names[0] if names else line.rest).name()[0], attributes
+
+
+def traits_of_type(spec: TypeSpec) -> Trait:
+    """What every variable of a type gets."""
+    if spec.type is Type.DERIVED and spec.record is None:
+        return Trait.UNSEEN
+    traits = spec.record.traits if spec.record else Trait.NONE
+    return traits | Trait.HOLDS_POINTERS if spec.polymorphic else traits
+
+
+def runs_hooks(variable: Variable) -> bool:
+    """Whether assigning or freeing it may run the program's own code."""
+    spec = variable.spec
+    return spec.polymorphic or (spec.record is not None and spec.record.hooked)
+
+
+class _Components(Scope):
+    """Takes a type's declarations, in which no component hides a name from outside."""
+
+    def __init__(self, owner: Record, host: Scope) -> None:
+        super().__init__("block", owner.name, host, host.reading, host.modules)
+        self.owner = owner
+
+    def local(self, name: str) -> Variable:
+        field = self.owner.fields[name] = Variable(name, owner=self.key)
+        return field
+
+
+def define_record(record: Record, line: Line, scope: Scope) -> None:
+    assert line.nested is not None
+    for attribute in record_header(line)[1]:
+        if attribute.code.startswith("extends("):
+            _inherit(record, scope.record(attribute.without("extends").inside().code))
+    variables = Variables(_Components(record, scope))
+    try:
+        for member in line.nested.lines:
+            member.check()
+            _member(record, member, variables)
+        for field, bounds in variables.shapes.items():
+            variables.settle_bounds(field, bounds)
+    finally:
+        _complete(record)
+
+
+def _inherit(record: Record, parent: Record | None) -> None:
+    if parent is None or record in parent.lineage():
+        record.traits |= Trait.UNSEEN
+        return
+    record.parent, record.traits, record.hooked = parent, parent.traits, parent.hooked
+    record.fields |= parent.fields
+    record.bindings |= parent.bindings
+    record.generics |= parent.generics
+
+
+def _member(record: Record, line: Line, variables: Variables) -> None:
+    if line.kind == "declaration":
+        variables.declaration(line.whole)
+    elif line.kind == "procedure" and ",pointer" in line.code:
+        variables.procedure(line.rest)
+    elif line.kind == "procedure":
+        _bind(record, line.rest, variables.scope)
+    elif line.kind == "generic":
+        before, specifics = (line.rest.partition("::")[1] or line.rest).partition("=>")
+        names = tuple(each.only_name() for each in specifics.split()) if specifics else ()
+        name = entity_name(before)
+        record.generics[name] = record.generics.get(name, ()) + names
+    elif line.kind == "final":
+        record.hooked = True
+    elif line.kind not in ("private", "public", "sequence"):
+        raise Unreadable(f"'{line.text[:30]}' does not belong in a type's definition")
+
+
+def _bind(record: Record, text: Fragment, scope: Scope) -> None:
+    interface = None
+    if text.code.startswith("("):
+        interface, text = text.group()
+    attributes, entities = split_attributes(text)
+    words = [attribute.code for attribute in attributes]
+    passed = next((word[5:-1] for word in words if word.startswith("pass(")), "")
+    for entity in entities:
+        name, target = entity.partition("=>")
+        routine = scope.subprogram((interface or target or name).only_name())
+        record.bindings[name.only_name()] = Binding(
+            routine, None if "nopass" in words else passed, "non_overridable" not in words
+        )
+
+
+def _complete(record: Record) -> None:
+    record.has_own_io = not record.generics.keys().isdisjoint(DEFINED_IO)
+    for names in record.generics.values():
+        for name in names:
+            record.bindings.setdefault(name, Binding(None, "", overridable=True))
+    for field in record.fields.values():
+        field.traits |= traits_of_type(field.spec)
+        if field.traits & (Trait.POINTER | Trait.HOLDS_POINTERS | Trait.UNSEEN):
+            record.traits |= Trait.HOLDS_POINTERS
+        inner = field.spec.record
+        # Only an initial value makes a component count as saved.
+        if field.storage is Storage.SAVED or field.traits & Trait.ALLOCATABLE:
+            record.initialised = True
+        if inner and not field.traits & Trait.POINTER:
+            record.initialised |= inner.initialised
+            record.has_own_io |= inner.has_own_io
+        if not field.traits & Trait.POINTER and (
+            runs_hooks(field)
+            or field.traits & Trait.UNSEEN
+            or (inner and generic_name("=") in inner.generics)
+        ):
+            record.hooked = True

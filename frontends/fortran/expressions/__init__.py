@@ -1,0 +1,1 @@
+"""Expressions and type specifications, to typed IR."""

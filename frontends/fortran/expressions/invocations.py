@@ -1,0 +1,223 @@
+"""A name with arguments: an intrinsic, a statement function, a constructor or a call."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from naraview.frontends.fortran.expressions.calls import Actuals, Candidate, bound, call_to, fitting
+from naraview.frontends.fortran.expressions.literals import kind_of
+from naraview.frontends.fortran.names import intrinsics
+from naraview.frontends.fortran.names.entities import (
+    UNKNOWN,
+    Argument,
+    Builtin,
+    Entity,
+    Generic,
+    Record,
+    StatementFunction,
+    Subprogram,
+    TypeSpec,
+    Variable,
+)
+from naraview.frontends.fortran.names.scope import Scope
+from naraview.frontends.ir import (
+    Call,
+    Constant,
+    Expr,
+    Intrinsic,
+    Operation,
+    Ref,
+    Storage,
+    Trait,
+    Triplet,
+    Type,
+    subexpressions,
+)
+from naraview.frontends.reading import Unreadable
+from naraview.frontends.source import Span
+
+if TYPE_CHECKING:
+    from naraview.frontends.fortran.expressions.parser import Parser
+
+_CONVERSIONS = {Type.INTEGER: "int", Type.REAL: "real", Type.COMPLEX: "cmplx"}
+
+
+def invoke(parser: Parser, name: str, entity: Entity | None, first: int, subroutine: bool) -> Expr:
+    scope = parser.scope
+    if isinstance(entity, Builtin):
+        return _intrinsic(parser, entity.name, _actuals(parser, to_routine=False), first)
+    if isinstance(entity, StatementFunction) and not subroutine:
+        return _inline(parser, entity, first)
+    if not subroutine and name in intrinsics.FUNCTIONS and _is_intrinsic(name, entity, scope):
+        if isinstance(entity, Variable) and entity.owner == scope.key:
+            entity.role = "intrinsic"
+        return _intrinsic(parser, name, _actuals(parser, to_routine=False), first)
+    actuals = _actuals(parser)
+    span = parser.span(first)
+    if any(isinstance(value, Intrinsic) and value.name == "%val" for value in actuals.values):
+        # The routine may take the value for an address, so its own text does not tell its effects.
+        return scope.noted(Call(name, actuals.values, Type.UNKNOWN, span, (), actuals.keywords))
+    match entity:
+        case Subprogram():
+            return call_to(name, [Candidate(entity, actuals)], actuals, span, scope)
+        case Generic(specifics=specifics, record=record):
+            candidates = fitting([Candidate(each, actuals) for each in specifics], scope)
+            if not candidates and not scope.unseen_origin():
+                if record:
+                    return _structure(record, actuals, span, scope)
+                if name in intrinsics.FUNCTIONS and not subroutine:
+                    return _intrinsic(parser, name, actuals, first)
+            return call_to(name, candidates, actuals, span, scope)
+        case Record():
+            return _structure(entity, actuals, span, scope)
+        case Variable():
+            return _through_variable(entity, actuals, span, scope)
+        case None:
+            return _undeclared(name, actuals, span, scope, subroutine)
+    raise Unreadable(f"'{name}' cannot be called")
+
+
+def invoke_bound(parser: Parser, receiver: Ref, spec: TypeSpec, first: int) -> Call:
+    """The rest of `object%binding(...)`."""
+    assert spec.record is not None
+    parser.expect("%")
+    name = parser.take_name()
+    actuals = _actuals(parser)
+    specifics = spec.record.generics.get(name, (name,))
+    candidates = [bound(spec.record.bindings[each], receiver, spec, actuals) for each in specifics]
+    if len(candidates) > 1:
+        candidates = fitting(candidates, parser.scope)
+    fallback = Actuals((receiver, *actuals.values))
+    return call_to(name, candidates, fallback, parser.span(first), parser.scope)
+
+
+def invoke_component(parser: Parser, pointer: Ref, first: int) -> Call:
+    """The rest of a call through a procedure pointer, which may get the object that holds it."""
+    symbol = pointer.symbol
+    assert isinstance(symbol, Variable)
+    assert symbol.parent is not None
+    holder = Ref(symbol.parent, pointer.subscripts, pointer.span._replace(exact=False))
+    values = (holder, *_actuals(parser).values)
+    call = Call(symbol.name, values, _result_spec(symbol).type, parser.span(first))
+    return parser.scope.noted(call)
+
+
+def _actuals(parser: Parser, to_routine: bool = True) -> Actuals:
+    if parser.tokens[parser.position] != "(":
+        return Actuals(())
+    given, keywords = parser.arguments(to_routine)
+    values = tuple([value for value in given if not isinstance(value, Triplet)])
+    if len(values) < len(given):
+        raise Unreadable("a function cannot take a range")
+    return Actuals(values, keywords)
+
+
+def _is_intrinsic(name: str, entity: Entity | None, scope: Scope) -> bool:
+    if isinstance(entity, Variable) and entity.role == "intrinsic":
+        return True
+    # Compilers differ on the rarer names, so the program's own GAMMA may be the one that runs.
+    if name not in intrinsics.EVERYDAY and name in scope.modules.functions:
+        return False
+    if isinstance(entity, Variable):
+        only_typed = entity.role == "data" and entity.storage in (Storage.LOCAL, Storage.SAVED)
+        return only_typed and not entity.traits & Trait.UNSEEN
+    return entity is None and (
+        intrinsics.FUNCTIONS[name].generic in intrinsics.EVERYDAY or not scope.unseen_origin()
+    )
+
+
+def _intrinsic(parser: Parser, name: str, actuals: Actuals, first: int) -> Expr:
+    generic, values = intrinsics.FUNCTIONS[name].generic, actuals.values
+    span = parser.span(first)
+    asks_kind = generic == "kind" and parser.position == first + 4
+    if asks_kind and (kind := kind_of(parser.tokens[first + 2], parser.scope)):
+        return Constant(kind, Type.INTEGER, span)
+    if generic == "loc":
+        for value in values:
+            if isinstance(value, Ref):
+                value.symbol.root.traits |= Trait.TARGET
+    if not values and generic in intrinsics.EVERYDAY - {"null"}:
+        raise Unreadable(f"'{name}' needs an argument")
+    found = intrinsics.result_type(name, values)
+    if actuals.keywords and actuals.keywords[0] and not intrinsics.FUNCTIONS[name].result:
+        # The arguments may be in any order, so the first need not give the type.
+        found = found if len({value.type for value in values}) == 1 else Type.UNKNOWN
+    return Intrinsic(generic, values, found, span, actuals.keywords)
+
+
+def _structure(record: Record, actuals: Actuals, span: Span, scope: Scope) -> Expr:
+    value = Intrinsic("construct", actuals.values, Type.DERIVED, span, actuals.keywords)
+    scope.home.shapes[value] = (TypeSpec(Type.DERIVED, f"type({record.name})", record=record), 0)
+    return value
+
+
+def _result_spec(procedure: Variable) -> TypeSpec:
+    signature = procedure.interface.signature() if procedure.interface else None
+    return signature.result.spec if signature and signature.result else procedure.spec
+
+
+def _through_variable(variable: Variable, actuals: Actuals, span: Span, scope: Scope) -> Call:
+    """A call to a name that declarations have spoken of."""
+    name = variable.name
+    if variable.role == "data" and variable.traits & Trait.UNSEEN:
+        return _unseen_call(name, variable.owner, actuals, span, scope)
+    indirect = variable.storage is Storage.DUMMY
+    if variable.traits & Trait.POINTER:
+        # The call reads the pointer too, which no promise of its interface covers.
+        found = _result_spec(variable).type
+        return scope.noted(Call(name, actuals.values, found, span, (), actuals.keywords))
+    if variable.interface:
+        signature = variable.interface.signature
+        routine = Subprogram(name, name, signature, promised=True)
+        return call_to(name, [Candidate(routine, actuals, not indirect)], actuals, span, scope)
+    if variable.role == "data" and variable.storage is Storage.LOCAL:
+        variable.role = "procedure"
+    found = scope.spec_of(variable).type
+    if variable.declared is None and variable.role == "intrinsic":
+        found = intrinsics.STATEFUL_FUNCTIONS.get(name, found)
+    targets = () if indirect else (name,)
+    return scope.noted(Call(name, actuals.values, found, span, targets, actuals.keywords))
+
+
+def _undeclared(name: str, actuals: Actuals, span: Span, scope: Scope, subroutine: bool) -> Call:
+    origin = scope.unseen_origin()
+    prefixes = tuple(prefix for each in scope.chain() for prefix in each.prefixes)
+    if origin and not name.startswith(prefixes):
+        # An include might make `f(i)` an array's element, but a CALL stays a call.
+        only_includes = all("." in gap for each in scope.chain() for gap in each.missing)
+        if not (subroutine and (only_includes or name in intrinsics.SUBROUTINES)):
+            return _unseen_call(name, origin, actuals, span, scope)
+    implicit = UNKNOWN if subroutine else scope.implicit.get(name[0], UNKNOWN)
+    found = implicit.type if subroutine else intrinsics.STATEFUL_FUNCTIONS.get(name, implicit.type)
+    return scope.noted(Call(name, actuals.values, found, span, (name,), actuals.keywords))
+
+
+def _unseen_call(name: str, origin: str, actuals: Actuals, span: Span, scope: Scope) -> Call:
+    """Its target is a key that no routine has."""
+    target = f"{origin}::{name}"
+    return scope.noted(Call(name, actuals.values, Type.UNKNOWN, span, (target,), actuals.keywords))
+
+
+def _inline(parser: Parser, function: StatementFunction, first: int) -> Expr:
+    values = _actuals(parser, to_routine=False).values
+    if len(values) != len(function.parameters):
+        raise Unreadable(f"the statement function takes {len(function.parameters)} arguments")
+    scope = function.scope.nested()
+    scope.home = parser.scope.home
+    for name, value in zip(function.parameters, values, strict=True):
+        scope.declare(name, Argument(value, sum(1 for _ in subexpressions(value))))
+    span = parser.span(first)._replace(exact=False)
+    function.body.line.check()
+    inner = type(parser)(function.body, scope, span)
+    inner.depth, inner.size = parser.depth, parser.size
+    inner.descend()
+    body = inner.expression()
+    inner.expect_end()
+    parser.grow(inner.size - parser.size + 1)
+    calls = [each for each in subexpressions(*values) if isinstance(each, Call)]
+    if calls and not set(calls) <= set(subexpressions(body)):
+        # An argument is evaluated even if the body ignores it.
+        return Intrinsic("first", (body, *values), function.type, span)
+    if body.type is not function.type and function.type in _CONVERSIONS:
+        return Intrinsic(_CONVERSIONS[function.type], (body,), function.type, span)
+    return Operation("paren", (body,), body.type, span) if isinstance(body, Ref) else body

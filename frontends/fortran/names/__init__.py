@@ -1,0 +1,1 @@
+"""Scopes, and what each name in them stands for."""

@@ -1,0 +1,190 @@
+"""Name lookup: declarations, USE, host association, implicit typing, and what is missing."""
+
+from __future__ import annotations
+
+from string import ascii_lowercase
+from typing import TYPE_CHECKING
+
+from naraview.frontends.fortran.names.entities import (
+    INTEGER,
+    REAL,
+    UNKNOWN,
+    Entity,
+    Generic,
+    Record,
+    Subprogram,
+    TypeSpec,
+    Variable,
+    merged,
+)
+from naraview.frontends.ir import Call, Expr, Storage, Symbol, Trait
+from naraview.frontends.reading import Reading, Unreadable
+from naraview.frontends.source import Span
+
+if TYPE_CHECKING:
+    from naraview.frontends.fortran.declarations.modules import Modules
+
+DEFAULT_IMPLICIT = {
+    letter: INTEGER if letter in "ijklmn" else REAL for letter in ascii_lowercase + "$_"
+}
+
+
+class Scope:
+    def __init__(
+        self, kind: str, key: str, host: Scope | None, reading: Reading, modules: Modules
+    ) -> None:
+        self.kind = kind
+        self.key = key
+        self.host = host
+        self.reading = reading
+        self.modules = modules
+        self.home: Scope = host.home if host and kind == "block" else self
+        """The routine or module that it is, or lies in."""
+        self.declared: dict[str, Entity] = {}
+        self.imported: dict[str, Entity] = {}
+        self.renamed: dict[str, set[str]] = {}
+        """For each module, the names that some USE here replaces, and so none brings in."""
+        self.visible: dict[str, Entity] = {}
+        """The names that have been declared or found so far."""
+        self.procedures: dict[str, Subprogram] = {}
+        """Those it contains or has an interface for, even if a generic hides their name."""
+        self.implicit: dict[str, TypeSpec] = host.implicit if host else DEFAULT_IMPLICIT
+        self.missing: list[str] = []
+        """Modules and includes that are not there, and might supply any name."""
+        self.prefixes: set[str] = set()
+        """Of the constants of the libraries that it uses, such as `mpi_`."""
+        self.doubts: list[tuple[Span, str]] = []
+        self.mentioned: dict[Symbol, str] = {}
+        self.shapes: dict[Expr, tuple[TypeSpec | None, int | None]] = {}
+        """The full type and the rank of expressions whose nodes do not tell them."""
+        self.calls: list[Call] = []
+        self.saves_all = False
+        self.declaring = False
+        """Whether its declarations are being read."""
+        self.unread_names: set[str] = set()
+        """The names in its opaque statements, each of which may be a variable of its own."""
+        self.may_define_operators = host is not None
+        """Lets the oldest code skip the search for them."""
+
+    def nested(self) -> Scope:
+        inner = Scope("block", self.key, self, self.reading, self.modules)
+        inner.may_define_operators = self.may_define_operators
+        return inner
+
+    def chain(self) -> list[Scope]:
+        return [self, *(self.host.chain() if self.host else ())]
+
+    def declare(self, name: str, entity: Entity) -> None:
+        self.declared[name] = self.visible[name] = entity
+        if isinstance(entity, Variable):
+            self.home.mentioned[entity] = name
+
+    def local(self, name: str) -> Variable:
+        """The variable that a declaration here speaks of."""
+        entity = self.declared.get(name)
+        if isinstance(entity, Variable):
+            return entity
+        if entity is not None:
+            raise Unreadable(f"'{name}' is already something other than a variable")
+        storage = Storage.MODULE if self.kind == "module" else Storage.LOCAL
+        variable = Variable(name, storage=storage, owner=self.key)
+        self.declared[name] = self.visible[name] = variable
+        self.home.mentioned[variable] = name
+        return variable
+
+    def find(self, name: str) -> Entity | None:
+        entity = self.visible.get(name)
+        if entity is None and (entity := self.search(name)) is not None:
+            self.visible[name] = entity
+            if isinstance(entity, Variable):
+                self.home.mentioned.setdefault(entity, name)
+        return entity
+
+    def search(self, name: str) -> Entity | None:
+        """Look a name up without counting it as mentioned."""
+        entity = self.declared.get(name) or self.imported.get(name)
+        if self.host is None or not (entity is None or isinstance(entity, Generic)):
+            return entity
+        outer = self.host.search(name)
+        if entity is not None:
+            return merged(outer, entity) if isinstance(outer, Generic) else entity
+        if self.missing and isinstance(outer, Variable):
+            return self._perhaps_hidden(name, outer)
+        return outer
+
+    def _perhaps_hidden(self, name: str, outer: Variable) -> Variable:
+        """A host's variable, which one of a missing module would hide."""
+        if outer.storage is Storage.MODULE:
+            self.imported[name] = unseen = unseen_variable(name, self.missing[0])
+            return unseen
+        if outer.declared and not outer.traits & Trait.UNSEEN:
+            message = f"'{name}' may instead come from the missing '{self.missing[0]}'"
+            self.home.doubts.append((outer.declared, message))
+        return outer
+
+    def variable(self, name: str) -> Variable:
+        """What an undeclared name is when it is used as a variable."""
+        home = next(scope for scope in self.chain() if scope.kind != "block")
+        host = home.host
+        # A declaration can only use a variable that exists already, which makes it the host's.
+        shared = host and (home.declaring or name in host.unread_names) and not home.missing
+        if host and shared and host.kind != "module" and name[0] in host.implicit:
+            self.home.mentioned.setdefault(variable := host.variable(name), name)
+            return variable
+        if any(name.startswith(prefix) for scope in self.chain() for prefix in scope.prefixes):
+            variable = Variable(name, storage=Storage.SAVED, owner=self.key)
+            variable.set_type(self.implicit.get(name[0], INTEGER))
+        elif origin := self.unseen_origin():
+            variable = unseen_variable(name, origin)
+        elif name[0] in self.implicit:
+            variable = home.local(name)
+            variable.set_type(self.implicit[name[0]])
+            if home.saves_all and variable.storage is Storage.LOCAL:
+                variable.storage = Storage.SAVED
+        else:
+            raise Unreadable(f"'{name}' is not declared")
+        home.declare(name, variable)
+        self.home.mentioned.setdefault(variable, name)
+        return variable
+
+    def unseen_origin(self) -> str | None:
+        """A missing module or include that an undeclared name might come from."""
+        return next((scope.missing[0] for scope in self.chain() if scope.missing), None)
+
+    def spec_of(self, variable: Variable) -> TypeSpec:
+        """Its type, even before the declarations have ended."""
+        if variable.spec is UNKNOWN and not variable.traits & Trait.UNSEEN:
+            return self.implicit.get(variable.name[0], UNKNOWN)
+        return variable.spec
+
+    def record(self, name: str) -> Record | None:
+        entity = self.search(name)
+        if isinstance(entity, Generic):
+            return entity.record
+        return entity if isinstance(entity, Record) else None
+
+    def subprogram(self, name: str) -> Subprogram:
+        """The specific procedure of a name."""
+        entity = self.procedures.get(name) or self.search(name)
+        if isinstance(entity, Generic):
+            entity = next((each for each in entity.specifics if each.name == name), None)
+        if isinstance(entity, Subprogram):
+            return entity
+        if isinstance(entity, Variable) and entity.role == "procedure":
+            external = entity.storage is not Storage.DUMMY and not entity.traits & Trait.POINTER
+            return Subprogram(name, entity.name if external else f"{self.key}::{name}")
+        if self.host and entity is None and not self.missing:
+            return self.host.subprogram(name)
+        return Subprogram(name, f"{self.unseen_origin() or self.key}::{name}")
+
+    def noted(self, call: Call) -> Call:
+        self.home.calls.append(call)
+        return call
+
+    def doubt(self, span: Span, message: str) -> None:
+        self.home.doubts.append((span, message))
+        self.reading.report(span, message)
+
+
+def unseen_variable(name: str, origin: str) -> Variable:
+    return Variable(name, storage=Storage.MODULE, owner=origin, traits=Trait.UNSEEN)

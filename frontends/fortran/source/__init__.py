@@ -1,0 +1,1 @@
+"""Fixed and free form, to classified statements and tokens."""

@@ -1,0 +1,1 @@
+"""Fleng clauses, to the code that the simulated machine runs."""

@@ -1,0 +1,171 @@
+"""Declarations of new C variables, and references to them."""
+
+import re
+from abc import ABC
+from functools import cached_property
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.c.values.variables import Variable
+from naraview.transforms.c.printer import WholeArray
+from naraview.transforms.c.ranges import Ranges
+from naraview.transforms.dialect import Temporary
+from naraview.transforms.edits import Edit, Order, Refusal, insertion
+from naraview.transforms.terms import Range, Term
+
+_MOST_ON_THE_STACK = 2**16
+_HEADERS = {"stdlib.h": ("malloc", "free"), "string.h": ("memcpy",)}
+
+
+class Storage(Ranges, ABC):
+    @cached_property
+    def _firsts(self) -> dict[str, Term]:
+        """For each new array, the subscript that its element 0 stands for."""
+        return {}
+
+    def bytes_of(self, symbol: ir.Symbol) -> int | None:
+        if ir.Trait.ASSUMED_SIZE in symbol.traits:
+            return 0
+        return symbol.ctype.size if isinstance(symbol, Variable) else None
+
+    def slot(self, name: str, like: ir.Symbol, subscript: Term | None = None) -> str:
+        text = name if subscript is None else self.element(name, subscript)
+        return WholeArray(text) if like.dimensions else text
+
+    def element(self, name: str, subscript: Term) -> str:
+        return f"{name}[{subscript - self._firsts[name]}]"
+
+    def redirect(self, ref: ir.Ref, name: str, subscript: Term | None = None) -> list[Edit]:
+        token = self.listing.at(ref.span.start)
+        return [Edit(self.listing.span(token, token), self.slot(name, ref.symbol.root, subscript))]
+
+    def scalar(self, name: str, like: ir.Symbol) -> Edit:
+        """At the top of the function."""
+        listing, text = self.listing, f"{self._declaration(like, name)};"
+        self._corners[name] = [like]
+        brace = listing.at(self.routine.declarations_end) - 1
+        if listing.words[brace] != "{" or self.routine.header.end > listing.starts[brace]:
+            raise Refusal(f"a macro opens the body of {self.routine.name}")
+        if not listing.ends_line(brace):
+            return insertion(self.file, listing.end(brace), f" {text}")
+        lines = listing.laid_out([text], listing.margin(brace + 1))
+        return insertion(self.file, listing.line_end(brace), lines, Order.DECLARATION)
+
+    def temporary(
+        self, name: str, like: ir.Symbol, over: Range | None = None, shaped: bool = True
+    ) -> Temporary:
+        lengths = self._lengths(like) if shaped else []
+        size = f"sizeof {like.name}"
+        if over:
+            self._firsts[name] = over.start
+            count = self.extreme("max", [over.stop - over.start + 1, Term(0)])
+            size = f"{count.operand} * sizeof *{name}"
+        else:
+            lengths = lengths[1:]
+        pointer = f"(*{name})" if lengths else f"*{name}"
+        declaration = self._declaration(like, pointer + "".join(lengths))
+        headers = self._include("stdlib.h") + (
+            self._include("string.h") if shaped and like.dimensions else []
+        )
+        return Temporary(name, headers, [f"{declaration} = malloc({size});"], [f"free({name});"])
+
+    def scope(
+        self, loop: Node, name: str, like: ir.Symbol, first: list[str], last: list[str]
+    ) -> list[Edit]:
+        size = self.bytes_of(like)
+        headers = self._include("string.h") if like.dimensions and (first or last) else []
+        if not like.dimensions or (size is not None and size <= _MOST_ON_THE_STACK):
+            declaration = self._declaration(like, name + "".join(self._lengths(like)))
+            return self.inside(loop, [f"{declaration};", *first], last) + headers
+        jumps = {"continue", "break", "goto", "return"} & self.words_behind(loop.span)
+        if jumps:
+            raise Refusal(f"'{like.name}' needs the heap, and a {min(jumps)} may skip its release")
+        own = self.temporary(name, like)
+        return self.inside(loop, own.allocate + first, last + own.release) + own.declare
+
+    def check_heap_copies(self, symbol: ir.Symbol) -> None:
+        raise Refusal(
+            f"copies of '{symbol.name}' may not fit a thread's stack; try privatize({symbol.name})"
+        )
+
+    def _lengths(self, like: ir.Symbol) -> list[str]:
+        """Asked of the array where they vary, since the variables in them may have changed."""
+        assert isinstance(like, Variable)
+        written, row = self._written_lengths(like), like.name
+        lengths = []
+        for place, extent in enumerate(like.ctype.extents):
+            is_fixed = extent is not None and isinstance(extent.key, int)
+            text = f"sizeof {row} / sizeof {row}[0]"
+            if extent and is_fixed:
+                text = written[place] if len(written) == len(like.dimensions) else str(extent.key)
+            lengths.append(f"[{text}]")
+            row += "[0]"
+        return lengths
+
+    def _written_lengths(self, like: ir.Symbol) -> list[str]:
+        listing, at, found = self.listing, like.declared, []
+        token = listing.at(at.start) + 1 if at and at.file is self.file and at.exact else -1
+        while listing.words[token] == "[" and listing.words[token + 1] != "]":
+            found.append(listing.text(range(token + 1, listing.closing(token))))
+            token = listing.closing(token) + 1
+        return found
+
+    def _declaration(self, like: ir.Symbol, declarator: str) -> str:
+        assert isinstance(like, Variable)
+        element = like.ctype.element
+        text, own = element.declaration(declarator), self.listing.words_in(self.routine.span)
+        is_local = "typedef" in own or any(
+            word in ("struct", "union", "enum") and own[place + 2 : place + 3] == ["{"]
+            for place, word in enumerate(own)
+        )
+        is_basic = re.match(r"(unsigned|signed|int|long|short|char|float|double|size_t)\b", text)
+        if not text or element.kind == "unknown" or (is_local and not is_basic):
+            raise Refusal(f"the type of '{like.name}' cannot be named here")
+        macro = self._macro_for_type(like)
+        return f"{macro} {declarator}" if macro else text
+
+    def _macro_for_type(self, like: Variable) -> str | None:
+        """As in `REAL t`, which another build may define otherwise."""
+        at, listing = like.declared, self.listing
+        if not (at and at.exact and at.file is self.file) or like.ctype.kind not in (
+            "real",
+            "integer",
+        ):
+            return None
+        token = listing.at(at.start) - 1
+        while listing.words[token] == "," and listing.words[token - 1].isidentifier():
+            token -= 2
+        is_whole = listing.words[token - 1] in (";", "{", "}", "(", ",")
+        return listing.words[token] if is_whole and listing.words[token].isupper() else None
+
+    def _include(self, header: str) -> list[Edit]:
+        listing, start = self.listing, self.routine.span.start
+        for name in _HEADERS[header]:
+            own = (s.name for s in self.routine.symbols.values())
+            if name in own or any(routine.name == name for routine in self.project.routines):
+                raise Refusal(f"the program has a '{name}' of its own")
+        depth, last = 0, None
+        for line in (each for each in listing.preprocessor_lines if each.start < start):
+            word = re.sub(r"[\s\ufeff]", "", line.text)
+            depth += word.startswith("#if") - word.startswith("#endif")
+            if word == f"#include<{header}>" and not depth:
+                return []
+            is_on_top = not depth and line.start < listing.starts[0]
+            last = (
+                line if is_on_top and word.startswith(("#include<", "#define_", "#endif")) else last
+            )
+        offset = last.end + 1 if last else self._top()
+        return [insertion(self.file, offset, f"#include <{header}>{listing.newline}", Order.HEADER)]
+
+    def _top(self) -> int:
+        """After the comments that open the file, and before all else."""
+        code = self.listing.code
+        first = len(code) - len(code.lstrip("\ufeff \t\r\n\f"))
+        line_start = max(
+            self.file.line_starts[self.file.line_of(first) - 1], code.startswith("\ufeff")
+        )
+        return (
+            line_start
+            if not self.file.text[line_start:first].strip()
+            else int(code.startswith("\ufeff"))
+        )

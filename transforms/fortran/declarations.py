@@ -1,0 +1,155 @@
+"""Declarations of new Fortran variables, and references to them."""
+
+from abc import ABC
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.fortran.names.entities import Variable
+from naraview.frontends.source import Span
+from naraview.transforms.dialect import Code, Temporary, nested
+from naraview.transforms.edits import Edit, Order, Refusal, insertion
+from naraview.transforms.fortran.layout import laid_out
+from naraview.transforms.fortran.printer import Printer
+from naraview.transforms.subtrees import is_declared_in
+from naraview.transforms.terms import Range, Term, element_count
+
+_MOST_DIMENSIONS = 7
+_MOVABLE = ir.Trait.ALLOCATABLE | ir.Trait.POINTER
+_INQUIRIES = {ir.Trait.ALLOCATABLE: "allocated", ir.Trait.OPTIONAL: "present"}
+
+
+class Storage(Printer, ABC):
+    def scalar(self, name: str, like: ir.Symbol) -> Edit:
+        self._check_unsaved()
+        return self.declaration(f"{self._type_of(like)}{self._colons} {name}")
+
+    def temporary(
+        self, name: str, like: ir.Symbol, over: Range | None = None, shaped: bool = True
+    ) -> Temporary:
+        self._check_unsaved()
+        bounds = self._bounds_of(like) if shaped else []
+        if over:
+            bounds.append(str(over.stop) if over.start == Term(1) else f"{over.start}:{over.stop}")
+        declaration, allocation = self._allocatable(name, like, bounds)
+        release = f"{self.keyword('deallocate')} ({name})"
+        code = [
+            self.if_present(like, [each]) if shaped else [each] for each in (allocation, release)
+        ]
+        return Temporary(name, [self.declaration(declaration)], *code)
+
+    def bytes_of(self, symbol: ir.Symbol) -> int | None:
+        if symbol.traits & _MOVABLE:
+            return 0
+        size = symbol.element_bytes
+        if isinstance(symbol, Variable) and symbol.spec.record:
+            size = sum(self.bytes_of(field) or 0 for field in symbol.spec.record.fields.values())
+        count = element_count(symbol)
+        return None if size is None or count is None else size * count
+
+    def if_present(self, symbol: ir.Symbol, code: Code) -> Code:
+        for trait, inquiry in _INQUIRIES.items():
+            if symbol.traits & trait and code:
+                test = self.intrinsic(inquiry, self.name_of(symbol))
+                single = [f"{self.keyword('if')} ({test}) {code[0]}"]
+                short = len(code) == 1 and not code[0].lower().startswith("if (")
+                code = single if short else nested(self.when(test), code)
+        return code
+
+    def redirect(self, ref: ir.Ref, name: str, subscript: Term | None = None) -> list[Edit]:
+        line = self.listing.at(ref.span.start)
+        first = line.places.index(ref.span.start)
+        after = first + len(self.name_of(ref.symbol))
+        word = Span(self.file, ref.span.start, line.places[after - 1] + 1)
+        if ref.whole and ref.symbol.traits & _MOVABLE:
+            raise Refusal(f"line {word.line} may allocate '{ref.symbol.name}' anew")
+        if subscript is None or ref.whole or not ref.subscripts:
+            return [Edit(word, self.slot(name, ref.symbol, subscript))]
+        inside = line.whole.cut(after - line.start).group()[0]
+        comma = "," if "," in inside.text and ", " not in inside.text else self.listing.style.comma
+        return [Edit(word, name), insertion(self.file, inside.span.end, f"{comma}{subscript}")]
+
+    def scope(self, loop: Node, name: str, like: ir.Symbol, first: Code, last: Code) -> list[Edit]:
+        opening = [f"{self._type_of(like)}{self._colons} {name}"]
+        if like.dimensions:  # on the heap, which no size overflows
+            declaration, allocation = self._allocatable(name, like, self._bounds_of(like))
+            opening = [declaration, *self.if_present(like, [allocation])]
+        closing = [*last, self.keyword("end block")]
+        return self.inside(loop, [self.keyword("block"), *opening, *first], closing)
+
+    def declaration(self, statement: str, order: Order = Order.DECLARATION) -> Edit:
+        offset = self.routine.declarations_end
+        following = self.listing.between(offset, self.routine.span.end)
+        if not following or self.routine.header.start > offset:
+            raise Refusal(f"{self.routine.name} has no line of its own for a declaration")
+        text = laid_out(self.listing, [statement], self.listing.margin(following[0]))
+        return insertion(self.file, offset, text, order)
+
+    def in_block(self, symbol: ir.Symbol) -> bool:
+        body = Span(self.file, self.routine.declarations_end, self.routine.span.end)
+        return is_declared_in(body, symbol)
+
+    @property
+    def _colons(self) -> str:
+        return "" if self.file.fixed_form else " ::"
+
+    def _check_unsaved(self) -> None:
+        threaded = any(d.tool == "omp" for each in self.project.routines for d in each.directives)
+        own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
+        if (self.routine.recursive or threaded) and any(line.code == "save" for line in own):
+            raise Refusal("a bare SAVE would make overlapping calls share the new variable")
+
+    def _allocatable(self, name: str, like: ir.Symbol, bounds: list[str]) -> tuple[str, str]:
+        if len(bounds) > _MOST_DIMENSIONS:
+            raise Refusal(f"an array can have only {_MOST_DIMENSIONS} dimensions")
+        shape = f"({self.listed([':'] * len(bounds))})" if bounds else ""
+        extent = f"({self.listed(bounds)})" if bounds else ""
+        return (
+            f"{self._type_of(like)}, {self.keyword('allocatable')} :: {name}{shape}",
+            f"{self.keyword('allocate')} ({name}{extent})",
+        )
+
+    def _bounds_of(self, symbol: ir.Symbol) -> list[str]:
+        """Asked of the array unless constant: the variables in its bounds may have changed."""
+        name, bounds = self.name_of(symbol), []
+
+        def written(bound: ir.Expr | None) -> str | None:
+            if isinstance(bound, ir.Constant) and (span := bound.span) and span.exact:
+                if span.text.strip("-").isdecimal():
+                    return str(bound.value)
+                if span.line == span.end_line and symbol.owner == self.routine.key:
+                    return span.text
+            return None
+
+        for number, (lower, upper) in enumerate(symbol.dimensions, 1):
+            if isinstance(lower, ir.Constant) and lower.value == 1:
+                bounds.append(written(upper) or self.intrinsic("size", name, str(number)))
+            elif written(lower) and written(upper):
+                bounds.append(f"{written(lower)}:{written(upper)}")
+            else:  # both or neither, since an empty array answers 1 and 0
+                ends = (self.intrinsic(end, name, str(number)) for end in ("lbound", "ubound"))
+                bounds.append(":".join(ends))
+        return bounds
+
+    def _type_of(self, symbol: ir.Symbol) -> str:
+        if symbol.type in (ir.Type.DERIVED, ir.Type.UNKNOWN):
+            raise Refusal(f"'{symbol.name}' is not of an intrinsic type")
+        if symbol.traits & _MOVABLE and (symbol.type is ir.Type.CHARACTER or not symbol.dimensions):
+            raise Refusal(f"an assignment may allocate '{symbol.name}' anew")
+        if symbol.type is ir.Type.CHARACTER and "kind" in symbol.type_text:
+            raise Refusal(f"'{symbol.name}' is not of the default kind of character")
+        if self.in_block(symbol) or self.in_block(symbol.root):
+            raise Refusal(f"'{symbol.name}' belongs to a BLOCK")
+        name, text = self.name_of(symbol), symbol.type_text
+        if symbol.type is ir.Type.CHARACTER and "(" in text:
+            return f"{self.keyword('character')}({self.intrinsic('len', name)})"
+        # Its kind's name may be out of sight.
+        if "(" in text and (symbol.parent or symbol.owner != self.routine.key):
+            name = self._one_element(symbol) if symbol.parent else name
+            return f"{self.keyword(symbol.type.name.lower())}({self.intrinsic('kind', name)})"
+        return self.restyled(text)
+
+    def _one_element(self, symbol: ir.Symbol) -> str:
+        parent, name = symbol.parent, symbol.name.rpartition("%")[2]
+        rank = len(symbol.dimensions) - (len(parent.dimensions) if parent else 0)
+        start = f"{self._one_element(parent)}%{name}" if parent else self.name_of(symbol)
+        return f"{start}({', '.join('1' * rank)})" if rank else start

@@ -1,0 +1,86 @@
+"""Which routines call which, and which of them already run in threads."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.frontends import ir
+from naraview.frontends.source import Span
+from naraview.transforms.dialect import Dialect, dialect_for
+from naraview.transforms.target_loop import TargetLoop
+
+
+class Program:
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis, self.project = analysis, analysis.project
+        self.dialect = cache(self._dialect)
+        self.callees = cache(self._callees)
+        self.subject = cache(lambda loop: TargetLoop(analysis, loop, self.dialect(loop.routine)))
+
+    def called_at(self, node: Node) -> list[ir.Routine]:
+        """By the node itself, not by those below it."""
+        calls = (e for e in ir.subexpressions(*node.expressions) if isinstance(e, ir.Call))
+        return [routine for call in calls for routine in self._reached_by(call, node.routine)]
+
+    def reached_from(self, nodes: Iterable[Node]) -> set[ir.Routine]:
+        """Every routine that these subtrees may run."""
+        pending = [routine for top in nodes for n in top.walk() for routine in self.called_at(n)]
+        reached = set()
+        while pending:
+            if (routine := pending.pop()) not in reached:
+                reached.add(routine)
+                pending += self.callees(routine)
+        return reached
+
+    def callers_first(self) -> list[ir.Routine]:
+        finished: dict[ir.Routine, None] = {}
+        seen = set()
+        stack: list[tuple[ir.Routine | None, Iterator[ir.Routine]]] = [
+            (None, reversed(self.project.routines))
+        ]
+        while stack:
+            routine, callees = stack[-1]
+            if callee := next((each for each in callees if each not in seen), None):
+                seen.add(callee)
+                stack.append((callee, iter(self.callees(callee))))
+            elif stack.pop() and routine:
+                finished[routine] = None
+        return list(reversed(finished))
+
+    @cached_property
+    def regions(self) -> dict[ir.Routine, list[Span]]:
+        """The text that the source's own directives govern."""
+        marked = (routine for routine in self.project.routines if routine.directives)
+        return {routine: spans for routine in marked if (spans := self.dialect(routine).regions())}
+
+    @cached_property
+    def threaded_nodes(self) -> list[Node]:
+        return [
+            node
+            for routine, spans in self.regions.items()
+            for node in self.analysis.htg(routine).walk()
+            if node.parent and any(span.start <= node.span.start < span.end for span in spans)
+        ]
+
+    @cached_property
+    def threaded(self) -> set[ir.Routine]:
+        """The routines that those directives' threads call."""
+        return self.reached_from(self.threaded_nodes)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return any(each.kind == "program" for each in self.project.routines)
+
+    def _dialect(self, routine: ir.Routine) -> Dialect:
+        return dialect_for(self.project, routine)
+
+    def _callees(self, routine: ir.Routine) -> list[ir.Routine]:
+        found = (each for call in routine.calls for each in self._reached_by(call, routine))
+        return list(dict.fromkeys(found))
+
+    def _reached_by(self, call: ir.Call, caller: ir.Routine) -> list[ir.Routine]:
+        """A routine that is passed along may be called there."""
+        passed = (each for each in call.arguments if isinstance(each, ir.Procedure))
+        keys = [*call.targets, *(key for procedure in passed for key in procedure.targets)]
+        return [routine for key in keys for routine in self.project.definitions(key, caller)]

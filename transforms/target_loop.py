@@ -1,0 +1,255 @@
+"""A loop that may be rewritten, with what the analysis and its text say of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from naraview.analysis.htg import Edge, End, Node
+from naraview.analysis.program import Analysis
+from naraview.analysis.reordering import Touched
+from naraview.analysis.verdict import Dependence, LoopReport, Remedy, Verdict
+from naraview.frontends import ir
+from naraview.frontends.source import Span
+from naraview.transforms.dialect import Code, Dialect, dialect_for
+from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.subtrees import references_in
+from naraview.transforms.terms import Range, Term
+
+_NAME = re.compile(r"(?<![\w$%.>])[A-Za-z_$][\w$]*")
+"""Not that of a component."""
+
+
+class Change(NamedTuple):
+    edits: list[Edit]
+    focus: Sequence[int] = (0,)
+    """Where the loop will be, in loops from where it is. Of several, a parallel one wins."""
+
+
+class TargetLoop:
+    def __init__(self, analysis: Analysis, node: Node, dialect: Dialect | None = None) -> None:
+        self.analysis, self.node = analysis, node
+        self.dialect = dialect or dialect_for(analysis.project, node.routine)
+        if not isinstance(node.statement, ir.Loop) or node.counter is None:
+            raise Refusal(f"the loop at line {node.line} is not counted")
+        self.statement, self.counter = node.statement, node.counter
+        self.index = node.counter.index.symbol
+        self._others = {node: self}
+        self._check()
+
+    def of(self, other: Node) -> TargetLoop:
+        """Another loop of the routine."""
+        if other not in self._others:
+            self._others[other] = TargetLoop(self.analysis, other, self.dialect)
+        return self._others[other]
+
+    @property
+    def report(self) -> LoopReport:
+        return self.analysis.report(self.node)
+
+    @cached_property
+    def range(self) -> Range:
+        """Its terms have one value before, in and after the loop."""
+        for bound in ir.counter_expressions(self.counter)[1:]:
+            if any(isinstance(each, ir.Call) for each in ir.subexpressions(bound)):
+                raise Refusal(f"the bounds at line {self.node.line} call a function")
+            if self.analysis.ordering.may_change([self.node], bound):
+                raise Refusal(f"the loop at line {self.node.line} may change its own bounds")
+        return self.dialect.range_of(self.node)
+
+    @property
+    def runs(self) -> str:
+        """The condition that there is an iteration."""
+        over = self.range
+        if not over.step.value:
+            return self.dialect.compare(over.trips, ">", Term(0))
+        low, high = (over.start, over.stop) if over.step.value > 0 else (over.stop, over.start)
+        return self.dialect.compare(low, "<=", high)
+
+    @property
+    def trip_count(self) -> Term:
+        return self.dialect.extreme("max", [Term(0), self.range.trips])
+
+    def final_index(self) -> Code:
+        """What gives the index the value that the loop leaves in it, if that is ever read."""
+        if not self.is_live_after(self.index):
+            return []
+        over = self.range
+        if not over.unit:
+            return self.dialect.assign(over.index, over.start + self.trip_count * over.step)
+        ends = [over.start, over.stop + over.step]
+        final = self.dialect.extreme("max" if over.step.value == 1 else "min", ends)
+        return self.dialect.assign(over.index, final)
+
+    def is_live_after(self, symbol: ir.Symbol) -> bool:
+        return self.analysis.ordering.is_live_after(self.node, symbol)
+
+    def relative(self, index: str) -> TargetLoop:
+        """The nearest loop with this index: this one, one inside it, or one around it."""
+        for node in (*self.node.loops(), *reversed(self.node.enclosing_loops)):
+            if node.counter and self._is_called(node.counter.index.symbol, index):
+                return self.of(node)
+        raise Refusal(f"no loop in or around this one has the index '{index}'")
+
+    def name_of(self, symbol: ir.Symbol) -> str:
+        """As reports and steps spell it."""
+        names = (name for name, each in self.node.routine.symbols.items() if each is symbol)
+        return next(names, symbol.name).partition("#")[0]
+
+    def variable(self, name: str) -> ir.Symbol:
+        roots = (ref.symbol.root for ref in self.all_references)
+        named = list(dict.fromkeys(root for root in roots if self._is_called(root, name)))
+        if not named:
+            raise Refusal(f"the loop's body has no variable '{name}'")
+        # In C, a pointer and its memory have one name, and an inner block may hide a variable.
+        return max(named, key=lambda root: len(named) > 1 and root in self.remedies)
+
+    @cached_property
+    def each_remedy(self) -> list[tuple[Remedy, ir.Symbol | None]]:
+        """Asking the analysis judges the loop again."""
+        return self.analysis.remedies(self.node)
+
+    @cached_property
+    def remedies(self) -> dict[ir.Symbol, dict[str, Remedy]]:
+        """By variable and kind, whatever the verdict."""
+        found: dict[ir.Symbol, dict[str, Remedy]] = {}
+        for remedy, symbol in () if self.report.verdict is Verdict.PARALLEL else self.each_remedy:
+            if symbol:
+                found.setdefault(symbol, {})[remedy.kind] = remedy
+        return found
+
+    @cached_property
+    def touched(self) -> dict[ir.Symbol, Touched]:
+        return self.analysis.ordering.touched(self.node)
+
+    def is_hidden(self, symbol: ir.Symbol) -> bool:
+        """Whether the loop may reach a variable without naming it."""
+        by_callee = symbol in self.touched and self.touched[symbol].by_callee
+        return by_callee or self.analysis.ordering.is_aliased(self.node, symbol)
+
+    def dependences_on(self, symbol: ir.Symbol) -> list[Dependence]:
+        """Those that are carried, flows first."""
+        found = (d for d in self.report.dependences if self._is_called(symbol, d.variable))
+        return sorted(found, key=lambda dependence: dependence.kind != "flow")
+
+    @cached_property
+    def all_references(self) -> list[ir.Ref]:
+        return references_in(self.node.children)
+
+    def references(self, symbol: ir.Symbol) -> list[ir.Ref]:
+        """Every way in which the body reaches a variable, each of which may be edited."""
+        if self.is_hidden(symbol) or symbol.traits & ir.Trait.NAMELIST:
+            raise Refusal(f"the loop may reach '{symbol.name}' through a call or another name")
+        refs = {ref.span: ref for ref in self.all_references if ref.symbol.root is symbol}
+        body = Span(self.node.span.file, self.statement.header.end, self.node.span.end)
+        doubtful = self.dialect.mentions(body, symbol) ^ {span.start for span in refs}
+        doubtful.update(span.start for span in refs if not span.exact)
+        if doubtful:
+            line = body.file.line_of(min(doubtful))
+            raise Refusal(f"line {line} uses '{symbol.name}' in a way that cannot be rewritten")
+        return list(refs.values())
+
+    def replace(self, refs: Iterable[ir.Ref], value: Term) -> list[Edit]:
+        """Put an integer in the place of scalars, in parentheses only where they matter."""
+        self.check_visible(value)
+        bare: set[ir.Expr] = set()
+        leading: set[ir.Expr] = set()
+        for expression in (e for node in self.node.walk() for e in node.expressions):
+            bare.add(expression)
+            for each in ir.subexpressions(expression):
+                if not isinstance(each, ir.Operation):
+                    bare.update(ir.operands_of(each))
+                elif each.operator in ("+", "-") and each.type is ir.Type.INTEGER:
+                    leading.update(each.operands if each.operator == "+" else each.operands[:1])
+        bare |= set() if str(value).startswith("-") else leading
+        plain = {ref: self.dialect.needs_no_brackets(ref, ref in bare) for ref in refs}
+        return [Edit(ref.span, str(value) if plain[ref] else value.operand) for ref in plain]
+
+    def hidden_names(self, *code: Term | str) -> set[str]:
+        """Those in some new code that would mean something else in a part of the body."""
+        symbols = (symbol for each in code if isinstance(each, Term) for symbol in each.symbols)
+        text = " ".join([*map(str, code), *map(self.name_of, symbols)])
+        names = _NAME.findall(text.lower() if self.dialect.ignores_case else text)
+        return self.dialect.inner_names(self.node).intersection(names)
+
+    def names_index(self, code: str) -> bool:
+        names = _NAME.findall(code.lower() if self.dialect.ignores_case else code)
+        return self.name_of(self.index) in names
+
+    def check_visible(self, *code: Term | str) -> None:
+        if names := self.hidden_names(*code):
+            raise Refusal(f"the loop at line {self.node.line} declares another '{min(names)}'")
+
+    def check_no_exit(self, stop: bool = True) -> None:
+        """Every iteration is run."""
+        for child in self.node.children:
+            for edge in child.edges:
+                if edge.target is End.OUT or (stop and edge.target is End.STOP):
+                    line = _origin(child, edge).line
+                    raise Refusal(f"the loop at line {self.node.line} can be left at line {line}")
+
+    def check_runs_through(self) -> None:
+        """Each iteration reaches the end of the body."""
+        if jump := self._escape(self.statement.body):
+            raise Refusal(f"line {jump.span.line} jumps out of the body")
+
+    def crossing_jump(self) -> ir.Statement | None:
+        """One that skips, or repeats, a statement directly in the body."""
+        return next(filter(None, (self._escape((each,)) for each in self.statement.body)), None)
+
+    def check_straight(self) -> None:
+        if jump := self.crossing_jump():
+            raise Refusal(f"line {jump.span.line} jumps between the body's statements")
+
+    def _escape(self, statements: tuple[ir.Statement, ...]) -> ir.Statement | None:
+        inside = list(ir.walk(statements))
+        labels = {statement.label for statement in inside} - {self.statement.terminal_label}
+        for loop in inside:
+            if isinstance(loop, ir.Loop):
+                labels |= {loop.exit_label, loop.next_label, loop.terminal_label}
+        for each in inside:
+            jumps = each.targets if isinstance(each, ir.Jump) else getattr(each, "jumps", ())
+            if isinstance(each, ir.Return) or not labels.issuperset(jumps):
+                return each
+        return None
+
+    def _is_called(self, symbol: ir.Symbol, name: str) -> bool:
+        return self.name_of(symbol) == (name.lower() if self.dialect.ignores_case else name)
+
+    def _check(self) -> None:
+        node = self.node
+        if not (node.span.file is node.routine.span.file in self.analysis.project.sources):
+            raise Refusal("the loop is in an included file")
+        loops = (each.statement for each in (node, *node.enclosing_loops))
+        if any(isinstance(loop, ir.Loop) and loop.concurrent for loop in loops):
+            raise Refusal("the loop is concurrent, or lies in one that is")
+        if any(each.type is not ir.Type.INTEGER for each in ir.counter_expressions(self.counter)):
+            raise Refusal(f"the index and bounds at line {node.line} are not all integers")
+        if node.entered_by_jump:
+            raise Refusal(f"a jump from outside enters the loop at line {node.line}")
+        unread = [each.span for each in node.walk() if isinstance(each.statement, ir.Opaque)]
+        for span in (*unread, *(span for span, _ in node.routine.doubts)):
+            raise Refusal(f"{span.file.path}:{span.line} could not be read")
+        if region := overlapping(self.dialect.regions() if node.routine.directives else (), node):
+            raise Refusal(f"the OpenMP directives from line {region.line} on govern the loop")
+        is_retested = self.statement.retested
+        if doubt := is_retested and self.analysis.summaries.run(node.routine).loops[node].doubt:
+            raise Refusal(doubt)
+        self.dialect.check_text(node)
+
+
+def _origin(node: Node, edge: Edge) -> Node:
+    """The statement, perhaps deep in an inner loop, from which control comes to an edge."""
+    place = node.edges.index(edge)
+    for child in node.children:
+        for inner in child.edges:
+            if inner.onward == place or inner.target is edge.target is End.STOP:
+                return _origin(child, inner)
+    return node
+
+
+def overlapping(regions: Iterable[Span], loop: Node) -> Span | None:
+    """One that holds the loop, or lies in it."""
+    return next((s for s in regions if s.start < loop.span.end and loop.span.start < s.end), None)
