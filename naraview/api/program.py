@@ -12,7 +12,7 @@ from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
 from naraview.frontends.project import PathLike, load_project, project_from_text
 from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure, Scene
-from naraview.scenes.views.figures import TargetLoop, figure_of, main_loop
+from naraview.scenes.views.figures import Subject, figure_of, main_loop
 from naraview.scenes.views.options import ViewOptions
 
 
@@ -49,7 +49,7 @@ class Program:
             name = f"{os.fspath(file or sources[0].path)}:{line}"
         return Loop(self, find_loop(self.analysis, str(name)))
 
-    def find(self, target: str | None) -> TargetLoop:
+    def find(self, target: str | None) -> Subject:
         if target is None or os.path.isdir(target):
             return None
         files = files_at(self.analysis, target)
@@ -84,7 +84,7 @@ class Program:
             return loop.compare(*steps, view=view, **options)
         return loop.apply(*steps).figure(view, **options)
 
-    def draw(self, subject: TargetLoop, view: str | None, options: Mapping[str, Any]) -> Figure:
+    def draw(self, subject: Subject, view: str | None, options: Mapping[str, Any]) -> Figure:
         """A view of what `find` gave."""
         chosen = ViewOptions.of(options)
         figure = figure_of(self.analysis, subject, view, chosen)

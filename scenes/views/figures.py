@@ -22,7 +22,7 @@ from naraview.scenes.views.source import source_scene
 from naraview.scenes.views.structure import structure_scene
 
 View = Literal["structure", "cfg", "dependence", "source", "all"]
-TargetLoop = Node | SourceFile | None
+Subject = Node | SourceFile | None
 """A loop or a routine, one file, or the whole project."""
 
 _MOST_NODES, _MOST_LOOPS = 400, 13
@@ -31,7 +31,7 @@ _MOST_NODES, _MOST_LOOPS = 400, 13
 
 def figure_of(
     analysis: Analysis,
-    subject: TargetLoop,
+    subject: Subject,
     view: str | None = None,
     options: ViewOptions = DEFAULTS,
 ) -> Figure:
@@ -46,7 +46,7 @@ def figure_of(
 
 def scene_of(
     analysis: Analysis,
-    subject: TargetLoop,
+    subject: Subject,
     view: str | None = None,
     options: ViewOptions = DEFAULTS,
 ) -> Scene:
@@ -100,7 +100,7 @@ def counterpart(was: Node, analysis: Analysis, loop: Node) -> Node:
 
 
 def _all_views(
-    analysis: Analysis, loop: Node, dependence: Scene, subject: TargetLoop, options: ViewOptions
+    analysis: Analysis, loop: Node, dependence: Scene, subject: Subject, options: ViewOptions
 ) -> Sheet:
     structure = scene_of(analysis, subject, "structure", options)
     flat = (scene_of(analysis, loop, view, options) for view in ("cfg", "source"))
@@ -115,7 +115,7 @@ def _side_by_side(before: Figure, after: Figure, change: str) -> Sheet:
     return Sheet(tuple(scenes), columns=2 if len(scenes) == 2 else 4, linked=len(scenes) == 2)
 
 
-def tops_of(analysis: Analysis, subject: TargetLoop) -> list[Node]:
+def tops_of(analysis: Analysis, subject: Subject) -> list[Node]:
     if isinstance(subject, Node):
         return [subject]
     routines = [r for r in analysis.project.routines if subject is None or r.span.file is subject]
@@ -126,7 +126,7 @@ def tops_of(analysis: Analysis, subject: TargetLoop) -> list[Node]:
     return [analysis.htg(routine) for routine in routines]
 
 
-def main_loop(analysis: Analysis, subject: TargetLoop) -> Node:
+def main_loop(analysis: Analysis, subject: Subject) -> Node:
     """The subject if it is a loop. Else the loop in it that most repays a look."""
     if isinstance(subject, Node) and subject.kind is Kind.LOOP:
         return subject
