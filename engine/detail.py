@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from naraview.engine.layout.extents import Box
-from naraview.engine.selection import OVERLAY
+from naraview.engine.layout.selection import OVERLAY
 from naraview.errors import NaraViewError
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Scene

@@ -10,8 +10,8 @@ import numpy as np
 from naraview.engine.layout import shapes
 from naraview.engine.layout.extents import Box
 from naraview.engine.layout.picture import Panel
+from naraview.engine.layout.selection import OVERLAY
 from naraview.engine.layout.writing import writing_of
-from naraview.engine.selection import OVERLAY
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Node, Point, Scene
 

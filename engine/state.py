@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from naraview.engine.layout.picture import Page, Picture, Shot, compose, is_linked
-from naraview.engine.selection import highlighted
+from naraview.engine.layout.selection import highlighted
 from naraview.errors import UsageError
 from naraview.names import unknown
 from naraview.scenes.layers import Array, Layer

@@ -13,9 +13,9 @@ from naraview.engine.layout import paper
 from naraview.engine.layout.extents import Box
 from naraview.engine.layout.paper import Size
 from naraview.engine.layout.picture import Page, Picture
+from naraview.engine.layout.selection import box_around
 from naraview.engine.linker import Linker
 from naraview.engine.picking import Pick, describe, pick
-from naraview.engine.selection import box_around
 from naraview.engine.state import ViewState, check_hideable, first_cameras
 from naraview.scenes.model import Camera, Figure, Steps
 from naraview.scenes.theme import theme_named
@@ -305,7 +305,7 @@ class Viewer:
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         from naraview.engine.exports.notebook import mime_bundle
 
-        return mime_bundle(self)
+        return mime_bundle(exports.Job(self.state, Page(*self.size), self.image), self.image)
 
     def _open(self, plotter: "pyvista.BasePlotter | None" = None) -> "PlotterWindow":
         if self._window is None:

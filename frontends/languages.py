@@ -1,15 +1,6 @@
 """Which front end reads which file."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterator, Sequence
-from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
-
-if TYPE_CHECKING:
-    from naraview.frontends.library import Library
-    from naraview.frontends.reading import Reading
 
 FIXED_FORM = (".f", ".for", ".ftn", ".f77", ".fpp")
 FREE_FORM = (".f90", ".f95", ".f03", ".f08", ".f18")
@@ -30,17 +21,6 @@ REFUSALS: dict[str, str] = {
 }
 
 
-class Reader(Protocol):
-    def __call__(
-        self, paths: Sequence[str], library: Library, kept: Sequence[Reading]
-    ) -> Iterator[Reading | None]:
-        """Yield a reading for each path.
-
-        `kept` holds those of the other files in this language, and in those before it `IN_ORDER`.
-        A reader with two passes yields None for each file of the first, to show progress.
-        """
-
-
 def extension_of(path: str) -> str:
     """In lower case. To compilers, `.C` means C++."""
     extension = os.path.splitext(path)[1]
@@ -49,7 +29,3 @@ def extension_of(path: str) -> str:
 
 def front_end_for(path: str) -> str | None:
     return FRONT_ENDS.get(extension_of(path))
-
-
-def reader_in(front_end: str) -> Reader:
-    return cast(Reader, import_module(front_end).read)

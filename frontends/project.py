@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatch
 from functools import cached_property
+from importlib import import_module
+from typing import Protocol
 
 from naraview.frontends import languages, settings
 from naraview.frontends.compile_commands import read_compile_commands
@@ -19,6 +21,17 @@ from naraview.frontends.source import Problem, SourceFile
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
 PathLike = str | os.PathLike[str]
+
+
+class Reader(Protocol):
+    def __call__(
+        self, paths: Sequence[str], library: Library, kept: Sequence[Reading]
+    ) -> Iterator[Reading | None]:
+        """Yield a reading for each path.
+
+        `kept` holds those of the other files in this language, and in those before it `IN_ORDER`.
+        A reader with two passes yields None for each file of the first, to show progress.
+        """
 
 
 class Project:
@@ -171,7 +184,8 @@ def _read(
         for front_end in languages.IN_ORDER:
             own = [path for path in paths if chosen[path] == front_end]
             others += (reading for reading in kept if front_end_for(reading.path) == front_end)
-            for reading in languages.reader_in(front_end)(own, library, [*others]) if own else ():
+            read: Reader | None = import_module(front_end).read if own else None
+            for reading in read(own, library, [*others]) if read else ():
                 if reading:
                     others.append(reading)
                     reading.problems.sort(key=lambda problem: (problem.file, problem.line))

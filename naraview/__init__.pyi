@@ -4,8 +4,8 @@ from .api.fleng.program import loads_fleng as loads_fleng
 from .api.fleng.replay import Replay as Replay
 from .api.fleng.reports import save_run as save_run
 from .api.fleng.reports import save_sweep as save_sweep
-from .api.loop import Loop as Loop
 from .api.parallel import parallelize as parallelize
+from .api.program import Loop as Loop
 from .api.program import Program as Program
 from .api.program import load as load
 from .api.program import loads as loads

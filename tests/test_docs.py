@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from naraview.cli.app import build_app
+from naraview.cli.commands import build_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = {str(p.relative_to(ROOT)): p for p in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}

@@ -46,7 +46,7 @@ class Tracer:
         with np.errstate(all="ignore"):
             evaluator, entry = self._on_entry(run, log)
             self._choose_cells(evaluator, entry)
-            Machine(self.loop, run, self.survey, log, evaluator).loops.run(self.loop, entry)
+            Machine(self.loop, run, self.survey, log, evaluator).run_loop(self.loop, entry)
             log.strays += evaluator.memory.empty_axes
             return log.finish(self.loop, entry.batch)
 

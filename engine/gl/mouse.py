@@ -3,16 +3,14 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from vtkmodules.vtkCommonCore import vtkCommand
 from vtkmodules.vtkInteractionStyle import vtkInteractorStyleUser
 
 from naraview.engine import cameras
 from naraview.engine.gl.window import PlotterWindow
-
-if TYPE_CHECKING:
-    from naraview.engine.viewer import Viewer
+from naraview.scenes.model import Camera
 
 _DEGREES_A_PIXEL = 0.35
 _WHEEL_STEP = 1.2
@@ -21,8 +19,19 @@ _REST_AFTER = 0.25  # seconds since the wheel last turned
 _TURNS = {"Left": (10, 0), "Right": (-10, 0), "Up": (0, -10), "Down": (0, 10)}
 
 
+class Steered(Protocol):
+    @property
+    def camera(self) -> Camera: ...
+    def aim(self, camera: Camera, scene: int = 0, *, moving: bool = False) -> None: ...
+    def reset_camera(self) -> None: ...
+    def render(self) -> None: ...
+    def hover(self, x: float, y: float) -> None: ...
+    def click(self, x: float, y: float) -> object: ...
+    def select(self, htg: int | None) -> None: ...
+
+
 class Mouse:
-    def __init__(self, viewer: "Viewer", window: PlotterWindow) -> None:
+    def __init__(self, viewer: Steered, window: PlotterWindow) -> None:
         assert window.plotter.iren is not None
         self._viewer, self._window = viewer, window
         self._interactor = window.plotter.iren.interactor

@@ -7,8 +7,8 @@ import numpy as np
 
 from naraview.engine.layout.notes import Axis, Note
 from naraview.engine.layout.projection import Projection, Rect
+from naraview.engine.layout.selection import OVERLAY
 from naraview.engine.layout.writing import has_writing
-from naraview.engine.selection import OVERLAY
 from naraview.scenes.layers import Array
 from naraview.scenes.model import Scene
 

@@ -8,7 +8,7 @@ from typing import Any
 from naraview.engine import cameras
 from naraview.engine.layout.framing import Fit
 from naraview.engine.layout.picture import is_linked
-from naraview.engine.selection import box_around
+from naraview.engine.layout.selection import box_around
 from naraview.engine.state import check_hideable
 from naraview.engine.tours.flight import Flight
 from naraview.engine.tours.steps import EASINGS, Step, continued

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from naraview.frontends.fortran.declarations.declaring import declare_module, declare_routine
-from naraview.frontends.fortran.declarations.modules import Module, Modules
-from naraview.frontends.fortran.declarations.units import Unit, split_units
+from naraview.frontends.fortran.declarations.declaring import (
+    Declared,
+    declare_module,
+    declare_routine,
+)
+from naraview.frontends.fortran.declarations.units import split_units
 from naraview.frontends.fortran.lowering.routines import is_variable, lower_unit
 from naraview.frontends.fortran.names.entities import Variable
+from naraview.frontends.fortran.names.scope import Module, Modules
 from naraview.frontends.fortran.scanning import Scanned, scan
+from naraview.frontends.fortran.source.lines import Unit
 from naraview.frontends.library import Library
 from naraview.frontends.reading import Reading, Unreadable
 
@@ -31,7 +36,8 @@ def read(
             for unit in units[reading]
             if unit.kind in ("module", "submodule")
         }
-    modules = Modules(declare_module)
+    declared: dict[Module, Declared] = {}
+    modules = Modules(lambda module: declared.update({module: declare_module(module, modules)}))
     modules.functions.update(
         (unit.name for each in units.values() for unit in each if unit.kind == "function"),
         (routine.key for each in kept for routine in each.routines if routine.kind == "function"),
@@ -42,7 +48,7 @@ def read(
             modules.by_name.setdefault(name, []).append(module)
     for reading in readings:
         for unit in units.pop(reading):
-            _lower(unit, reading, modules)
+            _lower(unit, reading, modules, declared)
         yield reading
 
 
@@ -67,7 +73,9 @@ def _module_name(unit: Unit) -> str:
     return f"{unit.parent.partition(':')[0]}:{unit.name}" if unit.parent else unit.name
 
 
-def _lower(unit: Unit, reading: Reading, modules: Modules) -> None:
+def _lower(
+    unit: Unit, reading: Reading, modules: Modules, declared: dict[Module, Declared]
+) -> None:
     if unit.kind not in ("module", "submodule"):
         reading.routines += lower_unit(declare_routine(unit, reading, modules))
         return
@@ -76,9 +84,7 @@ def _lower(unit: Unit, reading: Reading, modules: Modules) -> None:
     if module.unit is not unit:
         reading.report(unit.header.span, f"module '{unit.name}' is defined again in this file")
         module = Module(unit, reading)
-    if module.declared is None:
-        declare_module(module, modules)
-    assert module.declared is not None
-    entities = module.declared.scope.declared.values()
+    own = declared.pop(module, None) or declare_module(module, modules)
+    entities = own.scope.declared.values()
     reading.module_variables += [e for e in entities if isinstance(e, Variable) and is_variable(e)]
-    reading.routines += lower_unit(module.declared)
+    reading.routines += lower_unit(own)

@@ -1,9 +1,11 @@
 """The one IR that every front end produces and every analysis reads."""
 
+from naraview.frontends.ir.attributes import Placement, Storage, Trait, Type
 from naraview.frontends.ir.expressions import (
     Call,
     Constant,
     Counter,
+    Dimension,
     Expr,
     ImpliedDo,
     Interface,
@@ -11,6 +13,7 @@ from naraview.frontends.ir.expressions import (
     Operation,
     Procedure,
     Ref,
+    Symbol,
     Triplet,
     counter_expressions,
     operands_of,
@@ -39,7 +42,6 @@ from naraview.frontends.ir.statements import (
     expressions_of,
     walk,
 )
-from naraview.frontends.ir.symbols import Dimension, Placement, Storage, Symbol, Trait, Type
 
 __all__ = [
     "Arm",

@@ -1,12 +1,67 @@
-"""Expressions. Only a `Call` can have a side effect."""
+"""Variables and expressions, which hold each other. Only a `Call` can have a side effect."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from naraview.frontends.ir.attributes import Placement, Storage, Trait, Type
 from naraview.frontends.ir.node import node
-from naraview.frontends.ir.symbols import Symbol, Trait, Type
 from naraview.frontends.source import Span
+
+
+class Dimension(NamedTuple):
+    """Declared bounds; None where they are assumed or deferred."""
+
+    lower: Expr | None
+    upper: Expr | None
+
+
+@dataclass(eq=False, slots=True)
+class Symbol:
+    """One variable. The front end fills it in while it reads declarations.
+
+    A module or host variable is the same object in every routine that sees it. A component
+    `a%b` is a symbol too, whose `parent` is `a`, whose `dimensions` are those of `a` followed by
+    its own, and which has the storage and owner of `a`. Named constants have no symbol.
+    """
+
+    name: str
+    type: Type = Type.UNKNOWN
+    storage: Storage = Storage.LOCAL
+    owner: str = ""
+    """The key of the routine, or the name of the module, that declares it."""
+    dimensions: tuple[Dimension, ...] = ()
+    traits: Trait = Trait.NONE
+    element_bytes: int | None = None
+    placement: Placement | None = None
+    parent: Symbol | None = None
+    components: dict[str, Symbol] = field(default_factory=dict)
+    """The components that the program mentions, and those that the analysis has had to name."""
+    initial: Expr | None = None
+    type_text: str = ""
+    """How to declare another of its type, such as `real(kind=wp)`."""
+    declared: Span | None = None
+    """The statement that gives its type; None if it is typed implicitly."""
+    memory: Symbol | None = None
+    """Of a C pointer: what it leads to, if each of its steps is one along the first own axis."""
+    holder: Symbol | None = None
+    """Of C memory that may lie anywhere: the pointer. Its dimensions are the memory's first."""
+    slot: int | None = None
+    """Of a member of a C structure: where it lies in that structure, in bytes, if that is sure."""
+
+    @property
+    def root(self) -> Symbol:
+        return self if self.parent is None else self.parent.root
+
+    @property
+    def is_c(self) -> bool:
+        declared = self.root.declared
+        return declared is not None and declared.file.language == "c"
+
+    def __repr__(self) -> str:
+        return f"Symbol({self.name!r})"
 
 
 @node()

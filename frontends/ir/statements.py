@@ -11,10 +11,10 @@ from naraview.frontends.ir.expressions import (
     Expr,
     Procedure,
     Ref,
+    Symbol,
     counter_expressions,
 )
 from naraview.frontends.ir.node import node
-from naraview.frontends.ir.symbols import Symbol
 from naraview.frontends.source import Span
 
 

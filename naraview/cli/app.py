@@ -1,37 +1,17 @@
-"""The `naraview` command: finds the subcommands and turns faults into exit statuses."""
+"""The `naraview` command: runs a subcommand and turns faults into exit statuses."""
 
 import os
-import pkgutil
 import sys
-from collections.abc import Callable, Sequence
-from importlib import import_module
+from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import CycloptsError
 
-from naraview.cli import commands
+from naraview.cli.commands import build_app
 from naraview.cli.terminal import say
 from naraview.errors import NaraViewError, UsageError
 
 INTERRUPTED = 130
 CLOSED_PIPE = 141
-
-Command = Callable[..., object]
-
-
-def build_app(wanted: str = "", adapt: Callable[[Command], Command] = lambda same: same) -> App:
-    """If `wanted` names a command, the others are not loaded."""
-    app = App(
-        name="naraview",
-        help="See why loops are not parallel, and fix them.",
-        help_format="plaintext",
-        default_parameter=Parameter(negative=()),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
-    )
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [wanted] if wanted in names else names:
-        app.command(adapt(getattr(import_module(f"{commands.__name__}.{name}"), name)), name=name)
-    return app
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -1,211 +1,153 @@
-"""The window: menus, opening, closing, and what is remembered from one run to the next."""
+"""The window with its menu bar: its own commands around those of the workspace."""
 
-import json
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.metadata import version
 
-from platformdirs import user_config_path
-from PySide6.QtCore import QSettings, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtOpenGLWidgets import QOpenGLWidget
-from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedWidget
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QMenu, QMessageBox
 
-from naraview.errors import NaraViewError
-from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
-from naraview.scenes.theme import THEMES, Theme, theme_named
+from naraview.scenes.theme import THEMES
 from naraview.workbench import saving
-from naraview.workbench.memory import Collector
-from naraview.workbench.menus import Menus
-from naraview.workbench.openers import workspace_for
-from naraview.workbench.welcome import Welcome, copy_of_example
-from naraview.workbench.widgets.actions import ask
-from naraview.workbench.widgets.style import apply_theme, printable
+from naraview.workbench.welcome import EXAMPLES, title_of
+from naraview.workbench.widgets.actions import action
+from naraview.workbench.widgets.editor_pane import EditorPane
+from naraview.workbench.widgets.style import as_caption
+from naraview.workbench.window import Window
 from naraview.workbench.workspace import Workspace
 
-_MOST_RECENT = 10
-_DISK_CHECK_MS, _MESSAGE_MS = 700, 8000
+_MOUSE = {
+    "Click": "select in every view; on a loop, open it",
+    "Drag": "turn a 3D view, pan a flat one",
+    "Shift+drag, or the other buttons": "pan",
+    "Wheel": "zoom",
+    "Ctrl+drag on the map": "move an array",
+    "Right click": "the view's menu",
+    "R, in a view": "reset its camera",
+}
 
 
-class Shell(QMainWindow):
-    """`options` hold for all sources that are opened in it."""
-
-    def __init__(self, options: ReadOptions = DEFAULT_OPTIONS, theme: str | None = None) -> None:
-        super().__init__()
-        self.workspace: Workspace | None = None
-        self.settings = QSettings(
-            str(user_config_path("naraview") / "workbench.ini"), QSettings.Format.IniFormat
-        )
-        remembered = self.settings.value("theme")
-        self.theme = theme_named(theme or (remembered if remembered in THEMES else THEMES[0]))
-        self.welcome = Welcome()
-        self._options = options
-        self._collector = Collector(self)
-        self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
-        # Qt would close and reopen a window that gets its first OpenGL widget after it is shown.
-        self._pages.addWidget(QOpenGLWidget())
-        self.setCentralWidget(self._pages)
-        self.menus = Menus(self)
-        self.welcome.files_wanted.connect(self.choose_files)
-        self.welcome.folder_wanted.connect(self.choose_folder)
-        self.welcome.example_chosen.connect(self.open_example)
-        self.welcome.recent_chosen.connect(self.open_or_say)
-        self._disk_timer = QTimer(self, interval=_DISK_CHECK_MS)
-        self._disk_timer.timeout.connect(self._check_disk)
-        self.setAcceptDrops(True)
-        self.statusBar().setSizeGripEnabled(False)
-        self._apply(self.theme)
-        if not ((geometry := self.settings.value("geometry")) and self.restoreGeometry(geometry)):
-            room = QApplication.primaryScreen().availableSize()
-            self.resize(min(room.width(), 1600), min(room.height(), 1000))
-        self._show_workspace()
-
-    # Opening
-
-    def open(self, targets: Sequence[str]) -> None:
-        """Raises, and leaves the window as it is, if they cannot be opened."""
-        self.adopt(partial(workspace_for, targets, self._options), targets)
-
-    def adopt(self, make: Callable[[Theme], Workspace], targets: Sequence[str] = ()) -> None:
-        """Put another workspace in the window, unless the user keeps the present one."""
-        if self.workspace and not saving.may_close(self, self.workspace.buffers):
-            return
-        workspace = make(self.theme)
-        self._drop_workspace()
-        self.workspace = workspace
-        self._pages.addWidget(workspace)
-        workspace.said.connect(self.say)
-        workspace.buffers.listeners.append(lambda _: self._show_title())
-        for widget in workspace.status_widgets:
-            hidden = widget.isHidden() and widget.testAttribute(
-                Qt.WidgetAttribute.WA_WState_ExplicitShowHide
-            )
-            self.statusBar().addPermanentWidget(widget)
-            widget.setHidden(hidden)
-        if paths := [os.path.abspath(target) for target in targets]:
-            recent = [paths, *(other for other in self.recent if other != paths)]
-            self.settings.setValue("recent", json.dumps(recent[:_MOST_RECENT]))
-        self._show_workspace()
-        workspace.resize(self.width(), self.height())
-        workspace.recall(self.settings)
-        self._disk_timer.start()
-
-    def open_or_say(self, targets: Sequence[str]) -> None:
-        try:
-            self.open(targets)
-        except NaraViewError as error:
-            ask(self, str(error), "OK")
-
-    def open_example(self, name: str) -> None:
-        try:
-            self.open_or_say([copy_of_example(name)])
-        except OSError as error:
-            ask(self, f"cannot copy the example to {error.filename}: {error.strerror}", "OK")
-
-    def choose_files(self) -> None:
-        if paths := QFileDialog.getOpenFileNames(self, "Open files", self._last_folder)[0]:
-            self.open_or_say(paths)
-
-    def choose_folder(self) -> None:
-        if path := QFileDialog.getExistingDirectory(self, "Open a folder", self._last_folder):
-            self.open_or_say([path])
-
-    @property
-    def recent(self) -> list[list[str]]:
-        try:
-            return [
-                list(map(str, paths))
-                for paths in json.loads(self.settings.value("recent"))
-                if paths
-            ]
-        except (TypeError, ValueError):
-            return []
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if any(url.isLocalFile() for url in event.mimeData().urls()):
-            event.acceptProposedAction()
-
-    def dropEvent(self, event: QDropEvent) -> None:
-        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        event.acceptProposedAction()
-        # Later, since a question about unsaved edits would hold up the other program.
-        QTimer.singleShot(0, self, partial(self.open_or_say, paths))
-
-    # Saving and closing
-
-    def save(self) -> None:
-        """Every file with edits, since one transformation may change several."""
-        if self.workspace:
-            buffers, pane = self.workspace.buffers, self.workspace.editor_pane
-            here = pane.editor.buffer if pane else None
-            wanted = [b for b in buffers if b.dirty or (b is here and b.missing)]
-            if all(saving.save(self, buffers, buffer) for buffer in wanted):
-                self.say(f"Saved {saving.names_of(wanted)}" if wanted else "Nothing to save")
-
-    def close_workspace(self) -> bool:
-        if self.workspace and not saving.may_close(self, self.workspace.buffers):
-            return False
-        self._drop_workspace()
-        self._show_workspace()
-        return True
-
-    def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.close_workspace():
-            event.ignore()
-            return
-        self.settings.setValue("geometry", self.saveGeometry())
-        self.settings.sync()
-        self._collector.stop()
-
-    def set_theme(self, name: str) -> None:
-        self.settings.setValue("theme", name)
-        self._apply(theme_named(name))
-
-    def say(self, message: str) -> None:
-        self.statusBar().showMessage(printable(message), _MESSAGE_MS)
-
-    @property
-    def _last_folder(self) -> str:
-        return os.path.dirname(self.recent[0][0]) if self.recent else ""
-
-    def _apply(self, theme: Theme) -> None:
-        application = QApplication.instance()
-        assert isinstance(application, QApplication)
-        self.theme = theme
-        apply_theme(application, theme)
-        if self.workspace:
-            self.workspace.set_theme(theme)
-
-    def _check_disk(self) -> None:
-        if self.workspace:
-            if (pane := self.workspace.editor_pane) and pane.editor.buffer:
-                self.workspace.buffers.check(pane.editor.buffer)
-            self.workspace.buffers.check_some()
-
-    def _drop_workspace(self) -> None:
-        if (workspace := self.workspace) is None:
-            return
-        self.workspace = None
-        self._disk_timer.stop()
-        workspace.remember(self.settings)
-        workspace.shut_down()
-        for widget in workspace.status_widgets:
-            self.statusBar().removeWidget(widget)
-            widget.deleteLater()
-        self._pages.removeWidget(workspace)
-        workspace.deleteLater()
-        self._collector.thaw()
+class Shell(Window):
+    _own: Sequence[QMenu] = ()
 
     def _show_workspace(self) -> None:
-        self.welcome.set_recent(self.recent)
-        self._pages.setCurrentWidget(self.workspace or self.welcome)
-        self.menus.fill()
-        self._show_title()
-
-    def _show_title(self) -> None:
+        super()._show_workspace()
         workspace = self.workspace
-        mark = " •" if workspace and workspace.buffers.unsaved else ""
-        self.setWindowTitle(
-            f"{printable(workspace.title)}{mark} — NaraView" if workspace else "NaraView"
+        self.menuBar().clear()
+        for menu in self._own:
+            menu.deleteLater()
+        self._own = [QMenu(title, self) for title in ("&File", "&Edit", "&View", "&Help")]
+        file, edit, view, about = self._own
+        self._fill_file(file, workspace)
+        if workspace and workspace.editor_pane:
+            self._fill_edit(edit, workspace, workspace.editor_pane)
+        self._fill_view(view, workspace)
+        _add(about, "&Mouse and keys", self._show_keys, "F1")
+        _add(about, "&About", self._show_about)
+        for menu in (file, edit, view, *(workspace.menus if workspace else ()), about):
+            if not menu.isEmpty():
+                self.menuBar().addMenu(menu)
+
+    def _fill_file(self, menu: QMenu, workspace: Workspace | None) -> None:
+        _add(menu, "&Open files…", self.choose_files, "Ctrl+O")
+        _add(menu, "Open a &folder…", self.choose_folder, "Ctrl+Shift+O")
+        recent, examples = menu.addMenu("Open &recent"), menu.addMenu("Open an e&xample")
+        for paths in self.recent:
+            _add(
+                recent,
+                as_caption(f"{title_of(paths)}    {paths[0]}"),
+                partial(self.open_or_say, paths),
+            )
+        recent.setEnabled(not recent.isEmpty())
+        for name, words in EXAMPLES.items():
+            _add(examples, words, partial(self.open_example, name))
+        if workspace:
+            menu.addSeparator()
+            if pane := workspace.editor_pane:
+                _add(menu, "&Save", self.save, "Ctrl+S")
+                _add(menu, "Save a co&py…", partial(self._save_copy, pane), "Ctrl+Shift+S")
+            exports = menu.addMenu("&Export")
+            exports.aboutToShow.connect(partial(_fill_exports, exports, workspace))
+            _add(menu, "Export the current &view…", workspace.export_current, "Ctrl+Shift+E")
+            menu.addActions(workspace.file_actions)
+            menu.addSeparator()
+            _add(menu, "&Close", self.close_workspace, "Ctrl+W")
+        _add(menu, "&Quit", self.close, "Ctrl+Q")
+
+    def _fill_edit(self, menu: QMenu, workspace: Workspace, pane: EditorPane) -> None:
+        undo = _add(menu, "&Undo", workspace.undo, "Ctrl+Z")
+        redo = _add(menu, "&Redo", workspace.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+
+        def name_steps(_: object = None) -> None:
+            steps = (
+                (undo, "&Undo", workspace.buffers.to_undo),
+                (redo, "&Redo", workspace.buffers.to_redo),
+            )
+            for item, verb, step in steps:
+                item.setText(f"{verb} {as_caption(step or '')}".strip())
+                item.setEnabled(step is not None)
+
+        workspace.buffers.listeners.append(name_steps)
+        name_steps()
+        menu.addSeparator()
+        _add(menu, "Cu&t\tCtrl+X", pane.editor.cut)
+        _add(menu, "&Copy\tCtrl+C", pane.editor.copy)
+        _add(menu, "&Paste\tCtrl+V", pane.editor.paste)
+        menu.addSeparator()
+        _add(menu, "&Find…", pane.start_finding, "Ctrl+F")
+        _add(menu, "Find &next", pane.find_next, "F3")
+        _add(menu, "Find pre&vious", partial(pane.find_next, backward=True), "Shift+F3")
+        _add(menu, "&Go to line…", partial(pane.start_finding, ":"), "Ctrl+G")
+
+    def _fill_view(self, menu: QMenu, workspace: Workspace | None) -> None:
+        if workspace:
+            menu.addActions(workspace.view_actions)
+            menu.addSeparator()
+            menu.addMenu("&Panels").addActions(
+                [dock.toggleViewAction() for dock in workspace.docks]
+            )
+            _add(menu, "Reset the &layout", workspace.reset_layout)
+        if workspace and (pane := workspace.editor_pane):
+            _add(menu, "Larger source text", partial(pane.editor.enlarge, 1), "Ctrl++", "Ctrl+=")
+            _add(menu, "Smaller source text", partial(pane.editor.enlarge, -1), "Ctrl+-")
+        themes = menu.addMenu("&Theme")
+        group = QActionGroup(themes)
+        for name in THEMES:
+            item = group.addAction(_add(themes, name.title(), partial(self.set_theme, name)))
+            item.setCheckable(True)
+            item.setChecked(name == self.theme.name)
+
+    def _save_copy(self, pane: EditorPane) -> None:
+        if pane.editor.buffer:
+            saving.save_copy(self, pane.editor.buffer)
+
+    def _show_keys(self) -> None:
+        menus = self.menuBar().actions()
+        items = [
+            item
+            for top in menus
+            if isinstance(menu := top.menu(), QMenu)
+            for item in menu.actions()
+        ]
+        keys = {item.shortcut().toString(): item.text().replace("&", "") for item in items}
+        rows = "".join(
+            f"<tr><td><b>{k}</b>&nbsp;&nbsp;<td>{v}" for k, v in (_MOUSE | keys).items() if k
         )
+        QMessageBox.about(self, "Mouse and keys", f"<table>{rows}</table>")
+
+    def _show_about(self) -> None:
+        words = (
+            f"NaraView {version('naraview')} shows why loops are not parallel, and helps fix them."
+        )
+        QMessageBox.about(self, "About NaraView", words)
+
+
+def _add(menu: QMenu, text: str, do: Callable[[], object], *keys: str) -> QAction:
+    menu.addAction(item := action(menu, text, do, *keys))
+    return item
+
+
+def _fill_exports(menu: QMenu, workspace: Workspace) -> None:
+    menu.clear()
+    for name, export in workspace.exports().items():
+        _add(menu, f"{name}…", export)

@@ -2,7 +2,7 @@ import re
 import shlex
 from pathlib import Path
 
-from naraview.cli.app import build_app
+from naraview.cli.commands import build_app
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -1,11 +1,10 @@
 """Runs loops: all iterations side by side where that is exact, and else one after another."""
 
-from __future__ import annotations
-
-from dataclasses import replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +22,22 @@ from naraview.analysis.trace.arithmetic import (
     take,
     uniform,
 )
+from naraview.analysis.trace.def_use import Survey
 from naraview.analysis.trace.interpreter import carried
+from naraview.analysis.trace.interpreter.expressions import TRACKED, Evaluator
+from naraview.analysis.trace.interpreter.log import Log, Moment
 from naraview.analysis.trace.interpreter.state import Batch, Slot, State, merge, unroll
 from naraview.analysis.trace.memory import Variable
-from naraview.analysis.trace.model import CUT_TRIPS, FOCUS_TRIPS, LONG_LOOP, Event, Site, TooLarge
+from naraview.analysis.trace.model import (
+    CUT_TRIPS,
+    FOCUS_TRIPS,
+    LONG_LOOP,
+    Event,
+    Run,
+    Site,
+    TooLarge,
+)
 from naraview.frontends import ir
-
-if TYPE_CHECKING:
-    from naraview.analysis.trace.interpreter.machine import Machine
 
 Exits = dict[int, State]
 """The states that leave by each of a node's edges; from a level, by each edge of its loop."""
@@ -61,32 +68,52 @@ class _Range(NamedTuple):
         return np.asarray(number >= hidden)
 
 
-class LoopRunner:
-    def __init__(self, machine: Machine) -> None:
-        self._machine = machine
-        self._stepwise: set[Node] = set()
+@dataclass
+class LoopRunner(ABC):
+    focus: Node
+    run: Run
+    survey: Survey
+    log: Log
+    evaluator: Evaluator
+    _stepwise: set[Node] = field(default_factory=set)
 
-    def run(self, loop: Node, state: State) -> Exits:
-        machine = self._machine
-        machine.begin(loop, state)
+    @abstractmethod
+    def level(self, level: Node, state: State, entries: list[Node]) -> Exits: ...
+
+    @abstractmethod
+    def make_calls(self, node: Node, state: State) -> State: ...
+
+    def begin(
+        self, node: Node, state: State, event: Event = Event.STATEMENT, index: Column = UNKNOWN
+    ) -> Moment:
+        site = Site(Event.CONTINUED, state.calls[0], node) if state.calls else Site(event, node)
+        return self.log.tick(state, site, index)
+
+    def slots(self, symbols: set[ir.Symbol], state: State) -> set[Variable]:
+        """The integers and logicals among some names."""
+        found = (self.evaluator.slot(s, state) for s in symbols if s.type in TRACKED)
+        return {slot for slot in found if slot is not None}
+
+    def run_loop(self, loop: Node, state: State) -> Exits:
+        self.begin(loop, state)
         if loop.counter is None:
             return self._leave(state, self._in_turn(loop, state, None))
         # The focused loop's bounds are read before any iteration, so they carry nothing.
-        header = replace(state, shown=NO) if loop is machine.focus else state
-        state = replace(machine.make_calls(loop, header), shown=state.shown)
+        header = replace(state, shown=NO) if loop is self.focus else state
+        state = replace(self.make_calls(loop, header), shown=state.shown)
         for bound in loop.expressions[1:]:
-            machine.evaluator.read(bound, header)
+            self.evaluator.read(bound, header)
         span = self._range(loop, loop.counter, state)
         exits = self._try_at_once(loop, state, span) or self._in_turn(loop, state, span)
         if 0 in exits:
-            start, step, trips = machine.evaluator.range_of(loop.counter, state)
+            start, step, trips = self.evaluator.range_of(loop.counter, state)
             ended = exits[0].forget(self._assigned(loop, state), span.cut)
             exits[0] = self._with_index(loop, ended, start + trips * step)
         return self._leave(state, exits)
 
     def _range(self, loop: Node, counter: ir.Counter, state: State) -> _Range:
-        run = self._machine.run
-        start, step, all_trips = self._machine.evaluator.range_of(counter, state)
+        run = self.run
+        start, step, all_trips = self.evaluator.range_of(counter, state)
         trips = all_trips = choose(state.active, all_trips, ZERO)
         hidden, keep = ZERO, tuple[int, ...]()
         most = self._cut_length(loop)
@@ -102,18 +129,18 @@ class LoopRunner:
             last = reduce(np.fmax, ((at - start) / step for at in run.keep.get(loop, ())), ZERO)
             keep = run.keep[loop] if (last >= most).any() else ()
             trips = np.minimum(trips, np.maximum(np.floor(last) + 1, most))
-            self._machine.log.cut.add(loop)
+            self.log.cut.add(loop)
         return _Range(start, step, trips, hidden, trips < all_trips, keep, most // 2)
 
     def _cut_length(self, loop: Node) -> int:
-        most = self._machine.run.brief or CUT_TRIPS
-        return max(most, FOCUS_TRIPS) if loop is self._machine.focus else most
+        most = self.run.brief or CUT_TRIPS
+        return max(most, FOCUS_TRIPS) if loop is self.focus else most
 
     def _try_at_once(self, loop: Node, state: State, span: _Range) -> Exits | None:
         """Guess what each iteration starts with, run them all, and see whether the guess held."""
         if loop in self._stepwise or np.isnan(span.trips).any():
             return None
-        log = self._machine.log
+        log = self.log
         mark = log.mark()
         try:
             after = self._at_once(loop, state, span)
@@ -127,9 +154,9 @@ class LoopRunner:
         return after
 
     def _at_once(self, loop: Node, state: State, span: _Range) -> Exits | None:
-        machine, log = self._machine, self._machine.log
+        log = self.log
         trips = spread(span.trips, state.width)
-        log.afford(trips.sum() * machine.survey.references_in(loop))
+        log.afford(trips.sum() * self.survey.references_in(loop))
         if not trips.any():
             return {0: state}
         lanes = carried.Segments(trips.astype(np.int64))
@@ -140,7 +167,7 @@ class LoopRunner:
             shown = span.shows(number, index, take(span.hidden, rows))
             first = replace(first, shown=first.shown & shown)
         assigned, moving = self._assigned(loop, state), self._carried(loop, state)
-        counting = machine.slots(machine.survey.effects(loop).counting, state)
+        counting = self.slots(self.survey.effects(loop).counting, state)
         before = {slot: state.values.get(slot, UNKNOWN) for slot in assigned}
         guess: dict[Slot, Column] = {slot: take(before[slot], rows) for slot in moving}
         first = first.assign(dict.fromkeys(assigned - moving, carried.UNSET))
@@ -149,14 +176,14 @@ class LoopRunner:
             log.undo(mark)
             batch = Batch(len(rows), state.batch, rows)
             top = replace(first, batch=batch, doubt=first.doubt | late).assign(guess)
-            machine.begin(loop, top, Event.ITERATION, index)
-            exits = machine.level(loop, top, loop.entries[:1])
+            self.begin(loop, top, Event.ITERATION, index)
+            exits = self.level(loop, top, loop.entries[:1])
             onward = exits.pop(NEXT, None)
             if onward is None or not onward.active.all():
                 return None
             ends = {slot: onward.values.get(slot, UNKNOWN) for slot in assigned}
             guessed, late = late, NO
-            if exits and loop is not machine.focus:
+            if exits and loop is not self.focus:
                 late = lanes.after(reduce(np.logical_or, (one.active for one in exits.values())))
             held = (same(guess[s], lanes.shifted(ends[s], before[s])).all() for s in moving)
             if all(held) and (guessed == late).all():
@@ -175,15 +202,12 @@ class LoopRunner:
 
     def _in_turn(self, loop: Node, state: State, span: _Range | None) -> Exits:
         """Iteration by iteration, with the lanes of the loops around it in step."""
-        machine = self._machine
         exits: Exits = {}
         running, guessed = state.entering(), ZERO
-        focused = loop is machine.focus
+        focused = loop is self.focus
         for number in count():
             stay, leave = self._test(loop, running, span, number)
-            ways = (
-                machine.level(loop, _afresh(stay, focused), _entries(loop, number)) if stay else {}
-            )
+            ways = self.level(loop, _afresh(stay, focused), _entries(loop, number)) if stay else {}
             for way, leaving in [(0, leave), *ways.items()]:
                 if leaving and way != NEXT:
                     exits[way] = merge(exits.get(way), leaving)
@@ -208,7 +232,6 @@ class LoopRunner:
         self, loop: Node, state: State, span: _Range | None, number: int
     ) -> list[State | None]:
         """The lanes that begin one more iteration, and those that do not."""
-        machine = self._machine
         if span is not None:
             stay, leave = state.split([~(span.trips <= number), ~(span.trips > number)])
             if stay:
@@ -216,27 +239,27 @@ class LoopRunner:
                 stay = self._with_index(loop, stay, index)
                 shown = span.shows(uniform(number), index, span.hidden)
                 stay = replace(stay, shown=stay.shown & shown)
-                machine.begin(loop, stay, Event.ITERATION, index)
+                self.begin(loop, stay, Event.ITERATION, index)
             return [stay, leave]
-        moment = machine.begin(loop, state, Event.CONTINUED)
+        moment = self.begin(loop, state, Event.CONTINUED)
         holds = ONE
         for condition in loop.expressions:
-            state = machine.make_calls(loop, state)
-            machine.evaluator.read(condition, state)
-            holds = machine.evaluator.value(condition, state)
+            state = self.make_calls(loop, state)
+            self.evaluator.read(condition, state)
+            holds = self.evaluator.value(condition, state)
         stay, leave = state.split([holds != 0, ~(np.abs(holds) > 0)])
         if stay and not state.calls:
             lanes, site = moment.lanes & stay.active, Site(Event.ITERATION, loop)
-            machine.log.amend(moment._replace(lanes=lanes, site=site, value=uniform(number + 1)))
+            self.log.amend(moment._replace(lanes=lanes, site=site, value=uniform(number + 1)))
         return [stay, leave]
 
     def _is_cut(self, loop: Node, span: _Range | None, done: int) -> bool:
         """Whether a loop without a counter has run as far as it is wanted."""
-        run = self._machine.run
+        run = self.run
         if span is not None or not (run.cut is None or loop in run.cut):
             return False
         if done >= (LONG_LOOP if run.cut is None else self._cut_length(loop)):
-            self._machine.log.cut.add(loop)
+            self.log.cut.add(loop)
             return True
         return False
 
@@ -250,15 +273,15 @@ class LoopRunner:
         }
 
     def _assigned(self, loop: Node, state: State) -> set[Variable]:
-        return self._machine.slots(self._machine.survey.effects(loop).assigned, state)
+        return self.slots(self.survey.effects(loop).assigned, state)
 
     def _carried(self, loop: Node, state: State) -> set[Variable]:
-        exposed = self._machine.slots(self._machine.survey.effects(loop).exposed, state)
+        exposed = self.slots(self.survey.effects(loop).exposed, state)
         return exposed & self._assigned(loop, state)
 
     def _with_index(self, loop: Node, state: State, value: Column) -> State:
         assert loop.counter is not None
-        slot = self._machine.evaluator.slot(loop.counter.index.symbol, state)
+        slot = self.evaluator.slot(loop.counter.index.symbol, state)
         return state.assign({slot: value}) if slot else state
 
 

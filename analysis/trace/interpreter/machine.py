@@ -6,26 +6,16 @@ import numpy as np
 
 from naraview.analysis.htg import End, Kind, Node
 from naraview.analysis.trace.arithmetic import UNKNOWN, YES, Column, choose, exact
-from naraview.analysis.trace.def_use import Survey, belongs_to, parts_of, refs_in, targets_of
+from naraview.analysis.trace.def_use import belongs_to, parts_of, refs_in, targets_of
 from naraview.analysis.trace.interpreter import calls
-from naraview.analysis.trace.interpreter.expressions import TRACKED, Evaluator
-from naraview.analysis.trace.interpreter.log import Log, Moment
+from naraview.analysis.trace.interpreter.expressions import TRACKED
 from naraview.analysis.trace.interpreter.loops import NEXT, Exits, LoopRunner
 from naraview.analysis.trace.interpreter.state import State, merge
-from naraview.analysis.trace.memory import Variable
-from naraview.analysis.trace.model import Event, Run, Site
+from naraview.analysis.trace.model import Event
 from naraview.frontends import ir
 
 
-class Machine:
-    def __init__(self, focus: Node, run: Run, survey: Survey, log: Log, evaluator: Evaluator):
-        self.focus = focus
-        self.run = run
-        self.survey = survey
-        self.log = log
-        self.evaluator = evaluator
-        self.loops = LoopRunner(self)
-
+class Machine(LoopRunner):
     def level(self, level: Node, state: State, entries: list[Node]) -> Exits:
         """One pass through a level, whose children are in an order that every edge follows."""
         if not entries:
@@ -44,27 +34,16 @@ class Machine:
                     exits[way] = merge(exits.get(way), after)
         return exits
 
-    def begin(
-        self, node: Node, state: State, event: Event = Event.STATEMENT, index: Column = UNKNOWN
-    ) -> Moment:
-        site = Site(Event.CONTINUED, state.calls[0], node) if state.calls else Site(event, node)
-        return self.log.tick(state, site, index)
-
     def make_calls(self, node: Node, state: State) -> State:
         for call in self.survey.calls_in(node):
             state = self._call(call, node, state)
             self.begin(node, state, Event.CONTINUED)
         return state
 
-    def slots(self, symbols: set[ir.Symbol], state: State) -> set[Variable]:
-        """The integers and logicals among some names."""
-        found = (self.evaluator.slot(s, state) for s in symbols if s.type in TRACKED)
-        return {slot for slot in found if slot is not None}
-
     def _node(self, node: Node, state: State) -> Exits:
         """The states that leave a node, by the position of their edge."""
         if node.kind is Kind.LOOP:
-            return self.loops.run(node, state)
+            return self.run_loop(node, state)
         self.begin(node, state)
         state = self.make_calls(node, state)
         if isinstance(node.statement, ir.Assign):

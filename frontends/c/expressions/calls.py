@@ -9,11 +9,11 @@ from naraview.frontends.c.expressions import library, standard
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values import addresses, assignments, numbers, places, pointers
-from naraview.frontends.c.values.addresses import Address, Operand, address_of
+from naraview.frontends.c.values.addresses import Operand, address_of
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import DOUBLE, INT, LONG, UNKNOWN, VOID, CType, promoted
-from naraview.frontends.c.values.variables import Variable, add_members
+from naraview.frontends.c.values.variables import Address, Variable, add_members
 from naraview.frontends.source import Span
 
 _SYSTEMS = ir.Interface(pure=False, parameters=())

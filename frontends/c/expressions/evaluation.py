@@ -11,11 +11,11 @@ from naraview.frontends.c.expressions.initialisers import initialise
 from naraview.frontends.c.expressions.specifiers import described_type
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.values import addresses, assignments, literals, numbers, places, pointers
-from naraview.frontends.c.values.addresses import Address, Operand
+from naraview.frontends.c.values.addresses import Operand
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import INT, LONG, SIZE, VOID, CType, common_type, pointer_to
-from naraview.frontends.c.values.variables import Variable
+from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 

@@ -7,10 +7,10 @@ from tree_sitter import Node
 from naraview.frontends import ir
 from naraview.frontends.c.source.syntax import child
 from naraview.frontends.c.values import addresses, assignments, numbers, places, pointers
-from naraview.frontends.c.values.addresses import Address, address_of
+from naraview.frontends.c.values.addresses import address_of
 from naraview.frontends.c.values.context import Context
 from naraview.frontends.c.values.numbers import implied
-from naraview.frontends.c.values.variables import Variable
+from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.source import Span
 
 _CONSTANTS = ("number_literal", "char_literal", "string_literal")

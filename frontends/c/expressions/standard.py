@@ -9,11 +9,11 @@ from naraview.frontends.c.expressions import library
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values import addresses, assignments, numbers, places, pointers
-from naraview.frontends.c.values.addresses import Address, Operand, address_of, is_zero
+from naraview.frontends.c.values.addresses import Operand, address_of, is_zero
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import INT, LONG, SIZE, VOID, pointer_to
-from naraview.frontends.c.values.variables import Variable, array_of
+from naraview.frontends.c.values.variables import Address, Variable, array_of
 from naraview.frontends.source import Span
 
 _COUNTING = re.compile(r'".*%[hlzjt]*n')

@@ -8,11 +8,10 @@ from tree_sitter import Node
 from naraview.frontends import ir
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.values import addresses, numbers, places
-from naraview.frontends.c.values.addresses import Address
 from naraview.frontends.c.values.context import Context
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import LONG, CType, common_type
-from naraview.frontends.c.values.variables import Variable
+from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.source import Span
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}

@@ -15,10 +15,9 @@ from naraview.frontends.c.lowering import declarations, statements
 from naraview.frontends.c.lowering.functions import lower_function
 from naraview.frontends.c.source.syntax import Syntax, child, first_error
 from naraview.frontends.c.source.unit import Unit
-from naraview.frontends.c.values.addresses import Address
 from naraview.frontends.c.values.context import Context, Entity, Function, Lesson
 from naraview.frontends.c.values.numbers import Value
-from naraview.frontends.c.values.variables import Variable
+from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.ir import Trait
 from naraview.frontends.reading import MAX_OPERATORS, TooDeep, Unreadable
 from naraview.frontends.source import Span

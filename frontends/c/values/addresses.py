@@ -1,51 +1,14 @@
-"""An address is a symbol with subscripts. Pointer arithmetic moves one of them."""
-
-from typing import NamedTuple
+"""Operations on addresses, which are symbols with subscripts. Pointer arithmetic moves one."""
 
 from naraview.frontends import ir
 from naraview.frontends.c.values import numbers
 from naraview.frontends.c.values.context import Context
 from naraview.frontends.c.values.numbers import Value, implied
-from naraview.frontends.c.values.types import LONG, CType, Extent, pointer_to
-from naraview.frontends.c.values.variables import ZERO, Variable, member_of, memory_of
+from naraview.frontends.c.values.types import LONG, CType, Extent
+from naraview.frontends.c.values.variables import ZERO, Address, Variable, member_of, memory_of
 from naraview.frontends.ir import Storage, Trait, Type
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
-
-
-class Address(NamedTuple):
-    symbol: Variable
-    subscripts: tuple[ir.Expr, ...]
-    target: CType
-    loose: bool = False
-    """It has forgotten the row that it lies in, so that moving it may reach the next."""
-    spills: bool = False
-    vague: bool = False
-    """It lies somewhere in the element."""
-    lost: bool = False
-    """It lies anywhere in the symbol."""
-    fresh: bool = False
-    """It comes straight from an allocation."""
-
-    @property
-    def type(self) -> CType:
-        return pointer_to(self.target)
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it leads to elements of its symbol, as they are declared."""
-        ours, theirs = self.target.element, self.symbol.ctype.element
-        is_alike = ours is theirs or ours == theirs
-        return is_alike and not (self.vague or self.lost)
-
-    @property
-    def axis(self) -> int | None:
-        """The one that a step of 1 moves by 1."""
-        ours, theirs = self.target.extents, self.symbol.ctype.extents
-        if len(ours) >= len(theirs) or theirs[len(theirs) - len(ours) :] != ours:
-            return None
-        return len(self.subscripts) - len(ours) - 1
-
 
 Operand = Value | Address
 

@@ -5,11 +5,11 @@ from tree_sitter import Node
 from naraview.frontends import ir
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.values import addresses, numbers, places, pointers
-from naraview.frontends.c.values.addresses import Address, Operand
+from naraview.frontends.c.values.addresses import Operand
 from naraview.frontends.c.values.context import Context
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import INT, LONG, CType
-from naraview.frontends.c.values.variables import Variable
+from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.source import Span
 
 

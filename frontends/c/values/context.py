@@ -1,12 +1,10 @@
 """The state of lowering one function, or the declarations between functions."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -15,13 +13,9 @@ from naraview.frontends.c.source.syntax import Syntax
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import CType
-from naraview.frontends.c.values.variables import Variable, variable
+from naraview.frontends.c.values.variables import Address, Variable, variable
 from naraview.frontends.reading import MAX_NESTING, TooDeep
 from naraview.frontends.source import Span
-
-if TYPE_CHECKING:
-    from naraview.frontends.c.values.addresses import Address
-    from naraview.frontends.c.values.pointers import Pointer
 
 
 @dataclass
@@ -37,6 +31,19 @@ Entity = Variable | Function | CType | Value
 """A type is a typedef, or a tag under `struct name`. A value is an enumerator."""
 Lesson = tuple[str, int]
 """Something that holds of the declarator or the loop at a position."""
+
+
+@dataclass
+class Pointer:
+    """A function's own pointer. Its symbol holds the offset along the axis that it steps on."""
+
+    base: Variable | None = None
+    outer: tuple[Variable, ...] = ()
+    """The offsets along the axes before that one."""
+    owns: bool = False
+    """The base is what it was passed, or what it allocated."""
+    region: range | None = None
+    """For an allocation in a loop: the text that sees the present iteration's."""
 
 
 class Targets(NamedTuple):

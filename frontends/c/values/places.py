@@ -5,11 +5,11 @@ from tree_sitter import Node
 from naraview.frontends import ir
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.values import addresses, literals, numbers, pointers
-from naraview.frontends.c.values.addresses import Address, address_of
+from naraview.frontends.c.values.addresses import address_of
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import UNKNOWN, CType
-from naraview.frontends.c.values.variables import Variable, variable
+from naraview.frontends.c.values.variables import Address, Variable, variable
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 

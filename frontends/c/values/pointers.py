@@ -3,31 +3,23 @@
 Any other is *free*: it gets memory of its own, which the analysis holds against every other name.
 """
 
-from dataclasses import dataclass
-
 from naraview.frontends import ir
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values import addresses, numbers
-from naraview.frontends.c.values.addresses import Address, address_of, is_zero
-from naraview.frontends.c.values.context import Context
+from naraview.frontends.c.values.addresses import address_of, is_zero
+from naraview.frontends.c.values.context import Context, Pointer
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import LONG, CType
-from naraview.frontends.c.values.variables import ZERO, Variable, array_of, memory_of, variable
+from naraview.frontends.c.values.variables import (
+    ZERO,
+    Address,
+    Variable,
+    array_of,
+    memory_of,
+    variable,
+)
 from naraview.frontends.ir import Storage, Trait
 from naraview.frontends.source import Span
-
-
-@dataclass
-class Pointer:
-    """Its own symbol holds the offset along the axis that it steps on."""
-
-    base: Variable | None = None
-    outer: tuple[Variable, ...] = ()
-    """The offsets along the axes before that one."""
-    owns: bool = False
-    """The base is what it was passed, or what it allocated."""
-    region: range | None = None
-    """For an allocation in a loop: the text that sees the present iteration's."""
 
 
 def free(context: Context, holder: Variable) -> None:

@@ -1,11 +1,12 @@
-"""The symbols that stand for C's variables, their members, and the memory behind pointers."""
+"""C's variables, their members and the memory behind pointers as symbols; addresses in them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from naraview.frontends import ir
-from naraview.frontends.c.values.types import UNKNOWN, CType, Extent
+from naraview.frontends.c.values.types import UNKNOWN, CType, Extent, pointer_to
 from naraview.frontends.ir import Storage, Trait
 from naraview.frontends.source import Span
 
@@ -134,3 +135,37 @@ def _member(parent: Variable, name: str) -> Variable:
         )
         found.parent, found.slot = parent, member.offset
     return found
+
+
+class Address(NamedTuple):
+    symbol: Variable
+    subscripts: tuple[ir.Expr, ...]
+    target: CType
+    loose: bool = False
+    """It has forgotten the row that it lies in, so that moving it may reach the next."""
+    spills: bool = False
+    vague: bool = False
+    """It lies somewhere in the element."""
+    lost: bool = False
+    """It lies anywhere in the symbol."""
+    fresh: bool = False
+    """It comes straight from an allocation."""
+
+    @property
+    def type(self) -> CType:
+        return pointer_to(self.target)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it leads to elements of its symbol, as they are declared."""
+        ours, theirs = self.target.element, self.symbol.ctype.element
+        is_alike = ours is theirs or ours == theirs
+        return is_alike and not (self.vague or self.lost)
+
+    @property
+    def axis(self) -> int | None:
+        """The one that a step of 1 moves by 1."""
+        ours, theirs = self.target.extents, self.symbol.ctype.extents
+        if len(ours) >= len(theirs) or theirs[len(theirs) - len(ours) :] != ours:
+            return None
+        return len(self.subscripts) - len(ours) - 1

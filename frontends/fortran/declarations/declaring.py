@@ -5,13 +5,18 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from naraview.frontends.fortran.declarations.modules import Module, Modules
 from naraview.frontends.fortran.declarations.specification import ANYWHERE, Specification
-from naraview.frontends.fortran.declarations.units import Unit, names_in, result_named
+from naraview.frontends.fortran.declarations.units import names_in, result_named
 from naraview.frontends.fortran.expressions.type_specs import with_star
 from naraview.frontends.fortran.names.entities import Signature, Subprogram, Variable
-from naraview.frontends.fortran.names.scope import DEFAULT_IMPLICIT, Scope, unseen_variable
-from naraview.frontends.fortran.source.lines import NAME, Line
+from naraview.frontends.fortran.names.scope import (
+    DEFAULT_IMPLICIT,
+    Module,
+    Modules,
+    Scope,
+    unseen_variable,
+)
+from naraview.frontends.fortran.source.lines import NAME, Line, Unit
 from naraview.frontends.ir import Placement, Storage
 from naraview.frontends.reading import Reading, Unreadable
 
@@ -118,7 +123,7 @@ def declare_routine(unit: Unit, reading: Reading, modules: Modules) -> Declared:
     return Declared(unit, Scope(unit.kind, unit.name, None, reading, modules))
 
 
-def declare_module(module: Module, modules: Modules) -> None:
+def declare_module(module: Module, modules: Modules) -> Declared:
     unit, reading = module.unit, module.reading
     name = (unit.parent or unit.name).partition(":")[0]
     module.scope = scope = Scope("module", name, None, reading, modules)
@@ -126,7 +131,7 @@ def declare_module(module: Module, modules: Modules) -> None:
         parent = modules.find(unit.parent, reading, unit.header.span)
         scope.host = parent.scope if parent else None
         scope.missing += [] if parent else [name]
-    module.declared = declared = Declared(unit, scope)
+    declared = Declared(unit, scope)
     declared.complete()
     for line in unit.lines[declared.body_start :]:
         scope.doubt(line.span, f"cannot read this declaration: {line.fault or 'it is not one'}")
@@ -139,6 +144,7 @@ def declare_module(module: Module, modules: Modules) -> None:
         names = {name: unseen_variable(name, origin) for name in access} | names
     module.exports = {name: names[name] for name in names if access.get(name, default)}
     module.passes_on_unseen = default
+    return declared
 
 
 def _make_known(routine: Subprogram, scope: Scope) -> None:

@@ -1,76 +1,20 @@
-"""Finds modules, and brings their names into a scope."""
-
-from __future__ import annotations
+"""USE: brings a module's names into a scope."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from naraview.frontends.fortran.declarations.units import Unit
 from naraview.frontends.fortran.expressions.operators import generic_name
 from naraview.frontends.fortran.expressions.parser import OPERATORS
 from naraview.frontends.fortran.names import known_modules
 from naraview.frontends.fortran.names.entities import Entity, merged
-from naraview.frontends.fortran.names.scope import Scope, unseen_variable
+from naraview.frontends.fortran.names.scope import Module, Scope, unseen_variable
 from naraview.frontends.fortran.source.lines import Fragment
-from naraview.frontends.library import nearest
-from naraview.frontends.reading import Reading
 from naraview.frontends.source import Span
 
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.declarations.declaring import Declared
-
-MAX_MODULE_CHAIN = 500
 _USE = re.compile(r"(?:,(intrinsic|non_intrinsic))?(?:::)?")
 _OPERATOR = re.compile(r"(?:operator|assignment)\((.+)\)")
-
-
-@dataclass(eq=False)
-class Module:
-    """A module or submodule, whose declarations are read when they are first needed."""
-
-    unit: Unit
-    reading: Reading
-    scope: Scope | None = None
-    declared: Declared | None = None
-    exports: dict[str, Entity] | None = None
-    """None until its declarations have been read."""
-    passes_on_unseen: bool = True
-    """Whether names from what it lacks are public."""
-
-
-@dataclass(eq=False)
-class Modules:
-    declare: Callable[[Module, Modules], None]
-    by_name: dict[str, list[Module]] = field(default_factory=dict)
-    functions: set[str] = field(default_factory=set)
-    """The names of the program's external functions."""
-    _depth: int = 0
-
-    def find(self, name: str, user: Reading, span: Span) -> Module | None:
-        """The module, declared; or None, with the reason reported."""
-        user.needs.add(name)
-        found = nearest(self.by_name.get(name, []), lambda each: each.reading.path, user.path)
-        if len(found) == 1:
-            module = found[0]
-            if module.scope is None:
-                if self._depth >= MAX_MODULE_CHAIN:
-                    user.report(span, f"modules use each other more than {MAX_MODULE_CHAIN} deep")
-                    return None
-                self._depth += 1
-                self.declare(module, self)
-                self._depth -= 1
-            if module.exports is not None:
-                return module
-            user.report(span, f"module '{name}' uses itself")
-        elif found:
-            files = ", ".join(module.reading.path for module in found[:3])
-            user.report(span, f"module '{name}' is defined more than once ({files}); give one")
-        else:
-            user.report(span, f"cannot find module '{name}'; give the file that defines it")
-        return None
 
 
 def entity_name(text: Fragment) -> str:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from naraview.frontends.fortran.declarations import common_blocks, modules, records
-from naraview.frontends.fortran.declarations.units import Unit
 from naraview.frontends.fortran.declarations.variables import Variables, save
 from naraview.frontends.fortran.names.entities import (
     INTEGER,
@@ -21,7 +20,7 @@ from naraview.frontends.fortran.names.entities import (
 from naraview.frontends.fortran.names.known_modules import KNOWN_INCLUDES
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.classify import ATTRIBUTES, SPECIFICATIONS
-from naraview.frontends.fortran.source.lines import NAME, Fragment, Line
+from naraview.frontends.fortran.source.lines import NAME, Fragment, Line, Unit
 from naraview.frontends.ir import Constant, Storage, Trait, Type
 from naraview.frontends.reading import Unreadable
 
@@ -285,7 +284,7 @@ class Specification:
         typed.role = "procedure"
         parameters = tuple(filter(None, found[2].split(",")))
         result = self.scope.spec_of(typed).type
-        self.scope.declare(found[1], StatementFunction(parameters, line.rest, result, self.scope))
+        self.scope.declare(found[1], StatementFunction(parameters, line.rest, result))
 
     def finish(self, directives: Sequence[Line]) -> None:
         """Work out all that needs every declaration."""

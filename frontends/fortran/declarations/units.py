@@ -1,13 +1,10 @@
 """Groups statements into program units, interface blocks and type definitions."""
 
-from __future__ import annotations
-
 import re
-from dataclasses import dataclass, field
 
 from naraview.frontends.fortran.expressions.type_specs import split_type
 from naraview.frontends.fortran.source.classify import UNIT_ENDS
-from naraview.frontends.fortran.source.lines import NAME, Fragment, Line
+from naraview.frontends.fortran.source.lines import NAME, Fragment, Line, Unit
 from naraview.frontends.reading import MAX_NESTING, Unreadable
 
 _PREFIX = re.compile("recursive|non_recursive|pure|impure|elemental|simple|module")
@@ -18,31 +15,6 @@ _OTHER_HEADER = re.compile(rf"(program|module|blockdata)({NAME})?|(submodule)\((
 _RESULT = re.compile(rf"result\(({NAME})\)")
 _BINDING = re.compile(r"\)bind\(c(?:,name=(.*?))?\)")
 _HEADER_WORDS = re.compile(r"(?:subroutine|function)[a-z_$]")
-
-
-@dataclass(eq=False)
-class Unit:
-    kind: str
-    """A unit's keyword; `procedure` for a separate module procedure; `interface` or `type`."""
-    name: str
-    header: Line
-    parameters: list[str] = field(default_factory=list)
-    prefixes: frozenset[str] = frozenset()
-    result: str | None = None
-    result_type: tuple[Fragment, Fragment] | None = None
-    """The type before FUNCTION, and any `*8` after the name."""
-    binding: str | None = None
-    """The key under which BIND(C) makes it known."""
-    parent: str | None = None
-    """The module or submodule that a submodule extends."""
-    headed: bool = True
-    """False for a main program without PROGRAM, whose `header` is its first statement."""
-    lines: list[Line] = field(default_factory=list)
-    directives: list[Line] = field(default_factory=list)
-    units: list[Unit] = field(default_factory=list)
-    end: Line | None = None
-    last: Line | None = None
-    """Its last statement: END, unless that is missing."""
 
 
 def split_units(lines: list[Line]) -> list[Unit]:

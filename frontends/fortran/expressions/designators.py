@@ -1,12 +1,11 @@
 """What starts with a name: a variable, an element, a component, a section or a call."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from naraview.frontends.fortran.expressions import invocations
 from naraview.frontends.fortran.expressions.aliases import EVERYTHING, through_alias
+from naraview.frontends.fortran.expressions.cursor import Cursor
 from naraview.frontends.fortran.expressions.literals import expressions_in, with_substring
 from naraview.frontends.fortran.expressions.shapes import rank_of
 from naraview.frontends.fortran.names.entities import (
@@ -31,9 +30,6 @@ from naraview.frontends.ir import (
     Type,
 )
 from naraview.frontends.reading import MAX_NESTING, Unreadable
-
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.expressions.parser import Parser
 
 Use = Literal["value", "target", "call"]
 _SELECTORS = ("%", "(", "[")
@@ -62,7 +58,7 @@ class _Path:
     part: tuple[Expr, ...] | None = None
     exact: bool = True
 
-    def ref(self, parser: Parser, first: int) -> Ref:
+    def ref(self, parser: Cursor, first: int) -> Ref:
         span = parser.span(first)
         span = span if self.exact else span._replace(exact=False)
         ref = Ref(self.symbol, tuple(self.subscripts), span, self.whole, self.part)
@@ -71,7 +67,7 @@ class _Path:
         return ref
 
 
-def named(parser: Parser, use: Use) -> Expr:
+def named(parser: Cursor, use: Use) -> Expr:
     first = parser.position
     name = parser.take_name()
     entity = parser.scope.find(name)
@@ -97,7 +93,7 @@ def named(parser: Parser, use: Use) -> Expr:
     return _selectors(parser, _start(parser, entity), first, use)
 
 
-def _not_a_variable(parser: Parser, name: str, entity: Entity, first: int) -> Expr:
+def _not_a_variable(parser: Cursor, name: str, entity: Entity, first: int) -> Expr:
     if isinstance(entity, Argument):
         parser.grow(entity.size)
         return with_substring(parser, entity.value, first)
@@ -106,7 +102,7 @@ def _not_a_variable(parser: Parser, name: str, entity: Entity, first: int) -> Ex
     raise Unreadable(f"'{name}' is not a variable")
 
 
-def _is_part(parser: Parser, entity: Entity | None) -> bool:
+def _is_part(parser: Cursor, entity: Entity | None) -> bool:
     """Whether the parentheses after a scalar's name pick from it, rather than call it."""
     if isinstance(entity, Variable) and entity.role == "constant":
         return True
@@ -125,13 +121,13 @@ def _is_part(parser: Parser, entity: Entity | None) -> bool:
     return False
 
 
-def _start(parser: Parser, variable: Variable) -> _Path:
+def _start(parser: Cursor, variable: Variable) -> _Path:
     path = _Path(variable, variable.spec, [])
     _take_subscripts(parser, path)
     return path
 
 
-def _start_at_alias(parser: Parser, alias: Alias) -> _Path:
+def _start_at_alias(parser: Cursor, alias: Alias) -> _Path:
     ref = alias.ref
     assert isinstance(ref.symbol, Variable)
     path = _Path(ref.symbol, alias.spec, list(ref.subscripts), ref.whole, ref.part, exact=False)
@@ -145,7 +141,7 @@ def _start_at_alias(parser: Parser, alias: Alias) -> _Path:
     return path
 
 
-def _take_subscripts(parser: Parser, path: _Path) -> None:
+def _take_subscripts(parser: Cursor, path: _Path) -> None:
     """Those of the path's last name."""
     rank = path.symbol.rank
     path.whole = rank > 0 and parser.tokens[parser.position] != "("
@@ -158,7 +154,7 @@ def _take_subscripts(parser: Parser, path: _Path) -> None:
         path.subscripts += given
 
 
-def _selectors(parser: Parser, path: _Path, first: int, use: Use) -> Expr:
+def _selectors(parser: Cursor, path: _Path, first: int, use: Use) -> Expr:
     while (token := parser.tokens[parser.position]) in _SELECTORS:
         record = path.spec.record
         if path.symbol.name.count("%") > MAX_NESTING:
@@ -186,7 +182,7 @@ def _selectors(parser: Parser, path: _Path, first: int, use: Use) -> Expr:
     return path.ref(parser, first)
 
 
-def _take_component(parser: Parser, path: _Path, name: str) -> bool:
+def _take_component(parser: Cursor, path: _Path, name: str) -> bool:
     record = path.spec.record
     if record and name in record.fields:
         parser.position += 2
@@ -241,7 +237,7 @@ def _component(parent: Variable, field: Variable) -> Variable:
     return component
 
 
-def _unseen(parser: Parser, path: _Path, first: int, use: Use) -> Expr:
+def _unseen(parser: Cursor, path: _Path, first: int, use: Use) -> Expr:
     """The rest of a reference whose declarations are missing: some part of it, or a call."""
     picked = list(path.part or ())
     called = use == "call"

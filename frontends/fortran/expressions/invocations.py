@@ -1,10 +1,7 @@
 """A name with arguments: an intrinsic, a statement function, a constructor or a call."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from naraview.frontends.fortran.expressions.calls import Actuals, Candidate, bound, call_to, fitting
+from naraview.frontends.fortran.expressions.cursor import Cursor
 from naraview.frontends.fortran.expressions.literals import kind_of
 from naraview.frontends.fortran.names import intrinsics
 from naraview.frontends.fortran.names.entities import (
@@ -36,18 +33,15 @@ from naraview.frontends.ir import (
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.expressions.parser import Parser
-
 _CONVERSIONS = {Type.INTEGER: "int", Type.REAL: "real", Type.COMPLEX: "cmplx"}
 
 
-def invoke(parser: Parser, name: str, entity: Entity | None, first: int, subroutine: bool) -> Expr:
+def invoke(parser: Cursor, name: str, entity: Entity | None, first: int, subroutine: bool) -> Expr:
     scope = parser.scope
     if isinstance(entity, Builtin):
         return _intrinsic(parser, entity.name, _actuals(parser, to_routine=False), first)
     if isinstance(entity, StatementFunction) and not subroutine:
-        return _inline(parser, entity, first)
+        return _inline(parser, name, entity, first)
     if not subroutine and name in intrinsics.FUNCTIONS and _is_intrinsic(name, entity, scope):
         if isinstance(entity, Variable) and entity.owner == scope.key:
             entity.role = "intrinsic"
@@ -77,7 +71,7 @@ def invoke(parser: Parser, name: str, entity: Entity | None, first: int, subrout
     raise Unreadable(f"'{name}' cannot be called")
 
 
-def invoke_bound(parser: Parser, receiver: Ref, spec: TypeSpec, first: int) -> Call:
+def invoke_bound(parser: Cursor, receiver: Ref, spec: TypeSpec, first: int) -> Call:
     """The rest of `object%binding(...)`."""
     assert spec.record is not None
     parser.expect("%")
@@ -91,7 +85,7 @@ def invoke_bound(parser: Parser, receiver: Ref, spec: TypeSpec, first: int) -> C
     return call_to(name, candidates, fallback, parser.span(first), parser.scope)
 
 
-def invoke_component(parser: Parser, pointer: Ref, first: int) -> Call:
+def invoke_component(parser: Cursor, pointer: Ref, first: int) -> Call:
     """The rest of a call through a procedure pointer, which may get the object that holds it."""
     symbol = pointer.symbol
     assert isinstance(symbol, Variable)
@@ -102,7 +96,7 @@ def invoke_component(parser: Parser, pointer: Ref, first: int) -> Call:
     return parser.scope.noted(call)
 
 
-def _actuals(parser: Parser, to_routine: bool = True) -> Actuals:
+def _actuals(parser: Cursor, to_routine: bool = True) -> Actuals:
     if parser.tokens[parser.position] != "(":
         return Actuals(())
     given, keywords = parser.arguments(to_routine)
@@ -126,7 +120,7 @@ def _is_intrinsic(name: str, entity: Entity | None, scope: Scope) -> bool:
     )
 
 
-def _intrinsic(parser: Parser, name: str, actuals: Actuals, first: int) -> Expr:
+def _intrinsic(parser: Cursor, name: str, actuals: Actuals, first: int) -> Expr:
     generic, values = intrinsics.FUNCTIONS[name].generic, actuals.values
     span = parser.span(first)
     asks_kind = generic == "kind" and parser.position == first + 4
@@ -198,14 +192,15 @@ def _unseen_call(name: str, origin: str, actuals: Actuals, span: Span, scope: Sc
     return scope.noted(Call(name, actuals.values, Type.UNKNOWN, span, (target,), actuals.keywords))
 
 
-def _inline(parser: Parser, function: StatementFunction, first: int) -> Expr:
+def _inline(parser: Cursor, name: str, function: StatementFunction, first: int) -> Expr:
     values = _actuals(parser, to_routine=False).values
     if len(values) != len(function.parameters):
         raise Unreadable(f"the statement function takes {len(function.parameters)} arguments")
-    scope = function.scope.nested()
+    home = next(each for each in parser.scope.chain() if each.declared.get(name) is function)
+    scope = home.nested()
     scope.home = parser.scope.home
-    for name, value in zip(function.parameters, values, strict=True):
-        scope.declare(name, Argument(value, sum(1 for _ in subexpressions(value))))
+    for dummy, value in zip(function.parameters, values, strict=True):
+        scope.declare(dummy, Argument(value, sum(1 for _ in subexpressions(value))))
     span = parser.span(first)._replace(exact=False)
     function.body.line.check()
     inner = type(parser)(function.body, scope, span)

@@ -1,10 +1,8 @@
 """Literal constants."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
 
+from naraview.frontends.fortran.expressions.cursor import Cursor
 from naraview.frontends.fortran.expressions.folding import fold
 from naraview.frontends.fortran.expressions.type_specs import named_type
 from naraview.frontends.fortran.names.entities import Variable
@@ -13,15 +11,12 @@ from naraview.frontends.fortran.source.lines import Fragment, closing
 from naraview.frontends.ir import Constant, Expr, Intrinsic, Triplet, Type
 from naraview.frontends.reading import Unreadable
 
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.expressions.parser import Parser
-
 _BASES = {"b": 2, "o": 8, "z": 16, "x": 16}
 _MAX_DIGITS = 40
 _TYPE = re.compile(r"[a-z][\w$]*(?:\*\d+)?")
 
 
-def literal(parser: Parser) -> Expr | None:
+def literal(parser: Cursor) -> Expr | None:
     """Take the literal at the cursor, if there is one."""
     first = parser.position
     token = parser.tokens[first]
@@ -46,7 +41,7 @@ def literal(parser: Parser) -> Expr | None:
     return Constant(value, found, parser.span(first))
 
 
-def _quoted(parser: Parser) -> Expr | None:
+def _quoted(parser: Cursor) -> Expr | None:
     first = parser.position
     prefix = parser.tokens[first]
     if prefix != "''" and prefix not in _BASES and not prefix.endswith("_"):
@@ -67,7 +62,7 @@ def _quoted(parser: Parser) -> Expr | None:
     return value if bits < 2**31 else Intrinsic("bits", (value,), Type.INTEGER, span)
 
 
-def with_substring(parser: Parser, string: Expr, first: int) -> Expr:
+def with_substring(parser: Cursor, string: Expr, first: int) -> Expr:
     """A character constant, or the part of it that follows."""
     if parser.tokens[parser.position] != "(" or string.type is not Type.CHARACTER:
         return string
@@ -85,7 +80,7 @@ def expressions_in(subscripts: list[Expr | Triplet]) -> list[Expr]:
     return found
 
 
-def constructor_type(parser: Parser) -> tuple[Type | None, list[Expr]]:
+def constructor_type(parser: Cursor) -> tuple[Type | None, list[Expr]]:
     """Take the `character(n) ::` that may open an array constructor: its type, and any length."""
     if "::" not in parser.fragment.code:
         return None, []

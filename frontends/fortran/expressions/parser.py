@@ -1,31 +1,26 @@
 """Parses expressions by precedence climbing, straight into typed IR."""
 
-from __future__ import annotations
-
-from dataclasses import replace
 from typing import cast
 
 from naraview.frontends.fortran.expressions import literals
+from naraview.frontends.fortran.expressions.cursor import Cursor
 from naraview.frontends.fortran.expressions.designators import Use, named
 from naraview.frontends.fortran.expressions.operators import operation
 from naraview.frontends.fortran.names.entities import INTEGER, Variable
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Fragment
-from naraview.frontends.fortran.source.tokens import END, Tokens, is_name
+from naraview.frontends.fortran.source.tokens import END, is_name
 from naraview.frontends.ir import (
     Constant,
     Counter,
     Expr,
     ImpliedDo,
     Intrinsic,
-    Operation,
     Ref,
     Trait,
-    Triplet,
     Type,
 )
-from naraview.frontends.reading import MAX_NESTING, MAX_OPERATORS, Unreadable
-from naraview.frontends.source import Span
+from naraview.frontends.reading import Unreadable
 
 _DEFINED, _EQV, _OR, _AND, _NOT, _COMPARE, _CONCAT, _ADD, _MULTIPLY, _POWER, _UNARY = range(1, 12)
 OPERATORS = {
@@ -51,9 +46,6 @@ OPERATORS = {
 }
 """The precedence of each binary operator, and its name in the IR."""
 _SELECTORS = ("(", "%", "[", "''", "(/")
-_ENDS_OF_TRIPLET = (":", ",", ")")
-
-Arguments = tuple[list[Expr | Triplet], tuple[str | None, ...]]
 
 
 def read_expression(text: Fragment, scope: Scope) -> Expr:
@@ -110,14 +102,8 @@ def synthetic_index(name: str, scope: Scope) -> Variable:
     return index
 
 
-class Parser(Tokens):
-    __slots__ = ("depth", "scope", "size")
-
-    def __init__(self, fragment: Fragment, scope: Scope, fixed_span: Span | None = None) -> None:
-        super().__init__(fragment, fixed_span)
-        self.scope = scope
-        self.depth = 0
-        self.size = 0
+class Parser(Cursor):
+    __slots__ = ()
 
     def expression(self, weakest: int = _DEFINED) -> Expr:
         """An expression whose operators bind at least as tightly as `weakest`."""
@@ -137,16 +123,6 @@ class Parser(Tokens):
             self.grow(1)
             right = self.expression(precedence if name == "**" else precedence + 1)
             left = operation(name, (left, right), self.span(first), self.scope)
-
-    def grow(self, size: int) -> None:
-        self.size += size
-        if self.size > MAX_OPERATORS:
-            raise Unreadable(f"it has more than {MAX_OPERATORS} operators; split it")
-
-    def descend(self) -> None:
-        self.depth += 1
-        if self.depth > MAX_NESTING:
-            raise Unreadable(f"parentheses nest more than {MAX_NESTING} deep; split it")
 
     def _operand(self, weakest: int) -> Expr:
         first = self.position
@@ -272,55 +248,3 @@ class Parser(Tokens):
         self.expect(separator)
         stop = self.expression()
         return Counter(index, start, stop, self.expression() if self.take(separator) else None)
-
-    def arguments(self, to_routine: bool = False) -> Arguments:
-        """A parenthesised list, and its keywords if it has any."""
-        self.expect("(")
-        self.descend()
-        tokens = self.tokens
-        values: list[Expr | Triplet] = []
-        keywords: dict[int, str] = {}
-        while tokens[self.position] != ")":
-            if tokens[self.position + 1] == "=":
-                keywords[len(values)] = self.take_name()
-                self.position += 1
-            if to_routine and tokens[self.position] in ("*", "&"):
-                self.position += 2 * tokens[self.position + 1].isdigit()  # an alternate return
-            else:
-                values.append(self._actual() if to_routine else self._subscript())
-            if tokens[self.position] != ",":
-                break
-            self.position += 1
-        self.expect(")")
-        self.depth -= 1
-        return values, tuple(map(keywords.get, range(len(values)))) if keywords else ()
-
-    def _subscript(self) -> Expr | Triplet:
-        start = None if self.tokens[self.position] == ":" else self.expression()
-        if start is not None and self.tokens[self.position] != ":":
-            return start
-        self.position += 1
-        stop = None if self.tokens[self.position] in _ENDS_OF_TRIPLET else self.expression()
-        return Triplet(start, stop, self.expression() if self.take(":") else None)
-
-    def _actual(self) -> Expr:
-        """An argument that a routine might write, unless it is made a value."""
-        first = self.position
-        by_value = self.tokens[first] in ("(", "+")
-        passing = self.take_name() if self.take("%") else "ref"
-        value = self.expression()
-        if passing != "ref":
-            if passing != "val" and isinstance(value, Ref):
-                value.symbol.root.traits |= Trait.TARGET
-            return Intrinsic("%val", (value,), value.type, self.span(first))
-        if isinstance(value, Ref) and (by_value or value.symbol.traits & Trait.CONSTANT):
-            return Operation("paren", (value,), value.type, self.span(first))
-        return value
-
-    def at_use(self, constant: Expr, first: int) -> Expr:
-        """A named constant's value, standing where its name does."""
-        if isinstance(constant, Constant):
-            return Constant(constant.value, constant.type, self.span(first))
-        value = replace(constant, span=self.span(first))
-        self.scope.home.shapes[value] = (None, 0)
-        return value

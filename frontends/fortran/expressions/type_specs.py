@@ -1,17 +1,12 @@
 """Types as declarations write them: `real*8`, `character(len=n)`, `class(shape)`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from naraview.frontends.fortran.names.entities import DOUBLE, INTEGER, LOGICAL, REAL, TypeSpec
+from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Fragment, closing
 from naraview.frontends.ir import Type
-
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.names.scope import Scope
 
 Evaluate = Callable[[Fragment], int | None]
 """Gives the value of a constant expression, if it has one."""

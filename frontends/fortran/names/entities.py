@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from naraview.frontends.fortran.source.lines import Fragment
 from naraview.frontends.ir import Expr, Ref, Symbol, Trait, Type
-
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.names.scope import Scope
 
 
 class TypeSpec(NamedTuple):
@@ -132,8 +129,6 @@ class StatementFunction:
     parameters: tuple[str, ...]
     body: Fragment
     type: Type
-    scope: Scope
-    """Where it is defined, and so where its names are sought."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
 
 from naraview.frontends.fortran.names.entities import (
     INTEGER,
@@ -17,16 +18,61 @@ from naraview.frontends.fortran.names.entities import (
     Variable,
     merged,
 )
+from naraview.frontends.fortran.source.lines import Unit
 from naraview.frontends.ir import Call, Expr, Storage, Symbol, Trait
+from naraview.frontends.library import nearest
 from naraview.frontends.reading import Reading, Unreadable
 from naraview.frontends.source import Span
 
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.declarations.modules import Modules
-
+MAX_MODULE_CHAIN = 500
 DEFAULT_IMPLICIT = {
     letter: INTEGER if letter in "ijklmn" else REAL for letter in ascii_lowercase + "$_"
 }
+
+
+@dataclass(eq=False)
+class Module:
+    """A module or submodule, whose declarations are read when they are first needed."""
+
+    unit: Unit
+    reading: Reading
+    scope: Scope | None = None
+    exports: dict[str, Entity] | None = None
+    """None until its declarations have been read."""
+    passes_on_unseen: bool = True
+    """Whether names from what it lacks are public."""
+
+
+@dataclass(eq=False)
+class Modules:
+    declare: Callable[[Module], None]
+    by_name: dict[str, list[Module]] = field(default_factory=dict)
+    functions: set[str] = field(default_factory=set)
+    """The names of the program's external functions."""
+    _depth: int = 0
+
+    def find(self, name: str, user: Reading, span: Span) -> Module | None:
+        """The module, declared; or None, with the reason reported."""
+        user.needs.add(name)
+        found = nearest(self.by_name.get(name, []), lambda each: each.reading.path, user.path)
+        if len(found) == 1:
+            module = found[0]
+            if module.scope is None:
+                if self._depth >= MAX_MODULE_CHAIN:
+                    user.report(span, f"modules use each other more than {MAX_MODULE_CHAIN} deep")
+                    return None
+                self._depth += 1
+                self.declare(module)
+                self._depth -= 1
+            if module.exports is not None:
+                return module
+            user.report(span, f"module '{name}' uses itself")
+        elif found:
+            files = ", ".join(module.reading.path for module in found[:3])
+            user.report(span, f"module '{name}' is defined more than once ({files}); give one")
+        else:
+            user.report(span, f"cannot find module '{name}'; give the file that defines it")
+        return None
 
 
 class Scope:

@@ -1,19 +1,15 @@
-"""Statements with their blanks squeezed out, and stretches of them."""
+"""Statements with their blanks squeezed out, stretches of them, and units of them."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from itertools import compress, count
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Locate, Span
-
-if TYPE_CHECKING:
-    from naraview.frontends.fortran.declarations.units import Unit
 
 NAME = r"[a-z_$][\w$]*"
 _NAME = re.compile(NAME)
@@ -75,7 +71,7 @@ class Line:
             raise Unreadable(self.fault)
 
 
-_FIELDS = attrgetter(*(field.name for field in fields(Line)))
+_FIELDS = attrgetter(*(each.name for each in fields(Line)))
 
 
 @dataclass(slots=True, eq=False)
@@ -168,6 +164,31 @@ class Fragment:
     def unexpected(self, wanted: str) -> Unreadable:
         found = f"'{self.text[:30]}'" if self.code else "nothing"
         return Unreadable(f"expected {wanted}, but found {found}")
+
+
+@dataclass(eq=False)
+class Unit:
+    kind: str
+    """A unit's keyword; `procedure` for a separate module procedure; `interface` or `type`."""
+    name: str
+    header: Line
+    parameters: list[str] = field(default_factory=list)
+    prefixes: frozenset[str] = frozenset()
+    result: str | None = None
+    result_type: tuple[Fragment, Fragment] | None = None
+    """The type before FUNCTION, and any `*8` after the name."""
+    binding: str | None = None
+    """The key under which BIND(C) makes it known."""
+    parent: str | None = None
+    """The module or submodule that a submodule extends."""
+    headed: bool = True
+    """False for a main program without PROGRAM, whose `header` is its first statement."""
+    lines: list[Line] = field(default_factory=list)
+    directives: list[Line] = field(default_factory=list)
+    units: list[Unit] = field(default_factory=list)
+    end: Line | None = None
+    last: Line | None = None
+    """Its last statement: END, unless that is missing."""
 
 
 def words(text: str) -> frozenset[str]:

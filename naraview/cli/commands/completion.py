@@ -6,6 +6,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
+from naraview.cli.commands import build_app
+
 _ALSO_PATHS = ("output", "sources")
 
 
@@ -17,8 +19,6 @@ def completion(shell: Literal["bash", "zsh", "fish"], /) -> None:
     shell
         The shell that will read it.
     """
-    from naraview.cli.app import build_app
-
     print(build_app(adapt=_taking_paths).generate_completion(shell=shell))
 
 

@@ -56,7 +56,8 @@ class Editor(QPlainTextEdit):
         """Where a rule is drawn, if the language ignores what stands beyond."""
         self.last_change = (0, 0)
         """The lines of the last change that was not typed here, such as an undo."""
-        self.gutter = Gutter(self)
+        self.gutter = Gutter(self, theme, self.blocks_in_view)
+        self.gutter.widened.connect(self.fit_gutter)
         self._buffers = buffers
         self._text = ""
         self._busy = False
@@ -95,7 +96,7 @@ class Editor(QPlainTextEdit):
         self._colour()
 
     def set_theme(self, theme: Theme) -> None:
-        self.theme = self._colouring.theme = theme
+        self.theme = self.gutter.theme = self._colouring.theme = theme
         self._colour()
         self._show_marks()
 

@@ -1,16 +1,22 @@
 """An editor's margin: line numbers, and a badge on some lines."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QApplication, QToolTip, QWidget
+from PySide6.QtGui import (
+    QFont,
+    QFontMetrics,
+    QHelpEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QTextBlock,
+)
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QToolTip, QWidget
 
+from naraview.scenes.theme import Theme
 from naraview.workbench.widgets.style import as_html, colour, shade
-
-if TYPE_CHECKING:
-    from naraview.workbench.widgets.editor import Editor
 
 _PADDING = 5
 
@@ -26,11 +32,17 @@ class Badge(NamedTuple):
 class Gutter(QWidget):
     clicked = Signal(int)
     """With the line."""
+    widened = Signal()
 
-    def __init__(self, editor: "Editor") -> None:
+    def __init__(
+        self,
+        editor: QPlainTextEdit,
+        theme: Theme,
+        rows: Callable[[], Iterator[tuple[QTextBlock, QRectF]]],
+    ) -> None:
         super().__init__(editor)
         self.badges: Mapping[int, Badge] = {}
-        self._editor = editor
+        self.theme, self._editor, self._rows = theme, editor, rows
         self._badge_width = 0
 
     def set_badges(self, badges: Mapping[int, Badge]) -> None:
@@ -40,7 +52,7 @@ class Gutter(QWidget):
             QFontMetrics(self._small_font).horizontalAdvance, {b.text for b in badges.values()}
         )
         self._badge_width = max([self._badge_width, *(width + 2 * _PADDING for width in widths)])
-        self._editor.fit_gutter()
+        self.widened.emit()
         self.update()
 
     @property
@@ -49,11 +61,11 @@ class Gutter(QWidget):
         return self._badge_width + self.fontMetrics().horizontalAdvance("9" * digits) + 3 * _PADDING
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, here = self._editor.theme, self._editor.textCursor().blockNumber()
+        theme, here = self.theme, self._editor.textCursor().blockNumber()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(event.rect(), colour(shade(theme, 0.07)))
-            for block, area in self._editor.blocks_in_view():
+            for block, area in self._rows():
                 number = block.blockNumber()
                 painter.setFont(self.font())
                 painter.setPen(colour(theme.ink("text" if number == here else "comment")))
@@ -82,7 +94,7 @@ class Gutter(QWidget):
         return font
 
     def _paint_badge(self, painter: QPainter, badge: Badge, area: QRectF) -> None:
-        ink = self._editor.theme.ink("comment" if badge.faint else badge.category)
+        ink = self.theme.ink("comment" if badge.faint else badge.category)
         box = QRectF(_PADDING - 1, area.top() + 1, self._badge_width, area.height() - 2)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour(ink, 0.08 if badge.faint else 0.17))
@@ -92,5 +104,5 @@ class Gutter(QWidget):
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, badge.text)
 
     def _line_at(self, y: float) -> int:
-        rows = self._editor.blocks_in_view()
+        rows = self._rows()
         return next((b.blockNumber() + 1 for b, area in rows if area.top() <= y < area.bottom()), 0)

@@ -12,8 +12,8 @@ from PySide6.QtGui import QCursor, QMouseEvent
 from PySide6.QtWidgets import QLabel, QStackedLayout, QToolTip, QWidget
 
 from naraview.engine.layout.extents import text_height
+from naraview.engine.layout.selection import box_around
 from naraview.engine.picking import Pick
-from naraview.engine.selection import box_around
 from naraview.engine.viewer import Viewer
 from naraview.scenes.model import Camera, Figure, with_scenes
 from naraview.scenes.theme import Theme

@@ -1,0 +1,72 @@
+"""What a declaration says of a variable: its type, its storage and its traits."""
+
+from enum import Enum, IntFlag, auto
+from typing import NamedTuple
+
+
+class Type(Enum):
+    INTEGER = auto()
+    REAL = auto()
+    COMPLEX = auto()
+    LOGICAL = auto()
+    CHARACTER = auto()
+    DERIVED = auto()
+    UNKNOWN = auto()
+
+
+class Storage(Enum):
+    LOCAL = auto()
+    DUMMY = auto()
+    RESULT = auto()
+    SAVED = auto()
+    """A local that outlives the call: SAVE, DATA, an initialiser, C's `static`."""
+    COMMON = auto()
+    MODULE = auto()
+    """A module variable, or one at file scope in C."""
+
+
+class Trait(IntFlag):
+    NONE = 0
+    POINTER = auto()
+    TARGET = auto()
+    ALLOCATABLE = auto()
+    CRAY_POINTEE = auto()
+    VOLATILE = auto()
+    OPTIONAL = auto()
+    BY_VALUE = auto()
+    INTENT_IN = auto()
+    INTENT_OUT = auto()
+    """INTENT(INOUT) sets both intents."""
+    ASSUMED_SIZE = auto()
+    ASSUMED_SHAPE = auto()
+    NAMELIST = auto()
+    THREADPRIVATE = auto()
+    HOLDS_POINTERS = auto()
+    """Of a derived type with a pointer component at any depth."""
+    SYNTHETIC = auto()
+    """Made by the front end; the source has no such name."""
+    UNSEEN = auto()
+    """It may be declared in a module or an include that is missing."""
+    CONSTANT = auto()
+    """A named constant that is an array or could not be folded: nothing can write it."""
+    POINTEE = auto()
+    """The memory that a C pointer leads to. Its first subscript may be negative."""
+    ADDRESS = auto()
+    """A C pointer, as the integer that it adds to a subscript of its `memory`."""
+    RESTRICT = auto()
+    POINTED_AT = auto()
+    """Some of its references are written with a pointer, which no clause would redirect."""
+    UNSIGNED = auto()
+    UNION = auto()
+    CONTIGUOUS = auto()
+    BEHIND_POINTER = auto()
+    """A component, at any depth, of a Fortran pointer or allocatable: it may not exist."""
+
+
+class Placement(NamedTuple):
+    """Where a variable lies in storage that other names share."""
+
+    block: str
+    """`/name/` for COMMON; a name unique in the program for any other EQUIVALENCE group."""
+    offset: int | None
+    """In bytes; None where it cannot be worked out."""
