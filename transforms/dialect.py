@@ -216,14 +216,11 @@ class Dialect(ABC):
 
     def regions(self) -> list[Span]:
         """The text that the routine's directives govern: all, if one needs a caller's team."""
-        constructs = self.constructs()
-        teams = [span for word, span in constructs if word.startswith(_SELF_CONTAINED)]
-        orphaned = any(all(not t.start <= s.start < t.end for t in teams) for _, s in constructs)
-        return [self.routine.span] if orphaned else teams
-
-    @abstractmethod
-    def constructs(self) -> list[tuple[str, Span]]:
-        """The words of each executable directive, and all the text that it governs."""
+        constructs = self.routine.constructs
+        if all(c.name.startswith(_SELF_CONTAINED) and not c.fault for c in constructs):
+            if all(construct.span.file is self.routine.span.file for construct in constructs):
+                return [construct.extent for construct in constructs]
+        return [self.routine.span]
 
     def clause_reaches(self, ref: ir.Ref) -> bool:
         """Whether a clause that names the variable covers this reference."""

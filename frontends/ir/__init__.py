@@ -1,6 +1,7 @@
 """The one IR that every front end produces and every analysis reads."""
 
 from naraview.frontends.ir.attributes import Placement, Storage, Trait, Type
+from naraview.frontends.ir.directives import Clause, Construct, Directive, Item
 from naraview.frontends.ir.expressions import (
     Call,
     Constant,
@@ -23,7 +24,6 @@ from naraview.frontends.ir.statements import (
     Arm,
     Assign,
     Declare,
-    Directive,
     Entry,
     Flow,
     If,
@@ -47,7 +47,9 @@ __all__ = [
     "Arm",
     "Assign",
     "Call",
+    "Clause",
     "Constant",
+    "Construct",
     "Counter",
     "Declare",
     "Dimension",
@@ -60,6 +62,7 @@ __all__ = [
     "Interface",
     "Intrinsic",
     "Invoke",
+    "Item",
     "Jump",
     "Loop",
     "Nothing",

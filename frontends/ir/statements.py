@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from naraview.frontends.ir.directives import Construct, Directive
 from naraview.frontends.ir.expressions import (
     Call,
     Counter,
@@ -62,17 +63,6 @@ class If(Statement):
 
     arms: tuple[Arm, ...]
     otherwise: tuple[Statement, ...] = ()
-
-
-@node()
-class Directive:
-    """A comment line that speaks to a tool, with continuations joined and the sentinel removed."""
-
-    tool: Literal["omp", "naraview"]
-    text: str
-    span: Span
-    governs: Span | None = None
-    """In C, which has no closing directives: the statement that follows."""
 
 
 @node(kw_only=True)
@@ -210,6 +200,8 @@ class Routine:
     elemental: bool = False
     recursive: bool = False
     directives: tuple[Directive, ...] = ()
+    constructs: tuple[Construct, ...] = ()
+    """The tree of its executable OpenMP and OpenACC directives."""
     doubts: tuple[tuple[Span, str], ...] = ()
     """Declarations that could not be read, here or in a host: any variable may be misjudged."""
     calls: tuple[Call, ...] = ()

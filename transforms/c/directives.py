@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.frontends.source import Span
 from naraview.transforms.c.declarations import Storage
 from naraview.transforms.c.listing import listing_of
 from naraview.transforms.clauses import Clauses, Spelling
@@ -16,17 +15,9 @@ from naraview.transforms.subtrees import is_declared_in
 
 PRAGMA = "#pragma omp"
 _OPERATORS = {"and": "&&", "or": "||", "iand": "&", "ior": "|", "ieor": "^"}
-_DECLARATIVE = ("threadprivate", "declare", "requires")
 
 
 class Directives(Storage, ABC):
-    def constructs(self) -> list[tuple[str, Span]]:
-        return [
-            (each.text, each.span._replace(end=max(each.span.end, (each.governs or each.span).end)))
-            for each in self.routine.directives
-            if each.tool == "omp" and not each.text.startswith(_DECLARATIVE)
-        ]
-
     def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
         self._check_nameable(loop, clauses.names)
         spelling = Spelling(str, ", ".join, lambda name: _OPERATORS.get(name, name), _all_of)

@@ -3,11 +3,9 @@
 from abc import ABC
 from collections.abc import Sequence
 
-from naraview.analysis.audit.openmp import Construct, constructs_in
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.fortran.names.entities import Variable
-from naraview.frontends.source import Span
 from naraview.transforms.clauses import Clauses, Spelling
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
@@ -19,27 +17,6 @@ _LOGICAL = ("and", "or", "eqv", "neqv")
 
 
 class Directives(Storage, ABC):
-    def constructs(self) -> list[tuple[str, Span]]:
-        waiting: list[Construct] = []
-        spans: dict[Construct, Span] = {}
-        statements = [s.span for s in ir.walk(self.routine.body) if s.span.file is self.file]
-        for construct in constructs_in(self.routine):
-            span = construct.directive.span
-            if construct.words == ("threadprivate",):
-                continue
-            if span.file is not self.file:
-                return [("included", self.routine.span)]
-            if not construct.is_end:
-                waiting.append(construct)
-                governed = next((each for each in statements if each.start > span.start), span)
-                spans[construct] = span._replace(end=governed.end)
-            elif opening := next(
-                (c for c in reversed(waiting) if c.words == construct.words), None
-            ):
-                waiting.remove(opening)
-                spans[opening] = spans[opening]._replace(end=span.end)
-        return [(each.words[0], span) for each, span in spans.items()]
-
     def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
         if self.routine.pure or self.routine.elemental:
             raise Refusal("a PURE or ELEMENTAL routine cannot hold a directive")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from tree_sitter import Node
 
@@ -18,6 +19,7 @@ from naraview.frontends.c.values.numbers import implied
 from naraview.frontends.c.values.types import INT, CType, promoted
 from naraview.frontends.c.values.variables import Variable, variable
 from naraview.frontends.ir import Storage, Trait
+from naraview.frontends.ir.directives import holds, parse_constructs
 from naraview.frontends.source import Span
 
 _INDEXED = re.compile(r"(\w++)\s*\[")
@@ -44,6 +46,7 @@ def lower_function(
         context.doubts.append((context.jumps[label], f"there is no label '{label}'"))
     if len(context.problems) < len(context.doubts):
         context.problems += context.doubts[len(context.problems) :]
+    own = tuple(directive for directive in directives if holds(span, directive.span))
     return ir.Routine(
         name=function.name,
         key=function.key,
@@ -56,15 +59,18 @@ def lower_function(
         header=header,
         declarations_end=syntax.span(body.children[0]).end,
         recursive=True,
-        directives=tuple(
-            each
-            for each in directives
-            if each.span.file is span.file and span.start <= each.span.start < span.end
-        ),
+        directives=own,
+        constructs=parse_constructs(own, partial(_constant, context)),
         doubts=tuple(context.doubts),
         calls=tuple(context.calls),
         flows=tuple(context.flows),
     )
+
+
+def _constant(context: Context, name: str) -> int | None:
+    entity = context.find(name)
+    value = entity.expr if isinstance(entity, numbers.Value) else None
+    return value.value if isinstance(value, ir.Constant) and type(value.value) is int else None
 
 
 def _parameters(context: Context, node: Node) -> list[Variable]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from naraview.frontends.c.source.syntax import LITERAL, Syntax
 from naraview.frontends.c.source.system import headers_in, split_output
 from naraview.frontends.ir import Directive
+from naraview.frontends.ir.directives import TOOLS
 from naraview.frontends.library import Library
 from naraview.frontends.preprocess import preprocess
 from naraview.frontends.reading import Reading
@@ -29,6 +30,10 @@ _PLAINER = (
 COMMENT = re.compile(rf"{LITERAL}|(/\*(?s:.*?)(?:\*/|\Z)|//(?:\\\r?\n|[^\r\n])*)")
 _ASSUMPTION = re.compile(r"/[/*]+\s*\$?naraview\b:?((?s:.*?))(?:\*/)?")
 _PRAGMA = re.compile(r"^[ \t]*#[ \t]*\w*[ \t]*(\w*)(.*)", re.MULTILINE)
+_SPEAKS_OPENMP = re.compile(r'pragma[ \t(]+"?omp\b', re.IGNORECASE)
+_EXPANDING = ("-fopenmp", "-fopenacc", "-U_OPENACC")
+"""These expand the macros in directives. The first also defines `_OPENMP`."""
+_CONTINUED = re.compile(r"(?:\\[ \t]*\r?\n|[^\r\n])*")
 _MISSING = "naraview_missing"
 
 
@@ -53,7 +58,8 @@ class Unit:
         self._folders = tuple(os.path.realpath(folder) + os.sep for folder in folders)
         self.headers = headers_in("")
         self._packs = False
-        flags = ["-xc", *(f"-D{word}" for word in _PLAINER)]
+        flags = ["-xc", *_EXPANDING, *(f"-D{word}" for word in _PLAINER)]
+        flags += [] if _SPEAKS_OPENMP.search(file.text) else ["-U_OPENMP"]
         self._expansion = preprocess(
             file,
             library,
@@ -85,15 +91,22 @@ class Unit:
         span = self._expansion.span(found.start(1), found.end())
         if tool == _MISSING:
             self.reading.report(span, f"cannot find the header '{text}'; give its folder with -I")
-        elif tool in ("omp", "naraview"):
+        elif tool in TOOLS:
             self._pragmas.append((tool, text, span, found.end()))
         self._packs |= tool in ("pack", "scalar_storage_order")
         return " " * len(found[0])
 
     def _directive(self, tool: str, text: str, span: Span, end: int) -> Directive:
-        if tool != "omp":
+        if tool == "naraview":
             return Directive("naraview", text, span)
-        return Directive("omp", text, span, self.syntax.statement_after(end))
+        file, start = span.file, span.file.line_starts[span.line - 1]
+        line = _CONTINUED.match(code_of(file), start)
+        if line and line[0].lstrip().startswith("#"):
+            margin = len(line[0]) - len(line[0].lstrip())
+            span = Span(file, start + margin, start + len(line[0].rstrip()))
+        else:
+            span = span._replace(exact=False)
+        return Directive(TOOLS[tool], text, span, self.syntax.statement_after(end))
 
     def _take_comments(self, file: SourceFile) -> None:
         for comment in COMMENT.finditer(file.text) if "naraview" in file.text else ():

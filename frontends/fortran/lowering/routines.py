@@ -1,10 +1,12 @@
 """Lowers a declared unit, and those that it contains, to routines."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
+from naraview.frontends import ir
 from naraview.frontends.fortran.declarations.declaring import Declared, entry_header
 from naraview.frontends.fortran.lowering import associations, branches, loops
 from naraview.frontends.fortran.lowering.blocks import Lower, Walker, joined, landing
@@ -15,7 +17,9 @@ from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Line
 from naraview.frontends.ir import Directive, Opaque, Routine, Statement, Storage, Symbol, Trait
+from naraview.frontends.ir.directives import TOOLS, parse_constructs
 from naraview.frontends.reading import Unreadable
+from naraview.frontends.source import Span
 
 _CONSTRUCTS: dict[str, Lower] = {
     "do": loops.lower_loop,
@@ -45,8 +49,7 @@ def lower_unit(declared: Declared, inherited: tuple[Directive, ...] = ()) -> Ite
     declared.complete()
     unit = declared.unit
     directives = tuple(
-        Directive("omp" if line.name == "omp" else "naraview", line.code, line.span)
-        for line in unit.directives
+        Directive(TOOLS[line.name or ""], line.code, line.span) for line in unit.directives
     )
     if unit.kind in _KINDS:
         yield _routine(declared, inherited + directives)
@@ -77,6 +80,7 @@ def _routine(declared: Declared, directives: tuple[Directive, ...]) -> Routine:
         elemental=signature.elemental,
         recursive="recursive" in unit.prefixes,
         directives=directives,
+        constructs=_constructs(scope, directives, body) if directives else (),
         calls=tuple(scope.calls),
         doubts=tuple(dict.fromkeys(doubt for each in scope.chain() for doubt in each.doubts)),
     )
@@ -86,6 +90,27 @@ def _routine(declared: Declared, directives: tuple[Directive, ...]) -> Routine:
         names.append(unit.binding)
     scope.reading.entries |= dict.fromkeys(names, routine)
     return routine
+
+
+def _constructs(
+    scope: Scope, directives: tuple[Directive, ...], body: list[Statement]
+) -> tuple[ir.Construct, ...]:
+    spans = sorted((statement.span for statement in ir.walk(tuple(body))), key=_place)
+
+    def statement_after(directive: Span) -> Span | None:
+        following = bisect_right(spans, _place(directive), key=_place)
+        return spans[following] if following < len(spans) else None
+
+    def constant(name: str) -> int | None:
+        entity = scope.search(name)
+        value = entity.initial if isinstance(entity, Variable) and entity.role == "constant" else 0
+        return value.value if isinstance(value, ir.Constant) and type(value.value) is int else None
+
+    return parse_constructs(directives, constant, statement_after)
+
+
+def _place(span: Span) -> tuple[str, int, int]:
+    return span.file.path, span.start, -span.end
 
 
 def _body(declared: Declared) -> list[Statement]:

@@ -10,7 +10,7 @@ from string import ascii_lowercase, ascii_uppercase
 from naraview.frontends.fortran.source.lines import Line
 from naraview.frontends.source import Locate
 
-SENTINELS = "omp|naraview"
+SENTINELS = "omp|acc|naraview"
 _BLANKS = b" \t\n\f"
 _LOWER = bytes.maketrans(ascii_uppercase.encode() + b'"', ascii_lowercase.encode() + b"'")
 _KEPT = bytes(byte not in _BLANKS for byte in range(256))

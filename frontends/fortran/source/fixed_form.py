@@ -132,7 +132,7 @@ class _Scanner:
 
     def _take_directive(self, offset: int, line: str, sentinel: re.Match[str]) -> None:
         tool, column = sentinel[1].lower(), sentinel.end()
-        if tool == "omp" and len(line) > STANDARD_WIDTH:
+        if tool != "naraview" and len(line) > STANDARD_WIDTH:
             line = line[:6] + self._clip(line[6:])[0]
         previous = self.drafts[-1] if self.drafts else None
         mark = line[column : column + 1]
