@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
+from naraview.frontends.compile_commands import options_in
 from naraview.frontends.languages import FORTRAN, front_end_for
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.reading import MAX_FILE_BYTES, Unreadable
@@ -46,6 +47,9 @@ class Library:
     edited: Mapping[str, str] = field(default_factory=dict)
     """Texts that stand in for what is on disk. This and `opened` go by real path."""
     opened: dict[str, SourceFile] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.options = self.options.over(options_in(self.options.flags, "."))
 
     def with_texts(self, texts: Mapping[str, str]) -> "Library":
         edits = {os.path.realpath(path): text for path, text in texts.items()}

@@ -40,6 +40,10 @@ class ReadOptions:
     """Patterns of paths to skip in folders."""
     preprocess: bool = False
     """Run the preprocessor on Fortran whatever the extension."""
+    flags: str = ""
+    """The compiler's flags, as the user typed them."""
+    dialect: tuple[str, ...] = ()
+    """The flags that change what the text means, as gcc and gfortran spell them."""
 
     def over(self, base: "ReadOptions") -> "ReadOptions":
         """Both sets of options, with these winning."""
@@ -56,6 +60,7 @@ class ReadOptions:
             debug_lines=self.debug_lines or base.debug_lines,
             exclude=_distinct(base.exclude + self.exclude),
             preprocess=self.preprocess or base.preprocess,
+            dialect=_distinct(base.dialect + self.dialect),
         )
 
 

@@ -46,7 +46,7 @@ def preprocess(
     try:
         with tempfile.TemporaryDirectory(prefix="naraview-") as scratch:
             run = _Run(file, library, Path(scratch).resolve())
-            command = ["cpp", "-w", *flags, *run.search_flags(), "-"]
+            command = ["cpp", "-w", *map(run.with_edits, flags), *run.search_flags(), "-"]
             for _ in range(MAX_NESTING):
                 done, output = run.execute(command, file.text if text is None else text)
                 if done:
@@ -82,6 +82,9 @@ class _Run:
         for folder in map(os.path.realpath, self.folders):
             flags += [f"-I{self.edits}{folder}", f"-I{folder}"]
         return [*flags, "-idirafter", str(self.stand_ins)]
+
+    def with_edits(self, flag: str) -> str:
+        return re.sub(r"^(-include|-imacros)(/.*)", lambda it: it[1] + self._visible(it[2]), flag)
 
     def execute(self, command: list[str], text: str) -> tuple[bool, str]:
         """Whether it worked, and its output or its errors."""

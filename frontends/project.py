@@ -64,6 +64,10 @@ class Project:
             candidates = nearest(candidates, self._homes.__getitem__, home)
         return tuple(candidates)
 
+    def options_for(self, file: SourceFile) -> ReadOptions:
+        """With those of its compile command."""
+        return self._library.options_for(file.path)
+
     def with_texts(self, texts: Mapping[str, str]) -> "Project":
         """The project with some files' texts replaced. Routines they do not affect are shared."""
         library = self._library.with_texts(texts)

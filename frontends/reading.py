@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from naraview.frontends.ir import Routine, Symbol
+from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
 from naraview.frontends.source import Problem, SourceFile, Span
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -32,6 +33,7 @@ class Reading:
     """All that came of one given file."""
 
     path: str
+    options: ReadOptions = DEFAULT_OPTIONS
     routines: list[Routine] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     module_variables: list[Symbol] = field(default_factory=list)

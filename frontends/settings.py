@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from naraview.errors import NaraViewError
+from naraview.frontends.compile_commands import options_in
 from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define, is_line_length
 from naraview.names import unknown
 
@@ -41,6 +42,7 @@ _RULES: dict[str, _Rule] = {
     "include_dirs": _TEXTS,
     "defines": _list_of('macros, each "NAME" or "NAME=VALUE"', is_define),
     "compile_commands": ("a path", _is_text),
+    "flags": ("a string", _is_text),
     "form": _one_of(*get_args(Form)),
     "line_length": (
         "a column from 72 up, or 0 for no limit",
@@ -77,7 +79,7 @@ def read_settings(path: Path) -> ReadOptions:
         debug_lines=table.get("debug_lines"),
         exclude=tuple(map(resolved, table.get("exclude", ()))),
         preprocess=table.get("preprocess", False),
-    )
+    ).over(options_in(table.get("flags", ""), str(path.parent)))
 
 
 def _checked_table(path: Path) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class AliasAnalysis:
         if (routine, ours, theirs) not in self._relations:
             self._relations[routine, ours, theirs] = self._of_roots(routine, ours, theirs, set())
         found = self._relations[routine, ours, theirs]
-        if found.may_share and not _types_may_meet(first, second):
+        if found.may_share and not (routine.may_pun or _types_may_meet(first, second)):
             is_punned = Type.DERIVED not in (ours.type, theirs.type) and any(
                 each is not UNSEEN for each in self._of(ours) & self._of(theirs)
             )

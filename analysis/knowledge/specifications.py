@@ -128,7 +128,9 @@ def as_fortran(effect: Effect, result_type: str) -> list[Line]:
     return [
         Line(f"{result_type} function model({', '.join(names)})"),
         *map(Line, _declarations(effect, f"{listed}, {clauses['if']}, {clauses['gives']}")),
-        Line("is(one_, other_) = one_ == other_ .or. ichar(one_) - ichar(other_) == 32"),
+        Line("upper_(k_) = k_ >= 65 .and. k_ <= 90"),
+        Line("lower_(one_, two_) = upper_(ichar(two_)) .and. ichar(one_) == ichar(two_) + 32"),
+        Line("is(one_, two_) = one_ == two_ .or. lower_(one_, two_) .or. lower_(two_, one_)"),
         Line(f"write (1, *) {', '.join(name for name in names if name not in named)}"),
         Line("print *" * effect.ordered, ordered=True),
         Line(f"if ({clauses['if'] or '.true.'}) then"),
@@ -155,7 +157,7 @@ def _declarations(effect: Effect, uses: str) -> Iterator[str]:
         re.findall(r"\w+", uses + " ".join(p.partition("(")[2] for p in effect.parameters or ()))
     )
     in_subscripts = set(re.findall(r"\w+", " ".join(re.findall(r"\(([^()]*)", uses))))
-    yield from ("logical is", "character one_, other_", "integer k_")
+    yield from ("logical is, upper_, lower_", "character one_, two_", "integer k_")
     for name, declared in zip(effect.parameter_names, effect.parameters or (), strict=True):
         if name in arrays or declared != name:
             yield f"real {declared}" + "(*)" * (declared == name)

@@ -25,7 +25,7 @@ def read(
 
 
 def _read(path: str, library: Library, defined: Set[str]) -> Reading:
-    reading = Reading(path)
+    reading = Reading(path, library.options_for(path))
     try:
         file = reading.files[path] = library.open(path, _LIKE)
         if file.language == "c":  # else Fortran has included it, whatever its extension

@@ -20,7 +20,7 @@ from naraview.frontends.reading import Reading, Unreadable
 def read(
     paths: Sequence[str], library: Library, kept: Sequence[Reading]
 ) -> Iterator[Reading | None]:
-    readings = [Reading(path) for path in paths]
+    readings = [Reading(path, library.options_for(path)) for path in paths]
     units: dict[Reading, list[Unit]] = {}
     scanned: Scanned = {}
     for reading in readings:

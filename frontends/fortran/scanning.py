@@ -52,7 +52,7 @@ class _Scanner:
         self.library = library
         self.scanned = scanned
         self.reading = reading
-        self.options = options = library.options_for(reading.path)
+        self.options = options = reading.options
         form = options.form or ("free" if extension_of(reading.path) in FREE_FORM else "fixed")
         self.fixed = form == "fixed"
         width = STANDARD_WIDTH if options.line_length is None else options.line_length

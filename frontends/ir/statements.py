@@ -199,6 +199,10 @@ class Routine:
     pure: bool = False
     elemental: bool = False
     recursive: bool = False
+    may_pun: bool = False
+    """It is built to let pointers to different types overlap."""
+    is_hook: bool = False
+    """A constructor or destructor in C: the system calls it before or after the main program."""
     directives: tuple[Directive, ...] = ()
     constructs: tuple[Construct, ...] = ()
     """The tree of its executable OpenMP and OpenACC directives."""

@@ -63,6 +63,7 @@ _READING: dict[str, Reader] = {
     "line_length": integer(0),
     "debug_lines": choice(get_args(DebugLines)),
     "compile_commands": _paths,
+    "flags": text,
 }
 _DRAWING: dict[str, Reader] = {
     "view": text,

@@ -63,8 +63,10 @@ def say_how_to_build(plan: "Plan", places: dict[str, str]) -> None:
         words = [places.get(word, word) for word in build_line(project, OPENMP_FLAG)]
         say(f"Build the result with: {shlex.join(words)}")
     else:
-        without = ", and without -fno-automatic" * ("fortran" in languages)
-        say(f"Compile and link every file with {OPENMP_FLAG}{without}.")
+        say(f"Compile and link every file with {OPENMP_FLAG}.")
+        given = project.options.dialect or project.options.compile_commands
+        if "fortran" in languages and not given:
+            say("If your build has -fno-automatic or the like, run this again with it in --flags.")
 
 
 def say_verified(result: "Verification") -> None:

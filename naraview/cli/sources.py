@@ -43,6 +43,8 @@ class SourceOptions:
     """A macro, as NAME or NAME=VALUE. May be repeated."""
     compile_commands: str | None = None
     """A compile_commands.json that gives each file's options."""
+    flags: Annotated[str, Parameter(allow_leading_hyphen=True, show_default=False)] = ""
+    """The flags that your build gives the compiler, such as '-fdefault-real-8 -fno-automatic'."""
     form: Form | None = None
     """The Fortran source form, where the extension misleads."""
     line_length: int | None = None
@@ -59,6 +61,7 @@ class SourceOptions:
             include_dirs=tuple(self.include),
             defines=tuple(self.define),
             compile_commands=self.compile_commands,
+            flags=self.flags,
             form=self.form,
             line_length=self.line_length,
             assumptions=tuple(self.assume),

@@ -14,4 +14,4 @@ class Gcc:
     def arguments(self, sources: Sequence[SourceFile], options: ReadOptions) -> list[str]:
         flags = [f"-I{os.path.abspath(folder)}" for folder in options.include_dirs]
         flags += [f"-D{define}" for define in options.defines]
-        return [*flags, *(file.path for file in sources), "-lm"]
+        return [*flags, *options.dialect, *(file.path for file in sources), "-lm"]

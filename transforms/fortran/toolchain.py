@@ -39,7 +39,7 @@ class Gfortran:
             flags.append("-fd-lines-as-code")
         elif any(file.fixed_form and re.search(r"(?im)^d", file.text) for file in sources):
             flags.append("-fd-lines-as-comments")
-        return [*flags, *(file.path for file in _modules_first(sources))]
+        return [*flags, *options.dialect, *(file.path for file in _modules_first(sources))]
 
 
 def _modules_first(sources: Sequence[SourceFile]) -> Sequence[SourceFile]:

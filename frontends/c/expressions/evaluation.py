@@ -297,6 +297,13 @@ def _literal(read: Callable[[str, Span], Value]) -> Callable[[Context, Node], Op
     return lambda context, node: read(context.syntax.text(node), context.syntax.span(node))
 
 
+def _character(context: Context, node: Node) -> Operand:
+    syntax = context.syntax
+    return literals.character(
+        syntax.text(node), syntax.span(node), "-funsigned-char" in syntax.dialect
+    )
+
+
 def _assignment(context: Context, node: Node) -> Operand:
     return assignments.assignment(context, node, context.syntax.span(node), is_used=True)
 
@@ -304,7 +311,7 @@ def _assignment(context: Context, node: Node) -> Operand:
 _HANDLERS: dict[str, Callable[[Context, Node], Operand]] = {
     "identifier": _identifier,
     "number_literal": _literal(literals.number),
-    "char_literal": _literal(literals.character),
+    "char_literal": _character,
     "string_literal": _literal(literals.string),
     "concatenated_string": _literal(literals.string),
     "null": _literal(lambda _, span: numbers.constant(0, LONG, span)),

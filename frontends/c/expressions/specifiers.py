@@ -117,7 +117,8 @@ def specified(context: Context, node: Node) -> CType:
         return entity.ctype if isinstance(entity, Variable) else described_type(context, inner)
     words = [word for word in text.split() if word not in ("const", "volatile")]
     if types.TYPE_WORDS.issuperset(words):
-        return types.basic_type(*words)
+        is_unsigned = words == ["char"] and "-funsigned-char" in context.syntax.dialect
+        return types.basic_type(*["unsigned"] * is_unsigned, *words)
     if len(words) > 1 or "(" in text:
         raise Unreadable(f"the type '{text[:40]}' is not understood", context.syntax.span(node))
     entity = context.find(text) if text not in types.BUILT_IN or text == "bool" else None
@@ -206,7 +207,7 @@ def _enumerated_type(context: Context, node: Node, values: list[Value]) -> CType
     """The narrowest that holds the values, from `int` up unless it is packed."""
     if underlying := node.child_by_field_name("underlying_type"):
         return specified(context, underlying)
-    is_packed = context.syntax.is_marked(node, PACKED)
+    is_packed = context.syntax.is_marked(node, PACKED) or "-fshort-enums" in context.syntax.dialect
     if context.syntax.is_marked(node) or (is_packed and None in (v.constant for v in values)):
         raise Unreadable("its attribute is not followed", context.syntax.span(node))
     is_unsigned = all(value.low >= 0 for value in values)

@@ -8,7 +8,7 @@ from naraview.frontends import ir
 from naraview.frontends.c.expressions.calls import key_of
 from naraview.frontends.c.expressions.initialisers import count_of, initialise
 from naraview.frontends.c.expressions.specifiers import base_type, declared, specified
-from naraview.frontends.c.source.syntax import LAYOUT
+from naraview.frontends.c.source.syntax import HOOK, LAYOUT
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values import numbers, pointers
 from naraview.frontends.c.values.context import Context, Function
@@ -82,6 +82,7 @@ def declare_function(context: Context, node: Node, type: CType, name: Node) -> F
         function = Function(text, key, type, context.is_systems)
     elif type.parameters:
         function.type = type
+    function.is_hook |= context.syntax.bears(node, HOOK)
     context.scopes[-1][text] = function
     return function
 

@@ -47,6 +47,8 @@ def lower_function(
     if len(context.problems) < len(context.doubts):
         context.problems += context.doubts[len(context.problems) :]
     own = tuple(directive for directive in directives if holds(span, directive.span))
+    if function.is_hook:
+        context.flows.append(ir.Flow(None, ir.Procedure(function.name, (function.key,), header)))
     return ir.Routine(
         name=function.name,
         key=function.key,
@@ -61,6 +63,8 @@ def lower_function(
         recursive=True,
         directives=own,
         constructs=parse_constructs(own, partial(_constant, context)),
+        may_pun="-fno-strict-aliasing" in syntax.dialect,
+        is_hook=function.is_hook,
         doubts=tuple(context.doubts),
         calls=tuple(context.calls),
         flows=tuple(context.flows),

@@ -16,16 +16,18 @@ LITERAL = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _MOST_MENDS = 8
 _IGNORED = re.compile(
     r"__attribute(?:__)?\s*\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
-    r"|(?<=\d\.\d)iF\b"
+    r"|\[\[[\w\s:,()]*\]\]|(?<=\d\.\d)iF\b"
     r'|(?<=[\w\]] )(?<!\belse )(?<!\bdo )(?:__)?asm(?:__)?\s*\(\s*"[\w.$]+"\s*\)'
 )
 _MEANINGFUL = re.compile(
     r"\b_*(?:asm|cleanup|alias|weakref|mode|vector_size|ext_vector_type)_*\s*\("
 )
-_MARK, LAYOUT, PACKED = "\v", "\f", "\f\f"
-"""Blanks to the parser. They stand where an attribute changed a meaning, or how a type lies."""
+_MARK, LAYOUT, PACKED, HOOK = "\v", "\f", "\f\f", "\r"
+"""Blanks to the parser. They stand where an attribute changed a meaning or how a type lies, or
+had the system call a function."""
 _MARKS = (
     (_MEANINGFUL, _MARK),
+    (re.compile(r"\b_*(?:con|de)structor_*\b"), HOOK),
     (re.compile(r"\b_*packed_*\b"), PACKED),
     (re.compile(r"\b_*(?:aligned|ms_struct|scalar_storage_order)_*\b"), LAYOUT),
 )
@@ -87,9 +89,11 @@ class Syntax:
         """`known_types` are the typedefs that the text itself lacks."""
         self.packs = packs
         """A `#pragma pack` may govern any structure."""
+        self.dialect: tuple[str, ...] = ()
+        """The build's flags."""
         self._locate = locate
         self._shifts: list[tuple[list[int], list[int]]] = []
-        self.code = _IGNORED.sub(_blanked, text.replace(_MARK, " ").replace(LAYOUT, " "))
+        self.code = _IGNORED.sub(_blanked, re.sub(f"[{_MARK}{LAYOUT}{HOOK}]", " ", text))
         self._has_marks = _MARK in self.code
         typedefs = set(known_types)
         for _ in range(_MOST_MENDS):
@@ -114,10 +118,15 @@ class Syntax:
         return self.code[node.start_byte : node.end_byte]
 
     def check_attributes(self, declaration: Node) -> None:
-        if self._has_marks:
-            start = len(self.code[: declaration.start_byte].rstrip())
-            if _MARK in self.code[start : declaration.end_byte]:
-                raise Unreadable("its attribute is not followed", self.span(declaration))
+        if self._has_marks and self.bears(declaration, _MARK):
+            raise Unreadable("its attribute is not followed", self.span(declaration))
+
+    def bears(self, declaration: Node, mark: str) -> bool:
+        """Whether such an attribute stands in it, or right before it."""
+        start = declaration.start_byte
+        while start and self.code[start - 1].isspace():
+            start -= 1
+        return mark in self.code[start : declaration.end_byte]
 
     def is_marked(self, node: Node, mark: str = _MARK) -> bool:
         """Whether such an attribute stands in it, or right after it."""

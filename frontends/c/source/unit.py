@@ -34,6 +34,7 @@ _SPEAKS_OPENMP = re.compile(r'pragma[ \t(]+"?omp\b', re.IGNORECASE)
 _EXPANDING = ("-fopenmp", "-fopenacc", "-U_OPENACC")
 """These expand the macros in directives. The first also defines `_OPENMP`."""
 _CONTINUED = re.compile(r"(?:\\[ \t]*\r?\n|[^\r\n])*")
+_FOR_CPP = re.compile(r"-(include|imacros|std=(c|gnu)\d|ansi|pthread|funsigned-char)")
 _MISSING = "naraview_missing"
 
 
@@ -53,13 +54,16 @@ class Unit:
         self.file = file
         self.reading = reading
         self._pragmas: list[tuple[str, str, Span, int]] = []
-        options = library.options_for(file.path)
+        options = reading.options
         folders = (os.path.dirname(file.path), *options.include_dirs, *library.folders)
         self._folders = tuple(os.path.realpath(folder) + os.sep for folder in folders)
         self.headers = headers_in("")
-        self._packs = False
+        self._packs = any(flag.startswith("-fpack-struct") for flag in options.dialect)
         flags = ["-xc", *_EXPANDING, *(f"-D{word}" for word in _PLAINER)]
         flags += [] if _SPEAKS_OPENMP.search(file.text) else ["-U_OPENMP"]
+        flags += ["-D_OPENACC=201711"] * ("-fopenacc" in options.dialect)
+        self._packs = any(flag.startswith("-fpack-struct") for flag in options.dialect)
+        flags += filter(_FOR_CPP.match, options.dialect)
         self._expansion = preprocess(
             file,
             library,
@@ -71,6 +75,7 @@ class Unit:
         )
         text = _PRAGMA.sub(self._take_pragma, self._expansion.text)
         self.syntax = Syntax(text, self._expansion.span, self.headers.types, self._packs)
+        self.syntax.dialect = options.dialect
         self.directives = [self._directive(*pragma) for pragma in self._pragmas]
         for each in reading.files.values():
             self._take_comments(each)

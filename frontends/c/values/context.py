@@ -25,6 +25,7 @@ class Function:
     type: CType
     is_systems: bool = False
     definition: Node | None = None
+    is_hook: bool = False
 
 
 Entity = Variable | Function | CType | Value

@@ -37,7 +37,7 @@ def _integer(digits: str, suffix: str, span: Span) -> Value:
     return numbers.constant(value, next(fitting, integer(8, unsigned=True)), span)
 
 
-def character(text: str, span: Span) -> Value:
+def character(text: str, span: Span, is_unsigned: bool) -> Value:
     found = _CHARACTER.fullmatch(text)
     if found is None:
         return numbers.function(text, INT, span)
@@ -46,7 +46,7 @@ def character(text: str, span: Span) -> Value:
         code = int(octal, 8) if octal else int(hexadecimal, 16)
     else:
         code = ord(plain) if plain else _ESCAPES.get(escape, ord(escape))
-    return numbers.constant(code, CHAR, span)._replace(type=INT)
+    return numbers.constant(code, integer(1, is_unsigned), span)._replace(type=INT)
 
 
 def string(text: str, span: Span) -> Value:

@@ -22,7 +22,7 @@ def lay_out_common(block: str, members: Sequence[Variable], complete: bool) -> N
         if offset is not None and offset % (member.spec.kind or 1):
             offset = None
         member.storage, member.placement = Storage.COMMON, Placement(block, offset)
-        size = _size(member)
+        size = size_of(member)
         offset = None if offset is None or size is None else offset + size
 
 
@@ -95,7 +95,7 @@ def _element_offset(variable: Variable, subscripts: Sequence[Expr | Triplet]) ->
     return offset
 
 
-def _size(variable: Variable) -> int | None:
+def size_of(variable: Variable) -> int | None:
     bounds, element = _bounds(variable), variable.element_bytes
     if bounds is None or element is None or variable.traits & Trait.POINTER:
         return None

@@ -10,7 +10,6 @@ from naraview.frontends.fortran.declarations.units import names_in, result_named
 from naraview.frontends.fortran.expressions.type_specs import with_star
 from naraview.frontends.fortran.names.entities import Signature, Subprogram, Variable
 from naraview.frontends.fortran.names.scope import (
-    DEFAULT_IMPLICIT,
     Module,
     Modules,
     Scope,
@@ -20,6 +19,7 @@ from naraview.frontends.fortran.source.lines import NAME, Line, Unit
 from naraview.frontends.ir import Placement, Storage
 from naraview.frontends.reading import Reading, Unreadable
 
+_STATIC = re.compile(r"-fno-automatic|-fmax-stack-var-size=(\d+)")
 _ENTRY = re.compile(rf"({NAME})(?:\(([\w$,*&]*)\))?")
 
 
@@ -49,6 +49,9 @@ class Declared:
         self._begun = True
         unit, scope = self.unit, self.scope
         scope.declaring = True
+        for flag in scope.reading.options.dialect if "recursive" not in unit.prefixes else ():
+            if scope.stack_bytes != 0 and (found := _STATIC.fullmatch(flag)):
+                scope.stack_bytes = int(found[1] or 0)
         self._declare_arguments()
         for inner in unit.units:
             self._announce_contained(inner)
@@ -95,7 +98,8 @@ class Declared:
         if self.result and self.unit.result_type:
             variables, (text, star) = self.specification.variables, self.unit.result_type
             try:
-                self.result.set_type(with_star(variables.read_type(text), star, variables.evaluate))
+                spec = variables.read_type(text)
+                self.result.set_type(with_star(spec, star, self.scope, variables.evaluate))
             except Unreadable as fault:
                 self.scope.doubt(text.span, f"cannot read the function's type: {fault.reason}")
             self.result.declared = self.unit.header.span
@@ -156,7 +160,7 @@ def announce_interface(body: Unit, host: Scope) -> None:
     separate = "module" in body.prefixes
     key = f"{host.key}::{body.name}" if separate else body.binding or body.name
     scope = Scope(body.kind, key, host, host.reading, host.modules)
-    scope.implicit = host.implicit if separate else DEFAULT_IMPLICIT
+    scope.implicit = host.implicit if separate else scope.kinds.implicit
     routine = Subprogram(body.name, key, Declared(body, scope).signature, promised=True)
     dummy = host.declared.get(body.name)
     if isinstance(dummy, Variable):

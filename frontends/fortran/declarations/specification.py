@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from naraview.frontends.fortran.declarations import common_blocks, modules, records
-from naraview.frontends.fortran.declarations.variables import Variables, save
+from naraview.frontends.fortran.declarations.variables import Variables, save, varies
 from naraview.frontends.fortran.names.entities import (
     INTEGER,
     UNKNOWN,
@@ -31,6 +31,8 @@ _NEUTRAL = frozenset({"format", "entry", "include"})
 _STATEMENT_FUNCTION = re.compile(rf"({NAME})\(((?:{NAME}(?:,{NAME})*)?)\)=")
 _LETTERS = re.compile(r"([a-z$_])(?:-([a-z$_]))?")
 _THREADPRIVATE = re.compile(r"threadprivate ?\((.*)\)")
+_DESCRIPTOR_BYTES = 400
+"""The most that an allocatable or a pointer itself takes."""
 _NEVER_SHARED = Trait.CONSTANT | Trait.ALLOCATABLE
 
 Announce = Callable[[Unit, Scope], None]
@@ -295,6 +297,10 @@ class Specification:
                 self.variables.settle_bounds(variable, bounds)
             except Unreadable as fault:
                 self._doubt(bounds.line, fault)
+        if (limit := self.scope.stack_bytes) is not None:
+            for variable in self._declared():
+                if self._is_static(variable, limit):
+                    save(variable)
         self._mark_threadprivate(directives)
         for block, members in self.commons.items():
             common_blocks.lay_out_common(block, members, complete=not self.has_gap)
@@ -320,6 +326,15 @@ class Specification:
             shareable = variable.storage not in (Storage.DUMMY, Storage.RESULT)
             if untyped or (shareable and not variable.traits & _NEVER_SHARED):
                 variable.traits |= Trait.UNSEEN
+
+    def _is_static(self, variable: Variable, limit: int) -> bool:
+        """What is sized at the call, or declared AUTOMATIC, stays on the stack."""
+        is_sized = any(varies(end) for pair in variable.dimensions for end in pair if end)
+        if variable.role != "data" or is_sized or variable in self.variables.automatic:
+            return False
+        if variable.traits & (Trait.POINTER | Trait.ALLOCATABLE):
+            return limit < _DESCRIPTOR_BYTES
+        return (common_blocks.size_of(variable) or limit + 1) > limit
 
     def _mark_threadprivate(self, directives: Sequence[Line]) -> None:
         for directive in directives:

@@ -43,7 +43,7 @@ _TRAITS = {
     "intent(inout)": Trait.INTENT_IN | Trait.INTENT_OUT,
 }
 _HARMLESS = words("""
-    asynchronous automatic bind protected pass nopass kind len
+    asynchronous bind protected pass nopass kind len
 """)
 _ONE = Constant(1, Type.INTEGER)
 _DEFERRED = Dimension(None, None)
@@ -61,6 +61,7 @@ class Variables:
     """Bounds wait for the last declaration, since they may use names that come later."""
     lengths: list[Expr] = field(default_factory=list)
     """The character lengths that are not constant."""
+    automatic: set[Variable] = field(default_factory=set)
     _explicit_shapes: dict[str, tuple[Dimension, ...]] = field(default_factory=dict)
 
     def evaluate(self, text: Fragment) -> int | None:
@@ -69,7 +70,7 @@ class Variables:
             return None
         expression = read_expression(text, self.scope)
         value = integer_value(expression)
-        if value is None and any(map(_varies, subexpressions(expression))):
+        if value is None and varies(expression):
             self.lengths.append(expression)
         return value
 
@@ -142,6 +143,8 @@ class Variables:
             variable.traits |= _TRAITS[word]
         elif word in ("save", "static"):
             save(variable)
+        elif word == "automatic":
+            self.automatic.add(variable)
         elif word in ("external", "intrinsic"):
             variable.role = "procedure" if word == "external" else "intrinsic"
         elif word in ("public", "private"):
@@ -216,7 +219,7 @@ class Variables:
         """What may follow a declared name: bounds, a length, a value."""
         star, rest = split_star(self._take_shape(variable, rest))
         if star.code:
-            variable.set_type(with_star(variable.spec, star, self.evaluate))
+            variable.set_type(with_star(variable.spec, star, self.scope, self.evaluate))
             rest = self._take_shape(variable, rest)
         if rest.code.startswith("=") and variable.traits & Trait.CONSTANT:
             self.constant(variable, rest.cut(1))
@@ -241,10 +244,13 @@ class Variables:
         variable.initial = scalar or (value if kept else None)
 
 
-def _varies(expression: Expr) -> bool:
-    if isinstance(expression, Ref):
-        return not expression.symbol.traits & (Trait.CONSTANT | Trait.UNSEEN)
-    return isinstance(expression, Call)
+def varies(expression: Expr) -> bool:
+    """Whether it may differ from call to call."""
+    return any(
+        isinstance(part, Call)
+        or (isinstance(part, Ref) and not part.symbol.traits & (Trait.CONSTANT | Trait.UNSEEN))
+        for part in subexpressions(expression)
+    )
 
 
 def split_attributes(text: Fragment) -> tuple[list[Fragment], list[Fragment]]:

@@ -5,7 +5,7 @@ import re
 from naraview.frontends.fortran.expressions.cursor import Cursor
 from naraview.frontends.fortran.expressions.folding import fold
 from naraview.frontends.fortran.expressions.type_specs import named_type
-from naraview.frontends.fortran.names.entities import Variable
+from naraview.frontends.fortran.names.entities import DOUBLE, INTEGER, LOGICAL, REAL, Variable
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Fragment, closing
 from naraview.frontends.ir import Constant, Expr, Intrinsic, Triplet, Type
@@ -106,10 +106,13 @@ def kind_of(token: str, scope: Scope) -> int | None:
     if token != "''" and not re.match(r"\.?\d|\.true\.|\.false\.", token):
         return None
     digits, _, kind = token.partition("_")
+    spec = LOGICAL if digits[1:2] in ("t", "f") else DOUBLE if "d" in digits else REAL
+    spec = INTEGER if digits.isdigit() else spec
     if not kind:
-        return 1 if token == "''" else 8 if "d" in digits else 16 if "q" in digits else 4
+        return 1 if token == "''" else 16 if "q" in digits else scope.kinds.of(spec).kind
     named = scope.search(kind)
     value = named.initial if isinstance(named, Variable) and named.role == "constant" else None
-    if isinstance(value, Constant) and isinstance(value.value, int):
-        return value.value
-    return int(kind) if kind.isdigit() and len(kind) < 3 else None
+    number = str(value.value) if isinstance(value, Constant) else kind
+    if not number.isdigit() or len(number) > 2:
+        return None
+    return scope.kinds.of(spec._replace(kind=int(number), text="")).kind

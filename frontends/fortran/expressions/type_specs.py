@@ -45,20 +45,20 @@ def split_star(text: Fragment) -> tuple[Fragment, Fragment]:
 
 def read_type(text: Fragment, scope: Scope, evaluate: Evaluate) -> TypeSpec:
     if text.code in _PLAIN:
-        return _PLAIN[text.code]
+        return scope.kinds.of(_PLAIN[text.code])
     keyword, rest = text.name()
     if keyword in ("type", "class"):
         return named_type(rest.inside(), scope, evaluate, polymorphic=keyword == "class")
     spec = _PLAIN[keyword]
     if rest.code.startswith("*"):
-        return with_star(spec, rest, evaluate)
+        return with_star(spec, rest, scope, evaluate)
     positions = ("len", "kind") if spec.type is Type.CHARACTER else ("kind",)
     for position, item in zip(positions, rest.inside().split(), strict=False):
         name, value = item.keyword()
         number = evaluate(value)
         is_length = (name or position) == "len"
         spec = spec._replace(length=number) if is_length else spec._replace(kind=number)
-    return spec._replace(text=text.code)
+    return scope.kinds.of(spec._replace(text=text.code))
 
 
 def named_type(
@@ -74,7 +74,7 @@ def named_type(
     return TypeSpec(Type.DERIVED, written, record=record, polymorphic=polymorphic)
 
 
-def with_star(spec: TypeSpec, star: Fragment, evaluate: Evaluate) -> TypeSpec:
+def with_star(spec: TypeSpec, star: Fragment, scope: Scope, evaluate: Evaluate) -> TypeSpec:
     """The type as `*8` or `*(n)` changes it."""
     if not star.code:
         return spec
@@ -84,4 +84,5 @@ def with_star(spec: TypeSpec, star: Fragment, evaluate: Evaluate) -> TypeSpec:
     if spec.type is Type.CHARACTER:
         return spec._replace(length=number, text=text)
     halved = number and spec.type is Type.COMPLEX
-    return spec._replace(kind=number // 2 if number and halved else number, text=text)
+    kind = number // 2 if number and halved else number
+    return scope.kinds.of(spec._replace(kind=kind, text=text))

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from string import ascii_lowercase
 
 from naraview.frontends.fortran.names.entities import (
     INTEGER,
-    REAL,
     UNKNOWN,
     Entity,
     Generic,
@@ -18,6 +16,7 @@ from naraview.frontends.fortran.names.entities import (
     Variable,
     merged,
 )
+from naraview.frontends.fortran.names.kinds import Kinds, kinds_under
 from naraview.frontends.fortran.source.lines import Unit
 from naraview.frontends.ir import Call, Expr, Storage, Symbol, Trait
 from naraview.frontends.library import nearest
@@ -25,9 +24,6 @@ from naraview.frontends.reading import Reading, Unreadable
 from naraview.frontends.source import Span
 
 MAX_MODULE_CHAIN = 500
-DEFAULT_IMPLICIT = {
-    letter: INTEGER if letter in "ijklmn" else REAL for letter in ascii_lowercase + "$_"
-}
 
 
 @dataclass(eq=False)
@@ -94,7 +90,8 @@ class Scope:
         """The names that have been declared or found so far."""
         self.procedures: dict[str, Subprogram] = {}
         """Those it contains or has an interface for, even if a generic hides their name."""
-        self.implicit: dict[str, TypeSpec] = host.implicit if host else DEFAULT_IMPLICIT
+        self.kinds: Kinds = kinds_under(reading.options.dialect)
+        self.implicit: dict[str, TypeSpec] = host.implicit if host else self.kinds.implicit
         self.missing: list[str] = []
         """Modules and includes that are not there, and might supply any name."""
         self.prefixes: set[str] = set()
@@ -105,6 +102,8 @@ class Scope:
         """The full type and the rank of expressions whose nodes do not tell them."""
         self.calls: list[Call] = []
         self.saves_all = False
+        self.stack_bytes: int | None = None
+        """Under the build's flags, a larger local outlives the call."""
         self.declaring = False
         """Whether its declarations are being read."""
         self.unread_names: set[str] = set()
@@ -114,7 +113,7 @@ class Scope:
 
     def nested(self) -> Scope:
         inner = Scope("block", self.key, self, self.reading, self.modules)
-        inner.may_define_operators = self.may_define_operators
+        inner.may_define_operators, inner.stack_bytes = self.may_define_operators, self.stack_bytes
         return inner
 
     def chain(self) -> list[Scope]:
@@ -185,7 +184,7 @@ class Scope:
         elif name[0] in self.implicit:
             variable = home.local(name)
             variable.set_type(self.implicit[name[0]])
-            if home.saves_all and variable.storage is Storage.LOCAL:
+            if (home.saves_all or home.stack_bytes == 0) and variable.storage is Storage.LOCAL:
                 variable.storage = Storage.SAVED
         else:
             raise Unreadable(f"'{name}' is not declared")

@@ -12,7 +12,7 @@ from naraview.scenes.model import Camera
 from naraview.scenes.views.options import DEFAULTS
 
 _LISTS = {"include": "include_dirs", "define": "defines", "assume": "assumptions"}
-_SINGLES = ("form", "line_length", "compile_commands", "debug_lines")
+_SINGLES = ("form", "line_length", "compile_commands", "flags", "debug_lines")
 _READING = _LISTS | {name: name for name in _SINGLES}
 """The keys of a scene that say how sources are read, with their fields of `ReadOptions`."""
 
@@ -33,7 +33,7 @@ def tour_scene(document: Document, view: str) -> dict[str, Any]:
             for name, place in options.place.items()
         }
     given = {key: getattr(reading, option) for key, option in _READING.items()}
-    scene |= {key: value for key, value in given.items() if value not in (None, ())}
+    scene |= {key: value for key, value in given.items() if value not in (None, (), "")}
     tops = views.drawings[view].tops
     named = {"loop": tops[0].name} if len(tops) == 1 else {}
     if len(tops) > 1 and len(document.listing.files) > 1:
