@@ -47,6 +47,8 @@ class Library:
     edited: Mapping[str, str] = field(default_factory=dict)
     """Texts that stand in for what is on disk. This and `opened` go by real path."""
     opened: dict[str, SourceFile] = field(default_factory=dict)
+    lacking: set[str] = field(default_factory=set)
+    """The includes that the preprocessor did not find by itself."""
 
     def __post_init__(self) -> None:
         self.options = self.options.over(options_in(self.options.flags, "."))

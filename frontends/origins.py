@@ -12,8 +12,12 @@ from naraview.frontends.source import SourceFile, Span
 
 _MARKER = re.compile(r'# (\d+) "((?:[^"\\]|\\.)*)"[ \d]*')
 _TOKEN = re.compile(r"\w+|\S")
-_COLUMN = itemgetter(0)
+_COLUMN, _LINE = itemgetter(0), itemgetter(1)
 _MAX_ALIGNED_TOKENS = 500
+_NOWHERE = Span(SourceFile("", ""), 0, 0)
+_new = tuple.__new__  # skips a named tuple's constructor, which is written in Python
+_Stretch = tuple[int, int, Span]
+"""Two offsets in the output, and the source of what lies between them."""
 
 
 class Expansion:
@@ -27,7 +31,7 @@ class Expansion:
         code_of: Callable[[SourceFile], str],
     ) -> None:
         self._code_of = cache(code_of)
-        self._origin = cache(self._find_origin)  # nested nodes share their ends
+        self._recent: _Stretch = (0, 0, _NOWHERE)
         self._starts: list[int] = []
         self._lines: list[tuple[str, SourceFile, int, bool]] = []
         self._alignments: dict[int, list[tuple[int, Span]]] = {}
@@ -35,7 +39,7 @@ class Expansion:
         numbered = _numbered(output, cache(file_named), cache(is_stand_in))
         # One line of source may come out as several.
         for (file, number, own), group in groupby(numbered, itemgetter(0)):
-            text = "".join(line + "\n" for _, line in group)
+            text = "\n".join(map(_LINE, group)) + "\n"
             self._starts.append(length)
             self._lines.append((text, file, min(max(number, 1), len(file.line_starts)), own))
             length += len(text)
@@ -43,26 +47,37 @@ class Expansion:
 
     def span(self, start: int, end: int) -> Span:
         """Where `text[start:end]` came from; exact if neither end lies inside a macro."""
-        file, first, _, is_exact = self._origin(start)
-        other, _, last, is_end_exact = self._origin(end - 1 if end > start else start)
-        if file is not other or last < first:
-            return Span(*self._origin(start)[:3], exact=False)
-        return Span(file, first, last, is_exact and is_end_exact)
+        begin, limit, source = self._recent  # most spans lie in one stretch, near the last
+        if not begin <= start < limit:
+            begin, limit, source = self._recent = self._stretch_at(start)
+        file, low, high, is_exact = source
+        if is_exact and begin <= start < end <= begin + high - low and end <= limit:
+            return _new(Span, (file, low + start - begin, low + end - begin, True))
+        first = _within(self._recent, start)
+        closing = self._recent if end <= limit else self._stretch_at(end - 1)
+        last = _within(closing, max(start, end - 1))
+        if file is not last.file or last.end < first.start:
+            return first._replace(exact=False)
+        return _new(Span, (file, first.start, last.end, is_exact and last.exact))
 
-    def _find_origin(self, offset: int) -> tuple[SourceFile, int, int, bool]:
+    def _stretch_at(self, offset: int) -> _Stretch:
         index = bisect_right(self._starts, offset) - 1
+        base, (text, file, number, own) = self._starts[index], self._lines[index]
         if index not in self._alignments:
-            text, file, number, own = self._lines[index]
             self._alignments[index] = _align(text, file, self._code_of(file), number, own)
         stretches = self._alignments[index]
-        column = offset - self._starts[index]
-        is_single = len(stretches) == 1
-        place = 0 if is_single else bisect_right(stretches, column, lo=1, key=_COLUMN) - 1
-        begin, span = stretches[place]
-        if not span.exact:
-            return span
-        start = min(span.start + column - begin, span.end - 1) if column > begin else span.start
-        return span.file, start, start + 1, True
+        place = bisect_right(stretches, offset - base, lo=1, key=_COLUMN)
+        limit = stretches[place][0] if place < len(stretches) else len(text)
+        return base + stretches[place - 1][0], base + limit, stretches[place - 1][1]
+
+
+def _within(stretch: _Stretch, offset: int) -> Span:
+    """The source of one character."""
+    begin, _, span = stretch
+    if not span.exact:
+        return span
+    start = min(span.start + offset - begin, span.end - 1) if offset > begin else span.start
+    return _new(Span, (span.file, start, start + 1, True))
 
 
 def _numbered(
@@ -72,7 +87,7 @@ def _numbered(
     file, name, number, own = None, "", 0, True
     standing_in: list[str] = []
     for line in output.split("\n"):
-        if marker := _MARKER.fullmatch(line):
+        if line[:1] == "#" and (marker := _MARKER.fullmatch(line)):
             name = re.sub(r"\\(.)", r"\1", marker[2])
             # After `#line` the numbers are those of some generator's input, which is not here.
             named = None if is_stand_in(name) else file_named(name)

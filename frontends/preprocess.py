@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
 from naraview.frontends.library import Library
@@ -44,27 +43,37 @@ def preprocess(
     must match no output blanked.
     """
     try:
-        with tempfile.TemporaryDirectory(prefix="naraview-") as scratch:
-            run = _Run(file, library, Path(scratch).resolve())
-            command = ["cpp", "-w", *map(run.with_edits, flags), *run.search_flags(), "-"]
-            for _ in range(MAX_NESTING):
-                done, output = run.execute(command, file.text if text is None else text)
-                if done:
-                    named = partial(run.open, reading=reading)
-                    return Expansion(sift(output), named, run.is_stand_in, code_of)
-                run.supply_include(output, stand_in, reading)
+        # Each missing include costs a run, unless another file has shown that it is missing.
+        for foreseen in (sorted(library.lacking)[:MAX_NESTING], []):
+            with tempfile.TemporaryDirectory(prefix="naraview-") as scratch:
+                run = _Run(file, library, reading, Path(scratch).resolve(), stand_in)
+                for name in foreseen:
+                    run.supply(name)
+                output = run.output(flags, file.text if text is None else text)
+                expansion = Expansion(sift(output), run.open, run.is_stand_in, code_of)
+            if not (foreseen and any("__has_include" in f.text for f in reading.files.values())):
+                break
     except OSError as error:
         raise Unreadable(f"cannot run the preprocessor: {error.strerror}") from error
-    raise Unreadable(f"more than {MAX_NESTING} includes are missing; give their folders with -I")
+    return expansion
 
 
 class _Run:
     """A scratch folder that holds unsaved edits, and stand-ins for missing includes."""
 
-    def __init__(self, file: SourceFile, library: Library, scratch: Path) -> None:
+    def __init__(
+        self,
+        file: SourceFile,
+        library: Library,
+        reading: Reading,
+        scratch: Path,
+        stand_in: Callable[[str], str],
+    ) -> None:
+        self.reading = reading
+        self.stand_in = stand_in
         self.file = file
         self.library = library
-        self.options = library.options_for(file.path)
+        self.options = reading.options
         self.folders = [os.path.dirname(file.path), *self.options.include_dirs]
         self.scratch = scratch
         self.edits = f"{scratch}/edited"
@@ -73,6 +82,15 @@ class _Run:
         self.stand_ins.mkdir(parents=True)
         for path, text in library.edited.items():
             _write(Path(self.edits + path), text)
+
+    def output(self, flags: Sequence[str], text: str) -> str:
+        command = ["cpp", "-w", *map(self.with_edits, flags), *self.search_flags(), "-"]
+        for _ in range(MAX_NESTING):
+            done, output = self.execute(command, text)
+            if done:
+                return output
+            self.supply_include(output)
+        raise Unreadable(f"more than {MAX_NESTING} includes are missing; give -I for them")
 
     def search_flags(self) -> list[str]:
         # `cpp` takes options from a file named in a word such as @file, and options can run code.
@@ -109,30 +127,34 @@ class _Run:
             return False, decode(result.stderr)
         return True, decode(output.read_bytes())
 
-    def supply_include(self, errors: str, stand_in: Callable[[str], str], reading: Reading) -> None:
+    def supply_include(self, errors: str) -> None:
         """Provide the include whose lack stopped the run; any other error is final."""
         error = _ERROR.search(errors)
         if error is None:
             raise Unreadable(f"the preprocessor failed: {errors.strip()[:200]}")
-        if lack := _NOT_FOUND.fullmatch(error[3]):
-            name = lack[1] or lack[2]
-            target = Path(os.path.normpath(self.stand_ins / name))
-            if target.is_relative_to(self.scratch / "missing") and not os.path.exists(target):
-                found = self.library.find_include(name, self.folders)
-                _write(target, f'#include "{self._visible(found)}"\n' if found else stand_in(name))
-                return
+        if (lack := _NOT_FOUND.fullmatch(error[3])) and self.supply(lack[1] or lack[2]):
+            return
         span = None
-        if error[2] and not self.is_stand_in(error[1]) and (file := self.open(error[1], reading)):
+        if error[2] and not self.is_stand_in(error[1]) and (file := self.open(error[1])):
             start = file.line_starts[max(0, min(int(error[2]), len(file.line_starts)) - 1)]
             span = Span(file, start, start)
         raise Unreadable(f"the preprocessor failed: {error[3]}", span)
+
+    def supply(self, name: str) -> bool:
+        target = Path(os.path.normpath(self.stand_ins / name))
+        if not target.is_relative_to(self.scratch / "missing") or os.path.exists(target):
+            return False
+        found = self.library.find_include(name, self.folders)
+        _write(target, f'#include "{self._visible(found)}"\n' if found else self.stand_in(name))
+        self.library.lacking.add(name)
+        return True
 
     def is_stand_in(self, name: str) -> bool:
         return os.path.normpath(self.stand_ins / name).startswith(f"{self.scratch}/missing/") and (
             os.path.isfile(self.stand_ins / name)
         )
 
-    def open(self, name: str, reading: Reading) -> SourceFile | None:
+    def open(self, name: str) -> SourceFile | None:
         """The file that the preprocessor calls `name`, if there is one."""
         if name == "<stdin>":
             return self.file
@@ -144,7 +166,7 @@ class _Run:
         if not os.path.isabs(self.file.path) and Path(path).is_relative_to(Path.cwd()):
             path = os.path.relpath(path)
         file = self.library.open(path, self.file)
-        reading.files[file.path] = file
+        self.reading.files[file.path] = file
         return file
 
     def _visible(self, path: str) -> str:

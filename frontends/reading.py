@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from naraview.errors import internal_fault
 from naraview.frontends.ir import Routine, Symbol
 from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
 from naraview.frontends.source import Problem, SourceFile, Span
@@ -21,6 +22,11 @@ class Unreadable(Exception):
         super().__init__(reason)
         self.reason = reason
         self.span = span
+
+
+def unreadable(fault: Exception) -> Unreadable:
+    """A fault of NaraView's own costs no more than text that cannot be read."""
+    return fault if isinstance(fault, Unreadable) else Unreadable(internal_fault(fault))
 
 
 class TooDeep(Unreadable):

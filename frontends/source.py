@@ -28,7 +28,10 @@ class SourceFile:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(end.end() for end in re.finditer(r"\r\n?|\n", self.text))]
+        return [
+            0,
+            *map(re.Match.end, re.finditer(r"\r\n?|\n" if "\r" in self.text else "\n", self.text)),
+        ]
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)

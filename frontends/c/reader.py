@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from naraview.frontends.c.lowering.driver import File
 from naraview.frontends.c.source.unit import Unit
 from naraview.frontends.library import Library
-from naraview.frontends.reading import Reading, Unreadable
+from naraview.frontends.reading import Reading, unreadable
 from naraview.frontends.source import SourceFile
 
 _LIKE = SourceFile("", "", "c")
@@ -30,7 +30,8 @@ def _read(path: str, library: Library, defined: Set[str]) -> Reading:
         file = reading.files[path] = library.open(path, _LIKE)
         if file.language == "c":  # else Fortran has included it, whatever its extension
             reading.routines = File(Unit(file, library, reading), defined).lower()
-    except Unreadable as fault:
+    except Exception as error:
+        fault = unreadable(error)
         reading.report(fault.span, fault.reason)
     for routine in reading.routines:
         # Fortran compilers add an underscore to the name that a call gives.

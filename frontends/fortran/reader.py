@@ -14,7 +14,7 @@ from naraview.frontends.fortran.names.scope import Module, Modules
 from naraview.frontends.fortran.scanning import Scanned, scan
 from naraview.frontends.fortran.source.lines import Unit
 from naraview.frontends.library import Library
-from naraview.frontends.reading import Reading, Unreadable
+from naraview.frontends.reading import Reading, unreadable
 
 
 def read(
@@ -48,7 +48,10 @@ def read(
             modules.by_name.setdefault(name, []).append(module)
     for reading in readings:
         for unit in units.pop(reading):
-            _lower(unit, reading, modules, declared)
+            try:
+                _lower(unit, reading, modules, declared)
+            except Exception as error:
+                reading.report(unit.header.span, unreadable(error).reason)
         yield reading
 
 
@@ -64,7 +67,8 @@ def _fragments(readings: Sequence[Reading]) -> set[Reading]:
 def _units(reading: Reading, library: Library, scanned: Scanned) -> list[Unit]:
     try:
         return split_units(scan(library, reading, scanned))
-    except Unreadable as fault:
+    except Exception as error:
+        fault = unreadable(error)
         reading.report(fault.span, fault.reason)
         return []
 

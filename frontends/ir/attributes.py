@@ -1,6 +1,7 @@
 """What a declaration says of a variable: its type, its storage and its traits."""
 
 from enum import Enum, IntFlag, auto
+from functools import cache
 from typing import NamedTuple
 
 
@@ -12,6 +13,8 @@ class Type(Enum):
     CHARACTER = auto()
     DERIVED = auto()
     UNKNOWN = auto()
+
+    __hash__ = object.__hash__  # an enum's own runs Python code
 
 
 class Storage(Enum):
@@ -61,6 +64,10 @@ class Trait(IntFlag):
     CONTIGUOUS = auto()
     BEHIND_POINTER = auto()
     """A component, at any depth, of a Fortran pointer or allocatable: it may not exist."""
+
+
+for _operator in ("__and__", "__or__", "__contains__"):  # each would run several Python functions
+    setattr(Trait, _operator, cache(getattr(Trait, _operator)))
 
 
 class Placement(NamedTuple):

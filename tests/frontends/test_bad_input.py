@@ -1,9 +1,11 @@
 """Bad files and limits: a message, no traceback, and the other files still read."""
 
+import itertools
 import os
 import random
 import re
 from importlib.resources import files
+from pkgutil import resolve_name
 
 import pytest
 
@@ -160,3 +162,52 @@ def test_fuzz(seed):
     rng = random.Random(seed)
     for _ in range(200):
         check_well_formed(read(mutated(text, rng), name))
+
+
+FAULTY = {
+    "a.f90": """subroutine bad(a)
+        real a(9), trap(9)
+        do i = 1, 9
+          a(i) = trap(i)
+        end do
+        end
+        subroutine good(a)
+        real a(9)
+        do i = 1, 9
+          a(i) = 0
+        end do
+        end""",
+    "b.c": """void bad(int *a) { for (int i = 0; i < 9; i++) a[i] = -a[i]; }
+        void good(int *a) { for (int i = 0; i < 9; i++) a[i] = 0; }""",
+}
+
+
+@pytest.mark.parametrize(
+    ("place", "kinds"),
+    [
+        ("fortran.expressions.designators._start", "unknown parallel parallel parallel"),
+        (
+            "fortran.declarations.variables.Variables.settle_bounds",
+            "unknown parallel parallel parallel",
+        ),
+        ("fortran.lowering.routines._symbols", "parallel parallel parallel"),
+        ("c.values.numbers.unary", "parallel parallel unknown parallel"),
+        ("c.source.unit.Unit._sift", "parallel parallel"),
+    ],
+)
+def test_a_fault_of_our_own_costs_only_its_routine(load, cli, monkeypatch, place, kinds):
+    real, calls = resolve_name(f"naraview.frontends.{place}"), itertools.count()
+
+    def failing(*arguments):
+        return real(*arguments) if next(calls) else 1 / 0
+
+    load(FAULTY)
+    monkeypatch.setattr(f"naraview.frontends.{place}", failing)
+    monkeypatch.setenv("NARAVIEW_STRICT", "1")
+    with pytest.raises(ZeroDivisionError):
+        load({})
+    calls = itertools.count()
+    monkeypatch.delenv("NARAVIEW_STRICT")
+    result = cli("loops", ".")
+    assert [row.split()[2] for row in result.out.splitlines()[1:-1]] == kinds.split()
+    assert (result.status, result.err.count("This is a bug in NaraView")) == (1, 1)

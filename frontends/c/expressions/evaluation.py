@@ -14,7 +14,7 @@ from naraview.frontends.c.values import addresses, assignments, literals, number
 from naraview.frontends.c.values.addresses import Operand
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
-from naraview.frontends.c.values.types import INT, LONG, SIZE, VOID, CType, common_type, pointer_to
+from naraview.frontends.c.values.types import INT, LONG, SIZE, VOID, CType, common_type
 from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
@@ -77,14 +77,15 @@ def _identifier(context: Context, node: Node) -> Operand:
     if isinstance(entity, Function):
         procedure = ir.Procedure(entity.name, (entity.key,), span)
         context.flows.append(ir.Flow(None, procedure))
-        return Value(procedure, pointer_to(entity.type))
+        return Value(procedure, entity.type.pointer)
     if entity.constant is None:
         return entity
     return numbers.constant(entity.constant, entity.type, span)
 
 
 def _lvalue(context: Context, node: Node) -> Operand:
-    return places.read(context, places.locate(context, node), context.syntax.span(node))
+    span = context.syntax.span(node)
+    return places.read(context, places.locate(context, node, span), span)
 
 
 def _compound_literal(context: Context, node: Node) -> Operand:

@@ -39,7 +39,7 @@ def declared(context: Context, type: CType, node: Node | None) -> tuple[CType, N
             node = node.named_children[-1]
             continue
         if kind == "pointer_declarator":
-            type = _qualified(context, types.pointer_to(type), node)
+            type = _qualified(context, type.pointer, node)
         elif kind == "array_declarator":
             extent = _extent(context, node.child_by_field_name("size"))
             is_restricted = _qualified(context, types.INT, node).restrict
@@ -52,8 +52,8 @@ def declared(context: Context, type: CType, node: Node | None) -> tuple[CType, N
 
 def as_parameter(type: CType) -> CType:
     if type.kind == "array":
-        return replace(types.pointer_to(type.inner), restrict=type.restrict)
-    return types.pointer_to(type) if type.kind == "function" else type
+        return replace(type.inner.pointer, restrict=type.restrict)
+    return type.pointer if type.kind == "function" else type
 
 
 def parameter(context: Context, node: Node) -> tuple[CType, Node | None]:

@@ -12,8 +12,8 @@ from naraview.frontends.c.values import addresses, assignments, numbers, places,
 from naraview.frontends.c.values.addresses import Operand, address_of, is_zero
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
-from naraview.frontends.c.values.types import INT, LONG, SIZE, VOID, pointer_to
-from naraview.frontends.c.values.variables import Address, Variable, array_of
+from naraview.frontends.c.values.types import INT, LONG, SIZE, VOID
+from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.source import Span
 
 _COUNTING = re.compile(r'".*%[hlzjt]*n')
@@ -84,7 +84,7 @@ def _allocation(context: Context, reads: tuple[ir.Expr, ...], span: Span) -> Add
     size = numbers.unknown(SIZE, span, *reads).expr
     if any(isinstance(each, ir.Ref | ir.Call) for each in ir.subexpressions(size)):
         context.kept(size, SIZE, span)
-    block = context.temporary(array_of(VOID), span)
+    block = context.temporary(VOID.array, span)
     return address_of(block)._replace(target=VOID, fresh=True)
 
 
@@ -101,7 +101,7 @@ def _allocate_into(context: Context, nodes: list[Node], span: Span, statement: S
     else:
         place = places.as_address(context, context.evaluate(holder), span)
         if not place.target.leads_to_data:
-            place = place._replace(target=pointer_to(VOID))
+            place = place._replace(target=VOID.pointer)
         assignments.put(context, place, block, implied(span), statement)
     return numbers.unknown(INT, span)
 

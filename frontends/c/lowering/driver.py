@@ -19,7 +19,7 @@ from naraview.frontends.c.values.context import Context, Entity, Function, Lesso
 from naraview.frontends.c.values.numbers import Value
 from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.ir import Trait
-from naraview.frontends.reading import MAX_OPERATORS, TooDeep, Unreadable
+from naraview.frontends.reading import MAX_OPERATORS, TooDeep, Unreadable, unreadable
 from naraview.frontends.source import Span
 
 _MOST_PASSES = 40
@@ -86,7 +86,8 @@ class File:
                     self._prototypes.setdefault(name, []).append(node)
                 else:
                     self._declare(self.outer, node)
-            except Unreadable as fault:
+            except Exception as error:
+                fault = unreadable(error)
                 span = fault.span or self.unit.syntax.span(node)
                 self.unit.reading.report(span, f"cannot read this declaration: {fault.reason}")
                 self.outer.doubts.append((span, self.unit.syntax.text(node)))
@@ -110,7 +111,8 @@ class File:
             self._waiting += 1
             try:
                 self._routines[function.key] = self._settled(function, function.definition)
-            except Unreadable as fault:
+            except Exception as error:
+                fault = unreadable(error)
                 span = fault.span or self.unit.syntax.span(function.definition)
                 self.unit.reading.report(span, f"cannot read {function.name}: {fault.reason}")
                 statements.lose_track(self.outer, self.unit.syntax.text(function.definition))

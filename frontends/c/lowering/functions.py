@@ -22,7 +22,7 @@ from naraview.frontends.ir import Storage, Trait
 from naraview.frontends.ir.directives import holds, parse_constructs
 from naraview.frontends.source import Span
 
-_INDEXED = re.compile(r"(\w++)\s*\[")
+_INDEXED = re.compile(r"\b(\w++)\s*\[")
 
 
 def lower_function(
@@ -42,7 +42,7 @@ def lower_function(
     context.mark("$end", syntax.span(body.children[-1]))
     if body.children[-1].is_missing:
         context.doubts.append((span, "the function does not end"))
-    for label in context.jumps.keys() - context.labels:
+    for label in sorted(context.jumps.keys() - context.labels):
         context.doubts.append((context.jumps[label], f"there is no label '{label}'"))
     if len(context.problems) < len(context.doubts):
         context.problems += context.doubts[len(context.problems) :]

@@ -16,7 +16,7 @@ from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
 from naraview.frontends.c.values.types import INT, promoted
 from naraview.frontends.c.values.variables import Variable
-from naraview.frontends.reading import TooDeep, Unreadable
+from naraview.frontends.reading import TooDeep, Unreadable, unreadable
 from naraview.frontends.source import Span
 
 _HOLDERS = ("compound_statement", "labeled_statement", "case_statement")
@@ -34,16 +34,16 @@ def lower(context: Context, node: Node) -> None:
         if handler is None:
             raise Unreadable("it is not understood")
         handler(context, node)
-    except Unreadable as fault:
+    except Exception as error:
         context.out, context.targets, context.loops = mark[0], mark[4], depth
         del context.out[mark[1] :], context.calls[mark[2] :], context.scopes[mark[3] :]
         context.deferred, context.eager = None, False
-        _give_up(context, node, fault)
+        _give_up(context, node, unreadable(error))
 
 
 def lose_track(context: Context, text: str) -> None:
     """Whatever an unreadable text names may have been handed anywhere."""
-    for name in set(_WORD.findall(text)):
+    for name in dict.fromkeys(_WORD.findall(text)):
         entity = context.find(name)
         if isinstance(entity, Variable):
             pointers.free(context, entity)

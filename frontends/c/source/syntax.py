@@ -32,11 +32,11 @@ _MARKS = (
     (re.compile(r"\b_*(?:aligned|ms_struct|scalar_storage_order)_*\b"), LAYOUT),
 )
 _BLANKS = re.compile(r"\s*")
-_SUSPECT = re.compile(
-    r"(?P<opened>\(\s*(?P<first>[A-Za-z_$][\w$]*)\s*(?=[)\[(]))|(?P<sizeof>sizeof)"
-    r"|(?P<step>\+\+|--)|(?P<declarer>(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*))"
-    r"|(?P<main>(?<![\w$])main(?=\s*\())"
-)
+_OPENED = re.compile(r"\(\s*([A-Za-z_$][\w$]*+)\s*(?=(\)\s*[^-+*&(\s])|[)\[(])")
+_DECLARER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*)")
+_STEP = re.compile(r"\+\+|--")
+_PLAIN_STEP = re.compile(r"[;,({}=]\s*\w*\Z")
+_MAIN = re.compile(r"main(?<![\w$]main)(?=\s*\()")
 _UNNAMED_BITS = re.compile(r"(?:,|\b(?:int|signed|unsigned|char|short|long|\w+_t))\s*(?=:)")
 _NOT_BLANK = re.compile(r"\S")
 _PREFIXED = ("unary_expression", "pointer_expression", "cast_expression", "sizeof_expression")
@@ -180,20 +180,21 @@ class Syntax:
             while holder.parent and holder.type in ("ERROR", "field_declaration"):
                 holder = holder.parent
             yield from [(found.end(), " unnamed")] * (holder.type == "field_declaration_list")
-        for found in _SUSPECT.finditer(self.code):
-            kind = found.lastgroup
-            group = "first" if kind == "opened" else 0
-            node = self._at(*found.span(group))
-            if kind == "main":
-                yield from _mended_main(node)
-            elif kind == "sizeof":
-                yield from _mended_sizeof(node.parent)
-            elif kind == "step":
-                yield from _mended_step(node)
-            elif found[group] in typedefs:
-                yield from [(node.start_byte, "const ")] * (node.type == "identifier")
-            elif kind == "opened":
-                yield from self._mended_cast(node)
+        code = self.code
+        for found in _MAIN.finditer(code):
+            yield from _mended_main(self._at(*found.span()))
+        for found in re.finditer("sizeof", code):
+            yield from _mended_sizeof(self._at(*found.span()).parent)
+        for found in _STEP.finditer(code):
+            if not _PLAIN_STEP.search(code, max(found.start() - 20, 0), found.start()):
+                yield from _mended_step(self._at(*found.span()))
+        names = [found.span() for found in _DECLARER.finditer(code) if found[0] in typedefs]
+        for found in _OPENED.finditer(code):
+            if found[1] in typedefs:
+                names.append(found.span(1))
+            elif not found[2]:
+                yield from self._mended_cast(self._at(*found.span(1)))
+        yield from ((name[0], "const ") for name in names if self._at(*name).type == "identifier")
 
     def _mended_cast(self, name: Node) -> Iterator[Insertion]:
         """`(a) - b * c` is no cast of `-b`."""

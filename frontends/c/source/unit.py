@@ -58,8 +58,12 @@ class Unit:
         folders = (os.path.dirname(file.path), *options.include_dirs, *library.folders)
         self._folders = tuple(os.path.realpath(folder) + os.sep for folder in folders)
         self.headers = headers_in("")
-        self._packs = any(flag.startswith("-fpack-struct") for flag in options.dialect)
-        flags = ["-xc", *_EXPANDING, *(f"-D{word}" for word in _PLAINER)]
+        flags = [
+            "-xc",
+            "-ftrack-macro-expansion=0",
+            *_EXPANDING,
+            *(f"-D{word}" for word in _PLAINER),
+        ]
         flags += [] if _SPEAKS_OPENMP.search(file.text) else ["-U_OPENMP"]
         flags += ["-D_OPENACC=201711"] * ("-fopenacc" in options.dialect)
         self._packs = any(flag.startswith("-fpack-struct") for flag in options.dialect)

@@ -5,7 +5,7 @@ import re
 from naraview.frontends import ir
 from naraview.frontends.c.values import numbers
 from naraview.frontends.c.values.numbers import Value
-from naraview.frontends.c.values.types import CHAR, DOUBLE, FLOAT, INT, integer, pointer_to
+from naraview.frontends.c.values.types import CHAR, DOUBLE, FLOAT, INT, integer
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 
@@ -15,6 +15,8 @@ _CHARACTER = re.compile(r"'(?:([ -\[\]-~])|\\([0-7]{1,3})|\\x([\da-fA-F]{1,2})|\
 
 
 def number(text: str, span: Span) -> Value:
+    if len(text) < 10 and text.isdecimal() and (text[0] != "0" or len(text) == 1):  # as most are
+        return Value(ir.Constant(value := int(text), ir.Type.INTEGER, span), INT, value, value)
     text = text.lower().replace("'", "")
     if text[0] in "+-":
         return numbers.unary(text[0], number(text[1:], span), span)
@@ -51,4 +53,4 @@ def character(text: str, span: Span, is_unsigned: bool) -> Value:
 
 def string(text: str, span: Span) -> Value:
     """Nothing may write it, so it needs no storage."""
-    return Value(ir.Constant(text, ir.Type.CHARACTER, span), pointer_to(CHAR))
+    return Value(ir.Constant(text, ir.Type.CHARACTER, span), CHAR.pointer)

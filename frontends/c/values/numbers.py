@@ -205,6 +205,9 @@ def _is_huge(value: Value) -> bool:
 
 def _as(value: Value, type: CType, span: Span) -> Value:
     """The same bits under an integer type."""
+    if value.type is type and not type.unsigned and value.expr.type is Type.INTEGER:
+        if type.limits[0] <= value.low <= value.high <= type.limits[1]:
+            return value
     is_wider = (type.bytes or 0) > (value.type.bytes or 0)
     value = settled(value, span) if is_wider else numeric(value, span)
     if value.constant is not None:

@@ -33,14 +33,15 @@ def entity_of(context: Context, identifier: Node) -> Variable | Function | Value
     return unseen
 
 
-def locate(context: Context, node: Node) -> Address:
+def locate(context: Context, node: Node, span: Span | None = None) -> Address:
     node = unwrapped(node)
-    span = context.syntax.span(node)
+    span = span or context.syntax.span(node)
     if node.type == "identifier" and isinstance(entity := entity_of(context, node), Variable):
         pointers.free(context, entity)
         return address_of(entity)
     if node.type == "subscript_expression":
-        base, index = (context.evaluate(child(node, name)) for name in ("argument", "index"))
+        base = context.evaluate(child(node, "argument"))
+        index = context.evaluate(child(node, "index"))
         if isinstance(index, Address):
             base, index = index, base
         if isinstance(index, Value):

@@ -14,7 +14,6 @@ from naraview.frontends.c.values.variables import (
     ZERO,
     Address,
     Variable,
-    array_of,
     memory_of,
     variable,
 )
@@ -34,7 +33,7 @@ def declare_parameter(context: Context, holder: Variable, is_array: bool, span: 
     is_array |= target.kind in ("array", "void")
     name = holder.name if is_array or target.record else f"*{holder.name}"
     traits = Trait.POINTEE | Trait.ASSUMED_SIZE | (Trait.RESTRICT * holder.ctype.restrict)
-    type = array_of(target) if is_array else target
+    type = target.array if is_array else target
     memory = variable(name, type, Storage.DUMMY, context.key, span, traits=Trait(traits))
     memory.position = position
     context.symbols[memory] = None
@@ -177,7 +176,7 @@ def _own(context: Context, holder: Variable, is_initial: bool, span: Span) -> No
     # A row's length is that of the declaration, and its variables may have changed since.
     if context.labels or is_bypassed or (holder.ctype.inner.is_varying and not is_initial):
         free(context, holder)
-    type = array_of(holder.ctype.inner)
+    type = holder.ctype.inner.array
     memory = variable(holder.name, type, Storage.LOCAL, context.key, implied(span))
     memory.traits |= Trait.TARGET
     context.pointers[holder] = Pointer(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from naraview.frontends import ir
@@ -76,7 +76,7 @@ class CType:
     restrict: bool = field(default=False, compare=False)
     is_realigned: bool = field(default=False, compare=False)
 
-    @property
+    @cached_property
     def inner(self) -> CType:
         return self.target or UNKNOWN
 
@@ -88,7 +88,20 @@ class CType:
     def extents(self) -> tuple[Extent | None, ...]:
         return (self.extent, *self.inner.extents) if self.kind == "array" else ()
 
-    @property
+    @cached_property
+    def pointer(self) -> CType:
+        return CType("pointer", bytes=8, target=self)
+
+    @cached_property
+    def array(self) -> CType:
+        """Of any length."""
+        return CType("array", target=self)
+
+    @cached_property
+    def text(self) -> str:
+        return self.declaration("")
+
+    @cached_property
     def is_varying(self) -> bool:
         return any(extent and isinstance(extent.key, str) for extent in self.extents)
 
@@ -114,11 +127,11 @@ class CType:
     def ir_type(self) -> ir.Type:
         return _IR_TYPES.get(self.kind, ir.Type.UNKNOWN)
 
-    @property
+    @cached_property
     def is_integer(self) -> bool:
         return self.kind in ("integer", "bool")
 
-    @property
+    @cached_property
     def leads_to_data(self) -> bool:
         return self.kind == "pointer" and self.inner.kind != "function"
 
@@ -156,10 +169,7 @@ class CType:
         return replace(self, restrict=True) if word == "restrict" else self
 
 
-def pointer_to(target: CType) -> CType:
-    return CType("pointer", bytes=8, target=target)
-
-
+@cache
 def integer(size: int, unsigned: bool = False) -> CType:
     name = {1: "char", 2: "short", 4: "int", 8: "long"}[size]
     return CType("integer", "unsigned " * unsigned + name, size, unsigned)
@@ -207,6 +217,8 @@ def promoted(type: CType) -> CType:
 
 def common_type(first: CType, second: CType) -> CType:
     """The usual arithmetic conversions."""
+    if first is second:
+        return promoted(first)
     order = {"integer": 0, "real": 1, "complex": 2}
     pair = (promoted(first), promoted(second))
     return max(pair, key=lambda type: (order.get(type.kind, 3), type.bytes or 0, type.unsigned))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from naraview.frontends import ir
-from naraview.frontends.c.values.types import UNKNOWN, CType, Extent, pointer_to
+from naraview.frontends.c.values.types import UNKNOWN, CType, Extent
 from naraview.frontends.ir import Storage, Trait
 from naraview.frontends.source import Span
 
@@ -59,14 +59,10 @@ def variable(
         outer + tuple(_dimension(extent) for extent in extents),
         traits,
         element.size,
-        type_text=element.declaration(""),
+        type_text=element.text,
         declared=declared,
         ctype=type,
     )
-
-
-def array_of(element: CType) -> CType:
-    return CType("array", target=element)
 
 
 def member_of(parent: Variable, name: str) -> Variable:
@@ -81,7 +77,7 @@ def memory_of(holder: Variable, flat: bool = False) -> Variable:
         assert holder.declared is not None
         holder.reach = memory = variable(
             holder.name,
-            array_of(target.element if flat else target),
+            (target.element if flat else target).array,
             Storage.MODULE,
             holder.owner,
             holder.declared,
@@ -153,7 +149,7 @@ class Address(NamedTuple):
 
     @property
     def type(self) -> CType:
-        return pointer_to(self.target)
+        return self.target.pointer
 
     @property
     def is_plain(self) -> bool:

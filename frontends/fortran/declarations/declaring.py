@@ -17,7 +17,7 @@ from naraview.frontends.fortran.names.scope import (
 )
 from naraview.frontends.fortran.source.lines import NAME, Line, Unit
 from naraview.frontends.ir import Placement, Storage
-from naraview.frontends.reading import Reading, Unreadable
+from naraview.frontends.reading import Reading, Unreadable, unreadable
 
 _STATIC = re.compile(r"-fno-automatic|-fmax-stack-var-size=(\d+)")
 _ENTRY = re.compile(rf"({NAME})(?:\(([\w$,*&]*)\))?")
@@ -47,6 +47,12 @@ class Declared:
         if self._begun:
             return
         self._begun = True
+        try:
+            self._read()
+        except Exception as error:
+            self.scope.doubt(self.unit.header.span, unreadable(error).reason)
+
+    def _read(self) -> None:
         unit, scope = self.unit, self.scope
         scope.declaring = True
         for flag in scope.reading.options.dialect if "recursive" not in unit.prefixes else ():

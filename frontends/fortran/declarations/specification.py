@@ -22,7 +22,7 @@ from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.classify import ATTRIBUTES, SPECIFICATIONS
 from naraview.frontends.fortran.source.lines import NAME, Fragment, Line, Unit
 from naraview.frontends.ir import Constant, Storage, Trait, Type
-from naraview.frontends.reading import Unreadable
+from naraview.frontends.reading import Unreadable, unreadable
 
 ANYWHERE = frozenset({"data", "namelist"})
 """Specifications that may also stand among executable statements."""
@@ -81,7 +81,8 @@ class Specification:
                 self._attribute_statement(line)
             elif line.kind not in ("format", "entry", "import", "endenum"):
                 getattr(self, "_" + line.kind.replace("=", "statement_function"))(line)
-        except Unreadable as fault:
+        except Exception as error:
+            fault = unreadable(error)
             self._doubt(line, fault)
 
     def _doubt(self, line: Line, fault: Unreadable) -> None:

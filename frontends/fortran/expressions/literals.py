@@ -23,9 +23,7 @@ def literal(parser: Cursor) -> Expr | None:
     if token == "''" or parser.tokens[first + 1] == "''":
         return _quoted(parser)
     value: int | float
-    if token.isdigit() and len(token) <= _MAX_DIGITS:
-        value, found = int(token), Type.INTEGER
-    elif token[0].isdigit() or (token[0] == "." and token[1:2].isdigit()):
+    if token[0].isdigit() or (token[0] == "." and token[1:2].isdigit()):
         digits = token.partition("_")[0]
         if digits.isdigit() and len(digits) > _MAX_DIGITS:
             raise Unreadable("an integer is too large")

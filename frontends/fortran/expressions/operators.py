@@ -1,5 +1,7 @@
 """Operators and assignment: the language's own, or routines that the program defines."""
 
+from functools import cache
+
 from naraview.frontends.fortran.expressions.calls import Actuals, Candidate, call_to, fitting
 from naraview.frontends.fortran.expressions.shapes import is_certain, spec_of
 from naraview.frontends.fortran.names.entities import Generic, Variable
@@ -13,7 +15,7 @@ _COMPARISONS = ("==", "/=", "<", "<=", ">", ">=")
 _SIGNS = {"neg": "-", "plus": "+"}
 
 
-def _intrinsic_results() -> dict[tuple[str, int, int], Type]:
+def _intrinsic_results() -> dict[tuple[str, Type, Type], Type]:
     results: dict[tuple[str, Type, Type], Type] = {}
     for left in _NUMBERS:
         for right in _NUMBERS:
@@ -25,13 +27,13 @@ def _intrinsic_results() -> dict[tuple[str, int, int], Type]:
     for word in ("and", "or", "eqv", "neqv", "not"):
         results[word, Type.LOGICAL, Type.LOGICAL] = Type.LOGICAL
     results["//", Type.CHARACTER, Type.CHARACTER] = Type.CHARACTER
-    # Hashing an enum's member runs Python code, which is slow.
-    return {(sign, id(left), id(right)): found for (sign, left, right), found in results.items()}
+    return results
 
 
 _RESULTS = _intrinsic_results()
 
 
+@cache
 def generic_name(operator: str) -> str:
     """The name under which a scope keeps the routines of an operator of the IR, or of `=`."""
     return f"operator({_SIGNS.get(operator, operator)})"
@@ -39,8 +41,8 @@ def generic_name(operator: str) -> str:
 
 def operation(operator: str, operands: tuple[Expr, ...], span: Span, scope: Scope) -> Expr:
     first = operands[0]
-    found = _RESULTS.get((operator, id(first.type), id(operands[-1].type)))
-    if found is None or scope.may_define_operators:
+    found = _RESULTS.get((operator, first.type, operands[-1].type))
+    if found is None or (scope.may_define_operators and scope.search(generic_name(operator))):
         candidates = _defined(operator, operands, scope)
         types = [operand.type for operand in operands]
         if candidates or operator[0] == "." or Type.DERIVED in types:

@@ -137,6 +137,9 @@ class Parser(Cursor):
         ):
             self.position += 1
             return Ref(variable, (), self.span(first))
+        if token.isdecimal() and len(token) < 10:
+            self.position += 1
+            return Constant(int(token), Type.INTEGER, self.span(first))
         if variable and self.tokens[first + 1] != "''":
             return named(self, "value")
         if literal := literals.literal(self):

@@ -13,7 +13,7 @@ from naraview.frontends.fortran.source.classify import SPECIFICATIONS
 from naraview.frontends.fortran.source.fixed_form import PARTLY_DEBUG
 from naraview.frontends.fortran.source.lines import Line
 from naraview.frontends.ir import Arm, If, Nothing, Statement
-from naraview.frontends.reading import MAX_NESTING, Unreadable
+from naraview.frontends.reading import MAX_NESTING, Unreadable, unreadable
 from naraview.frontends.source import Span
 
 _CASES = ("case", "typeis", "classis", "classdefault", "rank", "endselect")
@@ -70,7 +70,8 @@ class Walker:
             earlier = len(calls)
             try:
                 statements = (lower or _simple)(self, line)
-            except Unreadable as fault:
+            except Exception as error:
+                fault = unreadable(error)
                 del calls[earlier:]
                 statements = [self.context.opaque(line, fault.reason)]
         if line.debug:

@@ -8,7 +8,7 @@ from naraview.frontends.fortran.lowering.context import Context, at_line
 from naraview.frontends.fortran.lowering.masks import Masking, forall_masking, masked_statement
 from naraview.frontends.fortran.source.lines import Fragment, Line
 from naraview.frontends.ir import Arm, Expr, If, Operation, Statement, Type
-from naraview.frontends.reading import Unreadable
+from naraview.frontends.reading import Unreadable, unreadable
 
 
 def tested(context: Context, line: Line, read: Callable[[], Expr], before: list[Statement]) -> Expr:
@@ -16,7 +16,8 @@ def tested(context: Context, line: Line, read: Callable[[], Expr], before: list[
     try:
         line.check()
         return read()
-    except Unreadable as fault:
+    except Exception as error:
+        fault = unreadable(error)
         before.append(context.opaque(line, fault.reason))
         return context.unknown_condition("unread", line.span)
 

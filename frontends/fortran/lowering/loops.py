@@ -27,7 +27,7 @@ from naraview.frontends.ir import (
     Storage,
     Trait,
 )
-from naraview.frontends.reading import Unreadable
+from naraview.frontends.reading import unreadable
 
 _LOCAL_TRAITS = Trait.POINTER | Trait.TARGET | Trait.HOLDS_POINTERS | Trait.UNSEEN
 
@@ -47,7 +47,8 @@ class _Header:
             line.check()
             label = DO_LABEL.match(line.rest.code)
             self._read(context, line.rest.cut(label.end() if label else 0))
-        except Unreadable as fault:
+        except Exception as error:
+            fault = unreadable(error)
             self.counters, self.concurrent = [], False
             self.condition = context.unknown_condition("unread", line.span)
             opaque = replace(context.opaque(line, fault.reason), jumps=())

@@ -18,7 +18,7 @@ from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Line
 from naraview.frontends.ir import Directive, Opaque, Routine, Statement, Storage, Symbol, Trait
 from naraview.frontends.ir.directives import TOOLS, parse_constructs
-from naraview.frontends.reading import Unreadable
+from naraview.frontends.reading import unreadable
 from naraview.frontends.source import Span
 
 _CONSTRUCTS: dict[str, Lower] = {
@@ -52,7 +52,10 @@ def lower_unit(declared: Declared, inherited: tuple[Directive, ...] = ()) -> Ite
         Directive(TOOLS[line.name or ""], line.code, line.span) for line in unit.directives
     )
     if unit.kind in _KINDS:
-        yield _routine(declared, inherited + directives)
+        try:
+            yield _routine(declared, inherited + directives)
+        except Exception as error:
+            declared.scope.doubt(unit.header.span, unreadable(error).reason)
     else:
         inherited = tuple(directive for directive in directives if directive.tool == "naraview")
     for inner in declared.inner:
@@ -122,7 +125,8 @@ def _body(declared: Declared) -> list[Statement]:
     context.lines = [*early, *unit.lines[declared.body_start :]]
     try:
         body = [*prologue(declared, context), *Walker(context, 0, _CONSTRUCTS).block()]
-    except Unreadable as fault:
+    except Exception as error:
+        fault = unreadable(error)
         context.constructs.clear()
         scope.doubt(fault.span or unit.header.span, fault.reason)
         return [Opaque(**at_line(unit.header), reason=fault.reason)]

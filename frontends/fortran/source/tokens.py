@@ -10,7 +10,7 @@ from naraview.frontends.source import Span
 END = "\n"
 _EXPONENT_AND_KIND = r"(?:[edq][-+]?\d+)?(?:_\w+)?"
 _TOKEN = re.compile(
-    rf"{NAME}|\d+(?:\.(?![a-z]+\.)\d*)?{_EXPONENT_AND_KIND}|\.\d+{_EXPONENT_AND_KIND}"
+    rf"{NAME}|[-+,):%]|\d+(?:\.(?![a-z]+\.)\d*)?{_EXPONENT_AND_KIND}|\.\d+{_EXPONENT_AND_KIND}"
     r"|\.(?:true|false)\.(?:_\w+)?|\.[a-z]+\.|''|\*\*|/\)|\(/|//(?!\))|[=/<>]=|(?s:.)"
 )
 
