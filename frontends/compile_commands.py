@@ -54,8 +54,9 @@ _LONG = {"--include": "-include", "--imacros": "-imacros", "--define-macro": "-D
 _USUAL = {"-fautomatic", "-fno-unsigned-char", "-fstrict-aliasing", "-fno-short-enums"}
 
 
-def read_compile_commands(path: str) -> dict[str, ReadOptions]:
+def read_compile_commands(path: str, probes: set[str]) -> dict[str, ReadOptions]:
     """The options of each listed source, by its real path."""
+    probes.add(path)
     try:
         entries = json.loads(Path(path).read_bytes())
         options = {}
@@ -63,7 +64,8 @@ def read_compile_commands(path: str) -> dict[str, ReadOptions]:
             folder = os.path.join(os.path.dirname(path), entry["directory"])
             file, words = entry["file"], entry.get("arguments") or entry["command"]
             if front_end_for(file):
-                options[os.path.realpath(os.path.join(folder, file))] = options_in(words, folder)
+                real = os.path.realpath(os.path.join(folder, file))
+                options[real] = options_in(words, folder, probes)
     except OSError as error:
         raise NaraViewError(f"{path}: {error.strerror}") from error
     except json.JSONDecodeError as error:
@@ -78,14 +80,17 @@ def read_compile_commands(path: str) -> dict[str, ReadOptions]:
     return options
 
 
-def options_in(command: str | Iterable[str], folder: str) -> ReadOptions:
-    """What a compiler's flags say, where it runs in a folder."""
+def options_in(
+    command: str | Iterable[str], folder: str, probes: set[str] | None = None
+) -> ReadOptions:
+    """What flags say to a compiler that runs in a folder. `probes` gains the files named."""
     include_dirs: list[str] = []
     defines: dict[str, str] = {}
     dialect: dict[str, str] = {}
     form = line_length = debug_lines = None
     preprocess = openmp = False
-    words = _plain_words(command, folder, [])
+    named: list[str] = []
+    words = _plain_words(command, folder, named)
     for word in words:
         if flag := _WITH_VALUE.match(word):
             value = flag[2] or next(words, "")
@@ -95,6 +100,7 @@ def options_in(command: str | Iterable[str], folder: str) -> ReadOptions:
             elif flag[1] == "-U":
                 defines.pop(value, None)
             elif flag[1] in ("-include", "-imacros"):
+                named.append(path)
                 dialect[path] = flag[1] + (path if os.path.isfile(path) else value)
             else:
                 include_dirs.append(path)
@@ -106,6 +112,8 @@ def options_in(command: str | Iterable[str], folder: str) -> ReadOptions:
         debug_lines = _DEBUG_LINES.get(word, debug_lines)
         preprocess |= word == "-cpp"
         openmp = word != "-fno-openmp" and (openmp or bool(_OPENMP.fullmatch(word)))
+    if probes is not None:
+        probes.update(named)
     if openmp:
         defines.setdefault("_OPENMP", "_OPENMP=201511")
     return ReadOptions(

@@ -49,9 +49,11 @@ class Library:
     opened: dict[str, SourceFile] = field(default_factory=dict)
     lacking: set[str] = field(default_factory=set)
     """The includes that the preprocessor did not find by itself."""
+    probes: set[str] = field(default_factory=set)
+    """Beyond `opened`: the files and the folders that were looked at."""
 
     def __post_init__(self) -> None:
-        self.options = self.options.over(options_in(self.options.flags, "."))
+        self.options = self.options.over(options_in(self.options.flags, ".", self.probes))
 
     def with_texts(self, texts: Mapping[str, str]) -> "Library":
         edits = {os.path.realpath(path): text for path, text in texts.items()}
@@ -70,6 +72,7 @@ class Library:
     def open(self, path: str, like: SourceFile) -> SourceFile:
         """The file at a path, in the language and form of another."""
         real = os.path.realpath(path)
+        self.probes.add(path)
         if real not in self.opened:
             text = self.edited[real] if real in self.edited else _read(path)
             self.opened[real] = replace(like, path=path, text=text)
@@ -78,6 +81,7 @@ class Library:
     def find_include(self, name: str, folders: Iterable[str]) -> str | None:
         """Look in the folders; failing that, take the project's one such file, if it is shared."""
         folders = list(folders)
+        self.note_search([name], folders)
         for folder in folders:
             path = os.path.normpath(os.path.join(folder, name))
             if os.path.isfile(path) or os.path.realpath(path) in self.edited:
@@ -91,6 +95,10 @@ class Library:
         namesakes = self._by_name.get(os.path.basename(name), [])
         matches = [path for path in namesakes if f"/{path.lower()}".endswith(f"/{name}")]
         return matches[0] if len(matches) == 1 else None
+
+    def note_search(self, names: Iterable[str], folders: Iterable[str]) -> None:
+        below = {"", *map(os.path.dirname, names)}
+        self.probes.update(os.path.join(folder, each) for folder in folders for each in below)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -22,6 +22,8 @@ _LIMITED = (
     f'ulimit -v {MAX_MEMORY_BYTES // 1024} 2>/dev/null; exec "$@"'
 )
 _ERROR = re.compile(r"^(.*?):(?:(\d+):(?:\d+:)?)? (?:fatal )?error: (.*)", re.MULTILINE)
+_ENTERED = re.compile(r'\n# 1 "(/.*)" 1')
+_SYSTEM_FOLDERS = ("/usr/local/include", "/usr/include")
 _NOT_FOUND = re.compile(r"(.*): No such file or directory|no include path .* search for (.*)")
 
 
@@ -88,9 +90,20 @@ class _Run:
         for _ in range(MAX_NESTING):
             done, output = self.execute(command, text)
             if done:
+                self._note_files(output)
                 return output
             self.supply_include(output)
         raise Unreadable(f"more than {MAX_NESTING} includes are missing; give -I for them")
+
+    def _note_files(self, output: str) -> None:
+        opened = {path.removeprefix(self.edits) for path in _ENTERED.findall(output)}
+        opened = {path for path in opened if not path.startswith(str(self.scratch))}
+        self.library.probes |= opened
+        # A header such as `sys/types.h` would be hidden by one in a searched folder's `sys`.
+        names = {"/".join(path.split("/")[-depth:]) for path in opened for depth in (2, 3, 4)}
+        folders = {*map(os.path.dirname, opened), *_SYSTEM_FOLDERS}
+        self.library.note_search(names | self.library.lacking, self.folders)
+        self.library.note_search(self.library.lacking, folders)
 
     def search_flags(self) -> list[str]:
         # `cpp` takes options from a file named in a word such as @file, and options can run code.

@@ -16,7 +16,7 @@ from naraview.frontends.ir import Routine, Symbol
 from naraview.frontends.library import Library, files_under, nearest
 from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
 from naraview.frontends.reading import MAX_OPERATORS, Reading
-from naraview.frontends.source import Problem, SourceFile
+from naraview.frontends.source import Problem, SourceFile, Span
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
@@ -25,9 +25,9 @@ PathLike = str | os.PathLike[str]
 
 class Reader(Protocol):
     def __call__(
-        self, paths: Sequence[str], library: Library, kept: Sequence[Reading]
+        self, blanks: Sequence[Reading], library: Library, kept: Sequence[Reading], /
     ) -> Iterator[Reading | None]:
-        """Yield a reading for each path.
+        """Yield a full reading for each blank one.
 
         `kept` holds those of the other files in this language, and in those before it `IN_ORDER`.
         A reader with two passes yields None for each file of the first, to show progress.
@@ -80,17 +80,29 @@ class Project:
             if not current.issuperset(reading.files.values())
             or (not reading.files and os.path.realpath(path) in named)
         }
-        modules = {name for path in stale for name in old[path].offers}
         while True:
-            while users := [path for path in old.keys() - stale if old[path].needs & modules]:
-                stale.update(users)
-                modules.update(name for path in users for name in old[path].offers)
             kept = [reading for path, reading in old.items() if path not in stale]
-            fresh = _read([path for path in old if path in stale], library, kept)
-            added = {name for reading in fresh.values() for name in reading.offers} - modules
-            if not added:
+            fresh = _read([path for path in old if path in stale], library, kept, earlier=old)
+            changed = {
+                name
+                for path, new in fresh.items()
+                for name in (new.offers ^ old[path].offers) | (new.provides.keys() - new.unchanged)
+            }
+            size = len(stale)
+            while users := [path for path in old.keys() - stale if old[path].needs & changed]:
+                stale.update(users)
+                changed.update(name for path in users for name in old[path].provides)
+            if len(stale) == size:
                 return Project(library, {**old, **fresh}.values())
-            modules |= added
+
+    def current(self, span: Span) -> Span:
+        """A module's variables outlast an edit of its routines, with spans in the earlier text."""
+        return span._replace(file=self.files.get(span.file.path, span.file))
+
+    @property
+    def probes(self) -> set[str]:
+        """Each file that was opened or sought, and each folder whose listing counted."""
+        return {*self._library.opened, *map(os.path.abspath, self._library.probes)}
 
     def narrowed(self, routines: Iterable[Routine]) -> "Project":
         """Only the files that hold some routines, and those that their reading needs."""
@@ -145,10 +157,12 @@ def project_from_text(
 
 def _survey(paths: Iterable[PathLike], options: ReadOptions) -> tuple[Library, list[str]]:
     given = [os.path.normpath(path) for path in paths]
-    if found := settings.find_settings(given):
-        options = options.over(settings.read_settings(found))
-    commands = read_compile_commands(options.compile_commands) if options.compile_commands else {}
-    library = Library(options, list(filter(os.path.isdir, given)), commands)
+    probes: set[str] = set()
+    if found := settings.find_settings(given, probes):
+        options = options.over(settings.read_settings(found, probes))
+    listed = options.compile_commands
+    commands = read_compile_commands(listed, probes) if listed else {}
+    library = Library(options, list(filter(os.path.isdir, given)), commands, probes=probes)
     return library, _sources(given or filter(languages.front_end_for, commands), options)
 
 
@@ -174,6 +188,7 @@ def _read(
     library: Library,
     kept: Sequence[Reading],
     progress: Progress | None = None,
+    earlier: Mapping[str, Reading] | None = None,
 ) -> dict[str, Reading]:
     def front_end_for(path: str) -> str | None:
         if os.path.isdir(path):
@@ -186,7 +201,9 @@ def _read(
     with _room_to_read() as collecting:
         others: list[Reading] = []
         for front_end in languages.IN_ORDER:
-            own = [path for path in paths if chosen[path] == front_end]
+            own = [Reading(p, library.options_for(p)) for p in paths if chosen[p] == front_end]
+            for blank in own if earlier else ():
+                blank.provides = (earlier or {})[blank.path].provides
             others += (reading for reading in kept if front_end_for(reading.path) == front_end)
             read: Reader | None = import_module(front_end).read if own else None
             for reading in read(own, library, [*others]) if read else ():

@@ -48,7 +48,9 @@ class Reading:
     entries: dict[str, Routine] = field(default_factory=dict)
     """Further keys under which a routine is called."""
     provides: Mapping[str, object] = field(default_factory=dict)
-    """The modules that it defines, in the front end's own form."""
+    """The modules that it defines, in the front end's own form; at first, those before an edit."""
+    unchanged: set[str] = field(default_factory=set)
+    """The modules that an edit has left as they were for their users."""
     needs: set[str] = field(default_factory=set)
     """The modules, and the keys of routines, that it asked for, found or not."""
 

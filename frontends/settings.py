@@ -55,14 +55,17 @@ _RULES: dict[str, _Rule] = {
 }
 
 
-def find_settings(paths: Sequence[str]) -> Path | None:
+def find_settings(paths: Sequence[str], probes: set[str]) -> Path | None:
     """The nearest settings file in or above the folder that holds all the paths."""
     common = Path(os.path.commonpath([os.path.abspath(path) for path in paths or ["."]]))
-    candidates = (folder / FILE_NAME for folder in (common, *common.parents))
-    return next(filter(os.path.isfile, candidates), None)
+    for folder in (common, *common.parents):
+        probes.add(str(path := folder / FILE_NAME))
+        if os.path.isfile(path):
+            return path
+    return None
 
 
-def read_settings(path: Path) -> ReadOptions:
+def read_settings(path: Path, probes: set[str] | None = None) -> ReadOptions:
     table = _checked_table(path)
 
     def resolved(name: str) -> str:
@@ -79,7 +82,7 @@ def read_settings(path: Path) -> ReadOptions:
         debug_lines=table.get("debug_lines"),
         exclude=tuple(map(resolved, table.get("exclude", ()))),
         preprocess=table.get("preprocess", False),
-    ).over(options_in(table.get("flags", ""), str(path.parent)))
+    ).over(options_in(table.get("flags", ""), str(path.parent), probes))
 
 
 def _checked_table(path: Path) -> dict[str, Any]:

@@ -41,6 +41,9 @@ class SourceFile:
         end = starts[line] if line < len(starts) else len(self.text)
         return self.text[starts[line - 1] : end].rstrip("\r\n")
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return SourceFile, (self.path, self.text, self.language, self.fixed_form, self.line_length)
+
     def __repr__(self) -> str:
         return f"SourceFile({self.path!r})"
 
@@ -65,6 +68,9 @@ class Span(NamedTuple):
     @property
     def text(self) -> str:
         return self.file.text[self.start : self.end]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Span, self[:]
 
 
 Locate = Callable[[int, int], Span]

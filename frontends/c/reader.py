@@ -12,11 +12,11 @@ _LIKE = SourceFile("", "", "c")
 
 
 def read(
-    paths: Sequence[str], library: Library, kept: Sequence[Reading]
+    blanks: Sequence[Reading], library: Library, kept: Sequence[Reading]
 ) -> Iterator[Reading | None]:
     defined, readings = {key for reading in kept for key in reading.offers}, []
-    for path in paths:
-        readings.append(_read(path, library, defined))
+    for blank in blanks:
+        readings.append(_read(blank.path, library, defined))
         yield None
     # A file that took one of the program's functions for the standard one is read again.
     later = {key for reading in readings for key in reading.offers} - defined

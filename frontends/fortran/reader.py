@@ -7,10 +7,11 @@ from naraview.frontends.fortran.declarations.declaring import (
     declare_module,
     declare_routine,
 )
+from naraview.frontends.fortran.declarations.outlines import keep_entities, new_module
 from naraview.frontends.fortran.declarations.units import split_units
 from naraview.frontends.fortran.lowering.routines import is_variable, lower_unit
 from naraview.frontends.fortran.names.entities import Variable
-from naraview.frontends.fortran.names.scope import Module, Modules
+from naraview.frontends.fortran.names.scope import Module, Modules, Scope
 from naraview.frontends.fortran.scanning import Scanned, scan
 from naraview.frontends.fortran.source.lines import Unit
 from naraview.frontends.library import Library
@@ -18,41 +19,75 @@ from naraview.frontends.reading import Reading, unreadable
 
 
 def read(
-    paths: Sequence[str], library: Library, kept: Sequence[Reading]
+    readings: Sequence[Reading], library: Library, kept: Sequence[Reading]
 ) -> Iterator[Reading | None]:
-    readings = [Reading(path, library.options_for(path)) for path in paths]
     units: dict[Reading, list[Unit]] = {}
     scanned: Scanned = {}
     for reading in readings:
         units[reading] = _units(reading, library, scanned)
         yield None
-    everything = [*kept, *readings]
-    fragments = _fragments(everything)
+    fragments = _fragments([*kept, *readings])
+    program = _Program()
     for reading in readings:
         if reading in fragments:
             units[reading], reading.problems = [], []
-        reading.provides = {
-            _module_name(unit): Module(unit, reading)
-            for unit in units[reading]
-            if unit.kind in ("module", "submodule")
-        }
-    declared: dict[Module, Declared] = {}
-    modules = Modules(lambda module: declared.update({module: declare_module(module, modules)}))
-    modules.functions.update(
-        (unit.name for each in units.values() for unit in each if unit.kind == "function"),
-        (routine.key for each in kept for routine in each.routines if routine.kind == "function"),
-    )
-    for reading in everything:
+        program.add(reading, units[reading])
+    for reading in kept:
+        program.modules.functions.update(r.key for r in reading.routines if r.kind == "function")
+    for reading in (*kept, *readings):
         for name, module in reading.provides.items():
             assert isinstance(module, Module)
-            modules.by_name.setdefault(name, []).append(module)
+            program.modules.by_name.setdefault(name, []).append(module)
     for reading in readings:
         for unit in units.pop(reading):
             try:
-                _lower(unit, reading, modules, declared)
+                program.lower(unit, reading)
             except Exception as error:
                 reading.report(unit.header.span, unreadable(error).reason)
+        for routine in program.modules.announced[reading]:  # which may announce more
+            routine.known = routine.signature()
+        del program.modules.announced[reading]
         yield reading
+    for scope in program.scopes:
+        scope.seal()
+
+
+class _Program:
+    def __init__(self) -> None:
+        self.modules = Modules(self._declare)
+        self.scopes: list[Scope] = []
+        self._of: dict[Unit, Module] = {}
+        self._waiting: dict[Module, tuple[Unit, Reading, object]] = {}
+        self._declared: dict[Module, Declared] = {}
+
+    def add(self, reading: Reading, units: list[Unit]) -> None:
+        earlier, provides = reading.provides, {}
+        self.modules.functions.update(unit.name for unit in units if unit.kind == "function")
+        for unit in (unit for unit in units if unit.kind in ("module", "submodule")):
+            name = _module_name(unit)
+            if name in provides:
+                reading.report(unit.header.span, f"module '{name}' is defined again in this file")
+            provides[name] = self._of[unit] = module = new_module(unit, reading.path)
+            self._waiting[module] = unit, reading, earlier.get(name)
+        reading.provides = provides
+
+    def lower(self, unit: Unit, reading: Reading) -> None:
+        if module := self._of.pop(unit, None):
+            self._declare(module)
+            own = self._declared.pop(module)
+            entities = (e for e in own.scope.declared.values() if isinstance(e, Variable))
+            reading.module_variables += filter(is_variable, entities)
+        else:
+            own = declare_routine(unit, reading, self.modules)
+        reading.routines += lower_unit(own)
+
+    def _declare(self, module: Module) -> None:
+        if module in self._waiting:
+            unit, reading, earlier = self._waiting.pop(module)
+            self._declared[module] = own = declare_module(module, unit, reading, self.modules)
+            self.scopes.append(own.scope)
+            if keep_entities(module, own, earlier if isinstance(earlier, Module) else None):
+                reading.unchanged.add(_module_name(unit))
 
 
 def _fragments(readings: Sequence[Reading]) -> set[Reading]:
@@ -75,20 +110,3 @@ def _units(reading: Reading, library: Library, scanned: Scanned) -> list[Unit]:
 
 def _module_name(unit: Unit) -> str:
     return f"{unit.parent.partition(':')[0]}:{unit.name}" if unit.parent else unit.name
-
-
-def _lower(
-    unit: Unit, reading: Reading, modules: Modules, declared: dict[Module, Declared]
-) -> None:
-    if unit.kind not in ("module", "submodule"):
-        reading.routines += lower_unit(declare_routine(unit, reading, modules))
-        return
-    module = reading.provides[_module_name(unit)]
-    assert isinstance(module, Module)
-    if module.unit is not unit:
-        reading.report(unit.header.span, f"module '{unit.name}' is defined again in this file")
-        module = Module(unit, reading)
-    own = declared.pop(module, None) or declare_module(module, modules)
-    entities = own.scope.declared.values()
-    reading.module_variables += [e for e in entities if isinstance(e, Variable) and is_variable(e)]
-    reading.routines += lower_unit(own)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,11 +52,13 @@ class Symbol:
 
     @property
     def root(self) -> Symbol:
-        return self if self.parent is None else self.parent.root
+        while self.parent is not None:
+            self = self.parent
+        return self
 
     @property
     def is_c(self) -> bool:
-        declared = self.root.declared
+        declared = self.declared if self.parent is None else self.root.declared
         return declared is not None and declared.file.language == "c"
 
     def __repr__(self) -> str:
@@ -197,21 +198,20 @@ Expr = Constant | Ref | Operation | Intrinsic | Call | Procedure | ImpliedDo
 
 def operands_of(expression: Expr) -> tuple[Expr, ...]:
     """The expressions directly inside one."""
-    match expression:
-        case Ref(subscripts=subscripts, part=part):
-            inner: list[Expr] = list(part or ())
-            for subscript in subscripts:
-                if isinstance(subscript, Triplet):
-                    inner += filter(None, (subscript.start, subscript.stop, subscript.step))
-                else:
-                    inner.append(subscript)
-            return tuple(inner)
-        case Operation(operands=operands) | Intrinsic(arguments=operands):
-            return operands
-        case Call(arguments=arguments):
-            return arguments
-        case ImpliedDo(items=items, counter=counter):
-            return (*counter_expressions(counter), *items)
+    if type(expression) is Operation:
+        return expression.operands
+    if type(expression) is Ref:
+        inner: list[Expr] = list(expression.part or ())
+        for subscript in expression.subscripts:
+            if isinstance(subscript, Triplet):
+                inner += filter(None, (subscript.start, subscript.stop, subscript.step))
+            else:
+                inner.append(subscript)
+        return tuple(inner)
+    if type(expression) is Intrinsic or type(expression) is Call:
+        return expression.arguments
+    if type(expression) is ImpliedDo:
+        return (*counter_expressions(expression.counter), *expression.items)
     return ()
 
 
@@ -219,12 +219,14 @@ def counter_expressions(counter: Counter) -> tuple[Expr, ...]:
     return (counter.index, counter.start, counter.stop, *filter(None, [counter.step]))
 
 
-def subexpressions(*expressions: Expr) -> Iterator[Expr]:
+def subexpressions(*expressions: Expr) -> list[Expr]:
     """The given expressions and all inside them, outermost first."""
-    pending = list(reversed(expressions))
+    found, pending = [], list(expressions[::-1])
     while pending:
-        expression = pending.pop()
-        yield expression
-        # Most are constants and plain scalars.
-        if not isinstance(expression, Ref) or expression.subscripts or expression.part:
-            pending += reversed(operands_of(expression))
+        found.append(expression := pending.pop())
+        if type(expression) is Ref:  # most are constants and plain scalars
+            if expression.subscripts or expression.part:
+                pending += operands_of(expression)[::-1]
+        elif type(expression) is not Constant:
+            pending += operands_of(expression)[::-1]
+    return found

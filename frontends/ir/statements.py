@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from naraview.frontends.ir.directives import Construct, Directive
@@ -224,18 +223,21 @@ def bodies_of(statement: Statement) -> tuple[tuple[Statement, ...], ...]:
     return ()
 
 
-def walk(body: tuple[Statement, ...]) -> Iterator[Statement]:
+def walk(body: tuple[Statement, ...]) -> list[Statement]:
     """Every statement of a body, at any depth, in source order."""
-    pending = list(reversed(body))
+    found, pending = [], list(body[::-1])
     while pending:
-        statement = pending.pop()
-        yield statement
-        for inner in reversed(bodies_of(statement)):
-            pending += reversed(inner)
+        found.append(statement := pending.pop())
+        if type(statement) is Loop or type(statement) is If:
+            for inner in bodies_of(statement)[::-1]:
+                pending += inner[::-1]
+    return found
 
 
 def expressions_of(statement: Statement) -> tuple[Expr, ...]:
     """The expressions of the statement itself, targets included, but not those of its bodies."""
+    if type(statement) is Assign and not (statement.over or statement.mask):  # as most are
+        return statement.value, statement.target
     match statement:
         case Assign():
             ranges = (part for counter in statement.over for part in counter_expressions(counter))

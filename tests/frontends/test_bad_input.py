@@ -199,7 +199,7 @@ def test_a_fault_of_our_own_costs_only_its_routine(load, cli, monkeypatch, place
     real, calls = resolve_name(f"naraview.frontends.{place}"), itertools.count()
 
     def failing(*arguments):
-        return real(*arguments) if next(calls) else 1 / 0
+        return real(*arguments) if next(calls) and "unary" not in place else 1 / 0
 
     load(FAULTY)
     monkeypatch.setattr(f"naraview.frontends.{place}", failing)

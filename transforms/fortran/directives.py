@@ -28,15 +28,16 @@ class Directives(Storage, ABC):
         if symbol.placement:
             return self._threadprivate_common(symbol.placement.block)
         if symbol.storage is ir.Storage.MODULE and symbol.declared:
-            listing = listing_of(self.project, symbol.declared.file)
+            declared = self.project.current(symbol.declared)
+            listing = listing_of(self.project, declared.file)
             if (
-                listing.preprocessor_line(symbol.declared)
-                or listing.at(lines_of(symbol.declared).end - 1).span != symbol.declared
+                listing.preprocessor_line(declared)
+                or listing.at(lines_of(declared).end - 1).span != declared
             ):
                 raise Refusal(f"the declaration of '{symbol.name}' shares its line")
-            margin = listing.margin(listing.at(symbol.declared.start))
+            margin = listing.margin(listing.at(declared.start))
             text = laid_out(listing, [self._threadprivate(symbol.name)], margin)
-            return [insertion(listing.file, lines_of(symbol.declared).end, text, Order.DECLARATION)]
+            return [insertion(listing.file, lines_of(declared).end, text, Order.DECLARATION)]
         owners = [
             routine
             for routine in self.project.routines

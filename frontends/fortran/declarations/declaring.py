@@ -17,7 +17,7 @@ from naraview.frontends.fortran.names.scope import (
 )
 from naraview.frontends.fortran.source.lines import NAME, Line, Unit
 from naraview.frontends.ir import Placement, Storage
-from naraview.frontends.reading import Reading, Unreadable, unreadable
+from naraview.frontends.reading import MAX_NESTING, Reading, Unreadable, unreadable
 
 _STATIC = re.compile(r"-fno-automatic|-fmax-stack-var-size=(\d+)")
 _ENTRY = re.compile(rf"({NAME})(?:\(([\w$,*&]*)\))?")
@@ -92,7 +92,8 @@ class Declared:
                 result.placement = Placement(f"{scope.reading.path}:{scope.key}:result", 0)
         callable_by_name = unit.kind in ("function", "subroutine") and scope.host is None
         if callable_by_name and unit.name not in scope.declared:
-            scope.imported[unit.name] = Subprogram(unit.name, scope.key, self.signature)
+            scope.imported[unit.name] = own = Subprogram(unit.name, scope.key, self.signature)
+            scope.modules.announced[scope.reading].append(own)
 
     def _dummies(self, names: list[str]) -> tuple[Variable, ...]:
         dummies = tuple(map(self.scope.local, names))
@@ -117,7 +118,8 @@ class Declared:
         key = f"{scope.key}::{unit.name}"
         inner = Declared(unit, Scope(unit.kind, key, scope, scope.reading, scope.modules))
         self.inner.append(inner)
-        _make_known(Subprogram(unit.name, key, inner.signature), scope)
+        _make_known(routine := Subprogram(unit.name, key, inner.signature), scope)
+        scope.modules.announced[scope.reading].append(routine)
         for line in unit.lines:
             if line.kind == "entry":
                 name = entry_header(line)[0]
@@ -133,8 +135,7 @@ def declare_routine(unit: Unit, reading: Reading, modules: Modules) -> Declared:
     return Declared(unit, Scope(unit.kind, unit.name, None, reading, modules))
 
 
-def declare_module(module: Module, modules: Modules) -> Declared:
-    unit, reading = module.unit, module.reading
+def declare_module(module: Module, unit: Unit, reading: Reading, modules: Modules) -> Declared:
     name = (unit.parent or unit.name).partition(":")[0]
     module.scope = scope = Scope("module", name, None, reading, modules)
     if unit.parent:
@@ -168,6 +169,7 @@ def announce_interface(body: Unit, host: Scope) -> None:
     scope = Scope(body.kind, key, host, host.reading, host.modules)
     scope.implicit = host.implicit if separate else scope.kinds.implicit
     routine = Subprogram(body.name, key, Declared(body, scope).signature, promised=True)
+    host.modules.announced[host.reading].append(routine)
     dummy = host.declared.get(body.name)
     if isinstance(dummy, Variable):
         dummy.role, dummy.interface = "procedure", routine
@@ -175,16 +177,19 @@ def announce_interface(body: Unit, host: Scope) -> None:
         _make_known(routine, host)
 
 
+def separate_interfaces(module: Unit) -> dict[str, Unit]:
+    bodies = (body for line in module.lines if line.nested for body in line.nested.units)
+    return {body.name: body for body in bodies if "module" in body.prefixes}
+
+
 def _with_interface(unit: Unit, host: Declared) -> Unit:
     """A MODULE PROCEDURE, with the header and the declarations that its interface gave."""
-    ancestors = [host.unit]
-    while ancestors[-1].parent and len(ancestors) < 100:
-        found = host.scope.modules.by_name.get(ancestors[-1].parent, [])
-        if len(found) != 1:
-            break
-        ancestors.append(found[0].unit)
-    blocks = [line.nested for each in ancestors for line in each.lines if line.nested]
-    for body in (body for block in blocks for body in block.units if body.name == unit.name):
+    own, parent = separate_interfaces(host.unit), host.unit.parent
+    for _ in range(MAX_NESTING):
+        found = host.scope.modules.by_name.get(parent or "", [])
+        if unit.name not in own and len(found) == 1:
+            own, parent = found[0].separate, found[0].parent
+    if body := own.get(unit.name):
         uses = [line for line in unit.lines if line.kind in ("use", "implicit")]
         lines = [*uses, *body.lines, *(line for line in unit.lines if line not in uses)]
         return replace(

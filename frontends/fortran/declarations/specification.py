@@ -157,7 +157,7 @@ class Specification:
             if name is None:
                 raise item.unexpected("name = value")
             variable = self.scope.local(name)
-            if variable.spec is UNKNOWN and not rest.code.startswith("("):
+            if variable.spec == UNKNOWN and not rest.code.startswith("("):
                 self.variables.take_type_of(variable, value)
             self.variables.constant(variable, value)
 
@@ -207,7 +207,7 @@ class Specification:
             pointer = self.scope.local(address.only_name())
             # Each use of the pointee reads it, though the source does not name it there.
             pointer.traits |= Trait.VOLATILE
-            if pointer.spec is UNKNOWN:
+            if pointer.spec == UNKNOWN:
                 pointer.set_type(INTEGER._replace(text="integer*8", kind=8))
             self.variables.shaped(pointee).traits |= Trait.CRAY_POINTEE
 
@@ -315,7 +315,7 @@ class Specification:
         return [each for each in self.scope.declared.values() if isinstance(each, Variable)]
 
     def _complete(self, variable: Variable) -> None:
-        untyped = variable.spec is UNKNOWN
+        untyped = variable.spec == UNKNOWN
         if untyped:
             variable.set_type(self.scope.spec_of(variable))
         elif variable.type is Type.DERIVED or variable.spec.polymorphic:

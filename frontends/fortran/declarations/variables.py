@@ -240,7 +240,7 @@ class Variables:
             return  # a table's values decide nothing, and it may be of any size
         spec = variable.spec
         scalar = None if variable.rank else converted(value, spec.type, spec.length)
-        kept = variable.rank or spec is UNKNOWN or value.type is spec.type
+        kept = variable.rank or spec == UNKNOWN or value.type is spec.type
         variable.initial = scalar or (value if kept else None)
 
 

@@ -110,8 +110,10 @@ def _is_intrinsic(name: str, entity: Entity | None, scope: Scope) -> bool:
     if isinstance(entity, Variable) and entity.role == "intrinsic":
         return True
     # Compilers differ on the rarer names, so the program's own GAMMA may be the one that runs.
-    if name not in intrinsics.EVERYDAY and name in scope.modules.functions:
-        return False
+    if name not in intrinsics.EVERYDAY:
+        scope.reading.needs.add(name)
+        if name in scope.modules.functions:
+            return False
     if isinstance(entity, Variable):
         only_typed = entity.role == "data" and entity.storage in (Storage.LOCAL, Storage.SAVED)
         return only_typed and not entity.traits & Trait.UNSEEN
@@ -161,8 +163,7 @@ def _through_variable(variable: Variable, actuals: Actuals, span: Span, scope: S
         found = _result_spec(variable).type
         return scope.noted(Call(name, actuals.values, found, span, (), actuals.keywords))
     if variable.interface:
-        signature = variable.interface.signature
-        routine = Subprogram(name, name, signature, promised=True)
+        routine = Subprogram(name, name, variable.interface.known, promised=True)
         return call_to(name, [Candidate(routine, actuals, not indirect)], actuals, span, scope)
     if variable.role == "data" and variable.storage is Storage.LOCAL:
         variable.role = "procedure"

@@ -62,10 +62,13 @@ class Signature(NamedTuple):
 class Subprogram:
     name: str
     key: str
-    signature: Callable[[], Signature | None] = lambda: None
-    """Worked out on demand: it may use names that are declared later."""
+    known: Signature | Callable[[], Signature] | None = None
+    """It may use names that are declared later, so a function stands for it until it is needed."""
     promised: bool = False
     """It is known from an interface block, not from its body."""
+
+    def signature(self) -> Signature | None:
+        return self.known() if callable(self.known) else self.known
 
 
 @dataclass(frozen=True, eq=False)

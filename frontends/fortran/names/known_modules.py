@@ -1,6 +1,6 @@
 """Modules and includes that come with the compiler or with MPI, known by name."""
 
-from functools import cache, partial
+from functools import cache
 
 from naraview.frontends.fortran.names.entities import (
     DOUBLE,
@@ -68,8 +68,7 @@ def known_names(module: str) -> dict[str, Entity]:
     names |= {name: _constant(name, module, UNKNOWN) for name in others}
     for spec, functions in _FUNCTIONS.get(module.removesuffix("_f08"), {}).items():
         for name in functions.split():
-            signature = partial(Signature, (), _constant(name, module, spec))
-            names[name] = Subprogram(name, name, signature)
+            names[name] = Subprogram(name, name, Signature((), _constant(name, module, spec)))
     return names
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -30,13 +31,19 @@ MAX_MODULE_CHAIN = 500
 class Module:
     """A module or submodule, whose declarations are read when they are first needed."""
 
-    unit: Unit
-    reading: Reading
+    path: str
+    parent: str | None
+    separate: dict[str, Unit]
+    """The interfaces of the procedures that its submodules define."""
     scope: Scope | None = None
     exports: dict[str, Entity] | None = None
     """None until its declarations have been read."""
     passes_on_unseen: bool = True
     """Whether names from what it lacks are public."""
+    outline: str = ""
+    """A digest of all its own text that a user can tell."""
+    basis: list[object] = field(default_factory=list)
+    """The exports of the modules that it uses."""
 
 
 @dataclass(eq=False)
@@ -45,12 +52,14 @@ class Modules:
     by_name: dict[str, list[Module]] = field(default_factory=dict)
     functions: set[str] = field(default_factory=set)
     """The names of the program's external functions."""
+    announced: dict[Reading, list[Subprogram]] = field(default_factory=lambda: defaultdict(list))
+    """Each file's routines whose signatures are still to be fixed."""
     _depth: int = 0
 
     def find(self, name: str, user: Reading, span: Span) -> Module | None:
         """The module, declared; or None, with the reason reported."""
         user.needs.add(name)
-        found = nearest(self.by_name.get(name, []), lambda each: each.reading.path, user.path)
+        found = nearest(self.by_name.get(name, []), lambda each: each.path, user.path)
         if len(found) == 1:
             module = found[0]
             if module.scope is None:
@@ -64,7 +73,7 @@ class Modules:
                 return module
             user.report(span, f"module '{name}' uses itself")
         elif found:
-            files = ", ".join(module.reading.path for module in found[:3])
+            files = ", ".join(module.path for module in found[:3])
             user.report(span, f"module '{name}' is defined more than once ({files}); give one")
         else:
             user.report(span, f"cannot find module '{name}'; give the file that defines it")
@@ -110,6 +119,10 @@ class Scope:
         """The names in its opaque statements, each of which may be a variable of its own."""
         self.may_define_operators = host is not None
         """Lets the oldest code skip the search for them."""
+
+    def seal(self) -> None:
+        """Of a module that has been read: keep only what its users and submodules look up."""
+        del self.reading, self.modules, self.mentioned, self.shapes, self.calls, self.visible
 
     def nested(self) -> Scope:
         inner = Scope("block", self.key, self, self.reading, self.modules)
@@ -198,7 +211,7 @@ class Scope:
 
     def spec_of(self, variable: Variable) -> TypeSpec:
         """Its type, even before the declarations have ended."""
-        if variable.spec is UNKNOWN and not variable.traits & Trait.UNSEEN:
+        if variable.spec == UNKNOWN and not variable.traits & Trait.UNSEEN:
             return self.implicit.get(variable.name[0], UNKNOWN)
         return variable.spec
 

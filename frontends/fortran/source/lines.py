@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import compress, count
 from operator import attrgetter
@@ -189,6 +189,18 @@ class Unit:
     end: Line | None = None
     last: Line | None = None
     """Its last statement: END, unless that is missing."""
+
+    def every_line(self) -> Iterator[Line]:
+        """Of its own, with those of its types and interface blocks."""
+        yield from (
+            self.header,
+            *self.lines,
+            *self.directives,
+            *filter(None, [self.end, self.last]),
+        )
+        for nested in (line.nested for line in self.lines if line.nested):
+            for unit in (nested, *nested.units):
+                yield from unit.every_line()
 
 
 def words(text: str) -> frozenset[str]:
