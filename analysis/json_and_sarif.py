@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from naraview.analysis import sentences
-from naraview.analysis.verdict import Dependence, LoopReport, Reason, Remedy, Verdict
+from naraview.analysis.verdict import Dependence, LoopReport, Reason, Remedy, Verdict, Witness
 from naraview.frontends.source import Problem
 
 JSON_VERSION = 1
@@ -64,8 +64,13 @@ def _dependence(dependence: Dependence) -> Json:
     witness = dependence.witness
     plain = ("variable", "kind", "source_line", "sink_line", "distance", "removable")
     return {key: getattr(dependence, key) for key in plain} | {
-        "witness": witness and {key: getattr(witness, key) for key in witness.__slots__}
+        "witness": witness and _witness(witness)
     }
+
+
+def _witness(witness: Witness) -> Json:
+    keys = [key for key in witness.__slots__ if key != "data_tests" or witness.data_tests]
+    return {key: getattr(witness, key) for key in keys}
 
 
 def as_sarif(reports: Sequence[LoopReport], problems: Sequence[Problem], version: str) -> Json:

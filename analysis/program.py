@@ -8,7 +8,7 @@ from functools import cached_property
 from naraview.analysis.audit import openmp
 from naraview.analysis.audit.loops import audit
 from naraview.analysis.callgraph.callees import Callees
-from naraview.analysis.callgraph.callers import Callers
+from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.cost.estimate import Work
 from naraview.analysis.cost.gcov import Counts
 from naraview.analysis.dependence.argument_overlap import Overlaps
@@ -16,12 +16,12 @@ from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.query import Depth
 from naraview.analysis.htg import ROUTINE_ID_BITS, Node, build_htg
-from naraview.analysis.judging.calling_contexts import CallingContexts
 from naraview.analysis.judging.judge import Judge
 from naraview.analysis.judging.switches import Switches
 from naraview.analysis.knowledge.facts import Fact, knowledge_of
 from naraview.analysis.knowledge.models import Models
 from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.progress import Phases, silently
 from naraview.analysis.reordering import Ordering
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.polynomials import Poly, number
@@ -32,9 +32,12 @@ from naraview.frontends.source import Problem
 
 
 class Analysis:
-    def __init__(self, project: Project, counts: Counts | None = None) -> None:
+    def __init__(
+        self, project: Project, counts: Counts | None = None, phases: Phases = silently
+    ) -> None:
         """`counts` are those of the project that this one was made from."""
         self.project = project
+        self._phases = phases
         self._knowledge = knowledge_of(project)
         self._numbers = {routine: place for place, routine in enumerate(project.routines)}
         self._next_number = len(self._numbers)
@@ -48,17 +51,14 @@ class Analysis:
 
     def forget_work(self) -> None:
         """For after an interruption: a summary that was left half made could approve a loop."""
-        project = self.project
-        self._callees = Callees(project, Models(self._knowledge.effects))
-        self.summaries = Summaries(self._callees, self.htg)
-        self.callers = Callers(project, self.summaries)
-        overlaps = Overlaps(self.summaries, self.callers)
-        liveness = Liveness(project, self.summaries, self.callers, overlaps)
-        self._judge = Judge(
-            self.summaries, liveness, overlaps, CallingContexts(self.summaries, self.callers)
-        )
+        self._callees = Callees(self.project, Models(self._knowledge.effects))
+        self.call_graph = CallGraph(self._callees)
+        self.summaries = Summaries(self.call_graph, self.htg, self._phases)
+        overlaps = Overlaps(self.summaries)
+        liveness = Liveness(self.summaries, overlaps)
+        self._judge = Judge(self.summaries, liveness, overlaps)
         self.ordering = Ordering(self.summaries, liveness, overlaps, self._facts)
-        self.work = Work(self._callees, self.callers, self.counts)
+        self.work = Work(self.call_graph, self.counts)
 
     @cached_property
     def problems(self) -> list[Problem]:
@@ -74,7 +74,7 @@ class Analysis:
             edited._number(routine)
         edited._graphs = {r: root for r, root in self._graphs.items() if r in new}
         if edited._knowledge.effects == self._knowledge.effects:
-            stale = self.callers.related_to(old - new) | edited.callers.related_to(new - old)
+            stale = _related(self.call_graph, old - new) | _related(edited.call_graph, new - old)
             edited.reports = {
                 loop: report
                 for loop, report in self.reports.items()
@@ -201,3 +201,9 @@ class Analysis:
             work=self.work_of(loop),
             audit=audit(loop, directive, findings) if directive else None,
         )
+
+
+def _related(graph: CallGraph, changed: set[ir.Routine]) -> dict[ir.Routine, None]:
+    above = graph.above(changed)
+    is_whole = any(routine.kind == "program" or routine.host for routine in above)
+    return above | graph.below(above if is_whole else changed)

@@ -5,7 +5,6 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from naraview.analysis.accesses.records import Access, Event, LoopRun
-from naraview.analysis.dependence.aliased import belongs, sharings
 from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.naming import Naming
@@ -14,6 +13,7 @@ from naraview.analysis.dependence.stated_facts import StatedFacts
 from naraview.analysis.dependence.tester import DependenceTester, Meeting
 from naraview.analysis.dependence.witnesses import dependence_of, kind_of
 from naraview.analysis.htg import Kind, Node
+from naraview.analysis.judging.aliased import belongs, sharings
 from naraview.analysis.judging.control import reason_for
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.privatization.liveness import Liveness

@@ -87,10 +87,15 @@ def witness_sentence(dependence: Dependence) -> str:
         return ""
     first, then = _ACTIONS[dependence.kind]
     given = f"With {_settings(witness.values.items())}: at" if witness.values else "At"
+    lines, tests = (
+        ", ".join(map(str, witness.data_tests)),
+        "test" + "s" * bool(witness.data_tests[1:]),
+    )
+    data = f" This assumes data for which the {tests} at line{tests[4:]} {lines} can go that way."
     return (
         f"{given} {_settings(witness.source.items())} it {first} {witness.text}, "
         f"and at {_settings(witness.sink.items())} it {then} it."
-    )
+    ) + data * bool(lines)
 
 
 def audit_sentence(audit: Audit) -> str:

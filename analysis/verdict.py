@@ -56,6 +56,8 @@ class Witness:
     element: tuple[int, ...]
     text: str
     """The element as the source would write it."""
+    data_tests: tuple[int, ...] = ()
+    """The lines of tests on data, which are taken to come out as the witness needs."""
 
 
 @dataclass(frozen=True, slots=True)

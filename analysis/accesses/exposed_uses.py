@@ -224,14 +224,8 @@ def exposed_part(
     given: int = 0,
 ) -> Exposure | None:
     """None if the writes cover the read, within one iteration of the `floor` outermost loops."""
-    if not fixed and writes:
-        depth, order = read.supplied
-        if depth >= floor and order >= writes[0].order:
-            return None
-        for write in reversed(writes):
-            if write.order < read.order and _dominates(write, read):
-                read.supplied = max(read.supplied, (write.depth, write.order))
-                return None
+    if not fixed and any(w.order < read.order and _dominates(w, read) for w in reversed(writes)):
+        return None
     gap = Exposure(read, floor, fixed or {}, given)
     inner = read.counts[floor] if read.depth > floor else None
     earlier = [write for write in reversed(writes) if write.order < read.order]
@@ -265,10 +259,6 @@ def exposed_part(
                 clauses.setdefault(clause, write)
         gap.condition = any_of(clauses).negation.conjuncts
         if len(clauses) > before and is_closed():
-            if not (fixed or context):
-                used = list(clauses.values())
-                depth = floor if across else floor + min([len(gap.shared(w)) for w in used])
-                read.supplied = max(read.supplied, (depth, min([write.order for write in used])))
             return None
     if gap.sharpen() and is_closed():
         return None

@@ -81,9 +81,17 @@ class Place(NamedTuple):
         access = Access(self.symbol, subscripts, self.bounds, write, *where, self.span)
         access.spills = self.spills
         if self.partial or self.vague:
-            access.take_part(self.part)
+            take_part(access, self.part)
             access.must, access.shown = False, self.part is not None and not self.vague
         return access
+
+
+def take_part(access: Access, part: Range | None) -> None:
+    """Narrow it to some characters of each element, or to one part of a complex number."""
+    if part is not None:
+        count, access.position, limits = part.counted()
+        access.counts += (count,)
+        access.condition += limits
 
 
 def whole_place(symbol: Symbol, bounds: tuple[Bounds, ...], span: Span) -> Place:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Count
@@ -12,8 +14,7 @@ from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.frontends.ir import Symbol
 from naraview.frontends.source import Span
 
-if TYPE_CHECKING:
-    from naraview.analysis.accesses.places import Range
+by_order = attrgetter("order")
 
 
 class Bounds(NamedTuple):
@@ -68,15 +69,6 @@ class Access:
     view: View | None = None
     origin: Span | None = None
     """The reference in the innermost callee, if a call makes it."""
-    supplied: tuple[int, int] = field(default=(-1, -1), init=False)
-    """Of a read that is known to be covered: in one iteration of how many loops, by writes from
-    which order on."""
-
-    def take_part(self, part: Range | None) -> None:
-        if part is not None:
-            count, self.position, limits = part.counted()
-            self.counts += (count,)
-            self.condition += limits
 
     @property
     def sets_index(self) -> bool:
@@ -111,27 +103,46 @@ class Event(NamedTuple):
     """Where it really stands, if `span` is a call that leads there."""
 
 
+class Test(NamedTuple):
+    """What an IF tests."""
+
+    order: int
+    line: int
+    formula: Formula
+
+
 class Induction(NamedTuple):
     step: Poly
     growth: Poly
     """What the step itself gains in each iteration."""
 
 
+class Version(NamedTuple):
+    """One write, or one meeting of paths. A value is named after the last that may change it."""
+
+    rank: int
+    counts: tuple[Count, ...]
+    line: int
+    values: dict[Symbol, Poly]
+
+
 @dataclass(slots=True)
 class State:
-    """What is known at one point: the values set since entry, and how control got here."""
+    """What is known at one point: the writes since entry, and how control got here."""
 
+    versions: dict[Hashable, Version] = field(default_factory=dict)
+    """By the keys of `Clobbers`."""
     values: dict[Symbol, Poly] = field(default_factory=dict)
+    """Of the indices of the loops around it."""
     condition: Condition = ()
     counts: tuple[Count, ...] = ()
     depth: int = 0
-    indices: tuple[Symbol, ...] = ()
     deaths: int = 0
     """How many tests on the way here can never come out as they would have to."""
 
     def fork(self, condition: Condition = ()) -> State:
-        values, condition = self.values.copy(), self.condition + condition
-        return State(values, condition, self.counts, self.depth, self.indices, self.deaths)
+        versions, condition = self.versions.copy(), self.condition + condition
+        return State(versions, self.values, condition, self.counts, self.depth, self.deaths)
 
 
 @dataclass(slots=True, eq=False)

@@ -1,37 +1,12 @@
-"""What changes the bounds of an allocatable or a pointer, and what depends on them."""
+"""The bounds of an allocatable or a pointer, read and written as a variable of their own."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from naraview.analysis.accesses.places import Place
 from naraview.analysis.accesses.records import Access
-from naraview.analysis.idioms.ranks import may_be_array
-from naraview.analysis.idioms.updates import updates_in
-from naraview.analysis.variables import can_reshape, inherited_rank, is_shape, lineage, shape_of
-from naraview.frontends import ir
+from naraview.analysis.variables import Parts, inherited_rank, is_shape, lineage
 from naraview.frontends.ir import Trait
-
-_RESHAPING_INTRINSICS = ("move_alloc", "c_f_pointer")
-
-
-def reshapes(statement: ir.Assign) -> bool:
-    """Whether an assignment may allocate its target anew."""
-    target = statement.target
-    if Trait.ALLOCATABLE not in target.symbol.traits or target.part is not None or statement.mask:
-        return False
-    if len(target.subscripts) > inherited_rank(target.symbol):
-        is_text = target.type is ir.Type.CHARACTER
-        if not (target.whole and (is_text or may_be_array(statement.value))):
-            return False
-    return not updates_in(statement) or isinstance(statement.value, ir.Constant)
-
-
-def may_be_reshaped(actual: ir.Ref, call: ir.Call) -> bool:
-    """Only a routine with an explicit interface can allocate its argument, or point it away."""
-    is_external = call.targets and "::" not in "".join(call.targets)
-    has_interface = call.interface or not is_external or call.name in _RESHAPING_INTRINSICS
-    is_whole = actual.whole or len(actual.subscripts) == inherited_rank(actual.symbol)
-    return can_reshape(actual.symbol) and is_whole and bool(has_interface)
 
 
 def every_element(place: Place) -> Place:
@@ -39,11 +14,13 @@ def every_element(place: Place) -> Place:
     return place._replace(subscripts=place.subscripts[: inherited_rank(place.symbol)])
 
 
-def shape_at(place: Place) -> Place:
-    return Place(shape_of(place.symbol), every_element(place).subscripts, place.bounds, place.span)
+def shape_at(place: Place, parts: Parts) -> Place:
+    return Place(
+        parts.shape_of(place.symbol), every_element(place).subscripts, place.bounds, place.span
+    )
 
 
-def with_shape_reads(accesses: Iterable[Access]) -> Iterator[Access]:
+def with_shape_reads(accesses: Iterable[Access], parts: Parts) -> Iterator[Access]:
     """Each use of an allocatable needs it allocated, and may go by its bounds."""
     for access in accesses:
         for holder in () if is_shape(access.symbol) else lineage(access.symbol):
@@ -51,7 +28,7 @@ def with_shape_reads(accesses: Iterable[Access]) -> Iterator[Access]:
                 picked = access.subscripts[: inherited_rank(holder)]
                 yield replace(
                     access,
-                    symbol=shape_of(holder),
+                    symbol=parts.shape_of(holder),
                     subscripts=picked,
                     write=False,
                     update=None,

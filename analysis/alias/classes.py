@@ -1,126 +1,125 @@
-"""The variables that one routine can touch, and which of them a write may change besides."""
+"""The variables that one routine can touch, and which of them may share storage."""
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Hashable, Iterable, Iterator, Set
 from functools import cached_property
 
-from naraview.analysis.variables import (
-    EVERYTHING,
-    OUTSIDE,
-    REACHABLE,
-    constant_shape,
-    family,
-    is_global,
-    may_share,
-    rebase,
+from naraview.analysis.alias.index import (
+    ANYTHING,
+    REACHED_UNSEEN,
+    AliasIndex,
+    Role,
+    block_role,
+    class_of,
+    roles_of,
 )
+from naraview.analysis.alias.queries import AliasAnalysis
+from naraview.analysis.alias.storage import TARGETS
+from naraview.analysis.variables import OUTSIDE, REACHABLE, constant_shape, lineage, nearest_with
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
+MAX_CLASSES = 32
+"""That one value is compared with. More than this that are alike count as one class."""
+
 
 class AliasClasses:
-    def __init__(
-        self, routine: ir.Routine, shares: Callable[[Symbol, Symbol], bool], lent: Set[Symbol]
-    ) -> None:
-        """`shares` is `may_share`, with what the whole project tells of C's pointers.
-
-        Unseen code can reach what is `lent`, by way of an internal routine.
-        """
+    def __init__(self, routine: ir.Routine, aliasing: AliasAnalysis, lent: Set[Symbol]) -> None:
+        """Unseen code can reach what is `lent`, by way of an internal routine."""
         self._routine = routine
-        self._shares = shares
+        self._aliasing = aliasing
         self._lent = lent
-        self.roots: dict[Symbol, None] = {}
-        self._by_layout: dict[object, Symbol] = {}
+        self.parts = aliasing.parts
+        self.roots = {s.root: None for s in (*routine.symbols.values(), *routine.parameters)}
+        """Its own, and those that its callees reach."""
         self._adopted: dict[Symbol, Symbol] = {}
-        self._aliases: dict[Symbol, list[Symbol]] = {}
-        self._neighbours: dict[Symbol, list[Symbol]] = {}
-        for symbol in (*routine.symbols.values(), *routine.parameters):
-            self.roots[symbol.root] = None
-            self._adopted[symbol.root] = symbol.root
-            if symbol.placement is not None:
-                self._by_layout.setdefault(_layout(symbol), symbol)
+        self._neighbours: dict[Symbol, bool] = {}
+
+    def inherit(self, roots: Iterable[Symbol]) -> None:
+        """Take in what a callee reaches."""
+        for root in roots:
+            own = self._by_layout.setdefault(_layout(root), root) if root.placement else root
+            self.roots[own] = None
 
     def adopt(self, symbol: Symbol) -> Symbol:
         """This routine's name for a callee's global: its own if COMMON is laid out the same."""
         root = symbol.root
-        own = self._adopted.get(root)
-        if own is None:
-            own = self._by_layout.setdefault(_layout(root), root) if root.placement else root
-            self._adopted[root] = own
-            if own not in self.roots:
-                self.roots[own] = None
-                self.forget()
-        return symbol if own is root else rebase(symbol, own)
-
-    def forget(self) -> None:
-        """Drop what was worked out before some variable or component became known."""
-        self._aliases.clear()
-        self._neighbours.clear()
-        for name in ("_reachable", "_far_reaching", "_blocks", "_pointees", "_globals"):
-            vars(self).pop(name, None)
-
-    def has_pointers(self) -> bool:
-        return any(root.traits & (REACHABLE | Trait.CRAY_POINTEE) for root in self.roots)
+        if root.placement is None or root in self.roots:
+            return symbol
+        return self.parts.rebase(symbol, self._by_layout.get(_layout(root), root))
 
     def shares(self, first: Symbol, second: Symbol) -> bool:
-        if OUTSIDE in (first, second) and not self._lent.isdisjoint((first.root, second.root)):
-            return True
-        return self._shares(first, second)
+        """Whether two names, neither a part of the other, may cover a byte in common."""
+        if first is OUTSIDE or second is OUTSIDE:
+            other = (second if first is OUTSIDE else first).root
+            if other in self._lent or (self._routine.recursive and other.storage is Storage.SAVED):
+                return True
+        return self._aliasing.relation(self._routine, first, second).may_share
 
-    def _near(self, root: Symbol) -> list[Symbol]:
-        """The other variables that some part of this one may share storage with."""
-        if root not in self._neighbours:
-            if root is EVERYTHING or Trait.CRAY_POINTEE in root.traits:
-                near: Iterable[Symbol] = self.roots
-            elif Trait.POINTEE in root.traits:
-                near = [*self._reachable, *self._globals[True], *self._globals[False]]
-            elif root is OUTSIDE or root.traits & REACHABLE:
-                near = [*self._reachable, *filter(is_global, self.roots), *self._far_reaching]
-            else:
-                block = self._blocks.get(root.placement.block, []) if root.placement else []
-                near = [other for other in (*block, *self._far_reaching) if may_share(root, other)]
-            if root.traits or is_global(root):
-                near = [*near, *self._pointees, *self._globals[not root.is_c]]
-            if root is OUTSIDE or root in self._lent:
-                near = [*near, *filter({OUTSIDE, *self._lent}.__contains__, self.roots)]
-            self._neighbours[root] = [other for other in dict.fromkeys(near) if other is not root]
-        return self._neighbours[root]
+    def index_of(self, symbols: Iterable[Symbol]) -> AliasIndex:
+        return AliasIndex(symbols, self.roles)
 
-    def aliases(self, symbol: Symbol) -> list[Symbol]:
-        """What a write to `symbol` may change besides."""
-        if symbol not in self._aliases:
-            near = [symbol.root, *self._near(symbol.root)]
-            found = [other for root in near for other in family(root) if self.shares(symbol, other)]
-            if symbol is OUTSIDE and self._routine.recursive:
-                found += [root for root in self.roots if root.storage is Storage.SAVED]
-            self._aliases[symbol] = found
-        return self._aliases[symbol]
+    def roles(self, symbol: Symbol) -> list[Role]:
+        known = self._aliasing.roles
+        if symbol not in known:
+            known[symbol] = roles_of(symbol, self._aliasing)
+        return [*known[symbol], REACHED_UNSEEN] if symbol.root in self._lent else known[symbol]
 
-    @cached_property
-    def _reachable(self) -> list[Symbol]:
-        return [root for root in self.roots if root.traits & REACHABLE]
+    def aliases(self, symbol: Symbol, among: AliasIndex | None = None) -> Iterator[Symbol]:
+        """The variables of which some part may share storage with it; its own, if another does."""
+        for other in (among or self._index).near(symbol):
+            is_held = Trait.HOLDS_POINTERS in other.traits and not symbol.is_c
+            if other is symbol.root and symbol.is_c:
+                is_held = any(Trait.UNION in whole.traits for whole in lineage(symbol))
+            elif is_held:
+                is_held = bool(nearest_with(TARGETS | Trait.HOLDS_POINTERS, symbol))
+            if is_held or (other is not symbol.root and self.shares(symbol, other)):
+                yield other
+
+    def has_aliases(self, symbol: Symbol) -> bool:
+        if symbol not in self._neighbours:
+            self._neighbours[symbol] = next(self.aliases(symbol), None) is not None
+        return self._neighbours[symbol]
 
     @cached_property
-    def _pointees(self) -> list[Symbol]:
-        return [root for root in self.roots if Trait.POINTEE in root.traits]
+    def _index(self) -> AliasIndex:
+        return self.index_of(self.roots)
 
     @cached_property
-    def _globals(self) -> dict[bool, list[Symbol]]:
-        """By whether they are C's."""
-        shared = list(filter(is_global, self.roots))
-        return {is_c: [root for root in shared if root.is_c == is_c] for is_c in (False, True)}
+    def _by_layout(self) -> dict[object, Symbol]:
+        return {_layout(root): root for root in reversed(self.roots) if root.placement}
 
-    @cached_property
-    def _far_reaching(self) -> list[Symbol]:
-        wild = Trait.CRAY_POINTEE | Trait.UNSEEN
-        return [root for root in self.roots if root in (OUTSIDE, EVERYTHING) or root.traits & wild]
 
-    @cached_property
-    def _blocks(self) -> dict[str, list[Symbol]]:
-        blocks: dict[str, list[Symbol]] = {}
-        for root in self.roots:
-            if root.placement is not None:
-                blocks.setdefault(root.placement.block, []).append(root)
-        return blocks
+class Clobbers:
+    """Which of a routine's writes may change which values.
+
+    A write stamps a few keys, and a value looks at a few, however many variables share storage.
+    """
+
+    def __init__(self, classes: AliasClasses, written: Iterable[Symbol]) -> None:
+        self._classes = classes
+        members = {symbol: class_of(symbol) for symbol in written}
+        self._index = classes.index_of({key: symbol for symbol, key in members.items()}.values())
+        self.stamped: dict[Symbol, tuple[Hashable, ...]] = {
+            symbol: (symbol,) if key is symbol else (symbol, key) for symbol, key in members.items()
+        }
+        """The keys of each write."""
+        self._watched: dict[Symbol, tuple[Hashable, ...]] = {}
+        if len(members) > MAX_CLASSES:
+            for symbol in members:
+                blocks = [block_role(at.block)] if (at := symbol.root.placement) else []
+                self.stamped[symbol] += (ANYTHING, *classes.roles(symbol), *blocks)
+
+    def watched(self, symbol: Symbol) -> tuple[Hashable, ...]:
+        """The keys of the writes that may change it."""
+        if symbol not in self._watched:
+            keys: list[Hashable] = list(lineage(symbol))
+            for role, some in self._index.groups(symbol):
+                if len(some) > MAX_CLASSES:
+                    keys.append(role)
+                else:
+                    keys += [class_of(s) for s in some if self._classes.shares(s, symbol)]
+            self._watched[symbol] = tuple(dict.fromkeys(keys))
+        return self._watched[symbol]
 
 
 def _layout(root: Symbol) -> object:

@@ -4,52 +4,53 @@ A function that allocates is followed apart for each chain of calls, so that the
 wrapper hands out stay distinct.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from functools import reduce
+from operator import or_
 
-from naraview.analysis.callgraph.callees import Callees, bind, closure
+from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.callgraph.graph import CallGraph
+from naraview.analysis.progress import Phases
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
 MAX_CHAIN = 4
 MAX_COPIES = 3000
 """Of functions. Past either limit, calls share one."""
+MAX_FOLLOWED = 48
+"""A pointer with more objects than this is followed as one that unseen code has made."""
+MAX_STEPS = 200
+"""For each pointer, on average. Past them, every pointer is followed in that way."""
 
 Chain = tuple[ir.Call, ...]
-Object = Hashable
-UNSEEN: Object = "whatever code that is not seen can reach"
+Objects = int
+"""A set of objects, with a bit for each."""
+UNSEEN: Objects = 1
+"""Whatever code that is not seen can reach."""
 _ESCAPES, _ALWAYS_UNSEEN, _LASTING = "escapes", "unseen", "lasting"
 
 
-class _Cell(NamedTuple):
-    """The pointers at one place of a structure. None stands for those at no known place."""
-
-    holder: Object
-    slot: int | str | None
-
-
 class PointsTo:
-    def __init__(self, routines: list[ir.Routine], callees: Callees) -> None:
-        self._callees = callees
-        self._sets: defaultdict[Hashable, set[Object]] = defaultdict(set)
-        self._edges: defaultdict[Hashable, set[Hashable]] = defaultdict(set)
+    """An inclusion-based (Andersen) analysis that tells a structure's members apart."""
+
+    def __init__(self, graph: CallGraph, phases: Phases) -> None:
+        self._graph, self._callees = graph, graph.callees
+        self._bits: dict[Hashable, int] = {UNSEEN: 0}
+        self._sets: defaultdict[Hashable, Objects] = defaultdict(int)
+        self._edges: defaultdict[Hashable, dict[Hashable, None]] = defaultdict(dict)
         self._loads: defaultdict[Hashable, list[tuple[int | None, Hashable]]] = defaultdict(list)
         self._stores: defaultdict[Hashable, list[tuple[int | None, Hashable]]] = defaultdict(list)
-        self._pending: list[tuple[Hashable, set[Object]]] = []
+        self._fresh: dict[Hashable, Objects] = {}
+        self._pending: deque[Hashable] = deque()
         self._nodes: defaultdict[Symbol, dict[Hashable, None]] = defaultdict(dict)
         self._entered: set[tuple[ir.Routine, Chain]] = set()
         self._waiting: list[tuple[ir.Routine, Chain]] = []
-        self.calls_to: defaultdict[ir.Routine, list[tuple[ir.Routine, ir.Call]]] = defaultdict(list)
-        for caller in routines:
-            for call in caller.calls:
-                for callee in callees.of(call, caller):
-                    self.calls_to[callee].append((caller, call))
-        own = [routine for routine in routines if is_c(routine)]
-        self._allocating = self._above({r for r in own if _allocates(r)})
+        own = [routine for routine in graph.routines if is_c(routine)]
+        self._allocating = graph.above(filter(_allocates, own))
         self.open = self._open(own)
         """The functions that unseen code may call."""
-        self._add(_ALWAYS_UNSEEN, {UNSEEN})
+        self._add(_ALWAYS_UNSEEN, UNSEEN)
         self._loads[_ESCAPES].append((None, _ESCAPES))
         self._loads[_LASTING].append((None, _LASTING))
         self._stores[_ESCAPES].append((None, _ALWAYS_UNSEEN))
@@ -57,36 +58,34 @@ class PointsTo:
             if routine in self.open or routine not in self._allocating:
                 self._enter(routine, ())
         self._constrain()
-        for routine in set(own) - {routine for routine, _ in self._entered}:
+        entered = {routine for routine, _ in self._entered}
+        for routine in (routine for routine in own if routine not in entered):
             self._enter(routine, ())
         self._constrain()
-        self._solve()
+        self._solve(phases)
+        del self._edges, self._loads, self._stores
 
-    def objects(self, root: Symbol) -> set[Object]:
+    def objects(self, root: Symbol) -> Objects:
         """Those that a variable, or a pointer's memory, may be."""
         if root not in self._nodes:
             if Trait.POINTEE in root.traits or Trait.UNSEEN in root.traits:
-                return {UNSEEN}
-            return {root.placement.block if root.placement else (root, ())}
-        return set().union(*[self._sets[node] for node in self._nodes[root]])
+                return UNSEEN
+            return self._bit(root.placement.block if root.placement else (root, ()))
+        return reduce(or_, [self._sets[node] for node in self._nodes[root]])
 
-    def is_exposed(self, objects: set[Object]) -> bool:
-        return UNSEEN in objects or not objects.isdisjoint(self._sets[_ESCAPES])
+    def is_exposed(self, objects: Objects) -> bool:
+        return bool(objects & UNSEEN or objects & self._sets[_ESCAPES])
 
-    def is_kept(self, objects: set[Object]) -> bool:
+    def is_kept(self, objects: Objects) -> bool:
         """Whether a lasting variable leads to them: a function that is called back may use it."""
-        return not objects.isdisjoint(self._sets[_LASTING])
+        return bool(objects & self._sets[_LASTING])
 
-    def _above(self, routines: set[ir.Routine]) -> set[ir.Routine]:
-        pending = list(routines)
-        while pending:
-            callers = {caller for caller, _ in self.calls_to[pending.pop()]} - routines
-            routines |= callers
-            pending += callers
-        return routines
+    def _bit(self, thing: Hashable) -> Objects:
+        return 1 << self._bits.setdefault(thing, len(self._bits))
 
     def _open(self, own: list[ir.Routine]) -> set[ir.Routine]:
         """All but those of a whole program: one with a `main`, that calls nothing unseen."""
+        graph = self._graph
         handed = {
             key
             for routine in own
@@ -94,13 +93,11 @@ class PointsTo:
             if isinstance(flow.source, ir.Procedure)
             for key in flow.source.targets
         }
-        called_back = closure(
-            {routine for routine in own if routine.key in handed}, self._callees.called_by
-        )
+        called_back = graph.below(routine for routine in own if routine.key in handed)
         closed: set[ir.Routine] = set()
         partial: set[ir.Routine] = set()
         for main in (routine for routine in own if routine.kind == "program"):
-            reached = closure({main}, self._callees.called_by)
+            reached = graph.below([main])
             is_partial = any(map(self._calls_unseen, reached | called_back))
             (partial if is_partial else closed).update(reached)
         self._whole = closed - partial
@@ -108,8 +105,8 @@ class PointsTo:
             routine
             for routine in own
             if routine.key in handed
-            or not self.calls_to[routine]
-            or not all(is_c(caller) for caller, _ in self.calls_to[routine])
+            or not graph.calls_to(routine)
+            or not all(map(is_c, graph.callers_of(routine)))
             or ("@" not in routine.key and routine not in self._whole)
         }
 
@@ -217,41 +214,63 @@ class PointsTo:
         if node not in self._nodes[root]:
             self._nodes[root][node] = None
             if Trait.POINTEE in root.traits:  # shows what is made from it, even where all is unseen
-                self._add(node, {(node, "itself")})
+                self._add(node, self._bit((node, "itself")))
             if root.holder:
                 self._loads[self._node(root.holder, chain)].append((root.holder.slot, node))
             elif Trait.UNSEEN in root.traits:
                 self._copy(_ALWAYS_UNSEEN, node)
             elif Trait.POINTEE not in root.traits:
-                self._add(node, {root.placement.block if root.placement else node})
+                self._add(node, self._bit(root.placement.block if root.placement else node))
                 if is_lasting:
                     self._loads[node].append((None, _LASTING))
         return node
 
-    def _add(self, node: Hashable, objects: set[Object]) -> None:
-        if fresh := objects - self._sets[node]:
-            self._sets[node] |= fresh
-            self._pending.append((node, fresh))
+    def _add(self, node: Hashable, objects: Objects) -> None:
+        known = self._sets[node]
+        if fresh := (objects | known) ^ known:
+            self._sets[node] = known | fresh
+            if node not in self._fresh:
+                self._pending.append(node)
+            self._fresh[node] = self._fresh.get(node, 0) | fresh
 
     def _copy(self, source: Hashable, target: Hashable) -> None:
         if target not in self._edges[source]:
-            self._edges[source].add(target)
+            self._edges[source][target] = None
             self._add(target, self._sets[source])
 
-    def _solve(self) -> None:
+    def _solve(self, phases: Phases) -> None:
         """Every load and store is known by now, and every object still waits to be passed on."""
+        steps, most = 0, MAX_STEPS * (len(self._sets) + len(self._loads) + len(self._stores))
+        progress, done = phases("Following pointers"), 0
         while self._pending:
-            node, fresh = self._pending.pop()
+            progress(done := done + 1, done + len(self._pending) - 1)
+            node = self._pending.popleft()
+            fresh = self._fresh.pop(node)
             for target in self._edges[node]:
                 self._add(target, fresh)
-            for holder in fresh if node in self._loads or node in self._stores else ():
-                for slot, target in self._loads.get(node, ()):
+            loads, stores = self._loads.get(node, ()), self._stores.get(node, ())
+            if not (loads or stores):
+                continue
+            is_wide = steps > most or self._sets[node].bit_count() > MAX_FOLLOWED
+            if is_wide and node not in (_ESCAPES, _LASTING):
+                self._copy(node, _ESCAPES)
+                fresh = UNSEEN
+            for holder in members(fresh):
+                steps += len(loads) + len(stores)
+                # A cell holds the pointers at one slot of an object; None is no known slot.
+                for slot, target in loads:
                     for cell in ("all",) if slot is None else (slot, None):
-                        is_seen = holder is not UNSEEN
-                        self._copy(_Cell(holder, cell) if is_seen else _ALWAYS_UNSEEN, target)
-                for slot, source in self._stores.get(node, ()):
+                        self._copy((holder, cell) if holder else _ALWAYS_UNSEEN, target)
+                for slot, source in stores:
                     for cell in (slot, "all"):
-                        self._copy(source, _ESCAPES if holder is UNSEEN else _Cell(holder, cell))
+                        self._copy(source, (holder, cell) if holder else _ESCAPES)
+
+
+def members(objects: Objects) -> Iterator[int]:
+    """Their numbers; 0 is UNSEEN."""
+    while objects:
+        yield (highest := objects.bit_length() - 1)
+        objects ^= 1 << highest
 
 
 def is_c(routine: ir.Routine) -> bool:

@@ -1,22 +1,28 @@
-"""Whether two of C's names may cover one byte, and what a "no" rests on."""
+"""Alias queries: whether two names may cover one byte, and what a "no" rests on."""
 
-from collections.abc import Callable
+from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
-from naraview.analysis.alias.points_to import UNSEEN, Object, PointsTo
-from naraview.analysis.callgraph.callees import Callees, bind
+from naraview.analysis.alias.fortran_pointers import FortranPointers
+from naraview.analysis.alias.points_to import UNSEEN, Objects, PointsTo
+from naraview.analysis.alias.storage import may_share, share_block
+from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.idioms.updates import same_value
+from naraview.analysis.progress import Phases
 from naraview.analysis.variables import (
     EVERYTHING,
     OUTSIDE,
+    REACHABLE,
+    UNLISTED,
+    Parts,
     are_nested,
     is_dummy_of,
     is_global,
     is_part,
     lineage,
-    may_share,
-    share_block,
+    outlives,
 )
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
@@ -25,6 +31,7 @@ WHOLE_PROGRAM = "the given sources are the whole program"
 TYPES_APART = "pointers to different types do not overlap"
 RESTRICTED = "nothing overlaps what a restrict pointer writes"
 MAX_SITES = 400
+_LED_TO = REACHABLE | Trait.POINTEE
 
 
 class Relation(NamedTuple):
@@ -36,22 +43,28 @@ _SHARE, _APART = Relation(True), Relation(False)
 
 
 class AliasAnalysis:
-    def __init__(self, callees: Callees) -> None:
-        self._callees = callees
-        self._objects: dict[Symbol, set[Object]] = {}
+    def __init__(self, graph: CallGraph, phases: Phases) -> None:
+        self._graph, self._phases = graph, phases
+        self.may_pun = any(routine.may_pun for routine in graph.routines)
+        self.parts = Parts()
+        self.pointers = FortranPointers(graph)
+        self.roles: dict[Symbol, list[tuple[Hashable, bool, Hashable]]] = {}
+        """Of each variable in an `AliasIndex`."""
+        self._objects: dict[Symbol, Objects] = {}
         self._relations: dict[tuple[ir.Routine, Symbol, Symbol], Relation] = {}
 
     @cached_property
-    def _points_to(self) -> PointsTo:
-        return PointsTo(self._callees.project.routines, self._callees)
-
-    def test(self, routine: ir.Routine) -> Callable[[Symbol, Symbol], bool]:
-        return lambda first, second: self.relation(routine, first, second).may_share
+    def points_to(self) -> PointsTo:
+        return PointsTo(self._graph, self._phases)
 
     def relation(self, routine: ir.Routine, first: Symbol, second: Symbol) -> Relation:
         """Of two names, neither a part of the other, as one routine sees them."""
+        if first is UNLISTED or second is UNLISTED:
+            other = (second if first is UNLISTED else first).root
+            is_own = is_dummy_of(routine, other) or not outlives(other, routine)
+            return Relation(first is not second and bool(not is_own or other.traits & _LED_TO))
         if not (first.is_c or second.is_c):
-            return Relation(may_share(first, second))
+            return Relation(may_share(first, second, self.pointers.punned))
         ours, theirs = first.root, second.root
         if ours is theirs:
             is_nested = are_nested(first, second)
@@ -60,19 +73,19 @@ class AliasAnalysis:
             self._relations[routine, ours, theirs] = self._of_roots(routine, ours, theirs, set())
         found = self._relations[routine, ours, theirs]
         if found.may_share and not (routine.may_pun or _types_may_meet(first, second)):
-            is_punned = Type.DERIVED not in (ours.type, theirs.type) and any(
-                each is not UNSEEN for each in self._of(ours) & self._of(theirs)
+            is_punned = Type.DERIVED not in (ours.type, theirs.type) and (
+                self.objects(ours) & self.objects(theirs) > UNSEEN
             )
             return found if is_punned else Relation(False, TYPES_APART)
         return found
 
     def start_together(self, routine: ir.Routine, first: Symbol, second: Symbol) -> bool:
         """Whether each call that lets two parameters overlap passes one address for both."""
-        if not (is_dummy_of(routine, first) and is_dummy_of(routine, second)):
+        if not (first.is_c and is_dummy_of(routine, first) and is_dummy_of(routine, second)):
             return False
-        if first.parent or second.parent or routine in self._points_to.open:
+        if first.parent or second.parent or routine in self.points_to.open:
             return False
-        for caller, call in self._points_to.calls_to[routine]:
+        for caller, call in self._graph.calls_to(routine):
             ours, theirs = (bind(call, routine).get(dummy) for dummy in (first, second))
             if isinstance(ours, ir.Ref) and isinstance(theirs, ir.Ref):
                 is_same = same_value(ours, theirs)
@@ -80,15 +93,15 @@ class AliasAnalysis:
                     return False
         return True
 
-    def _of(self, root: Symbol) -> set[Object]:
+    def objects(self, root: Symbol) -> Objects:
         if root not in self._objects:
-            self._objects[root] = self._points_to.objects(root)
+            self._objects[root] = self.points_to.objects(root)
         return self._objects[root]
 
-    def _is_exposed(self, root: Symbol) -> bool:
+    def is_exposed(self, root: Symbol) -> bool:
         if not root.is_c:
             return is_global(root) or bool(root.traits & (Trait.TARGET | Trait.POINTER))
-        return self._points_to.is_exposed(self._of(root))
+        return self.points_to.is_exposed(self.objects(root))
 
     def _of_roots(
         self, routine: ir.Routine, ours: Symbol, theirs: Symbol, seen: set[object]
@@ -98,14 +111,14 @@ class AliasAnalysis:
         for one, other in ((ours, theirs), (theirs, ours)):
             if one is OUTSIDE or Trait.UNSEEN in one.traits:
                 is_named = is_global(other) and Trait.POINTEE not in other.traits
-                is_kept = other.is_c and self._points_to.is_kept(self._of(other))
-                is_reached = _is_pointed(other) and (is_kept or self._is_exposed(other))
+                is_kept = other.is_c and self.points_to.is_kept(self.objects(other))
+                is_reached = is_pointed(other) and (is_kept or self.is_exposed(other))
                 return Relation(is_named or is_reached)
         if Trait.POINTEE not in ours.traits | theirs.traits:
             # Fortran may bind its COMMON blocks and module variables to any of C's names.
             own, other = (ours, theirs) if ours.is_c else (theirs, ours)
             return Relation(bool(own.placement) and not other.is_c and is_global(other))
-        if not (_is_pointed(ours) and _is_pointed(theirs)):
+        if not (is_pointed(ours) and is_pointed(theirs)):
             return _APART
         for one, other in ((ours, theirs), (theirs, ours)):
             is_fresh = other.storage is Storage.LOCAL or Trait.BY_VALUE in other.traits
@@ -127,22 +140,22 @@ class AliasAnalysis:
             for root in (ours, theirs)
         )
         apart = Relation(False, WHOLE_PROGRAM if is_linked else None)
-        first, second = self._of(ours), self._of(theirs)
-        if first.isdisjoint(second) and not (
-            (UNSEEN in first and self._is_exposed(theirs))
-            or (UNSEEN in second and self._is_exposed(ours))
+        first, second = self.objects(ours), self.objects(theirs)
+        if not first & second and not (
+            (UNSEEN & first and self.is_exposed(theirs))
+            or (UNSEEN & second and self.is_exposed(ours))
         ):
             return apart
         is_passed = [is_dummy_of(routine, root) for root in (ours, theirs)]
         is_kept = [root.owner != routine.key for root in (ours, theirs)]
         if not any(is_passed) or not all(map(max, is_passed, is_kept)):
             return _SHARE
-        if routine in self._points_to.open or len(seen) > MAX_SITES:
+        if routine in self.points_to.open or len(seen) > MAX_SITES:
             return _SHARE
         if (routine, ours, theirs) in seen:
             return apart
         seen.add((routine, ours, theirs))
-        for caller, call in self._points_to.calls_to[routine]:
+        for caller, call in self._graph.calls_to(routine):
             actuals = bind(call, routine)
             given = [
                 getattr(actuals.get(root), "symbol", None) if passed else root
@@ -167,7 +180,7 @@ class AliasAnalysis:
         return Relation(is_nested or not are_arrays or _are_in_one_union(ours, theirs))
 
 
-def _is_pointed(root: Symbol) -> bool:
+def is_pointed(root: Symbol) -> bool:
     """Another file may take the address of what has external linkage."""
     return bool(root.traits & (Trait.POINTEE | Trait.TARGET) or root.placement) or not root.is_c
 
@@ -186,11 +199,14 @@ def _are_in_one_union(first: Symbol, second: Symbol) -> bool:
 
 
 def _types_may_meet(first: Symbol, second: Symbol) -> bool:
-    """A character may be a byte of anything, and a union may be read as any of its members."""
-    for symbol in (first, second):
-        if symbol.type in (Type.DERIVED, Type.UNKNOWN, Type.COMPLEX) or symbol.element_bytes == 1:
-            return True
-        if any(Trait.UNION in whole.traits for whole in lineage(symbol)):
-            return True
-    kinds = {(s.type, s.element_bytes, Trait.ADDRESS in s.traits) for s in (first, second)}
-    return len(kinds) == 1
+    ours, theirs = type_of(first), type_of(second)
+    return ours is None or theirs is None or ours == theirs
+
+
+def type_of(symbol: Symbol) -> Hashable:
+    """None if it may overlap any other type: a character, a structure, or a part of a union."""
+    if symbol.type in (Type.DERIVED, Type.UNKNOWN, Type.COMPLEX) or symbol.element_bytes == 1:
+        return None
+    if any(Trait.UNION in whole.traits for whole in lineage(symbol)):
+        return None
+    return symbol.type, symbol.element_bytes, Trait.ADDRESS in symbol.traits

@@ -1,6 +1,6 @@
 """Which routines a call reaches, and what is known of one that reaches none that is seen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,13 +32,11 @@ class Callees:
         if call not in self._reached:
             found = [self.project.definitions(key, caller) for key in call.targets]
             if all(found):
-                self._reached[call] = tuple(dict.fromkeys(r for some in found for r in some))
+                reached = (each for some in found for each in sorted(some, key=place_of))
+                self._reached[call] = tuple(dict.fromkeys(reached))
             else:
                 self._reached[call] = tuple(filter(None, [self._models.routine_for(call)]))
         return self._reached[call]
-
-    def called_by(self, routine: ir.Routine) -> list[ir.Routine]:
-        return list(dict.fromkeys(r for call in routine.calls for r in self.of(call, routine)))
 
     def basis(self, callee: ir.Routine) -> str | None:
         """The assumption that a model stands for."""
@@ -55,7 +53,7 @@ class Callees:
         hosts = self.project.definitions(key, routine)
         if (key, hosts) not in self._lent:
             inner = self._internal[key]
-            handed = {target for each in (*hosts, *inner) for target in _handed_on(each)}
+            handed = {target for each in (*hosts, *inner) for target in handed_on(each)}
             used = (symbol.root for each in inner for symbol in each.symbols.values())
             is_lent = any(each.key in handed for each in inner)
             self._lent[key, hosts] = {root for root in used if is_lent and root.owner == key}
@@ -94,12 +92,17 @@ class Callees:
                 yield actual, writes and not is_constant and (holds_pointers or not is_kept)
 
 
-def _handed_on(routine: ir.Routine) -> Iterator[str]:
+def handed_on(routine: ir.Routine) -> Iterator[str]:
     """The keys of the routines that it passes, or points at."""
     for statement in ir.walk(routine.body):
         for part in ir.subexpressions(*ir.expressions_of(statement)):
             if isinstance(part, ir.Procedure):
                 yield from part.targets
+
+
+def place_of(routine: ir.Routine) -> tuple[str, int, str]:
+    """A sort key, so that the order in which files are given decides nothing."""
+    return routine.span.file.path, routine.span.start, routine.key
 
 
 def entries_of(routine: ir.Routine) -> list[ir.Entry]:
@@ -121,14 +124,3 @@ def bind(call: ir.Call, callee: ir.Routine) -> dict[Symbol, ir.Expr]:
     named = {dummy.name: dummy for dummy in dummies}
     triples = zip(dummies, call.keywords, call.arguments, strict=False)
     return {named.get(keyword or "", dummy): actual for dummy, keyword, actual in triples}
-
-
-def closure(
-    start: set[ir.Routine], neighbours: Callable[[ir.Routine], list[ir.Routine]]
-) -> set[ir.Routine]:
-    reached, pending = set(start), list(start)
-    while pending:
-        found = set(neighbours(pending.pop())) - reached
-        reached |= found
-        pending += found
-    return reached

@@ -1,10 +1,9 @@
 """Estimates how much of a program's work each loop does, from its text or a run's counts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from math import prod
 
-from naraview.analysis.callgraph.callees import Callees
-from naraview.analysis.callgraph.callers import Callers
+from naraview.analysis.callgraph.graph import CallGraph, reachable
 from naraview.analysis.cost.gcov import Counts
 from naraview.analysis.symbolic.formulas import TRUE
 from naraview.analysis.symbolic.polynomials import number
@@ -19,10 +18,9 @@ MAX_WORK = 1e30
 
 
 class Work:
-    def __init__(self, callees: Callees, callers: Callers, counts: Counts | None = None) -> None:
+    def __init__(self, graph: CallGraph, counts: Counts | None = None) -> None:
         self._counted = counts and _Counted(self, counts)
-        self._callees = callees
-        self._callers = callers
+        self._graph, self._callees = graph, graph.callees
         self._costs: dict[ir.Statement | ir.Routine, float] = {}
         self._trips: dict[ir.Loop, int] = {}
         self._repeats: dict[ir.Routine, dict[object, float]] = {}
@@ -36,6 +34,8 @@ class Work:
 
     def cost(self, statement: ir.Statement, routine: ir.Routine) -> float:
         """The operations of one execution."""
+        if routine not in self._costs and self._graph.is_cyclic(routine):
+            self.routine_cost(routine)  # so that a cycle is costed in one order
         if statement not in self._costs:
             cost = self.operations(ir.expressions_of(statement), routine, self.routine_cost)
             bodies = [self._body_cost(body, routine) for body in _live_bodies(statement)]
@@ -72,18 +72,31 @@ class Work:
 
     def routine_cost(self, routine: ir.Routine) -> float:
         if routine not in self._costs:
-            self._costs[routine] = UNSEEN_CALL  # for a recursive call
-            self._costs[routine] = self._body_cost(routine.body, routine)
+            for component in self._unsolved(routine, self._graph.called_by, self._costs):
+                self._costs |= dict.fromkeys(component, UNSEEN_CALL)  # for a recursive call
+                self._costs |= {each: self._body_cost(each.body, each) for each in component}
         return self._costs[routine]
 
     def _entries_of(self, routine: ir.Routine) -> float:
         if routine not in self._entries:
-            self._entries[routine] = 0  # for a recursive call
-            calls = self._callers.calls_to(routine)
-            is_dead = bool(calls) and all(self._repeats_in(c).get(call) == 0 for c, call in calls)
-            times = (self._entries_of(c) * self._repeats_in(c).get(call, 1) for c, call in calls)
-            self._entries[routine] = min(MAX_WORK, max(not is_dead, sum(times)))
+            for component in self._unsolved(routine, self._graph.callers_of, self._entries)[::-1]:
+                self._entries |= dict.fromkeys(component, 0)  # for a recursive call
+                for each in component:
+                    calls = self._graph.calls_to(each)
+                    repeats = [(c, self._repeats_in(c).get(call, 1)) for c, call in calls]
+                    is_dead = bool(calls) and not any(times for _, times in repeats)
+                    total = sum(self._entries[caller] * times for caller, times in repeats)
+                    self._entries[each] = min(MAX_WORK, max(not is_dead, total))
         return self._entries[routine]
+
+    def _unsolved(
+        self,
+        routine: ir.Routine,
+        neighbours: Callable[[ir.Routine], list[ir.Routine]],
+        solved: Container[object],
+    ) -> list[tuple[ir.Routine, ...]]:
+        needed = reachable([routine], lambda r: [n for n in neighbours(r) if n not in solved])
+        return self._graph.bottom_up(needed)
 
     def _repeats_in(self, routine: ir.Routine) -> dict[object, float]:
         """How often each loop and call inside a loop runs for one call of the routine."""

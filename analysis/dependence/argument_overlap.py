@@ -1,155 +1,168 @@
-"""Dummies that a visible call makes overlap, with each other or with a global variable."""
+"""Whether the arguments of a visible call really overlap, where the text says that they may."""
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
-from operator import itemgetter
+from enum import IntEnum
 from typing import NamedTuple
 
 from naraview.analysis.accesses.places import Place, whole_place
 from naraview.analysis.accesses.records import Access
+from naraview.analysis.alias.storage import bytes_between
 from naraview.analysis.callgraph.callees import bind
-from naraview.analysis.callgraph.callers import Callers
-from naraview.analysis.dependence.tester import DependenceTester
+from naraview.analysis.callgraph.graph import MAX_CHAIN
+from naraview.analysis.dependence.tester import DependenceTester, Meeting
 from naraview.analysis.idioms.updates import same_value
+from naraview.analysis.modref.aliased_dummies import AliasedDummies, Suspects
 from naraview.analysis.summaries.store import Summaries
-from naraview.analysis.symbolic.atoms import is_tracked
+from naraview.analysis.symbolic.atoms import Count, is_tracked
+from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
-from naraview.analysis.symexec.association import is_contiguous
+from naraview.analysis.symexec.association import is_contiguous, onwards
 from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.evaluator import Evaluator
-from naraview.analysis.variables import (
-    are_nested,
-    bytes_between,
-    is_dummy_of,
-    may_share,
-    pointer_of,
-)
+from naraview.analysis.variables import are_nested, is_dummy_of, pointer_of
 from naraview.frontends import ir
-from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.ir import Symbol
 from naraview.frontends.source import Span
 
-MAX_STEPS = 100
-MAX_CALLS = 8
+MAX_STEPS = 60
+"""Of the solver, at one call."""
+MAX_CALLS = 200
+MAX_HEIGHT = 6
 MAX_STATEMENTS = 400
-"""Where two arguments are different parts of one array, so many calls of a routine so large,
-callees included, are searched for an overlap. Past that the language's rule is assumed."""
-Calls = list[tuple[ir.Routine, ir.Call]]
+"""Of a routine and its callees. Past any of these limits, two arguments may overlap."""
+
+Pair = tuple[ir.Routine, Symbol, Symbol]
+
+
+class How(IntEnum):
+    SAME_START = 1
+    PERHAPS = 2
+    """It is proved neither way, so a test at run time must tell."""
+    SHIFTED = 3
 
 
 class Overlap(NamedTuple):
     call: Span
-    same_start: bool
+    how: How
+
+
+class _Parts(NamedTuple):
+    """A call that passes two different parts of one array."""
+
+    caller: ir.Routine
+    call: ir.Call
+    pair: Pair
 
 
 class Overlaps:
-    def __init__(self, summaries: Summaries, callers: Callers) -> None:
-        self._summaries = summaries
+    def __init__(self, summaries: Summaries) -> None:
+        self._summaries, self._graph = summaries, summaries.graph
         self.aliasing = summaries.modrefs.aliasing
-        self._callers = callers
-        self._suspects: dict[ir.Routine, dict[Symbol, dict[Symbol, Calls]]] = {}
-        self._found: dict[tuple[ir.Routine, frozenset[Symbol]], Overlap | None] = {}
+        self.dummies = AliasedDummies(summaries.modrefs)
+        self._found: dict[tuple[ir.Routine, frozenset[Symbol]], list[Overlap]] = {}
 
-    def suspects(self, routine: ir.Routine, root: Symbol) -> dict[Symbol, Calls]:
-        """The other names that some call gives to a part of the same variable."""
-        if routine not in self._suspects:
-            found = self._suspects.setdefault(routine, {})
-            for caller, call in self._callers.calls_to(routine):
-                for ours, theirs in self._suspect_pairs(routine, caller, call):
-                    for a, b in ((ours, theirs), (theirs, ours)):
-                        found.setdefault(a, {}).setdefault(b, []).append((caller, call))
-        return self._suspects[routine].get(root, {})
+    def suspects(self, routine: ir.Routine, root: Symbol) -> Suspects:
+        return self.dummies.of(routine).get(root, {})
 
-    def _suspect_pairs(
-        self, callee: ir.Routine, caller: ir.Routine, call: ir.Call
-    ) -> list[tuple[Symbol, Symbol]]:
-        modref = self._summaries.modrefs.of(callee)
-        if not modref.writes:
-            return []
-        written = {symbol.root for symbol in modref.writes}
-        passed = [
-            (dummy, actual.symbol)
-            for dummy, actual in bind(call, callee).items()
-            if isinstance(actual, ir.Ref) and Trait.BY_VALUE not in dummy.traits
-        ]
-        pairs = [p for p in combinations(passed, 2) if p[0][0] in written or p[1][0] in written]
-        for own, roots in self._summaries.shared_with(callee, caller).items() if passed else ():
-            pairs += [
-                (one, (root, own))
-                for one in passed
-                for root in roots
-                if not written.isdisjoint((one[0], root))
-            ]
-        return [
-            (dummy, other)
-            for (dummy, ours), (other, theirs) in pairs
-            if are_nested(ours, theirs)
-            or (ours.placement and theirs.placement and may_share(ours, theirs))
-            or theirs.root in self.suspects(caller, ours.root)
-            or _were_pointed(caller, ours, theirs)
-        ]
-
-    def between(self, routine: ir.Routine, ours: Symbol, theirs: Symbol) -> Overlap | None:
+    def between(self, routine: ir.Routine, ours: Symbol, theirs: Symbol) -> list[Overlap]:
+        """A call that passes one start for both, if any, and one that makes them overlap else."""
         key = (routine, frozenset((ours, theirs)))
         if key not in self._found:
-            self._found[key] = None  # a recursive call adds nothing
-            for overlap in self._overlaps(routine, ours, theirs):
-                self._found[key] = overlap
-                if not overlap.same_start:
-                    break
+            first, second = sorted((ours, theirs), key=lambda each: (each.name, each.owner))
+            self._found[key] = self._search((routine, first, second))
         return self._found[key]
 
     def among_integers(self, routine: ir.Routine) -> Iterator[tuple[Symbol, Symbol, Overlap]]:
         """Setting one of these changes the other, and a symbolic run does not see that."""
-        for ours in filter(is_tracked, self._summaries.modrefs.of(routine).writes):
-            for theirs in filter(is_tracked, self.suspects(routine, ours)):
-                if overlap := self.between(routine, ours, theirs):
-                    yield ours, theirs, overlap
+        pairs = (pair for suspects in self.dummies.of(routine).values() for pair in suspects)
+        for ours, theirs in (pair for pair in pairs if all(map(is_tracked, pair))):
+            if ours in self._summaries.modrefs.of(routine).writes:
+                yield from ((ours, theirs, o) for o in self.between(routine, ours, theirs)[:1])
 
-    def _overlaps(self, callee: ir.Routine, ours: Symbol, theirs: Symbol) -> Iterator[Overlap]:
-        unequal: list[tuple[int, ir.Routine, ir.Call]] = []
-        for caller, call in self.suspects(callee, ours).get(theirs, ()):
-            alias_classes, actuals = (
-                self._summaries.modrefs.of(caller).alias_classes,
-                bind(call, callee),
-            )
-            refs = [actuals.get(root) for root in (ours, theirs)]
-            first, second = (
-                _Start.of(ref) if isinstance(ref, ir.Ref) else _Start(alias_classes.adopt(root))
-                for ref, root in zip(refs, (ours, theirs), strict=True)
-            )
-            roots = (first.symbol.root, second.symbol.root)
-            if _were_pointed(caller, first.symbol, second.symbol):
-                yield Overlap(call.span, same_start=False)
-            elif roots[0] is roots[1] or roots[1] not in self.suspects(caller, roots[0]):
-                differences = first.differences(second)
-                if not differences and first.is_dense and second.is_dense:
-                    yield Overlap(call.span, same_start=first.symbol is second.symbol)
+    def _search(self, start: Pair) -> list[Overlap]:
+        found: dict[bool, Overlap] = {}
+        parts: list[_Parts] = []
+        for each in self._origins(start):
+            if isinstance(each, _Parts):
+                parts.append(each)
+            else:
+                found.setdefault(each.how is How.SAME_START, each)
+        for number, each in enumerate(parts):
+            if False in found:
+                break
+            how = self._how(each) if number < MAX_CALLS else How.PERHAPS
+            if how is How.SAME_START and each.pair != start:
+                how = How.PERHAPS  # the calls between may have moved one of them
+            if how:
+                found.setdefault(how is How.SAME_START, Overlap(each.call.span, how))
+        # C's own rules of aliasing cover what may overlap.
+        kept = (o for o in found.values() if o.how is not How.PERHAPS or not start[1].is_c)
+        return sorted(kept, key=lambda overlap: overlap.how)
+
+    def _origins(self, start: Pair) -> Iterator[Overlap | _Parts]:
+        """Follows a pair up through the callers that only pass it on, around cycles too."""
+        pending, seen = [(start, True)], {(start, True)}
+        depths = self._graph.depths
+        for pair, is_whole in pending:
+            callee, ours, theirs = pair
+            for caller, call, inherited in self.suspects(callee, ours.root)[ours, theirs]:
+                first, second = (self._start(root, callee, caller, call) for root in pair[1:])
+                if inherited:
+                    outer = (caller, *inherited)
+                    stays_whole = is_whole and not (first.subscripts or second.subscripts)
+                    if depths[caller] < depths[start[0]] < MAX_CHAIN:  # it cannot lead back
+                        for overlap in self.between(*outer):
+                            is_moved = overlap.how is How.SAME_START and not stays_whole
+                            yield overlap._replace(how=How.PERHAPS) if is_moved else overlap
+                    elif (outer, stays_whole) not in seen:
+                        seen.add((outer, stays_whole))
+                        pending.append((outer, stays_whole))
+                elif first.is_with(second):
+                    is_same = is_whole and first.symbol is second.symbol
+                    yield Overlap(call.span, How.SAME_START if is_same else How.SHIFTED)
                 else:
-                    unequal.append((max(differences, default=0), caller, call))
-            elif outer := self.between(caller, *roots):
-                is_whole = not (first.subscripts or second.subscripts)
-                yield Overlap(outer.call, outer.same_start and is_whole)
-        unequal.sort(key=itemgetter(0))
-        modref = self._summaries.modrefs.of(callee)
-        below = sum([self._summaries.modrefs.of(r).statements for r in modref.descendants])
-        is_small = modref.statements + below <= MAX_STATEMENTS
-        for _, caller, call in unequal[:MAX_CALLS] if is_small else ():
-            for site in self._callers.sites(caller, call):
-                yield from _at(site, callee, ours, theirs)
+                    yield _Parts(caller, call, pair)
 
+    def _start(
+        self, name: Symbol, callee: ir.Routine, caller: ir.Routine, call: ir.Call
+    ) -> "_Start":
+        if isinstance(actual := bind(call, callee).get(name.root), ir.Ref):
+            return _Start.of(actual)
+        return _Start(self._summaries.modrefs.of(caller).alias_classes.adopt(name))
 
-def _were_pointed(caller: ir.Routine, ours: Symbol, theirs: Symbol) -> bool:
-    """Whether the caller itself points one at the other."""
-    if ours is theirs or not (pointer_of(ours) or pointer_of(theirs)):
-        return False
-    return any(
-        {statement.targets[0].symbol, target.symbol} == {ours, theirs}
-        for statement in ir.walk(caller.body)
-        if isinstance(statement, ir.Rebind) and statement.action == "point"
-        for target in statement.reads[:1]
-        if isinstance(target, ir.Ref)
-    )
+    def _how(self, parts: _Parts) -> How | None:
+        caller, call, (callee, *names) = parts
+        ours, theirs = (name.root for name in names)
+        site = next(self._summaries.sites(caller, call), None)
+        if site is None or callee not in site.callees:
+            return How.PERHAPS
+        with suppress(WorkLimit), ranked(site.order, ours, theirs):
+            first, second = (_place(site, callee, root) for root in (ours, theirs))
+            if first is None or second is None:
+                return None
+            if first.symbol is second.symbol and first.starts == second.starts:
+                is_dense = is_contiguous(first) and is_contiguous(second)
+                is_same = is_dense or first.subscripts == second.subscripts
+                return How.SAME_START if is_same else How.SHIFTED
+            extents = [[_extent(site, *each)] for each in ((ours, first), (theirs, second))]
+            if not any(_meetings(site, *extents)):
+                return None
+            # The declared bounds serve for a routine that is too large to summarise here.
+            roughly, binding = (
+                not (site.is_followed(callee) and self._is_small(callee)),
+                site.binding(callee),
+            )
+            regions = (self._summaries.regions(callee, root, roughly) for root in (ours, theirs))
+            meeting = next(_meetings(site, *(list(binding.accesses(r)) for r in regions)), None)
+            return meeting and (How.SHIFTED if _is_certain(meeting) else How.PERHAPS)
+        return How.PERHAPS
+
+    def _is_small(self, routine: ir.Routine) -> bool:
+        if self._graph.heights[routine] > MAX_HEIGHT:
+            return False
+        modrefs = map(self._summaries.modrefs.of, self._graph.below([routine]))
+        return sum(modref.statements for modref in modrefs) <= MAX_STATEMENTS
 
 
 class _Start(NamedTuple):
@@ -172,28 +185,12 @@ class _Start(NamedTuple):
         is_section = not ref.whole and any(isinstance(s, ir.Triplet) for s in ref.subscripts)
         return cls(ref.symbol, subscripts, not is_section)
 
-    def differences(self, other: "_Start") -> list[int]:
+    def is_with(self, other: "_Start") -> bool:
+        """Whether the two surely begin at one place."""
+        if not (self.is_dense and other.is_dense and are_nested(self.symbol, other.symbol)):
+            return False
         ours, theirs = dict(self.subscripts), dict(other.subscripts)
-        if self.symbol.root is not other.symbol.root:
-            return [0]
-        return [
-            axis
-            for axis in ours.keys() | theirs.keys()
-            if axis not in ours or axis not in theirs or not same_value(ours[axis], theirs[axis])
-        ]
-
-
-def _at(site: CallSite, callee: ir.Routine, ours: Symbol, theirs: Symbol) -> Iterator[Overlap]:
-    first, second = (_place(site, callee, root) for root in (ours, theirs))
-    if first is None or second is None:
-        return
-    is_dense = is_contiguous(first) and is_contiguous(second)
-    if first.symbol is second.symbol and first.starts == second.starts:
-        yield Overlap(site.call.span, is_dense or first.subscripts == second.subscripts)
-        return
-    with suppress(WorkLimit):
-        if _are_shown_to_meet(site, site.through(callee, ours), site.through(callee, theirs)):
-            yield Overlap(site.call.span, same_start=False)
+        return ours.keys() == theirs.keys() and all(same_value(ours[a], theirs[a]) for a in ours)
 
 
 def _place(site: CallSite, callee: ir.Routine, root: Symbol) -> Place | None:
@@ -203,26 +200,35 @@ def _place(site: CallSite, callee: ir.Routine, root: Symbol) -> Place | None:
     return whole_place(own, Evaluator(site.scope, site.state).bounds(own), site.call.span)
 
 
-def _are_shown_to_meet(site: CallSite, ours: list[Access], theirs: list[Access]) -> bool:
-    """Different parts of one array are taken to be apart, as the language demands, if not."""
+def _extent(site: CallSite, dummy: Symbol, place: Place) -> Access:
+    """All that a callee could reach by way of an argument."""
+    reached = onwards(place) if dummy.dimensions else place
+    return reached.accessed(True, site.state, site.order, site.node)
+
+
+def _meetings(site: CallSite, ours: list[Access], theirs: list[Access]) -> Iterator[Meeting]:
     state, solver = site.state, Solver(MAX_STEPS)
     tester = DependenceTester(solver, state.condition, len(state.condition), len(state.counts))
 
     def fits(_: Access) -> bool:
+        """A callee is taken to keep to its columns, as the language demands."""
         return True
 
-    for first in ours:
-        for second in theirs:
-            if not (first.shown and second.shown and (first.write or second.write)):
-                continue
-            if first.symbol.root is second.symbol.root:
-                meeting = tester.meet(first, second, fits)
-            elif (lead := bytes_between(first.symbol, second.symbol)) is not None:
-                meeting = tester.meet_at(
-                    first, second, tester.in_storage(first, second, lead, fits)
-                )
-            else:
-                return False
-            if meeting and meeting.point:
-                return True
-    return False
+    for first, second in ((a, b) for a in ours for b in theirs if a.write or b.write):
+        if are_nested(first.symbol, second.symbol):
+            meeting = tester.meet(first, second, fits)
+        elif (lead := bytes_between(first.symbol, second.symbol)) is not None:
+            meeting = tester.meet_at(first, second, tester.in_storage(first, second, lead, fits))
+        else:
+            is_apart = first.symbol.root is second.symbol.root and not pointer_of(first.symbol)
+            meeting = (
+                None if is_apart and not pointer_of(second.symbol) else Meeting(first, second, None)
+            )
+        if meeting:
+            yield meeting
+
+
+def _is_certain(meeting: Meeting) -> bool:
+    """Whether they meet whatever the caller's inputs are."""
+    atoms = {atom for goal in meeting.goals for atom in goal.support}
+    return bool(meeting.point) and all(isinstance(atom, Count) for atom in atoms)

@@ -104,13 +104,13 @@ class Naming:
             s for s in self._names if _counts(s) and (is_dummy_of(routine, s) or is_global(s))
         ]
         unhidden = [symbol for symbol in around if routine.symbols.get(self.name(symbol)) is symbol]
-        return list(dict.fromkeys([*self.mentioned, *self.loop.entry.indices, *unhidden]))
+        return list(dict.fromkeys([*self.mentioned, *self.loop.entry.values, *unhidden]))
 
     @cached_property
     def inputs(self) -> dict[str, Poly]:
         """The values on entry of those that the loop goes by."""
         loop = self.loop
-        own = {*loop.modified, *loop.entry.indices} - loop.inductions.keys()
+        own = {*loop.modified, *loop.entry.values} - loop.inductions.keys()
         unseen = Trait.SYNTHETIC | Trait.ADDRESS
         given = (s for s in self.mentioned if s not in own and not s.traits & unseen)
         return {self.name(symbol): self.value(symbol) for symbol in given}

@@ -8,7 +8,6 @@ from naraview.analysis.accesses.records import Access, LoopRun
 from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.naming import Naming
-from naraview.analysis.dependence.pointer_ranges import PointerRanges
 from naraview.analysis.dependence.spelling import SYNTAXES
 from naraview.analysis.dependence.stated_facts import StatedFacts
 from naraview.analysis.dependence.tester import DependenceTester
@@ -22,6 +21,8 @@ from naraview.frontends.ir import Symbol
 MAX_STEPS = 3000
 """Of the solver, for one loop: a few seconds."""
 MAX_EXPLAINED = 3
+MAX_DOUBTS = 12
+"""That are listed for a loop."""
 
 
 class Depth(Enum):
@@ -53,6 +54,7 @@ class LoopQuery:
         self._depth = depth
         self.is_lost = False
         """It cannot be approved, and all that is wanted of its other variables is witnesses."""
+        self.most_doubts = MAX_DOUBTS * (1 if depth is Depth.VERDICT else 10)
         self.is_dead = bool(loop.entry.deaths)
         self.stated: Condition = (*given, *self.facts.conditions, *self.naming.ranges())
         self.context = loop.entry.condition + self.stated
@@ -70,10 +72,6 @@ class LoopQuery:
     @cached_property
     def columns(self) -> Columns:
         return Columns(self.solver, self.context, self.loop.entry.depth)
-
-    @cached_property
-    def pointer_ranges(self) -> PointerRanges:
-        return PointerRanges(self)
 
     def tester_under(self, guard: Condition) -> DependenceTester:
         tester = DependenceTester.carried_by(self.loop, self.solver, self.context + guard)

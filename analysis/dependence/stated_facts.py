@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.knowledge.facts import Fact
@@ -85,7 +85,7 @@ class StatedFacts:
         def plain(text: str) -> str:
             return _plain(text if is_c else text.lower())
 
-        parts = (part for root in roots for part in family(root))
+        parts = chain((part for root in roots for part in family(root)), self._naming.loop.modified)
         return next((part for part in parts if plain(self._naming.name(part)) == plain(name)), None)
 
     def _formula(self, test: ast.expr) -> Formula:

@@ -5,11 +5,12 @@ from naraview.analysis.accesses.rows import as_written
 from naraview.analysis.dependence.elements import spelled, subscripts_at
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.tester import DependenceTester, Meeting
+from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symbolic.substitution import Point, Substitution
-from naraview.analysis.symexec.runs import Run
-from naraview.analysis.variables import EVERYTHING, OUTSIDE, SHAPE, is_shape, pointer_of
+from naraview.analysis.symexec.runs import Run, between
+from naraview.analysis.variables import EVERYTHING, OUTSIDE, SHAPE, UNLISTED, is_shape, pointer_of
 from naraview.analysis.verdict import Dependence, DependenceKind, Reason, Site, Witness
 
 
@@ -40,10 +41,29 @@ def dependence_of(
         inputs = naming.inputs.items()
         values = {name: point.value(value) for name, value in inputs if value.depends_on(relevant)}
         element = subscripts_at(source, point)
-        witness = Witness(values, indices, later, element, spelled(source.symbol, element, naming))
+        text, tests = (
+            spelled(source.symbol, element, naming),
+            _tests_of_data(meeting, run, naming, tester),
+        )
+        witness = Witness(values, indices, later, element, text, tests)
         distance = point.value(tester.gap.poly) + 1 if tester.gap else None
     variable, kind = _variable(source, naming), kind_of(source, sink)
     return Dependence(variable, kind, _site(source), _site(sink), distance, witness, removable)
+
+
+def _tests_of_data(
+    meeting: Meeting, run: Run, naming: Naming, tester: DependenceTester
+) -> tuple[int, ...]:
+    """The lines of the tests that the witness takes to come out its way, though data decide."""
+    polys = [poly for goal in meeting.goals for poly in goal.polys()]
+    data = {atom for atom in free_atoms(*polys) if isinstance(atom, Term)}
+    if not data:
+        return ()
+    later, lines = Substitution({c: tester.later.poly(c.poly) for c in meeting.sink.counts}), set()
+    for test in between(run.tests, naming.loop.first, naming.loop.last + 1):
+        sides = [side for poly in test.formula.polys() for side in (poly, later.poly(poly))]
+        lines |= set() if data.isdisjoint(free_atoms(*sides)) else {test.line}
+    return tuple(sorted(lines))
 
 
 def _indices(
@@ -68,22 +88,24 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
     line = vague.span.line
     if EVERYTHING in (source.symbol, sink.symbol):
         return Reason(line, "this line may touch any variable")
+    if UNLISTED in (source.symbol, sink.symbol):
+        return Reason(line, "this call reaches too many global variables to follow each of them")
     if OUTSIDE in (source.symbol, sink.symbol):
         own = other if source.symbol is OUTSIDE else name
         return Reason(line, f"a routine that is not among the sources may use {own}; add its file")
     if source.symbol is not sink.symbol and source.symbol.root is not sink.symbol.root:
         name, other = sorted((name, other))
-        return _unless(
+        return unless(
             line, f"{name} and {other} may share storage; if not", f"noalias({name}, {other})"
         )
     rows = [as_written(access.symbol, access.subscripts) for access in (source, sink)]
     if cause is not None and rows[0] not in (None, source.subscripts) and rows[1]:
         name = source.symbol.root.name
-        return _unless(line, f"two rows of {name} may overlap; if not", f"noalias({name})")
+        return unless(line, f"two rows of {name} may overlap; if not", f"noalias({name})")
     if cause is not None:
         return _unfollowed(line, name, cause, naming)
     if pointer_of(source.symbol) and source.symbol.parent:
-        return _unless(line, f"two pointers {name} may have one target; if not", f"noalias({name})")
+        return unless(line, f"two pointers {name} may have one target; if not", f"noalias({name})")
     if not vague.shown:
         return Reason(line, f"it is not known which parts of {name} this line touches")
     if is_covered_in_part:
@@ -92,7 +114,7 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
     return Reason(line, f"the subscripts of {name} are too hard to compare")
 
 
-def _unless(line: int, doubt: str, fact: str) -> Reason:
+def unless(line: int, doubt: str, fact: str) -> Reason:
     return Reason(line, f"{doubt}, --assume '{fact}'", fact)
 
 
@@ -105,7 +127,7 @@ def _unfollowed(line: int, array: str, atom: Atom, naming: Naming) -> Reason:
         return Reason(line, f"{doubt} a function that is not followed")
     name = naming.name(origin.symbol) if isinstance(origin, Input) else origin.origin
     if isinstance(atom, Term) and atom.operator == "element":
-        return _unless(line, f"{doubt} the values in {name}; if they all differ", f"unique({name})")
+        return unless(line, f"{doubt} the values in {name}; if they all differ", f"unique({name})")
     whole = name.removesuffix(f"%{SHAPE}")
     value = f"the value of {name}" if whole == name else f"the shape of {whole}"
     place = f" as line {origin.line} sets it" if isinstance(origin, Hidden) and origin.line else ""

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from naraview.analysis.accesses.records import LoopRun
-from naraview.analysis.callgraph.callers import Callers
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.arithmetic import equal, free_atoms
 from naraview.analysis.symbolic.atoms import Input
@@ -20,14 +19,14 @@ Way = list[Poly]
 
 
 class CallingContexts:
-    def __init__(self, summaries: Summaries, callers: Callers) -> None:
+    def __init__(self, summaries: Summaries) -> None:
         self._summaries = summaries
-        self._callers = callers
+        self._is_closed = summaries.modrefs.has_only_seen_callers
 
     def of(self, run: Run, loop: LoopRun) -> Condition:
         """The equations between a loop's inputs that hold at every call."""
         routine = run.scope.routine
-        if not self._callers.are_all_seen(routine):
+        if not self._is_closed(routine):
             return ()
         written = {symbol.root for symbol in loop.modified if symbol.dimensions}
         accesses = [a for root in written for a in run.touching(root, loop.first, loop.last)]
@@ -48,13 +47,13 @@ class CallingContexts:
         return tuple(equations)
 
     def _ways(self, routine: ir.Routine, values: Way, path: set[ir.Routine]) -> list[Way]:
-        calls = self._callers.calls_to(routine)
+        calls = self._summaries.graph.calls_to(routine)
         is_top = len(calls) > MAX_WAYS or any(caller in path for caller, _ in calls)
-        if is_top or not calls or not self._callers.are_all_seen(routine):
+        if is_top or not calls or len(path) > MAX_WAYS or not self._is_closed(routine):
             return [values]
         ways = []
         for caller, call in calls:
-            for site in self._callers.sites(caller, call):
+            for site in self._summaries.sites(caller, call):
                 theirs = list(map(site.binding(routine).poly, values))
                 ways += self._ways(caller, theirs, path | {caller})
                 if len(ways) > MAX_WAYS:

@@ -1,6 +1,6 @@
 """Order that can be observed in a loop: its ways out, input and output, and what is unseen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from naraview.analysis.accesses.records import Event
 from naraview.analysis.dependence.query import LoopQuery
@@ -57,6 +57,7 @@ def examine_control(query: LoopQuery) -> None:
         line = node.line if is_tested or not loop.exits else loop.exits[0][0].line
         findings.obstacles.append(Reason(line, "each iteration decides whether there is another"))
         return
+    findings.doubts += _indices_behind_pointers(node)
     given = len(loop.entry.condition)
     for child, state in loop.exits:
         is_dead = state.deaths > loop.entry.deaths
@@ -64,6 +65,18 @@ def examine_control(query: LoopQuery) -> None:
             findings.obstacles.append(
                 Reason(_jump_in(child).line, "control may jump out of the loop")
             )
+
+
+def _indices_behind_pointers(loop: Node) -> Iterator[Reason]:
+    """Threads get copies of the indices, and a pointer would still lead to the original."""
+    indices = {each.counter.index.symbol for each in loop.loops() if each.counter}
+    if pointed := {index for index in indices if ir.Trait.POINTED_AT in index.traits}:
+        for part in ir.subexpressions(*(each for node in loop.walk() for each in node.expressions)):
+            if isinstance(part, ir.Ref) and part.symbol in pointed:
+                if part.span.text.lower() != part.symbol.name.lower():
+                    message = f"the index {part.symbol.name} is used as {part.span.text}"
+                    yield Reason(part.span.line, f"{message}; use the index itself")
+                    return
 
 
 def _jump_in(node: Node) -> Node:

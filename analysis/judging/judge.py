@@ -4,20 +4,23 @@ from collections.abc import Sequence
 
 from naraview.analysis.accesses.records import LoopRun
 from naraview.analysis.alias.queries import WHOLE_PROGRAM
-from naraview.analysis.dependence.aliased import examine_other_names, examine_overruns
-from naraview.analysis.dependence.argument_overlap import Overlaps
+from naraview.analysis.dependence.argument_overlap import How, Overlaps
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Depth, LoopQuery
+from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.htg import Node
+from naraview.analysis.judging.aliased import examine_other_names, examine_overruns
 from naraview.analysis.judging.assumptions import assumptions, spell_guards
 from naraview.analysis.judging.calling_contexts import CallingContexts
 from naraview.analysis.judging.control import examine_control, examine_events
 from naraview.analysis.judging.hints import rare_path
+from naraview.analysis.judging.thread_state import ThreadState
 from naraview.analysis.judging.variables import examine
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.privatization.liveness import Liveness
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symbolic.solver import MAX_STEPS, MIN_STEPS, WorkLimit
 from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.variables import EVERYTHING, OUTSIDE
@@ -26,17 +29,21 @@ from naraview.frontends.ir import Symbol
 
 
 class Judge:
-    def __init__(
-        self, summaries: Summaries, liveness: Liveness, overlaps: Overlaps, inputs: CallingContexts
-    ) -> None:
-        self._inputs = inputs
+    def __init__(self, summaries: Summaries, liveness: Liveness, overlaps: Overlaps) -> None:
+        self._inputs = CallingContexts(summaries)
         self._summaries = summaries
         self._liveness = liveness
+        self.thread_state = ThreadState(summaries.graph)
         self._overlaps = overlaps
 
     def findings(self, node: Node, facts: Sequence[Fact], depth: Depth) -> Findings:
         run = self._summaries.run(node.routine)
-        loop = run.loops[node]
+        with ranked("query"):
+            return self._with_fewest_facts(run, run.loops[node], facts, depth)
+
+    def _with_fewest_facts(
+        self, run: Run, loop: LoopRun, facts: Sequence[Fact], depth: Depth
+    ) -> Findings:
         plain = self._try(run, loop, (), depth)
         if _may_rest_on_inputs(plain) and (given := self._inputs.of(run, loop)):
             found = self._try(run, loop, (), depth, given)
@@ -78,6 +85,8 @@ class Judge:
             findings.doubts += of_variables
             findings.doubts.sort(key=findings.unlikely.__contains__)
             findings.notes += rare_path(query) if query.is_thorough else ()
+            if not (findings.is_serial or findings.doubts):
+                findings.doubts += self.thread_state.doubts(loop.node)
             spell_guards(query)
         except WorkLimit:
             message = (
@@ -88,6 +97,7 @@ class Judge:
 
     def _examine_variables(self, query: LoopQuery) -> None:
         run, loop, findings = query.run, query.loop, query.findings
+        ranges = PointerRanges(query)
         roots: dict[Symbol, list[Symbol]] = {}
         for symbol in loop.modified:
             roots.setdefault(symbol.root, []).append(symbol)
@@ -100,15 +110,16 @@ class Judge:
                 query.is_lost, query.solver.patience = True, MIN_STEPS
             if root is OUTSIDE:  # the call that writes it is a doubt by itself
                 continue
-            examine(query, self._liveness, root)
+            examine(query, ranges, self._liveness, root)
             for symbol in roots[root] if root is not EVERYTHING else ():
                 if query.is_thorough or not findings.is_serial:
-                    examine_other_names(query, self._overlaps, symbol)
+                    examine_other_names(query, ranges, self._overlaps, symbol)
         if query.is_thorough or not (findings.is_serial or findings.doubts):
             examine_overruns(query, list(roots))
         for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
             place = f"{overlap.call.file.path}:{overlap.call.line}"
-            message = f"the call at {place} makes {ours.name} and {theirs.name} one variable"
+            makes = "may make" if overlap.how is How.PERHAPS else "makes"
+            message = f"the call at {place} {makes} {ours.name} and {theirs.name} one variable"
             findings.doubts.append(Reason(loop.node.line, message))
         if not (findings.is_serial or findings.doubts):
             findings.assumptions += assumptions(query, self._overlaps.aliasing)

@@ -9,6 +9,7 @@ from naraview.analysis.dependence.naming import Name
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import Meeting
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
+from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.judging.hints import hints_on
 from naraview.analysis.privatization.liveness import Liveness
 from naraview.analysis.privatization.privatize import (
@@ -29,8 +30,8 @@ MAX_VAGUE = 6
 """Pairs that are tried in vain for a witness of one kind."""
 
 
-def examine(query: LoopQuery, liveness: Liveness, root: Symbol) -> None:
-    for accesses in query.pointer_ranges.split(root) if root.holder else [query.accesses(root)]:
+def examine(query: LoopQuery, ranges: PointerRanges, liveness: Liveness, root: Symbol) -> None:
+    for accesses in ranges.split(root) if root.holder else [query.accesses(root)]:
         _examine(query, liveness, root, accesses)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from naraview.analysis.callgraph.callees import bind
 from naraview.analysis.symbolic.atoms import is_tracked
-from naraview.analysis.variables import family, pointer_of
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
@@ -22,10 +21,9 @@ def passes_internal_routine(call: ir.Call, caller: ir.Routine) -> bool:
 
 def passes_pointers_in_value(call: ir.Call, callee: ir.Routine) -> bool:
     """As `call f(view(a))` does: the caller has no name for what the callee reaches by them."""
-    return any(d.components and not d.is_c for d in callee.parameters) and any(
-        actual.type is ir.Type.DERIVED
-        and not isinstance(actual, ir.Ref)
-        and any(map(pointer_of, family(dummy)))
+    holding = Trait.HOLDS_POINTERS | Trait.POINTER
+    return any(d.traits & holding and not d.is_c for d in callee.parameters) and any(
+        actual.type is ir.Type.DERIVED and not isinstance(actual, ir.Ref) and dummy.traits & holding
         for dummy, actual in bind(call, callee).items()
     )
 

@@ -1,198 +1,190 @@
-"""Which variables each routine may write, through any depth of calls. Syntax alone tells."""
+"""Which variables each routine may write or reach, through any depth of calls.
 
-from collections.abc import Iterator
+The text alone tells. The sets are solved bottom-up over the call graph, and to a fixpoint within
+each cycle of recursion.
+"""
+
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from naraview.analysis.accesses.shapes import may_be_reshaped, reshapes
 from naraview.analysis.alias.classes import AliasClasses
 from naraview.analysis.alias.queries import AliasAnalysis
-from naraview.analysis.callgraph.callees import Callees, bind
+from naraview.analysis.alias.storage import TARGETS
+from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.callgraph.graph import CallGraph, Component, reachable
+from naraview.analysis.idioms.reallocation import may_be_reshaped
 from naraview.analysis.modref.arguments import (
     integer_passed_twice,
     passes_internal_routine,
     passes_pointers_in_value,
 )
+from naraview.analysis.modref.statements import assigned_by, is_eventful
+from naraview.analysis.progress import Phases
 from naraview.analysis.variables import (
     EVERYTHING,
     OUTSIDE,
-    family,
+    UNLISTED,
     is_dummy_of,
+    outlives,
     pointer_of,
-    rebase,
-    shape_of,
 )
 from naraview.frontends import ir
-from naraview.frontends.ir import Storage, Symbol, Trait
+from naraview.frontends.ir import Symbol, Trait
+
+MAX_INHERITED = 1000
+MAX_INHERITED_POINTERS = 100
+"""Of the names that a routine hands up from its callees. UNLISTED stands for the rest."""
 
 
 @dataclass
 class ModRef:
     alias_classes: AliasClasses
+    mentioned: dict[Symbol, None]
+    """The variables that its own statements and bounds name."""
+    assigned: dict[Symbol, None]
+    """What its own statements may write."""
+    statements: int
+    eventful: bool
+    """It may do more than read and write variables."""
     shared: dict[Symbol, None] = field(default_factory=dict)
     """The variables, not arguments, that it can reach and that outlive the call."""
     writes: dict[Symbol, None] = field(default_factory=dict)
     """Those among them, and among its arguments, that it may change."""
-    eventful: bool = False
-    """It may do more than read and write variables."""
-    descendants: set[ir.Routine] = field(default_factory=set)
-    """All that it calls, at any depth."""
     bases: dict[str, None] = field(default_factory=dict)
-    """What is assumed of the routines among them that are not seen."""
-    statements: int = 0
-    pointers: int = 0
-    """How many parts of its arguments are known to lie behind pointers."""
+    """What is assumed of the routines below it that are not seen."""
+    inherited: list[int] = field(default_factory=lambda: [0, 0])
+    """How many of `shared` come from callees: variables, and memory behind C's pointers."""
 
     @property
     def size(self) -> int:
-        parts = (self.shared, self.writes, self.descendants, self.bases)
-        return sum(map(len, parts)) + self.eventful + self.pointers
-
-
-def outlives(symbol: Symbol, routine: ir.Routine) -> bool:
-    """Whether a caller could see what happens to it."""
-    root = symbol.root
-    if pointer_of(symbol) or Trait.CRAY_POINTEE in root.traits or Trait.UNSEEN in root.traits:
-        return True
-    if root.storage in (Storage.LOCAL, Storage.RESULT) or Trait.BY_VALUE in root.traits:
-        return root.owner != routine.key
-    return True
-
-
-def assigned_by(statement: ir.Statement | None) -> Iterator[Symbol]:
-    """What a statement writes by itself, without its calls or its bodies."""
-    match statement:
-        case ir.Assign(target=target):
-            yield target.symbol
-            if target.symbol.traits and reshapes(statement):
-                yield shape_of(target.symbol)
-        case ir.Loop(counter=ir.Counter(index=index)):
-            yield index.symbol
-        case ir.Transfer():
-            pending = list(statement.writes)
-            for item in pending:
-                if isinstance(item, ir.ImpliedDo):
-                    pending += item.items
-                elif isinstance(item, ir.Ref):
-                    yield item.symbol
-            for inner in ir.subexpressions(*statement.reads, *statement.writes):
-                if isinstance(inner, ir.ImpliedDo):
-                    yield inner.counter.index.symbol
-        case ir.Rebind():
-            for target in statement.targets:
-                yield from (target.symbol, shape_of(target.symbol))
-            yield from (ref.symbol for ref in statement.writes)
-        case ir.Declare():
-            yield from (each for each in statement.symbols if Trait.POINTEE not in each.traits)
-        case ir.Opaque():
-            yield EVERYTHING
-
-
-def _is_eventful(statement: ir.Statement) -> bool:
-    if isinstance(statement, ir.Assign):
-        return statement.target.type is ir.Type.DERIVED
-    if isinstance(statement, ir.Transfer):
-        return statement.ordered
-    return isinstance(statement, ir.Stop | ir.Rebind | ir.Opaque)
-
-
-def _has_volatile_part(root: Symbol) -> bool:
-    parts = family(root) if root.is_c else (root,)
-    return any(part.traits and Trait.VOLATILE in part.traits for part in parts)
+        return len(self.shared) + len(self.writes) + len(self.bases) + self.eventful
 
 
 class ModRefSets:
-    def __init__(self, callees: Callees) -> None:
-        self.callees = callees
-        self.aliasing = AliasAnalysis(callees)
+    def __init__(self, graph: CallGraph, phases: Phases) -> None:
+        self.graph, self.callees = graph, graph.callees
+        self.aliasing = AliasAnalysis(graph, phases)
+        self.parts = self.aliasing.parts
+        self._phases = phases
         self._known: dict[ir.Routine, ModRef] = {}
+        self._shared: dict[tuple[ir.Routine, ir.Routine], dict[Symbol, list[Symbol]]] = {}
 
     def of(self, routine: ir.Routine) -> ModRef:
         if routine not in self._known:
-            self._work_out(routine)
+            graph, progress = self.graph, self._phases("Summarising calls")
+            needed = reachable(
+                [routine], lambda each: [c for c in graph.called_by(each) if c not in self._known]
+            )
+            components = graph.bottom_up(needed)
+            for done, component in enumerate(components, 1):
+                self._solve(component)
+                if len(components) > 1:
+                    progress(done, len(components))
         return self._known[routine]
 
-    def _work_out(self, routine: ir.Routine) -> None:
-        """Callees first; where calls form a cycle, again until nothing grows."""
-        order, recursive = self._reach(routine)
-        grew = True
-        while grew:
-            before = sum(self._known[member].size for member in order)
-            for member in order:
-                self._extend(member)
-            grew = recursive and before < sum(self._known[member].size for member in order)
+    def shared_with(self, callee: ir.Routine, caller: ir.Routine) -> dict[Symbol, list[Symbol]]:
+        """The callee's names for each of the caller's variables that it reaches by itself."""
+        if (callee, caller) not in self._shared:
+            classes, names = self.of(caller).alias_classes, dict[Symbol, list[Symbol]]()
+            for root in self.of(callee).shared:
+                names.setdefault(classes.adopt(root), []).append(root)
+            self._shared[callee, caller] = names
+        return self._shared[callee, caller]
 
-    def _reach(self, routine: ir.Routine) -> tuple[list[ir.Routine], bool]:
-        order: list[ir.Routine] = []
-        path: dict[ir.Routine, Iterator[ir.Routine]] = {}
-        recursive = False
-        following: ir.Routine | None = routine
-        while following or path:
-            if following is None:
-                order.append(path.popitem()[0])
-            elif following not in self._known:
-                shares, lent = self.aliasing.test(following), self.callees.lent(following)
-                self._known[following] = ModRef(AliasClasses(following, shares, lent))
-                path[following] = iter(self.callees.called_by(following))
-            else:
-                recursive |= following in path
-            following = next(path[next(reversed(path))], None) if path else None
-        return order, recursive
+    def trim(self) -> None:
+        self._shared.clear()
 
-    def _extend(self, routine: ir.Routine) -> None:
-        modref = self._known[routine]
-        alias_classes = modref.alias_classes
-        written = [EVERYTHING] if routine.doubts else []
+    def has_only_seen_callers(self, routine: ir.Routine) -> bool:
+        """Otherwise unseen code might call it, or read what it leaves behind."""
+        if routine.host is not None:
+            return not self.callees.lent(routine)
+        return routine in self._whole_programs and routine.key not in self.graph.passed
+
+    @cached_property
+    def _whole_programs(self) -> set[ir.Routine]:
+        """The routines that main programs call, where none of those reaches unseen code."""
+        mains = [routine for routine in self.graph.routines if routine.kind == "program"]
+        partial = [m for m in mains if self.of(m).shared.keys() & {OUTSIDE, EVERYTHING}]
+        return self.graph.below(mains).keys() - self.graph.below(partial) - set(mains)
+
+    def _solve(self, component: Component) -> None:
+        self._known |= {routine: self._by_itself(routine) for routine in component}
+        pending = dict.fromkeys(component)
+        while pending:
+            routine = next(iter(pending))
+            del pending[routine]
+            before = self._known[routine].size
+            self._add_calls(routine)
+            if self._known[routine].size > before and self.graph.is_cyclic(routine):
+                callers = self.graph.callers_of(routine)
+                pending |= {c: None for c in callers if self.graph.is_recursive(c, routine)}
+
+    def _by_itself(self, routine: ir.Routine) -> ModRef:
         statements = list(ir.walk(routine.body))
-        modref.statements = len(statements)
-        modref.eventful |= (
+        own = [symbol for symbol in routine.symbols.values() if symbol.owner == routine.key]
+        expressions = [end for s in own for axis in s.dimensions for end in axis if end]
+        expressions += [each for statement in statements for each in ir.expressions_of(statement)]
+        named = {e.symbol: None for e in ir.subexpressions(*expressions) if type(e) is ir.Ref}
+        assigned = {s: None for statement in statements for s in assigned_by(statement, self.parts)}
+        assigned |= {EVERYTHING: None} if routine.doubts else {}
+        modref = ModRef(
+            AliasClasses(routine, self.aliasing, self.callees.lent(routine)),
+            {symbol.root: None for symbol in named | assigned},
+            assigned,
+            len(statements),
             bool(routine.doubts)
-            or any(map(_is_eventful, statements))
-            or any(map(_has_volatile_part, alias_classes.roots))
+            or any(map(is_eventful, statements))
+            or any(Trait.VOLATILE in s.traits or Trait.VOLATILE in s.root.traits for s in named),
         )
-        for statement in statements:
-            written += assigned_by(statement)
-        for callee in self.callees.called_by(routine):
-            theirs = self._known[callee]
-            modref.eventful |= theirs.eventful
-            modref.descendants |= {callee, *theirs.descendants}
-            for symbol in list(theirs.shared):
-                alias_classes.adopt(symbol)
+        modref.alias_classes.roots |= modref.mentioned
+        for root in modref.mentioned:
+            if Trait.HOLDS_POINTERS in root.traits or outlives(root, routine):
+                if not (is_dummy_of(routine, root) and outlives(root, routine)):
+                    modref.shared[root] = None
+        self._add_writes(routine, modref, list(assigned))
+        return modref
+
+    def _add_calls(self, routine: ir.Routine) -> None:
+        modref = self._known[routine]
+        for callee in self.graph.called_by(routine):
+            modref.eventful |= self._known[callee].eventful
+            self._inherit(routine, modref, list(self._known[callee].shared))
+        written: dict[Symbol, None] = {}
         for call in routine.calls:
-            written += (changed := self.written_by(call, routine))
-            self._name_pointers(call, routine)
+            written |= dict.fromkeys(changed := self.written_by(call, routine))
             modref.bases |= dict.fromkeys(self.bases_of(call, routine))
             if not self.callees.of(call, routine) or self.doubt_on(call, routine, changed):
                 modref.eventful = True
                 if self.reads_outside(call, routine):
-                    alias_classes.adopt(OUTSIDE)
-        modref.pointers = sum(len(pointed_parts(d)) for d in routine.parameters if d.components)
-        self._share(routine, [alias_classes.adopt(symbol) for symbol in dict.fromkeys(written)])
+                    self._inherit(routine, modref, [OUTSIDE])
+        self._inherit(routine, modref, [each for each in (OUTSIDE, EVERYTHING) if each in written])
+        self._add_writes(routine, modref, list(written))
 
-    def _name_pointers(self, call: ir.Call, caller: ir.Routine) -> None:
-        """The pointers in an argument that only the callee mentions are aliases here too."""
-        for callee in self.callees.of(call, caller):
-            holders = [d for d in callee.parameters if d.components and not d.is_c]
-            for dummy in holders:
-                if isinstance(actual := bind(call, callee).get(dummy), ir.Ref):
-                    for part in pointed_parts(dummy):
-                        rebase(part, actual.symbol)
+    def _inherit(self, routine: ir.Routine, modref: ModRef, roots: list[Symbol]) -> None:
+        classes, shared = modref.alias_classes, modref.shared
+        classes.inherit(roots)
+        for root in map(classes.adopt, roots):
+            if root in shared or is_dummy_of(routine, root):
+                continue
+            if Trait.HOLDS_POINTERS in root.traits or outlives(root, routine):
+                is_memory = Trait.POINTEE in root.traits
+                modref.inherited[is_memory] += 1
+                most = MAX_INHERITED_POINTERS if is_memory else MAX_INHERITED
+                is_listed = modref.inherited[is_memory] <= most or root in (OUTSIDE, EVERYTHING)
+                shared[root if is_listed else UNLISTED] = None
 
-    def _share(self, routine: ir.Routine, written: list[Symbol]) -> None:
-        modref = self._known[routine]
-        alias_classes = modref.alias_classes
-        modref.writes |= dict.fromkeys(s for s in written if outlives(s, routine))
-        if alias_classes.has_pointers() and routine.span.file.language != "c":
-            # A write through one name changes whatever the caller knows by another.
-            for symbol in written:
-                changed = [a for a in alias_classes.aliases(symbol) if is_dummy_of(routine, a)]
-                modref.writes |= dict.fromkeys(changed)
-        for root in alias_classes.roots:
-            if outlives(root, routine):
-                is_shared = not is_dummy_of(routine, root)
-            else:
-                is_shared = Trait.HOLDS_POINTERS in root.traits
-            if is_shared:
-                modref.shared[root] = None
+    def _add_writes(self, routine: ir.Routine, modref: ModRef, written: list[Symbol]) -> None:
+        for symbol in written:
+            if symbol not in modref.writes and outlives(symbol, routine):
+                is_listed = symbol.root in modref.shared or symbol.root in modref.mentioned
+                modref.writes[symbol if is_listed or is_dummy_of(routine, symbol) else UNLISTED] = (
+                    None
+                )
+        # A write by way of a pointer may change an argument that the caller has no pointer to.
+        for dummy in routine.parameters:
+            if dummy.traits & TARGETS and not dummy.is_c and dummy not in modref.writes:
+                if any(modref.alias_classes.shares(symbol, dummy) for symbol in written):
+                    modref.writes[dummy] = None
 
     def doubt_on(self, call: ir.Call, caller: ir.Routine, written: list[Symbol]) -> str | None:
         """Why the summaries of its callees may not hold for this call."""
@@ -225,38 +217,37 @@ class ModRefSets:
             for ref, is_written in self.callees.exposed_by(call):
                 if is_written:
                     written.append(ref.symbol)
-                    written += [shape_of(ref.symbol)] if may_be_reshaped(ref, call) else []
+                    if may_be_reshaped(ref, call):
+                        written.append(self.parts.shape_of(ref.symbol))
             if self.callees.unseen_routine(call).writes_globals:
                 written.append(OUTSIDE)
         if passes_internal_routine(call, caller):
             written.append(EVERYTHING)
-        alias_classes = self._known[caller].alias_classes
+        adopt = self.of(caller).alias_classes.adopt
         for callee in callees:
-            actuals = bind(call, callee)
-            for symbol in list(self.of(callee).writes):
+            writes = self._known[callee].writes
+            actuals = bind(call, callee) if writes else {}
+            for symbol in writes:
                 if not is_dummy_of(callee, symbol):
-                    written.append(alias_classes.adopt(symbol))
+                    written.append(adopt(symbol))
                 elif isinstance(actual := actuals.get(symbol.root), ir.Ref):
-                    written.append(_bound(symbol, actual))
+                    written.append(self._bound(symbol, actual))
                 elif actual and pointer_of(symbol) and passes_pointers_in_value(call, callee):
                     written.append(OUTSIDE)
         return written
 
-
-def _bound(written: Symbol, actual: ir.Ref) -> Symbol:
-    """A C array parameter may run on past the one member that it was given."""
-    given = actual.symbol
-    is_member = given.parent and len(given.dimensions) == len(given.parent.dimensions)
-    is_loose = actual.vague or (is_member and written.root.is_c and written.root.dimensions)
-    return given.root if is_loose else _cut(rebase(written, given))
-
-
-def pointed_parts(root: Symbol) -> list[Symbol]:
-    return [part for part in family(root) if pointer_of(part) and _cut(part) is part]
+    def _bound(self, written: Symbol, actual: ir.Ref) -> Symbol:
+        """A C array parameter may run on past the one member that it was given."""
+        given = actual.symbol
+        is_member = given.parent and len(given.dimensions) == len(given.parent.dimensions)
+        is_loose = actual.vague or (is_member and written.root.is_c and written.root.dimensions)
+        return given.root if is_loose else _cut(self.parts.rebase(written, given))
 
 
 def _cut(part: Symbol) -> Symbol:
     """A list or a tree has no end, so its second node stands for all that lies beyond."""
+    if part.parent is None:
+        return part
     path = [part]
     while (holder := path[0].parent) is not None:
         path.insert(0, holder)

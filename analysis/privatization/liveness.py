@@ -1,33 +1,38 @@
 """Whether what a variable holds after a loop may be read later."""
 
+from contextlib import suppress
+
 from naraview.analysis.accesses.coalescing import suppliers
 from naraview.analysis.accesses.exposed_uses import exposed_part
 from naraview.analysis.accesses.records import Access, LoopRun, State
-from naraview.analysis.callgraph.callers import Callers
-from naraview.analysis.dependence.argument_overlap import Overlaps
-from naraview.analysis.modref.sets import outlives
+from naraview.analysis.callgraph.graph import MAX_CHAIN
+from naraview.analysis.dependence.argument_overlap import How, Overlaps
+from naraview.analysis.dependence.conflicts import distinct
+from naraview.analysis.privatization.late_readers import LateReaders
 from naraview.analysis.summaries.store import Summaries
+from naraview.analysis.symbolic.arithmetic import at_least
 from naraview.analysis.symbolic.formulas import Known
+from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
+from naraview.analysis.symbolic.substitution import Point
 from naraview.analysis.symexec.runs import END, Run
 from naraview.analysis.symexec.scope import DEAD
-from naraview.analysis.variables import family, is_dummy_of
+from naraview.analysis.variables import constant_shape, is_dummy_of, outlives
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
-from naraview.frontends.project import Project
 
+_NEVER_KEPT = Trait.SYNTHETIC | Trait.ALLOCATABLE
 MAX_STEPS = 400
+MAX_EXPOSURE_STEPS = 2000
 
 
 class Liveness:
-    def __init__(
-        self, project: Project, summaries: Summaries, callers: Callers, overlaps: Overlaps
-    ) -> None:
-        self._project = project
-        self._summaries = summaries
-        self._callers = callers
+    def __init__(self, summaries: Summaries, overlaps: Overlaps) -> None:
+        self._summaries, self._graph = summaries, summaries.graph
         self._overlaps = overlaps
+        self.late_readers = LateReaders(summaries.modrefs)
         self._on_return: dict[tuple[ir.Routine, Symbol], bool] = {}
+        self._other_readers: dict[tuple[ir.Routine, Symbol], bool] = {}
 
     def after_loop(self, run: Run, loop: LoopRun, root: Symbol) -> bool:
         at, span = root.declared, loop.node.span
@@ -39,113 +44,187 @@ class Liveness:
     def rests_on_callers(self, run: Run, root: Symbol) -> bool:
         """Whether it is dead on return only because the sources are the whole program."""
         routine = run.scope.routine
-        is_open = routine.host is None and root.storage is not Storage.SAVED
+        is_open = (
+            routine.host is None and root.storage is not Storage.SAVED and outlives(root, routine)
+        )
         return is_open and self._on_return.get((routine, root)) is False
 
     def _after(self, run: Run, state: State, start: int, root: Symbol) -> bool:
+        is_read = self._is_read_before_return(run, state, start, root)
+        return self._is_live_on_return(run.scope.routine, root) if is_read is None else is_read
+
+    def _is_read_before_return(
+        self, run: Run, state: State, start: int, root: Symbol
+    ) -> bool | None:
+        """None if it is not, and the routine may return with the value still there."""
         if root.traits & (Trait.VOLATILE | Trait.POINTER | Trait.CRAY_POINTEE | Trait.UNSEEN):
             return True
-        if (
-            root.storage is Storage.LOCAL
-            and not root.traits
-            and not root.placement
-            and run.never_reads(root)
-            and not run.scope.alias_classes.aliases(root)
-        ):
-            return self._is_live_on_return(run.scope.routine, root)
+        if (key := (run.scope.routine, root)) not in self._other_readers:
+            self._other_readers[key] = self._has_other_reader(run, root)
+        if self._other_readers[key]:
+            return True
+        if root.storage is Storage.LOCAL and not root.traits and run.never_reads(root):
+            return None
         try:
-            return self._has_other_reader(run, root) or self._is_read(run, state, start, root)
+            with ranked(start, root):
+                return _is_read(run, state, start, root)
         except WorkLimit:
             return True
 
     def _has_other_reader(self, run: Run, root: Symbol) -> bool:
-        routine, alias_classes = run.scope.routine, run.scope.alias_classes
-        aliases = {alias.root for part in family(root) for alias in alias_classes.aliases(part)}
-        for alias in aliases - {root}:
-            if any(not access.write for access in run.touching(alias)):
-                return True
+        routine = run.scope.routine
+        if self.late_readers.may_read(root):
+            return True
+        for alias in run.scope.alias_classes.aliases(root):
             is_pointed_to = routine.kind != "program" and outlives(alias, routine)
-            if is_pointed_to and not root.placement:
+            if alias is not root and ((is_pointed_to and not root.placement) or _reads(run, alias)):
                 return True
         suspects = self._overlaps.suspects(routine, root) if outlives(root, routine) else ()
-        return any(self._overlaps.between(routine, root, other) for other in suspects)
-
-    def _is_read(self, run: Run, state: State, start: int, root: Symbol) -> bool:
-        solver, known = Solver(MAX_STEPS), Known(state.condition)
-        by_count = run.loops_by_count
-        for depth in range(state.depth, -1, -1):
-            around = by_count[state.counts[depth - 1]] if depth else None
-            writes: list[Access] = []
-            reads: list[Access] = []
-            is_killed = False
-            for access in run.touching(root, start, around.last if around else END):
-                if is_killed := _kills(access, state):
-                    break
-                if access.write:
-                    writes.append(access)
-                elif access.supplied[0] >= depth and access.supplied[1] >= start:
-                    continue
-                elif DEAD not in access.condition or DEAD in state.condition:
-                    if not any(known.implies(formula.negation) for formula in access.condition):
-                        reads.append(access)
-                        if access.depth == depth and not writes:
-                            return True
-            if any(exposed_part(read, writes, depth, solver, state.condition) for read in reads):
-                return True
-            if is_killed:
-                return False
-            if around:
-                if self._is_read_first(run, around, root, solver):
-                    return True
-                start = around.last
-        return run.exit is not None and self._is_live_on_return(run.scope.routine, root)
-
-    def _is_read_first(self, run: Run, loop: LoopRun, root: Symbol, solver: Solver) -> bool:
-        """Whether an iteration may read what it has not written."""
-        if (loop, root) not in run.read_first:
-            accesses = list(run.touching(root, loop.first, loop.last))
-            writes = suppliers(accesses)
-            reads = (access for access in accesses if not access.write)
-            gaps = (exposed_part(read, writes, loop.head.depth, solver) for read in reads)
-            run.read_first[loop, root] = any(gaps)
-        return run.read_first[loop, root]
+        return any(
+            overlap.how is not How.PERHAPS or _reads(run, theirs.root)
+            for ours, theirs in suspects
+            for overlap in self._overlaps.between(routine, ours, theirs)
+        )
 
     def _is_live_on_return(self, routine: ir.Routine, root: Symbol) -> bool:
         if routine.kind == "program":
             return False
-        if not outlives(root, routine):
-            return root.storage is Storage.RESULT
         if (routine, root) not in self._on_return:
-            self._on_return[routine, root] = True  # as a recursive call may find it
-            self._on_return[routine, root] = self._is_read_by_callers(routine, root)
+            is_read = self._is_read_by_callers if outlives(root, routine) else self._is_kept_local
+            self._on_return[routine, root] = is_read(routine, root)
         return self._on_return[routine, root]
 
+    def _is_kept_local(self, routine: ir.Routine, root: Symbol) -> bool:
+        """Old Fortran counts on a local that it reads before setting to keep its last value."""
+        if root.storage is not Storage.LOCAL or root.is_c or root.traits & _NEVER_KEPT:
+            return root.storage is Storage.RESULT
+        run = self._summaries.run(routine)
+        if run.never_reads(root) or routine.pure or constant_shape(root) is None:
+            return False
+        return any(_is_unset(run, region) for region in self._summaries.regions(routine, root))
+
     def _is_read_by_callers(self, routine: ir.Routine, root: Symbol) -> bool:
+        graph = self._graph
         if root.storage is Storage.SAVED and root.owner != routine.host:
-            owners = self._project.definitions(root.owner, routine)
+            owners = graph.callees.project.definitions(root.owner, routine)
             return not owners or any(self._keeps(owner, root) for owner in owners)
-        if not self._callers.are_all_seen(routine):
+        if not self._summaries.modrefs.has_only_seen_callers(routine):
             return True
-        for caller, call in self._callers.calls_to(routine):
+        for caller, call in graph.calls_to(routine):
             run = self._summaries.run(caller)
-            for site in self._callers.sites(caller, call):
+            for site in self._summaries.sites(caller, call):
                 if not is_dummy_of(routine, root):
                     theirs = run.scope.alias_classes.adopt(root)
                 elif place := site.binding(routine).place_of(root):
                     theirs = place.symbol.root
                 else:
                     continue
-                is_repeated = len(site.state.counts) > site.state.depth  # by an implied DO
-                if is_repeated or self._after(run, site.state, site.order + 2, theirs):
+                if len(site.state.counts) > site.state.depth:  # an implied DO repeats it
+                    return True
+                is_far = graph.is_recursive(caller, routine) or graph.depths[routine] > MAX_CHAIN
+                after = self._is_read_before_return if is_far else self._after
+                if after(run, site.state, site.order + 2, theirs) is not False:
                     return True
         return False
 
     def _keeps(self, owner: ir.Routine, saved: Symbol) -> bool:
         """Whether a routine may read what an earlier call left in a variable of its own."""
-        modref = self._summaries.modrefs.of(owner)
-        if owner in modref.descendants or saved.placement or Trait.TARGET in saved.traits:
+        if self._graph.is_cyclic(owner) or saved.placement or Trait.TARGET in saved.traits:
             return True
         return any(not region.write for region in self._summaries.regions(owner, saved))
+
+
+def _is_unset(run: Run, read: Access) -> bool:
+    """Whether it can be reached with nothing set, though each loop before it makes a trip."""
+    if (
+        read.write
+        or not read.shown
+        or (
+            read.subscripts
+            and any(
+                write.write and write.order < read.order and _lies_with(write, read)
+                for write in run.touching(read.symbol.root)
+            )
+        )
+    ):
+        return False
+    loops = [loop for loop in run.loops.values() if loop.last <= read.order]
+    trips = tuple(at_least(last) for loop in loops if (last := loop.count.last) is not None)
+    with suppress(WorkLimit):
+        return isinstance(Solver(MAX_STEPS).solve(read.condition + trips), Point)
+    return False
+
+
+def _lies_with(write: Access, read: Access) -> bool:
+    """Whether the write is on the way to the read, be it in a loop of its own."""
+    known = Known(read.condition)
+    return not any(known.implies(formula.negation) for formula in write.condition)
+
+
+def _reads(run: Run, root: Symbol) -> bool:
+    return any(not access.write for access in run.touching(root))
+
+
+def _is_read(run: Run, state: State, start: int, root: Symbol) -> bool | None:
+    """Looks through the rest of each loop around a point, from the innermost out."""
+    solver, known = Solver(MAX_STEPS), Known(state.condition)
+    for depth in range(state.depth, -1, -1):
+        around = run.loops_by_count[state.counts[depth - 1]] if depth else None
+        writes: list[Access] = []
+        while stretch := _next_use(run, around, root, start):
+            some = list(run.touching(root, start, stretch.stop))
+            writes += [access for access in some if access.write]
+            reads = (
+                access
+                for access in some
+                if not access.write and access.order in stretch
+                if DEAD not in access.condition or DEAD in state.condition
+                if not any(known.implies(formula.negation) for formula in access.condition)
+            )
+            if any(exposed_part(read, writes, depth, solver, state.condition) for read in reads):
+                return True
+            if any(_kills(access, state) for access in some):
+                return False
+            start = stretch.stop
+        if around:
+            if is_upward_exposed(run, around, root):
+                return True
+            start = around.last
+    return False if run.exit is None else None
+
+
+def _next_use(run: Run, around: LoopRun | None, root: Symbol, start: int) -> range | None:
+    """The orders of the next access at one level, or of the next loop that needs the value."""
+    depth, end = (around.head.depth, around.last) if around else (0, END)
+    quiet, position = run.quiet.get((around, root), range(0)), start
+    while True:
+        position = quiet.stop if position in quiet else position
+        access = next(run.touching(root, position, end), None)
+        if access is None:
+            found, position = None, end
+            break
+        if access.depth == depth:
+            found = range(access.order, access.order + 1)
+            break
+        inner = run.loops_by_count[access.counts[depth]]
+        if is_upward_exposed(run, inner, root):
+            found = range(inner.first, inner.last)
+            break
+        position = inner.last
+    run.quiet[around, root] = range(start, position)
+    return found
+
+
+def is_upward_exposed(run: Run, loop: LoopRun, root: Symbol) -> bool:
+    """Whether an iteration may read what it has not written."""
+    if (loop, root) not in run.read_first:
+        is_exposed, solver = True, Solver(MAX_EXPOSURE_STEPS)
+        with suppress(WorkLimit), ranked(loop.first, root, "exposed"):
+            accesses = list(run.touching(root, loop.first, loop.last))
+            writes, reads = suppliers(accesses), distinct([a for a in accesses if not a.write])
+            is_exposed = any(exposed_part(read, writes, loop.head.depth, solver) for read in reads)
+        run.read_first[loop, root] = is_exposed
+    return run.read_first[loop, root]
 
 
 def _kills(access: Access, state: State) -> bool:

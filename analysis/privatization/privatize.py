@@ -10,11 +10,11 @@ from naraview.analysis.alias.queries import WHOLE_PROGRAM
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import Meeting
-from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.privatization.liveness import Liveness, is_upward_exposed
 from naraview.analysis.symbolic.solver import Answer
 from naraview.analysis.symbolic.substitution import Point
 from naraview.analysis.symexec.runs import END
-from naraview.analysis.variables import OUTSIDE, family, is_global, is_shape, pointer_of
+from naraview.analysis.variables import OUTSIDE, is_global, is_shape, pointer_of
 from naraview.analysis.verdict import RemedyKind
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
@@ -50,9 +50,7 @@ def bar_to_copies(query: LoopQuery, root: Symbol, accesses: list[Access]) -> str
         if last.lower == last.upper and (root.storage is Storage.DUMMY or root.placement):
             return "its declared size may not be its real one"
     if root.placement or root.traits & Trait.TARGET:
-        for alias in (
-            a for part in family(root) for a in query.run.scope.alias_classes.aliases(part)
-        ):
+        for alias in query.run.scope.alias_classes.aliases(root):
             is_equivalenced = (
                 alias.placement and alias in query.run.names and root in query.run.names
             )
@@ -80,7 +78,7 @@ def privatization_of(
             why_not=bar, certain=Trait.UNSEEN not in root.traits and OUTSIDE.name not in bar
         )
     keeps_entry_value, writes_for = False, conflicts.candidates(conflicts.write_boxes, fits)
-    for read in conflicts.reads:
+    for read in conflicts.reads if is_upward_exposed(query.run, query.loop, root) else ():
         if gap := conflicts.gap(read):
             keeps_entry_value = True
             for write in writes_for(read):

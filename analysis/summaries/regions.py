@@ -8,7 +8,7 @@ from naraview.analysis.accesses.exposed_uses import exposed_part
 from naraview.analysis.accesses.extents import inner_axes, inside, overruns, sealed_from
 from naraview.analysis.accesses.places import Place, Range, trusted, whole_place
 from naraview.analysis.accesses.records import Access, Event, State
-from naraview.analysis.modref.sets import ModRef, outlives, pointed_parts
+from naraview.analysis.modref.sets import ModRef
 from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input
 from naraview.analysis.symbolic.formulas import Condition
@@ -17,8 +17,8 @@ from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.analysis.symexec.evaluator import Evaluator
 from naraview.analysis.symexec.runs import END, Run
 from naraview.analysis.symexec.scope import DEAD
-from naraview.analysis.variables import inherited_rank
-from naraview.frontends.ir import Symbol, Type
+from naraview.analysis.variables import inherited_rank, outlives
+from naraview.frontends.ir import Symbol, Trait, Type
 
 MAX_ACCESSES = 400
 MAX_CALLS = 12
@@ -33,7 +33,7 @@ MAX_STEPS = 300
 def regions_of(run: Run, modref: ModRef, root: Symbol) -> list[Access]:
     """The reads of what the routine was given, then the writes."""
     # One structure often holds all of a program's arrays.
-    room = STRUCTURE_ROOM if root.components and root.type is Type.DERIVED else 1
+    room = STRUCTURE_ROOM if root.type is Type.DERIVED else 1
     calls, most = run.calls_reaching(root)[MAX_CALLS * room :], MAX_ACCESSES * room
     seen = list(islice(run.recorded(root, 0, calls[0].order if calls else END), most + 1))
     is_cut = bool(calls) or len(seen) > most
@@ -79,8 +79,8 @@ def _hull_of(accesses: list[Access]) -> Access:
 
 def hulls(run: Run, modref: ModRef, root: Symbol) -> list[Access]:
     """All that the routine could do to a variable."""
-    read = dict.fromkeys([root, *pointed_parts(root)], False)
-    touched = [*read.items(), *((s, True) for s in modref.writes if s.root is root)]
+    read = [root, *[run.scope.parts.targets_of(root)] * (Trait.HOLDS_POINTERS in root.traits)]
+    touched = [(s, False) for s in read] + [(s, True) for s in modref.writes if s.root is root]
     whole = whole_place(root, Evaluator(run.scope, State()).bounds(root), run.root.span)
     return [
         replace(whole.accessed(write, State(), 0, run.root), symbol=symbol, must=False, shown=False)

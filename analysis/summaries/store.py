@@ -1,35 +1,44 @@
-"""The effects of every routine of a project, each worked out when first needed."""
+"""The summary of every routine of a project. Each part is worked out when it is first needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from naraview.analysis.accesses.records import Access, Event
-from naraview.analysis.callgraph.callees import Callees
+from naraview.analysis.callgraph.graph import MAX_CHAIN, CallGraph
 from naraview.analysis.htg import Node
 from naraview.analysis.modref.sets import ModRefSets
+from naraview.analysis.progress import Phases
 from naraview.analysis.summaries import regions
+from naraview.analysis.symbolic.atoms import Input, is_tracked
+from naraview.analysis.symbolic.polynomials import ranked
+from naraview.analysis.symexec.call_sites import CallSite
+from naraview.analysis.symexec.callee_summaries import Function
 from naraview.analysis.symexec.execution import run_routine
-from naraview.analysis.symexec.return_values import Function, exit_values
 from naraview.analysis.symexec.runs import Run
+from naraview.analysis.symexec.scope import Scope
+from naraview.analysis.variables import UNLISTED, is_dummy_of
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
 
 MAX_ROUTINES = 240
+"""Whose runs are kept."""
+MAX_PLAIN_STATEMENTS = 60
+MAX_PLAIN_CALLEES = 2
+"""Of a routine whose results are followed."""
 
 
 @dataclass
 class _Known:
     run: Run | None = None
-    regions: dict[Symbol, list[Access]] = field(default_factory=dict)
+    regions: dict[tuple[Symbol, bool], list[Access]] = field(default_factory=dict)
     events: list[Event] | None = None
     exit_values: dict[Symbol, Function] | None = None
-    shared: dict[ir.Routine, dict[Symbol, list[Symbol]]] = field(default_factory=dict)
 
 
 class Summaries:
-    def __init__(self, callees: Callees, htg: Callable[[ir.Routine], Node]) -> None:
-        self.callees = callees
-        self.modrefs = ModRefSets(callees)
+    def __init__(self, graph: CallGraph, htg: Callable[[ir.Routine], Node], phases: Phases) -> None:
+        self.graph, self.callees = graph, graph.callees
+        self.modrefs = ModRefSets(graph, phases)
         self.has_dropped = False
         """It has left garbage, for a caller that has turned the collector off."""
         self._htg = htg
@@ -43,7 +52,11 @@ class Summaries:
     def trim(self) -> None:
         """Forget the routines that were used longest ago, so that memory stays bounded."""
         if len(self._known) > MAX_ROUTINES:
-            self._known = dict(list(self._known.items())[-MAX_ROUTINES // 3 :])
+            recent = list(self._known)[-MAX_ROUTINES // 3 :]
+            # A run names the atoms of its callees' runs, so it cannot outlive them.
+            dropped = self.graph.above(self._known.keys() - recent)
+            self._known = {each: self._known[each] for each in recent if each not in dropped}
+            self.modrefs.trim()
             self.has_dropped = True
 
     def run(self, routine: ir.Routine) -> Run:
@@ -52,14 +65,26 @@ class Summaries:
             known.run = run_routine(self, self._htg(routine))
         return known.run
 
+    def scope(self, routine: ir.Routine) -> Scope:
+        return self.run(routine).scope
+
+    def sites(self, caller: ir.Routine, call: ir.Call) -> Iterator[CallSite]:
+        return iter(self.run(caller).sites.get(call, ()))
+
+    def is_followed(self, caller: ir.Routine, callee: ir.Routine) -> bool:
+        """If not, only the callee's mod/ref sets tell what the call does."""
+        graph = self.graph
+        return not graph.is_recursive(caller, callee) and graph.heights.get(callee, 0) < MAX_CHAIN
+
     def regions(self, routine: ir.Routine, root: Symbol, roughly: bool = False) -> list[Access]:
         """`roughly` looks at none of its callees, and so ends any recursion."""
-        modref, known = self.modrefs.of(routine), self._of(routine)
-        if roughly:
-            return regions.hulls(self.run(routine), modref, root)
-        if root not in known.regions:
-            known.regions[root] = regions.regions_of(self.run(routine), modref, root)
-        return known.regions[root]
+        modref, known = self.modrefs.of(routine), self._of(routine).regions
+        if (root, roughly) not in known:
+            find = regions.hulls if roughly or root is UNLISTED else regions.regions_of
+            run = self.run(routine)
+            with ranked(root, root.owner, roughly):
+                known[root, roughly] = find(run, modref, root)
+        return known[root, roughly]
 
     def events(self, routine: ir.Routine) -> list[Event]:
         known = self._of(routine)
@@ -68,16 +93,29 @@ class Summaries:
         return known.events
 
     def exit_values(self, routine: ir.Routine) -> dict[Symbol, Function]:
+        """Of the result and of the scalars that it sets, each that follows from its inputs."""
         known = self._of(routine)
         if known.exit_values is None:
-            known.exit_values = exit_values(self, routine)
+            known.exit_values = self._exit_values(routine)
         return known.exit_values
 
-    def shared_with(self, callee: ir.Routine, caller: ir.Routine) -> dict[Symbol, list[Symbol]]:
-        """The callee's names for each of the caller's variables that it reaches by itself."""
-        shared = self._of(caller).shared
-        if callee not in shared:
-            alias_classes, shared[callee] = self.modrefs.of(caller).alias_classes, {}
-            for root in self.modrefs.of(callee).shared:
-                shared[callee].setdefault(alias_classes.adopt(root), []).append(root)
-        return shared[callee]
+    def _exit_values(self, routine: ir.Routine) -> dict[Symbol, Function]:
+        modref = self.modrefs.of(routine)
+        if modref.eventful or modref.statements > MAX_PLAIN_STATEMENTS:
+            return {}
+        if self.graph.heights.get(routine, 0) > MAX_PLAIN_CALLEES:
+            return {}
+        wanted = [s for s in (routine.result, *modref.writes) if s and is_tracked(s)]
+        if not wanted or len(self.graph.below(self.graph.called_by(routine))) > MAX_PLAIN_CALLEES:
+            return {}
+        run = self.run(routine)
+        values = {s: run.scope.value(run.exit, s) for s in wanted} if run.exit else {}
+        return {
+            symbol: Function(sorted(value.support), value)
+            for symbol, value in values.items()
+            if all(
+                isinstance(atom, Input)
+                and (is_dummy_of(routine, atom.symbol) or atom.symbol.root in modref.shared)
+                for atom in value.support
+            )
+        }

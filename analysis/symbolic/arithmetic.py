@@ -1,6 +1,6 @@
 """Comparisons, and the integer functions whose meaning the solver knows."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, KeysView
 
 from naraview.analysis.symbolic.atoms import Term, term
 from naraview.analysis.symbolic.formulas import (
@@ -160,23 +160,25 @@ MEANINGS: dict[Hashable, Callable[..., int]] = {
     "quotient": _truncated,
     "triangle": _triangle,
 }
+_DEFINED = frozenset((*MEANINGS, "choice"))
 
 
 def is_defined(atom: Atom) -> bool:
     """Whether its value follows from its arguments by a rule that is known."""
-    return isinstance(atom, Term) and (atom.operator in MEANINGS or atom.operator == "choice")
+    return type(atom) is Term and atom.operator in _DEFINED
 
 
-def free_atoms(*polys: Poly) -> set[Atom]:
+def free_atoms(*polys: Poly) -> KeysView[Atom]:
     """The atoms that decide these values, looking through the defined functions."""
-    free: set[Atom] = set()
+    free: dict[Atom, None] = {}
     seen: set[Atom] = set()
     pending = list(polys)
-    while pending:
-        for atom in pending.pop().atoms():
-            if not (isinstance(atom, Term) and is_defined(atom)):
-                free.add(atom)
-            elif atom not in seen:
-                seen.add(atom)
-                pending += (*atom.arguments, *atom.test.polys())
-    return free
+    for poly in pending:
+        for monomial, _ in poly:
+            for atom in monomial:
+                if not (type(atom) is Term and atom.operator in _DEFINED):
+                    free[atom] = None
+                elif atom not in seen:
+                    seen.add(atom)
+                    pending += (*atom.arguments, *atom.test.polys())
+    return free.keys()

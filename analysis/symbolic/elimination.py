@@ -8,9 +8,9 @@ from naraview.analysis.symbolic import lemmas
 from naraview.analysis.symbolic.arithmetic import floor, is_defined
 from naraview.analysis.symbolic.atoms import Term
 from naraview.analysis.symbolic.formulas import Formula, all_of, any_of, compare_with_zero
-from naraview.analysis.symbolic.integer_sets import TooHard
 from naraview.analysis.symbolic.isl import CONTEXT, limited_work
 from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly, number
+from naraview.analysis.symbolic.presolve import TooHard
 
 MAX_SIZE = 60
 _PARAM, _DIV = islpy.dim_type.param, islpy.dim_type.div

@@ -22,7 +22,7 @@ class Formula:
         self.poly = poly
         self.parts = parts
         self.size: int = sum([part.size for part in parts]) if parts else 1
-        self._key = (relation, frozenset(parts) if parts else poly)
+        self._key = (relation, parts or poly)
         self._hash = hash(self._key)
         self._support: frozenset[Atom] | None = None
         self._negation: Formula | None = None

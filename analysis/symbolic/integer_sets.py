@@ -9,10 +9,6 @@ from naraview.analysis.symbolic.presolve import Row, System, Unsolvable
 from naraview.analysis.symbolic.substitution import plainest
 
 
-class TooHard(Exception):
-    """The work allowed for a question ran out."""
-
-
 def least_point(literals: Sequence[Formula], first: Atom | None) -> dict[Monomial, int] | None:
     """A point close to the plainest one, `first` closest of all; each product is a variable."""
     monomials = {monomial for literal in literals for monomial, _ in literal.poly if monomial}

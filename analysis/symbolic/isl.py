@@ -6,8 +6,7 @@ from functools import lru_cache
 
 import islpy
 
-from naraview.analysis.symbolic.integer_sets import TooHard
-from naraview.analysis.symbolic.presolve import Row
+from naraview.analysis.symbolic.presolve import Row, TooHard
 
 MAX_OPERATIONS = 20_000
 """Of isl's own steps for one conjunction; ordinary ones take under a hundred."""

@@ -2,32 +2,77 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Set
+from collections.abc import Hashable, Iterator, Set
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import count
 from typing import Self
+from zlib import crc32
+
+SERIAL_BITS = 36
+STEP = 1 << 40
+"""Between successive ranks. Atoms that derive from a ranked one fit in the gap after it."""
+LATE = STEP << 20
+"""Above the ranks that a symbolic run hands out."""
 
 _serials = count(1)
+_ranks: ContextVar[Iterator[int]] = ContextVar("ranks", default=count(LATE, STEP))  # noqa: B039
 
 
 class Atom(int):
-    """An integer that is not known. It is its own serial number, so it sorts and hashes fast."""
+    """An integer that is not known. It is an `int` itself, so that it sorts and hashes fast.
+
+    Its high bits are its rank, which follows from where it arises and never from what was asked
+    before. The solver goes by that order. The low bits are a serial number that keeps it unique.
+    """
 
     support: frozenset[Atom]
     """The independent atoms that its value depends on."""
     poly: Poly
     terms: dict[object, Atom]
-    """The functions of which this is the youngest argument: equal ones are one object."""
+    """The functions of which this is the highest argument: equal ones are one object."""
 
-    def __new__(cls, *_: object) -> Self:
-        atom = super().__new__(cls, next(_serials))
+    def __new__(cls, *_: object, rank: int = 0) -> Self:
+        atom = int.__new__(cls, (rank or next(_ranks.get())) << SERIAL_BITS | next(_serials))
         atom.poly = Poly((((atom,), 1),))
         atom.support = frozenset((atom,))
         atom.terms = {}
         return atom
 
+    @property
+    def rank(self) -> int:
+        return self >> SERIAL_BITS
+
     def __repr__(self) -> str:
-        return f"{type(self).__name__.lower()}{int(self)}"
+        return f"{type(self).__name__.lower()}{self % (1 << SERIAL_BITS)}"
+
+
+class ranked:
+    """Within this block, new atoms take their ranks from a sequence that `key` decides."""
+
+    def __init__(self, *key: object) -> None:
+        self._first = LATE + fingerprint(key) * STEP if key else STEP
+
+    def __enter__(self) -> None:
+        self._token = _ranks.set(count(self._first, STEP))
+
+    def __exit__(self, *_: object) -> None:
+        _ranks.reset(self._token)
+
+
+def next_rank() -> int:
+    return next(_ranks.get())
+
+
+@lru_cache(maxsize=8192)
+def fingerprint(key: Hashable) -> int:
+    """A hash below STEP that is the same in each process. An object counts by its name."""
+    parts = key if type(key) is tuple else (key,)
+    names = [
+        p if type(p) in (str, int, float) else getattr(p, "name", getattr(p, "__name__", ""))
+        for p in parts
+    ]
+    return crc32(ascii(names).encode())
 
 
 Monomial = tuple[Atom, ...]

@@ -11,6 +11,10 @@ MAX_GROWTH = 2
 """How many more bounds there may be after a variable is gone."""
 
 
+class TooHard(Exception):
+    """The work allowed for a question ran out."""
+
+
 class Unsolvable(Exception):
     pass
 

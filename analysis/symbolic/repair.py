@@ -60,7 +60,7 @@ def _move(formula: Formula, point: Point, directions: dict[Atom, int]) -> Move |
 def _levers(poly: Poly, sizes_first: bool) -> list[tuple[Atom, int | None]]:
     """The atoms that decide a value, each with its slope where that is constant."""
     plain = {m[0]: scale for m, scale in poly if len(m) == 1}
-    tangled = free_atoms(*[a.poly for m, _ in poly if len(m) > 1 for a in m])
+    tangled = set(free_atoms(*[a.poly for m, _ in poly if len(m) > 1 for a in m]))
     for atom in plain:
         tangled |= free_atoms(atom.poly) - {atom}
     atoms = sorted(free_atoms(poly), key=lambda a: (isinstance(a, Count) == sizes_first, -a))

@@ -21,8 +21,9 @@ from naraview.analysis.symbolic.formulas import (
     any_of,
     compare_with_zero,
 )
-from naraview.analysis.symbolic.integer_sets import TooHard, least_point
+from naraview.analysis.symbolic.integer_sets import least_point
 from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly
+from naraview.analysis.symbolic.presolve import TooHard
 from naraview.analysis.symbolic.repair import repaired
 from naraview.analysis.symbolic.substitution import Point, Substitution, plainest
 

@@ -3,32 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from naraview.analysis.accesses.extents import inner_axes, overruns, storage_axes
-from naraview.analysis.accesses.places import Place
+from naraview.analysis.accesses.places import Place, take_part
 from naraview.analysis.accesses.records import Access, Bounds, Event, State, View
 from naraview.analysis.callgraph.callees import bind, entries_of, entry_for
+from naraview.analysis.htg import Node
+from naraview.analysis.idioms.ranks import may_be_array
 from naraview.analysis.symbolic.arithmetic import at_least, floor
-from naraview.analysis.symbolic.atoms import Count, Hidden, Input, is_tracked, term
+from naraview.analysis.symbolic.atoms import Count, Hidden, Input, is_tracked, term, unknown
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Known
-from naraview.analysis.symbolic.polynomials import ONE, ZERO, Atom, Poly, number
+from naraview.analysis.symbolic.polynomials import ONE, STEP, ZERO, Atom, Poly, number, ranked
 from naraview.analysis.symbolic.substitution import Substitution
 from naraview.analysis.symexec import association
+from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.evaluator import Evaluator
-from naraview.analysis.symexec.scope import ENTRANCE, NEVER, hidden
-from naraview.analysis.variables import can_reshape, is_dummy_of, rebase
+from naraview.analysis.symexec.scope import ENTRANCE, NEVER, Scope, hidden
+from naraview.analysis.variables import can_reshape, is_dummy_of
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 from naraview.frontends.source import Span
 
-if TYPE_CHECKING:
-    from naraview.analysis.symexec.call_sites import CallSite
+
+@dataclass(eq=False)
+class CallPoint:
+    """A call, with the values of its arguments and the state in which it is made."""
+
+    summaries: CalleeSummaries
+    scope: Scope
+    call: ir.Call
+    arguments: dict[ir.Expr, Place | Poly]
+    state: State
+    node: Node
+    order: int
+    """Of its reads; its writes have the next."""
+    certain: bool
+    """False where the compiler may leave the call out."""
+    rank: int
+
+    @cached_property
+    def callees(self) -> tuple[ir.Routine, ...]:
+        return self.summaries.callees.of(self.call, self.scope.routine)
+
+    def is_repeated(self, callee: ir.Routine) -> bool:
+        """Whether it runs the callee once for each element of an array, which may be never."""
+        return callee.elemental and not callee.pure and may_be_array(*self.call.arguments)
 
 
 class Binding:
-    def __init__(self, site: CallSite, callee: ir.Routine) -> None:
+    def __init__(self, site: CallPoint, callee: ir.Routine) -> None:
         self._site = site
         self._callee = callee
         self._scope, self._state = site.scope, site.state
@@ -156,7 +181,7 @@ class Binding:
             within = None
         elif access.within and association.keeps_shape(dummy) and len(place.ranges) == rank:
             within = association.within_ranges(place, access.within)
-        access.symbol = rebase(access.symbol, place.symbol)
+        access.symbol = self._scope.parts.rebase(access.symbol, place.symbol)
         access.subscripts = element.subscripts + access.subscripts[rank:]
         access.bounds = place.bounds + access.bounds[rank:]
         access.condition += element.limits
@@ -165,7 +190,7 @@ class Binding:
         if (place.partial or not is_alike) and dummy.type is not ir.Type.DERIVED:
             access.shown &= access.position is None and (place.part is not None) == place.partial
             access.position = None
-            access.take_part(place.part)
+            take_part(access, place.part)
         access.must &= not place.partial
         access.span = place.span
         access.update = access.update if is_alike else None
@@ -194,16 +219,20 @@ class Binding:
                 inward.add(atom, self._meaning(atom))
 
     def _meaning(self, atom: Atom) -> Poly:
+        # The callee's atoms keep their order, and take the call's place among the caller's.
+        rank = self._site.rank + (atom.rank // STEP % 2**20 << 20) + hash((atom.rank,)) % 2**20
+        line, counts = self._site.call.span.line, self._state.counts
         if isinstance(atom, Count):
-            return Count(None if atom.last is None else self.poly(atom.last)).poly
+            return Count(None if atom.last is None else self.poly(atom.last), rank=rank).poly
         if isinstance(atom, Input):
-            value = self._input(atom)
-            return hidden(self._state, atom.symbol.name) if value is None else value
+            with ranked(rank):
+                value = self._input(atom)
+            return unknown(atom.symbol.name, 0, counts, rank) if value is None else value
         assert isinstance(atom, Hidden)
         if atom is ENTRANCE:
             entry = entry_for(self._site.call, self._callee)
             return number(entries_of(self._callee).index(entry) + 1 if entry else 0)
-        return hidden(self._state, atom.origin, atom.line)
+        return unknown(atom.origin, atom.line and line, counts, rank)
 
     def _input(self, atom: Input) -> Poly | None:
         symbol, aspect = atom.symbol, atom.aspect
@@ -246,7 +275,7 @@ class Binding:
     def _contents(self, symbol: Symbol, place: Place) -> Poly | None:
         if place.vague or (symbol.root.is_c and symbol.root.dimensions and not place.subscripts):
             return None
-        dummy, own = symbol.root, rebase(symbol, place.symbol)
+        dummy, own = symbol.root, self._scope.parts.rebase(symbol, place.symbol)
         if place.partial or (not dummy.dimensions and place.ranges):
             return None
         if not dummy.dimensions:
@@ -274,7 +303,9 @@ class Binding:
         rank = len(dummy.dimensions)
         if axis >= rank:
             holder = [s if isinstance(s, Poly) else None for s in place.subscripts]
-            bounds = self._evaluator.bounds(rebase(symbol, place.symbol), holder + [None] * axis)
+            bounds = self._evaluator.bounds(
+                self._scope.parts.rebase(symbol, place.symbol), holder + [None] * axis
+            )
             return _end(bounds, end, axis - rank + len(place.subscripts))
         if len(place.ranges) != rank:
             return None
@@ -286,7 +317,7 @@ class Binding:
             return (section.start if end == "lower" else section.stop) if is_own_bound else None
         if section.last is None or end == "lower":
             return None
-        theirs = Evaluator(self._site.summaries.run(self._callee).scope, State()).bounds(dummy)
+        theirs = Evaluator(self._site.summaries.scope(self._callee), State()).bounds(dummy)
         return self.poly(theirs[axis].lower) + section.last
 
 
@@ -314,6 +345,8 @@ def _start_varies(dummy: Symbol) -> bool:
 
 
 def _end(bounds: tuple[Bounds, ...], end: str, axis: int) -> Poly | None:
+    if axis >= len(bounds):  # a polymorphic argument may have no such part
+        return None
     return bounds[axis].lower if end == "lower" else bounds[axis].upper
 
 

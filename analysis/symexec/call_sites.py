@@ -2,71 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from naraview.analysis.accesses.places import Place
-from naraview.analysis.accesses.records import Access, Event, State
-from naraview.analysis.accesses.shapes import may_be_reshaped, shape_at
+from naraview.analysis.accesses.records import Access, Event, by_order
+from naraview.analysis.accesses.shapes import shape_at
 from naraview.analysis.callgraph.callees import bind
-from naraview.analysis.htg import Node
-from naraview.analysis.idioms.ranks import may_be_array
+from naraview.analysis.idioms.reallocation import may_be_reshaped
 from naraview.analysis.modref.arguments import passes_internal_routine
-from naraview.analysis.symbolic.polynomials import Poly
+from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symexec import association
-from naraview.analysis.symexec.bindings import Binding
-from naraview.analysis.symexec.runs import by_order
-from naraview.analysis.symexec.scope import Scope
+from naraview.analysis.symexec.bindings import Binding, CallPoint
 from naraview.analysis.variables import EVERYTHING, OUTSIDE, can_reshape
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
-if TYPE_CHECKING:
-    from naraview.analysis.summaries.store import Summaries
-
 
 @dataclass(eq=False)
-class CallSite:
-    summaries: Summaries
-    scope: Scope
-    call: ir.Call
-    arguments: dict[ir.Expr, Place | Poly]
-    state: State
-    node: Node
-    order: int
-    """Of its reads; its writes have the next."""
-    certain: bool
-    """False where the compiler may leave the call out."""
+class CallSite(CallPoint):
     _accesses: dict[Symbol, list[Access]] = field(default_factory=dict)
     _bindings: dict[ir.Routine, Binding] = field(default_factory=dict)
 
     @cached_property
-    def callees(self) -> tuple[ir.Routine, ...]:
-        return self.summaries.callees.of(self.call, self.scope.routine)
-
-    @cached_property
     def written(self) -> list[Symbol]:
         return self.summaries.modrefs.written_by(self.call, self.scope.routine)
-
-    def is_repeated(self, callee: ir.Routine) -> bool:
-        """Whether it runs the callee once for each element of an array, which may be never."""
-        return callee.elemental and not callee.pure and may_be_array(*self.call.arguments)
 
     def binding(self, callee: ir.Routine) -> Binding:
         if callee not in self._bindings:
             self._bindings[callee] = Binding(self, callee)
         return self._bindings[callee]
 
-    def is_recursive(self, callee: ir.Routine) -> bool:
-        return self.scope.routine in self.summaries.modrefs.of(callee).descendants
+    def is_followed(self, callee: ir.Routine) -> bool:
+        return self.summaries.is_followed(self.scope.routine, callee)
 
     def roots(self) -> list[Symbol]:
         return [*self._passed, *(root for shared in self._shared.values() for root in shared)]
 
     def reaches(self, root: Symbol) -> bool:
-        return root in self._passed or any(root in shared for shared in self._shared.values())
+        return root in self._passed or root in self._reached
 
     def passes(self, root: Symbol) -> bool:
         return root in self._passed
@@ -83,21 +58,29 @@ class CallSite:
     @cached_property
     def _shared(self) -> dict[ir.Routine, dict[Symbol, list[Symbol]]]:
         caller = self.scope.routine
-        return {callee: self.summaries.shared_with(callee, caller) for callee in self.callees}
+        return {each: self.summaries.modrefs.shared_with(each, caller) for each in self.callees}
+
+    @cached_property
+    def _reached(self) -> Container[Symbol]:
+        each = list(self._shared.values())
+        return each[0] if len(each) == 1 else {root for shared in each for root in shared}
 
     def accesses(self, root: Symbol) -> list[Access]:
         if root not in self._accesses:
-            found = [a for callee in self.callees for a in self._through(callee, root)]
-            if not self.callees:
-                found += self._through_unseen(root)
-            if root in (OUTSIDE, EVERYTHING) and root in self._passed:
-                found += self._possibly(Place(root, (), (), self.call.span), root in self.written)
+            with ranked(self.order, root, root.owner):
+                found = [a for callee in self.callees for a in self._through(callee, root)]
+                if not self.callees:
+                    found += self._through_unseen(root)
+                if root in (OUTSIDE, EVERYTHING) and root in self._passed:
+                    found += self._possibly(
+                        Place(root, (), (), self.call.span), root in self.written
+                    )
             self._accesses[root] = sorted(found, key=by_order)
         return self._accesses[root]
 
     def through(self, callee: ir.Routine, theirs: Symbol) -> list[Access]:
         """What the call does by way of one of the callee's names."""
-        regions = self.summaries.regions(callee, theirs, roughly=self.is_recursive(callee))
+        regions = self.summaries.regions(callee, theirs, roughly=not self.is_followed(callee))
         return list(self.binding(callee).accesses(regions))
 
     def _through(self, callee: ir.Routine, root: Symbol) -> Iterator[Access]:
@@ -111,7 +94,9 @@ class CallSite:
                 accesses = self.through(callee, dummy)
                 yield from accesses
                 if can_reshape(place.symbol) and association.takes_size(dummy):
-                    yield replace(self._rough(shape_at(place), write=False), shown=True)
+                    yield replace(
+                        self._rough(shape_at(place, self.scope.parts), write=False), shown=True
+                    )
                 if association.may_be_copied(dummy, place):
                     if any(access.write for access in accesses):
                         yield self._rough(place, write=True)
@@ -124,7 +109,7 @@ class CallSite:
             if isinstance(place, Place) and place.symbol.root is root:
                 yield from self._possibly(association.onwards(place), written)
                 if may_be_reshaped(actual, self.call):
-                    yield from self._possibly(shape_at(place), written)
+                    yield from self._possibly(shape_at(place, self.scope.parts), written)
 
     def _possibly(self, place: Place, written: bool) -> list[Access]:
         return [self._rough(place, write) for write in (False, True)[: 1 + written]]
@@ -145,8 +130,10 @@ class CallSite:
         for callee in self.callees:
             if not self.summaries.modrefs.of(callee).eventful:
                 continue
-            if self.is_recursive(callee):
-                yield Event("doubt", f"{name} is recursive, and does more than compute", *here)
+            if not self.is_followed(callee):
+                is_recursive = self.summaries.graph.is_recursive(self.scope.routine, callee)
+                why = "is recursive" if is_recursive else "starts too long a chain of calls"
+                yield Event("doubt", f"{name} {why}, and does more than compute", *here)
             else:
                 yield from filter(
                     None, map(self.binding(callee).event, self.summaries.events(callee))

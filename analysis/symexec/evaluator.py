@@ -18,15 +18,18 @@ from naraview.analysis.symexec.operators import (
     are_equal,
     integer_function,
     integer_result,
+    is_at_most,
+    is_below,
     is_letter,
     modulo,
 )
-from naraview.analysis.symexec.scope import Scope, hidden
+from naraview.analysis.symexec.scope import Scope, differences, hidden
 from naraview.analysis.symexec.wrapping import wrapped
-from naraview.analysis.variables import can_reshape, constant_value, inherited_rank, shape_of
+from naraview.analysis.variables import can_reshape, constant_value, inherited_rank
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait, Type
 
+_ORDERED = (Type.INTEGER, Type.REAL)
 _OF_C = frozenset(("unknown", "row", "wrap", "borrow"))
 _INQUIRIES = frozenset(
     """allocated associated bit_size digits epsilon huge is_contiguous kind lbound len maxexponent
@@ -59,7 +62,7 @@ class Evaluator:
         while pending:
             expression = pending.pop()
             if isinstance(expression, ir.Ref):
-                if expression.symbol not in self.state.indices:
+                if expression.symbol not in self.state.values:
                     self.note_read(self.place(expression), self.scope.updates.get(expression))
             elif isinstance(expression, ir.Operation) and expression.type is not Type.LOGICAL:
                 pending += expression.operands[::-1]
@@ -129,11 +132,14 @@ class Evaluator:
         if operator in ("==", "/="):
             same = truth(are_equal(*values))
             return same if operator == "==" else same.negation
+        if operator in COMPARISONS and all(each.type in _ORDERED for each in operands):
+            compare = is_at_most if operator.endswith("=") else is_below
+            return truth(compare(*(values if operator[0] == "<" else values[::-1])))
         return truth(term(operator, *values))
 
     def _read(self, ref: ir.Ref) -> Poly:
         symbol = ref.symbol
-        if symbol in self.state.indices:
+        if symbol in self.state.values:
             return self.state.values[symbol]
         place = self.place(ref)
         self.note_read(place, self.scope.updates.get(ref))
@@ -195,7 +201,9 @@ class Evaluator:
         symbol = place.symbol
         if call.name == "allocated":
             holder = place.starts[: inherited_rank(symbol)]
-            return term("allocated", self.scope.load(self.state, shape_of(symbol), holder))
+            return term(
+                "allocated", self.scope.load(self.state, self.scope.parts.shape_of(symbol), holder)
+            )
         if call.name == "len" and symbol.storage is ir.Storage.DUMMY:
             if not (place.partial or symbol.parent or can_reshape(symbol)):
                 return self.scope.input(symbol, ("len", 0))
@@ -225,14 +233,11 @@ class Evaluator:
         count, value, limits = self.range(counter).counted()
         self.state = outer.fork(limits)
         self.state.counts += (count,)
-        self.state.values[index] = value
-        self.state.indices += (index,)
-        before = self.state.values.copy()
+        self.state.values = outer.values | {index: value}
         action()
         inner, self.state = self.state, outer
-        for symbol, after in inner.values.items():
-            if before.get(symbol) is not after:
-                self.scope.store(outer, symbol)
+        if changed := differences(inner, outer):
+            self.scope.stamp(outer, changed, {})
 
     def range(self, counter: ir.Counter) -> Range:
         start, stop = self.integer(counter.start), self.integer(counter.stop)
@@ -303,10 +308,10 @@ class Evaluator:
         return tuple(bounds)
 
     def _current_bounds(self, symbol: Symbol, picked: list[Poly]) -> tuple[Bounds, ...]:
-        shape = self.scope.value(self.state, shape_of(symbol))
+        shape = self.scope.value(self.state, self.scope.parts.shape_of(symbol))
         if isinstance(made := shape.atom, Term) and made.operator == "shape" and not picked:
             return tuple(map(Bounds, made.arguments[::2], made.arguments[1::2]))
-        is_as_on_entry = not picked and shape == self.scope.input(shape_of(symbol))
+        is_as_on_entry = not picked and shape == self.scope.input(self.scope.parts.shape_of(symbol))
 
         def bound(end: str, axis: int) -> Poly:
             if is_as_on_entry:

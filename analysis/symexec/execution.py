@@ -5,28 +5,26 @@ from __future__ import annotations
 from bisect import insort
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from naraview.analysis.accesses.places import Range
-from naraview.analysis.accesses.records import Access, Induction, LoopRun, State
+from naraview.analysis.accesses.records import Access, Induction, LoopRun, State, Test, by_order
 from naraview.analysis.callgraph.callees import entries_of
 from naraview.analysis.htg import Edge, End, Kind, Node
 from naraview.analysis.idioms.updates import updates_in
-from naraview.analysis.modref.sets import ModRef, assigned_by
+from naraview.analysis.modref.sets import ModRef
+from naraview.analysis.modref.statements import assigned_by
 from naraview.analysis.symbolic.arithmetic import at_least, equal, maximum
 from naraview.analysis.symbolic.atoms import Count, Hidden
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known, any_of
-from naraview.analysis.symbolic.polynomials import ZERO, Poly
+from naraview.analysis.symbolic.polynomials import ZERO, Poly, ranked
 from naraview.analysis.symexec import inductions
+from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.loop_tests import doubt_on_counter
 from naraview.analysis.symexec.recorder import Recorder
-from naraview.analysis.symexec.runs import Run, between, by_order
+from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.symexec.scope import DEAD, ENTRANCE, Scope, hidden_test
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
-
-if TYPE_CHECKING:
-    from naraview.analysis.summaries.store import Summaries
 
 MAX_TRIAL_DEPTH = 8
 """A trial for induction variables tries the loops inside again."""
@@ -34,13 +32,20 @@ MAX_TRIAL_DEPTH = 8
 Leaving = list[tuple[Edge, Node, State]]
 
 
-def run_routine(summaries: Summaries, root: Node) -> Run:
-    routine = root.routine
-    run = Run(root, Scope(routine, summaries.modrefs.of(routine).alias_classes))
+def run_routine(summaries: CalleeSummaries, root: Node) -> Run:
+    with ranked():
+        return _run(summaries, root)
+
+
+def _run(summaries: CalleeSummaries, root: Node) -> Run:
+    routine, modrefs = root.routine, summaries.modrefs
+    modref = modrefs.of(routine)
+    by_calls = [symbol for call in routine.calls for symbol in modrefs.written_by(call, routine)]
+    run = Run(root, Scope(routine, modref, modref.assigned | dict.fromkeys(by_calls)))
     statements = list(ir.walk(routine.body))
     for statement in statements:
         run.scope.updates |= updates_in(statement)
-    run.scope.unfollowed = _unfollowed(summaries.modrefs.of(routine), statements)
+    run.scope.unfollowed = _unfollowed(modref, statements)
     recorder = Recorder(summaries, run)
     recorder.enter()
     starts = dict.fromkeys(root.entries, recorder.state)
@@ -53,6 +58,7 @@ def run_routine(summaries: Summaries, root: Node) -> Run:
     if run.exit:
         recorder.leave(run.exit)
     run.orders[root] = range(recorder.order + 1)
+    run.scope.is_running = False
     return run
 
 
@@ -122,8 +128,7 @@ class _Walk:
 
     def _unreached(self, start: State) -> State:
         state = _taking(start, FALSE)
-        for symbol in list(state.values):
-            self._scope.store(state, symbol)
+        self._scope.stamp(state, list(state.versions), {})
         return state
 
     def _node(self, node: Node) -> Sequence[tuple[Edge, State]]:
@@ -132,6 +137,8 @@ class _Walk:
             return self._loop(node)
         if node.condition is not None:
             test = recorder.test(node.condition)
+            if recorder.recording:
+                self._run.tests.append(Test(recorder.order, node.line, test))
             states = [_taking(recorder.state, way) for way in (test, test.negation)]
             return list(zip(node.edges, states, strict=True))
         if isinstance(jump := node.statement, ir.Jump) and jump.computed and jump.selector:
@@ -166,8 +173,7 @@ class _Walk:
         loop = LoopRun(node, count, entry, head, index, self._modified_by(node), {}, doubt=doubt)
         if index:
             self._scope.store(head, index, value)
-            head.values[index] = value
-            head.indices += (index,)
+            head.values = head.values | {index: value}
         loop.inductions = self._inductions(loop)
         self._set_modified(loop, head, count.poly)
 
@@ -211,7 +217,7 @@ class _Walk:
                 if node.kind is Kind.LOOP and node is not loop:
                     modified += self._modified_by(node)
                     continue
-                modified += assigned_by(node.statement)
+                modified += assigned_by(node.statement, modrefs.parts)
                 for inner in ir.subexpressions(*node.expressions) if routine.calls else ():
                     if isinstance(inner, ir.Call):
                         modified += modrefs.written_by(inner, routine)
@@ -220,12 +226,12 @@ class _Walk:
 
     def _set_modified(self, loop: LoopRun, state: State, trips: Poly | None) -> None:
         """Give what the loop changes its value after so many iterations."""
-        for symbol in loop.modified:
-            self._scope.store(state, symbol, line=loop.node.line)
-        if trips is not None:
-            for symbol, induction in loop.inductions.items():
-                start = self._scope.value(loop.entry, symbol)
-                state.values[symbol] = inductions.closed_form(start, induction, trips)
+        values = {
+            symbol: inductions.closed_form(self._scope.value(loop.entry, symbol), induction, trips)
+            for symbol, induction in loop.inductions.items()
+            if trips is not None
+        }
+        self._scope.store_all(state, loop.modified, values, loop.node.line)
 
     def _inductions(self, loop: LoopRun) -> dict[Symbol, Induction]:
         """Run one iteration from unknown values, and see what it adds to each."""
@@ -237,7 +243,7 @@ class _Walk:
         recorder, trial = self._recorder, loop.head.fork()
         self._set_modified(loop, trial, None)
         starts = {symbol: Hidden(symbol.name, loop.node.line) for symbol in candidates}
-        trial.values |= {symbol: start.poly for symbol, start in starts.items()}
+        self._scope.stamp(trial, starts, {symbol: start.poly for symbol, start in starts.items()})
         was_recording, recorder.recording = recorder.recording, False
         self._on_trial = set(candidates) if was_recording else self._on_trial
         end = _next_state(self._scope, self._iteration(loop.node, trial))

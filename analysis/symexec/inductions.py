@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from naraview.analysis.accesses.records import Induction, LoopRun, State
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.arithmetic import triangle
@@ -11,12 +9,10 @@ from naraview.analysis.symbolic.atoms import Hidden, Input
 from naraview.analysis.symbolic.formulas import Known
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.analysis.symbolic.substitution import Substitution
+from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.scope import Scope
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
-
-if TYPE_CHECKING:
-    from naraview.analysis.summaries.store import Summaries
 
 
 def closed_form(start: Poly, induction: Induction, trips: Poly) -> Poly:
@@ -24,14 +20,14 @@ def closed_form(start: Poly, induction: Induction, trips: Poly) -> Poly:
     return value + induction.growth * triangle(trips) if induction.growth else value
 
 
-def candidates(loop: LoopRun, summaries: Summaries) -> list[Symbol]:
+def candidates(loop: LoopRun, summaries: CalleeSummaries) -> list[Symbol]:
     """The integers that the loop sets from their own value, perhaps by way of others."""
     integers = [
         symbol
         for symbol in loop.modified
         if symbol.type is ir.Type.INTEGER
         and not symbol.dimensions
-        and symbol not in loop.head.indices
+        and symbol not in loop.head.values
     ]
     sources: dict[Symbol, set[Symbol]] = {symbol: set() for symbol in integers}
     for node in loop.node.walk() if integers else ():
@@ -44,10 +40,10 @@ def candidates(loop: LoopRun, summaries: Summaries) -> list[Symbol]:
     return [s for s in integers if s in sources[s] or any(s in sources[o] for o in sources[s])]
 
 
-def _sets_values(call: ir.Call, node: Node, summaries: Summaries) -> bool:
+def _sets_values(call: ir.Call, node: Node, summaries: CalleeSummaries) -> bool:
     callees = summaries.callees.of(call, node.routine)
-    is_recursive = any(node.routine in summaries.modrefs.of(c).descendants for c in callees)
-    return len(callees) == 1 and not is_recursive and bool(summaries.exit_values(callees[0]))
+    is_followed = len(callees) == 1 and summaries.is_followed(node.routine, callees[0])
+    return is_followed and bool(summaries.exit_values(callees[0]))
 
 
 def _symbols_in(*expressions: ir.Expr) -> set[Symbol]:
@@ -69,7 +65,7 @@ def found(
                 continue
             growth, step = solved.poly(scope.value(end, symbol) - start.poly).split(count)
             atoms = growth.support | step.support
-            # Atoms are numbered as they are made, so older ones do not change in the loop.
+            # Ranks follow the run, so what ranks below the count does not change in the loop.
             if all(atom < count or isinstance(atom, Input) for atom in atoms):
                 inductions[symbol] = induction = Induction(step, growth)
                 forms[start] = closed_form(scope.value(loop.entry, symbol), induction, count.poly)

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.scope import Scope
 from naraview.analysis.variables import EVERYTHING, OUTSIDE, are_nested
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
-if TYPE_CHECKING:
-    from naraview.analysis.summaries.store import Summaries
-
 
 def doubt_on_counter(
-    loop: ir.Loop, written: Iterable[Symbol], scope: Scope, summaries: Summaries
+    loop: ir.Loop, written: Iterable[Symbol], scope: Scope, summaries: CalleeSummaries
 ) -> str:
     """Empty if the counter holds. `written` is all that the body may write."""
     counter = loop.counter

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from math import isclose
 
 from naraview.analysis.symbolic import arithmetic
 from naraview.analysis.symbolic.arithmetic import maximum
@@ -27,7 +28,7 @@ COMPARISONS: dict[str, Callable[[Poly, Poly], Formula]] = {
 def _literal_in(value: Poly) -> float | None:
     """The number, if it is one as written."""
     match value.atom:
-        case Term(operator=("constant", float(written))):
+        case Term(operator=("constant", float(written)) | ("rounded", float(written), _)):
             return written
     return value.constant
 
@@ -39,6 +40,21 @@ def are_equal(left: Poly, right: Poly) -> Poly:
     if ours is not None and theirs is not None and ours % 1 == theirs % 1 == 0:
         return ONE if ours == theirs else ZERO
     return term(are_equal, left, right)
+
+
+def is_below(left: Poly, right: Poly) -> Poly:
+    """The same for `<`, where rounding cannot decide it."""
+    ours, theirs = _literal_in(left), _literal_in(right)
+    if ours is not None and theirs is not None:
+        if ours % 1 == theirs % 1 == 0 or not isclose(ours, theirs, rel_tol=1e-3, abs_tol=1e-30):
+            return ONE if ours < theirs else ZERO
+    return term(is_below, left, right)
+
+
+def is_at_most(left: Poly, right: Poly) -> Poly:
+    """No negation of `is_below`, unless both are numbers: one may be a NaN."""
+    above = is_below(right, left).constant
+    return term(is_at_most, left, right) if above is None else number(1 - above)
 
 
 def is_letter(expression: ir.Expr) -> bool:

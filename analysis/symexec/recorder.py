@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from operator import attrgetter
 
 from naraview.analysis.accesses.places import Place
 from naraview.analysis.accesses.records import Event, EventKind, State
-from naraview.analysis.accesses.shapes import every_element, reshapes, shape_at
+from naraview.analysis.accesses.shapes import every_element, shape_at
 from naraview.analysis.htg import Node
 from naraview.analysis.idioms.ranks import is_array
-from naraview.analysis.modref.sets import outlives
+from naraview.analysis.idioms.reallocation import reshapes
 from naraview.analysis.symbolic.atoms import Received, is_tracked, term
-from naraview.analysis.symbolic.polynomials import Poly
+from naraview.analysis.symbolic.polynomials import Poly, next_rank
 from naraview.analysis.symexec.call_sites import CallSite
+from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.evaluator import Evaluator
 from naraview.analysis.symexec.return_values import outcome_of
 from naraview.analysis.symexec.runs import Run
@@ -21,21 +22,19 @@ from naraview.analysis.symexec.scope import hidden
 from naraview.analysis.variables import (
     EVERYTHING,
     can_reshape,
-    family,
     inherited_rank,
+    is_shape,
+    lineage,
+    outlives,
     pointer_of,
-    shape_of,
 )
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 from naraview.frontends.source import Span
 
-if TYPE_CHECKING:
-    from naraview.analysis.summaries.store import Summaries
-
 
 class Recorder(Evaluator):
-    def __init__(self, summaries: Summaries, run: Run) -> None:
+    def __init__(self, summaries: CalleeSummaries, run: Run) -> None:
         super().__init__(run.scope, State())
         self.summaries = summaries
         self.run = run
@@ -60,6 +59,7 @@ class Recorder(Evaluator):
         access.must &= must
         access.shown &= shown
         self.run.accesses.setdefault(symbol.root, []).append(access)
+        self.run.in_order.append(access)
         if symbol.traits and Trait.VOLATILE in symbol.traits:
             self.event("order", f"{symbol.name} is volatile", place.span)
 
@@ -73,12 +73,12 @@ class Recorder(Evaluator):
 
     def note_shape_read(self, place: Place) -> None:
         if can_reshape(place.symbol):
-            self.note(shape_at(place), False)
+            self.note(shape_at(place, self.scope.parts), False)
 
     def write(
         self, place: Place, value: Poly | None = None, update: str | None = None, must: bool = True
     ) -> None:
-        if place.symbol in self.state.indices:
+        if place.symbol in self.state.values:
             self.event("doubt", f"the loop index {place.symbol.name} is assigned", place.span)
         if place.partial and place.subscripts and Trait.UNSEEN in place.symbol.traits:
             why = f"the type of {place.symbol.name} is not seen, so this part may be a pointer"
@@ -98,9 +98,16 @@ class Recorder(Evaluator):
     def leave(self, state: State) -> None:
         """A caller may go by the bounds that a loop has left, even where it sets each element."""
         self.state, routine = state, self.scope.routine
-        for root in self.run.reshaped if routine.kind != "program" else ():
-            for part in list(family(root)) if outlives(root, routine) else ():
-                self.note_shape_read(Place(part, (), (), routine.header))
+        changed = [
+            s for loop in self.run.loops.values() for s in loop.modified if self.run.reshaped
+        ]
+        named = [access.symbol for root in self.run.reshaped for access in self.run.own(root)]
+        wholes = {s.parent if s.parent and is_shape(s) else s for s in changed + named}
+        parts = {part for whole in wholes for part in lineage(whole) if can_reshape(part)}
+        for part in sorted(parts, key=attrgetter("name", "owner")):
+            if part.root in self.run.reshaped and routine.kind != "program":
+                if outlives(part.root, routine):
+                    self.note_shape_read(Place(part, (), (), routine.header))
 
     def execute(self, statement: ir.Statement) -> None:
         match statement:
@@ -145,7 +152,7 @@ class Recorder(Evaluator):
             if reshapes(statement):
                 if target.whole and not is_array(statement.value, self._gives_array):
                     self.note_shape_read(place)  # a scalar leaves the bounds as they are
-                self.write(shape_at(place))
+                self.write(shape_at(place, self.scope.parts))
                 place = every_element(place)
         self.write(place, value, self.scope.updates.get(target), must=statement.mask is None)
 
@@ -170,7 +177,8 @@ class Recorder(Evaluator):
             elif isinstance(item, ir.Ref):
                 self.write(self.place(item), must=statement.overwrites)
                 if statement.ordered and is_tracked(item.symbol) and not self.state.counts:
-                    self.state.values[item.symbol] = Received(item.symbol.name, item.span.line).poly
+                    value = Received(item.symbol.name, item.span.line).poly
+                    self.scope.store(self.state, item.symbol, value)
 
     def _rebind(self, statement: ir.Rebind) -> None:
         for expression in statement.reads:
@@ -184,20 +192,21 @@ class Recorder(Evaluator):
             if Trait.POINTER in target.symbol.traits:
                 self.event("doubt", f"the pointer {name} is given another target", target.span)
                 self.note(every_element(place), True, must=False, shown=False)
-                self.write(shape_at(place))
+                self.write(shape_at(place, self.scope.parts))
                 self.scope.store(self.state, target.symbol)
             else:
                 # DEALLOCATE needs it allocated, and STAT= tells whether it was.
                 if (statement.action == "release" and statement.span.exact) or statement.writes:
                     self.note_shape_read(place)
-                self.write(shape_at(place))
+                self.write(shape_at(place, self.scope.parts))
                 self.write(every_element(place), must=not statement.writes)
             ends = [end for axis in place.ranges for end in axis[:2] if end is not None]
             is_given = ends and not (
                 target.whole or statement.writes or inherited_rank(target.symbol)
             )
             if statement.action == "allocate" and is_given:
-                self.state.values[shape_of(target.symbol)] = term("shape", *ends)
+                shape = self.scope.parts.shape_of(target.symbol)
+                self.scope.stamp(self.state, [shape], {shape: term("shape", *ends)})
         for ref in statement.writes:
             self.write(self.place(ref), must=ref.type is ir.Type.INTEGER)
 
@@ -217,21 +226,29 @@ class Recorder(Evaluator):
         self.order += 2  # the callee's reads, then its writes
         state, order = self.state.fork(), self.order - 1
         site = CallSite(
-            self.summaries, self.scope, call, arguments, state, self.node, order, self.certain
+            self.summaries,
+            self.scope,
+            call,
+            arguments,
+            state,
+            self.node,
+            order,
+            self.certain,
+            next_rank(),
         )
         result, settings = outcome_of(site)
         if self.recording:
             self.run.calls.append(site)
         if doubt := self.summaries.modrefs.doubt_on(call, self.scope.routine, site.written):
             self.event("doubt", doubt, call.span)
-        for symbol in site.written:
-            if symbol in self.state.indices and site.callees:
-                self.event("doubt", f"{call.name} may assign the index {symbol.name}", call.span)
-            self.scope.store(self.state, symbol, settings.get(symbol), call.span.line)
+        for index in self.state.values if site.callees else ():
+            if index in site.written:
+                self.event("doubt", f"{call.name} may assign the index {index.name}", call.span)
+        self.scope.store_all(self.state, site.written, settings, call.span.line)
         return hidden(self.state, call.name, call.span.line) if result is None else result
 
     def _argument(self, argument: ir.Expr) -> Place | Poly:
-        if isinstance(argument, ir.Ref) and argument.symbol not in self.state.indices:
+        if isinstance(argument, ir.Ref) and argument.symbol not in self.state.values:
             return self.place(argument)
         return self.value(argument)
 

@@ -7,22 +7,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import merge
-from operator import attrgetter
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
-from naraview.analysis.accesses.records import Access, Event, LoopRun, State
+from naraview.analysis.accesses.records import Access, Event, LoopRun, State, Test, by_order
 from naraview.analysis.accesses.shapes import with_shape_reads
+from naraview.analysis.alias.index import AliasIndex, class_of
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Count
+from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.scope import Scope
-from naraview.analysis.variables import REACHABLE, is_shape
-from naraview.frontends.ir import Ref, Symbol, Type, subexpressions
-
-if TYPE_CHECKING:
-    from naraview.analysis.symexec.call_sites import CallSite
+from naraview.analysis.variables import REACHABLE, can_reshape, is_shape
+from naraview.frontends.ir import Call, Ref, Symbol, Type, subexpressions
 
 END = 1 << 60
-by_order = attrgetter("order")
 
 
 class _Ordered(Protocol):
@@ -43,8 +40,11 @@ class Run:
     scope: Scope
     accesses: dict[Symbol, list[Access]] = field(default_factory=dict)
     """Those that the routine makes itself, by the variable that each is a part of."""
+    in_order: list[Access] = field(default_factory=list)
+    """The same, in one list."""
     calls: list[CallSite] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
+    tests: list[Test] = field(default_factory=list)
     loops: dict[Node, LoopRun] = field(default_factory=dict)
     orders: dict[Node, range] = field(default_factory=dict)
     """Of all that happens in each node."""
@@ -52,12 +52,22 @@ class Run:
     has_dead_code: bool = False
     read_first: dict[tuple[LoopRun, Symbol], bool] = field(default_factory=dict)
     """Whether an iteration may read what it has not written, as far as that was asked."""
+    quiet: dict[tuple[LoopRun | None, Symbol], range] = field(default_factory=dict)
+    """Orders at a level in which a variable's value is neither needed nor replaced."""
     _integers: dict[Node, list[Symbol]] = field(default_factory=dict)
+    _touched: Touched | None = None
     _unread: dict[Symbol, bool] = field(default_factory=dict)
 
     @cached_property
     def loops_by_count(self) -> dict[Count, LoopRun]:
         return {loop.count: loop for loop in self.loops.values()}
+
+    @cached_property
+    def sites(self) -> dict[Call, list[CallSite]]:
+        sites: dict[Call, list[CallSite]] = {}
+        for site in self.calls:
+            sites.setdefault(site.call, []).append(site)
+        return sites
 
     @cached_property
     def reshaped(self) -> set[Symbol]:
@@ -86,8 +96,9 @@ class Run:
         """What is recorded, with the reads of bounds that matter to the routine's loops."""
         accesses = self.recorded(root, first, last)
         if root in self.reshaped:
-            return with_shape_reads(accesses)
-        if not root.components or root.is_c or (self.reshaped and root.traits & REACHABLE):
+            return with_shape_reads(accesses, self.scope.parts)
+        has_shapes = not root.is_c and (root.type is Type.DERIVED or can_reshape(root))
+        if not has_shapes or (self.reshaped and root.traits & REACHABLE):
             return accesses
         return (access for access in accesses if access.write or not is_shape(access.symbol))
 
@@ -112,13 +123,39 @@ class Run:
         return [site for site in between(self.calls, first, last) if site.reaches(root)]
 
     def roots_within(self, first: int, last: int) -> list[Symbol]:
-        roots = [root for root, accesses in self.accesses.items() if between(accesses, first, last)]
+        roots = [access.symbol.root for access in between(self.in_order, first, last)]
         for site in between(self.calls, first, last):
             roots += site.roots()
         return list(dict.fromkeys(roots))
+
+    def touched(self, first: int, last: int) -> Touched:
+        if self._touched is None or self._touched.orders != (first, last):
+            self._touched = Touched(self, first, last)
+        return self._touched
 
     def happenings(self, first: int = 0, last: int = END) -> Iterator[Event]:
         """The routine's own events, and then those of its callees."""
         yield from between(self.events, first, last)
         for site in between(self.calls, first, last):
             yield from site.events()
+
+
+class Touched:
+    """The variables that are touched between two orders, ready for alias queries."""
+
+    def __init__(self, run: Run, first: int, last: int) -> None:
+        self._run, self.orders = run, (first, last)
+        self._classes: dict[Symbol, list[list[Symbol]]] = {}
+
+    @cached_property
+    def index(self) -> AliasIndex:
+        return self._run.scope.alias_classes.index_of(self._run.roots_within(*self.orders))
+
+    def classes(self, root: Symbol) -> list[list[Symbol]]:
+        """The parts of one, in groups that no alias query can tell apart."""
+        if root not in self._classes:
+            groups: dict[object, list[Symbol]] = {}
+            for symbol in dict.fromkeys(a.symbol for a in self._run.touching(root, *self.orders)):
+                groups.setdefault(class_of(symbol), []).append(symbol)
+            self._classes[root] = list(groups.values())
+        return self._classes[root]

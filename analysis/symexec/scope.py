@@ -1,14 +1,16 @@
 """The values of variables, as one routine sees them."""
 
-from naraview.analysis.accesses.records import Bounds, State
-from naraview.analysis.alias.classes import AliasClasses
+from collections.abc import Hashable, Iterable
+
+from naraview.analysis.accesses.records import Bounds, State, Version
+from naraview.analysis.alias.classes import Clobbers
+from naraview.analysis.modref.sets import ModRef
 from naraview.analysis.symbolic.arithmetic import choice, truth
-from naraview.analysis.symbolic.atoms import Aspect, Hidden, Input, Term, is_tracked, term
+from naraview.analysis.symbolic.atoms import Aspect, Hidden, Input, Term, is_tracked, term, unknown
 from naraview.analysis.symbolic.formulas import TRUE, Condition, Formula, all_of, any_of
-from naraview.analysis.symbolic.polynomials import Poly
-from naraview.analysis.variables import can_reshape, family, lineage, pointer_of, shape_of
+from naraview.analysis.symbolic.polynomials import Poly, fingerprint, next_rank
 from naraview.frontends import ir
-from naraview.frontends.ir import Symbol, Trait, Type
+from naraview.frontends.ir import Symbol, Trait
 
 MAX_CONDITION_SIZE = 24
 MAX_VALUE_SIZE = 120
@@ -16,82 +18,80 @@ MAX_VALUE_SIZE = 120
 
 def hidden(state: State, origin: str, line: int = 0) -> Poly:
     """A new value of which nothing is known, and which may differ in each iteration."""
-    name = Hidden(origin, line).poly
-    return term("hidden", name, *[count.poly for count in state.counts]) if state.counts else name
+    return unknown(origin, line, state.counts)
 
 
 def hidden_test(state: State) -> Formula:
     return truth(hidden(state, "a branch"))
 
 
-NEVER = Hidden("a constant test", 0)
+NEVER = Hidden("a constant test", 0, rank=2)
 DEAD = truth(NEVER.poly)
 """The condition of code that cannot run. Its loops are judged as if it could."""
-ENTRANCE = Hidden("the entry point", 0)
+ENTRANCE = Hidden("the entry point", 0, rank=3)
 """Counts through the ENTRY statements; 0 for the routine's own start."""
 
 
 class Scope:
-    def __init__(self, routine: ir.Routine, alias_classes: AliasClasses) -> None:
+    def __init__(self, routine: ir.Routine, modref: ModRef, written: Iterable[Symbol]) -> None:
+        """`written` is all that the routine and its calls may change."""
         self.routine = routine
-        self.alias_classes = alias_classes
+        self.alias_classes = modref.alias_classes
+        self.parts = modref.alias_classes.parts
         self.declared_bounds: dict[Symbol, tuple[Bounds, ...]] = {}
         self.updates: dict[ir.Ref, str] = {}
         self.unfollowed: set[Symbol] = set()
         """Floating-point variables that change, and on which no branch depends."""
+        self.is_running = True
+        self._mentioned = modref.mentioned
         self._inputs: dict[tuple[Symbol, Aspect], Poly] = {}
-        for root in alias_classes.roots:
-            if root.traits and can_reshape(root) and not root.is_c:
-                shape_of(root)  # named now, so that an unseen routine may change it
-        alias_classes.forget()
-        # A component that becomes known later misses the writes made through other pointers.
-        self._watched = {part for r in alias_classes.roots if r.components for part in family(r)}
+        self._clobbers = Clobbers(modref.alias_classes, written)
 
     def input(self, symbol: Symbol, aspect: Aspect = None) -> Poly:
         poly = self._inputs.get((symbol, aspect))
         if poly is None:
-            poly = self._inputs[symbol, aspect] = Input(symbol, aspect).poly
+            rank = 0 if self.is_running else fingerprint((symbol, symbol.owner, *(aspect or ())))
+            poly = self._inputs[symbol, aspect] = Input(symbol, aspect, rank=rank).poly
         return poly
 
     def value(self, state: State, symbol: Symbol) -> Poly:
         """An integer or logical scalar's value; for anything else, a name for its contents."""
-        known = state.values.get(symbol)
-        if known is not None:
-            return known
-        if symbol.parent is not None:
-            for whole in lineage(symbol):
-                if whole in state.values:
-                    return term(("part", symbol), state.values[whole])
-        return self.input(symbol)
+        if symbol in state.values:
+            return state.values[symbol]
+        last = None
+        for key in self._clobbers.watched(symbol):
+            version = state.versions.get(key)
+            if version is not None and (last is None or version.rank > last.rank):
+                last = version
+        if last is None:
+            return self.input(symbol)
+        if symbol not in last.values:
+            rank = last.rank + fingerprint((symbol, symbol.owner))
+            last.values[symbol] = unknown(symbol.name, last.line, last.counts, rank)
+        return last.values[symbol]
 
     def load(self, state: State, symbol: Symbol, subscripts: tuple[Poly, ...]) -> Poly:
         if symbol in self.unfollowed or (symbol.traits and Trait.VOLATILE in symbol.traits):
-            return hidden(state, symbol.name)
-        if symbol.parent and symbol not in self._watched and (pointer_of(symbol) or symbol.is_c):
             return hidden(state, symbol.name)
         contents = self.value(state, symbol)
         return term("element", contents, *subscripts) if subscripts else contents
 
     def store(self, state: State, symbol: Symbol, value: Poly | None = None, line: int = 0) -> None:
         """Set a variable, to something unknown by default, and forget what shares its storage."""
-        if symbol in state.indices:  # the language forbids it, and the verdict reports it
-            return
-        for alias in self.alias_classes.aliases(symbol):
-            if alias.type is Type.DERIVED and alias.is_c:  # its members are aliases by themselves
-                continue
-            if alias not in state.indices and alias not in self.unfollowed:
-                self._set(state, alias, hidden(state, alias.name, line))
-        if symbol in self.unfollowed:
-            return
-        if value is None or not is_tracked(symbol) or _is_unwieldy(value):
-            value = hidden(state, symbol.name, line)
-        self._set(state, symbol, value)
+        self.store_all(state, (symbol,), {} if value is None else {symbol: value}, line)
 
-    def _set(self, state: State, symbol: Symbol, value: Poly) -> None:
-        if symbol.type is Type.DERIVED:
-            for part in [part for part in state.values if symbol in lineage(part)]:
-                del state.values[part]
-        state.values[symbol] = value
+    def store_all(
+        self, state: State, symbols: Iterable[Symbol], values: dict[Symbol, Poly], line: int
+    ) -> None:
+        kept = {s: value for s, value in values.items() if is_tracked(s) and _is_handy(value)}
+        stamped = self._clobbers.stamped
+        keys = [key for symbol in symbols for key in stamped[symbol]]
+        self.stamp(state, keys, kept, line)
+
+    def stamp(
+        self, state: State, keys: Iterable[Hashable], values: dict[Symbol, Poly], line: int = 0
+    ) -> None:
+        state.versions |= dict.fromkeys(keys, Version(next_rank(), state.counts, line, values))
 
     def join(self, states: list[State]) -> State:
         """The state where paths meet. Those that parted last are joined first."""
@@ -121,19 +121,30 @@ class Scope:
         if either.size > MAX_CONDITION_SIZE:
             either = hidden_test(first)
         joined.condition = first.condition[:shared] + either.conjuncts
-        for symbol in first.values | second.values:
-            ours, theirs = self.value(first, symbol), self.value(second, symbol)
-            if ours is theirs or ours == theirs:
-                joined.values[symbol] = ours
-            elif not is_tracked(symbol) or _is_unwieldy(value := choice(test, ours, theirs)):
-                joined.values[symbol] = hidden(first, symbol.name)
-            else:
-                joined.values[symbol] = value
+        changed, values = differences(first, second), {}
+        for key in changed:
+            if isinstance(key, Symbol) and is_tracked(key) and self._is_wanted(key, first, second):
+                if _is_handy(
+                    value := choice(test, self.value(first, key), self.value(second, key))
+                ):
+                    values[key] = value
+        self.stamp(joined, changed, values)
         return joined
 
+    def _is_wanted(self, symbol: Symbol, *states: State) -> bool:
+        versions = filter(None, (state.versions.get(symbol) for state in states))
+        return symbol.root in self._mentioned or any(symbol in each.values for each in versions)
 
-def _is_unwieldy(value: Poly) -> bool:
-    return sum([a.size if isinstance(a, Term) else 1 for a in value.atoms()]) > MAX_VALUE_SIZE
+
+def differences(first: State, second: State) -> list[Hashable]:
+    ours, theirs = first.versions, second.versions
+    changed = [key for key, version in ours.items() if theirs.get(key) is not version]
+    return changed + [key for key in theirs if key not in ours]
+
+
+def _is_handy(value: Poly) -> bool:
+    sizes = [a.size if type(a) is Term else 1 for monomial, _ in value for a in monomial]
+    return sum(sizes) <= MAX_VALUE_SIZE
 
 
 def _shared(first: State, second: State) -> int:

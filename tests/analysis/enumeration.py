@@ -1,6 +1,7 @@
 """Runs a random program, and says from its accesses alone whether a report is true."""
 
 import operator
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -187,7 +188,7 @@ def carried(machine, execution):
 def refutation(machine, execution, report):
     """Why this run shows that an approved loop is not what its report says, if it does."""
     guards = [remedy.condition for remedy in report.remedies if remedy.kind == "guard"]
-    if not all(_holds(guard, execution.entry) for guard in guards):
+    if not all(_holds(guard, execution) for guard in guards):
         return None
     if execution.left_early:
         return "it left early"
@@ -246,10 +247,10 @@ def _indices(machine, execution):
     return [index for index in "ij" + "k" if cells.get(execution.frame[index][:2]) in lines]
 
 
-def _evaluated(text, values):
+def _evaluated(text, values, **functions):
     text = text.replace("/=", "!=").replace(".and.", "and").replace(".or.", "or")
     values = {name: _Integer(value) for name, value in values.items()}
-    return eval(text, {"merge": lambda a, b, test: a if test else b}, values)
+    return eval(text, {"merge": lambda a, b, test: a if test else b} | functions, values)
 
 
 class _Integer(int):
@@ -267,8 +268,16 @@ for _name in ("add", "radd", "sub", "rsub", "mul", "rmul", "neg"):
     setattr(_Integer, f"__{_name}__", _method)
 
 
-def _holds(guard, values):
-    return _evaluated(guard, values)
+def _holds(guard, execution):
+    """Each element takes four bytes, and the blocks lie far apart."""
+    blocks = list({place[0]: None for place in execution.frame.values()})
+
+    def loc(name):
+        block, offset, _ = execution.frame[name]
+        return 10**6 * blocks.index(block) + 4 * offset
+
+    text = re.sub(r"(loc|size)\((\w+)(, kind=8)?\)", r"\1('\2')", guard).replace("_8*", "*")
+    return _evaluated(text, execution.entry, loc=loc, size=lambda name: _size(name) or 1)
 
 
 def _unsteady(execution, remedy, index):

@@ -49,7 +49,7 @@ class _LeastWork(Work):
 class Costs:
     def __init__(self, analysis: Analysis) -> None:
         self._usual = analysis.work
-        self._least = _LeastWork(analysis.summaries.callees, analysis.callers)
+        self._least = _LeastWork(analysis.call_graph)
 
     def size_test(self, loop: TargetLoop, copied: int) -> SizeTest | None:
         """The condition under which threads pay, if they may not. Each copies some elements."""

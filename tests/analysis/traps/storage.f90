@@ -149,7 +149,7 @@ end
 
 subroutine shifted(x, y, n)
   real :: x(n), y(n)
-  do i = 1, n  != unknown
+  do i = 1, n  != fixable guard:loc(x)+4*size(x,kind=8)<=loc(y).or.loc(y)+4*size(y,kind=8)<=loc(x)
     x(i) = y(i)
   end do
 end
@@ -203,14 +203,14 @@ end
 
 subroutine from_input(x, y, n)
   real :: x(n), y(n)
-  do i = 1, n  != unknown
+  do i = 1, n  != fixable guard:loc(x)+4*size(x,kind=8)<=loc(y).or.loc(y)+4*size(y,kind=8)<=loc(x)
     x(i) = y(i)
   end do
 end
 
 subroutine with_pointer(x, y, n)
   real :: x(n), y(n)
-  do i = 1, n  != unknown
+  do i = 1, n  != fixable guard:loc(x)+4*size(x,kind=8)<=loc(y).or.loc(y)+4*size(y,kind=8)<=loc(x)
     x(i) = y(i)
   end do
 end

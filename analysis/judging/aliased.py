@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from naraview.analysis.accesses.extents import overruns, storage_axes
 from naraview.analysis.accesses.records import Access
-from naraview.analysis.dependence.argument_overlap import Overlaps
+from naraview.analysis.alias.storage import bytes_between, share_block
+from naraview.analysis.dependence.argument_overlap import How, Overlap, Overlaps
 from naraview.analysis.dependence.conflicts import distinct
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import ANYWHERE, DependenceTester, Fits, Meeting
-from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
-from naraview.analysis.modref.sets import outlives
+from naraview.analysis.dependence.witnesses import dependence_of, doubt_of, unless
+from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.symbolic.atoms import Term
 from naraview.analysis.symexec.runs import Run, between
-from naraview.analysis.variables import bytes_between, is_part, shape_of, share_block
+from naraview.analysis.variables import are_nested, is_part, outlives
 from naraview.analysis.verdict import Reason
-from naraview.frontends.ir import Symbol, Trait
-from naraview.frontends.source import Span
+from naraview.frontends.ir import Symbol, Trait, Type
 
 
 class Sharing(NamedTuple):
@@ -24,8 +24,8 @@ class Sharing(NamedTuple):
     theirs: Symbol
     lead: int | None
     """How many bytes after ours theirs starts, if that is known."""
-    call: Span | None = None
-    """The call that makes them overlap."""
+    overlap: Overlap | None = None
+    """Where a call is what makes them overlap."""
 
     def meetings(
         self, source: Access, sink: Access, tester: DependenceTester, fits: Fits
@@ -40,40 +40,43 @@ def sharings(
     run: Run, overlaps: Overlaps, written: Symbol, first: int, last: int
 ) -> Iterator[Sharing]:
     """The other names for a variable among those touched between two orders."""
-
-    def is_touched(root: Symbol) -> bool:
-        return next(run.touching(root, first, last), None) is not None
-
-    routine, root = run.scope.routine, written.root
-    alias_classes = run.scope.alias_classes
-    aliases = alias_classes.aliases(written)
-    for other in dict.fromkeys(alias.root for alias in aliases if alias.is_c):
-        touched = dict.fromkeys(access.symbol for access in run.touching(other, first, last))
-        for alias in (each for each in touched if alias_classes.shares(written, each)):
-            is_aligned = overlaps.aliasing.start_together(routine, written, alias)
-            yield Sharing(written, alias, 0 if is_aligned else bytes_between(written, alias))
-    for alias in aliases:
-        if not alias.is_c and is_touched(alias.root):
-            yield Sharing(written, alias, bytes_between(written, alias))
-    for other in overlaps.suspects(routine, root) if outlives(root, routine) else ():
-        if is_touched(other) and (overlap := overlaps.between(routine, root, other)):
-            yield Sharing(root, other, 0 if overlap.same_start else None, overlap.call)
+    routine, root, classes = run.scope.routine, written.root, run.scope.alias_classes
+    touched = run.touched(first, last)
+    for other in classes.aliases(written, touched.index) if classes.has_aliases(written) else ():
+        for alike in touched.classes(other):
+            for alias in alike:
+                if classes.shares(written, alias):
+                    is_aligned = overlaps.aliasing.start_together(routine, written, alias)
+                    lead = 0 if is_aligned else bytes_between(written, alias)
+                    yield Sharing(written, alias, lead)
+                elif not are_nested(written, alias):
+                    break
+    for ours, theirs in overlaps.suspects(routine, root) if outlives(root, routine) else ():
+        is_touched = (belongs(a, theirs) for a in run.touching(theirs.root, first, last))
+        if (are_nested(ours, written) or ours is root) and any(is_touched):
+            for overlap in overlaps.between(routine, ours, theirs):
+                lead = 0 if overlap.how is How.SAME_START else None
+                yield Sharing(ours, theirs, lead, overlap)
 
 
 def belongs(access: Access, symbol: Symbol) -> bool:
-    root = symbol.root
-    return is_part(access.symbol, symbol) or (symbol is root and access.symbol.root is root)
+    return are_nested(access.symbol, symbol) or access.symbol.root is symbol
 
 
-def examine_other_names(query: LoopQuery, overlaps: Overlaps, written: Symbol) -> None:
+def examine_other_names(
+    query: LoopQuery, ranges: PointerRanges, overlaps: Overlaps, written: Symbol
+) -> None:
     loop, findings = query.loop, query.findings
     for sharing in sharings(query.run, overlaps, written, loop.first, loop.last):
         if query.facts.keeps_apart(sharing.ours, sharing.theirs) or _were_allocated(query, sharing):
             continue
+        if sharing.lead is None and len(findings.doubts) >= query.most_doubts:
+            query.solver.spend(1)
+            continue
         meeting = _best_meeting(query, sharing)
         if meeting is None:
             continue
-        if not meeting.point and sharing.ours.is_c and _is_guarded(query, sharing):
+        if not meeting.point and _is_guarded(ranges, sharing):
             dependence = dependence_of(meeting, query.run, query.naming, query.tester, True)
             findings.add([dependence] * (dependence not in findings.dependences))
             continue
@@ -81,9 +84,13 @@ def examine_other_names(query: LoopQuery, overlaps: Overlaps, written: Symbol) -
         ours, theirs = map(query.naming.name, (sharing.ours, sharing.theirs))
         reasons = findings.notes if meeting.point else findings.doubts
         line = meeting.sink.span.line
-        if call := sharing.call:
-            place = f"{call.file.path}:{call.line}"
-            reasons.append(Reason(line, f"the call at {place} makes {ours} and {theirs} overlap"))
+        if overlap := sharing.overlap:
+            place = f"the call at {overlap.call.file.path}:{overlap.call.line}"
+            if overlap.how is How.PERHAPS:
+                doubt = f"{place} may make {ours} and {theirs} overlap; if it does not"
+                reasons.append(unless(line, doubt, f"noalias({ours}, {theirs})"))
+            else:
+                reasons.append(Reason(line, f"{place} makes {ours} and {theirs} overlap"))
         elif meeting.point:
             reasons.append(Reason(line, f"{ours} and {theirs} share storage"))
         else:
@@ -96,7 +103,7 @@ def _were_allocated(query: LoopQuery, sharing: Sharing) -> bool:
     def is_fresh(symbol: Symbol) -> bool:
         if symbol.parent or Trait.POINTER not in symbol.traits:
             return False
-        shape = query.run.scope.value(query.loop.head, shape_of(symbol)).atom
+        shape = query.run.scope.value(query.loop.head, query.run.scope.parts.shape_of(symbol)).atom
         return isinstance(shape, Term) and shape.operator == "shape"
 
     def is_named(symbol: Symbol) -> bool:
@@ -107,9 +114,10 @@ def _were_allocated(query: LoopQuery, sharing: Sharing) -> bool:
     return any(map(is_fresh, pair)) and all(is_fresh(one) or is_named(one) for one in pair)
 
 
-def _is_guarded(query: LoopQuery, sharing: Sharing) -> bool:
+def _is_guarded(ranges: PointerRanges, sharing: Sharing) -> bool:
     ours, theirs = sharing.ours.root, sharing.theirs.root
-    return ours is not theirs and query.pointer_ranges.keep_apart(ours, theirs)
+    is_open = ours.is_c or (sharing.overlap and sharing.overlap.how is How.PERHAPS)
+    return bool(is_open) and ours is not theirs and ranges.keep_apart(ours, theirs)
 
 
 def _best_meeting(query: LoopQuery, sharing: Sharing) -> Meeting | None:
@@ -132,7 +140,7 @@ def _best_meeting(query: LoopQuery, sharing: Sharing) -> Meeting | None:
 def examine_overruns(query: LoopQuery, written: list[Symbol]) -> None:
     """Past the end of an array in COMMON, or in a C structure, lies the next variable."""
     loop = query.loop
-    for root in (each for each in written if each.is_c and each.components):
+    for root in (each for each in written if each.is_c and each.type is Type.DERIVED):
         for access in query.accesses(root):
             axes = storage_axes(access.symbol) if access.symbol.parent else ()
             if axes and _leaves_array(query, access, axes[-1]):

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from naraview.analysis.accesses.records import Access
-from naraview.analysis.symbolic.arithmetic import at_least, at_most, maximum, minimum
-from naraview.analysis.symbolic.formulas import FALSE, TRUE, Condition
+from naraview.analysis.dependence.query import LoopQuery
+from naraview.analysis.guards.address_ranges import extreme, keep_dummies_apart, needs_of
+from naraview.analysis.symbolic.arithmetic import at_most, maximum, minimum
+from naraview.analysis.symbolic.formulas import FALSE, Condition
 from naraview.analysis.symbolic.polynomials import ZERO, Poly
 from naraview.analysis.symbolic.ranges import greatest, least
 from naraview.analysis.symexec.evaluator import Evaluator
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
-
-if TYPE_CHECKING:
-    from naraview.analysis.dependence.query import LoopQuery
 
 MAX_ACCESSES = 200
 
@@ -48,6 +47,8 @@ class PointerRanges:
 
     def keep_apart(self, ours: Symbol, theirs: Symbol) -> bool:
         """Add the guards under which the loop keeps two variables apart, if there are any."""
+        if not (ours.is_c or theirs.is_c):
+            return keep_dummies_apart(self._query, ours, theirs)
         groups = [self._by_anchor(self._query.accesses(root)) for root in (ours, theirs)]
         pairs = [(a, b) for a in groups[0] for b in groups[1]]
         return bool(pairs) and self._guard(pairs)
@@ -159,7 +160,7 @@ class PointerRanges:
             offset, fitting = _offset(access, anchor), query.columns.guard(access)
             if low is None or high is None or offset is None or fitting is None:
                 return None
-            rising = self._within(access, offset, low, high)
+            rising = needs_of(query, access, offset, low, high)
             if rising is None:
                 return None
             needs += fitting + rising
@@ -167,8 +168,8 @@ class PointerRanges:
         if not all(map(query.naming.rewriting.formula, needs)):
             return None
         texts = []
-        for values, extreme in zip(zip(*ends, strict=True), (minimum, maximum), strict=True):
-            named = query.naming.rewriting.poly(_extreme(values, extreme))
+        for values, pick in zip(zip(*ends, strict=True), (minimum, maximum), strict=True):
+            named = query.naming.rewriting.poly(extreme(values, pick))
             if named is None:
                 return None
             texts.append(_sum(anchor.text, query.syntax.poly(named)))
@@ -176,28 +177,6 @@ class PointerRanges:
             bounds.upper for bounds in accesses[0].bounds[_axis(root) + 1 : len(root.dimensions)]
         ]
         return PointerRange(anchor, texts[0], texts[1], (root.type_text or root, *rows), needs)
-
-    def _within(self, access: Access, offset: Poly, low: Poly, high: Poly) -> Condition | None:
-        """What must hold for the estimates to be right: nothing, or that no stride is negative."""
-        query, counts = self._query, access.counts[self._query.loop.entry.depth :]
-        facts, moving = access.condition + query.context, frozenset(counts)
-        strides, rest, is_box = [], offset, True
-        for count in counts:
-            stride, rest = rest.split(count)
-            strides += [stride] if stride and not stride.depends_on(moving) else []
-            is_box &= not stride.depends_on(moving)
-            is_box &= not (stride and (count.last is None or count.last.depends_on(moving)))
-        signs = [at_least(stride if stride[-1][1] > 0 else -stride) for stride in strides]
-        needs = tuple(
-            sign
-            for sign in signs
-            if sign is not TRUE and not query.solver.refutes(sign.negation.conjuncts, facts)
-        )
-        if is_box and not rest.depends_on(moving):  # the extremes lie at its corners
-            return needs
-        beyond = (at_most(offset, low - 1), at_least(offset, high + 1))
-        is_within = all(query.solver.refutes(side.conjuncts, facts + needs) for side in beyond)
-        return needs if is_within else None
 
 
 def _axis(root: Symbol) -> int:
@@ -214,16 +193,6 @@ def _offset(access: Access, anchor: Anchor) -> Poly | None:
             else None
         )
     return access.subscripts[_axis(root)] - anchor.value if access.subscripts else None
-
-
-def _extreme(values: Sequence[Poly], pick: Callable[[Poly, Poly], Poly]) -> Poly:
-    best: dict[Poly, Poly] = {}
-    for value in values:
-        best[value.varying] = pick(best.get(value.varying, value), value)
-    result, *others = best.values()
-    for other in others:
-        result = pick(result, other)
-    return result
 
 
 def _sum(pointer: str, offset: str) -> str:

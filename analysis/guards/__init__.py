@@ -1,0 +1,1 @@
+"""Tests at run time under which a loop carries no dependence."""

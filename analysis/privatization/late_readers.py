@@ -1,0 +1,68 @@
+"""Variables that are read where no statement shows it: by MPI, and by a destructor."""
+
+import re
+from functools import cached_property
+
+from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.modref.sets import ModRefSets
+from naraview.analysis.variables import EVERYTHING, OUTSIDE, UNLISTED, is_dummy_of, is_global
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait
+
+_KEEPS_BUFFER = re.compile(
+    r"(?i)mpi_(\w+_init|i(?!n|probe|mprobe|s_)\w+|win_(create|attach)|buffer_attach|r?(put|get|"
+    r"accumulate|get_accumulate)|file_i\w+|file_\w+_begin|(get_)?address)"
+)
+
+
+class LateReaders:
+    def __init__(self, modrefs: ModRefSets) -> None:
+        self._modrefs, self._graph = modrefs, modrefs.graph
+
+    def may_read(self, root: Symbol) -> bool:
+        if _storage(root) in self.buffers:
+            return True
+        is_lasting = is_global(root) or root.storage is Storage.SAVED
+        reached = self.at_exit
+        return is_lasting and (_storage(root) in reached or "any" in reached)
+
+    @cached_property
+    def buffers(self) -> set[object]:
+        """What is given to a call that returns before MPI has done with it."""
+        pending = [
+            (routine, argument.symbol.root)
+            for routine in self._graph.routines
+            for call in routine.calls
+            if call.name[:4].lower() == "mpi_" and _KEEPS_BUFFER.fullmatch(call.name)
+            for argument in _buffers_of(call)
+            if isinstance(argument, ir.Ref)
+        ]
+        roots = set[Symbol]()
+        for routine, root in pending:
+            if root not in roots and is_dummy_of(routine, root):
+                given = (
+                    (c, bind(call, routine).get(root)) for c, call in self._graph.calls_to(routine)
+                )
+                pending += [(c, ref.symbol.root) for c, ref in given if isinstance(ref, ir.Ref)]
+            roots.add(root)
+        return set(map(_storage, roots))
+
+    @cached_property
+    def at_exit(self) -> set[object]:
+        """What constructors and destructors reach."""
+        hooks = (self._modrefs.of(each) for each in self._graph.routines if each.is_hook)
+        roots = [root for modref in hooks for root in modref.shared]
+        is_open = any(
+            r in (OUTSIDE, EVERYTHING, UNLISTED) or Trait.POINTEE in r.traits for r in roots
+        )
+        return {"any"} if is_open else set(map(_storage, roots))
+
+
+def _buffers_of(call: ir.Call) -> tuple[ir.Expr, ...]:
+    is_point_to_point = re.search(r"(?i)(send|recv)(_init)?$", call.name) and not call.keywords
+    return call.arguments[: 1 if is_point_to_point else None]
+
+
+def _storage(root: Symbol) -> object:
+    """Names it in the same way in each routine that sees it."""
+    return root.placement.block if root.placement else (root.owner, root.name)
