@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test pytest
+.PHONY: install demo test pytest soak
 
 install: .venv/installed
 	@scripts/system-packages scripts/packages-run.txt
@@ -25,3 +25,9 @@ test: install
 
 pytest:
 	xvfb-run --auto-servernum --server-args='-screen 0 1920x1200x24' $(BIN)/pytest -q -n 2
+
+# For example: make soak SOAK='--programs 20000'
+SOAK ?= --minutes 10
+soak: install
+	@scripts/system-packages scripts/packages-test.txt
+	$(BIN)/python -m tests.soak $(SOAK)

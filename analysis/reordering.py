@@ -70,7 +70,10 @@ class Ordering:
         named = [part.symbol for part in parts if isinstance(part, ir.Ref)]
         return any(
             symbol.root in roots
-            and not (symbol.is_c and not any(are_nested(symbol, each) for each in named))
+            and (
+                (ir.Trait.UNION in symbol.root.traits and not symbol.is_c)
+                or any(are_nested(symbol, each) for each in named)
+            )
             for symbol in (*written, *others)
         )
 

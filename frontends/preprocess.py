@@ -24,6 +24,9 @@ _LIMITED = (
 _ERROR = re.compile(r"^(.*?):(?:(\d+):(?:\d+:)?)? (?:fatal )?error: (.*)", re.MULTILINE)
 _ENTERED = re.compile(r'\n# 1 "(/.*)" 1')
 _SYSTEM_FOLDERS = ("/usr/local/include", "/usr/include")
+_HERE = "naraview_here"
+_TRADITIONAL = ("-traditional-cpp", "-undef", "-nostdinc", "-D__GFORTRAN__=1")
+_DEFINITION = re.compile(r"^#(define|undef) ([\w$]+)(.*)", re.MULTILINE)
 _NOT_FOUND = re.compile(r"(.*): No such file or directory|no include path .* search for (.*)")
 
 
@@ -190,3 +193,24 @@ class _Run:
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(encode(text))
+
+
+def macros_at(file: SourceFile, library: Library, offset: int) -> dict[str, str]:
+    """The body of each macro that is defined where a line starts."""
+    reading, start = Reading(file.path), file.line_starts[file.line_of(offset) - 1]
+    text = f"{file.text[:start]}#define {_HERE}\n{file.text[start:]}"
+    flags = ["-dD", *_TRADITIONAL] if file.language == "fortran" else ["-dD", "-xc"]
+    dialect = library.options_for(file.path).dialect
+    flags += (flag for flag in dialect if flag.startswith(("-include", "-imacros")))
+    if file.language == "fortran" or "pragma omp" in file.text:
+        flags.append("-D_OPENMP=201511")
+    macros: dict[str, str] = {}
+
+    def note(output: str) -> str:
+        for action, name, body in _DEFINITION.findall(output.partition(_HERE)[0]):
+            macros.pop(name, None)
+            macros.update({name: body.strip()} if action == "define" else {})
+        return ""
+
+    preprocess(file, library, reading, flags, lambda _: "", text, note)
+    return macros

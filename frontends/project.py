@@ -68,6 +68,32 @@ class Project:
         """With those of its compile command."""
         return self._library.options_for(file.path)
 
+    def macros_at(self, file: SourceFile, offset: int) -> dict[str, str] | None:
+        """Those defined there, with their bodies. None if the build may not preprocess the file."""
+        from naraview.frontends.preprocess import macros_at
+
+        extension = os.path.splitext(file.path)[1]
+        is_plain = file.language == "fortran" and extension.islower() and extension != ".fpp"
+        if is_plain and "\n#" not in f"\n{file.text}":
+            if not self._library.options_for(file.path).preprocess:
+                return None
+        return macros_at(file, self._library, offset)
+
+    def may_use(self, routine: Routine, variable: Symbol) -> bool:
+        """Whether a USE in the routine could name a module's variable, in the same build order."""
+        home, declared = self._readings[self._homes[routine]], variable.declared
+        if declared and declared.file is routine.span.file and declared.start > routine.span.start:
+            return False
+        pending, seen = [home], {home}
+        for reading in pending:
+            exports = getattr(reading.provides.get(variable.owner), "exports", None) or {}
+            if exports.get(variable.name) is variable:
+                return True
+            used = [each for each in self._readings.values() if reading.needs & {*each.provides}]
+            pending += (each for each in used if each not in seen)
+            seen.update(used)
+        return False
+
     def with_texts(self, texts: Mapping[str, str]) -> "Project":
         """The project with some files' texts replaced. Routines they do not affect are shared."""
         library = self._library.with_texts(texts)

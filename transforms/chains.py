@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
+from naraview.frontends import ir
 from naraview.frontends.project import Project
-from naraview.transforms.edits import Edit, Refusal, Untidy
+from naraview.transforms.builds import confined
+from naraview.transforms.edits import Edit, Refusal, Untidy, lines_of
+from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.registry import TRANSFORMATIONS, parse_step
 from naraview.transforms.rewriting import changed_texts, diff_of_texts, edited_texts, reanalysed
 from naraview.transforms.target_loop import Change, TargetLoop
@@ -92,12 +95,35 @@ def _change(
     transformation, arguments = parse_step(step)
     while True:
         try:
-            return subject, transformation.make(subject, *arguments)
+            if transformation is TRANSFORMATIONS["openmp"]:
+                return subject, transformation.make(subject, *arguments)
+            subject.check_one_build()
+            return subject, _confined(subject, transformation.make(subject, *arguments))
         except Untidy as untidy:
             if (key := tuple(untidy.edits)) not in tidied:
                 analysis, (loop,) = _edited(subject, Change(untidy.edits))
                 tidied[key] = TargetLoop(analysis, loop)
             subject = tidied[key]
+
+
+def _confined(subject: TargetLoop, change: Change) -> Change:
+    """A step may also edit the first line of a loop around its own, or of the next."""
+    node = subject.node
+    starts = [each.span.start for each in change.edits if each.span.end > each.span.start]
+    others = [*node.enclosing_loops, *(node.parent.children if node.parent else ())]
+    edited = [
+        subject.of(other)
+        for other in others
+        if isinstance(other.statement, ir.Loop) and other is not node
+        if any(
+            lines_of(other.statement.header).start <= at < other.statement.header.end
+            for at in starts
+        )
+    ]
+    loops = edited[:1] if edited and edited[0].node.holds(node) else [subject, *edited]
+    for loop in loops:
+        loop.check_one_build()
+    return change._replace(edits=confined(Program(subject.analysis), loops, change.edits)[0])
 
 
 def _edited(subject: TargetLoop, change: Change) -> tuple[Analysis, list[Node]]:

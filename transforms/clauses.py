@@ -1,18 +1,13 @@
-"""The clauses of a loop's directive, which every language spells nearly alike."""
+"""The clauses of a loop's directive."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-_CHUNK = 8
+from naraview.frontends import ir
 
-
-class Spelling(NamedTuple):
-    keyword: Callable[[str], str]
-    listed: Callable[[Sequence[str]], str]
-    operator: Callable[[str], str]
-    """Takes that of a `Remedy`."""
-    all_of: Callable[[Sequence[str]], str]
+_CHUNK = "8"
+OF_THE_TEAM = ("copyin", "if")
+"""Where a directive is written as two, these go on its `parallel`."""
 
 
 @dataclass(slots=True)
@@ -23,33 +18,26 @@ class Clauses:
     copyin: list[str] = field(default_factory=list)
     reductions: dict[str, list[str]] = field(default_factory=dict)
     """By the operators of `Remedy`."""
-    linear: dict[str, str] = field(default_factory=dict)
     conditions: list[str] = field(default_factory=list)
     cyclic: bool = False
     """Iterations differ in size, so threads take turns."""
+    allocated: list[ir.Symbol] = field(default_factory=list)
+    """Threadprivate arrays that each thread must allocate as the first has them."""
 
-    @property
-    def names(self) -> set[str]:
-        reduced = (name for names in self.reductions.values() for name in names)
-        return {*(name for names in self._lists.values() for name in names), *reduced, *self.linear}
-
-    def spelled(self, how: Spelling) -> list[str]:
-        clauses = [
-            (kind, how.listed([*dict.fromkeys(names)])) for kind, names in self._lists.items()
-        ]
+    def listed(
+        self, all_of: Callable[[Sequence[str]], str], keyword: Callable[[str], str] = str
+    ) -> list[ir.Clause]:
+        kinds = ("private", "firstprivate", "lastprivate", "copyin")
+        found = [ir.Clause(kind, _items(getattr(self, kind))) for kind in kinds]
         for operator, names in self.reductions.items():
-            clauses.append(("reduction", f"{how.operator(operator)}:{how.listed(names)}"))
-        clauses += [("linear", f"{name}:{step}") for name, step in self.linear.items()]
+            found.append(ir.Clause("reduction", _items(names), modifiers=(operator,)))
+        found = [clause for clause in found if clause.items]
         if self.cyclic:
-            clauses.append(("schedule", how.listed([how.keyword("static"), str(_CHUNK)])))
-        clauses.append(("if", how.all_of(self.conditions)))
-        return [f"{how.keyword(kind)}({inside})" for kind, inside in clauses if inside]
+            found.append(ir.Clause("schedule", arguments=(keyword("static"), _CHUNK)))
+        if self.conditions:
+            found.append(ir.Clause("if", arguments=(all_of(self.conditions),)))
+        return found
 
-    @property
-    def _lists(self) -> dict[str, list[str]]:
-        return {
-            "private": self.private,
-            "firstprivate": self.firstprivate,
-            "lastprivate": self.lastprivate,
-            "copyin": self.copyin,
-        }
+
+def _items(names: list[str]) -> tuple[ir.Item, ...]:
+    return tuple(map(ir.Item, dict.fromkeys(names)))

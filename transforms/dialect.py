@@ -22,7 +22,7 @@ _SELF_CONTAINED = ("parallel", "simd", "target", "teams")
 
 Code = list[str]
 """New statements. A leading tab is one level of nesting; the dialect lays them out."""
-Comparison = Literal["<=", ">", "=="]
+Comparison = Literal["<=", ">", "==", "/="]
 
 
 class Verbatim(str):
@@ -63,7 +63,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def check_text(self, loop: Node) -> None:
-        """Refuse a loop whose text is not all that the compiler will see of it."""
+        """Refuse a loop whose text is not all that the compiler will see of it.
+
+        The preprocessor's conditionals are left to the caller.
+        """
 
     @abstractmethod
     def range_of(self, loop: Node) -> Range: ...
@@ -95,6 +98,18 @@ class Dialect(ABC):
     @abstractmethod
     def bytes_of(self, symbol: ir.Symbol) -> int | None:
         """The room that a variable takes where it is declared; None if it is not constant."""
+
+    def is_on_stack(self, symbol: ir.Symbol) -> bool:
+        """In a build for OpenMP."""
+        return symbol.storage is ir.Storage.LOCAL
+
+    def temporary_bytes(self, statement: ir.Statement) -> int:
+        """The stack that the compiler's own temporaries take while a statement runs."""
+        return 0
+
+    def entry_test(self, loop: Node) -> str | None:
+        """What must hold, besides the range, for the loop to run at all."""
+        return None
 
     # Expressions
 
@@ -172,8 +187,8 @@ class Dialect(ABC):
         """The body, fit to stand in the routine a second time."""
 
     @abstractmethod
-    def scalar(self, name: str, like: ir.Symbol) -> Edit:
-        """Declare a variable of the type of another's elements."""
+    def scalar(self, name: str, like: ir.Symbol | None) -> Edit:
+        """Declare a variable of the type of another's elements, or an integer of 64 bits."""
 
     @abstractmethod
     def temporary(
@@ -233,9 +248,19 @@ class Dialect(ABC):
     def check_heap_copies(self, symbol: ir.Symbol) -> None:  # noqa: B027
         """Refuse if the private copies of a `temporary` like this would not lie on the heap."""
 
+    def check_private(self, symbol: ir.Symbol) -> None:  # noqa: B027
+        """Refuse a variable of which compilers make no sound copy for each thread."""
+
+    def check_threaded(self, calls: Iterable[ir.Call]) -> None:  # noqa: B027
+        """Refuse if compilers would let threads that make these calls share hidden state."""
+
+    def can_count(self, index: ir.Symbol) -> bool:
+        """Whether compilers take a directive on a loop with this index."""
+        return True
+
     @abstractmethod
-    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
-        """What goes directly before and after the loop."""
+    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code, list[Edit]]:
+        """What goes directly before and after the loop, and the declarations that this needs."""
 
     @abstractmethod
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
@@ -260,6 +285,9 @@ class Language(Protocol):
     TOOLCHAIN: Toolchain
 
     def rewritten(self, project: Project, file: SourceFile, edits: Sequence[Edit]) -> str: ...
+
+    def silenced(self, project: Project, file: SourceFile) -> list[Edit]:
+        """Edits to the comments that a build for OpenMP would take for code."""
 
 
 def language_of(file: SourceFile) -> Language:

@@ -15,10 +15,14 @@ class Order(IntEnum):
     """An include, which is written once however many edits ask for it."""
     DECLARATION = 1
     ATTRIBUTE = 2
-    AFTER = 3
-    BEFORE = 4
-    LINES = 5
-    WITHIN = 6
+    RESUME = 3
+    """The `#if` of what comes after a loop."""
+    AFTER = 4
+    ENDIF = 5
+    IF = 6
+    BEFORE = 7
+    LINES = 8
+    WITHIN = 9
     """Part of a statement; the dialect breaks the line if it grows too long."""
 
 

@@ -1,9 +1,11 @@
 """Writes rewritten sources: all of them, or none."""
 
 import os
+import signal
+import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from naraview.errors import NaraViewError, UsageError
@@ -15,13 +17,30 @@ from naraview.frontends.source import SourceFile, encode
 def save(project: Project, texts: Mapping[str, str]) -> None:
     """A file of the project is replaced only if it still holds what was read."""
     read = {os.path.realpath(path): file for path, file in project.files.items()}
-    with ExitStack() as staged:
+    with ExitStack() as held, ExitStack() as staged:
         for path, text in texts.items():
             scratch = staged.enter_context(replacing(path))
             scratch.write_bytes(encode(text))
         for path in texts:
             if file := read.get(os.path.realpath(path)):
                 _check_unchanged(file)
+        held.enter_context(_uninterrupted())  # the renames follow
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """A signal to stop takes effect once the block has ended."""
+    caught: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()  # only it gets signals
+    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    old = {stop: signal.signal(stop, lambda number, _: caught.append(number)) for stop in stops}
+    try:
+        yield
+    finally:
+        for stop, handler in old.items():
+            signal.signal(stop, handler)
+        for number in caught[:1]:
+            signal.raise_signal(number)
 
 
 def destinations(
@@ -71,3 +90,8 @@ def _check_unchanged(file: SourceFile) -> None:
         raise NaraViewError(f"{file.path} has changed since it was read; nothing was written")
     if not os.access(file.path, os.W_OK):
         raise NaraViewError(f"{file.path} is read-only; nothing was written")
+    if os.stat(file.path).st_nlink > 1:
+        raise NaraViewError(
+            f"{file.path} has hard links, which would keep the old text; nothing was written. "
+            "Make it a plain copy, or write the result elsewhere"
+        )

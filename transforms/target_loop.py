@@ -15,8 +15,10 @@ from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Dialect, dialect_for
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.macros import lines_in
+from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.subtrees import references_in
-from naraview.transforms.terms import Range, Term
+from naraview.transforms.terms import Range, Term, symbols_in
 
 _NAME = re.compile(r"(?<![\w$%.>])[A-Za-z_$][\w$]*")
 """Not that of a component."""
@@ -51,6 +53,43 @@ class TargetLoop:
 
     @cached_property
     def range(self) -> Range:
+        """For new arithmetic."""
+        over = self.written_range
+        if test := self.dialect.entry_test(self.node):
+            raise Refusal(
+                f"the index at line {self.node.line} is signed and its bound is not, "
+                f"so the loop runs only if {test}"
+            )
+        self.check_room()
+        return over
+
+    @cached_property
+    def reach(self) -> int:
+        """The most that arithmetic on the range may come to."""
+        bounds = ir.counter_expressions(self.counter)[1:]
+        if (self.index.element_bytes or 4) < 4 and symbols_in(*bounds):
+            return 2**31  # any input may fill so narrow a type
+        return sum(map(magnitudes_of(self.analysis.project).of, bounds)) + (len(bounds) < 3)
+
+    @property
+    def stride(self) -> int:
+        return (
+            magnitudes_of(self.analysis.project).of(self.counter.step) if self.counter.step else 1
+        )
+
+    def has_room(self, more: int = 0) -> bool:
+        return bool(self.reach + more < 256 ** (self.index.element_bytes or 4) // 2)
+
+    def check_room(self, more: int = 0) -> None:
+        """New bounds will lie up to `more` beyond the old ones."""
+        if not self.has_room(more):
+            raise Refusal(
+                f"arithmetic on the range at line {self.node.line} may overflow; "
+                f"give '{self.index.name}' and its bounds a wider type"
+            )
+
+    @cached_property
+    def written_range(self) -> Range:
         """Its terms have one value before, in and after the loop."""
         for bound in ir.counter_expressions(self.counter)[1:]:
             if any(isinstance(each, ir.Call) for each in ir.subexpressions(bound)):
@@ -182,6 +221,14 @@ class TargetLoop:
         if names := self.hidden_names(*code):
             raise Refusal(f"the loop at line {self.node.line} declares another '{min(names)}'")
 
+    def check_one_build(self) -> None:
+        """A step moves text, and would leave behind what only other builds hold."""
+        for keyword, line in lines_in(self.node.span):
+            if keyword != "pragma":
+                raise Refusal(
+                    f"line {line} is for the preprocessor, so other builds hold other code"
+                )
+
     def check_no_exit(self, stop: bool = True) -> None:
         """Every iteration is run."""
         for child in self.node.children:
@@ -237,7 +284,19 @@ class TargetLoop:
         is_retested = self.statement.retested
         if doubt := is_retested and self.analysis.summaries.run(node.routine).loops[node].doubt:
             raise Refusal(doubt)
+        self._check_conditionals()
         self.dialect.check_text(node)
+
+    def _check_conditionals(self) -> None:
+        """Each lies wholly in the loop, and defines nothing."""
+        depth, line = 0, 0
+        for keyword, line in lines_in(self.node.span):
+            depth += keyword.startswith("if")
+            if keyword != "pragma" and not (depth and keyword.startswith(("if", "el", "endif"))):
+                raise Refusal(f"line {line} is for the preprocessor, and reaches beyond the loop")
+            depth -= keyword == "endif"
+        if depth:
+            raise Refusal(f"the conditional at line {line} reaches beyond the loop")
 
 
 def _origin(node: Node, edge: Edge) -> Node:

@@ -13,6 +13,11 @@ class Syntax:
     words: dict[str, str]
     """For relations, and templates for functions."""
 
+    @property
+    def wide(self) -> "Syntax":
+        """With its arithmetic in 64 bits."""
+        return Syntax(self.words | {"name": self.words["wide"]})
+
     def poly(self, poly: Poly) -> str:
         parts = sorted(poly, key=lambda part: (part[1] < 0, not part[0]))
         text = " ".join(f"{'-' if c < 0 else '+'} {self._product(m, abs(c))}" for m, c in parts)
@@ -29,12 +34,13 @@ class Syntax:
         return f"{self.poly(left)} {word} {self.poly(left - formula.poly)}"
 
     def _product(self, monomial: Monomial, scale: int) -> str:
-        factors = [str(scale)] * (scale != 1 or not monomial)
+        factors = [self.words["large"].format(scale) if scale >= 2**31 else str(scale)]
+        factors = factors * (scale != 1 or not monomial)
         return "*".join(factors + [self._atom(atom) for atom in monomial])
 
     def _atom(self, atom: Atom) -> str:
         if isinstance(atom, Name):
-            return atom.text
+            return self.words.get("name", "{}").format(atom.text)
         assert isinstance(atom, Term)
         texts = [self.poly(argument) for argument in atom.arguments]
         if atom.operator in ("quotient", "triangle"):
@@ -51,12 +57,12 @@ SYNTAXES = {
         _COMMON
         | {"!=": "/=", "and": ".and.", "or": ".or.", "choice": "merge({0}, {1}, {test})"}
         | {"max": "max({0}, {1})", "min": "min({0}, {1})", "not": ".not. "}
-        | {"nonzero": "({0} + merge(1, 0, {0} == 0))"}
+        | {"nonzero": "({0} + merge(1, 0, {0} == 0))", "large": "{}_8", "wide": "int({}, 8)"}
     ),
     "c": Syntax(
         _COMMON
         | {"!=": "!=", "and": "&&", "or": "||", "choice": "({test} ? {0} : {1})"}
         | {"max": "({0} > {1} ? {0} : {1})", "min": "({0} < {1} ? {0} : {1})", "not": "!"}
-        | {"nonzero": "({0} ? {0} : 1)"}
+        | {"nonzero": "({0} ? {0} : 1)", "large": "{}", "wide": "(long){}"}
     ),
 }

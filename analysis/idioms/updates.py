@@ -23,6 +23,14 @@ def updates_in(statement: ir.Statement) -> dict[ir.Ref, str]:
     return {}
 
 
+def nan_keeper(statement: ir.Statement) -> ir.Expr | None:
+    """Of an assignment of C's `a > b ? a : b` on reals: the operand that results beside a NaN."""
+    value = top = statement.value if isinstance(statement, ir.Assign) else None
+    while isinstance(value, ir.Intrinsic) and "otherwise" in value.keywords:
+        value = value.arguments[value.keywords.index("otherwise")]
+    return None if value is top else value
+
+
 def _accumulation(statement: ir.Assign) -> dict[ir.Ref, str]:
     target, value = statement.target, statement.value
     if isinstance(value, ir.Intrinsic) and value.name in ("wrap", "borrow"):

@@ -101,7 +101,9 @@ def _induction(query: LoopQuery, root: Symbol, accesses: list[Access]) -> list[R
         index = Name(query.naming.name(loop.index)).poly
         is_unit = first is not None and stride.constant in (1, -1)
         step = step + growth * (index - (first or 0)) * stride if is_unit else None
-    text = None if step is None or growth is None else query.syntax.poly(step)
+    is_wide = root.element_bytes == 8 and not (step is None or step.atom or (-step).atom)
+    syntax = query.syntax.wide if is_wide and Trait.ADDRESS not in root.traits else query.syntax
+    text = None if step is None or growth is None else syntax.poly(step)
     return [Remedy("induction", query.naming.name(root), step=text)]
 
 

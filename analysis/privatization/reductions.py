@@ -6,6 +6,7 @@ from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import DependenceTester
 from naraview.analysis.idioms.ranks import may_be_array
+from naraview.analysis.idioms.updates import nan_keeper, updates_in
 from naraview.analysis.privatization.privatize import is_plain
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
@@ -19,7 +20,7 @@ def reductions_of(query: LoopQuery, root: Symbol, accesses: list[Access]) -> lis
     """Empty unless they remove each dependence on the variable."""
     operators = {access.update for access in accesses}
     if len(operators) == 1 and None not in operators and is_plain(query, root, accesses):
-        return [_remedy(query, accesses[0])]
+        return [_remedy(query, accesses)]
     parts, others = _parts(query, accesses) if any(operators) and _has_parts(root) else ({}, [])
     if not 0 < len(parts) <= MAX_PARTS or any(
         len({a.update for a in g}) > 1 for g in parts.values()
@@ -29,12 +30,16 @@ def reductions_of(query: LoopQuery, root: Symbol, accesses: list[Access]) -> lis
         return []
     if not _are_left_alone(query, accesses, list(parts.values()), others):
         return []
-    return [_remedy(query, group[0], text) for text, group in parts.items()]
+    return [_remedy(query, group, text) for text, group in parts.items()]
 
 
-def _remedy(query: LoopQuery, update: Access, part: str | None = None) -> Remedy:
+def _remedy(query: LoopQuery, updates: list[Access], part: str | None = None) -> Remedy:
+    update = updates[0]
     name, symbol = query.naming.name(update.symbol.root), update.symbol
     is_rounded = update.update in ("+", "*") and symbol.type in (Type.REAL, Type.COMPLEX)
+    for statement in filter(None, (each.node.statement for each in updates)):
+        kept = nan_keeper(statement)  # if it is not the accumulator, a NaN restarts the search
+        is_rounded |= kept is not None and kept not in updates_in(statement)
     return Remedy("reduction", name, update.update, reorders_floats=is_rounded, part=part)
 
 

@@ -57,6 +57,9 @@ def fixed_form(text):
     """Free-form text, each statement of which is on one line."""
     lines = []
     for line in filter(None, text.splitlines()):
+        if line.startswith("#"):
+            lines.append(line)
+            continue
         if line.lstrip().startswith("!"):
             lines.append("C" + line.lstrip()[1:])
             continue

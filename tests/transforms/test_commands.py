@@ -1,6 +1,7 @@
 """`apply`, `parallelize` and `--verify`, as a user calls them."""
 
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -194,3 +195,27 @@ def test_verify_tells_its_own_faults_from_a_loops(cli, options, message):
 def test_outputs_are_compared_number_by_number(old, new, tolerance, same):
     found = differences({"it": old.encode()}, {"it": new.encode()}, tolerance, ())
     assert any(found) != same
+
+
+def many_sources(folder):
+    text = "subroutine s{}(a)\nreal a(9)\ndo i = 1, 9\na(i) = i\nend do\nend\n"
+    for number in range(5):
+        (folder / f"s{number}.f90").write_text(text.format(number))
+    return sorted(folder.glob("s?.f90"))
+
+
+def test_ctrl_c_amid_the_renames_waits_for_the_last(cli, tmp_path, monkeypatch):
+    paths, rename = many_sources(tmp_path), Path.replace
+    monkeypatch.setattr(
+        Path, "replace", lambda *a: (signal.raise_signal(signal.SIGINT), rename(*a))
+    )
+    assert cli("parallelize", tmp_path, "--all", "--in-place").status == 130
+    assert all("!$omp" in path.read_text() for path in paths)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_hard_link_is_never_split(cli, tmp_path):
+    paths = many_sources(tmp_path)
+    (tmp_path / "link").hardlink_to(paths[2])
+    assert "hard links" in cli("parallelize", tmp_path, "--all", "--in-place").err
+    assert not any("!$omp" in path.read_text() for path in paths)

@@ -134,7 +134,7 @@ APPLIED = [
         None,
     ),
     (loop("x = max(x, a(i))"), "openmp", "!$omp parallel do reduction(max:x)", "fixable"),
-    (loop("x = x + 2", "a(x) = i"), "openmp", "!$omp parallel do linear(x:2)", "fixable"),
+    (loop("x = x + 2", "a(x) = i"), "openmp", "x = x_start+2*i-2", "fixable"),
     (loop("x = x + i", "a(i) = x"), "openmp", "x_start = x", None),
     (loop("a(i*inc) = a(i*inc) + i"), "openmp", "!$omp parallel do if(inc /= 0)", "fixable"),
     (nest("c(i, j) = c(i-1, j)"), "openmp(j)", "!$omp parallel do", "serial"),

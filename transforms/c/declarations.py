@@ -39,10 +39,13 @@ class Storage(Ranges, ABC):
         token = self.listing.at(ref.span.start)
         return [Edit(self.listing.span(token, token), self.slot(name, ref.symbol.root, subscript))]
 
-    def scalar(self, name: str, like: ir.Symbol) -> Edit:
+    def scalar(self, name: str, like: ir.Symbol | None) -> Edit:
         """At the top of the function."""
-        listing, text = self.listing, f"{self._declaration(like, name)};"
-        self._corners[name] = [like]
+        listing, text = (
+            self.listing,
+            f"{self._declaration(like, name) if like else 'long ' + name};",
+        )
+        self._corners[name] = [like] if like else []
         brace = listing.at(self.routine.declarations_end) - 1
         if listing.words[brace] != "{" or self.routine.header.end > listing.starts[brace]:
             raise Refusal(f"a macro opens the body of {self.routine.name}")

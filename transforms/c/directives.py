@@ -6,22 +6,24 @@ from collections.abc import Sequence
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
+from naraview.frontends.c.values.variables import Variable
+from naraview.frontends.ir.directives import directive_text
 from naraview.transforms.c.declarations import Storage
 from naraview.transforms.c.listing import listing_of
-from naraview.transforms.clauses import Clauses, Spelling
+from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
-from naraview.transforms.subtrees import is_declared_in
 
 PRAGMA = "#pragma omp"
-_OPERATORS = {"and": "&&", "or": "||", "iand": "&", "ior": "|", "ieor": "^"}
 
 
 class Directives(Storage, ABC):
-    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
-        self._check_nameable(loop, clauses.names)
-        spelling = Spelling(str, ", ".join, lambda name: _OPERATORS.get(name, name), _all_of)
-        return [" ".join([f"{PRAGMA} parallel for", *clauses.spelled(spelling)])], []
+    def can_count(self, index: ir.Symbol) -> bool:
+        """An enumeration crashes gcc."""
+        return not (isinstance(index, Variable) and index.ctype.is_enumeration)
+
+    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code, list[Edit]]:
+        return [directive_text("omp", ("parallel", "for"), clauses.listed(_all_of), "c")], [], []
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         at, name = symbol.declared, symbol.name
@@ -33,6 +35,10 @@ class Directives(Storage, ABC):
             raise Refusal(f"'{name}' must be threadprivate, but other files declare it too")
         listing = listing_of(at.file)
         token = first = listing.at(at.start)
+        if name in listing.words[:token] or listing.words[token + 1 :].count(name) > sum(
+            listing.words_in(each.span).count(name) for each in self._users(symbol, at.end)
+        ):
+            raise Refusal(f"'{name}' must be threadprivate, but it is declared more than once")
         while listing.words[first - 1] not in (";", "}", "{", ""):
             first -= 1
         while listing.words[token] not in (";", ""):
@@ -45,13 +51,11 @@ class Directives(Storage, ABC):
     def keep_static(self, symbol: ir.Symbol) -> Edit:
         raise Refusal("C keeps a local on the stack in any build")
 
-    def _check_nameable(self, loop: Node, named: set[str]) -> None:
-        for symbol in self.routine.symbols.values():
-            is_static = symbol.storage is not ir.Storage.LOCAL and symbol.holder is None
-            if is_static and symbol.name in named and is_declared_in(loop.span, symbol):
-                raise Refusal(
-                    f"the loop declares the static '{symbol.name}', which no clause can name"
-                )
+    def _users(self, symbol: ir.Symbol, after: int) -> list[ir.Routine]:
+        """The later routines that may name a variable without declaring it again."""
+        listing = listing_of(symbol.declared.file) if symbol.declared else self.listing
+        own = (r for r in self.project.routines if r.span.file is listing.file)
+        return [r for r in own if r.span.end > after and "extern" not in listing.words_in(r.span)]
 
 
 def _all_of(tests: Sequence[str]) -> str:

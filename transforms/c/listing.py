@@ -28,6 +28,10 @@ def rewritten(project: Project, file: SourceFile, edits: Sequence[Edit]) -> str:
     return spliced(Span(file, 0, len(file.text)), [*headers, *others])
 
 
+def silenced(project: Project, file: SourceFile) -> list[Edit]:
+    return []
+
+
 class Listing:
     """A token is named by its place in `words`."""
 

@@ -89,11 +89,6 @@ class LoopText:
         if any(node.span.file is not self.file for node in self.loop.walk()):
             raise Refusal("part of the loop is in an included file")
         for line in listing.preprocessor_lines:
-            is_inside = span.start <= line.start < listing.end(self.last)
-            if is_inside and not re.match(r"\s*#\s*pragma", line.text):
-                raise Refusal(
-                    f"line {line.line} is for the preprocessor, so other builds hold other code"
-                )
             if listing.end(self.first - 1) <= line.start < span.start and _LOOP_PRAGMA.match(
                 line.text
             ):

@@ -15,8 +15,8 @@ from naraview.frontends.project import Project
 from naraview.frontends.source import Span
 from naraview.transforms.c.listing import listing_of
 from naraview.transforms.c.loop_text import LoopText
-from naraview.transforms.c.macros import Macros, macros_of
 from naraview.transforms.dialect import Code, Comparison, Dialect
+from naraview.transforms.macros import Macros, macros_of
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.terms import Term
 
@@ -84,7 +84,7 @@ class Printer(Dialect, ABC):
         return result
 
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str:
-        return f"{left} {comparison} {right}"
+        return f"{left} {comparison.replace('/', '!')} {right}"
 
     def widened(self, name: str) -> str:
         return f"(long){name}"

@@ -56,6 +56,17 @@ class Ranges(Printer, ABC):
         self._written.setdefault(over, self.listing.text(range(text.first + 2, text.bracket)))
         return over
 
+    def entry_test(self, loop: Node) -> str | None:
+        """Against an unsigned bound, a negative index compares as a huge one."""
+        counter = loop.counter
+        assert counter is not None
+        ends = (counter.stop, *ir.operands_of(counter.stop)[:1])
+        if ir.Trait.ADDRESS in counter.index.symbol.traits:
+            return None
+        if not any(isinstance(end, ir.Intrinsic) and end.name == "unknown" for end in ends):
+            return None
+        return f"{self.range_of(loop).start} >= 0"
+
     def repeat(self, over: Range) -> tuple[str, str]:
         return f"for ({self._header(over)}) {{", "}"
 

@@ -4,24 +4,30 @@ from abc import ABC
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
-from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Temporary, nested
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
+from naraview.transforms.fortran import sizes
 from naraview.transforms.fortran.layout import laid_out
 from naraview.transforms.fortran.printer import Printer
-from naraview.transforms.subtrees import is_declared_in
-from naraview.transforms.terms import Range, Term, element_count
+from naraview.transforms.subtrees import is_declared_in, references_in
+from naraview.transforms.terms import Range, Term, symbols_in
 
 _MOST_DIMENSIONS = 7
-_MOVABLE = ir.Trait.ALLOCATABLE | ir.Trait.POINTER
+_LONG = 2**16
 _INQUIRIES = {ir.Trait.ALLOCATABLE: "allocated", ir.Trait.OPTIONAL: "present"}
 
 
+def too_long(string: ir.Symbol) -> str:
+    """gfortran loses the length of one that threads allocate."""
+    return f"a copy of '{string.name}' may not fit a stack; try expand({string.name})"
+
+
 class Storage(Printer, ABC):
-    def scalar(self, name: str, like: ir.Symbol) -> Edit:
+    def scalar(self, name: str, like: ir.Symbol | None) -> Edit:
         self._check_unsaved()
-        return self.declaration(f"{self._type_of(like)}{self._colons} {name}")
+        type = self._type_of(like) if like else self.keyword("integer(8)")
+        return self.declaration(f"{type}{self._colons} {name}")
 
     def temporary(
         self, name: str, like: ir.Symbol, over: Range | None = None, shaped: bool = True
@@ -38,13 +44,21 @@ class Storage(Printer, ABC):
         return Temporary(name, [self.declaration(declaration)], *code)
 
     def bytes_of(self, symbol: ir.Symbol) -> int | None:
-        if symbol.traits & _MOVABLE:
-            return 0
-        size = symbol.element_bytes
-        if isinstance(symbol, Variable) and symbol.spec.record:
-            size = sum(self.bytes_of(field) or 0 for field in symbol.spec.record.fields.values())
-        count = element_count(symbol)
-        return None if size is None or count is None else size * count
+        return sizes.bytes_of(symbol)
+
+    def is_on_stack(self, symbol: ir.Symbol) -> bool:
+        if symbol.storage is not ir.Storage.SAVED or not symbol.placement:
+            return symbol.storage is ir.Storage.LOCAL
+        # gfortran does not let a bare SAVE reach an EQUIVALENCE.
+        own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
+        return any(line.code == "save" for line in own)
+
+    def temporary_bytes(self, statement: ir.Statement) -> int:
+        return sizes.temporary_bytes(statement, self._results)
+
+    def _results(self, call: ir.Call) -> list[ir.Symbol]:
+        callees = (r for key in call.targets for r in self.project.definitions(key, self.routine))
+        return [each.result for each in callees if each.result]
 
     def if_present(self, symbol: ir.Symbol, code: Code) -> Code:
         for trait, inquiry in _INQUIRIES.items():
@@ -60,7 +74,7 @@ class Storage(Printer, ABC):
         first = line.places.index(ref.span.start)
         after = first + len(self.name_of(ref.symbol))
         word = Span(self.file, ref.span.start, line.places[after - 1] + 1)
-        if ref.whole and ref.symbol.traits & _MOVABLE:
+        if ref.whole and ref.symbol.traits & sizes.MOVABLE:
             raise Refusal(f"line {word.line} may allocate '{ref.symbol.name}' anew")
         if subscript is None or ref.whole or not ref.subscripts:
             return [Edit(word, self.slot(name, ref.symbol, subscript))]
@@ -70,11 +84,32 @@ class Storage(Printer, ABC):
 
     def scope(self, loop: Node, name: str, like: ir.Symbol, first: Code, last: Code) -> list[Edit]:
         opening = [f"{self._type_of(like)}{self._colons} {name}"]
-        if like.dimensions:  # on the heap, which no size overflows
+        if like.type is ir.Type.CHARACTER and like.element_bytes is None:
+            raise Refusal(too_long(like))
+        if (
+            like.dimensions or (like.element_bytes or 0) >= _LONG
+        ):  # on the heap, which no size overflows
             declaration, allocation = self._allocatable(name, like, self._bounds_of(like))
             opening = [declaration, *self.if_present(like, [allocation])]
         closing = [*last, self.keyword("end block")]
-        return self.inside(loop, [self.keyword("block"), *opening, *first], closing)
+        edits = self.inside(loop, [self.keyword("block"), *opening, *first], closing)
+        return edits + [
+            self.declaration(f"{self.restyled(each.type_text)}{self._colons} {self.name_of(each)}")
+            for each in self._first_named_in(loop)
+            if self.name_of(each) != name
+        ]
+
+    def _first_named_in(self, loop: Node) -> list[ir.Symbol]:
+        """Those typed implicitly, which gfortran would take for a new BLOCK's own."""
+        above = Span(self.file, self.routine.span.start, loop.span.start)
+        return [
+            symbol
+            for symbol in dict.fromkeys(ref.symbol for ref in references_in(loop.children))
+            if symbol.declared is None and symbol.owner == self.routine.key
+            if symbol.storage in (ir.Storage.LOCAL, ir.Storage.SAVED) and not symbol.parent
+            if not symbol.traits & (ir.Trait.SYNTHETIC | ir.Trait.UNSEEN)
+            if symbol not in symbols_in(*loop.expressions) and not self.mentions(above, symbol)
+        ]
 
     def declaration(self, statement: str, order: Order = Order.DECLARATION) -> Edit:
         offset = self.routine.declarations_end
@@ -133,7 +168,9 @@ class Storage(Printer, ABC):
     def _type_of(self, symbol: ir.Symbol) -> str:
         if symbol.type in (ir.Type.DERIVED, ir.Type.UNKNOWN):
             raise Refusal(f"'{symbol.name}' is not of an intrinsic type")
-        if symbol.traits & _MOVABLE and (symbol.type is ir.Type.CHARACTER or not symbol.dimensions):
+        if symbol.traits & sizes.MOVABLE and (
+            symbol.type is ir.Type.CHARACTER or not symbol.dimensions
+        ):
             raise Refusal(f"an assignment may allocate '{symbol.name}' anew")
         if symbol.type is ir.Type.CHARACTER and "kind" in symbol.type_text:
             raise Refusal(f"'{symbol.name}' is not of the default kind of character")

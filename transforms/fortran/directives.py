@@ -1,28 +1,63 @@
 """Fortran's OpenMP directives, and what they demand of declarations."""
 
 from abc import ABC
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.fortran.names.entities import Variable
-from naraview.transforms.clauses import Clauses, Spelling
+from naraview.frontends.ir.directives import directive_text
+from naraview.transforms.clauses import OF_THE_TEAM, Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
-from naraview.transforms.fortran.declarations import Storage
+from naraview.transforms.fortran.declarations import too_long
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
+from naraview.transforms.fortran.thread_arrays import ThreadArrays
 
-_LOGICAL = ("and", "or", "eqv", "neqv")
 
+class Directives(ThreadArrays, ABC):
+    def check_private(self, symbol: ir.Symbol) -> None:
+        if _has_deferred_length(symbol):
+            raise Refusal(f"gfortran would let threads share the length of '{symbol.name}'")
+        if isinstance(symbol, Variable) and symbol.spec.polymorphic:
+            raise Refusal(
+                f"compilers make no sound private copy of the polymorphic '{symbol.name}'"
+            )
 
-class Directives(Storage, ABC):
-    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code]:
+    def check_heap_copies(self, symbol: ir.Symbol) -> None:
+        if symbol.type is ir.Type.CHARACTER and symbol.element_bytes is None:
+            raise Refusal(too_long(symbol))
+
+    def check_threaded(self, calls: Iterable[ir.Call]) -> None:
+        for call in calls:
+            if any(map(_has_deferred_length, self._results(call))):
+                raise Refusal(
+                    f"gfortran would let threads share the length of the result of {call.name} "
+                    f"at {call.span.file.path}:{call.span.line}"
+                )
+
+    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code, list[Edit]]:
         if self.routine.pure or self.routine.elemental:
-            raise Refusal("a PURE or ELEMENTAL routine cannot hold a directive")
-        spelling = Spelling(self.keyword, self.listed, self._operator, self._all_of)
-        words = [self.keyword(f"{SENTINEL} parallel do"), *clauses.spelled(spelling)]
-        return [" ".join(words)], [self.keyword(f"{SENTINEL} end parallel do")]
+            raise Refusal(
+                "a PURE or ELEMENTAL routine cannot hold a directive; drop that word, "
+                "or give the directive to a loop that calls the routine"
+            )
+        for operator in {"max", "min", "iand", "ior", "ieor"}.intersection(clauses.reductions):
+            if self.intrinsic_name(operator).lower() != operator:
+                raise Refusal(f"the program's own '{operator}' hides the reduction's operator")
+        listed = clauses.listed(self._all_of, self.keyword)
+        if not clauses.allocated:
+            return [self._omp("parallel do", listed)], [self._omp("end parallel do")], []
+        edits, notes, fits = zip(*map(self.allocation, clauses.allocated), strict=True)
+        team = self._omp("parallel", [each for each in listed if each.name in OF_THE_TEAM])
+        own = self._omp("do", [each for each in listed if each.name not in OF_THE_TEAM])
+        opening = [*chain(*notes), team, *chain(*fits), own]
+        return opening, [self._omp("end do"), self._omp("end parallel")], [*chain(*edits)]
+
+    def _omp(self, words: str, clauses: Sequence[ir.Clause] = ()) -> str:
+        return directive_text("omp", words.split(), clauses, "fortran", self.keyword, self.listed)
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         if symbol.placement:
@@ -52,16 +87,11 @@ class Directives(Storage, ABC):
     def keep_static(self, symbol: ir.Symbol) -> Edit:
         if self.routine.pure or self.in_block(symbol):
             raise Refusal("SAVE is not allowed there")
+        if symbol.storage is ir.Storage.SAVED:
+            raise Refusal("gfortran needs it named in a SAVE, which the bare SAVE forbids")
         if self.routine.kind != "program" and _is_reset(symbol):
             raise Refusal("SAVE would keep components that each call resets")
         return self.declaration(f"{self.keyword('save')} {self.name_of(symbol)}", Order.ATTRIBUTE)
-
-    def _operator(self, operator: str) -> str:
-        if operator in _LOGICAL:
-            return self.keyword(f".{operator}.")
-        if operator.isalpha() and self.intrinsic_name(operator).lower() != operator:
-            raise Refusal(f"the program's own '{operator}' hides the reduction's operator")
-        return self.keyword(operator)
 
     def _all_of(self, tests: Sequence[str]) -> str:
         if len(tests) > 1:
@@ -105,6 +135,11 @@ class Directives(Storage, ABC):
         names = code.replace("(", ",").replace(")", ",").split(",")
         placed = (routine.symbols[name].placement for name in names if name in routine.symbols)
         return {placement.block for placement in placed if placement}
+
+
+def _has_deferred_length(symbol: ir.Symbol) -> bool:
+    is_movable = symbol.traits & (ir.Trait.ALLOCATABLE | ir.Trait.POINTER)
+    return symbol.type is ir.Type.CHARACTER and bool(is_movable) and symbol.element_bytes is None
 
 
 def _is_reset(symbol: ir.Symbol) -> bool:

@@ -16,11 +16,23 @@ _BREAK = re.compile(
     r"""'[^']*'|"[^"]*"|(?<=, )|(?<=,)(?! )|(?<=\S)(?= )|(?<=[\w)][-+*(])(?![*/])"""
 )
 _DEEPEST_MARGIN = 40
+_FIXED_CONDITIONAL = re.compile(r"^[cC*!](\$)(?=[ \d]{3}|[ \d]{0,2}\t)[ \t]*[^\s!]", re.MULTILINE)
+_FREE_CONDITIONAL = re.compile(r"^[ \t]*!(\$)[ \t]+[^\s!&]", re.MULTILINE)
 
 
 def rewritten(project: Project, file: SourceFile, edits: Sequence[Edit]) -> str:
     listing = listing_of(project, file)
     return edited(listing, Span(file, 0, len(file.text)), edits)
+
+
+def silenced(project: Project, file: SourceFile) -> list[Edit]:
+    pattern = _FIXED_CONDITIONAL if file.fixed_form else _FREE_CONDITIONAL
+    marks = [Span(file, *found.span(1)) for found in pattern.finditer(file.text)]
+    faulty = {problem.line for problem in project.problems if problem.file == file.path}
+    for mark in (mark for mark in marks if mark.line in faulty):
+        raise Refusal(f"OpenMP makes code of the comment at {file.path}:{mark.line}")
+    prose = (m for m in marks if _code_end(listing_of(project, file), lines_of(m)) is None)
+    return [Edit(mark, " $", Order.LINES) for mark in prose]
 
 
 def edited(listing: Listing, lines: Span, edits: Sequence[Edit]) -> str:

@@ -63,8 +63,6 @@ class LoopText:
         opened = self.header.kind == "do" and self.header.span.end > self.statement.header.start
         if not (opened and closed and self.header is not self.end):
             raise Refusal("a macro writes the loop")
-        if line := self.listing.preprocessor_line(self.lines):
-            raise Refusal(f"line {line} is for the preprocessor, so other builds hold other code")
         if any(line.kind == "include" for line in self.listing.touching(self.lines)):
             raise Refusal("part of the loop is in an included file")
         for each in self.listing.touching(self.lines):

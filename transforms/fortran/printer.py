@@ -20,6 +20,7 @@ _WORD = re.compile(r"(?<![\w$])[a-zA-Z][\w$]*")
 _DOTTED = {"/=": ".ne.", "==": ".eq.", "<=": ".le.", ">=": ".ge.", "<": ".lt.", ">": ".gt."}
 _TOKEN = re.compile(rf"'[^']*'|\"[^\"]*\"|\.[a-zA-Z]+\.|{'|'.join(_DOTTED)}|{_WORD.pattern}")
 _OLD_NAMES = {"max": "max0", "min": "min0"}
+_IN_GUARDS = ("max", "min", "merge", "int", "loc")
 _LONGEST_STEM = 20
 
 
@@ -111,6 +112,8 @@ class Printer(Dialect, ABC):
                 return self.keyword(_DOTTED[token]) if self.listing.style.dotted else token
             if token[0] in "'\"":
                 return token
+            if token in _IN_GUARDS and expression.startswith("(", found.end()):
+                return self.intrinsic_name(token)
             return self._spellings.get(token.lower()) or self.keyword(token)
 
         return _TOKEN.sub(restyle, expression)

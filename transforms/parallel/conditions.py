@@ -1,7 +1,7 @@
 """What a directive's `if` clause tests, and what keeps the loop right when that test fails."""
 
 from naraview.analysis.dependence.naming import part_text
-from naraview.analysis.idioms.updates import updates_in
+from naraview.analysis.idioms.updates import nan_keeper, updates_in
 from naraview.analysis.judging.switches import Switches
 from naraview.analysis.variables import is_global
 from naraview.analysis.verdict import Remedy
@@ -30,6 +30,28 @@ def switched_variables(loop: TargetLoop) -> set[ir.Symbol]:
                     raise Refusal(f"'{symbol.name}' would go wrong once {switch} no longer holds")
                 found.add(symbol)
     return found
+
+
+def may_start_as_nan(loop: TargetLoop, symbol: ir.Symbol) -> bool:
+    """Of a real maximum that tests alone update. `fmax` and Fortran's MAX may drop a NaN."""
+    if symbol.type is not ir.Type.REAL or not any(
+        ref.symbol is symbol and (isinstance(each, ir.If) or nan_keeper(each) is ref)
+        for each in ir.walk(loop.statement.body)
+        for ref in updates_in(each)
+    ):
+        return False
+    bodies = (body for each in ir.walk(loop.node.routine.body) for body in ir.bodies_of(each))
+    body = next(each for each in (loop.node.routine.body, *bodies) if loop.statement in each)
+    for earlier in reversed(body[: body.index(loop.statement) + 1]):
+        if isinstance(earlier, ir.Assign) and earlier.target.symbol is symbol:
+            parts = ir.subexpressions(earlier.value)
+            return not all(
+                isinstance(p, ir.Constant) or getattr(p, "operator", "") == "neg" for p in parts
+            )
+        is_plain = isinstance(earlier, ir.Assign | ir.Declare) or earlier is loop.statement
+        if earlier.label or not is_plain:
+            break
+    return True
 
 
 def _switches(loop: TargetLoop) -> dict[str, tuple[ir.Statement, ...]]:

@@ -129,11 +129,11 @@ def _variable_counts(loop: TargetLoop, nest: list[Node]) -> dict[ir.Loop, tuple[
     for node in nest[:1] if has_entries else nest:
         try:
             inner = loop.of(node)
-            trips = inner.range.trips
+            trips = inner.written_range.trips
         except Refusal:
             continue
         bounds = ir.counter_expressions(inner.counter)[1:]
-        harmless = all(is_harmless(each, loop.range.symbols) for each in bounds)
+        harmless = all(is_harmless(each, loop.written_range.symbols) for each in bounds)
         followed = [by_index[symbol] for symbol in by_index if symbol in trips.symbols]
         if inner is loop or (
             harmless

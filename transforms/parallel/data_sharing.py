@@ -1,24 +1,35 @@
 """Turns a loop's remedies into clauses, and into code where no clause will do."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from naraview.analysis.cost.estimate import USUAL_TRIPS
+from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code, nested
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.macros import WORD, macros_of
 from naraview.transforms.parallel.accumulators import Accumulators
-from naraview.transforms.parallel.conditions import conditions_of, switched_variables
+from naraview.transforms.parallel.conditions import (
+    conditions_of,
+    may_start_as_nan,
+    switched_variables,
+)
 from naraview.transforms.parallel.cost import SizeTest
-from naraview.transforms.steps.induction import is_steady, restart
+from naraview.transforms.steps.induction import restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.target_loop import TargetLoop
-from naraview.transforms.terms import element_count
+from naraview.transforms.terms import Term, element_count
 
 Unit = ir.Symbol | str
 """What becomes threadprivate as one: a variable, or a block of them."""
+_OPENMP_WORDS = (
+    *("omp", "parallel", "for", "do", "end", "private", "firstprivate", "lastprivate", "copyin"),
+    *("reduction", "schedule", "static", "if", "max", "min"),
+)
 
 
 class Clash(Refusal):
@@ -61,6 +72,8 @@ class Sharing:
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)
         self._remedies.pop(loop.index, None)
+        if not (loop.has_room() and self.dialect.can_count(loop.index)):
+            self._count_widely()
 
     def settle(self, room: int) -> None:
         """Fill in the clauses, with no more than `room` bytes of copies on a thread's stack."""
@@ -68,35 +81,53 @@ class Sharing:
         on_stack = set()
         for symbol in sorted(sizes, key=lambda symbol: sizes[symbol] or 0):
             size = sizes[symbol]
-            if (size is None and not symbol.dimensions) or (size is not None and size <= room):
+            is_small = not symbol.dimensions and symbol.type is not ir.Type.CHARACTER
+            if is_small if size is None else size <= room:
                 on_stack.add(symbol)
                 room -= size or 0
         for symbol, remedies in self._remedies.items():
             self._add(symbol, remedies, on_heap=symbol not in on_stack)
 
     def edits(self, test: SizeTest | None) -> list[Edit]:
-        loop, dialect = self.loop, self.dialect
+        loop, dialect, clauses = self.loop, self.dialect, self.clauses
         if test and not test.needs_copy:
-            self.clauses.conditions.append(test.condition)
-        opening, closing = dialect.directive(loop.node, self.clauses)
+            clauses = replace(clauses, conditions=[*clauses.conditions, test.condition])
+        opening, closing, declarations = dialect.directive(loop.node, clauses)
+        _check_unexpanded(loop, [*opening, *closing])
         loads, stores = self._sums.around()
         before = self._before + loads + opening
         after = closing + stores + loop.final_index() + self._after
+        if condition := dialect.entry_test(loop.node):
+            start, end = dialect.when(condition)
+            before, after = [start, *before], [*after, end]
         if test and test.needs_copy:
             loop.check_runs_through()
-            serial = nested(dialect.repeat(loop.range), dialect.body_copy(loop.node))
+            loop.check_one_build()
+            serial = nested(dialect.repeat(loop.written_range), dialect.body_copy(loop.node))
             start, end = dialect.when(test.condition)
             before, after = [start, *before], [*after, dialect.otherwise(), *serial, end]
-        return self._edits + self._sums.edits + dialect.around(loop.node, before, after)
+        edits = self._edits + self._sums.edits + declarations
+        return edits + dialect.around(loop.node, before, after)
+
+    def _count_widely(self) -> None:
+        """Compilers work out the number of iterations in the index's type."""
+        loop, dialect, over = self.loop, self.dialect, self.loop.written_range
+        if (loop.index.element_bytes or 0) >= 8:
+            loop.check_room()
+        name = dialect.fresh_name(str(over.index), "wide")
+        self._edits += [
+            dialect.scalar(name, None),
+            *dialect.set_range(loop.node, replace(over, index=Term.named(name))),
+            *dialect.inside(loop.node, dialect.assign(over.index, name), []),
+        ]
+        if not self._is_declared_inside(loop.index):
+            self.clauses.private.append(dialect.name_of(loop.index))
 
     def _add(self, symbol: ir.Symbol, kinds: dict[str, Remedy], on_heap: bool) -> None:
         loop, clauses, name = self.loop, self.clauses, self.dialect.name_of(symbol)
         if "induction" in kinds:
             if not (step := kinds["induction"].step):
                 raise Refusal(f"the step of '{symbol.name}' cannot be worked out before the loop")
-            if is_steady(loop, step):
-                clauses.linear[name] = self.dialect.safely(step, loop.node)
-                return
             self._edits += restart(loop, symbol, step)
         last = "lastprivate" in kinds or ("induction" in kinds and loop.is_live_after(symbol))
         last |= symbol in self._switched
@@ -105,6 +136,8 @@ class Sharing:
         operator = kinds["reduction"].operator if "reduction" in kinds else None
         if symbol.dimensions and (first or operator):
             self.copied += element_count(symbol) or USUAL_TRIPS ** len(symbol.dimensions)
+        if operator in ("max", "min") and may_start_as_nan(loop, symbol):
+            self._keep_nan(symbol)
         if on_heap:
             name = self._stand_in(
                 symbol, copy_in=bool(first or operator), copy_out=bool(last or operator)
@@ -114,6 +147,17 @@ class Sharing:
         else:
             (clauses.firstprivate if first else clauses.private).append(name)
             clauses.lastprivate += [name] if last else []
+
+    def _keep_nan(self, symbol: ir.Symbol) -> None:
+        """No comparison replaces a NaN, but joining the threads' results may."""
+        dialect, name = self.dialect, self.dialect.name_of(symbol)
+        if symbol.dimensions:
+            return
+        first = dialect.fresh_name(name, "start")
+        self._edits.append(dialect.scalar(first, symbol))
+        self._before += dialect.assign(first, name)
+        is_nan = dialect.compare(first, "/=", Term.named(first))
+        self._after += nested(dialect.when(is_nan), dialect.assign(name, first))
 
     def _stand_in(self, symbol: ir.Symbol, copy_in: bool, copy_out: bool) -> str:
         """Private copies of an allocated array lie on the heap."""
@@ -136,7 +180,7 @@ class Sharing:
             if "threadprivate" in remedies and not marked:
                 self.needs[unit_of(symbol)] = symbol
         visible = {unit_of(symbol): symbol for symbol in loop.node.routine.symbols.values()}
-        in_bounds = [symbol for symbol in loop.range.symbols if symbol not in touched]
+        in_bounds = [symbol for symbol in loop.written_range.symbols if symbol not in touched]
         for symbol in dict.fromkeys([*touched, *self._remedies, *in_bounds]):
             unit, marked = unit_of(symbol), symbol.traits & ir.Trait.THREADPRIVATE
             if not (marked or unit in self._threadprivate or unit in self.needs):
@@ -145,9 +189,11 @@ class Sharing:
             written = symbol in self._remedies or (symbol in touched and touched[symbol].written)
             if kinds and kinds <= {"private", "threadprivate"}:
                 del self._remedies[symbol]
+                self.dialect.check_private(symbol)
+                self.clauses.allocated += _allocatable_parts(symbol)
             elif marked:
                 raise Refusal(f"it shares '{symbol.name}', which is threadprivate")
-            elif written or unit not in visible:
+            elif written or unit not in visible or _allocatable_parts(symbol):
                 raise Clash(unit, symbol)
             else:
                 name = unit if isinstance(unit, str) else self.dialect.name_of(visible[unit])
@@ -164,10 +210,30 @@ class Sharing:
             raise Refusal(f"no clause can make '{name}' private")
         if symbol.traits & ir.Trait.OPTIONAL:
             raise Refusal(f"'{name}' may be absent")
+        if is_declared_in(loop.node.span, symbol) and not self._is_declared_inside(symbol):
+            raise Refusal(f"the loop declares the lasting '{name}', which no clause can name")
         check_copyable(symbol)
+        self.dialect.check_private(symbol)
         refs = (ref for ref in loop.all_references if ref.symbol.root is symbol)
         if loop.is_hidden(symbol) or not all(map(self.dialect.clause_reaches, refs)):
             raise Refusal(f"the loop reaches '{name}' in a way that no clause makes private")
 
     def _is_declared_inside(self, symbol: ir.Symbol) -> bool:
         return symbol.storage is ir.Storage.LOCAL and is_declared_in(self.loop.node.span, symbol)
+
+
+def _allocatable_parts(symbol: ir.Symbol) -> list[ir.Symbol]:
+    """Outermost first."""
+    own = [symbol] if ir.Trait.ALLOCATABLE in symbol.traits else []
+    parts = (part for part in symbol.components.values() if not is_shape(part))
+    return own + [each for part in parts for each in _allocatable_parts(part)]
+
+
+def _check_unexpanded(loop: TargetLoop, code: Code) -> None:
+    """Macros are expanded in directives too."""
+    macros = macros_of(loop.analysis.project)
+    for word in WORD.finditer(text := " ".join(code)):
+        if word[0].lower() in _OPENMP_WORDS and word[0] in macros.bodies:
+            if text.startswith("(", word.end()) or not macros.takes_arguments(word[0]):
+                if word[0].lower() not in ("max", "min") or text.startswith(":", word.end()):
+                    raise Refusal(f"the program's macro '{word[0]}' would change the directive")

@@ -1,17 +1,22 @@
 """Gives one loop its directive."""
 
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.frontends import ir
-from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.builds import confined
+from naraview.transforms.dialect import language_of
+from naraview.transforms.edits import Edit, Refusal, Untidy
+from naraview.transforms.macros import macros_of
 from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.parallel.cost import Costs, is_uneven
 from naraview.transforms.parallel.data_sharing import Sharing, Unit, unit_of
 from naraview.transforms.parallel.stack import Stack
 from naraview.transforms.parallel.threaded_routines import Program
+from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
 
 
@@ -29,6 +34,8 @@ class Directed(NamedTuple):
     needs: dict[Unit, ir.Symbol]
     untested: list[Edit] | None = None
     """The edits without their size test, if they have one."""
+    builds: str = ""
+    """The test of the `#if` that confines it."""
 
 
 class Director:
@@ -46,7 +53,9 @@ class Director:
         for routine in program.reached_from([node]):
             if routine in program.regions or routine in directed or routine is node.routine:
                 raise Refusal(f"it calls {routine.name}, which would start threads inside threads")
+            program.dialect(routine).check_threaded(routine.calls)
         loop = program.subject(node)
+        loop.dialect.check_threaded(e for e in expressions_in([node]) if isinstance(e, ir.Call))
         loop.check_no_exit(stop=False)
         _check_truths(loop)
         sharing = Sharing(loop, threadprivate)
@@ -56,8 +65,21 @@ class Director:
         sharing.settle(room)
         test = self.costs.size_test(loop, sharing.copied) if self.costs else None
         sharing.clauses.cyclic = is_uneven(loop)
-        untested = sharing.edits(None) if test else None
-        return Directed(node, sharing.edits(test), sharing.needs, untested)
+        edits, builds = confined(program, [loop], sharing.edits(test), threads=True)
+        untested = confined(program, [loop], sharing.edits(None), threads=True)[0] if test else None
+        self.stack.check_main()
+        if self._silencing:
+            raise Untidy(self._silencing)
+        return Directed(node, edits, sharing.needs, untested, builds)
+
+    @cached_property
+    def _silencing(self) -> list[Edit]:
+        project = self.program.project
+        files = () if self.program.regions else project.files.values()
+        edits = [edit for file in files for edit in language_of(file).silenced(project, file)]
+        for span in (edit.span for edit in edits if edit.span.file not in project.sources):
+            raise Refusal(f"OpenMP makes code of the comment at {span.file.path}:{span.line}")
+        return edits
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         program = self.program
@@ -72,6 +94,8 @@ class Director:
         edits = program.dialect(next(owners)).threadprivate(symbol.root)
         if any(edit.span.file not in program.project.sources for edit in edits):
             raise Refusal(f"'{symbol.name}' must be threadprivate, but an include declares it")
+        if "threadprivate" in macros_of(program.project).bodies:
+            raise Refusal("the program's macro 'threadprivate' would change the directive")
         return edits
 
     def _check_verdict(self, report: LoopReport) -> None:
@@ -84,6 +108,8 @@ class Director:
             )
         for remedy in report.remedies:
             if remedy.reorders_floats and not self.reorder_floats:
+                if remedy.operator in ("max", "min"):
+                    raise ReordersFloats(f"'{remedy.variable}' depends on where a NaN stands")
                 raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
 
 
@@ -114,9 +140,5 @@ def openmp(subject: TargetLoop, index: str | None, reorder_floats: bool) -> Chan
             raise Refusal(f"{refusal}; for the loop over {other}, write openmp({other})") from None
         raise
     shared = [edit for symbol in directed.needs.values() for edit in director.threadprivate(symbol)]
-    static, warnings = director.stack.kept_static(
-        program.threaded | program.reached_from([loop.node])
-    )
-    if warnings:
-        raise Refusal(warnings[0])
+    static = director.stack.kept_static(program.threaded | program.reached_from([loop.node]))
     return Change(directed.edits + shared + static)

@@ -33,7 +33,7 @@ class Cause(StrEnum):
     OUTER = "loops inside it, or in its callees, gain more"
     SERIAL = "serial"
     UNKNOWN = "unknown"
-    FLOATS = "floating-point sums or products (--reorder-floats allows them)"
+    FLOATS = "floating-point sums, products or maxima (--reorder-floats allows them)"
     SMALL = "too small to gain (--all allows them)"
     REFUSED = "parallel, but no directive would be safe"
 
@@ -123,10 +123,26 @@ def plan_directives(
             cause = choice.left.get(loop, (Cause.INSIDE, ""))[0]
             outcomes.append(replace(outcome, cause=cause, detail=details[place, cause]))
     director = planner.director
-    shared, warnings = director.stack.kept_static(choice.threaded) if directed else ([], [])
+    shared = director.stack.kept_static(choice.threaded) if directed else []
+    warnings = _warnings(director, list(directed.values())) if directed else []
     shared += [edit for symbol in choice.needs.values() for edit in director.threadprivate(symbol)]
     share = _share(analysis, sum(outcomes[place].work for place in directed))
     return Plan(original, outcomes, warnings, share, analysis, shared, directed)
+
+
+def _warnings(director: Director, directed: list[Directed]) -> list[str]:
+    warnings = director.stack.warnings()
+    for test, count in Counter(each.builds for each in directed if each.builds).items():
+        warnings.append(
+            f"{count} of the directives hold only #if {test}, since other builds hold other code; "
+            "give the -D options of the build that you run"
+        )
+    mirrored = (director.stack.mirrored(each.node, ir.Storage.COMMON) for each in directed)
+    if name := next(filter(None, mirrored), None):
+        warnings.append(
+            f"compile with -O1 or more: at -O0, gfortran takes room for '{name}' on each stack"
+        )
+    return warnings
 
 
 def _share(analysis: Analysis, work: float) -> float | None:

@@ -1,7 +1,9 @@
 """Keeps threads, and the main program, within their stacks."""
 
-from collections.abc import Collection, Iterator
+import resource
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from naraview.analysis.htg import Node
@@ -11,11 +13,26 @@ from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.data_sharing import Unit, unit_of
 from naraview.transforms.parallel.threaded_routines import Program
+from naraview.transforms.subtrees import references_in
 
 BUDGET = 1792 * 1024
 """Of the 2 MiB that a thread gets on Linux when the stack has no limit; else it gets 8 MiB."""
+_USUAL_STACK = 8 * 2**20
+_SPARE = 2**20
 
-_with_large_locals: WeakKeyDictionary[Project, list[ir.Routine]] = WeakKeyDictionary()
+
+class _Moved(NamedTuple):
+    """What compiling for OpenMP moves from static storage to the stack."""
+
+    saves: dict[ir.Routine, list[Edit]]
+    """These keep the rest where it is."""
+    size: int
+    """Along the deepest chain of calls."""
+    largest: str
+    fault: str
+
+
+_moves: WeakKeyDictionary[Project, _Moved] = WeakKeyDictionary()
 """Sought once, since a report asks for a directive on each of thousands of loops."""
 
 
@@ -32,39 +49,87 @@ class Stack:
         for routine in program.reached_from([loop]):
             for symbol in self._once_static(routine):
                 if symbol in program.analysis.ordering.reads_unset(routine):
-                    raise Refusal(
-                        f"{routine.name} may count on '{symbol.name}' to last between calls"
-                    )
+                    raise Refusal(_counting_on(routine, symbol))
         callees = (routine for node in loop.walk() for routine in program.called_at(node))
-        declarations = (n.statement for n in loop.walk() if isinstance(n.statement, ir.Declare))
+        statements = [node.statement for node in loop.walk() if node.statement]
         own = self._locals(loop.routine)
-        used = sum(own.get(symbol, 0) for each in declarations for symbol in each.symbols)
-        used += max(map(self._depth, callees), default=0)
+        declared = (s for each in statements if isinstance(each, ir.Declare) for s in each.symbols)
+        used = sum(own.get(symbol, 0) for symbol in declared)
+        used += self._temporaries(loop.routine, statements)[0]
+        used += max((self._deepest(r, self._frame, self._depths) for r in callees), default=0)
         used += sum(map(self._unit_bytes, threadprivate))  # they are cut from the stack
         if used > BUDGET:
             raise Refusal(f"each thread would need {used >> 10} KiB of stack")
+        if name := self.mirrored(loop, ir.Storage.LOCAL, ir.Storage.SAVED):
+            raise Refusal(f"gfortran may put a copy of the EQUIVALENCEd '{name}' on each stack")
         return BUDGET - used
 
-    def kept_static(self, threaded: Collection[ir.Routine]) -> tuple[list[Edit], list[str]]:
-        """Edits that undo OpenMP's move of large locals to the stack, and what they cannot."""
-        program, edits, warnings = self.program, [], []
+    def mirrored(self, loop: Node, *storage: ir.Storage) -> str | None:
+        """At -O0, each thread's frame has room for the COMMON and EQUIVALENCE that a loop names."""
+        dialect = self.program.dialect(loop.routine)
+        if language_of(dialect.file).TOOLCHAIN.static_bytes is None:
+            return None
+        roots = dict.fromkeys(ref.symbol.root for ref in references_in([loop]))
+        sizes = {s: dialect.bytes_of(s) or 0 for s in roots if s.placement and s.storage in storage}
+        is_too_much = sum(sizes.values()) > _USUAL_STACK - BUDGET
+        return max(sizes, key=sizes.__getitem__).name if is_too_much else None
+
+    def check_main(self) -> None:
+        """Refuse if the program would not survive being compiled for OpenMP."""
+        moved, limit = self._moved, resource.getrlimit(resource.RLIMIT_STACK)[0]
+        if moved.fault:
+            raise Refusal(moved.fault)
+        if limit != resource.RLIM_INFINITY and moved.size > limit - _SPARE:
+            raise Refusal(f"{self._overflow}; run `ulimit -s unlimited` here and for the program")
+
+    def warnings(self) -> list[str]:
+        is_large = self._moved.size > _USUAL_STACK - _SPARE
+        return [f"{self._overflow}; run `ulimit -s unlimited` before the program"] * is_large
+
+    def kept_static(self, threaded: Collection[ir.Routine]) -> list[Edit]:
+        saves = self._moved.saves
+        return [edit for routine in saves if routine not in threaded for edit in saves[routine]]
+
+    @property
+    def _overflow(self) -> str:
+        return (
+            f"OpenMP moves {self._moved.size >> 10} KiB to the stack, mostly {self._moved.largest}"
+        )
+
+    @property
+    def _moved(self) -> _Moved:
+        if (project := self.program.project) not in _moves:
+            _moves[project] = self._find_moved()
+        return _moves[project]
+
+    def _find_moved(self) -> _Moved:
+        program, saves, fault = self.program, dict[ir.Routine, list[Edit]](), ""
         if program.regions and not program.is_whole:
-            return [], []  # it is built for threads already, and unseen ones may call it
-        if (project := program.project) not in _with_large_locals:
-            _with_large_locals[project] = [r for r in project.routines if any(self._once_static(r))]
-        for routine in _with_large_locals[project]:
-            for symbol in () if routine in threaded else self._once_static(routine):
+            return _Moved({}, 0, "", "")  # it is built for threads, and unseen ones may call it
+        parts: dict[ir.Routine, list[tuple[int, str]]] = {}
+        for routine in program.project.routines:
+            if language_of(routine.span.file).TOOLCHAIN.static_bytes is None or routine.recursive:
+                continue
+            size, line = self._temporaries(routine, ir.walk(routine.body))
+            parts[routine] = [(size, f"a temporary at {routine.span.file.path}:{line}")]
+            for symbol in self._once_static(routine):
                 try:
                     if routine.span.file not in program.project.sources:
                         raise Refusal("the routine is in an included file")
-                    edits.append(program.dialect(routine).keep_static(symbol))
-                except Refusal as refusal:
-                    size = self._locals(routine)[symbol] >> 10
-                    warnings.append(
-                        f"OpenMP moves '{symbol.name}' of {routine.name} ({size} KiB) to the "
-                        f"stack, and {refusal}; if the program crashes, run `ulimit -s unlimited`"
+                    saves.setdefault(routine, []).append(
+                        program.dialect(routine).keep_static(symbol)
                     )
-        return edits, warnings
+                except Refusal as refusal:
+                    what = f"'{symbol.name}' of {routine.name} ({refusal})"
+                    parts[routine].append((self._locals(routine)[symbol], what))
+                    is_kept = symbol.storage is ir.Storage.SAVED and routine.kind != "program"
+                    fault = _counting_on(routine, symbol) if is_kept else fault
+        if program.regions or not parts:
+            return _Moved(saves, 0, "", "")
+        frames = {routine: sum(size for size, _ in own) for routine, own in parts.items()}
+        depths: dict[ir.Routine, int] = {}
+        size = max(self._deepest(each, lambda r: frames.get(r, 0), depths) for each in parts)
+        return _Moved(saves, size, max(part for own in parts.values() for part in own)[1], fault)
 
     def _once_static(self, routine: ir.Routine) -> Iterator[ir.Symbol]:
         limit = language_of(routine.span.file).TOOLCHAIN.static_bytes
@@ -76,9 +141,20 @@ class Stack:
         return {
             symbol: dialect.bytes_of(symbol) or 0
             for symbol in routine.symbols.values()
-            if symbol.storage is ir.Storage.LOCAL and symbol.owner == routine.key
+            if symbol.owner == routine.key and dialect.is_on_stack(symbol)
             if not (symbol.parent or symbol.traits & (ir.Trait.SYNTHETIC | ir.Trait.CRAY_POINTEE))
         }
+
+    def _temporaries(
+        self, routine: ir.Routine, statements: Iterable[ir.Statement]
+    ) -> tuple[int, int]:
+        """The most bytes that one of the statements needs, and its line."""
+        dialect = self.program.dialect(routine)
+        size, start = max(
+            ((dialect.temporary_bytes(each), each.span.start) for each in statements),
+            default=(0, 0),
+        )
+        return size, dialect.file.line_of(start)
 
     def _largest_declaration(self, unit: Unit) -> int:
         largest = 0
@@ -88,9 +164,19 @@ class Stack:
             largest = max(largest, size)
         return largest
 
-    def _depth(self, routine: ir.Routine) -> int:
-        if routine not in self._depths:
-            self._depths[routine] = own = sum(self._locals(routine).values())
-            below = max(map(self._depth, self.program.callees(routine)), default=0)
-            self._depths[routine] = own + below
-        return self._depths[routine]
+    def _frame(self, routine: ir.Routine) -> int:
+        temporaries = self._temporaries(routine, ir.walk(routine.body))[0]
+        return sum(self._locals(routine).values()) + temporaries
+
+    def _deepest(
+        self, routine: ir.Routine, frame: Callable[[ir.Routine], int], known: dict[ir.Routine, int]
+    ) -> int:
+        if routine not in known:
+            known[routine] = frame(routine)
+            callees = self.program.callees(routine)
+            known[routine] += max((self._deepest(r, frame, known) for r in callees), default=0)
+        return known[routine]
+
+
+def _counting_on(routine: ir.Routine, symbol: ir.Symbol) -> str:
+    return f"{routine.name} may count on '{symbol.name}' to last between calls, which OpenMP ends"

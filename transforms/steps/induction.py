@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.obstacles import described
 from naraview.transforms.subtrees import arguments_in, expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
@@ -40,6 +41,7 @@ def restart(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[Edit]:
     origin = dialect.fresh_name(name, "start")
     is_series = not is_steady(loop, step)
     is_wider = (symbol.element_bytes or 0) > (loop.index.element_bytes or 0)
+    is_wider |= not _has_room(loop, symbol)
     if is_series or (is_wider and step not in ("1", "-1")):  # a product could overflow
         over = replace(over, index=Term.named(dialect.widened(str(over.index))))
     gain = over.number * _step_at(loop, step, over.start)
@@ -71,6 +73,7 @@ def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[E
         return []
     if (
         loop.crossing_jump()
+        or not _has_room(loop, symbol)
         or loop.analysis.ordering.may_change(others, refs[0])
         or any(isinstance(each, ir.Call) for each in expressions_in([increment]))
         or not arguments_in([node]).isdisjoint(refs)
@@ -88,6 +91,12 @@ def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[E
         *loop.replace(earlier, start + loop.range.number * gain),
         *loop.replace(later, start + (loop.range.number + 1) * gain),
     ]
+
+
+def _has_room(loop: TargetLoop, symbol: ir.Symbol) -> bool:
+    """Whether all that the loop adds fits the variable's type, as its values do."""
+    size = magnitudes_of(loop.analysis.project).of(ir.Ref(symbol, (), loop.node.span))
+    return bool(size < 256 ** (symbol.element_bytes or 4) // 2 // (loop.reach + 1))
 
 
 def _index_pattern(loop: TargetLoop) -> re.Pattern[str]:

@@ -48,6 +48,7 @@ def skew(loop: TargetLoop, index: str | None = None, factor: int = 1) -> Change:
         raise Refusal(f"the address of '{inner.index.name}' may be taken")
     inner.check_no_exit(stop=False)
     dialect, over = loop.dialect, inner.range
+    inner.check_room(2 * abs(factor) * outer.reach)
     shift = Term.named(dialect.name_of(outer.index), outer.index) * factor
     outer.check_visible(shift)
     restore = dialect.assign(over.index, over.index - shift)
@@ -75,6 +76,7 @@ def tile(loop: TargetLoop, *sizes: int) -> Change:
         over = each.range
         if not over.step.value:
             raise Refusal(f"the step at line {each.node.line} is not a constant")
+        each.check_room(size * each.stride)
         boxes.append(box := _bounding_box(each, boxes))
         name = dialect.fresh_name(str(over.index), "tile")
         corner = Term.named(name)
@@ -184,6 +186,8 @@ def _transposed(outer: TargetLoop, inner: TargetLoop) -> tuple[Range, Range]:
     old, index, dialect = outer.range, inner.range.index, outer.dialect
     if not old.unit:
         raise Refusal(f"the inner bounds depend on '{old.index}', whose step is not 1 or -1")
+    for each in (outer, inner):
+        each.check_room(2 * (outer.reach + inner.reach))
     low, high = (old.start, old.stop)[:: old.step.value]
     box = _bounding_box(inner, [old])
     # Each says: factor * outer index <= limit.

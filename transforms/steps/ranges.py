@@ -22,6 +22,7 @@ def peel(loop: TargetLoop, count: int = 1) -> Change:
         raise Refusal("a count of 0 changes nothing")
     loop.check_runs_through()
     over, dialect = loop.range, loop.dialect
+    loop.check_room(abs(count) * loop.stride)
     body = dialect.body_copy(loop.node)
     if abs(count) == 1:
         start = dialect.assign(over.index, over.start if count > 0 else over.last)

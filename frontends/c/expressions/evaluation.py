@@ -238,6 +238,13 @@ def _as_extreme(
         values = [assignments.as_stored(context, each, type, span) for each in given]
     pick = max if name == "max" else min
     result = numbers.function(name, type, span, *ir.operands_of(test))
+    if type.kind == "real" and isinstance(test, ir.Operation):
+        # Beside a NaN the test fails, and the second arm is the result.
+        is_right = (name == "max") == (test.operator[0] == ">")
+        keywords = (None, "otherwise") if is_right else ("otherwise", None)
+        result = result._replace(
+            expr=ir.Intrinsic(name, test.operands, type.ir_type, span, keywords)
+        )
     return result._replace(low=pick(v.low for v in values), high=pick(v.high for v in values))
 
 

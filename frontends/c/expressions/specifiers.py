@@ -197,7 +197,7 @@ def _enumeration(context: Context, node: Node) -> CType:
         context.scopes[-1][context.syntax.text(child(item, "name"))] = value
         following = numbers.binary("+", value, numbers.constant(1), span)
         values.append(value)
-    type = _enumerated_type(context, node, values)
+    type = replace(_enumerated_type(context, node, values), is_enumeration=True)
     if tag:
         context.scopes[-1][tag] = type = replace(type, name=tag)
     return type

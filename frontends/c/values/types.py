@@ -75,6 +75,7 @@ class CType:
     volatile: bool = field(default=False, compare=False)
     restrict: bool = field(default=False, compare=False)
     is_realigned: bool = field(default=False, compare=False)
+    is_enumeration: bool = field(default=False, compare=False)
 
     @cached_property
     def inner(self) -> CType:

@@ -85,10 +85,13 @@ void f(double *to, double *from, int n) {
 def test_a_second_counter_leaves_the_first_line():
     body = "int i, k;\nfor (i = 0, k = 1; i < n; i++, k += 2)\n    a[k] = 0;"
     expected = """
+        int k_start;
         int i, k;
         k = 1;
-        #pragma omp parallel for linear(k:2)
+        k_start = k;
+        #pragma omp parallel for private(k)
         for (i = 0; i < n; i++) {
+            k = k_start+2*i;
             a[k] = 0;
             k += 2;
         }"""
@@ -117,14 +120,14 @@ def test_a_callees_scratch_becomes_threadprivate():
     [
         ("#define EACH for (int i = 0; i < n; i++)\nEACH a[i] = 0;", "openmp", "a macro writes"),
         ("#define TWO a[i] = 0; n++\nint i;\nfor (i = 0; i < 9; i++) TWO;", "reverse", "macro"),
-        ("for (int i = 0; i < n; i++) {\n#ifdef X\nn = 0;\n#endif\n}", "openmp", "other builds"),
+        ("for (int i = 0; i < n; i++) {\n#ifdef X\nn = 0;\n#endif\n}", "reverse", "other builds"),
         ("#pragma GCC ivdep\nfor (int i = 0; i < n; i++) a[i] = 0;", "peel", "belongs to the loop"),
         ("int i = 2;\nfor (; i < n; i++) a[i] = 0;", "openmp", "its own bounds"),
         ("for (int i = 0; i < n / 2.0; i++) a[i] = 0;", "openmp", "converted"),
         ("for (unsigned i = 0; i < 9; i++) a[i] = 0;", "reverse", "unsigned"),
         ("for (double *p = a; p < a + n; p++) *p = 0;", "reverse", "pointer"),
         ("for (char i = 0; i < n; i++) a[i] = 0;", "peel", "wrap around"),
-        ("for (int i = 0; i < n; i++) { static int s; s = i; a[i] = s; }", "openmp", "static"),
+        ("for (int i = 0; i < n; i++) { static int s; s = i; a[i] = s; }", "openmp", "lasting"),
         ("for (int i = 0; i < n; i++) { double t = a[i]; b[i][0] = t; }", "distribute", "single"),
         (
             "double w[999999];\nfor (int i = 0; i < n; i++) { w[0] = i; a[i] = w[0]; }",

@@ -3,7 +3,7 @@
 import pytest
 
 from naraview.transforms import Refusal, offers, suggest
-from tests.transforms.c.test_random_c import HEAD, assert_same_results
+from tests.transforms.c.kernels import HEAD, assert_same_results
 from tests.transforms.kernels import analysed, applied
 
 MACROS = """\

@@ -1,0 +1,90 @@
+/* Runs the programs of one build, and decides how their threads interleave.
+ *
+ * With a seed, one thread runs at a time. They start in a shuffled order, and may swap at any
+ * access to memory that the address sanitizer checks. So a race shows, and shows again.
+ */
+#include <errno.h>
+#include <fenv.h>
+#include <omp.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST = 16, SECONDS = 20 };
+extern void (*const programs[])(void);
+void _gfortran_flush_i4(int *) __attribute__((weak));
+void __real_GOMP_parallel(void (*)(void *), void *, unsigned, unsigned);
+void __real_GOMP_barrier(void);
+
+static unsigned seed, state, rarity;
+static sem_t turns[MOST];
+static int ready[MOST], waiting;
+static __thread int scheduled;
+
+static unsigned below(unsigned limit) { return ((state = state * 1103515245 + 12345) >> 16) % limit; }
+
+static void pass(void) {
+  if (!waiting) return;
+  int place = below(waiting), next = ready[place];
+  ready[place] = ready[--waiting];
+  sem_post(&turns[next]);
+}
+
+static void await(void) {
+  int kept = errno;
+  while (sem_wait(&turns[omp_get_thread_num()])) {}
+  errno = kept;
+}
+
+static void enter(void) {
+  __real_GOMP_barrier();
+  if (omp_get_thread_num() == 0) {
+    for (waiting = 0; waiting < omp_get_num_threads(); waiting++) ready[waiting] = waiting;
+    pass();
+  }
+  await();
+  scheduled = 1;
+}
+
+static void leave(void) { scheduled = 0, pass(); }
+
+static void (*body)(void *);
+static void run(void *data) { enter(), body(data), leave(); }
+
+void __wrap_GOMP_parallel(void (*function)(void *), void *data, unsigned threads, unsigned flags) {
+  int is_ours = seed && !omp_get_level();
+  if (is_ours) body = function, rarity = below(2) ? 3 : 40;
+  __real_GOMP_parallel(is_ours ? run : function, data, threads, flags);
+}
+
+void __wrap_GOMP_barrier(void) { scheduled ? (leave(), enter()) : __real_GOMP_barrier(); }
+
+/* A thread that holds the lock of a reduction keeps its turn. */
+void __real_GOMP_atomic_start(void), __real_GOMP_atomic_end(void);
+void __wrap_GOMP_atomic_start(void) { scheduled *= 2, __real_GOMP_atomic_start(); }
+void __wrap_GOMP_atomic_end(void) { scheduled /= 2, __real_GOMP_atomic_end(); }
+
+#define SWAPPING(check) \
+  void __real___asan_##check(void *); \
+  void __wrap___asan_##check(void *address) { \
+    __real___asan_##check(address); \
+    if (scheduled == 1 && !below(rarity)) ready[waiting++] = omp_get_thread_num(), pass(), await(); \
+  }
+SWAPPING(load4) SWAPPING(load8) SWAPPING(store4) SWAPPING(store8)
+
+/* The arguments are the first program to run, and the seed or 0. */
+int main(int count, char **arguments) {
+  seed = atoi(arguments[2]);
+  for (int thread = 0; thread < MOST; thread++) sem_init(&turns[thread], 0, 0);
+  for (int number = atoi(arguments[1]); programs[number]; number++) {
+    state = seed, errno = 0;
+    fesetenv(FE_DFL_ENV);
+    alarm(SECONDS);
+    programs[number]();
+    if (_gfortran_flush_i4) _gfortran_flush_i4(NULL);
+    puts("\n@@");
+    fflush(stdout);
+  }
+  _exit(0);
+}

@@ -1,0 +1,107 @@
+"""Rewrites generated programs through the public API, and compares them with their originals."""
+
+import shutil
+import traceback
+from collections import Counter
+from typing import NamedTuple
+
+import naraview
+from tests.soak.building import Build, BuildFailure
+
+RUNS = [(3, 0), (8, 1), (5, 2)]
+"""Threads, and the seed that shuffles them. Without one they run freely."""
+
+
+class Failure(NamedTuple):
+    kind: str
+    detail: str
+    texts: dict[str, str]
+
+
+class Trials:
+    def __init__(self, folder, llvm=False):
+        self.folder, self.llvm = folder, llvm
+
+    def failures(self, recipes, counts=None):
+        counts = Counter() if counts is None else counts
+        found, changed = {}, {}
+        for recipe in recipes:
+            files = recipe.files()
+            try:
+                texts = self._rewritten(recipe, files, counts)
+            except Exception:
+                found[recipe] = Failure("raises", traceback.format_exc(), files)
+                continue
+            if texts != files:
+                changed[recipe] = texts
+        counts.update(programs=len(recipes), changed=len(changed))
+        return found | self._compared(changed)
+
+    def shrunk(self, recipe, failure):
+        """The smallest part of a recipe that fails in the same way."""
+        while True:
+            for smaller in recipe.smaller():
+                again = self.failures([smaller]).get(smaller)
+                if again and again.kind == failure.kind:
+                    recipe, failure = smaller, again
+                    break
+            else:
+                return recipe, failure
+
+    def _rewritten(self, recipe, files, counts):
+        folder = self.folder / "given"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        program = naraview.load(folder)
+        assert not program.problems, program.problems
+        loop = next(each for each in program.loops if each.routine.startswith("kernel"))
+        applied = []
+        for step in recipe.steps:
+            try:
+                loop = loop.apply(step)
+                applied.append(step.partition("(")[0])
+            except naraview.NaraViewError as refusal:
+                if "would not be readable" in str(refusal):
+                    raise
+        result = naraview.parallelize(loop.program, every_size=True)
+        counts.update(applied, by_steps=bool(applied), by_directives=bool(result.texts))
+        texts = {
+            path.rpartition("/")[2]: t for path, t in (loop.program.texts | result.texts).items()
+        }
+        if result.texts and recipe.seed % 16 < 2:
+            for name, text in texts.items():
+                (folder / name).write_text(text)
+            again = naraview.parallelize(naraview.load(folder), every_size=True)
+            assert not again.texts, f"a second run changes more:\n{again.diff}"
+        return {name: texts.get(name, text) for name, text in files.items()}
+
+    def _compared(self, changed):
+        if not changed:
+            return {}
+        old = Build(self.folder / "old", {each: each.files() for each in changed}, threaded=False)
+        try:
+            new = Build(self.folder / "new", changed, threaded=True, reusing=old)
+            if self.llvm:
+                new.check_with_llvm()
+        except BuildFailure as failure:
+            pairs = list(changed.items())
+            if len(pairs) == 1:
+                return {pairs[0][0]: Failure("does not compile", str(failure), pairs[0][1])}
+            half = len(pairs) // 2
+            return self._compared(dict(pairs[:half])) | self._compared(dict(pairs[half:]))
+        expected, found = old.outputs(1), {}
+        for recipe, output in zip(changed, expected, strict=True):
+            assert not output.startswith("died"), f"the original of {recipe} {output}"
+        for threads, shuffle in RUNS:
+            outputs = new.outputs(threads, shuffle)
+            for (recipe, texts), right, output in zip(
+                changed.items(), expected, outputs, strict=True
+            ):
+                if output != right:
+                    how = output if output.startswith("died") else "prints something else"
+                    found.setdefault(
+                        recipe, Failure("differs", f"on {threads} threads it {how}", texts)
+                    )
+        return found

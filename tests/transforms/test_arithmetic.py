@@ -1,0 +1,112 @@
+"""Ranges near the ends of their types, and NaNs: each step is refused or changes no result."""
+
+import pytest
+
+from tests.transforms.programs import assert_same, rewritten
+
+STEPS = ["reverse", "peel(1)", "peel(-2)", "tile(32)", "substitute(k)", "expand(t)"]
+C = """\
+#include <limits.h>
+#include <stddef.h>
+#include <stdio.h>
+static void work(int low, int high, size_t n) {{
+  long s = 0, t; int k = 0;
+  for ({}) {{ t = i; k += 3; s += t + k; }}
+  printf("%ld\\n", s);
+}}
+int main(void) {{ work({}, 5); }}
+"""
+FORTRAN = """\
+subroutine work(low, high)
+  integer(8) :: s, t
+  integer :: high
+  integer({}) :: i
+  s = 0; k = 0
+  do i = {}
+    t = i; k = k + 3; s = s + t + k
+  end do
+  print *, s
+end
+call work({})
+end
+"""
+RANGES = [
+    ("p.c", C.format("int i = low; i < high; i++", "INT_MAX - 9, INT_MAX")),
+    ("p.c", C.format("int i = low; i < high; i++", "INT_MAX, INT_MIN + 4")),
+    ("p.c", C.format("int i = low; i < high; i += 1 << 29", "-(3 << 29), 3 << 29")),
+    ("p.c", C.format("int i = low; i < n; i++", "-2, 0")),
+    ("p.c", C.format("signed char i = -100; i < 100; i++", "0, 0")),
+    ("p.f90", FORTRAN.format(4, "low, high", "huge(0), -huge(0)")),
+    ("p.f90", FORTRAN.format(4, "low, high, 10**8", "-2*10**9, 2*10**9")),
+    ("p.f90", FORTRAN.format(2, "low, high", "-30000, 30000")),
+]
+
+
+@pytest.mark.parametrize(("name", "text"), RANGES, ids=range(len(RANGES)))
+def test_no_new_bound_overflows(tmp_path, name, text):
+    for step in STEPS:
+        assert isinstance(rewritten(tmp_path, {name: text}, step), str)
+    old = {name: text.replace("k += 3;", "").replace("k = k + 3;", "")}
+    assert_same(tmp_path, old, rewritten(tmp_path, old), "-O2")
+
+
+@pytest.mark.parametrize("step", ["skew(j,999999)", "interchange(j)"])
+def test_no_bound_of_a_nest_overflows(tmp_path, step):
+    text = """\
+integer(8) :: s = 0
+do i = 1000000000, 1000000005
+  do j = i, 2*i, 1
+    s = s + 1
+  end do
+end do
+end
+"""
+    assert "overflow" in rewritten(tmp_path, {"p.f90": text}, step)
+
+
+@pytest.mark.parametrize("step", ["openmp", "substitute(k)"])
+@pytest.mark.parametrize(("kind", "start", "gain"), [(8, "0", "n + n"), (4, "-2000000000", "n/5")])
+def test_a_closed_form_is_as_wide_as_it_needs(tmp_path, step, kind, start, gain):
+    old = {
+        "p.f90": f"""\
+call s(2000000000)
+end
+subroutine s(n)
+  integer({kind}) :: k, a(9)
+  k = {start}
+  do i = 1, 9
+    k = k + {gain}
+    a(i) = k
+  end do
+  print *, a, k
+end
+"""
+    }
+    assert_same(tmp_path, old, rewritten(tmp_path, old, step), "-ftrapv")
+
+
+MAXIMUM = """\
+#include <math.h>
+#include <stdio.h>
+#define MAX(x, y) ((x) > (y) ? (x) : (y))
+int main(void) {{
+  double a[10] = {{NAN, 9, NAN, 1, 7, 2, 8, NAN, 5, 0}}, m = {};
+  for (int i = 0; i < 10; i++) {}
+  printf("%g\\n", m);
+}}
+"""
+
+
+@pytest.mark.parametrize("start", ["0", "a[0]"])
+@pytest.mark.parametrize("update", ["m = MAX(a[i], m);", "if (a[i] < m) m = a[i];"])
+def test_a_maximum_that_skips_nans_gets_its_directive(tmp_path, start, update):
+    old = {"p.c": MAXIMUM.format(start, update)}
+    new = rewritten(tmp_path, old)
+    assert ("m_start" in new["p.c"]) == (start != "0")
+    assert_same(tmp_path, old, new)
+
+
+@pytest.mark.parametrize("step", ["parallelize", "reverse"])
+@pytest.mark.parametrize("update", ["m = MAX(m, a[i]);", "m = a[i] > m ? m : a[i];"])
+def test_a_maximum_that_a_nan_restarts_keeps_its_order(tmp_path, step, update):
+    assert isinstance(rewritten(tmp_path, {"p.c": MAXIMUM.format(0, update)}, step), str)

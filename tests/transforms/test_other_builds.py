@@ -1,0 +1,145 @@
+"""A change is proved for one build, and must not spoil those with other macros."""
+
+import pytest
+
+import naraview
+from tests.transforms.programs import assert_same, rewritten
+
+C = """\
+#include <stdio.h>
+static int a[40], b[40], last, order;
+{top}
+static int f(int k) {{
+  {callee}
+  return k * k;
+}}
+static void show(void) {{ printf("%d\\n", last); }}
+static void work(int *to, int *from) {{
+  int i, t = 0, k = 3;
+  {before}
+  for (i = 1; i < 30; i++) {{
+    t = f(i) + from[i - 1];
+    last = t;
+    k += 2;
+    to[i] = last + k;
+    {body}
+  }}
+  {after}
+}}
+int main(void) {{
+  work(a, b);
+  {caller}
+  printf("%d %d\\n", a[29], order);
+}}
+"""
+FORTRAN = """\
+module m
+  integer :: a(40) = 0, order = 0
+{top}
+contains
+  integer function f(k)
+{callee}
+    f = k*k
+  end function
+end module
+program p
+  use m
+  integer t
+  t = 0
+{before}
+  do 10 i = 2, 30
+    t = f(i)
+{body}
+    a(i) = t + 1
+10 continue
+{after}
+  print *, a(29), order
+end
+"""
+PLACES = dict.fromkeys(("top", "callee", "before", "body", "after", "caller"), "")
+COUNT = "order = (order * 3 + k) % 1000;"
+
+
+def when(code, otherwise=""):
+    return f"\n#ifdef X\n{code}\n#else\n{otherwise}\n#endif\n"
+
+
+CASES = [
+    ("p.c", {"callee": when(COUNT)}),
+    ("p.c", {"callee": f"\n#if X > 0 && !defined(Y)\n{COUNT}\n#endif"}),
+    ("p.c", {"top": "#ifndef X\n#define X 0\n#endif", "callee": f"if (X) {COUNT}"}),
+    ("p.c", {"top": when("#define Y"), "callee": f"\n#ifdef Y\n{COUNT}\n#endif"}),
+    ("p.c", {"top": when(f"#define NOTE(k) {COUNT}", "#define NOTE(k)"), "body": "NOTE(i);"}),
+    ("p.c", {"top": when("#define SEE(v) order = v", "#define SEE(v)"), "after": "SEE(\nt);"}),
+    ("p.c", {"top": when("enum { on = 1 };", "enum { on = 0 };"), "after": "if (on) order = t;"}),
+    ("p.c", {"before": when("from = to;")}),
+    ("p.c", {"after": when("order = i + t + k;")}),
+    ("p.c", {"caller": when("show();")}),
+    ("p.c", {"caller": when("work(a, a);")}),
+    ("p.F90", {"callee": when("order = mod(order*3 + k, 1000)")}),
+    ("p.F90", {"after": when("print *, t, i")}),
+    (
+        "p.F90",
+        {
+            "top": when("logical, parameter :: on = .true.", "logical, parameter :: on = .false."),
+            "callee": "if (on) order = mod(order*3 + k, 1000)",
+        },
+    ),
+]
+IN_THE_BODY = [
+    ("p.c", {"body": when("if (i == 20) break;")}),
+    ("p.F90", {"body": when("t = t + a(i - 1)")}),
+]
+
+
+def program(name, parts):
+    return {name: (C if name == "p.c" else FORTRAN).format(**PLACES | parts)}
+
+
+@pytest.mark.parametrize(("name", "parts"), CASES + IN_THE_BODY)
+def test_a_directive_holds_only_where_it_was_proved(tmp_path, name, parts):
+    old = program(name, parts)
+    new = rewritten(tmp_path, old)
+    assert_same(tmp_path, old, new, "-DX")
+    assert isinstance(rewritten(tmp_path, new), str)
+    again = naraview.load(tmp_path / "given" / name)
+    assert [loop for loop in again.loops if loop.report.audit]
+
+
+@pytest.mark.parametrize(("name", "parts"), [CASES[0], CASES[8], CASES[11], CASES[12]])
+def test_a_chain_of_steps_keeps_the_old_loop_once(tmp_path, name, parts):
+    old = program(name, parts)
+    new = rewritten(tmp_path, old, "privatize(t) peel(1) openmp")
+    assert new[name].count("#else") == old[name].count("#else") + 1
+    assert_same(tmp_path, old, new, "-DX")
+    assert_same(tmp_path, old, new)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"top": when("#include <math.h>")},
+        {"top": "#ifndef N\n#define N 100\n#endif", "body": "to[i] *= N;"},
+        {"after": when('printf("%d", to[3]);')},
+        {"caller": "\n#ifdef _OPENMP\norder = 0;\n#endif"},
+    ],
+)
+def test_what_cannot_matter_confines_nothing(tmp_path, parts):
+    assert "defined" not in rewritten(tmp_path, program("p.c", parts))["p.c"]
+
+
+def test_the_build_that_is_given_is_the_one_that_gets_the_directive(tmp_path):
+    old = program("p.c", {"callee": when("", COUNT)})
+    new = rewritten(tmp_path, old, define=["X=2"])
+    assert "#if defined(X) && X+0 == 2\n" in new["p.c"]
+    assert_same(tmp_path, old, new)
+
+
+def test_code_that_openmp_itself_turns_on_must_be_judged(tmp_path):
+    old = program("p.c", {"callee": f"\n#ifdef _OPENMP\n{COUNT}\n#endif"})
+    assert "-D_OPENMP" in rewritten(tmp_path, old)
+
+
+def test_a_file_that_is_not_preprocessed_cannot_tell_builds_apart(tmp_path):
+    module, main = program("p.F90", CASES[11][1])["p.F90"].split("program p")
+    assert "preprocessed" in rewritten(tmp_path, {"m.F90": module, "p.f90": main})

@@ -1,0 +1,280 @@
+"""Confines a change to the builds that it was proved for.
+
+The analysis sees one build. Another `-D` may turn on code in the loop, in a callee or around them.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple, TypeVar
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.project import Project
+from naraview.frontends.source import Span
+from naraview.transforms.edits import Edit, Order, Refusal, insertion
+from naraview.transforms.macros import WORD, Conditional, code_in, macros_of
+from naraview.transforms.parallel.threaded_routines import Program
+from naraview.transforms.subtrees import expressions_in
+from naraview.transforms.target_loop import TargetLoop
+
+Item = TypeVar("Item")
+_SMALLEST_SIZE = 8
+"""A macro with a smaller value is taken for a switch or an offset."""
+_REAL = re.compile(r"\(?-?(?:\d*\.\d|\d+\.|\d+[eEdD])[-+\w]*\)?|float|double")
+_OUTPUT = re.compile(r"\bf?printf\s*\([^;]*;|^\s*(?:print\b|write\s*\(\s*[*\d]).*", re.I | re.M)
+_SWITCH = re.compile(r"([\w$]+)\s*=\s*\(?(?:\.?true|\.?false|[0-3])\b", re.I)
+_STATEMENT = re.compile(r"(?:&[ \t]*\r?\n|[^;\n]|(?<=[,(])\s)*")
+_AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
+_JUMPS = {"goto", "go", "entry", "equivalence", "common"}
+
+
+class Variant(NamedTuple):
+    """Text whose meaning follows some macros."""
+
+    span: Span
+    macros: frozenset[str]
+    words: set[str]
+    """In lower case, with those that its macros stand for."""
+    active: set[str]
+    """Those outside its output statements."""
+    conditional: Conditional | None
+
+
+def confined(
+    program: Program, loops: Sequence[TargetLoop], edits: list[Edit], threads: bool = False
+) -> tuple[list[Edit], str]:
+    """Edits to some neighbouring loops, under an `#if` where they need one; and its test."""
+    first, last = loops[0], loops[-1]
+    builds, file = _builds_of(program.project), first.node.span.file
+    causes = [each for loop in loops for each in builds.affecting(program, loop)]
+    if not causes or not (test := builds.test(first.node, causes, threads)):
+        return edits, ""
+    newline = "\r\n" if "\r\n" in file.text else "\n"
+    opening, closing = f"#if {test}{newline}", f"#endif{newline}"
+    own = [each for each in edits if each.order in _AROUND and each.text]
+    span = first.node.span
+    if threads and not any(
+        e.span.file is file and span.start < e.span.start < span.end for e in edits
+    ):
+        marks = [
+            insertion(file, offset, text, order)
+            for offset, side in dict.fromkeys((each.span.start, each.order) for each in own)
+            for text, order in zip((opening, closing), _AROUND[side], strict=True)
+        ]
+        return edits + marks, test
+    start = first.dialect.around(first.node, [""], [""])[0].span.start
+    end = last.dialect.around(last.node, [""], [""])[1].span.start
+    old = f"#else{newline}{file.text[start:end]}{closing}"
+    marks = [insertion(file, start, opening, Order.IF), insertion(file, end, old, Order.ENDIF)]
+    return edits + marks, test
+
+
+class _Builds:
+    def __init__(self, project: Project) -> None:
+        self._project, self._macros = project, macros_of(project)
+        self._words = cache(self._words_in)
+        self._deciding: dict[str, set[str]] = {}
+        """For each macro that builds may define otherwise, those that decide how."""
+        for name in (WORD.findall(each)[0] for each in project.options.defines):
+            self._deciding[name] = {name}
+        for each in self._macros.conditionals:
+            for name in each.defines:
+                self._deciding.setdefault(name, set()).update(each.macros)
+        self._sizes = set(filter(self._is_size, self._deciding))
+
+    def affecting(self, program: Program, loop: TargetLoop) -> Iterator[tuple[Span, set[str]]]:
+        """The places where other builds may spoil the loop, each with the macros that decide."""
+        if not (self._deciding or self._macros.conditionals):
+            return
+        node, callees = loop.node, program.reached_from([loop.node])
+        code = [node.span, *(each.span for each in callees)]
+        parts = expressions_in([node, *map(program.analysis.htg, callees)])
+        harmless = set() if any(map(_rests_on_a_size, parts)) else self._sizes
+        for span in code:
+            for name in self._words(span).intersection(self._deciding) - harmless:
+                yield span, self._deciding[name]
+        reach = _Reach(program, loop, callees) if self._variants else None
+        spans = (node.routine.span, *code)
+        visible = {word.lower() for span in spans for word in self._words(span)}
+        for each in self._variants:
+            assert reach is not None
+            if each.conditional and _holds(each.span, node.span):
+                continue
+            switches = _SWITCH.findall(code_in(each.span).lower()) if each.conditional else []
+            in_routine = any(_holds(r.span, each.span) for r in self._project.routines if switches)
+            if (
+                any(_meets(each.span, span) for span in code)
+                or ('#include "' in each.span.text and any(each.span.file is s.file for s in code))
+                or (visible.intersection(switches) and (not in_routine or reach.is_near(each)))
+                or reach.is_touched_by(each)
+            ):
+                yield each.span, set(each.macros)
+
+    def test(self, loop: Node, causes: list[tuple[Span, set[str]]], threads: bool) -> str:
+        """That the macros are as they were when the loop was read."""
+        file = loop.span.file
+        names = closure({name for _, some in causes for name in some}, self._behind)
+        if not names:
+            return ""
+        place = min(f"{span.file.path}:{span.line}" for span, some in causes if some)
+        values = self._project.macros_at(file, loop.span.start)
+        if values is None:
+            raise Refusal(
+                f"other builds hold other code at {place}, and no #if can tell them apart here; "
+                "have this file preprocessed, as one named .F or .F90 is"
+            )
+        for span in (span for span, some in causes if threads and "_OPENMP" in some):
+            if "_OPENMP" not in (self._project.macros_at(span.file, span.start) or ["_OPENMP"]):
+                place = f"{span.file.path}:{span.line}"
+                raise Refusal(f"OpenMP turns on other code at {place}; give -D_OPENMP to judge it")
+        names -= {"_OPENMP"} if threads else set()
+        given = {
+            test
+            for each in self._macros.conditionals
+            if _holds(each.span, loop.span) and loop.span.start < each.branches[1]
+            if "||" not in each.tests[0] and each.span.text.startswith("#if ")
+            for test in each.tests[0].split(" && ")
+        }
+        tests = (test for name in sorted(names) for test in _pinned(name, values.get(name)))
+        return " && ".join(test for test in tests if test not in given)
+
+    def _behind(self, name: str) -> set[str]:
+        named = self._macros.words_behind([name]).intersection(self._deciding)
+        return {each for word in named for each in self._deciding[word]}
+
+    def _is_size(self, name: str) -> bool:
+        bodies = [body.strip() for body in self._macros.bodies.get(name, [""])]
+        numbers = (re.fullmatch(r"\(?(\d{1,18})[uUlL]*\)?", body) for body in bodies)
+        return all(
+            int(number[1]) >= _SMALLEST_SIZE if number else _REAL.fullmatch(body)
+            for body, number in zip(bodies, numbers, strict=True)
+        )
+
+    def _words_in(self, span: Span) -> set[str]:
+        return self._macros.words_behind(WORD.findall(code_in(span)))
+
+    @cached_property
+    def _variants(self) -> list[Variant]:
+        found = [
+            self._variant(each.span, each.macros, each)
+            for each in self._macros.conditionals
+            if each.macros
+        ]
+        varying = self._deciding.keys() - self._sizes
+        for routine in self._project.routines if varying else ():
+            code, span = code_in(routine.span), routine.span
+            for use in WORD.finditer(code) if varying & self._words(span) else ():
+                names = self._macros.words_behind([use[0]]) & varying
+                if names and all(map(self._macros.takes_arguments, names & {*self._macros.bodies})):
+                    end = _STATEMENT.match(code, use.start()) or use
+                    own = Span(span.file, span.start + use.start(), span.start + end.end())
+                else:  # as a test, it may decide any statement
+                    own = span
+                macros = {macro for name in names for macro in self._deciding[name]}
+                found += [self._variant(own, macros, None)] if macros else []
+        return list({(each.span, each.macros): each for each in found}.values())
+
+    def _variant(self, span: Span, macros: set[str], conditional: Conditional | None) -> Variant:
+        def lowered(text: str) -> set[str]:
+            return {word.lower() for word in self._macros.words_behind(WORD.findall(text))}
+
+        code = code_in(span)
+        if conditional:  # a definition counts where it is used
+            code = re.sub(r"(?m)^[ \t]*#(?:\\\r?\n|.)*", "", code)
+        words, active = lowered(code), lowered(_OUTPUT.sub("", code))
+        return Variant(span, frozenset(macros), words, active, conditional)
+
+
+_builds_of = lru_cache(maxsize=2)(_Builds)
+
+
+class _Reach:
+    """The names by which code outside a loop could change what it works on, or see its copies."""
+
+    def __init__(self, program: Program, loop: TargetLoop, callees: set[ir.Routine]) -> None:
+        routine, calls_to = loop.node.routine, program.analysis.callers.calls_to
+        indices = {node.counter.index.symbol for node in loop.node.loops() if node.counter}
+        copied = indices | loop.remedies.keys()
+        shared = {*loop.touched, *(ref.symbol.root for ref in loop.all_references)}
+        lasting = {each for each in copied | shared if each.owner != routine.key or each.placement}
+        readers = {r for r in program.project.routines if _declares(r, lasting & copied)}
+        above = closure({routine}, lambda each: [caller for caller, _ in calls_to(each)])
+        readers = closure(readers, lambda each: [caller for caller, _ in calls_to(each)])
+        self._copied, self._shared = _names(lasting & copied), _names(lasting)
+        self._copied |= {each.name.lower() for each in above | readers}
+        self._shared |= {each.name.lower() for each in callees}
+        self._locals = {routine: (_names(copied) | _JUMPS, _names(shared))}
+        for caller, call in (pair for each in above for pair in calls_to(each)):
+            refs = (e for e in ir.subexpressions(*call.arguments) if isinstance(e, ir.Ref))
+            given = _names({ref.symbol.root for ref in refs})
+            own = self._locals.setdefault(caller, (set(), set()))
+            own[not any(each.storage is ir.Storage.DUMMY for each in copied)].update(given)
+        self._routine = routine
+
+    def is_near(self, variant: Variant) -> bool:
+        return _meets(variant.span, self._routine.span)
+
+    def is_touched_by(self, variant: Variant) -> bool:
+        near = [names for each, names in self._locals.items() if _meets(variant.span, each.span)]
+        return any(
+            variant.words & copied or variant.active & shared
+            for copied, shared in [(self._copied, self._shared), *near]
+        )
+
+
+def closure(start: Iterable[Item], neighbours: Callable[[Item], Iterable[Item]]) -> set[Item]:
+    reached = set(start)
+    pending = list(reached)
+    while pending:
+        found = set(neighbours(pending.pop())) - reached
+        reached |= found
+        pending += found
+    return reached
+
+
+def _declares(routine: ir.Routine, symbols: set[ir.Symbol]) -> bool:
+    blocks = {each.placement.block for each in symbols if each.placement}
+    return bool(symbols) and any(
+        each in symbols or (each.placement and each.placement.block in blocks)
+        for each in routine.symbols.values()
+    )
+
+
+def _names(symbols: set[ir.Symbol]) -> set[str]:
+    return {word.lower() for each in symbols for word in WORD.findall(each.name)[:1]}
+
+
+def _rests_on_a_size(part: ir.Expr) -> bool:
+    """As `a[i + 100]` does, which is safe only while the loop is short."""
+    inside = ir.subexpressions(*ir.operands_of(part)) if isinstance(part, ir.Ref) else ()
+    return any(
+        isinstance(operand, ir.Constant) and abs(float(operand.value)) >= _SMALLEST_SIZE
+        for each in inside
+        if each.type is ir.Type.INTEGER
+        if getattr(each, "operator", getattr(each, "name", "")) in ("+", "-", "mod", "iand")
+        for operand in ir.operands_of(each)
+    )
+
+
+def _is_truth(body: str) -> bool:
+    return body.strip().lower() in (".true.", ".false.")
+
+
+def _pinned(name: str, value: str | None) -> list[str]:
+    if value is None:
+        return [f"!defined({name})"]
+    if _is_truth(value):
+        raise Refusal(f"other builds may give {name} another value, which no #if can test")
+    is_testable = re.fullmatch(r"\(?-?(?:\d+[uUlL]*|[A-Za-z_]\w*)\)?", value)
+    if name.startswith("__") or not is_testable:
+        return [f"defined({name})"]
+    return [f"defined({name})", f"{name}+0 == {value}"]
+
+
+def _holds(outer: Span, inner: Span) -> bool:
+    return outer.file is inner.file and outer.start <= inner.start and inner.end <= outer.end
+
+
+def _meets(one: Span, other: Span) -> bool:
+    return one.file is other.file and one.start < other.end and other.start < one.end

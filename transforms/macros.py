@@ -1,0 +1,105 @@
+"""The preprocessor's macros and conditionals, as every build of the sources has them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from naraview.frontends.c.source.unit import code_of
+from naraview.frontends.project import Project
+from naraview.frontends.source import SourceFile, Span
+
+WORD = re.compile(r"[\w$]+")
+_DIRECTIVE = re.compile(r"(?m)^[ \t\ufeff]*#[ \t]*([a-z]+)[ \t]*((?:\\\r?\n|.)*)")
+_INCLUDE_GUARD = re.compile(
+    r"\W*if(?:ndef|\s*!\s*defined)\W*([\w$]+)\W*define\s+\1\s*1?\s*\n(?!\s*#\s*(?:endif|else))"
+)
+_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*")
+_UNSIGNED = re.compile(
+    r"sizeof|offsetof|unsigned|size_t|uint\w+_t|\d\w*[uU][lL]*|0[xX][89a-fA-F]\w{7}"
+)
+
+
+class Conditional(NamedTuple):
+    """From an `#if` to its `#endif`."""
+
+    span: Span
+    branches: list[int]
+    """Where each starts, and where the `#endif` does."""
+    tests: list[str]
+    defines: set[str]
+
+    @property
+    def macros(self) -> set[str]:
+        return set(_NAME.findall(" ".join(self.tests))) - {"defined", "__cplusplus"}
+
+
+class Macros:
+    def __init__(self, project: Project) -> None:
+        self.bodies: dict[str, list[str]] = {}
+        """Of each definition, with any parameters."""
+        self.conditionals: list[Conditional] = []
+        """Without the guards of includes."""
+        for file in project.files.values():
+            definitions, conditionals = _directives_in(file)
+            self.conditionals += conditionals
+            for name, body in definitions:
+                self.bodies.setdefault(name, []).append(body)
+        self._in_the_text = set(self.bodies)
+        for name, sign, body in (each.partition("=") for each in project.options.defines):
+            self.bodies.setdefault(name.partition("(")[0], []).append(body if sign else "1")
+
+    def words_behind(self, words: Iterable[str]) -> set[str]:
+        """These words, and those of the macros that they name, to any depth."""
+        found, pending = set(), list(words)
+        while pending:
+            if (word := pending.pop()) not in found:
+                found.add(word)
+                pending += WORD.findall(" ".join(self.bodies.get(word, ())))
+        return found
+
+    def is_number(self, name: str) -> bool:
+        """Whether each definition is one signed number."""
+        return name in self._in_the_text and all(b.strip().isdecimal() for b in self.bodies[name])
+
+    def takes_arguments(self, name: str) -> bool:
+        return all(body.startswith("(") for body in self.bodies[name])
+
+    def may_be_unsigned(self, text: str) -> bool:
+        return any(map(_UNSIGNED.fullmatch, self.words_behind(WORD.findall(text))))
+
+
+macros_of = lru_cache(maxsize=2)(Macros)
+
+
+def code_in(span: Span) -> str:
+    """Without C's comments."""
+    return code_of(span.file)[span.start : span.end] if span.file.language == "c" else span.text
+
+
+def lines_in(span: Span) -> Iterator[tuple[str, int]]:
+    """The keyword of each preprocessor line, and its number."""
+    for found in _DIRECTIVE.finditer(code_in(span)):
+        yield found[1], span.file.line_of(span.start + found.start(1))
+
+
+@lru_cache(maxsize=4096)
+def _directives_in(file: SourceFile) -> tuple[list[tuple[str, str]], list[Conditional]]:
+    definitions, closed, opened = [], [], list[Conditional]()
+    code = code_in(Span(file, 0, len(file.text))) if "#" in file.text else ""
+    for found in _DIRECTIVE.finditer(code):
+        keyword, rest = found[1], found[2].rstrip()
+        if keyword in ("define", "undef") and (name := WORD.match(rest)):
+            definitions += [(name[0], rest[name.end() :])] * (keyword == "define")
+            for each in opened:
+                each.defines.add(name[0])
+        elif keyword.startswith("if"):
+            opened.append(Conditional(Span(file, *found.span()), [], [], set()))
+        if opened and keyword.startswith(("if", "el", "endif")):
+            opened[-1].branches.append(found.start())
+            opened[-1].tests.append(f"defined({rest})" if keyword.endswith("def") else rest)
+        if opened and keyword == "endif":
+            each = opened.pop()
+            each = each._replace(span=each.span._replace(end=found.end()), tests=each.tests[:-1])
+            closed += [] if _INCLUDE_GUARD.match(code, each.span.start) else [each]
+    return definitions, closed

@@ -1,0 +1,103 @@
+"""How large an integer may get, going by the constants that the sources feed into it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from math import isfinite, prod
+
+from naraview.frontends import ir
+from naraview.frontends.project import Project
+
+_Key = ir.Symbol | str
+_CAP = 2**130
+_OF_THE_FIRST = ("wrap", "borrow", "limit", "large", "first", "int", "shiftr")
+_OF_THE_LEAST = ("mod", "modulo", "iand")
+_SMALL = ("size", "len", "lbound", "ubound", "kind", "count", "index", "maxloc", "minloc")
+
+
+class Magnitudes:
+    """A value that comes only from input counts as 1. The order of statements is ignored."""
+
+    def __init__(self, project: Project) -> None:
+        self._sources: dict[_Key, list[ir.Expr]] = defaultdict(list)
+        self._results: dict[ir.Call, list[ir.Symbol]] = {}
+        for routine in project.routines:
+            for symbol in routine.symbols.values():
+                self._sources[_key(symbol)] += filter(None, [symbol.initial])
+            for symbol, value in _assignments(routine):
+                self._sources[_key(symbol)].append(value)
+        assigned = {key for key, values in self._sources.items() if values}
+        for routine in project.routines:
+            for call in routine.calls:
+                callees = [
+                    each for key in call.targets for each in project.definitions(key, routine)
+                ]
+                self._results[call] = [each.result for each in callees if each.result]
+                for dummy, actual in (pair for each in callees for pair in _passed(call, each)):
+                    self._sources[dummy].append(actual)
+                    if dummy in assigned and isinstance(actual, ir.Ref):
+                        self._sources[_key(actual.symbol)].append(ir.Ref(dummy, (), call.span))
+
+    def of(self, expression: ir.Expr) -> int:
+        return self._of(expression, {})
+
+    def _of(self, expression: ir.Expr, known: dict[_Key, int]) -> int:
+        if isinstance(expression, ir.Constant):
+            value = expression.value
+            return abs(int(value)) if not isinstance(value, str) and isfinite(value) else 1
+        if isinstance(expression, ir.Ref):
+            return self._held(expression.symbol, known)
+        if isinstance(expression, ir.Call):
+            return max((self._held(s, known) for s in self._results.get(expression, ())), default=1)
+        name = getattr(expression, "operator", None) or getattr(expression, "name", "")
+        operands = ir.operands_of(expression)
+        if name == "huge" and expression.type is ir.Type.INTEGER:
+            size = operands[0].symbol.element_bytes if isinstance(operands[0], ir.Ref) else None
+            return int(256 ** (size or 4) // 2 - 1)
+        if name in _SMALL or expression.type is ir.Type.LOGICAL:
+            return 1
+        sizes = [self._of(each, known) for each in operands[: 1 if name in _OF_THE_FIRST else None]]
+        if name in ("+", "-", "*"):
+            return min(_CAP, prod(sizes) if name == "*" else sum(sizes))
+        if name == "/" and isinstance(operands[1], ir.Constant):
+            return sizes[0] // max(1, sizes[1])
+        if name in ("**", "ishft", "shiftl", "lshift"):
+            count = min(sizes[1], 130)
+            return min(_CAP, int(sizes[0] ** count) if name == "**" else sizes[0] << count)
+        return min(sizes) if name in _OF_THE_LEAST else max(sizes, default=1)
+
+    def _held(self, symbol: ir.Symbol, known: dict[_Key, int]) -> int:
+        if (key := _key(symbol)) not in known:
+            known[key] = 1
+            if symbol.type is ir.Type.INTEGER:
+                size = max((self._of(each, known) for each in self._sources[key]), default=1)
+                known[key] = min(size, 256 ** (symbol.element_bytes or 8) - 1)
+        return known[key]
+
+
+magnitudes_of = lru_cache(maxsize=2)(Magnitudes)
+
+
+def _key(symbol: ir.Symbol) -> _Key:
+    """One for all the names of a place in COMMON, and for a component of any variable."""
+    if symbol.parent:
+        return symbol.name.removeprefix(symbol.parent.name).lstrip("%.->")
+    return str(symbol.placement) if symbol.placement else symbol
+
+
+def _assignments(routine: ir.Routine) -> Iterator[tuple[ir.Symbol, ir.Expr]]:
+    for statement in ir.walk(routine.body):
+        if isinstance(statement, ir.Assign) and statement.target.type is ir.Type.INTEGER:
+            yield statement.target.symbol, statement.value
+        elif isinstance(statement, ir.Loop) and (counter := statement.counter):
+            yield from ((counter.index.symbol, end) for end in (counter.start, counter.stop))
+
+
+def _passed(call: ir.Call, callee: ir.Routine) -> Iterator[tuple[ir.Symbol, ir.Expr]]:
+    dummies = callee.parameters
+    for place, actual in enumerate(call.arguments):
+        keyword = call.keywords[place] if call.keywords else None
+        chosen = (
+            [d for d in dummies if d.name == keyword] if keyword else dummies[place : place + 1]
+        )
+        yield from ((dummy, actual) for dummy in chosen if dummy.type is ir.Type.INTEGER)
