@@ -197,10 +197,11 @@ def _write(path: Path, text: str) -> None:
 
 def macros_at(file: SourceFile, library: Library, offset: int) -> dict[str, str]:
     """The body of each macro that is defined where a line starts."""
-    reading, start = Reading(file.path), file.line_starts[file.line_of(offset) - 1]
+    reading = Reading(file.path, options=library.options_for(file.path))
+    start = file.line_starts[file.line_of(offset) - 1]
     text = f"{file.text[:start]}#define {_HERE}\n{file.text[start:]}"
     flags = ["-dD", *_TRADITIONAL] if file.language == "fortran" else ["-dD", "-xc"]
-    dialect = library.options_for(file.path).dialect
+    dialect = reading.options.dialect
     flags += (flag for flag in dialect if flag.startswith(("-include", "-imacros")))
     if file.language == "fortran" or "pragma omp" in file.text:
         flags.append("-D_OPENMP=201511")

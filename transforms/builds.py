@@ -14,7 +14,6 @@ from naraview.frontends.project import Project
 from naraview.frontends.source import Span
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
 from naraview.transforms.macros import WORD, Conditional, code_in, macros_of
-from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
 
@@ -42,12 +41,12 @@ class Variant(NamedTuple):
 
 
 def confined(
-    program: Program, loops: Sequence[TargetLoop], edits: list[Edit], threads: bool = False
+    loops: Sequence[TargetLoop], callees: set[ir.Routine], edits: list[Edit], threads: bool = False
 ) -> tuple[list[Edit], str]:
     """Edits to some neighbouring loops, under an `#if` where they need one; and its test."""
     first, last = loops[0], loops[-1]
-    builds, file = _builds_of(program.project), first.node.span.file
-    causes = [each for loop in loops for each in builds.affecting(program, loop)]
+    builds, file = _builds_of(first.analysis.project), first.node.span.file
+    causes = [each for loop in loops for each in builds.affecting(loop, callees)]
     if not causes or not (test := builds.test(first.node, causes, threads)):
         return edits, ""
     newline = "\r\n" if "\r\n" in file.text else "\n"
@@ -83,18 +82,20 @@ class _Builds:
                 self._deciding.setdefault(name, set()).update(each.macros)
         self._sizes = set(filter(self._is_size, self._deciding))
 
-    def affecting(self, program: Program, loop: TargetLoop) -> Iterator[tuple[Span, set[str]]]:
+    def affecting(
+        self, loop: TargetLoop, callees: set[ir.Routine]
+    ) -> Iterator[tuple[Span, set[str]]]:
         """The places where other builds may spoil the loop, each with the macros that decide."""
         if not (self._deciding or self._macros.conditionals):
             return
-        node, callees = loop.node, program.reached_from([loop.node])
+        node = loop.node
         code = [node.span, *(each.span for each in callees)]
-        parts = expressions_in([node, *map(program.analysis.htg, callees)])
+        parts = expressions_in([node, *map(loop.analysis.htg, callees)])
         harmless = set() if any(map(_rests_on_a_size, parts)) else self._sizes
         for span in code:
             for name in self._words(span).intersection(self._deciding) - harmless:
                 yield span, self._deciding[name]
-        reach = _Reach(program, loop, callees) if self._variants else None
+        reach = _Reach(loop, callees) if self._variants else None
         spans = (node.routine.span, *code)
         visible = {word.lower() for span in spans for word in self._words(span)}
         for each in self._variants:
@@ -192,13 +193,13 @@ _builds_of = lru_cache(maxsize=2)(_Builds)
 class _Reach:
     """The names by which code outside a loop could change what it works on, or see its copies."""
 
-    def __init__(self, program: Program, loop: TargetLoop, callees: set[ir.Routine]) -> None:
-        routine, calls_to = loop.node.routine, program.analysis.callers.calls_to
+    def __init__(self, loop: TargetLoop, callees: set[ir.Routine]) -> None:
+        routine, calls_to = loop.node.routine, loop.analysis.callers.calls_to
         indices = {node.counter.index.symbol for node in loop.node.loops() if node.counter}
         copied = indices | loop.remedies.keys()
         shared = {*loop.touched, *(ref.symbol.root for ref in loop.all_references)}
         lasting = {each for each in copied | shared if each.owner != routine.key or each.placement}
-        readers = {r for r in program.project.routines if _declares(r, lasting & copied)}
+        readers = {r for r in loop.analysis.project.routines if _declares(r, lasting & copied)}
         above = closure({routine}, lambda each: [caller for caller, _ in calls_to(each)])
         readers = closure(readers, lambda each: [caller for caller, _ in calls_to(each)])
         self._copied, self._shared = _names(lasting & copied), _names(lasting)

@@ -123,7 +123,8 @@ def _confined(subject: TargetLoop, change: Change) -> Change:
     loops = edited[:1] if edited and edited[0].node.holds(node) else [subject, *edited]
     for loop in loops:
         loop.check_one_build()
-    return change._replace(edits=confined(Program(subject.analysis), loops, change.edits)[0])
+    callees = Program(subject.analysis).reached_from(loop.node for loop in loops)
+    return change._replace(edits=confined(loops, callees, change.edits)[0])
 
 
 def _edited(subject: TargetLoop, change: Change) -> tuple[Analysis, list[Node]]:

@@ -58,6 +58,9 @@ class Dialect(ABC):
         self.project = project
         self.routine = routine
         self.file = routine.span.file
+        self._loop: Node | None = None
+        self._given: dict[str, Node | None] = {}
+        """The fresh names, in lower case, each with the loop that it is for."""
 
     # Reading
 
@@ -112,6 +115,11 @@ class Dialect(ABC):
         return None
 
     # Expressions
+
+    def name_anew(self, loop: Node) -> None:
+        """Take back the names of an earlier try at this loop, whose turn it now is."""
+        self._given = {name: each for name, each in self._given.items() if each is not loop}
+        self._loop = loop
 
     @abstractmethod
     def fresh_name(self, stem: str, suffix: str) -> str:

@@ -73,8 +73,10 @@ class Printer(Dialect, ABC):
     def fresh_name(self, stem: str, suffix: str) -> str:
         stem = re.sub(r"\W+", "_", f"{stem}_{suffix}").strip("_")
         names = (stem if number == 1 else f"{stem}{number}" for number in count(1))
-        name = next(name for name in names if name not in self._taken)
-        self._taken.add(name)
+        name = next(
+            name for name in names if name not in self._taken and name.lower() not in self._given
+        )
+        self._given[name.lower()] = self._loop
         return name
 
     def call(self, function: Literal["max", "min"], arguments: Sequence[str]) -> str:

@@ -91,9 +91,9 @@ class Printer(Dialect, ABC):
         for number in count(1):
             name = base if number == 1 else f"{base}{number}"
             word = name.lower()
-            if not (word in others or word in self._spellings or word in _all_text(self.project)):
+            if not (word in others or word in self._given or word in _all_text(self.project)):
                 break
-        self._spellings[word] = name
+        self._spellings[word], self._given[word] = name, self._loop
         return name
 
     def call(self, function: Literal["max", "min"], arguments: Sequence[str]) -> str:

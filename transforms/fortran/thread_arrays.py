@@ -36,6 +36,7 @@ class ThreadArrays(Storage, ABC):
         fit.append(f"{word('if')} ({lacking}) {word('allocate')} ({name}{bounds})")
         if use:
             note, fit = (nested((word("block"), self.end("block")), [use, *c]) for c in (note, fit))
+            fit.insert(0, word("continue"))  # a BLOCK that came first would be the whole region
         self._check_unsaved()
         return [self.declaration(each) for each in declarations], note, fit
 

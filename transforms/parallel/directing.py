@@ -50,12 +50,14 @@ class Director:
         """`directed` holds the routines that are being given directives."""
         program = self.program
         self._check_verdict(program.analysis.report(node))
-        for routine in program.reached_from([node]):
+        callees = program.reached_from([node])
+        for routine in callees:
             if routine in program.regions or routine in directed or routine is node.routine:
                 raise Refusal(f"it calls {routine.name}, which would start threads inside threads")
             program.dialect(routine).check_threaded(routine.calls)
         loop = program.subject(node)
         loop.dialect.check_threaded(e for e in expressions_in([node]) if isinstance(e, ir.Call))
+        loop.dialect.name_anew(node)
         loop.check_no_exit(stop=False)
         _check_truths(loop)
         sharing = Sharing(loop, threadprivate)
@@ -65,8 +67,8 @@ class Director:
         sharing.settle(room)
         test = self.costs.size_test(loop, sharing.copied) if self.costs else None
         sharing.clauses.cyclic = is_uneven(loop)
-        edits, builds = confined(program, [loop], sharing.edits(test), threads=True)
-        untested = confined(program, [loop], sharing.edits(None), threads=True)[0] if test else None
+        edits, builds = confined([loop], callees, sharing.edits(test), threads=True)
+        untested = confined([loop], callees, sharing.edits(None), threads=True)[0] if test else None
         self.stack.check_main()
         if self._silencing:
             raise Untidy(self._silencing)
