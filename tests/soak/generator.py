@@ -8,7 +8,7 @@ of a recipe may be left out, and the rest is still a valid program. The keys of 
 - `nest`: a loop of its own. `before` and `after` stand around all loops; `maybe` often follows.
 - `top`, `use`, `local`, `statement_function`: for the head of the kernel's file, and of the kernel.
 - `module`, `routines`, `header`, `external`: for the other files. `@` makes a name unique.
-- `steps`: those worth trying. `weight`: how often it is chosen. `implicit`: it needs implicit types.
+- `steps`: those worth trying. `weight`: how often it is chosen. `implicit`: no IMPLICIT NONE.
 """
 
 import random
@@ -262,7 +262,8 @@ static int a[28] = {{{NUMBERS}}};
 static int b[28] = {{2, {NUMBERS[:-4]}}};
 static int c[20][20] = {{[4] = {{{NUMBERS[:50].rpartition(",")[0]}}}, [7][6] = 9}}, d[351];
 {calls}
-for (int i = 0; i < 400; i++) printf("%d %d %d %d ", a[i % 28], b[i % 28], c[i / 20][i % 20], d[i % 351]);
+for (int i = 0; i < 400; i++)
+  printf("%d %d %d %d ", a[i % 28], b[i % 28], c[i / 20][i % 20], d[i % 351]);
 return 0;
 }}
 """
