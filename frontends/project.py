@@ -82,6 +82,7 @@ class Project:
     def may_use(self, routine: Routine, variable: Symbol) -> bool:
         """Whether a USE in the routine could name a module's variable, in the same build order."""
         home, declared = self._readings[self._homes[routine]], variable.declared
+        declared = declared and self.current(declared)
         if declared and declared.file is routine.span.file and declared.start > routine.span.start:
             return False
         pending, seen = [home], {home}

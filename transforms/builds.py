@@ -4,10 +4,11 @@ The analysis sees one build. Another `-D` may turn on code in the loop, in a cal
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from naraview.analysis.callgraph.graph import reachable
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.project import Project
@@ -17,7 +18,6 @@ from naraview.transforms.macros import WORD, Conditional, code_in, macros_of
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
 
-Item = TypeVar("Item")
 _SMALLEST_SIZE = 8
 """A macro with a smaller value is taken for a switch or an offset."""
 _REAL = re.compile(r"\(?-?(?:\d*\.\d|\d+\.|\d+[eEdD])[-+\w]*\)?|float|double")
@@ -115,7 +115,7 @@ class _Builds:
     def test(self, loop: Node, causes: list[tuple[Span, set[str]]], threads: bool) -> str:
         """That the macros are as they were when the loop was read."""
         file = loop.span.file
-        names = closure({name for _, some in causes for name in some}, self._behind)
+        names = set(reachable((name for _, some in causes for name in some), self._behind))
         if not names:
             return ""
         place = min(f"{span.file.path}:{span.line}" for span, some in causes if some)
@@ -194,19 +194,18 @@ class _Reach:
     """The names by which code outside a loop could change what it works on, or see its copies."""
 
     def __init__(self, loop: TargetLoop, callees: set[ir.Routine]) -> None:
-        routine, calls_to = loop.node.routine, loop.analysis.callers.calls_to
+        routine, graph = loop.node.routine, loop.analysis.call_graph
         indices = {node.counter.index.symbol for node in loop.node.loops() if node.counter}
         copied = indices | loop.remedies.keys()
         shared = {*loop.touched, *(ref.symbol.root for ref in loop.all_references)}
         lasting = {each for each in copied | shared if each.owner != routine.key or each.placement}
         readers = {r for r in loop.analysis.project.routines if _declares(r, lasting & copied)}
-        above = closure({routine}, lambda each: [caller for caller, _ in calls_to(each)])
-        readers = closure(readers, lambda each: [caller for caller, _ in calls_to(each)])
+        above = graph.above([routine])
         self._copied, self._shared = _names(lasting & copied), _names(lasting)
-        self._copied |= {each.name.lower() for each in above | readers}
+        self._copied |= {each.name.lower() for each in above | graph.above(readers)}
         self._shared |= {each.name.lower() for each in callees}
         self._locals = {routine: (_names(copied) | _JUMPS, _names(shared))}
-        for caller, call in (pair for each in above for pair in calls_to(each)):
+        for caller, call in (pair for each in above for pair in graph.calls_to(each)):
             refs = (e for e in ir.subexpressions(*call.arguments) if isinstance(e, ir.Ref))
             given = _names({ref.symbol.root for ref in refs})
             own = self._locals.setdefault(caller, (set(), set()))
@@ -222,16 +221,6 @@ class _Reach:
             variant.words & copied or variant.active & shared
             for copied, shared in [(self._copied, self._shared), *near]
         )
-
-
-def closure(start: Iterable[Item], neighbours: Callable[[Item], Iterable[Item]]) -> set[Item]:
-    reached = set(start)
-    pending = list(reached)
-    while pending:
-        found = set(neighbours(pending.pop())) - reached
-        reached |= found
-        pending += found
-    return reached
 
 
 def _declares(routine: ir.Routine, symbols: set[ir.Symbol]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
 
 from naraview.analysis.callgraph.callees import Callees, place_of
 from naraview.frontends import ir
@@ -11,6 +12,7 @@ from naraview.frontends.ir import Routine
 MAX_CHAIN = 300
 """Of calls. Facts are passed no further up or down, and the worst is taken in their place."""
 
+Item = TypeVar("Item")
 Component = tuple[Routine, ...]
 """Routines that all call each other, or a single one."""
 Calls = list[tuple[Routine, ir.Call]]
@@ -105,8 +107,8 @@ class CallGraph:
 
 
 def reachable(
-    start: Iterable[Routine], neighbours: Callable[[Routine], Iterable[Routine]]
-) -> dict[Routine, None]:
+    start: Iterable[Item], neighbours: Callable[[Item], Iterable[Item]]
+) -> dict[Item, None]:
     reached = dict.fromkeys(start)
     pending = list(reached)
     for routine in pending:

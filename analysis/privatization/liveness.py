@@ -1,6 +1,7 @@
 """Whether what a variable holds after a loop may be read later."""
 
 from contextlib import suppress
+from functools import cached_property
 
 from naraview.analysis.accesses.coalescing import suppliers
 from naraview.analysis.accesses.exposed_uses import exposed_part
@@ -17,7 +18,7 @@ from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.analysis.symbolic.substitution import Point
 from naraview.analysis.symexec.runs import END, Run
 from naraview.analysis.symexec.scope import DEAD
-from naraview.analysis.variables import constant_shape, is_dummy_of, outlives
+from naraview.analysis.variables import constant_shape, is_dummy_of, is_shape, outlives
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
@@ -27,12 +28,18 @@ MAX_EXPOSURE_STEPS = 2000
 
 
 class Liveness:
-    def __init__(self, summaries: Summaries, overlaps: Overlaps) -> None:
+    def __init__(self, summaries: Summaries, overlaps: Overlaps, shapes: bool = True) -> None:
+        """Without `shapes`, asking for the bounds of an allocatable is no use of it."""
+        self._shapes = shapes
         self._summaries, self._graph = summaries, summaries.graph
         self._overlaps = overlaps
         self.late_readers = LateReaders(summaries.modrefs)
         self._on_return: dict[tuple[ir.Routine, Symbol], bool] = {}
         self._other_readers: dict[tuple[ir.Routine, Symbol], bool] = {}
+
+    @cached_property
+    def of_elements(self) -> "Liveness":
+        return Liveness(self._summaries, self._overlaps, shapes=False)
 
     def after_loop(self, run: Run, loop: LoopRun, root: Symbol) -> bool:
         at, span = root.declared, loop.node.span
@@ -67,7 +74,7 @@ class Liveness:
             return None
         try:
             with ranked(start, root):
-                return _is_read(run, state, start, root)
+                return _is_read(run, state, start, root, self._shapes)
         except WorkLimit:
             return True
 
@@ -165,7 +172,7 @@ def _reads(run: Run, root: Symbol) -> bool:
     return any(not access.write for access in run.touching(root))
 
 
-def _is_read(run: Run, state: State, start: int, root: Symbol) -> bool | None:
+def _is_read(run: Run, state: State, start: int, root: Symbol, shapes: bool) -> bool | None:
     """Looks through the rest of each loop around a point, from the innermost out."""
     solver, known = Solver(MAX_STEPS), Known(state.condition)
     for depth in range(state.depth, -1, -1):
@@ -177,7 +184,7 @@ def _is_read(run: Run, state: State, start: int, root: Symbol) -> bool | None:
             reads = (
                 access
                 for access in some
-                if not access.write and access.order in stretch
+                if _is_use(access, shapes) and access.order in stretch
                 if DEAD not in access.condition or DEAD in state.condition
                 if not any(known.implies(formula.negation) for formula in access.condition)
             )
@@ -187,7 +194,7 @@ def _is_read(run: Run, state: State, start: int, root: Symbol) -> bool | None:
                 return False
             start = stretch.stop
         if around:
-            if is_upward_exposed(run, around, root):
+            if is_upward_exposed(run, around, root, shapes):
                 return True
             start = around.last
     return False if run.exit is None else None
@@ -215,16 +222,23 @@ def _next_use(run: Run, around: LoopRun | None, root: Symbol, start: int) -> ran
     return found
 
 
-def is_upward_exposed(run: Run, loop: LoopRun, root: Symbol) -> bool:
+def is_upward_exposed(run: Run, loop: LoopRun, root: Symbol, shapes: bool = True) -> bool:
     """Whether an iteration may read what it has not written."""
-    if (loop, root) not in run.read_first:
+    if (loop, root, shapes) not in run.read_first:
         is_exposed, solver = True, Solver(MAX_EXPOSURE_STEPS)
         with suppress(WorkLimit), ranked(loop.first, root, "exposed"):
             accesses = list(run.touching(root, loop.first, loop.last))
-            writes, reads = suppliers(accesses), distinct([a for a in accesses if not a.write])
+            writes, reads = (
+                suppliers(accesses),
+                distinct([a for a in accesses if _is_use(a, shapes)]),
+            )
             is_exposed = any(exposed_part(read, writes, loop.head.depth, solver) for read in reads)
-        run.read_first[loop, root] = is_exposed
-    return run.read_first[loop, root]
+        run.read_first[loop, root, shapes] = is_exposed
+    return run.read_first[loop, root, shapes]
+
+
+def _is_use(access: Access, shapes: bool) -> bool:
+    return not access.write and (shapes or not is_shape(access.symbol))
 
 
 def _kills(access: Access, state: State) -> bool:

@@ -78,7 +78,12 @@ def privatization_of(
             why_not=bar, certain=Trait.UNSEEN not in root.traits and OUTSIDE.name not in bar
         )
     keeps_entry_value, writes_for = False, conflicts.candidates(conflicts.write_boxes, fits)
-    for read in conflicts.reads if is_upward_exposed(query.run, query.loop, root) else ():
+    by_callee = any(access.by_callee for access in accesses)
+    # Each thread's own array is allocated with the first thread's bounds.
+    keeps_shape = by_callee and not any(is_shape(write.symbol) for write in conflicts.writes)
+    liveness = liveness.of_elements if keeps_shape else liveness
+    reads = [read for read in conflicts.reads if not (keeps_shape and is_shape(read.symbol))]
+    for read in reads if is_upward_exposed(query.run, query.loop, root) else ():
         if gap := conflicts.gap(read):
             keeps_entry_value = True
             for write in writes_for(read):
@@ -90,7 +95,7 @@ def privatization_of(
     is_live = liveness.after_loop(query.run, query.loop, root)
     if not is_live and liveness.rests_on_callers(query.run, root):
         query.findings.assumptions.append(WHOLE_PROGRAM)
-    if any(access.by_callee for access in accesses):
+    if by_callee:
         return _thread_privacy(query, root, keeps_entry_value or is_live)
     if not is_live:
         return Privatization(("firstprivate",) if keeps_entry_value else ("private",))

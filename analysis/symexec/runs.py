@@ -50,7 +50,7 @@ class Run:
     """Of all that happens in each node."""
     exit: State | None = None
     has_dead_code: bool = False
-    read_first: dict[tuple[LoopRun, Symbol], bool] = field(default_factory=dict)
+    read_first: dict[tuple[LoopRun, Symbol, bool], bool] = field(default_factory=dict)
     """Whether an iteration may read what it has not written, as far as that was asked."""
     quiet: dict[tuple[LoopRun | None, Symbol], range] = field(default_factory=dict)
     """Orders at a level in which a variable's value is neither needed nor replaced."""

@@ -92,6 +92,7 @@ def recipe_for(seed):
         loops.append(_loop(rng, language, rng.choice([loops[0].bounds[0]] * 3 + OUTER[:1]), 200))
     first = loops[0]
     own = [step for name, _ in first.parts for step in FEATURES[language][name].get("steps", ())]
+    own = own * 2 + ["reverse"] * (rng.random() < 0.3)
     own += ["distribute"] * 2 * (len(first.parts) > 1) + ["fuse"] * 3 * (len(loops) > 1)
     own += FOR_A_NEST * (len(first.bounds) > 1)
     steps = (rng.choice(rng.choice([own or FOR_ANY_LOOP, own + FOR_ANY_LOOP])) for _ in range(3))

@@ -22,18 +22,20 @@ contains
   subroutine f(i, k, r)
     {w}(:) = i
     {w}(k) = 0
-    r = sum({w})
+    r = sum({w}) + 100*lbound({w}, 1) + size({w})
   end subroutine
 end module
 program p
   use m{only}
   real a(40)
-  k = 3
+  do k = 1, 4
     call prepare(k)
     do i = 1, 40
       call f(i, k, a(i))
     end do
     print *, a
+    call finish
+  end do
 end
 """
 ARRAY = {"declaration": "real, allocatable :: w(:)", "private": "", "w": "w", "only": ""}

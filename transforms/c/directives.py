@@ -18,12 +18,21 @@ PRAGMA = "#pragma omp"
 
 
 class Directives(Storage, ABC):
+    def all_of(self, tests: Sequence[str]) -> str:
+        return " && ".join(
+            f"({test})" if "||" in test and len(tests) > 1 else test for test in tests
+        )
+
     def can_count(self, index: ir.Symbol) -> bool:
         """An enumeration crashes gcc."""
         return not (isinstance(index, Variable) and index.ctype.is_enumeration)
 
     def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code, list[Edit]]:
-        return [directive_text("omp", ("parallel", "for"), clauses.listed(_all_of), "c")], [], []
+        return (
+            [directive_text("omp", ("parallel", "for"), clauses.listed(self.all_of), "c")],
+            [],
+            [],
+        )
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         at, name = symbol.declared, symbol.name
@@ -56,7 +65,3 @@ class Directives(Storage, ABC):
         listing = listing_of(symbol.declared.file) if symbol.declared else self.listing
         own = (r for r in self.project.routines if r.span.file is listing.file)
         return [r for r in own if r.span.end > after and "extern" not in listing.words_in(r.span)]
-
-
-def _all_of(tests: Sequence[str]) -> str:
-    return " && ".join(f"({test})" if "||" in test and len(tests) > 1 else test for test in tests)

@@ -47,7 +47,7 @@ class Directives(ThreadArrays, ABC):
         for operator in {"max", "min", "iand", "ior", "ieor"}.intersection(clauses.reductions):
             if self.intrinsic_name(operator).lower() != operator:
                 raise Refusal(f"the program's own '{operator}' hides the reduction's operator")
-        listed = clauses.listed(self._all_of, self.keyword)
+        listed = clauses.listed(self.all_of, self.keyword)
         if not clauses.allocated:
             return [self._omp("parallel do", listed)], [self._omp("end parallel do")], []
         edits, notes, fits = zip(*map(self.allocation, clauses.allocated), strict=True)
@@ -93,7 +93,7 @@ class Directives(ThreadArrays, ABC):
             raise Refusal("SAVE would keep components that each call resets")
         return self.declaration(f"{self.keyword('save')} {self.name_of(symbol)}", Order.ATTRIBUTE)
 
-    def _all_of(self, tests: Sequence[str]) -> str:
+    def all_of(self, tests: Sequence[str]) -> str:
         if len(tests) > 1:
             tests = [f"({t})" if ".or." in t.lower() or "eqv." in t.lower() else t for t in tests]
         return self.keyword(" .and. ").join(tests)

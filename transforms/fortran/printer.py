@@ -20,7 +20,7 @@ _WORD = re.compile(r"(?<![\w$])[a-zA-Z][\w$]*")
 _DOTTED = {"/=": ".ne.", "==": ".eq.", "<=": ".le.", ">=": ".ge.", "<": ".lt.", ">": ".gt."}
 _TOKEN = re.compile(rf"'[^']*'|\"[^\"]*\"|\.[a-zA-Z]+\.|{'|'.join(_DOTTED)}|{_WORD.pattern}")
 _OLD_NAMES = {"max": "max0", "min": "min0"}
-_IN_GUARDS = ("max", "min", "merge", "int", "loc")
+_IN_GUARDS = ("max", "min", "merge", "int", "loc", "size", "is_contiguous")
 _LONGEST_STEM = 20
 
 

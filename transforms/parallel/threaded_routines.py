@@ -1,8 +1,9 @@
 """Which routines call which, and which of them already run in threads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, cached_property
 
+from naraview.analysis.callgraph.graph import reachable
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends import ir
@@ -25,28 +26,16 @@ class Program:
 
     def reached_from(self, nodes: Iterable[Node]) -> set[ir.Routine]:
         """Every routine that these subtrees may run."""
-        pending = [routine for top in nodes for n in top.walk() for routine in self.called_at(n)]
-        reached = set()
-        while pending:
-            if (routine := pending.pop()) not in reached:
-                reached.add(routine)
-                pending += self.callees(routine)
-        return reached
+        called = (routine for top in nodes for n in top.walk() for routine in self.called_at(n))
+        return set(reachable(called, self.callees))
 
     def callers_first(self) -> list[ir.Routine]:
-        finished: dict[ir.Routine, None] = {}
-        seen = set()
-        stack: list[tuple[ir.Routine | None, Iterator[ir.Routine]]] = [
-            (None, reversed(self.project.routines))
-        ]
-        while stack:
-            routine, callees = stack[-1]
-            if callee := next((each for each in callees if each not in seen), None):
-                seen.add(callee)
-                stack.append((callee, iter(self.callees(callee))))
-            elif stack.pop() and routine:
-                finished[routine] = None
-        return list(reversed(finished))
+        """One that is passed as an argument counts as called there."""
+        depths, graph = self.analysis.call_graph.depths, self.analysis.call_graph
+        passed = reachable(
+            (r for r in self.project.routines if r.key in graph.passed), self.callees
+        )
+        return sorted(self.project.routines, key=lambda each: (each in passed, depths[each]))
 
     @cached_property
     def regions(self) -> dict[ir.Routine, list[Span]]:
@@ -80,7 +69,5 @@ class Program:
         return list(dict.fromkeys(found))
 
     def _reached_by(self, call: ir.Call, caller: ir.Routine) -> list[ir.Routine]:
-        """A routine that is passed along may be called there."""
-        passed = (each for each in call.arguments if isinstance(each, ir.Procedure))
-        keys = [*call.targets, *(key for procedure in passed for key in procedure.targets)]
-        return [routine for key in keys for routine in self.project.definitions(key, caller)]
+        known = (each for each in self.analysis.callees(call, caller) if each.key[0] != "$")
+        return [*known, *self.analysis.call_graph.run_by(call, caller)]
