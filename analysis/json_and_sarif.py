@@ -7,7 +7,17 @@ from typing import Any
 from urllib.parse import quote
 
 from naraview.analysis import sentences
-from naraview.analysis.verdict import Dependence, LoopReport, Reason, Remedy, Verdict, Witness
+from naraview.analysis.verdict import (
+    Audit,
+    Dependence,
+    Finding,
+    LoopReport,
+    Reason,
+    RegionReport,
+    Remedy,
+    Verdict,
+    Witness,
+)
 from naraview.frontends.source import Problem
 
 JSON_VERSION = 1
@@ -18,16 +28,22 @@ _RULES = {
     "fixable": ("note", "The loop is parallel once the listed remedies are applied."),
     "serial": ("note", "The loop carries a dependence, or its order can be observed."),
     "unknown": ("note", "The loop's parallelism depends on something unseen."),
-    "openmp-race": ("error", "An OpenMP directive makes a data race."),
-    "openmp-clause": ("warning", "An OpenMP directive lacks a clause, and changes results."),
+    "openmp-race": ("error", "A parallel construct makes a data race."),
+    "openmp-clause": ("warning", "A directive's clauses change the results."),
+    "openmp-stack": ("warning", "A thread's private data may overflow its stack."),
+    "openmp-flag": ("warning", "Threads may set an error flag at once."),
+    "openmp-cache": ("note", "Threads keep writing one cache line."),
     "unreadable": ("warning", "Some source could not be read."),
 }
 
 
-def as_json(reports: Sequence[LoopReport], problems: Sequence[Problem]) -> Json:
+def as_json(
+    reports: Sequence[LoopReport], problems: Sequence[Problem], regions: Sequence[RegionReport] = ()
+) -> Json:
     return {
         "version": JSON_VERSION,
         "loops": [_loop(report) for report in reports],
+        "regions": [_region(region) for region in regions],
         "problems": [asdict(problem) for problem in problems],
     }
 
@@ -42,14 +58,27 @@ def _loop(report: LoopReport) -> Json:
         "assumptions": report.assumptions,
         "work": report.work,
     }
-    if audit := report.audit:
-        loop["audit"] = {
-            "line": audit.line,
-            "status": audit.status,
-            "findings": _reasons(audit.findings),
-            "races": [_dependence(race) for race in audit.races],
-        }
-    return loop
+    return loop | ({"audit": _audit(report.audit)} if report.audit else {})
+
+
+def _region(region: RegionReport) -> Json:
+    plain = ("file", "end_line", "routine", "construct")
+    return {key: getattr(region, key) for key in plain} | _audit(region.audit)
+
+
+def _audit(audit: Audit) -> Json:
+    return {
+        "line": audit.line,
+        "model": audit.model,
+        "status": audit.status,
+        "findings": [_finding(finding) for finding in audit.findings],
+        "races": [_dependence(race) for race in audit.races],
+    }
+
+
+def _finding(finding: Finding) -> Json:
+    plain = {key: getattr(finding, key) for key in ("kind", "file", "line", "message")}
+    return plain | {"patch": finding.patch or None}
 
 
 def _reasons(reasons: Sequence[Reason]) -> list[Json]:
@@ -73,7 +102,12 @@ def _witness(witness: Witness) -> Json:
     return {key: getattr(witness, key) for key in keys}
 
 
-def as_sarif(reports: Sequence[LoopReport], problems: Sequence[Problem], version: str) -> Json:
+def as_sarif(
+    reports: Sequence[LoopReport],
+    problems: Sequence[Problem],
+    version: str,
+    regions: Sequence[RegionReport] = (),
+) -> Json:
     results = [_result("unreadable", p.message, p.file, p.line) for p in problems]
     for report in reports:
         detail = sentences.summary(report)
@@ -82,11 +116,16 @@ def as_sarif(reports: Sequence[LoopReport], problems: Sequence[Problem], version
         results.append(_result(report.verdict, text, report.file, report.line, shown))
         results[-1] |= {"partialFingerprints": {"loop/v1": report.name}}
         results[-1] |= {"properties": {"work": report.work}}
-        if (audit := report.audit) and audit.status in ("race", "clause"):
-            text = "; ".join(finding.message for finding in audit.findings)
-            results.append(
-                _result(f"openmp-{audit.status}", text, report.file, audit.line, audit.races)
-            )
+    audits = [(each.file, each.audit) for each in regions]
+    audits += [(each.file, each.audit) for each in reports if each.audit]
+    # Each finding stands once, at the directive of a loop rather than at that of its region.
+    findings = {finding: (file, audit) for file, audit in audits for finding in audit.findings}
+    for finding, (file, audit) in findings.items():
+        if (rule := f"openmp-{finding.kind}") in _RULES:
+            at = (finding.file, finding.line)
+            races = [race for race in audit.races if (race.sink.file, race.sink_line) == at]
+            results.append(_result(rule, finding.message, file, audit.line, races))
+            results[-1] |= {"properties": {"patch": finding.patch}} if finding.patch else {}
     rules = [
         {"id": rule, "shortDescription": {"text": text}, "defaultConfiguration": {"level": level}}
         for rule, (level, text) in _RULES.items()
@@ -111,7 +150,9 @@ def _result(
         | {
             "id": place,
             "message": _message(
-                f"{sentences.dependence_sentence(d)} {sentences.witness_sentence(d)}"
+                sentences.race_sentence(d)
+                if rule.startswith("openmp")
+                else f"{sentences.dependence_sentence(d)} {sentences.witness_sentence(d)}"
             ),
         }
         for place, d in enumerate(dependences)

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
-from naraview.analysis.audit import openmp
-from naraview.analysis.audit.loops import audit
+from naraview.analysis.audit.auditor import Auditor, has_constructs
 from naraview.analysis.callgraph.callees import Callees
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.cost.estimate import Work
@@ -25,7 +24,14 @@ from naraview.analysis.progress import Phases, silently
 from naraview.analysis.reordering import Ordering
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.polynomials import Poly, number
-from naraview.analysis.verdict import LoopReport, Reason, Remedy, Verdict
+from naraview.analysis.verdict import (
+    LoopReport,
+    Reason,
+    RegionReport,
+    Remedy,
+    RoutineAudit,
+    Verdict,
+)
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import Problem
@@ -44,6 +50,7 @@ class Analysis:
         self._graphs: dict[ir.Routine, Node] = {}
         self.reports: dict[Node, LoopReport] = {}
         """Those made so far, here or by another process."""
+        self._audits: dict[ir.Routine, RoutineAudit] = {}
         self._integers: dict[Node, dict[str, Poly]] = {}
         counted = project.options.counts
         self.counts = counts or (Counts(counted, project.sources) if counted else None)
@@ -57,6 +64,7 @@ class Analysis:
         overlaps = Overlaps(self.summaries)
         liveness = Liveness(self.summaries, overlaps)
         self._judge = Judge(self.summaries, liveness, overlaps)
+        self._auditor = Auditor(self.summaries, overlaps, liveness, self.htg, self._facts)
         self.ordering = Ordering(self.summaries, liveness, overlaps, self._facts)
         self.work = Work(self.call_graph, self.counts)
 
@@ -114,14 +122,13 @@ class Analysis:
     def report(self, loop: Node) -> LoopReport:
         if loop not in self.reports:
             self.summaries.trim()
-            depth = Depth.REMEDIES if self.directive(loop) else Depth.VERDICT
-            self.reports[loop] = self._report(loop, depth)
+            self.reports[loop] = self._report(loop, Depth.VERDICT)
         return self.reports[loop]
 
     def full_report(self, loop: Node) -> LoopReport:
         """With more of what blocks a serial loop: `report` stops following calls at the first."""
         report = self.report(loop)
-        if report.verdict is not Verdict.SERIAL or report.audit:
+        if report.verdict is not Verdict.SERIAL:
             return report
         full = self._report(loop, Depth.EXPLANATION)
         return full if full.verdict is Verdict.SERIAL else report  # it may have run out of steps
@@ -140,8 +147,20 @@ class Analysis:
         statement = loop.statement or loop.children[0].statement
         return self.work.total(statement, loop.routine) if statement else 0.0
 
-    def directive(self, loop: Node) -> openmp.LoopDirective | None:
-        return openmp.directive_on(loop)
+    def audit(self, routine: ir.Routine) -> RoutineAudit:
+        """Of its OpenMP and OpenACC constructs, and its DO CONCURRENT loops."""
+        if not has_constructs(routine):
+            return RoutineAudit()
+        if routine not in self._audits:
+            try:
+                self._audits[routine] = self._auditor.audit_routine(routine)
+            except BaseException:
+                self.forget_work()
+                raise
+        return self._audits[routine]
+
+    def regions(self) -> list[RegionReport]:
+        return [each for routine in self.project.routines for each in self.audit(routine).regions]
 
     def entry_values(self, loop: Node, values: Mapping[str, int]) -> dict[str, int]:
         """The integers whose values at the loop's start follow from the given ones."""
@@ -167,7 +186,6 @@ class Analysis:
             return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
 
     def _report(self, loop: Node, depth: Depth) -> LoopReport:
-        directive = self.directive(loop)
         findings = self._findings(loop, depth)
         verdict = findings.verdict
         remedies = findings.remedies if verdict.approved else []
@@ -199,7 +217,7 @@ class Analysis:
             ),
             assumptions=tuple(dict.fromkeys(findings.assumptions)),
             work=self.work_of(loop),
-            audit=audit(loop, directive, findings) if directive else None,
+            audit=self.audit(loop.routine).loops.get(loop.name),
         )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from naraview.analysis.verdict import Audit, Dependence, LoopReport, Remedy, Verdict
+from naraview.analysis.verdict import Audit, Dependence, Finding, LoopReport, Remedy, Verdict
 
 _HEADLINES = {
     Verdict.PARALLEL: "Its iterations are independent, for any input.",
@@ -17,11 +17,12 @@ _REMEDIES = {
     "threadprivate": "Make {0} threadprivate: a callee uses {1} as scratch space.",
 }
 _AUDITS = {
-    "safe": "The OpenMP directive at line {0} is safe.",
-    "race": "The OpenMP directive at line {0} makes a data race.",
-    "clause": "The OpenMP directive at line {0} changes the loop's results.",
-    "unproven": "The OpenMP directive at line {0} could not be proved safe.",
-    "unchecked": "The OpenMP directive at line {0} is unchecked.",
+    "safe": "is safe",
+    "race": "makes a data race",
+    "clause": "changes the results",
+    "warning": "has no race on data that could be shown, but needs a look",
+    "unproven": "could not be proved safe",
+    "unchecked": "is unchecked",
 }
 _ACTIONS = {
     "flow": ("writes", "reads"),
@@ -57,7 +58,13 @@ def _remedy_sentence(remedy: Remedy, *alike: Remedy) -> str:
         step = f": each iteration adds {remedy.step}" if remedy.step else ""
         return f"Compute {name} from the index{step}."
     if remedy.kind == "reduction":
-        rounding = " This changes the order of rounding." if remedy.reorders_floats else ""
+        is_extreme = remedy.operator in ("max", "min")
+        change = (
+            "A NaN among the values would change the result"
+            if is_extreme
+            else "This changes the order of rounding"
+        )
+        rounding = f" {change}." * remedy.reorders_floats
         what = f"Keep {remedy.part} in a scalar, and make that" if remedy.part else f"Make {name}"
         return f"{what} a {remedy.operator} reduction.{rounding}"
     *first, last = (str(one.variable) for one in (remedy, *alike))
@@ -99,7 +106,35 @@ def witness_sentence(dependence: Dependence) -> str:
 
 
 def audit_sentence(audit: Audit) -> str:
-    return _AUDITS[audit.status].format(audit.line)
+    claim = audit.model if audit.model == "DO CONCURRENT" else f"{audit.model} directive"
+    return f"The {claim} at line {audit.line} {_AUDITS[audit.status]}."
+
+
+def audit_tag(audit: Audit) -> str:
+    return f"{audit.model}: {audit.status}"
+
+
+def finding_sentence(finding: Finding, file: str) -> str:
+    """For a reader who is looking at `file`."""
+    place = f"Line {finding.line}" if finding.file == file else f"{finding.file}:{finding.line}"
+    return f"{place}: {finding.message}."
+
+
+def race_sentence(race: Dependence) -> str:
+    """Its witness."""
+    if (witness := race.witness) is None:
+        return ""
+    verbs = (
+        "reads" if race.kind == "anti" else "writes",
+        "reads" if race.kind == "flow" else "writes",
+    )
+    first, second = (
+        f"line {site.line}" + f" at {_settings(indices.items())}" * bool(indices)
+        for site, indices in ((race.source, witness.source), (race.sink, witness.sink))
+    )
+    given = f"With {_settings(witness.values.items())}, " if witness.values else ""
+    text = f"{given}{first} {verbs[0]} {witness.text}, and {second} {verbs[1]} it at the same time."
+    return text[0].upper() + text[1:]
 
 
 def summary(report: LoopReport) -> str:

@@ -1,6 +1,6 @@
 """What the analysis says of a loop. Plain data, cheap to send between processes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -95,15 +95,64 @@ class Reason:
     """One that would settle it, if it is true."""
 
 
+FindingKind = Literal["race", "clause", "stack", "flag", "unchecked", "doubt", "cache"]
+Status = Literal["safe", "race", "clause", "warning", "unproven", "unchecked"]
+STATUS_OF: dict[FindingKind, Status] = {
+    "race": "race",
+    "clause": "clause",
+    "stack": "warning",
+    "flag": "warning",
+    "unchecked": "unchecked",
+    "doubt": "unproven",
+    "cache": "safe",
+}
+"""The gravest first. A construct has the status of its gravest finding."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding(Reason):
+    """One thing that an audit has to say."""
+
+    kind: FindingKind = "doubt"
+    file: str = ""
+    """That of `line`, which may lie in a callee or in a caller."""
+    patch: str = ""
+    """A unified diff, where clauses mend it. It makes all the changes that its directive needs."""
+
+
 @dataclass(frozen=True, slots=True)
 class Audit:
-    """What is found of an OpenMP directive that the loop already has."""
+    """What is found of a parallel construct that the program already has."""
 
     line: int
-    status: Literal["safe", "race", "clause", "unproven", "unchecked"]
+    status: Status
     """`clause`: there is no race, but with these clauses a result differs from the serial one."""
-    findings: tuple[Reason, ...] = ()
+    findings: tuple[Finding, ...] = ()
     races: tuple[Dependence, ...] = ()
+    model: str = "OpenMP"
+    """Or `OpenACC`, or `DO CONCURRENT`."""
+
+
+@dataclass(frozen=True, slots=True)
+class RegionReport:
+    """The audit of a construct that is more than one loop."""
+
+    file: str
+    end_line: int
+    routine: str
+    construct: str
+    audit: Audit
+
+    @property
+    def line(self) -> int:
+        return self.audit.line
+
+
+@dataclass(frozen=True, slots=True)
+class RoutineAudit:
+    regions: tuple[RegionReport, ...] = ()
+    loops: dict[str, Audit] = field(default_factory=dict)
+    """By their names."""
 
 
 @dataclass(frozen=True, slots=True)

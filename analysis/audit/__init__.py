@@ -1,1 +1,1 @@
-"""Checks the OpenMP directives that a program already has."""
+"""Checks the parallel constructs that a program already has. Start at `auditor.py`."""

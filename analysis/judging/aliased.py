@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from naraview.analysis.accesses.extents import overruns, storage_axes
-from naraview.analysis.accesses.records import Access
+from naraview.analysis.accesses.records import Access, LoopRun
 from naraview.analysis.alias.storage import bytes_between, share_block
 from naraview.analysis.dependence.argument_overlap import How, Overlap, Overlaps
 from naraview.analysis.dependence.conflicts import distinct
 from naraview.analysis.dependence.query import LoopQuery
-from naraview.analysis.dependence.tester import ANYWHERE, DependenceTester, Fits, Meeting
+from naraview.analysis.dependence.tester import ANYWHERE, DependenceTester, Fits, Meeting, Touch
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of, unless
 from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.symbolic.atoms import Term
@@ -30,10 +30,15 @@ class Sharing(NamedTuple):
     def meetings(
         self, source: Access, sink: Access, tester: DependenceTester, fits: Fits
     ) -> Meeting | None:
+        return tester.meet_at(source, sink, self.touch(source, sink, tester, fits))
+
+    def touch(
+        self, source: Access, sink: Access, tester: DependenceTester, fits: Fits
+    ) -> Touch | None:
         if self.lead is None:
-            return tester.meet_at(source, sink, ANYWHERE)
+            return ANYWHERE
         lead = self.lead if is_part(source.symbol, self.ours) else -self.lead
-        return tester.meet_at(source, sink, tester.in_storage(source, sink, lead, fits))
+        return tester.in_storage(source, sink, lead, fits)
 
 
 def sharings(
@@ -68,7 +73,9 @@ def examine_other_names(
 ) -> None:
     loop, findings = query.loop, query.findings
     for sharing in sharings(query.run, overlaps, written, loop.first, loop.last):
-        if query.facts.keeps_apart(sharing.ours, sharing.theirs) or _were_allocated(query, sharing):
+        if query.facts.keeps_apart(sharing.ours, sharing.theirs) or were_allocated(
+            query.run, loop, sharing
+        ):
             continue
         if sharing.lead is None and len(findings.doubts) >= query.most_doubts:
             query.solver.spend(1)
@@ -97,13 +104,13 @@ def examine_other_names(
             reasons.append(doubt_of(meeting, query.naming))
 
 
-def _were_allocated(query: LoopQuery, sharing: Sharing) -> bool:
+def were_allocated(run: Run, loop: LoopRun, sharing: Sharing) -> bool:
     """A pointer's own allocation is no named variable, nor another pointer's allocation."""
 
     def is_fresh(symbol: Symbol) -> bool:
         if symbol.parent or Trait.POINTER not in symbol.traits:
             return False
-        shape = query.run.scope.value(query.loop.head, query.run.scope.parts.shape_of(symbol)).atom
+        shape = run.scope.value(loop.head, run.scope.parts.shape_of(symbol)).atom
         return isinstance(shape, Term) and shape.operator == "shape"
 
     def is_named(symbol: Symbol) -> bool:

@@ -58,7 +58,7 @@ class Liveness:
 
     def _after(self, run: Run, state: State, start: int, root: Symbol) -> bool:
         is_read = self._is_read_before_return(run, state, start, root)
-        return self._is_live_on_return(run.scope.routine, root) if is_read is None else is_read
+        return self.is_live_on_return(run.scope.routine, root) if is_read is None else is_read
 
     def _is_read_before_return(
         self, run: Run, state: State, start: int, root: Symbol
@@ -93,7 +93,7 @@ class Liveness:
             for overlap in self._overlaps.between(routine, ours, theirs)
         )
 
-    def _is_live_on_return(self, routine: ir.Routine, root: Symbol) -> bool:
+    def is_live_on_return(self, routine: ir.Routine, root: Symbol) -> bool:
         if routine.kind == "program":
             return False
         if (routine, root) not in self._on_return:

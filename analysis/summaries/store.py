@@ -41,6 +41,7 @@ class Summaries:
         self.modrefs = ModRefSets(graph, phases)
         self.has_dropped = False
         """It has left garbage, for a caller that has turned the collector off."""
+        self.trims = 0
         self._htg = htg
         self._known: dict[ir.Routine, _Known] = {}
 
@@ -58,6 +59,7 @@ class Summaries:
             self._known = {each: self._known[each] for each in recent if each not in dropped}
             self.modrefs.trim()
             self.has_dropped = True
+            self.trims += 1
 
     def run(self, routine: ir.Routine) -> Run:
         known = self._of(routine)

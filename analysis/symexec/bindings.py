@@ -77,14 +77,17 @@ class Binding:
         self._learn(poly.support)
         return self._inward.poly(poly)
 
+    def condition(self, condition: Condition) -> Condition:
+        self._learn(atom for formula in condition for atom in formula.support)
+        return self._inward.condition(condition)
+
     def place_of(self, dummy: Symbol) -> Place | None:
         actual = self.actuals.get(dummy)
         given = self._site.arguments[actual] if actual else None
         return given if isinstance(given, Place) else None
 
     def event(self, event: Event) -> Event | None:
-        self._learn(atom for formula in event.condition for atom in formula.support)
-        condition = self._inward.condition(event.condition)
+        condition = self.condition(event.condition)
         if FALSE in condition:
             return None
         return event._replace(
@@ -216,9 +219,9 @@ class Binding:
         inward = self._inward
         for atom in sorted(set(atoms) - inward.replaced):
             if atom not in inward.replaced:
-                inward.add(atom, self._meaning(atom))
+                inward.add(atom, self.meaning(atom))
 
-    def _meaning(self, atom: Atom) -> Poly:
+    def meaning(self, atom: Atom) -> Poly:
         # The callee's atoms keep their order, and take the call's place among the caller's.
         rank = self._site.rank + (atom.rank // STEP % 2**20 << 20) + hash((atom.rank,)) % 2**20
         line, counts = self._site.call.span.line, self._state.counts

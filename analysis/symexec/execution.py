@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from naraview.analysis.accesses.places import Range
@@ -32,12 +32,15 @@ MAX_TRIAL_DEPTH = 8
 Leaving = list[tuple[Edge, Node, State]]
 
 
-def run_routine(summaries: CalleeSummaries, root: Node) -> Run:
+def run_routine(
+    summaries: CalleeSummaries, root: Node, walking: Callable[[Run], Walk] | None = None
+) -> Run:
+    """The audit gives a walk of its own, which knows what directives mean."""
     with ranked():
-        return _run(summaries, root)
+        return _run(summaries, root, walking or (lambda run: Walk(Recorder(summaries, run))))
 
 
-def _run(summaries: CalleeSummaries, root: Node) -> Run:
+def _run(summaries: CalleeSummaries, root: Node, walking: Callable[[Run], Walk]) -> Run:
     routine, modrefs = root.routine, summaries.modrefs
     modref = modrefs.of(routine)
     by_calls = [symbol for call in routine.calls for symbol in modrefs.written_by(call, routine)]
@@ -46,14 +49,15 @@ def _run(summaries: CalleeSummaries, root: Node) -> Run:
     for statement in statements:
         run.scope.updates |= updates_in(statement)
     run.scope.unfollowed = _unfollowed(modref, statements)
-    recorder = Recorder(summaries, run)
+    walk = walking(run)
+    recorder = walk.recorder
     recorder.enter()
     starts = dict.fromkeys(root.entries, recorder.state)
     if entries := entries_of(routine):
         for entry in root.entries:
             rank = next((n for n, each in enumerate(entries, 1) if each is entry.statement), 0)
             starts[entry] = recorder.state.fork((equal(ENTRANCE.poly, rank),))
-    leaving = _Walk(recorder).level(root, recorder.state.fork(), starts)
+    leaving = walk.level(root, recorder.state.fork(), starts)
     run.exit = _next_state(run.scope, leaving) if root.children else recorder.state
     if run.exit:
         recorder.leave(run.exit)
@@ -100,9 +104,9 @@ def _any_one(state: State, ways: int) -> Iterator[State]:
         yield state
 
 
-class _Walk:
+class Walk:
     def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+        self.recorder = recorder
         self._run = recorder.run
         self._scope = recorder.scope
         self._on_trial: set[Symbol] = set()
@@ -110,7 +114,7 @@ class _Walk:
         self._doubts: dict[Node, str] = {}
 
     def level(self, level: Node, start: State, entries: dict[Node, State]) -> Leaving:
-        recorder = self._recorder
+        recorder = self.recorder
         waiting = {entry: [state] for entry, state in entries.items()}
         leaving: Leaving = []
         for node in level.children:
@@ -132,9 +136,9 @@ class _Walk:
         return state
 
     def _node(self, node: Node) -> Sequence[tuple[Edge, State]]:
-        recorder = self._recorder
+        recorder = self.recorder
         if node.kind is Kind.LOOP:
-            return self._loop(node)
+            return self.loop(node)
         if node.condition is not None:
             test = recorder.test(node.condition)
             if recorder.recording:
@@ -151,8 +155,8 @@ class _Walk:
             return ((node.edges[0], recorder.state),)
         return list(zip(node.edges, _any_one(recorder.state, len(node.edges)), strict=True))
 
-    def _loop(self, node: Node) -> list[tuple[Edge, State]]:
-        recorder, counter = self._recorder, node.counter
+    def loop(self, node: Node) -> list[tuple[Edge, State]]:
+        recorder, counter = self.recorder, node.counter
         span = recorder.range(counter) if counter else None
         doubt = self._doubt_on_counter(node)
         if counter:
@@ -170,7 +174,7 @@ class _Walk:
         elif leaves_early or not counter:  # nothing keeps the first iteration from starting
             head.condition += (any_of([equal(count.poly), hidden_test(head)]),)
         index = counter.index.symbol if counter and span else None
-        loop = LoopRun(node, count, entry, head, index, self._modified_by(node), {}, doubt=doubt)
+        loop = LoopRun(node, count, entry, head, index, self.modified_by(node), {}, doubt=doubt)
         if index:
             self._scope.store(head, index, value)
             head.values = head.values | {index: value}
@@ -178,15 +182,15 @@ class _Walk:
         self._set_modified(loop, head, count.poly)
 
         loop.first = recorder.order + 1
-        leaving = self._iteration(node, head) if recorder.recording else []
+        leaving = self.iteration(node, head) if recorder.recording else []
         loop.last = recorder.order + 1
         loop.exits = [(child, state) for edge, child, state in leaving if edge.target is End.OUT]
         if recorder.recording:
             self._run.loops[node] = loop
         return self._after(loop, None if leaves_early else span, leaving)
 
-    def _iteration(self, node: Node, head: State) -> Leaving:
-        recorder = self._recorder
+    def iteration(self, node: Node, head: State) -> Leaving:
+        recorder = self.recorder
         recorder.state, recorder.node = head.fork(), node
         if node.counter:
             recorder.note_index(node.counter.index.symbol, node.counter.index.span)
@@ -203,19 +207,19 @@ class _Walk:
             return ""
         if loop not in self._doubts:
             written = {
-                symbol: None for child in loop.children for symbol in self._modified_by(child)
+                symbol: None for child in loop.children for symbol in self.modified_by(child)
             }
-            summaries = self._recorder.summaries
+            summaries = self.recorder.summaries
             self._doubts[loop] = doubt_on_counter(loop.statement, written, self._scope, summaries)
         return self._doubts[loop]
 
-    def _modified_by(self, loop: Node) -> list[Symbol]:
+    def modified_by(self, loop: Node) -> list[Symbol]:
         if loop not in self._modified:
-            modrefs, routine = self._recorder.summaries.modrefs, loop.routine
+            modrefs, routine = self.recorder.summaries.modrefs, loop.routine
             modified: list[Symbol] = []
             for node in (loop, *loop.children):
                 if node.kind is Kind.LOOP and node is not loop:
-                    modified += self._modified_by(node)
+                    modified += self.modified_by(node)
                     continue
                 modified += assigned_by(node.statement, modrefs.parts)
                 for inner in ir.subexpressions(*node.expressions) if routine.calls else ():
@@ -235,18 +239,18 @@ class _Walk:
 
     def _inductions(self, loop: LoopRun) -> dict[Symbol, Induction]:
         """Run one iteration from unknown values, and see what it adds to each."""
-        if not self._recorder.recording and self._on_trial.isdisjoint(loop.modified):
+        if not self.recorder.recording and self._on_trial.isdisjoint(loop.modified):
             return {}
-        candidates = inductions.candidates(loop, self._recorder.summaries)
+        candidates = inductions.candidates(loop, self.recorder.summaries)
         if not candidates or loop.head.depth > MAX_TRIAL_DEPTH or len(loop.node.entries) > 1:
             return {}
-        recorder, trial = self._recorder, loop.head.fork()
+        recorder, trial = self.recorder, loop.head.fork()
         self._set_modified(loop, trial, None)
         starts = {symbol: Hidden(symbol.name, loop.node.line) for symbol in candidates}
         self._scope.stamp(trial, starts, {symbol: start.poly for symbol, start in starts.items()})
         was_recording, recorder.recording = recorder.recording, False
         self._on_trial = set(candidates) if was_recording else self._on_trial
-        end = _next_state(self._scope, self._iteration(loop.node, trial))
+        end = _next_state(self._scope, self.iteration(loop.node, trial))
         recorder.recording = was_recording
         return inductions.found(loop, self._scope, starts, end) if end else {}
 
@@ -267,7 +271,7 @@ class _Walk:
             if edge.target is not End.STOP and (position or not is_endless)
         ]
         onward = list(zip(ways, _any_one(after, len(ways)), strict=True))
-        for (position, _), state in onward if self._recorder.recording else ():
+        for (position, _), state in onward if self.recorder.recording else ():
             if exits := [s for e, _, s in left if e.target is End.OUT and e.onward == position]:
                 self._echo_writes(loop, exits, state)
         return [(edge, state) for (_, edge), state in onward]

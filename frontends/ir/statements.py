@@ -205,6 +205,7 @@ class Routine:
     directives: tuple[Directive, ...] = ()
     constructs: tuple[Construct, ...] = ()
     """The tree of its executable OpenMP and OpenACC directives."""
+    has_concurrent_loop: bool = False
     doubts: tuple[tuple[Span, str], ...] = ()
     """Declarations that could not be read, here or in a host: any variable may be misjudged."""
     calls: tuple[Call, ...] = ()

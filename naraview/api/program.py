@@ -10,7 +10,7 @@ from typing import Any
 from naraview.analysis.htg import Node
 from naraview.analysis.lookup import files_at, find_loop, find_node
 from naraview.analysis.program import Analysis
-from naraview.analysis.verdict import Dependence, LoopReport, Reason, Remedy, Verdict
+from naraview.analysis.verdict import Dependence, LoopReport, Reason, RegionReport, Remedy, Verdict
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
 from naraview.frontends.project import PathLike, load_project, project_from_text
@@ -35,6 +35,11 @@ class Program:
     @property
     def loops(self) -> list[Loop]:
         return [Loop(self, node) for node in self.analysis.loops()]
+
+    @property
+    def regions(self) -> list[RegionReport]:
+        """The audit of each parallel construct that is more than one loop."""
+        return self.analysis.regions()
 
     @property
     def texts(self) -> dict[str, str]:

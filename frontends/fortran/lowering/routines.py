@@ -84,6 +84,9 @@ def _routine(declared: Declared, directives: tuple[Directive, ...]) -> Routine:
         recursive="recursive" in unit.prefixes,
         directives=directives,
         constructs=_constructs(scope, directives, body) if directives else (),
+        has_concurrent_loop=any(
+            line.kind == "do" and "concurrent(" in line.code for line in unit.lines
+        ),
         calls=tuple(scope.calls),
         doubts=tuple(dict.fromkeys(doubt for each in scope.chain() for doubt in each.doubts)),
     )

@@ -75,6 +75,7 @@ def save_report(
             counts={str(verdict): counts[verdict] for verdict in Verdict},
             project=analysis.project,
             problems=analysis.problems,
+            regions=analysis.regions(),
             version=version("naraview"),
         )
         if (old := index.with_name(PAGES)).exists():

@@ -52,7 +52,8 @@ class Excerpts:
         for dependence in (*report.dependences, *(report.audit.races if report.audit else ())):
             for site in (dependence.source, dependence.sink):
                 marks.setdefault(site.file, {}).setdefault(site, dependence.kind)
-        reasons = (*report.reasons, *(report.audit.findings if report.audit else ()))
+        findings = report.audit.findings if report.audit else ()
+        reasons = (*report.reasons, *(each for each in findings if each.file == home.path))
         named = {site.line for site in marks[home.path]} | {reason.line for reason in reasons}
         named |= {report.audit.line} if report.audit else set()
         first, last = loop.line, loop.span.end_line

@@ -53,6 +53,7 @@ class Row(NamedTuple):
     work: float
     summary: str
     audit: str
+    model: str
     has_views: bool
     has_patch: bool
 
@@ -126,6 +127,7 @@ def _row(page: Page, section: Section) -> Row:
         report.work,
         sentences.summary(report),
         report.audit.status if report.audit else "",
+        report.audit.model if report.audit else "",
         has_views=any(view.file for view in section.views),
         has_patch=any(patch.diff for patch in section.patches),
     )

@@ -11,9 +11,10 @@ from naraview.errors import NaraViewError
 if TYPE_CHECKING:
     from naraview.analysis.htg import Node
     from naraview.analysis.program import Analysis
-    from naraview.analysis.verdict import Dependence, LoopReport, Site
+    from naraview.analysis.verdict import Audit, Dependence, LoopReport, RegionReport, Site
 
 _FEW_TRIPS = 3
+_MOST_RACES = 3
 
 
 def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -> int:
@@ -22,7 +23,8 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
     Parameters
     ----------
     loop
-        FILE:LINE, FILE:NAME, or the name that `naraview loops` prints.
+        FILE:LINE, FILE:NAME, or the name that `naraview loops` prints. The line of a parallel
+        region gives that region's audit.
     sources
         More files and folders to read, such as those of the routines that it calls.
     """
@@ -30,13 +32,44 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
 
     path = split_target(loop)[0]
     analysis = read_analysis([*filter(None, [path]), *sources] or ["."], reading)
-    if analysis.project.sources:
+    if analysis.project.sources and (region := _region_at(analysis, loop)):
+        title = f"{region.file}:{region.line}  {region.construct} in {region.routine}"
+        show("\n".join([title, *_audit_lines(analysis, region.audit, region.file)]))
+    elif analysis.project.sources:
         others = sources if path or sources else ["."] * (len(analysis.project.sources) > 1)
         node = find_loop(analysis, loop)
         others = [other for other in others if files_at(analysis, other) != [node.span.file]]
         show("\n".join(_explanation(analysis, node, others)))
         warn_of_idle_facts(reading, [analysis.report(node)])
     return NaraViewError.exit_status if analysis.problems else 0
+
+
+def _region_at(analysis: "Analysis", target: str) -> "RegionReport | None":
+    """The one whose directive is on a line, or which holds it outside any loop."""
+    from naraview.analysis.htg import Kind
+    from naraview.analysis.lookup import node_at
+
+    path, _, line = target.rpartition(":")
+    if not (path and line.isdecimal()):
+        return None
+    node = node_at(analysis, path, int(line))
+    for region in analysis.audit(node.routine).regions:
+        is_held = node.kind is not Kind.LOOP and region.line <= int(line) <= region.end_line
+        if region.line == int(line) or is_held:
+            return region
+    return None
+
+
+def _audit_lines(analysis: "Analysis", audit: "Audit", file: str) -> Iterator[str]:
+    from naraview.analysis import sentences
+
+    yield f"\n{sentences.audit_sentence(audit)}"
+    yield from (f"  - {sentences.finding_sentence(finding, file)}" for finding in audit.findings)
+    for race in audit.races[:_MOST_RACES]:
+        yield f"\n{sentences.race_sentence(race)}"
+        yield from _marked(analysis, race)
+    for patch in dict.fromkeys(finding.patch for finding in audit.findings if finding.patch):
+        yield f"\nThis patch changes the clauses (apply it with patch -p0):\n{patch.rstrip()}"
 
 
 def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> Iterator[str]:
@@ -66,9 +99,8 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
     if names := ", ".join(dict.fromkeys(one.variable for one in aside)):
         yield f"\nNot in the way, since a remedy such as a private copy would do: {names}."
     if report.audit:
-        yield f"\n{sentences.audit_sentence(report.audit)}"
-        yield from (f"  - Line {f.line}: {f.message}." for f in report.audit.findings)
-    advice = sentences.remedy_sentences(report.remedies)
+        yield from _audit_lines(analysis, report.audit, report.file)
+    advice = [] if report.audit else sentences.remedy_sentences(report.remedies)
     if not blocked and not report.audit:
         step = sentences.directive_step(report)
         try:

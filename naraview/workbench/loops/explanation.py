@@ -56,7 +56,12 @@ class Explanation(QTextBrowser):
         if audit := report.audit:
             directive = [
                 as_html(sentences.audit_sentence(audit)),
-                *map(self._reason, audit.findings),
+                *(
+                    self._reason(each)
+                    if each.file == report.file
+                    else as_html(sentences.finding_sentence(each, report.file))
+                    for each in audit.findings
+                ),
             ]
         blocking = [one for one in report.dependences if not one.removable]
         removable = [one for one in report.dependences if one.removable]
@@ -79,7 +84,7 @@ class Explanation(QTextBrowser):
                     for c in dict.fromkeys(chains)
                 ],
             ),
-            *self._section("OpenMP", directive),
+            *self._section(audit.model if audit else "", directive),
             *self._section("Assumed", list(map(as_html, report.assumptions))),
         ]
 

@@ -28,6 +28,7 @@ from naraview.scenes.views.dependence import caption, choices
 from naraview.scenes.views.dependence.access_layers import Stage
 from naraview.scenes.views.dependence.floor import Floor
 from naraview.scenes.views.dependence.grids import grid_of
+from naraview.scenes.views.dependence.races import race_of
 from naraview.scenes.views.dependence.spacing import Tower
 from naraview.scenes.views.options import DEFAULTS, Place, ViewOptions
 from naraview.scenes.views.wording import BAR_OF, node_table, title_of
@@ -152,6 +153,11 @@ class DependenceView:
             raise self._forecast.refusal(f"it has more than {MOST_BOXES:,} cubes and bars")
         layers = floor.layers(blocking & options.verdicts, self.loop.id)
         layers |= self._layers(cubes, self._within(slabs, trace.vague, shown), carried[rows])
+        audit, ends = self._report.audit, np.column_stack([bars.source, bars.sink])[carried]
+        if options.verdicts and audit and (race := race_of(self._stage, audit, ends)):
+            return replace(
+                self._scene(layers | race[0], crossings), subtitle=race[1], tone="serial"
+            )
         return self._scene(layers, crossings)
 
     def _ranked(self, crossings: list[caption.Crossing]) -> Iterator[str]:

@@ -136,7 +136,7 @@ def test_a_witness_names_the_element_as_the_source_does():
         ("reduction(+:t)", "t += a[i];", "safe"),
         ("reduction(+:sum[0:1])", "*sum += a[i];", "safe"),
         ("", "*sum += a[i];", "race"),
-        ("", "{\n#pragma omp atomic\nt += i; }", "unchecked"),
+        ("", "{\n#pragma omp atomic\nt += i; }", "safe"),
     ],
 )
 def test_the_audit_knows_what_c_shares(clauses, body, status):

@@ -8,7 +8,9 @@ TEMPORARY = "t = a(i)\na(i) = t * t"
 
 def audited(directive, body, after="", before=""):
     text = f"""subroutine s(a, n, total, last)
-real :: a(n), last
+real :: a(n)
+real, intent(out) :: last
+real, intent(inout) :: total
 {before}
 !$omp {directive}
 do i = 2, n
@@ -31,7 +33,7 @@ end"""
         ("parallel do default(private) shared(a, n, t)", TEMPORARY, "race"),
         ("parallel do linear(k:2)", "k = k + 2\na(k) = 0", "safe"),
         ("parallel do linear(k)", "k = k + 2\na(k) = 0", "clause"),
-        ("parallel do linear(k:((((2*(n/n))))))", "k = k + 2\na(k) = 0", "safe"),
+        ("parallel do linear(k:((((2*(4/4))))))", "k = k + 2\na(k) = 0", "safe"),
         ("do", TEMPORARY, "safe"),
         ("do", "last = a(i)", "race"),
         ("parallel do", "total = total + a(i)", "race"),
@@ -43,9 +45,9 @@ end"""
         ("parallel do private(t)", "a(i) = t\nt = i", "clause"),
         ("parallel do", "a(i * n) = 0", "safe"),
         ("parallel do", "call unseen(a(i))", "unproven"),
-        ("parallel do", "!$omp atomic\ntotal = total + a(i)", "unchecked"),
-        ("parallel do", "!$omp critical\nlast = a(i)\n!$omp end critical", "unchecked"),
-        ("parallel do ordered", "a(i) = a(i - 1)", "unchecked"),
+        ("parallel do", "!$omp atomic\ntotal = total + a(i)", "safe"),
+        ("parallel do", "!$omp critical\nlast = a(i)\n!$omp end critical", "safe"),
+        ("parallel do ordered", "a(i) = a(i - 1)", "race"),
         ("simd safelen(4)", "a(i) = a(i - 2)", "race"),
     ],
 )
@@ -60,7 +62,7 @@ def test_a_race_comes_with_its_witness():
 
 def test_a_missing_clause_is_named():
     (finding,) = audited("parallel do", TEMPORARY).audit.findings
-    assert finding.message == "t is shared, and needs private"
+    assert finding.message == "t is shared, and needs private(t)"
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,168 @@
+"""All that the questions about one outermost construct share, and what they find."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from naraview.analysis.accesses.coalescing import suppliers
+from naraview.analysis.accesses.exposed_uses import exposed_part
+from naraview.analysis.accesses.records import Access
+from naraview.analysis.audit.threads.records import Frame, Touch
+from naraview.analysis.audit.threads.traces import Trace
+from naraview.analysis.dependence.columns import Columns
+from naraview.analysis.dependence.naming import Naming
+from naraview.analysis.dependence.stated_facts import StatedFacts
+from naraview.analysis.knowledge.facts import Fact
+from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.solver import MAX_STEPS, Answer, Solver
+from naraview.analysis.verdict import Dependence, FindingKind
+from naraview.frontends import ir
+from naraview.frontends.ir import Symbol
+from naraview.frontends.source import Span
+
+STEPS_A_VARIABLE = 2500
+STEPS_A_REGION = 20_000
+
+
+class Mend(NamedTuple):
+    """A change to the clauses of a directive."""
+
+    construct: ir.Construct
+    added: tuple[ir.Clause, ...] = ()
+    dropped: str = ""
+    """A variable, which leaves the clauses that share or copy it, or else `nowait`."""
+
+
+class Note(NamedTuple):
+    """A finding, with the constructs that take part in it."""
+
+    kind: FindingKind
+    span: Span
+    message: str
+    constructs: tuple[ir.Construct, ...]
+    race: Dependence | None = None
+    mend: Mend | None = None
+    fact: str = ""
+
+
+class Exposed(NamedTuple):
+    """A read that may find a value from before its construct, or before its iteration."""
+
+    touch: Touch
+    condition: Condition
+    is_sure: bool
+
+
+class Region:
+    def __init__(
+        self,
+        trace: Trace,
+        frame: Frame,
+        facts: Sequence[Fact],
+        is_live_on_return: Callable[[Symbol], bool],
+    ) -> None:
+        assert frame.run is not None
+        self.trace, self.frame, self.loop = trace, frame, frame.run
+        self.run, self.sharing = trace.thread.run, trace.thread.sharing
+        self.naming = Naming(self.run, frame.run)
+        self.facts = StatedFacts(facts, self.run, self.naming)
+        self.solver = Solver(STEPS_A_VARIABLE, self.facts.one_to_one(), self.facts.of_each)
+        self.stated: Condition = (*self.facts.conditions, *self.naming.ranges())
+        self.context = frame.condition + self.stated
+        self.columns = Columns(self.solver, self.context, len(frame.counts))
+        self.is_live_on_return = is_live_on_return
+        self.notes: list[Note] = []
+        self.is_cut_short = False
+        self._stretch = (frame.start[0], frame.end[0])
+        self._steps_left = float(STEPS_A_REGION)
+        self._touches: dict[Symbol, list[Touch]] = {}
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        return self.trace.frames(*self._stretch)
+
+    @cached_property
+    def written(self) -> list[Symbol]:
+        return self.trace.written(*self._stretch)
+
+    @cached_property
+    def roots(self) -> list[Symbol]:
+        return self.run.roots_within(*self._stretch)
+
+    def touches(self, root: Symbol) -> list[Touch]:
+        if root not in self._touches:
+            self._touches[root] = self.trace.touches(root, *self._stretch)
+        return self._touches[root]
+
+    def next_variable(self) -> None:
+        """So that one hard variable leaves steps for the others."""
+        self._steps_left -= STEPS_A_VARIABLE - max(0.0, self.solver.steps_left)
+        self.solver.steps_left = STEPS_A_VARIABLE if self._steps_left > 0 else 0
+        self.solver.patience = MAX_STEPS
+
+    def name(self, symbol: Symbol) -> str:
+        return self.naming.name(symbol)
+
+    def note(
+        self,
+        kind: FindingKind,
+        span: Span,
+        message: str,
+        frames: Iterable[Frame],
+        mend: Mend | None = None,
+        race: Dependence | None = None,
+        fact: str = "",
+    ) -> None:
+        constructs = tuple(dict.fromkeys(frame.block.construct for frame in frames))
+        self.notes.append(Note(kind, span, message, constructs, race, mend, fact))
+
+    def exposed(self, touches: Sequence[Touch], frame: Frame) -> Iterator[Exposed]:
+        """The reads among a construct's touches that its own thread or iteration may not supply.
+
+        Work that is shared out supplies only itself: another thread may have had it.
+        """
+        numbered = [(t, replace(t.access, order=n)) for n, t in enumerate(touches, 1)]
+        writes: dict[Frame, list[Access]] = {}
+        for touch, access in numbered:
+            if access.write and not access.echo:
+                writes.setdefault(self._shares(touch, frame)[0], []).append(access)
+        writes = {share: suppliers(some) for share, some in writes.items()}
+        seen = set()
+        for touch, read in numbered:
+            key = (read.symbol, read.subscripts, read.condition, touch.frames)
+            if read.write or key in seen:
+                continue
+            seen.add(key)
+            is_sure, own = read.shown, len(read.condition)
+            for share in self._shares(touch, frame):
+                floor = min(share.depth, read.depth)
+                gap = exposed_part(read, writes.get(share, ()), floor, self.solver, self.stated)
+                if gap is None:
+                    break
+                read = replace(read, condition=read.condition + gap.condition)
+                is_sure &= not gap.doubtful
+            else:
+                if self.solver.solve(read.condition, self.stated) is not Answer.NEVER:
+                    yield Exposed(touch, read.condition[own:], is_sure)
+
+    def _shares(self, touch: Touch, frame: Frame) -> list[Frame]:
+        """The constructs in which one thread has all the work, from the innermost to `frame`."""
+
+        def broadcasts(inner: Frame) -> bool:
+            clauses = self.sharing.naming(inner.block.construct, touch.access.symbol.root)
+            return any(clause.name == "copyprivate" for clause, _ in clauses)
+
+        inner = reversed(touch.frames[len(frame.path) :])
+        return [*(each for each in inner if is_share(each) and not broadcasts(each)), frame]
+
+
+def is_share(frame: Frame) -> bool:
+    block = frame.block
+    return block.is_worksharing or block.is_distributing or block.has("section", "task")
+
+
+def where(access: Access, routine: ir.Routine) -> str:
+    """The line of a reference, or of the reference in a callee that a call leads to."""
+    span = access.origin or access.span
+    return f"line {span.line}" + f" of {span.file.path}" * (span.file is not routine.span.file)

@@ -1,0 +1,1 @@
+"""What one thread does in a construct, callees included."""
