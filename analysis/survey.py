@@ -1,6 +1,5 @@
 """The reports of all a project's loops."""
 
-import gc
 from collections.abc import Generator, Sequence
 from contextlib import closing
 
@@ -39,8 +38,8 @@ def batches(
 
 def _reports(analysis: Analysis, places: list[int]) -> list[LoopReport]:
     routines = [analysis.project.routines[place] for place in places]
-    reports = [analysis.report(loop) for routine in routines for loop in analysis.loops(routine)]
-    if analysis.summaries.has_dropped:
-        analysis.summaries.has_dropped = False
-        gc.collect()
+    reports = []
+    for loop in (loop for routine in routines for loop in analysis.loops(routine)):
+        reports.append(analysis.report(loop))
+        analysis.summaries.collect()
     return reports

@@ -23,6 +23,27 @@ class FortranPointers:
         names = self.pointed
         return _name(pointer) in names or bool(pointer.parent and _ANY_COMPONENT in names)
 
+    def are_joined(self, first: Symbol, second: Symbol) -> bool:
+        """Whether a chain of pointer assignments leads from one of the names to the other."""
+        ours, theirs = (self._targets(_name(pointer_of(s) or s)) for s in (first, second))
+        return not ours.isdisjoint(theirs)
+
+    def _targets(self, name: str) -> set[str]:
+        found = [name]
+        for each in found:
+            found += self.assigned.get(each, set()).difference(found)
+        return set(found)
+
+    @cached_property
+    def assigned(self) -> dict[str, set[str]]:
+        """The variables that `=>` points each pointer at."""
+        targets: dict[str, set[str]] = {}
+        for statement in (s for routine in self._graph.routines for s in ir.walk(routine.body)):
+            match statement:
+                case ir.Rebind(action="point", targets=(pointer,), reads=(ir.Ref() as target, *_)):
+                    targets.setdefault(_name(pointer.symbol), set()).add(_name(target.symbol))
+        return targets
+
     @cached_property
     def pointed(self) -> set[str]:
         names, passed = set[str](), list[tuple[str, str]]()

@@ -39,7 +39,9 @@ class How(IntEnum):
     SAME_START = 1
     PERHAPS = 2
     """It is proved neither way, so a test at run time must tell."""
-    SHIFTED = 3
+    LIKELY = 3
+    """The source joins them, by a pointer or by a fixed table whose values are not followed."""
+    SHIFTED = 4
 
 
 class Overlap(NamedTuple):
@@ -94,6 +96,8 @@ class Overlaps:
             how = self._how(each) if number < MAX_CALLS else How.PERHAPS
             if how is How.SAME_START and each.pair != start:
                 how = How.PERHAPS  # the calls between may have moved one of them
+            if how is How.PERHAPS and self._is_joined(each):
+                how = How.LIKELY
             if how:
                 found.setdefault(how is How.SAME_START, Overlap(each.call.span, how))
         # C's own rules of aliasing cover what may overlap.
@@ -158,6 +162,15 @@ class Overlaps:
             return meeting and (How.SHIFTED if _is_certain(meeting) else How.PERHAPS)
         return How.PERHAPS
 
+    def _is_joined(self, parts: _Parts) -> bool:
+        caller, call, (callee, *names) = parts
+        first, second = (self._start(name, callee, caller, call) for name in names)
+        if first.symbol.root is not second.symbol.root:
+            return self.aliasing.pointers.are_joined(first.symbol, second.symbol)
+        subscripts = [subscript for _, subscript in first.subscripts + second.subscripts]
+        refs = [part for part in ir.subexpressions(*subscripts) if isinstance(part, ir.Ref)]
+        return bool(refs) and all(_is_fixed_table(ref, caller) for ref in refs)
+
     def _is_small(self, routine: ir.Routine) -> bool:
         if self._graph.heights[routine] > MAX_HEIGHT:
             return False
@@ -191,6 +204,17 @@ class _Start(NamedTuple):
             return False
         ours, theirs = dict(self.subscripts), dict(other.subscripts)
         return ours.keys() == theirs.keys() and all(same_value(ours[a], theirs[a]) for a in ours)
+
+
+def _is_fixed_table(ref: ir.Ref, routine: ir.Routine) -> bool:
+    """Whether it is an element of an array to which the routine gives only constants."""
+    symbol = ref.symbol
+    if not (symbol.dimensions and (symbol.owner == routine.key or symbol.initial)):
+        return False
+    assignments = (s for s in ir.walk(routine.body) if isinstance(s, ir.Assign))
+    values = [each.value for each in assignments if each.target.symbol is symbol]
+    is_given = values or symbol.storage is ir.Storage.SAVED or symbol.initial
+    return bool(is_given) and not any(isinstance(e, ir.Ref) for e in ir.subexpressions(*values))
 
 
 def _place(site: CallSite, callee: ir.Routine, root: Symbol) -> Place | None:

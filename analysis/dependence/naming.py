@@ -15,6 +15,8 @@ from naraview.analysis.variables import is_dummy_of, is_global
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
+MAX_WHOLES = 4
+
 
 class Name(Atom):
     """A variable, as the source would write it."""
@@ -28,12 +30,15 @@ class Rewriting:
 
     def __init__(self, known: Iterable[tuple[Poly, Poly]]) -> None:
         self._atoms: dict[Atom, Poly] = {}
+        self._wholes: list[tuple[Poly, Poly]] = []
+        """Values that have a name, though their atoms have none, as a blocked loop's index."""
         pending = sorted(known, key=lambda pair: len(pair[0]))
         while pending:
             unsolved = [pair for pair in pending if not self._learn(*pair)]
             if len(unsolved) == len(pending):
                 break
             pending = unsolved
+        self._wholes = [pair for pair in pending if self._plain(pair[0]) is None][:MAX_WHOLES]
 
     def _learn(self, value: Poly, called: Poly) -> bool:
         unknown = [atom for atom in value.atoms() if self._atom(atom) is None]
@@ -56,7 +61,17 @@ class Rewriting:
             return None
         return rebuilt(atom, [argument or ZERO for argument in arguments], test)
 
-    def poly(self, poly: Poly) -> Poly | None:
+    def poly(self, poly: Poly, skipped: int = 0) -> Poly | None:
+        if (plain := self._plain(poly)) is not None:
+            return plain
+        for place, (value, called) in enumerate(self._wholes[skipped:], skipped + 1):
+            times, rest = poly.divide(value)
+            if times and (factor := self._plain(times)) is not None:
+                if (other := self.poly(rest, place)) is not None:
+                    return factor * called + other
+        return None
+
+    def _plain(self, poly: Poly) -> Poly | None:
         total = ZERO
         for monomial, coefficient in poly:
             product = number(coefficient)

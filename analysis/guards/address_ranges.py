@@ -7,7 +7,7 @@ from naraview.analysis.accesses.records import Access
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, maximum, minimum
 from naraview.analysis.symbolic.formulas import TRUE, Condition
-from naraview.analysis.symbolic.polynomials import Poly
+from naraview.analysis.symbolic.polynomials import ZERO, Poly
 from naraview.analysis.symbolic.ranges import greatest, least
 from naraview.analysis.symexec.association import keeps_shape
 from naraview.frontends.ir import Symbol, Trait, Type
@@ -63,11 +63,12 @@ def _offsets(query: LoopQuery, accesses: list[Access]) -> tuple[str, str, Condit
         column = access.subscripts[-1] - access.bounds[-1].lower
         counts = access.counts[query.loop.entry.depth :]
         low, high = least(column, counts), greatest(column, counts)
-        if low is None or high is None or None in map(rewriting.poly, (low, high)):
+        if low is None or high is None or rewriting.poly(high) is None:
             return None
         if (rising := needs_of(query, access, column, low, high)) is None:
             return None
-        lows, highs, needs = [*lows, low], [*highs, high + 1], needs + rising
+        lows.append(low if rewriting.poly(low) is not None else ZERO)
+        highs, needs = [*highs, high + 1], needs + rising
     *_, stride = strides(accesses[0].symbol, accesses[0].bounds).values()
     ends = (extreme(lows, minimum), extreme(highs, maximum))
     low, high = (rewriting.poly(end * stride) for end in ends)

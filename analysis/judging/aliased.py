@@ -93,7 +93,7 @@ def examine_other_names(
         line = meeting.sink.span.line
         if overlap := sharing.overlap:
             place = f"the call at {overlap.call.file.path}:{overlap.call.line}"
-            if overlap.how is How.PERHAPS:
+            if overlap.how in (How.PERHAPS, How.LIKELY):
                 doubt = f"{place} may make {ours} and {theirs} overlap; if it does not"
                 reasons.append(unless(line, doubt, f"noalias({ours}, {theirs})"))
             else:

@@ -118,7 +118,7 @@ class Judge:
             examine_overruns(query, list(roots))
         for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
             place = f"{overlap.call.file.path}:{overlap.call.line}"
-            makes = "may make" if overlap.how is How.PERHAPS else "makes"
+            makes = "may make" if overlap.how in (How.PERHAPS, How.LIKELY) else "makes"
             message = f"the call at {place} {makes} {ours.name} and {theirs.name} one variable"
             findings.doubts.append(Reason(loop.node.line, message))
         if not (findings.is_serial or findings.doubts):

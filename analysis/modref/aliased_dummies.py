@@ -7,10 +7,17 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from naraview.analysis.callgraph.callees import bind, handed_on
+from naraview.analysis.callgraph.callees import bind, handed_on, place_of
 from naraview.analysis.callgraph.graph import Calls, reachable
 from naraview.analysis.modref.sets import ModRefSets
-from naraview.analysis.variables import UNLISTED, are_nested, is_dummy_of, is_part, outlives
+from naraview.analysis.variables import (
+    UNLISTED,
+    are_nested,
+    is_dummy_of,
+    is_global,
+    is_part,
+    outlives,
+)
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
@@ -26,7 +33,7 @@ class Cause(NamedTuple):
     """The caller's own two names for it, if it only passes them on."""
 
 
-Suspects = dict[Pair, list[Cause]]
+Suspects = dict[Pair, dict[Cause, None]]
 Passed = list[Pair]
 """A callee's names, each with what the caller calls it."""
 
@@ -35,6 +42,7 @@ class AliasedDummies:
     def __init__(self, modrefs: ModRefSets) -> None:
         self._modrefs, self._graph = modrefs, modrefs.graph
         self._known: dict[ir.Routine, dict[Symbol, Suspects]] = {}
+        self._aliases: dict[tuple[ir.Routine, Symbol], list[Symbol]] = {}
 
     def of(self, routine: ir.Routine) -> dict[Symbol, Suspects]:
         if routine not in self._known:
@@ -43,6 +51,8 @@ class AliasedDummies:
 
     def calls_to(self, routine: ir.Routine) -> Calls:
         """With the calls through a dummy procedure or a pointer that may reach it."""
+        if not routine.parameters:
+            return []
         unnamed = self._unnamed_calls.get(len(routine.parameters))
         if unnamed and (routine.key in self._handed_on or _is_bound(routine)):
             return self._graph.calls_to(routine) + unnamed
@@ -53,7 +63,7 @@ class AliasedDummies:
         """By how many dummies their callee has, some of which may be optional."""
         found: dict[int, Calls] = {}
         for caller in self._graph.routines:
-            for call in (call for call in caller.calls if not call.targets):
+            for call in (call for call in caller.calls if call.arguments[1:] and not call.targets):
                 most = len(call.interface.parameters) if call.interface else 0
                 found.setdefault(max(most, len(call.arguments)), []).append((caller, call))
         return found
@@ -63,32 +73,36 @@ class AliasedDummies:
         return {key for routine in self._graph.routines for key in handed_on(routine)}
 
     def _solve(self, routine: ir.Routine) -> None:
-        callers: dict[ir.Routine, dict[ir.Routine, None]] = {}
+        def unsolved_callers(callee: ir.Routine) -> list[ir.Routine]:
+            return [caller for caller, _ in self.calls_to(callee) if caller not in self._known]
 
-        def unsolved_callers(callee: ir.Routine) -> dict[ir.Routine, None]:
-            calls = self.calls_to(callee) if callee.parameters else []
-            callers[callee] = {each: None for each, _ in calls if each not in self._known}
-            return callers[callee]
-
-        todo = sorted(reachable([routine], unsolved_callers), key=self._graph.depths.__getitem__)
+        todo = reachable([routine], unsolved_callers)
         self._known |= {each: {} for each in todo}
-        callees: dict[ir.Routine, list[ir.Routine]] = {each: [] for each in todo}
+        calls: dict[ir.Routine, list[tuple[ir.Routine, ir.Call]]] = {}
         for callee in todo:
-            for caller in callers[callee]:
-                callees[caller].append(callee)
-        pending = dict.fromkeys(todo)
+            for caller, call in self.calls_to(callee):
+                calls.setdefault(caller, []).append((callee, call))
+        pending = dict.fromkeys(sorted(calls, key=self._graph.depths.__getitem__))
         while pending:
-            del pending[callee := next(iter(pending))]
-            found: dict[Symbol, Suspects] = {}
-            for caller, call in self.calls_to(callee) if callee.parameters else ():
-                pairs = dict.fromkeys(self._pairs(callee, caller, call))
-                pairs |= {((b, a), outer and (outer[1], outer[0])): None for (a, b), outer in pairs}
-                for pair, outer in pairs:
-                    causes = found.setdefault(pair[0].root, {}).setdefault(pair, [])
-                    causes.append(Cause(caller, call, outer))
-            if found != self._known[callee]:
-                self._known[callee] = found
-                pending |= dict.fromkeys(callees[callee])
+            del pending[caller := next(iter(pending))]
+            for callee, call in calls.get(caller, ()):
+                known = self._known[callee]
+                for pair, outer in list(self._pairs(callee, caller, call)):
+                    if pair not in known.get(pair[0].root, ()):
+                        pending[callee] = None
+                    for a, b, origin in ((*pair, outer), (*pair[::-1], outer and outer[::-1])):
+                        causes = known.setdefault(a.root, {}).setdefault((a, b), {})
+                        causes[Cause(caller, call, origin)] = None
+        for callee in todo:  # the order of solving depends on what was asked first
+            self._known[callee] = {
+                root: {
+                    pair: dict.fromkeys(sorted(causes, key=_place))
+                    for pair, causes in sorted(pairs.items(), key=_names)
+                }
+                for root, pairs in sorted(
+                    self._known[callee].items(), key=lambda item: item[0].name
+                )
+            }
 
     def _pairs(
         self, callee: ir.Routine, caller: ir.Routine, call: ir.Call
@@ -97,6 +111,8 @@ class AliasedDummies:
         for dummy, actual in bind(call, callee).items():
             if type(actual) is ir.Ref and Trait.BY_VALUE not in dummy.traits:
                 given.setdefault(actual.symbol.root, []).append((dummy, actual.symbol))
+        if callee not in self._graph.callees.of(call, caller) and not _fits(given):
+            return
         inherited, earlier = self._known[caller], list[Pair]()
         for root, passed in given.items():
             is_plain = root.is_c or not (root.placement or root.traits & _MAY_BE_POINTED)
@@ -133,9 +149,18 @@ class AliasedDummies:
 
     def _globals(self, callee: ir.Routine, caller: ir.Routine, symbol: Symbol) -> Passed:
         """Those that the callee reaches by itself, and that may share storage with a variable."""
-        names = self._modrefs.shared_with(callee, caller)
-        classes = self._modrefs.of(caller).alias_classes
-        near = [symbol.root, *(classes.aliases(symbol) if names and not symbol.is_c else ())]
+        names, root = self._modrefs.shared_with(callee, caller), symbol.root
+        near = [root, UNLISTED] if is_global(root) else [root]
+        if names and not root.is_c and (root.placement or root.traits & _MAY_BE_POINTED):
+            if (caller, symbol) not in self._aliases:
+                aliases = self._modrefs.of(caller).alias_classes.aliases(symbol)
+                self._aliases[caller, symbol] = [
+                    other
+                    for other in aliases
+                    if other.placement or other.traits & _MAY_BE_POINTED
+                    if self._may_share(caller, symbol, other)
+                ]
+            near += self._aliases[caller, symbol]
         return [(theirs, own) for own in dict.fromkeys(near) for theirs in names.get(own, ())]
 
     def _may_share(self, caller: ir.Routine, ours: Symbol, theirs: Symbol) -> bool:
@@ -148,6 +173,24 @@ class AliasedDummies:
 
 
 _MAY_BE_POINTED = Trait.POINTER | Trait.TARGET | Trait.HOLDS_POINTERS | Trait.CRAY_POINTEE
+
+
+def _place(cause: Cause) -> tuple[object, ...]:
+    names = [symbol.name for symbol in cause.inherited or ()]
+    return place_of(cause.caller), cause.call.span.start, names
+
+
+def _names(item: tuple[Pair, object]) -> list[tuple[str, str]]:
+    return [(symbol.name, symbol.owner) for symbol in item[0]]
+
+
+def _fits(given: dict[Symbol, Passed]) -> bool:
+    """Whether a routine could be the one that an indirect call reaches."""
+    pairs = (pair for passed in given.values() for pair in passed)
+    return all(
+        dummy.type is actual.type or ir.Type.UNKNOWN in (dummy.type, actual.type)
+        for dummy, actual in pairs
+    )
 
 
 def _is_bound(routine: ir.Routine) -> bool:

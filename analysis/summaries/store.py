@@ -1,5 +1,7 @@
 """The summary of every routine of a project. Each part is worked out when it is first needed."""
 
+import gc
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -20,8 +22,9 @@ from naraview.analysis.variables import UNLISTED, is_dummy_of
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
 
-MAX_ROUTINES = 240
-"""Whose runs are kept."""
+MAX_GROWTH = 4_000_000
+"""Of Python's objects, about 350 MB, before runs are forgotten."""
+KEPT_ROUTINES = 60
 MAX_PLAIN_STATEMENTS = 60
 MAX_PLAIN_CALLEES = 2
 """Of a routine whose results are followed."""
@@ -39,9 +42,9 @@ class Summaries:
     def __init__(self, graph: CallGraph, htg: Callable[[ir.Routine], Node], phases: Phases) -> None:
         self.graph, self.callees = graph, graph.callees
         self.modrefs = ModRefSets(graph, phases)
-        self.has_dropped = False
-        """It has left garbage, for a caller that has turned the collector off."""
         self.trims = 0
+        self._has_dropped = False
+        self._objects, self._checks = sys.getallocatedblocks(), 0
         self._htg = htg
         self._known: dict[ir.Routine, _Known] = {}
 
@@ -52,14 +55,21 @@ class Summaries:
 
     def trim(self) -> None:
         """Forget the routines that were used longest ago, so that memory stays bounded."""
-        if len(self._known) > MAX_ROUTINES:
-            recent = list(self._known)[-MAX_ROUTINES // 3 :]
+        self._checks += 1
+        if self._checks % 16 == 0 and sys.getallocatedblocks() > self._objects + MAX_GROWTH:
+            recent = list(self._known)[-KEPT_ROUTINES:]
             # A run names the atoms of its callees' runs, so it cannot outlive them.
             dropped = self.graph.above(self._known.keys() - recent)
             self._known = {each: self._known[each] for each in recent if each not in dropped}
             self.modrefs.trim()
-            self.has_dropped = True
             self.trims += 1
+            self._has_dropped, self._objects = True, sys.getallocatedblocks()
+
+    def collect(self) -> None:
+        """For a caller that has turned the garbage collector off."""
+        if self._has_dropped:
+            gc.collect()
+            self._has_dropped, self._objects = False, sys.getallocatedblocks()
 
     def run(self, routine: ir.Routine) -> Run:
         known = self._of(routine)

@@ -107,7 +107,8 @@ def test_forgetting_routines_changes_no_verdict(monkeypatch):
         return [(a.report(n).verdict, a.report(n).remedies) for a in analyses for n in a.loops()]
 
     remembered = verdicts()
-    monkeypatch.setattr(store, "MAX_ROUTINES", 1)
+    monkeypatch.setattr(store, "MAX_GROWTH", -(10**9))
+    monkeypatch.setattr(store, "KEPT_ROUTINES", 1)
     assert verdicts() == remembered
 
 

@@ -210,7 +210,7 @@ end
 
 subroutine with_pointer(x, y, n)
   real :: x(n), y(n)
-  do i = 1, n  != fixable guard:loc(x)+4*size(x,kind=8)<=loc(y).or.loc(y)+4*size(y,kind=8)<=loc(x)
+  do i = 1, n  != unknown
     x(i) = y(i)
   end do
 end
