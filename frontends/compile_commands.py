@@ -1,17 +1,20 @@
 """A build's flags, and `compile_commands.json`: options taken from commands that are never run."""
 
+import glob
 import json
 import os
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from naraview.errors import NaraViewError
 from naraview.frontends.languages import front_end_for
 from naraview.frontends.options import DebugLines, Form, ReadOptions
 
+FILE_NAME = "compile_commands.json"
 MAX_RESPONSE_FILES = 100
+_LEVELS = 4
 _WITH_VALUE = re.compile(
     r"(-I|-isystem|-iquote|-idirafter|-D|-U|-include(?!-)|-imacros)(.*)", re.DOTALL
 )
@@ -52,6 +55,20 @@ _SPELLINGS = {
 _SEPARATE = {"-real-size": "-real-size=", "-integer-size": "-integer-size="}
 _LONG = {"--include": "-include", "--imacros": "-imacros", "--define-macro": "-D"}
 _USUAL = {"-fautomatic", "-fno-unsigned-char", "-fstrict-aliasing", "-fno-short-enums"}
+
+
+def find_compile_commands(paths: Sequence[str], probes: set[str]) -> Iterator[str]:
+    """In and above the folder that holds all the paths, and in the build folders there."""
+    common = Path(os.path.commonpath([os.path.abspath(path) for path in paths or ["."]]))
+    common = common if common.is_dir() else common.parent
+    for folder in (common, *common.parents)[:_LEVELS]:
+        builds = sorted(glob.glob("*[bB]uild*", root_dir=folder), key=lambda it: (len(it), it))
+        for place in (folder, folder / "build", *(folder / name for name in builds)):
+            probes.add(path := str(place / FILE_NAME))
+            if os.path.isfile(path):
+                yield path
+        if (folder / ".git").exists():
+            break
 
 
 def read_compile_commands(path: str, probes: set[str]) -> dict[str, ReadOptions]:
@@ -102,6 +119,8 @@ def options_in(
             elif flag[1] in ("-include", "-imacros"):
                 named.append(path)
                 dialect[path] = flag[1] + (path if os.path.isfile(path) else value)
+            elif flag[1] == "-iquote":
+                dialect[flag[1] + path] = flag[1] + path
             else:
                 include_dirs.append(path)
         elif length := _LINE_LENGTH.fullmatch(word):

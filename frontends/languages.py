@@ -3,7 +3,7 @@
 import os
 
 FIXED_FORM = (".f", ".for", ".ftn", ".f77", ".fpp")
-FREE_FORM = (".f90", ".f95", ".f03", ".f08", ".f18")
+FREE_FORM = (".f90", ".f95", ".f03", ".f08", ".f18", ".fypp")
 FORTRAN = "naraview.frontends.fortran.reader"
 C = "naraview.frontends.c.reader"
 

@@ -47,6 +47,8 @@ class Library:
     edited: Mapping[str, str] = field(default_factory=dict)
     """Texts that stand in for what is on disk. This and `opened` go by real path."""
     opened: dict[str, SourceFile] = field(default_factory=dict)
+    left_out: int = 0
+    """How many files in the folders the compile commands do not list."""
     lacking: set[str] = field(default_factory=set)
     """The includes that the preprocessor did not find by itself."""
     probes: set[str] = field(default_factory=set)
@@ -74,9 +76,12 @@ class Library:
         real = os.path.realpath(path)
         self.probes.add(path)
         if real not in self.opened:
-            text = self.edited[real] if real in self.edited else _read(path)
-            self.opened[real] = replace(like, path=path, text=text)
+            self.opened[real] = replace(like, path=path, text=self.text_of(path))
         return self.opened[real]
+
+    def text_of(self, path: str) -> str:
+        text = self.edited.get(os.path.realpath(path))
+        return _read(path) if text is None else text
 
     def find_include(self, name: str, folders: Iterable[str]) -> str | None:
         """Look in the folders; failing that, take the project's one such file, if it is shared."""

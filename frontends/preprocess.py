@@ -54,13 +54,34 @@ def preprocess(
                 run = _Run(file, library, reading, Path(scratch).resolve(), stand_in)
                 for name in foreseen:
                     run.supply(name)
-                output = run.output(flags, file.text if text is None else text)
+                try:
+                    output = run.output(flags, file.text if text is None else text)
+                except Unreadable as fault:
+                    if foreseen and fault.span:
+                        continue
+                    raise
                 expansion = Expansion(sift(output), run.open, run.is_stand_in, code_of)
             if not (foreseen and any("__has_include" in f.text for f in reading.files.values())):
                 break
     except OSError as error:
         raise Unreadable(f"cannot run the preprocessor: {error.strerror}") from error
     return expansion
+
+
+def run_limited(
+    command: list[str], text: str, folder: str | Path
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["/bin/sh", "-c", _LIMITED, "sh", *command],
+            input=encode(text),
+            capture_output=True,
+            cwd=folder,
+            env={**os.environ, "LC_ALL": "C"},
+            timeout=MAX_SECONDS,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise Unreadable(f"the preprocessor ran for more than {MAX_SECONDS} s") from error
 
 
 class _Run:
@@ -105,7 +126,8 @@ class _Run:
         # A header such as `sys/types.h` would be hidden by one in a searched folder's `sys`.
         names = {"/".join(path.split("/")[-depth:]) for path in opened for depth in (2, 3, 4)}
         folders = {*map(os.path.dirname, opened), *_SYSTEM_FOLDERS}
-        self.library.note_search(names | self.library.lacking, self.folders)
+        quoted = [flag[7:] for flag in self.options.dialect if flag.startswith("-iquote")]
+        self.library.note_search(names | self.library.lacking, [*self.folders, *quoted])
         self.library.note_search(self.library.lacking, folders)
 
     def search_flags(self) -> list[str]:
@@ -113,8 +135,9 @@ class _Run:
         if stray := [define for define in self.options.defines if not is_define(define)]:
             raise Unreadable(f"the macro '{stray[0]}' is not NAME or NAME=VALUE")
         flags = [f"-D{define}" for define in self.options.defines]
-        for folder in map(os.path.realpath, self.folders):
-            flags += [f"-I{self.edits}{folder}", f"-I{folder}"]
+        for place, folder in enumerate(map(os.path.realpath, self.folders)):
+            flag = "-I" if place else "-iquote"  # a time.h beside the source is not <time.h>
+            flags += [f"{flag}{self.edits}{folder}", f"{flag}{folder}"]
         return [*flags, "-idirafter", str(self.stand_ins)]
 
     def with_edits(self, flag: str) -> str:
@@ -125,17 +148,7 @@ class _Run:
         output = self.scratch / "output"
         if shutil.which(command[0]) is None:
             raise Unreadable("it needs the C preprocessor: install `cpp`")
-        try:
-            result = subprocess.run(
-                ["/bin/sh", "-c", _LIMITED, "sh", *command, "-o", output],
-                input=encode(text),
-                capture_output=True,
-                cwd=self.stand_ins,
-                env={**os.environ, "LC_ALL": "C"},
-                timeout=MAX_SECONDS,
-            )
-        except subprocess.TimeoutExpired as error:
-            raise Unreadable(f"the preprocessor ran for more than {MAX_SECONDS} s") from error
+        result = run_limited([*command, "-o", str(output)], text, self.stand_ins)
         too_large = output.exists() and output.stat().st_size > MAX_FILE_BYTES
         if too_large or b"File size limit" in result.stderr:
             raise Unreadable(f"it expands to more than {MAX_FILE_BYTES >> 20} MiB; split it")

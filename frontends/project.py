@@ -5,13 +5,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cached_property
 from importlib import import_module
 from typing import Protocol
 
 from naraview.frontends import languages, settings
-from naraview.frontends.compile_commands import read_compile_commands
+from naraview.frontends.compile_commands import find_compile_commands, read_compile_commands
 from naraview.frontends.ir import Routine, Symbol
 from naraview.frontends.library import Library, files_under, nearest
 from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
@@ -21,6 +22,9 @@ from naraview.frontends.source import Problem, SourceFile, Span
 Progress = Callable[[int, int], None]
 """Told how many files are done, and how many there are."""
 PathLike = str | os.PathLike[str]
+
+
+NO_COMMANDS = "none"
 
 
 class Reader(Protocol):
@@ -49,9 +53,10 @@ class Project:
         ]
         """The given files that could be opened, in order."""
         self.routines: list[Routine] = [routine for one in each for routine in one.routines]
-        self.problems: list[Problem] = list(
-            dict.fromkeys(problem for reading in each for problem in reading.problems)
-        )
+        self.macros: list[str] = sorted({name for reading in each for name in reading.macros})
+        """Those that the sources use, and nobody has defined."""
+        self.tables: set[str] = {name for reading in each for name in reading.tables}
+        self.problems: list[Problem] = _problems(list(each), self.macros)
         self.module_variables: list[Symbol] = [
             symbol for reading in each for symbol in reading.module_variables
         ]
@@ -122,6 +127,13 @@ class Project:
             if len(stale) == size:
                 return Project(library, {**old, **fresh}.values())
 
+    @property
+    def note(self) -> str:
+        """What the user may not know of how the files were chosen."""
+        count, path = self._library.left_out, self.options.compile_commands
+        leaving = f"; it leaves out {count} of the files" * bool(count)
+        return f"following {path}{leaving}" if self._library.commands else ""
+
     def current(self, span: Span) -> Span:
         """A module's variables outlast an edit of its routines, with spans in the earlier text."""
         return span._replace(file=self.files.get(span.file.path, span.file))
@@ -187,10 +199,36 @@ def _survey(paths: Iterable[PathLike], options: ReadOptions) -> tuple[Library, l
     probes: set[str] = set()
     if found := settings.find_settings(given, probes):
         options = options.over(settings.read_settings(found, probes))
-    listed = options.compile_commands
-    commands = read_compile_commands(listed, probes) if listed else {}
-    library = Library(options, list(filter(os.path.isdir, given)), commands, probes=probes)
-    return library, _sources(given or filter(languages.front_end_for, commands), options)
+    sources, commands = _sources(given, options), {}
+    if options.compile_commands is None:
+        for path in find_compile_commands(given, probes):
+            commands = read_compile_commands(path, probes)
+            if not given or any(os.path.realpath(source) in commands for source in sources):
+                options = replace(options, compile_commands=path)
+                break
+            commands = {}
+    elif options.compile_commands != NO_COMMANDS:
+        commands = read_compile_commands(options.compile_commands, probes)
+    built = _built(sources, given, commands) if given else _sources(commands, options)
+    folders = list(filter(os.path.isdir, given))
+    left_out = max(len(sources) - len(built), 0)
+    return Library(options, folders, commands, probes=probes, left_out=left_out), built
+
+
+def _built(sources: list[str], named: Sequence[str], commands: Mapping[str, object]) -> list[str]:
+    """Without those in folders that the build leaves out, in the languages that it compiles."""
+    listed = {path for path in sources if os.path.realpath(path) in commands} if commands else set()
+    compiled = set(map(languages.front_end_for, listed))
+    stems = {os.path.basename(path).partition(".")[0] for path in listed}
+    return [
+        path
+        for path in sources
+        if path in listed
+        or path in named
+        or languages.front_end_for(path) not in compiled
+        # The build lists what a template becomes.
+        or (path.endswith(".fypp") and os.path.basename(path).partition(".")[0] not in stems)
+    ]
 
 
 def _sources(given: Iterable[str], options: ReadOptions) -> list[str]:
@@ -245,6 +283,18 @@ def _read(
                 if progress:
                     progress((max(begun, len(readings)) + len(readings)) // 2, len(paths))
     return readings
+
+
+def _problems(readings: Sequence[Reading], macros: Sequence[str]) -> list[Problem]:
+    """Each missing piece is named once."""
+    problems: dict[object, Problem] = {}
+    for problem in (problem for reading in readings for problem in reading.problems):
+        problems.setdefault(problem.message if problem.is_gap else problem, problem)
+    for reading in [reading for reading in readings if reading.macros][:1]:
+        span = next(iter(reading.macros.values()))
+        message = f"nothing declares {', '.join(macros)}; give each macro as -D NAME=VALUE"
+        problems[message] = Problem(span.file.path, span.line, message, is_gap=True)
+    return list(problems.values())
 
 
 def _refusal(path: str) -> Reading:

@@ -53,12 +53,17 @@ class Reading:
     """The modules that an edit has left as they were for their users."""
     needs: set[str] = field(default_factory=set)
     """The modules, and the keys of routines, that it asked for, found or not."""
+    is_preprocessed: bool = False
+    macros: dict[str, Span] = field(default_factory=dict)
+    """The names that it takes for macros which nobody has defined."""
+    tables: set[str] = field(default_factory=set)
+    """Names from missing modules that it shows to be arrays or pure; a component's is `%name`."""
 
     @property
     def offers(self) -> set[str]:
         """What other files may need."""
         return {*self.provides, *self.entries, *(routine.key for routine in self.routines)}
 
-    def report(self, span: Span | None, message: str) -> None:
+    def report(self, span: Span | None, message: str, is_gap: bool = False) -> None:
         place = (span.file.path, span.line) if span else (self.path, 0)
-        self.problems.append(Problem(*place, message))
+        self.problems.append(Problem(*place, message, is_gap))

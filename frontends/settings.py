@@ -75,7 +75,7 @@ def read_settings(path: Path, probes: set[str] | None = None) -> ReadOptions:
     return ReadOptions(
         include_dirs=tuple(map(resolved, table.get("include_dirs", ()))),
         defines=tuple(table.get("defines", ())),
-        compile_commands=commands and resolved(commands),
+        compile_commands=commands if commands in (None, "none") else resolved(commands),
         form=table.get("form"),
         line_length=table.get("line_length"),
         assumptions=tuple(table.get("assume", ())),

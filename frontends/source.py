@@ -84,6 +84,8 @@ class Problem:
     file: str
     line: int
     message: str
+    is_gap: bool = False
+    """A module, header or macro is not there, and nothing is wrong with the text itself."""
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file

@@ -62,6 +62,8 @@ def _may_reach(name: Symbol, other: Symbol, punned: Set[Type]) -> bool:
     root = name.root
     if name is EVERYTHING or Trait.CRAY_POINTEE in root.traits:
         return True
+    if Trait.UNSEEN_TYPE in root.traits:  # which may hold pointers
+        return Trait.UNSEEN in other.root.traits or bool(nearest_with(TARGETS, other))
     if name is OUTSIDE or Trait.UNSEEN in root.traits:
         return is_global(other) or bool(nearest_with(TARGETS, other))
     if not nearest_with(TARGETS, other) or not _types_may_meet(name, other, punned):

@@ -16,6 +16,7 @@ DUMMIES_APART = "dummy arguments do not overlap"
 
 def assumptions(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:
     loop = query.loop
+    yield from loop.node.routine.assumptions
     if any(symbol.dimensions for symbol in loop.modified):
         yield IN_BOUNDS
     if loop.node.span.file.language == "c":

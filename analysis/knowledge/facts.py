@@ -84,6 +84,9 @@ def knowledge_of(project: Project) -> Knowledge:
             _learn(text, knowledge.facts, knowledge.effects)
         except ValueError as fault:
             raise UsageError(f"cannot read the assumption '{text}': {fault}") from None
+    for name in sorted(project.tables):
+        basis = f"{name.lstrip('%')}, whose module is missing, is everywhere an array or only reads"
+        knowledge.effects.append(Effect(f"::{name}", None, (), basis))
     for routine in project.routines:
         for directive in routine.directives:
             if directive.tool == "naraview":

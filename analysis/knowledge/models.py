@@ -18,6 +18,8 @@ from naraview.frontends import ir
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import project_from_text
 
+_NUMERICAL = ("the reference BLAS", "the reference LAPACK")
+_LEVEL_1 = re.compile(r"(axpy|copy|swap|scal|rot|dot|nrm2|asum|amax)$")
 _BYTES = {"s": 4, "d": 8, "c": 8, "z": 16}
 
 
@@ -42,7 +44,7 @@ class Models:
             self._routines[key] = routine = model_of(effect, *key)
             self.bases[routine] = effect.basis
         routine = self._routines[key]
-        return None if call.name not in self._stated and _is_punned(call, routine) else routine
+        return None if effect.is_numerical and _is_punned(call, routine) else routine
 
     def manner_of(self, call: ir.Call) -> Manner | None:
         effect = self._effect(call)
@@ -51,9 +53,13 @@ class Models:
         )
 
     def _effect(self, call: ir.Call) -> Effect | None:
-        name = call.targets[0] if call.targets and call.span.file.language == "c" else call.name
         # A dummy procedure may bear a well-known name.
-        return self._stated.get(call.name) or (_well_known(name) if call.targets else None)
+        if call.name in self._stated or not call.targets:
+            return self._stated.get(call.name)
+        _, is_missing, own = call.targets[0].rpartition("::")
+        if is_missing and f"::{own}" in self._stated:
+            return self._stated[f"::{own}"]
+        return _well_known(call.targets[0] if call.span.file.language == "c" else call.name)
 
 
 @cache
@@ -64,18 +70,24 @@ def _patterns() -> list[tuple[re.Pattern[str], Effect]]:
 
 @cache
 def _well_known(name: str) -> Effect | None:
+    # C reaches the BLAS and LAPACK under these names, with the same arguments.
+    twin = re.sub(r"c:([a-z0-9]+)_$|c:cblas_(\w+)", r"\1\2", name)
     for pattern, effect in _patterns():
-        if pattern.fullmatch(name):
+        is_shared = effect.basis in _NUMERICAL and (name[-1] == "_" or _LEVEL_1.search(name))
+        if pattern.fullmatch(name) or (is_shared and pattern.fullmatch(twin)):
             clauses = tuple((verb, expanded(items)) for verb, items in effect.clauses)
             basis = effect.basis and f"{name.removeprefix('c:')} behaves as in {effect.basis}"
-            return replace(effect, clauses=clauses, basis=basis)
+            return replace(
+                effect, clauses=clauses, basis=basis, is_numerical=effect.basis in _NUMERICAL
+            )
     return None
 
 
 def _is_punned(call: ir.Call, model: ir.Routine) -> bool:
-    """Whether a BLAS routine gets an array of other elements than it counts."""
+    """Whether a BLAS or LAPACK routine gets an array of other elements than it counts."""
+    name = re.sub("^(cblas|LAPACKE)_", "", call.name)
     # A name may start with the type of a result or a factor, as `idamax` and `zdscal` do.
-    letter = re.sub("^i|^[sd](?=[cz](nrm2|asum))|^d(?=sdot)", "", call.name)[0]
+    letter = re.sub("^i|^[sd](?=[cz](nrm2|asum))|^d(?=sdot)", "", name)[0]
     other = ir.Type.REAL if letter in "cz" else ir.Type.COMPLEX
     return any(
         actual.type is other
@@ -84,7 +96,8 @@ def _is_punned(call: ir.Call, model: ir.Routine) -> bool:
             and actual.symbol.element_bytes not in (None, _BYTES.get(letter))
         )
         for dummy, actual in zip(model.parameters, call.arguments, strict=True)
-        if dummy.dimensions
+        # Pivots are integers, and the eigenvalues and work of a complex routine are real.
+        if dummy.dimensions and not dummy.name.startswith(("i", "w_", "rwork"))
     )
 
 

@@ -23,6 +23,8 @@ class Effect:
     clauses: tuple[tuple[str, str], ...]
     basis: str | None
     """Whose word it is; None for the language's."""
+    is_numerical: bool = False
+    """The first letter of its name gives the type of its arrays."""
 
     @property
     def ordered(self) -> bool:
@@ -90,7 +92,7 @@ def built_in() -> tuple[dict[str, tuple[list[str], str]], list[tuple[str, str | 
     for line in (files(__package__) / "routines.txt").read_text().splitlines():
         if shorthand := _SHORTHAND.fullmatch(line):
             shorthands[shorthand[1]] = (split_list(shorthand[2]), shorthand[3])
-        elif line.startswith("["):
+        elif line.startswith("[the "):
             basis = None if line == "[the language]" else line[1:-1]
         elif line and not line.startswith("#"):
             lines.append((line, basis))

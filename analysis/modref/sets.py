@@ -207,7 +207,8 @@ class ModRefSets:
             if callees
             else [self.callees.unseen_routine(call).basis]
         )
-        return [*filter(None, own), *(b for callee in callees for b in self.of(callee).bases)]
+        inner = (b for callee in callees for b in (*callee.assumptions, *self.of(callee).bases))
+        return [*filter(None, own), *inner]
 
     def written_by(self, call: ir.Call, caller: ir.Routine) -> list[Symbol]:
         """The caller's variables that a call may change."""

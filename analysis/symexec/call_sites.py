@@ -146,6 +146,8 @@ def _unseen(call: ir.Call) -> str:
         return (
             f"which routine {name} is depends on the run; if all are pure, --assume 'pure({name})'"
         )
+    if call.targets[0].startswith("::"):
+        return f"the type that has {name} is not seen; if that is an array, --assume 'pure({name})'"
     example = f"'{name}(...) reads ... writes ...'"
     if call.interface and call.span.file.language == "c":
         return f"what the library's {name} does is not built in; --assume {example}"

@@ -4,6 +4,7 @@ import os
 import re
 
 from naraview.frontends.fortran.names.known_modules import KNOWN_INCLUDES
+from naraview.frontends.fortran.source.dec import respelled
 from naraview.frontends.fortran.source.fixed_form import STANDARD_WIDTH
 from naraview.frontends.fortran.source.free_form import FREE_WIDTH
 from naraview.frontends.fortran.source.lines import Line
@@ -22,6 +23,7 @@ _FIXED_C_COMMENT = re.compile(rf"(?![cC*]){_C_COMMENT.pattern}", re.MULTILINE)
 # As under `gfortran -fopenmp`, the build in which an approved loop runs in parallel.
 _CPP_FLAGS = ("-traditional-cpp", "-undef", "-nostdinc", "-D__GFORTRAN__=1", "-D_OPENMP=201511")
 _CPP_DIRECTIVE = re.compile(r"\n#[ \t]*(?:if|include|define|undef|error)")
+_TEMPLATE = re.compile(r"^[ \t\ufeff]*[#$@]:[a-zA-Z ]|^[^!\n'\"]*[$#@]\{.*\}[$#@]", re.MULTILINE)
 _LINE_NUMBERING = re.compile(r"^#[ \t]*(?:line\b|\d)[^\r\n]*", re.MULTILINE)
 _SHIFT_JIS_BACKSLASH = re.compile(r"(?<=[^\x00-\x7f])\\(?=[ \t]*\r?$)", re.MULTILINE)
 
@@ -31,15 +33,22 @@ def scan(library: Library, reading: Reading, scanned: Scanned) -> list[Line]:
     scanner = _Scanner(library, reading, scanned)
     file = scanner.file
     if not scanner.needs_preprocessor():
-        return scanner.expand(scanner.lines(file.text, _locator(file)), (file,))
+        return respelled(scanner.expand(scanner.lines(file.text, _locator(file)), (file,)))
     from naraview.frontends.preprocess import preprocess
 
     # Spans must follow this file's own lines, and half a Japanese letter continues no line.
     text = _SHIFT_JIS_BACKSLASH.sub("?", _LINE_NUMBERING.sub("", file.text))
+    if is_template(file):
+        from naraview.frontends.fortran.templates import expanded_template
+
+        text = expanded_template(file, library, reading)
     expansion = preprocess(
         file, library, reading, _CPP_FLAGS, lambda name: f"      include '{name}'\n", text
     )
-    return scanner.expand(scanner.lines(expansion.text, expansion.span), (file,))
+    locate = expansion.span
+    if is_template(file):  # one line may stand for many, so none may be edited
+        locate = lambda start, end: expansion.span(start, end)._replace(exact=False)  # noqa: E731
+    return respelled(scanner.expand(scanner.lines(expansion.text, locate), (file,)))
 
 
 def _locator(file: SourceFile) -> Locate:
@@ -53,7 +62,10 @@ class _Scanner:
         self.scanned = scanned
         self.reading = reading
         self.options = options = reading.options
-        form = options.form or ("free" if extension_of(reading.path) in FREE_FORM else "fixed")
+        is_free = extension_of(reading.path) in FREE_FORM
+        if extension_of(reading.path) == ".fpp":
+            is_free = is_template(SourceFile(reading.path, library.text_of(reading.path)))
+        form = options.form or ("free" if is_free else "fixed")
         self.fixed = form == "fixed"
         width = STANDARD_WIDTH if options.line_length is None else options.line_length
         like = SourceFile("", "", "fortran", self.fixed, (self.fixed and width) or FREE_WIDTH)
@@ -63,11 +75,13 @@ class _Scanner:
 
     def needs_preprocessor(self) -> bool:
         text = self.file.text
-        if _has_directives(text):
+        if is_template(self.file):
             return True
         extension = os.path.splitext(self.file.path)[1]
-        if not (self.options.preprocess or extension == ".fpp" or extension != extension.lower()):
-            return False
+        is_asked = self.options.preprocess or extension == ".fpp" or extension != extension.lower()
+        self.reading.is_preprocessed = is_asked or _has_directives(text)
+        if not is_asked or _has_directives(text):
+            return self.reading.is_preprocessed
         macros = (re.split("[=(]", define)[0] for define in self.options.defines)
         if any(name in text for name in ("__LINE__", "__FILE__", *macros)):
             return True
@@ -100,10 +114,11 @@ class _Scanner:
             if name.lower() in KNOWN_INCLUDES:
                 return [line]
             message = f"cannot find the include '{name}'; give its folder with -I"
+            self.reading.report(line.span, message, is_gap=True)
         except Unreadable as fault:
             place = f" (line {fault.span.line})" if fault.span else ""
             message = f"cannot read the include '{name}'{place}: {fault.reason}"
-        self.reading.report(line.span, message)
+            self.reading.report(line.span, message)
         line.kind, line.fault = "missinginclude", message
         return [line]
 
@@ -128,3 +143,9 @@ class _Scanner:
 
 def _has_directives(text: str) -> bool:
     return "#" in text and bool(_CPP_DIRECTIVE.search("\n" + with_plain_line_ends(text)))
+
+
+def is_template(file: SourceFile) -> bool:
+    """Templates of fypp are also named .fpp and .F90."""
+    is_marked = any(mark in file.text for mark in ("#:", "$:", "@:", "${"))
+    return extension_of(file.path) == ".fypp" or (is_marked and bool(_TEMPLATE.search(file.text)))

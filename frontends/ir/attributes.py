@@ -50,6 +50,8 @@ class Trait(IntFlag):
     """Made by the front end; the source has no such name."""
     UNSEEN = auto()
     """It may be declared in a module or an include that is missing."""
+    UNSEEN_TYPE = auto()
+    """It is UNSEEN only in that its type is missing: no other name is the same variable."""
     CONSTANT = auto()
     """A named constant that is an array or could not be folded: nothing can write it."""
     POINTEE = auto()

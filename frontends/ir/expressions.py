@@ -102,7 +102,11 @@ class Ref:
     @property
     def type(self) -> Type:
         found = self.symbol.type
-        return Type.REAL if self.part is not None and found is Type.COMPLEX else found
+        if self.part is None:
+            return found
+        if self.vague and Trait.UNSEEN in self.symbol.traits:
+            return Type.UNKNOWN
+        return Type.REAL if found is Type.COMPLEX else found
 
 
 @node()

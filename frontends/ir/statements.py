@@ -208,6 +208,8 @@ class Routine:
     has_concurrent_loop: bool = False
     doubts: tuple[tuple[Span, str], ...] = ()
     """Declarations that could not be read, here or in a host: any variable may be misjudged."""
+    assumptions: tuple[str, ...] = ()
+    """What was taken for granted of pieces that are missing."""
     calls: tuple[Call, ...] = ()
     """Every call in the body."""
     flows: tuple[Flow, ...] = ()

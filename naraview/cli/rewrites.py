@@ -54,14 +54,14 @@ def _outermost(loops: "list[Outcome]") -> "list[Outcome]":
 
 
 def say_how_to_build(plan: "Plan", places: dict[str, str]) -> None:
-    from naraview.transforms.verify.building import OPENMP_FLAG, build_line
+    from naraview.transforms.verify.building import OPENMP_FLAG, build_lines
 
     project = plan.original
     programs = sum(routine.kind == "program" for routine in project.routines)
     languages = {file.language for file in project.sources}
     if programs == len(languages) == 1 and len(project.files) == len(project.sources) <= _FEW_FILES:
-        words = [places.get(word, word) for word in build_line(project, OPENMP_FLAG)]
-        say(f"Build the result with: {shlex.join(words)}")
+        lines = ([places.get(w, w) for w in line] for line in build_lines(project, OPENMP_FLAG))
+        say(f"Build the result with: {' && '.join(map(shlex.join, lines))}")
     else:
         say(f"Compile and link every file with {OPENMP_FLAG}.")
         given = project.options.dialect or project.options.compile_commands

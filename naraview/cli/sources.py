@@ -42,7 +42,7 @@ class SourceOptions:
     )
     """A macro, as NAME or NAME=VALUE. May be repeated."""
     compile_commands: str | None = None
-    """A compile_commands.json that gives each file's options."""
+    """A compile_commands.json that gives each file's options, or none. By default one is sought."""
     flags: Annotated[str, Parameter(allow_leading_hyphen=True, show_default=False)] = ""
     """The flags that your build gives the compiler, such as '-fdefault-real-8 -fno-automatic'."""
     form: Form | None = None
@@ -80,6 +80,8 @@ def read_project(
     chosen = (options or SourceOptions()).read_options()
     project = load_project(paths, chosen, progress_meter("Reading files"))
     gc.freeze()  # the IR lasts as long as the command, so the collector need never walk it
+    if project.note:
+        say(f"naraview: {project.note}")
     for problem in project.problems:
         say(str(problem))
     return project

@@ -83,12 +83,13 @@ def test_built_in_effects_are_listed_as_assumptions():
 
 def test_every_built_in_routine_has_a_model():
     effects = [parse_effect(line, basis) for line, basis in built_in()[1]]
-    for effect in (effect for effect in effects if effect.parameters):
-        name = re.sub(r"\[(\w)\w*\]", r"\1", effect.names)
+    for effect in (effect for effect in effects if effect.parameters and effect.names[:2] != "c:"):
+        name = re.sub(r"\[(\w)\w*\]", r"\1", effect.names.removeprefix("(c:)?").replace("]?", "]"))
         while "(" in name:
             name = re.sub(r"\((\w*)[\w|]*\)", r"\1", name)
         arguments = ", ".join(f"{one}_" for one in effect.parameter_names)
-        analysis = Analysis(project_from_text(f"x = {name}({arguments})\nend"))
+        typing = "implicit complex (a-z)\n" * (name[0] == "c")
+        analysis = Analysis(project_from_text(f"{typing}x = {name}({arguments})\nend"))
         (main,) = analysis.project.routines
         assert [model.key for model in analysis.callees(main.calls[0], main)] == [f"${name}"]
 

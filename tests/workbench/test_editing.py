@@ -78,3 +78,23 @@ def test_changes_on_disk_and_closing(bench, shell, user, elim):
         user.keys("ctrl+q")
     user.until(shell.isHidden)
     assert elim.read_text() == theirs.replace("/ A(I,I)", "/ A(I,I)*2")
+
+
+def test_a_wanted_macro_is_given_its_value(shell, user, tmp_path):
+    text = "subroutine s(a)\nimplicit none\ninteger i\nreal a(99)\ndo i = 9, 99\n"
+    (path := tmp_path / "lag.F90").write_text(text + "a(i) = a(i - LAG)\nend do\nend\n")
+    shell.open([str(path)])
+    user.settle()
+    document, banner = shell.workspace.source._document, shell.workspace.source.fault_banner
+    assert "nothing declares LAG" in banner.label.text()
+
+    def fill(dialog):
+        assert dialog.textValue() == "LAG="
+        dialog.setTextValue("LAG = 0")
+        user.press(dialog, "OK")
+
+    with user.answering(fill):
+        user.press(banner, "Define macros…")
+    user.until(banner.isHidden)
+    analysis = document.analysis
+    assert analysis.report(analysis.loops()[0]).verdict == "parallel"

@@ -10,6 +10,7 @@ from naraview.frontends.source import SourceFile
 
 _DEFINES = re.compile(r"^\s*module\s+(\w+)\s*(?:[!;]|$)", re.IGNORECASE | re.MULTILINE)
 _INCLUDES = re.compile(r"""^[\s#]*include\s*['"]([^'"]+)""", re.IGNORECASE | re.MULTILINE)
+_STRUCTURE = re.compile(r"^\s*(structure|record)\s*/", re.IGNORECASE | re.MULTILINE)
 _LONG_LINE = re.compile(r"^[^!\r\n]{133}", re.MULTILINE)
 _USES = re.compile(
     r"(?:^|;)\s*(?:use\b\s*(?:,\s*\w+\s*)?(?:::)?|submodule\s*\()\s*(\w+)",
@@ -31,6 +32,8 @@ class Gfortran:
             flags.append("-cpp")
         if any(not file.fixed_form and _LONG_LINE.search(file.text) for file in sources):
             flags.append("-ffree-line-length-none")
+        if any(_STRUCTURE.search(file.text) for file in sources):
+            flags.append("-fdec-structure")
         if options.form:
             flags += [f"-f{options.form}-form"]
         if options.line_length is not None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.project import Project
 from naraview.frontends.source import encode
-from naraview.transforms.verify.building import OPENMP_FLAG, build_line
+from naraview.transforms.verify.building import OPENMP_FLAG, build_lines
 from naraview.transforms.verify.running import Finished, execute, read_output
 from naraview.transforms.verify.settings import VerifyOptions
 
@@ -43,7 +43,7 @@ class Scratch:
 
     def build(self, openmp: bool) -> Finished:
         flags = [OPENMP_FLAG] if openmp else []
-        command = self.options.build or shlex.join(self._compile(flags))
+        command = self.options.build or " && ".join(map(shlex.join, self._compile(flags)))
         return self._execute(command, {"OPENMP": " ".join(flags)})
 
     def uses_threads(self, since: float) -> bool:
@@ -72,10 +72,10 @@ class Scratch:
                     shutil.copy2(self.root / name, path)
         return finished
 
-    def _compile(self, flags: list[str]) -> list[str]:
+    def _compile(self, flags: list[str]) -> list[list[str]]:
         project = self.project
-        compiler, *arguments = build_line(project, "-ffp-contract=off", *flags)
-        if not shutil.which(compiler):
+        lines = build_lines(project, "-ffp-contract=off", *flags)
+        if not shutil.which(compiler := lines[0][0]):
             raise NaraViewError(f"{compiler} is not on PATH; install it, or give --build and --run")
         if sum(routine.kind == "program" for routine in project.routines) != 1:
             raise UsageError(
@@ -83,8 +83,11 @@ class Scratch:
             )
         copies = {file.path: str(self._place(file.path)) for file in project.sources}
         folders = dict.fromkeys(os.path.dirname(os.path.abspath(path)) for path in project.files)
-        words = [copies.get(argument, argument) for argument in arguments]
-        return [compiler, *words, *(f"-I{folder}" for folder in folders), "-o", PROGRAM]
+        # In C, a time.h beside the sources must not hide the system's.
+        ways = ("-I",) if compiler == "gfortran" else ("-iquote", "-idirafter")
+        search = [way + folder for way in ways for folder in folders]
+        lines[-1] += ["-o", PROGRAM]
+        return [[*(copies.get(word, word) for word in line), *search] for line in lines]
 
     def _place(self, path: str) -> Path:
         return self.folder / Path(os.path.abspath(path)).relative_to(self.root)

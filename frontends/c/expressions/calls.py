@@ -6,6 +6,8 @@ from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c.expressions import library, standard
+from naraview.frontends.c.expressions.specifiers import selected
+from naraview.frontends.c.source import known_headers
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values import addresses, assignments, numbers, places, pointers
@@ -26,6 +28,8 @@ def key_of(name: str) -> str:
 def call(context: Context, node: Node, statement: Span | None = None) -> Operand:
     """`statement` is given where the value is not used."""
     span, callee = context.syntax.span(node), unwrapped(child(node, "function"))
+    while callee.type == "generic_expression":
+        callee = unwrapped(selected(context, callee))
     nodes = child(node, "arguments").named_children
     function = _named(context, callee)
     if function is None:
@@ -106,6 +110,11 @@ def _named(context: Context, callee: Node) -> Function | None:
         return None
     name = context.syntax.text(callee)
     entity = context.find(name)
+    if entity is None and context.is_in_library(name):
+        result = (
+            VOID.pointer if "alloc" in name else DOUBLE if known_headers.is_real(name) else LONG
+        )
+        return Function(name, key_of(name), CType("function", target=result), is_systems=True)
     if entity is None:
         is_real = library.PURE.fullmatch(name) and not name.startswith(("is", "str", "ato", "to"))
         result = INT if name.endswith("abs") and name[0] in "al" else DOUBLE if is_real else UNKNOWN
@@ -127,7 +136,12 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
     elif not isinstance(operand, Value) or not isinstance(operand.expr, ir.Procedure):
         operand = assignments.as_stored(context, operand, type, span)
     if isinstance(operand, Value):
-        return _by_value(operand.expr, span)
+        expr = operand.expr
+        if isinstance(expr, ir.Constant) and isinstance(expr.value, str):
+            return replace(
+                expr, value=expr.value[1:-1] if expr.value[1:-1].isalnum() else expr.value
+            )
+        return _by_value(expr, span)
     record = operand.target.record
     if record and record.is_systems and operand.symbol.holder:  # such as a stream
         return assignments.as_number(operand, INT, span).expr

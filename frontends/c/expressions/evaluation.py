@@ -8,13 +8,13 @@ from tree_sitter import Node
 from naraview.frontends import ir
 from naraview.frontends.c.expressions import calls
 from naraview.frontends.c.expressions.initialisers import initialise
-from naraview.frontends.c.expressions.specifiers import described_type
+from naraview.frontends.c.expressions.specifiers import described_type, selected
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.values import addresses, assignments, literals, numbers, places, pointers
 from naraview.frontends.c.values.addresses import Operand
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
-from naraview.frontends.c.values.types import INT, LONG, SIZE, VOID, CType, common_type
+from naraview.frontends.c.values.types import INT, LONG, SIZE, UNKNOWN, VOID, CType, common_type
 from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
@@ -264,13 +264,8 @@ def _cast(context: Context, node: Node) -> Operand:
 
 
 def _size(context: Context, node: Node) -> Operand:
-    span, described = context.syntax.span(node), node.child_by_field_name("type")
-    if described and described.children[0].type == "type_identifier":
-        entity = context.find(context.syntax.text(described.children[0]))
-        if isinstance(entity, Variable):
-            is_plain = len(described.children) == 1 and entity.ctype.size is not None
-            return numbers.constant(entity.ctype.size or 0, SIZE, span) if is_plain else _vast(span)
-    type = described_type(context, described) if described else _type_of(context, node)
+    span = context.syntax.span(node)
+    type = measured_type(context, node)
     if node.type == "alignof_expression":
         return numbers.constant(type.alignment, SIZE, span) if type.alignment else _vast(span)
     if type.size is not None:
@@ -288,7 +283,14 @@ def _vast(span: Span) -> Value:
     return numbers.unknown(SIZE, span)
 
 
-def _type_of(context: Context, size: Node) -> CType:
+def measured_type(context: Context, size: Node) -> CType:
+    if described := size.child_by_field_name("type"):
+        first = described.children[0]
+        entity = first.type == "type_identifier" and context.find(context.syntax.text(first))
+        if isinstance(entity, Variable | Value):
+            found = entity.ctype if isinstance(entity, Variable) else entity.type
+            return found if len(described.children) == 1 else UNKNOWN
+        return described_type(context, described)
     node = unwrapped(child(size, "value"))
     with context.unevaluated():
         is_pointed = node.type == "pointer_expression" and context.syntax.text(node)[0] == "*"
@@ -298,7 +300,7 @@ def _type_of(context: Context, size: Node) -> CType:
         if is_pointed or node.type in _LVALUES[:2]:
             return places.locate(context, node).target
         is_text = "string" in node.type or node.type == _LVALUES[2]
-        return CType("unknown") if is_text else context.evaluate(node).type
+        return UNKNOWN if is_text else context.evaluate(node).type
 
 
 def _literal(read: Callable[[str, Span], Value]) -> Callable[[Context, Node], Operand]:
@@ -339,5 +341,6 @@ _HANDLERS: dict[str, Callable[[Context, Node], Operand]] = {
     "alignof_expression": _size,
     "assignment_expression": _assignment,
     "update_expression": _assignment,
+    "generic_expression": lambda context, node: context.evaluate(selected(context, node)),
     "call_expression": lambda context, node: calls.call(context, node),
 }

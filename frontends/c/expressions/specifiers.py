@@ -6,12 +6,11 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from naraview.frontends import ir
-from naraview.frontends.c.source.syntax import LAYOUT, PACKED, child
+from naraview.frontends.c.source.syntax import LAYOUT, PACKED, TYPEOF, child
 from naraview.frontends.c.values import numbers, types
 from naraview.frontends.c.values.context import Context
 from naraview.frontends.c.values.numbers import Value
 from naraview.frontends.c.values.types import CType, Extent, Member, Record
-from naraview.frontends.c.values.variables import Variable
 from naraview.frontends.reading import Unreadable
 
 _SUM = re.compile(r"(0|[1-9]\d{0,8})( *\+ *(0|[1-9]\d{0,8}))?")
@@ -111,10 +110,6 @@ def specified(context: Context, node: Node) -> CType:
     if node.type == "enum_specifier":
         return _enumeration(context, node)
     text = context.syntax.text(node)
-    if node.type == "macro_type_specifier" and "typeof" in text.partition("(")[0]:
-        inner = child(node, "type")
-        entity = context.find(context.syntax.text(inner))
-        return entity.ctype if isinstance(entity, Variable) else described_type(context, inner)
     words = [word for word in text.split() if word not in ("const", "volatile")]
     if types.TYPE_WORDS.issuperset(words):
         is_unsigned = words == ["char"] and "-funsigned-char" in context.syntax.dialect
@@ -181,6 +176,8 @@ def _lay_out(context: Context, record: Record, node: Node) -> None:
 def _enumeration(context: Context, node: Node) -> CType:
     name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
     tag = f"enum {context.syntax.text(name)}" if name else ""
+    if body and tag == f"enum {TYPEOF}":
+        return context.measured_type(child(body.named_children[0], "value"))
     if body is None:
         known = context.find(tag)
         return known if isinstance(known, CType) else replace(types.UNKNOWN, name=tag)
@@ -216,3 +213,29 @@ def _enumerated_type(context: Context, node: Node, values: list[Value]) -> CType
         if all(type.limits[0] <= value.low and value.high <= type.limits[1] for value in values):
             return type
     return types.integer(8, is_unsigned)
+
+
+def selected(context: Context, generic: Node) -> Node:
+    """The expression that a `_Generic` chooses."""
+    with context.unevaluated():
+        given = context.evaluate(generic.named_children[0]).type
+    default, fitting = None, list[Node]()
+    for label, value in zip(
+        generic.named_children[1::2], generic.named_children[2::2], strict=False
+    ):
+        if context.syntax.text(label) == "default":
+            default = value
+        elif (type := described_type(context, label)).kind == "unknown":
+            fitting += (value, value)
+        elif type == given:
+            fitting.append(value)
+    # Equal types may yet differ, as `long` and `long long` do, or in a pointer's `const`.
+    is_sure = given.kind in ("real", "record", "bool") or (
+        given.is_integer and given.bytes in (2, 4)
+    )
+    if given.kind != "unknown" and len(fitting) <= 1:
+        if chosen := default if not fitting else fitting[0] if is_sure or not default else None:
+            return chosen
+    raise Unreadable(
+        "it is not clear which case its _Generic chooses", context.syntax.span(generic)
+    )

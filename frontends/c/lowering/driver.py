@@ -13,15 +13,20 @@ from naraview.frontends import ir
 from naraview.frontends.c.expressions import evaluation, specifiers
 from naraview.frontends.c.lowering import declarations, statements
 from naraview.frontends.c.lowering.functions import lower_function
+from naraview.frontends.c.source.known_headers import is_real
 from naraview.frontends.c.source.syntax import Syntax, child, first_error
 from naraview.frontends.c.source.unit import Unit
+from naraview.frontends.c.values import numbers
 from naraview.frontends.c.values.context import Context, Entity, Function, Lesson
 from naraview.frontends.c.values.numbers import Value
-from naraview.frontends.c.values.variables import Address, Variable
+from naraview.frontends.c.values.types import DOUBLE, INT, UNKNOWN, CType
+from naraview.frontends.c.values.variables import Address, Variable, variable
 from naraview.frontends.ir import Trait
 from naraview.frontends.reading import MAX_OPERATORS, TooDeep, Unreadable, unreadable
 from naraview.frontends.source import Span
 
+_BEFORE_TARGET = r"(?:\+\+|--|(?<![&\w)\]])&)[\s(]*"
+_AFTER_TARGET = r"[\s)]*(?:\+\+|--|[-+*/%&|^]?=(?!=)|<<=|>>=)"
 _MOST_PASSES = 40
 _MOST_CALLERS = 20
 """That wait for a callee to be lowered, to learn how it uses its pointers."""
@@ -52,6 +57,25 @@ class Lowering(Context):
             statements.lower(self, statement)
         finally:
             self._operators -= 1
+
+    def measured_type(self, size: Node) -> CType:
+        return evaluation.measured_type(self, size)
+
+    def is_in_library(self, name: str) -> bool:
+        return any(re.match(prefix, name) for prefix in self.file.unit.prefixes)
+
+    def undeclared(self, name: str, span: Span) -> Variable | Value:
+        """Where no header is missing, a name in capitals that is only read is a macro."""
+        unit, word = self.file.unit, rf"(?<![\w$]){re.escape(name)}(?![\w$])"
+        if self.is_in_library(name) and re.fullmatch(r"[A-Z\d_]+", name):
+            return numbers.function(name, DOUBLE if is_real(name) else INT, span)
+        changed = rf"{_BEFORE_TARGET}{word}|{word}{_AFTER_TARGET}"
+        if not unit.is_whole or name != name.upper() or re.search(changed, unit.syntax.code):
+            return variable(name, UNKNOWN, ir.Storage.MODULE, "", span, traits=Trait.UNSEEN)
+        unit.reading.macros[name] = span
+        is_whole = re.search(rf"\[[^][().?<>]*{word}[^][().?<>]*\]", unit.syntax.code)
+        type = INT if is_whole else UNKNOWN
+        return variable(name, type, ir.Storage.MODULE, "", span, traits=Trait.CONSTANT)
 
     def declared_elsewhere(self, name: str) -> Entity | None:
         return self.file.declared_elsewhere(name)

@@ -66,6 +66,11 @@ def lower_function(
         may_pun="-fno-strict-aliasing" in syntax.dialect,
         is_hook=function.is_hook,
         doubts=tuple(context.doubts),
+        assumptions=tuple(
+            f"the macro {each.name} stands for one constant"
+            for each in context.symbols
+            if Trait.CONSTANT in each.traits
+        ),
         calls=tuple(context.calls),
         flows=tuple(context.flows),
     )

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from naraview.frontends import ir
 from naraview.frontends.c.expressions import evaluation
 from naraview.frontends.c.lowering import declarations, loops
-from naraview.frontends.c.source.syntax import child, first_error, unwrapped
+from naraview.frontends.c.source.syntax import RANGE, child, first_error, unwrapped
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values import assignments, numbers, pointers
 from naraview.frontends.c.values.addresses import address_of
@@ -163,18 +163,24 @@ def _switch(context: Context, node: Node) -> None:
     value = numbers.converted(value, promoted(value.type), header)
     if len(context.calls) > made:
         value = value._replace(expr=context.kept(value.expr, value.type, header))
-    cases: list[tuple[Value | None, str, Span]] = []
+    cases: list[tuple[list[Value], str, Span]] = []
     context.targets = outer._replace(leave=leave, cases=cases)
     with context.apart() as body:
         context.lower(child(node, "body"))
     context.targets = outer
     arms = []
     for given, label, span in cases:
-        if given is not None:
-            wanted = numbers.cast(given, value.type, span)
-            test = numbers.test_of(numbers.binary("==", value, wanted, implied(span)), span)
+        tests = [
+            numbers.test_of(
+                numbers.binary(sign, value, numbers.cast(end, value.type, span), implied(span)),
+                span,
+            )
+            for sign, end in zip((">=", "<=") if given[1:] else ("==",), given, strict=False)
+        ]
+        if tests:
+            test = ir.Operation("and", (*tests,), ir.Type.LOGICAL, span) if tests[1:] else tests[0]
             arms.append(ir.Arm(test, (context.jump(label, implied(span)),), span, display(span)))
-    default = next((label for given, label, _ in cases if given is None), leave)
+    default = next((label for given, label, _ in cases if not given), leave)
     otherwise = (context.jump(default, implied(header)),)
     if arms:
         span = context.syntax.span(node)
@@ -188,11 +194,14 @@ def _switch(context: Context, node: Node) -> None:
 def _case(context: Context, node: Node) -> None:
     given, label = node.child_by_field_name("value"), context.label()
     colon = next((part for part in node.children if part.type == ":"), None)
-    value = context.evaluate(given) if given else None
-    if context.targets.cases is None or colon is None or not isinstance(value, Value | None):
+    is_range = given and given.type == "binary_expression" and RANGE in context.syntax.text(given)
+    ends = [child(given, "left"), child(given, "right")] if given and is_range else [given]
+    operands = [context.evaluate(end) for end in ends if end]
+    values = [each for each in operands if isinstance(each, Value)]
+    if context.targets.cases is None or colon is None or len(values) < len(operands):
         raise Unreadable("this case belongs to no switch")
     span = context.syntax.span(node, colon)
-    context.targets.cases.append((value, label, span))
+    context.targets.cases.append((values, label, span))
     context.mark(label, span)
     for statement in node.named_children:
         if statement != given:

@@ -13,6 +13,11 @@ from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Locate, Span
 
 LITERAL = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+TYPEOF = "naraview_typeof"
+"""The tag of an `enum` that holds `sizeof(X)`: the grammar knows no `typeof(X)`."""
+RANGE = "||\t"
+"""Stands for the dots of `case 1 ... 9`."""
+_CASE_RANGE = re.compile(rf"(\bcase\b(?:{LITERAL}|[^:;.'\"])+)\.\.\.")
 _MOST_MENDS = 8
 _IGNORED = re.compile(
     r"__attribute(?:__)?\s*\((?:[^()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))*+\)"
@@ -36,7 +41,17 @@ _OPENED = re.compile(r"\(\s*([A-Za-z_$][\w$]*+)\s*(?=(\)\s*[^-+*&(\s])|[)\[(])")
 _DECLARER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*)")
 _STEP = re.compile(r"\+\+|--")
 _PLAIN_STEP = re.compile(r"[;,({}=]\s*\w*\Z")
-_MAIN = re.compile(r"main(?<![\w$]main)(?=\s*\()")
+_NAME = r"(?!(?:int|char|short|long|signed|unsigned|float|double|void)\b)([A-Za-z_$][\w$]*+)"
+_UNTYPED = re.compile(
+    rf"(?:static|extern|register|auto|const(?<![\w$]const))\b\s*+"
+    rf"(?=[*\s]*{_NAME}\s*(?:[;=,[]|\((?!\s*\*)))"
+)
+_UNTYPED_OUTSIDE = re.compile(
+    rf"[*\s]*{_NAME}\s*(?:\([^(){{}};]*\)\s*[{{A-Za-z_]|[;=,[])|(main)\s*\("
+)
+_ELEMENT = re.compile(rf"{_NAME}\s*[(\[]")
+_DECLARED = re.compile(r"\b([A-Za-z_]\w*+)[\s*]++(\w++)(?=\s*[=;,)\[])")
+_BEFORE_TYPES = ("const", "volatile", "struct", "union", "enum", "register")
 _UNNAMED_BITS = re.compile(r"(?:,|\b(?:int|signed|unsigned|char|short|long|\w+_t))\s*(?=:)")
 _NOT_BLANK = re.compile(r"\S")
 _PREFIXED = ("unary_expression", "pointer_expression", "cast_expression", "sizeof_expression")
@@ -94,6 +109,8 @@ class Syntax:
         self._locate = locate
         self._shifts: list[tuple[list[int], list[int]]] = []
         self.code = _IGNORED.sub(_blanked, re.sub(f"[{_MARK}{LAYOUT}{HOOK}]", " ", text))
+        if "..." in self.code:
+            self.code = _CASE_RANGE.sub(rf"\1{RANGE}", self.code)
         self._has_marks = _MARK in self.code
         typedefs = set(known_types)
         for _ in range(_MOST_MENDS):
@@ -181,25 +198,56 @@ class Syntax:
                 holder = holder.parent
             yield from [(found.end(), " unnamed")] * (holder.type == "field_declaration_list")
         code = self.code
-        for found in _MAIN.finditer(code):
-            yield from _mended_main(self._at(*found.span()))
+        declared: dict[str, list[int]] = {}
+        for found in _DECLARED.finditer(code):
+            if found[2] in typedefs and found[1] not in _BEFORE_TYPES:
+                declared.setdefault(found[2], []).append(found.start())
+
+        def is_type(name: str, at: int) -> bool:
+            """Unless a variable of the same function hides it."""
+            top = self.root.first_child_for_byte(at) if name in declared else None
+            if top and top.type in ("function_definition", "compound_statement"):
+                return not any(top.start_byte <= place < at for place in declared[name])
+            return name in typedefs
+
+        yield from ((start, " int ") for start in self._untyped(typedefs))
         for found in re.finditer("sizeof", code):
-            yield from _mended_sizeof(self._at(*found.span()).parent)
+            yield from _mended_sizeof(size := self._at(*found.span()).parent)
+            # `sizeof(a[0])` names no type.
+            inner = size and size.child_by_field_name("type")
+            element = inner and _ELEMENT.match(self.text(inner))
+            if inner and element and not is_type(element[1], found.end()):
+                yield from ((inner.start_byte, "("), (inner.end_byte, ")"))
         for found in _STEP.finditer(code):
             if not _PLAIN_STEP.search(code, max(found.start() - 20, 0), found.start()):
                 yield from _mended_step(self._at(*found.span()))
-        names = [found.span() for found in _DECLARER.finditer(code) if found[0] in typedefs]
+        names = [it.span() for it in _DECLARER.finditer(code) if is_type(it[0], it.start())]
         for found in _OPENED.finditer(code):
-            if found[1] in typedefs:
+            if is_type(found[1], found.start()):
                 names.append(found.span(1))
             elif not found[2]:
                 yield from self._mended_cast(self._at(*found.span(1)))
         yield from ((name[0], "const ") for name in names if self._at(*name).type == "identifier")
 
+    def _untyped(self, typedefs: Set[str]) -> Iterator[int]:
+        """Where old programs leave out `int`."""
+        code = self.code
+        for found in _UNTYPED.finditer(code):
+            before = code[max(found.start() - 80, 0) : found.start()].rstrip()[-1:]
+            is_first = before in (";{" if found[0].startswith("const") else ";{})")
+            if is_first and found[1] not in typedefs:
+                yield found.end()
+        for node in self.root.children:
+            start = _UNTYPED_OUTSIDE.match(code, node.start_byte)
+            if start and start[1] not in typedefs:
+                before = code[max(node.start_byte - 80, 0) : node.start_byte].rstrip()[-1:]
+                if before in ";}" and not (before == "}" and start[0][-1] in ";=,["):
+                    yield node.start_byte
+
     def _mended_cast(self, name: Node) -> Iterator[Insertion]:
         """`(a) - b * c` is no cast of `-b`."""
         holder = name.parent
-        if holder and holder.type == "macro_type_specifier" and "typeof" not in self.text(name):
+        if holder and holder.type == "macro_type_specifier":
             holder = holder.parent
         elif name.type != "type_identifier":
             return
@@ -212,15 +260,6 @@ class Syntax:
 def _blanked(found: re.Match[str]) -> str:
     marks = (mark for attributes, mark in _MARKS if attributes.search(found[0]))
     return next(marks, "").ljust(len(found[0]))
-
-
-def _mended_main(name: Node) -> Iterator[Insertion]:
-    """Old programs leave its type out."""
-    whole = name
-    while whole.parent and whole.parent.type != "translation_unit":
-        whole = whole.parent
-    if whole.start_byte == name.start_byte:
-        yield name.start_byte, "int "
 
 
 def _mended_sizeof(size: Node | None) -> Iterator[Insertion]:

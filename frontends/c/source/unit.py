@@ -4,7 +4,8 @@ import os
 import re
 from functools import lru_cache
 
-from naraview.frontends.c.source.syntax import LITERAL, Syntax
+from naraview.frontends.c.source.known_headers import KNOWN, MISSING, stand_in
+from naraview.frontends.c.source.syntax import LITERAL, TYPEOF, Syntax
 from naraview.frontends.c.source.system import headers_in, split_output
 from naraview.frontends.ir import Directive
 from naraview.frontends.ir.directives import TOOLS
@@ -24,6 +25,10 @@ _PLAINER = (
     ),
     *("__builtin_va_arg(list,type)=(*(type*)__builtin_va_arg())", "__NO_CTYPE"),
     *("__builtin_offsetof(...)=__builtin_offsetof()", "_Atomic(type)=type volatile"),
+    *(
+        f"{word}(...)=enum {TYPEOF} {{_ = sizeof(__VA_ARGS__)}}"
+        for word in ("typeof", "__typeof", "__typeof__", "typeof_unqual")
+    ),
     "_Complex=unsigned",  # which no real type can be
 )
 """What the grammar lacks, in words that it has."""
@@ -34,8 +39,7 @@ _SPEAKS_OPENMP = re.compile(r'pragma[ \t(]+"?omp\b', re.IGNORECASE)
 _EXPANDING = ("-fopenmp", "-fopenacc", "-U_OPENACC")
 """These expand the macros in directives. The first also defines `_OPENMP`."""
 _CONTINUED = re.compile(r"(?:\\[ \t]*\r?\n|[^\r\n])*")
-_FOR_CPP = re.compile(r"-(include|imacros|std=(c|gnu)\d|ansi|pthread|funsigned-char)")
-_MISSING = "naraview_missing"
+_FOR_CPP = re.compile(r"-(include|imacros|iquote|std=(c|gnu)\d|ansi|pthread|funsigned-char)")
 
 
 @lru_cache(maxsize=32)
@@ -58,6 +62,9 @@ class Unit:
         folders = (os.path.dirname(file.path), *options.include_dirs, *library.folders)
         self._folders = tuple(os.path.realpath(folder) + os.sep for folder in folders)
         self.headers = headers_in("")
+        self.is_whole = True
+        self.prefixes: list[str] = []
+        """Patterns for the names in the libraries that it includes, and that are not there."""
         flags = [
             "-xc",
             "-ftrack-macro-expansion=0",
@@ -73,7 +80,7 @@ class Unit:
             library,
             reading,
             flags,
-            lambda name: f"#pragma {_MISSING} {name}\n",
+            stand_in,
             sift=self._sift,
             code_of=code_of,
         )
@@ -98,8 +105,13 @@ class Unit:
     def _take_pragma(self, found: re.Match[str]) -> str:
         tool, text = found[1], found[2].strip()
         span = self._expansion.span(found.start(1), found.end())
-        if tool == _MISSING:
-            self.reading.report(span, f"cannot find the header '{text}'; give its folder with -I")
+        if tool == MISSING:
+            self.is_whole = False
+            self.reading.report(
+                span, f"cannot find the header '{text}'; give its folder with -I", True
+            )
+        elif tool == KNOWN:
+            self.prefixes += [text]
         elif tool in TOOLS:
             self._pragmas.append((tool, text, span, found.end()))
         self._packs |= tool in ("pack", "scalar_storage_order")

@@ -50,7 +50,8 @@ class Pointer:
 class Targets(NamedTuple):
     leave: str | None = None
     again: str | None = None
-    cases: list[tuple[Value | None, str, Span]] | None = None
+    cases: list[tuple[list[Value], str, Span]] | None = None
+    """Each has one value, the two ends of a range, or none for the default."""
 
 
 @dataclass
@@ -89,6 +90,17 @@ class Context(ABC):
 
     @abstractmethod
     def evaluate(self, node: Node) -> Value | Address: ...
+
+    @abstractmethod
+    def measured_type(self, size: Node) -> CType:
+        """The type of what a `sizeof` measures."""
+
+    @abstractmethod
+    def undeclared(self, name: str, span: Span) -> Variable | Value: ...
+
+    @abstractmethod
+    def is_in_library(self, name: str) -> bool:
+        """Whether it belongs to a known library whose header is missing."""
 
     @abstractmethod
     def lower(self, statement: Node) -> None: ...

@@ -5,11 +5,12 @@ import re
 from naraview.frontends import ir
 from naraview.frontends.c.values import numbers
 from naraview.frontends.c.values.numbers import Value
-from naraview.frontends.c.values.types import CHAR, DOUBLE, FLOAT, INT, integer
+from naraview.frontends.c.values.types import CHAR, DOUBLE, FLOAT, INT, basic_type, integer
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 
 _WHOLE = re.compile(r"(0x[\da-f]{1,32}|0b[01]{1,64}|\d{1,40})([ul]*)")
+_REALS = {"f": FLOAT, "l": basic_type("long", "double")}
 _ESCAPES = dict(zip("abfnrtve", (7, 8, 12, 10, 13, 9, 11, 27), strict=True))
 _CHARACTER = re.compile(r"'(?:([ -\[\]-~])|\\([0-7]{1,3})|\\x([\da-fA-F]{1,2})|\\(.))'")
 
@@ -27,7 +28,7 @@ def number(text: str, span: Span) -> Value:
         real = float.fromhex(digits) if digits.startswith("0x") else float(digits)
     except (ValueError, OverflowError):
         raise Unreadable(f"'{text[:40]}' is no number", span) from None
-    return Value(ir.Constant(real, ir.Type.REAL, span), FLOAT if text[-1] == "f" else DOUBLE)
+    return Value(ir.Constant(real, ir.Type.REAL, span), _REALS.get(text[-1], DOUBLE))
 
 
 def _integer(digits: str, suffix: str, span: Span) -> Value:

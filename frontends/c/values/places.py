@@ -8,8 +8,8 @@ from naraview.frontends.c.values import addresses, literals, numbers, pointers
 from naraview.frontends.c.values.addresses import address_of
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
-from naraview.frontends.c.values.types import UNKNOWN, CType
-from naraview.frontends.c.values.variables import Address, Variable, variable
+from naraview.frontends.c.values.types import CType
+from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 
@@ -28,9 +28,8 @@ def entity_of(context: Context, identifier: Node) -> Variable | Function | Value
         return literals.string(name, span)
     if name in ("true", "false"):
         return numbers.constant(int(name == "true"))
-    unseen = variable(name, UNKNOWN, ir.Storage.MODULE, "", span, traits=ir.Trait.UNSEEN)
-    context.scopes[0][name] = unseen
-    return unseen
+    context.scopes[0][name] = entity = context.undeclared(name, span)
+    return entity
 
 
 def locate(context: Context, node: Node, span: Span | None = None) -> Address:

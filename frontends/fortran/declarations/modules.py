@@ -60,7 +60,7 @@ def apply_use(use: Use, scope: Scope, span: Span) -> None:
 def use_known(use: Use, scope: Scope) -> None:
     name = use.module
     if not use.only and name in known_modules.PREFIXES:
-        scope.prefixes.add(known_modules.PREFIXES[name])
+        scope.prefixes.update(known_modules.PREFIXES[name])
     lacking = partial(known_modules.known_by_request, module=name)
     _bring(known_modules.known_names(name), scope, use, lacking)
 

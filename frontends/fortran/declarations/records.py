@@ -21,7 +21,7 @@ def record_header(line: Line) -> tuple[str, list[Fragment]]:
 def traits_of_type(spec: TypeSpec) -> Trait:
     """What every variable of a type gets."""
     if spec.type is Type.DERIVED and spec.record is None:
-        return Trait.UNSEEN
+        return Trait.UNSEEN | Trait.UNSEEN_TYPE
     traits = spec.record.traits if spec.record else Trait.NONE
     return traits | Trait.HOLDS_POINTERS if spec.polymorphic else traits
 

@@ -326,7 +326,7 @@ class Specification:
         if self.has_gap and variable.role == "data":
             shareable = variable.storage not in (Storage.DUMMY, Storage.RESULT)
             if untyped or (shareable and not variable.traits & _NEVER_SHARED):
-                variable.traits |= Trait.UNSEEN
+                variable.traits = variable.traits & ~Trait.UNSEEN_TYPE | Trait.UNSEEN
 
     def _is_static(self, variable: Variable, limit: int) -> bool:
         """What is sized at the call, or declared AUTOMATIC, stays on the stack."""

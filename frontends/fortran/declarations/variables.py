@@ -204,6 +204,7 @@ class Variables:
         return Dimension(lower, None)
 
     def _bound(self, text: Fragment) -> Expr:
+        self.scope.expect_integers(text.code)
         return folded(read_expression(text, self.scope))
 
     def _take_shape(self, variable: Variable, rest: Fragment) -> Fragment:
@@ -241,6 +242,9 @@ class Variables:
         spec = variable.spec
         scalar = None if variable.rank else converted(value, spec.type, spec.length)
         kept = variable.rank or spec == UNKNOWN or value.type is spec.type
+        if self.scope.reading.macros:  # whose text may bind otherwise than a name does
+            refs = (each for each in subexpressions(value) if isinstance(each, Ref))
+            kept = kept and all(ref.symbol.name not in self.scope.reading.macros for ref in refs)
         variable.initial = scalar or (value if kept else None)
 
 

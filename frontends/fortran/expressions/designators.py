@@ -33,6 +33,7 @@ from naraview.frontends.reading import MAX_NESTING, Unreadable
 
 Use = Literal["value", "target", "call"]
 _SELECTORS = ("%", "(", "[")
+_INTENTS = Trait.INTENT_IN | Trait.INTENT_OUT
 _INHERITED = (
     Trait.BEHIND_POINTER
     | Trait.TARGET
@@ -57,11 +58,14 @@ class _Path:
     whole: bool = False
     part: tuple[Expr, ...] | None = None
     exact: bool = True
+    vague: bool = False
 
     def ref(self, parser: Cursor, first: int) -> Ref:
         span = parser.span(first)
         span = span if self.exact else span._replace(exact=False)
-        ref = Ref(self.symbol, tuple(self.subscripts), span, self.whole, self.part)
+        ref = Ref(
+            self.symbol, tuple(self.subscripts), span, self.whole, self.part, vague=self.vague
+        )
         if self.spec is not self.symbol.spec:
             parser.scope.home.shapes[ref] = (self.spec, rank_of(ref, parser.scope))
         return ref
@@ -130,7 +134,9 @@ def _start(parser: Cursor, variable: Variable) -> _Path:
 def _start_at_alias(parser: Cursor, alias: Alias) -> _Path:
     ref = alias.ref
     assert isinstance(ref.symbol, Variable)
-    path = _Path(ref.symbol, alias.spec, list(ref.subscripts), ref.whole, ref.part, exact=False)
+    path = _Path(
+        ref.symbol, alias.spec, list(ref.subscripts), ref.whole, ref.part, False, ref.vague
+    )
     if parser.tokens[parser.position] == "(" and any(
         isinstance(subscript, Triplet) for subscript in ref.subscripts
     ):
@@ -239,17 +245,36 @@ def _component(parent: Variable, field: Variable) -> Variable:
 
 def _unseen(parser: Cursor, path: _Path, first: int, use: Use) -> Expr:
     """The rest of a reference whose declarations are missing: some part of it, or a call."""
-    picked = list(path.part or ())
-    called = use == "call"
+    scope, root, picked = parser.scope, path.symbol.root, list(path.part or ())
+    name, last, called = path.symbol.name, path.symbol.name, use == "call"
+    is_indexed = False
     while parser.tokens[parser.position] in ("%", "("):
         if parser.take("%"):
-            parser.take_name()
+            last = f"%{parser.take_name()}"
+            name += last
+            is_indexed = True
         else:
-            given = parser.arguments()[0]
+            given, keywords = parser.arguments()
             picked += expressions_in(given)
-            called |= use == "value" and not any(isinstance(one, Triplet) for one in given)
-    path.part, path.spec = (() if called else tuple(picked)), UNKNOWN
+            # What is sectioned, assigned or has components of its own is no function.
+            is_data = use == "target" or parser.tokens[parser.position] == "%"
+            if is_data or any(isinstance(one, Triplet) for one in given):
+                scope.reading.tables.update([last] * last.startswith("%"))
+            elif use == "value":
+                called = True
+                is_indexed &= bool(given) and not keywords and all(map(_may_index, given))
+    if called and use == "value" and is_indexed and root.traits & _INTENTS == Trait.INTENT_IN:
+        scope.home.assumptions[f"{name}, whose type is not seen, is an array or only reads"] = None
+        called = False
+    path.part, path.spec, path.vague = (() if called else tuple(picked)), UNKNOWN, True
     ref = path.ref(parser, first)
     if not called:
         return ref
-    return parser.scope.noted(Call(path.symbol.name, (ref, *picked), Type.UNKNOWN, ref.span))
+    if scope.home.declaring:  # where only pure functions may be called
+        scope.reading.tables.add(last)
+    targets = (f"::{last}",) if use == "value" and is_indexed else ()
+    return scope.noted(Call(name, (ref, *picked), Type.UNKNOWN, ref.span, targets))
+
+
+def _may_index(subscript: Expr | Triplet) -> bool:
+    return isinstance(subscript, Triplet) or subscript.type in (Type.INTEGER, Type.UNKNOWN)

@@ -176,8 +176,7 @@ def _through_variable(variable: Variable, actuals: Actuals, span: Span, scope: S
 
 def _undeclared(name: str, actuals: Actuals, span: Span, scope: Scope, subroutine: bool) -> Call:
     origin = scope.unseen_origin()
-    prefixes = tuple(prefix for each in scope.chain() for prefix in each.prefixes)
-    if origin and not name.startswith(prefixes):
+    if origin and not scope.is_prefixed(name):
         # An include might make `f(i)` an array's element, but a CALL stays a call.
         only_includes = all("." in gap for each in scope.chain() for gap in each.missing)
         if not (subroutine and (only_includes or name in intrinsics.SUBROUTINES)):
@@ -190,6 +189,8 @@ def _undeclared(name: str, actuals: Actuals, span: Span, scope: Scope, subroutin
 def _unseen_call(name: str, origin: str, actuals: Actuals, span: Span, scope: Scope) -> Call:
     """Its target is a key that no routine has."""
     target = f"{origin}::{name}"
+    if scope.home.declaring:  # where only pure functions may be called
+        scope.reading.tables.add(name)
     return scope.noted(Call(name, actuals.values, Type.UNKNOWN, span, (target,), actuals.keywords))
 
 

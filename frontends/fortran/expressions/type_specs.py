@@ -3,10 +3,17 @@
 import re
 from collections.abc import Callable
 
-from naraview.frontends.fortran.names.entities import DOUBLE, INTEGER, LOGICAL, REAL, TypeSpec
+from naraview.frontends.fortran.names.entities import (
+    DOUBLE,
+    INTEGER,
+    LOGICAL,
+    REAL,
+    TypeSpec,
+    Variable,
+)
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Fragment, closing
-from naraview.frontends.ir import Type
+from naraview.frontends.ir import Trait, Type
 
 Evaluate = Callable[[Fragment], int | None]
 """Gives the value of a constant expression, if it has one."""
@@ -57,6 +64,9 @@ def read_type(text: Fragment, scope: Scope, evaluate: Evaluate) -> TypeSpec:
         name, value = item.keyword()
         number = evaluate(value)
         is_length = (name or position) == "len"
+        kind = None if is_length else scope.visible.get(value.code)
+        if isinstance(kind, Variable) and kind.traits == Trait.UNSEEN and not kind.declared:
+            kind.traits = Trait.CONSTANT  # as only a constant can be a kind
         spec = spec._replace(length=number) if is_length else spec._replace(kind=number)
     return scope.kinds.of(spec._replace(text=text.code))
 

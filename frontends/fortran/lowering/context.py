@@ -123,10 +123,8 @@ class Context:
         return {terminal_of(line): line for line in self.lines if line.kind == "do"}
 
     def opaque(self, line: Line, reason: str) -> Opaque:
-        reason = (
-            f"cannot read this statement: {reason}" if line.kind != "missinginclude" else reason
-        )
-        self.scope.reading.report(line.span, reason)
+        if line.kind != "missinginclude":
+            self.scope.reading.report(line.span, reason := f"cannot read this statement: {reason}")
         self.scope.home.unread_names.update(re.findall(NAME, line.written.lower()))
         numbers = set(map(label_of, re.findall(r"\d+", line.code)))
         anything = line.kind == "missinginclude" or "goto" in line.code

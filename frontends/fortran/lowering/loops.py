@@ -66,6 +66,7 @@ class _Header:
                 index.traits = Trait.NONE  # the source does name it
             self._read_locality(context, locality)
         elif text.code:
+            context.scope.expect_integers(text.code.partition("=")[2])
             parser = Parser(text, context.scope)
             self.counters = [parser.counter(",")]
             parser.expect_end()

@@ -1,4 +1,4 @@
-"""Modules and includes that come with the compiler or with MPI, known by name."""
+"""Modules and includes that come with the compiler or with a common library, known by name."""
 
 from functools import cache
 
@@ -18,7 +18,13 @@ from naraview.frontends.fortran.names.entities import (
 from naraview.frontends.fortran.names.intrinsics import FUNCTIONS
 from naraview.frontends.ir import Constant, Storage, Trait, Type
 
-KNOWN_INCLUDES = {"mpif.h": "mpi", "omp_lib.h": "omp_lib"}
+KNOWN_INCLUDES = {
+    "mpif.h": "mpi",
+    "omp_lib.h": "omp_lib",
+    "netcdf.inc": "netcdf",
+    "pnetcdf.inc": "pnetcdf",
+    **{f"fftw3{end}": "fftw3" for end in (".f", ".f03", "l.f03", "-mpi.f03")},
+}
 
 _IEEE = """ieee_class_type ieee_flag_type ieee_status_type ieee_round_type | | ieee_quiet_nan
     ieee_signaling_nan ieee_positive_inf ieee_negative_inf ieee_positive_zero ieee_negative_zero
@@ -27,6 +33,10 @@ _IEEE = """ieee_class_type ieee_flag_type ieee_status_type ieee_round_type | | i
     ieee_nearest ieee_to_zero ieee_up ieee_down"""
 _MPI = """mpi_comm mpi_datatype mpi_op mpi_request mpi_status mpi_info mpi_group mpi_win
     mpi_file | | """
+_HDF5 = """c_ptr c_funptr hobj_ref_t_f | hid_t=8 hsize_t=8 hssize_t=8 size_t=8 haddr_t=8 |
+    c_null_ptr"""
+_NETCDF = """| onebyteint=1 twobyteint=2 fourbyteint=4 eightbyteint=8 fourbytereal=4
+    eightbytereal=8 |"""
 _OPENMP = """| omp_lock_kind=4 omp_nest_lock_kind=8 omp_sched_kind=4 | openmp_version"""
 # Derived types | integer constants, with gfortran's values | other constants.
 _CONTENTS = {
@@ -43,9 +53,22 @@ _CONTENTS = {
     **dict.fromkeys(("ieee_arithmetic", "ieee_exceptions", "ieee_features"), _IEEE),
     **dict.fromkeys(("omp_lib", "omp_lib_kinds"), _OPENMP),
     **dict.fromkeys(("mpi", "mpi_f08"), _MPI),
+    **dict.fromkeys(
+        ("netcdf", "pnetcdf"),
+        _NETCDF,
+    ),
+    **dict.fromkeys(("hdf5", "h5lt"), _HDF5),
+    "fftw3": "fftw_iodim fftw_iodim64 | c_fftw_r2r_kind=4 |",
 }
 KNOWN_MODULES = frozenset(_CONTENTS)
-PREFIXES = {"mpi": "mpi_", "mpi_f08": "mpi_", "omp_lib": "omp_", "omp_lib_kinds": "omp_"}
+PREFIXES = {
+    **dict.fromkeys(("mpi", "mpi_f08"), ("mpi_",)),
+    **dict.fromkeys(("omp_lib", "omp_lib_kinds"), ("omp_",)),
+    **dict.fromkeys(("hdf5", "h5lt"), ("h5",)),
+    "netcdf": ("nf90_", "nf_"),
+    "pnetcdf": ("nf90_", "nf_", "nf90mpi_", "nfmpi_"),
+    "fftw3": ("fftw_", "fftwf_", "fftwl_"),
+}
 """These have too many constants to list: any other name with the prefix is taken for one."""
 
 _OPENMP_FUNCTIONS = {
@@ -76,9 +99,14 @@ def known_by_request(name: str, module: str) -> Entity:
     """What an ONLY list asks for, beyond `known_names`: a procedure, or a library's constant."""
     if name in FUNCTIONS:
         return Builtin(name)
-    variable = _constant(name, module, INTEGER if module in PREFIXES else UNKNOWN)
+    variable = _constant(name, module, library_type(name) if module in PREFIXES else UNKNOWN)
     variable.traits = Trait.NONE
     return variable
+
+
+def library_type(name: str) -> TypeSpec:
+    """Of a name that is known only by its prefix."""
+    return UNKNOWN if "_fill_" in name or "strerror" in name or "_plan_" in name else INTEGER
 
 
 def _constant(name: str, module: str, spec: TypeSpec) -> Variable:

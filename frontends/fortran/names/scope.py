@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -18,13 +19,15 @@ from naraview.frontends.fortran.names.entities import (
     merged,
 )
 from naraview.frontends.fortran.names.kinds import Kinds, kinds_under
-from naraview.frontends.fortran.source.lines import Unit
-from naraview.frontends.ir import Call, Expr, Storage, Symbol, Trait
+from naraview.frontends.fortran.names.known_modules import library_type
+from naraview.frontends.fortran.source.lines import NAME, Unit
+from naraview.frontends.ir import Call, Expr, Storage, Symbol, Trait, Type
 from naraview.frontends.library import nearest
 from naraview.frontends.reading import Reading, Unreadable
 from naraview.frontends.source import Span
 
 MAX_MODULE_CHAIN = 500
+_WHOLE = re.compile(r"(?:[-+*/=,:)]|\b\w+\b(?!\()|\()*+")
 
 
 @dataclass(eq=False)
@@ -76,7 +79,7 @@ class Modules:
             files = ", ".join(module.path for module in found[:3])
             user.report(span, f"module '{name}' is defined more than once ({files}); give one")
         else:
-            user.report(span, f"cannot find module '{name}'; give the file that defines it")
+            user.report(span, f"cannot find module '{name}'; give the file that defines it", True)
         return None
 
 
@@ -106,6 +109,7 @@ class Scope:
         self.prefixes: set[str] = set()
         """Of the constants of the libraries that it uses, such as `mpi_`."""
         self.doubts: list[tuple[Span, str]] = []
+        self.assumptions: dict[str, None] = {}
         self.mentioned: dict[Symbol, str] = {}
         self.shapes: dict[Expr, tuple[TypeSpec | None, int | None]] = {}
         """The full type and the rank of expressions whose nodes do not tell them."""
@@ -171,12 +175,15 @@ class Scope:
         return outer
 
     def _perhaps_hidden(self, name: str, outer: Variable) -> Variable:
-        """A host's variable, which one of a missing module would hide."""
-        if outer.storage is Storage.MODULE:
-            self.imported[name] = unseen = unseen_variable(name, self.missing[0])
+        """A host's variable, which a missing include might declare anew."""
+        if (include := next((gap for gap in self.missing if "." in gap), None)) is None:
+            said = f"the missing '{self.missing[0]}' declares none of the host's names anew"
+            self.home.assumptions[said] = None
+        elif outer.storage is Storage.MODULE:
+            self.imported[name] = unseen = unseen_variable(name, include)
             return unseen
-        if outer.declared and not outer.traits & Trait.UNSEEN:
-            message = f"'{name}' may instead come from the missing '{self.missing[0]}'"
+        elif outer.declared and not outer.traits & Trait.UNSEEN:
+            message = f"'{name}' may instead come from the missing '{include}'"
             self.home.doubts.append((outer.declared, message))
         return outer
 
@@ -184,14 +191,20 @@ class Scope:
         """What an undeclared name is when it is used as a variable."""
         home = next(scope for scope in self.chain() if scope.kind != "block")
         host = home.host
+        if macro := self.macro(name):
+            return macro
         # A declaration can only use a variable that exists already, which makes it the host's.
         shared = host and (home.declaring or name in host.unread_names) and not home.missing
         if host and shared and host.kind != "module" and name[0] in host.implicit:
             self.home.mentioned.setdefault(variable := host.variable(name), name)
             return variable
-        if any(name.startswith(prefix) for scope in self.chain() for prefix in scope.prefixes):
+        if self.is_prefixed(name):
             variable = Variable(name, storage=Storage.SAVED, owner=self.key)
-            variable.set_type(self.implicit.get(name[0], INTEGER))
+            variable.set_type(
+                UNKNOWN
+                if self.implicit.get(name[0], INTEGER).type is not Type.INTEGER
+                else library_type(name)
+            )
         elif origin := self.unseen_origin():
             variable = unseen_variable(name, origin)
         elif name[0] in self.implicit:
@@ -204,6 +217,35 @@ class Scope:
         home.declare(name, variable)
         self.home.mentioned.setdefault(variable, name)
         return variable
+
+    def macro(self, name: str, spec: TypeSpec = UNKNOWN) -> Variable | None:
+        """An undeclared name that can only be a macro of the build, as a constant without value."""
+        if name[0] != "_" and (
+            name[0] in self.implicit or self.unseen_origin() or self.is_prefixed(name)
+        ):
+            return None
+        if (found := _as_macro(name, self.reading)) is None:
+            return None
+        self.reading.macros.setdefault(found.text, found)
+        self.home.assumptions[f"the macro {found.text} stands for one constant"] = None
+        variable = Variable(
+            found.text, storage=Storage.SAVED, owner=self.key, traits=Trait.CONSTANT
+        )
+        variable.set_type(spec)
+        self.visible[name] = variable
+        self.home.mentioned[variable] = name
+        return variable
+
+    def expect_integers(self, code: str) -> None:
+        """In a bound without calls or reals, any macro is a whole number."""
+        if not (self.implicit and "_" not in code) and _WHOLE.fullmatch(code):
+            for name in re.findall(rf"(?<![\w%$]){NAME}", code):
+                if self.visible.get(name) is self.search(name) is None:
+                    self.macro(name, INTEGER)
+
+    def is_prefixed(self, name: str) -> bool:
+        """Whether it is named like the constants and routines of a library that is used here."""
+        return any(name.startswith(prefix) for scope in self.chain() for prefix in scope.prefixes)
 
     def unseen_origin(self) -> str | None:
         """A missing module or include that an undeclared name might come from."""
@@ -246,3 +288,12 @@ class Scope:
 
 def unseen_variable(name: str, origin: str) -> Variable:
     return Variable(name, storage=Storage.MODULE, owner=origin, traits=Trait.UNSEEN)
+
+
+def _as_macro(name: str, reading: Reading) -> Span | None:
+    """Where it is written as macros are, in capitals, in a file that the preprocessor reads."""
+    for file in reading.files.values() if reading.is_preprocessed else ():
+        spelling = f"(?i:{re.escape(name)})" if name[0] == "_" else re.escape(name.upper())
+        if found := re.search(rf"(?m)^[^!\n]*?(?<![\w$])({spelling})(?![\w$])", file.text):
+            return Span(file, *found.span(1))
+    return None

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from naraview.analysis.htg import Node
@@ -27,7 +28,7 @@ from naraview.api.document.views import Views
 from naraview.engine.linker import Linker
 from naraview.engine.picking import Pick
 from naraview.errors import NaraViewError
-from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
+from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions, checked
 from naraview.frontends.project import Project, load_project, source_paths
 from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure
@@ -93,6 +94,11 @@ class Document:
 
         self.worker.cancel("survey")
         self.worker.start("read", read, Urgency.LAST, "Reading files")
+
+    def define(self, macros: Sequence[str]) -> None:
+        """Read everything again with these macros, each NAME or NAME=VALUE."""
+        self.options = checked(replace(self.options, defines=tuple(macros)))
+        self.reload()
 
     def stop(self) -> None:
         """Cancel all work. Until `resume`, only the open file is analysed."""

@@ -16,6 +16,7 @@ from naraview.frontends.source import Problem, SourceFile, Span
 from naraview.scenes.theme import Theme
 from naraview.scenes.views.source import lexer_for
 from naraview.scenes.views.wording import verdict_line
+from naraview.workbench.loops.macros import ask_for_macros
 from naraview.workbench.widgets.actions import button, column, row, toggle
 from naraview.workbench.widgets.banner import Banner
 from naraview.workbench.widgets.editor import Look, Mark
@@ -143,6 +144,8 @@ class SourcePanel(QWidget):
         more = f" (and {len(problems) - 1} more)" * (len(problems) > 1)
         text = f"{Problem(basename(first.file), first.line, first.message)}{more}."
         choices = {"Show": partial(self._show_problem, first)} if first.line else {}
+        if location.analysis.project.macros:
+            choices["Define macros…"] = partial(ask_for_macros, self, document)
         if document.faults:
             text += " The views show the last text that could be read."
             choices["Analyse anyway"] = partial(document.refresh, despite_faults=True)

@@ -24,6 +24,7 @@ from naraview.workbench.loops.controls import Controls
 from naraview.workbench.loops.dependence import DependencePanel
 from naraview.workbench.loops.explanation import Explanation
 from naraview.workbench.loops.loop_list import LoopList
+from naraview.workbench.loops.macros import ask_for_macros
 from naraview.workbench.loops.repeating import Repeating
 from naraview.workbench.loops.source import SourcePanel
 from naraview.workbench.loops.transform_menu import TransformMenu
@@ -190,6 +191,7 @@ class LoopWorkspace(Workspace):
                 self, "Add it to &another tour…", partial(self.repeating.add_to_tour, another=True)
             ),
             action(self, "Copy the view as a co&mmand", self.repeating.copy_command),
+            action(self, "&Define macros…", partial(ask_for_macros, self, document)),
             action(self, "Read a&ll again", document.reload, "F5"),
         ]
         bar = self.area.addToolBar("Tools")

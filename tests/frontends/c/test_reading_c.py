@@ -103,7 +103,7 @@ def test_a_missing_header_is_reported_and_costs_only_what_it_could_affect():
 
 def test_an_undeclared_name_is_reported_where_no_header_is_missing():
     project = read("void f(int *a) {\n  a[N] = 0; }")
-    assert messages(project) == [(2, "'N' is not declared; if it is a macro, define it with -D")]
+    assert messages(project) == [(2, "nothing declares N; give each macro as -D NAME=VALUE")]
 
 
 EXPRESSIONS = [
