@@ -15,6 +15,7 @@ from naraview.frontends.options import DebugLines, Form, ReadOptions
 FILE_NAME = "compile_commands.json"
 MAX_RESPONSE_FILES = 100
 _LEVELS = 4
+_TOPS = ("CMakeLists.txt", "meson.build")
 _WITH_VALUE = re.compile(
     r"(-I|-isystem|-iquote|-idirafter|-D|-U|-include(?!-)|-imacros)(.*)", re.DOTALL
 )
@@ -62,8 +63,12 @@ def find_compile_commands(paths: Sequence[str], probes: set[str]) -> Iterator[st
     common = Path(os.path.commonpath([os.path.abspath(path) for path in paths or ["."]]))
     common = common if common.is_dir() else common.parent
     for folder in (common, *common.parents)[:_LEVELS]:
-        builds = sorted(glob.glob("*[bB]uild*", root_dir=folder), key=lambda it: (len(it), it))
-        for place in (folder, folder / "build", *(folder / name for name in builds)):
+        probes.update(marks := [str(folder / name) for name in _TOPS])
+        builds = ["build"]
+        if any(map(os.path.isfile, marks)):
+            probes.add(str(folder))
+            builds += sorted(glob.glob("*[bB]uild*", root_dir=folder), key=lambda it: (len(it), it))
+        for place in (folder, *(folder / name for name in builds)):
             probes.add(path := str(place / FILE_NAME))
             if os.path.isfile(path):
                 yield path

@@ -38,6 +38,7 @@ except fypp["FyppError"] as fault:
     sys.exit(f"{fault.fname}:{fault.span[0] + 1 if fault.span else 1}: {fault.msg}{cause}")
 """
 _FAULT = re.compile(r"(.*?):(\d+): (.*)")
+_INCLUDE = re.compile(r"#:\s*include\s*.([^'\"]*)")
 _MARKER = re.compile(r'^# (\d+) "(.*)".*', re.MULTILINE)
 
 
@@ -48,7 +49,7 @@ def expanded_template(file: SourceFile, library: Library, reading: Reading) -> s
     folders = [
         os.path.abspath(each) for each in (os.path.dirname(file.path), *options.include_dirs)
     ]
-    library.note_search(re.findall(r"#:\s*include\s*.([^'\"]*)", file.text), folders)
+    _note_includes(file.text, folders, library)
     request = json.dumps([spec.origin, folders, list(map(_as_python, options.defines))])
     result = run_limited([sys.executable, "-I", "-S", "-c", _RUN, request], file.text, folders[0])
     if result.returncode == 0:
@@ -62,6 +63,19 @@ def expanded_template(file: SourceFile, library: Library, reading: Reading) -> s
     start = file.line_starts[min(int(fault[2]), len(file.line_starts)) - 1]
     hint = "; give its value with -D" * ("is not defined" in fault[3])
     raise Unreadable(f"fypp failed: {fault[3]}{hint}", Span(file, start, start))
+
+
+def _note_includes(text: str, folders: list[str], library: Library) -> None:
+    """Each file that fypp may open, among the library's probes."""
+    pending, seen = [(text, folders)], set[str]()
+    for text, places in pending:
+        names = _INCLUDE.findall(text)
+        library.note_search(names, places)
+        for path in (os.path.join(folder, name) for name in names for folder in places):
+            if os.path.isfile(path) and (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                pending.append((library.text_of(path), [os.path.dirname(path), *folders]))
+    library.probes |= seen
 
 
 def _marker(found: re.Match[str]) -> str:

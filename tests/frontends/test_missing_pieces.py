@@ -74,6 +74,24 @@ def test_an_unknown_size_is_a_symbol_and_is_asked_for_once(load):
     assert "the macro SCALE stands for one constant" in reports(project)[0].assumptions
 
 
+def test_a_contained_routine_has_its_hosts_implicit_types(load):
+    text = """program p
+      implicit real (k), integer (x)
+      call s
+    contains
+      subroutine s
+        k = 0.5
+        x = 0.5
+        print *, k > 0, x > 0
+      end subroutine
+    end"""
+    symbols = load({"p.f90": text}).routines[1].symbols
+    printed = subprocess.check_output("gfortran p.f90 && ./a.out", shell=True, text=True)
+    assert [symbols[name].type.name == "REAL" for name in "kx"] == [
+        w == "T" for w in printed.split()
+    ]
+
+
 def test_a_misspelt_name_is_no_macro(load):
     text = "implicit none\nreal total\ntotal = totl + TOTAL2\nend"
     assert (
@@ -200,7 +218,11 @@ def test_compile_commands_are_found_and_choose_the_files(load, cli):
         for name, size in (("main", 1000), ("work", 99))
     ]
     files = {"src/main.c": main, "src/work.c": work, "src/old.c": main, "src/f.f": "      end"}
-    project = load(files | {"cmake-build-debug/compile_commands.json": json.dumps(entries)}, "src")
+    project = load(
+        files
+        | {"CMakeLists.txt": "", "cmake-build-debug/compile_commands.json": json.dumps(entries)},
+        "src",
+    )
     assert [file.path for file in project.sources] == ["src/f.f", "src/main.c", "src/work.c"]
     assert project.note.endswith("compile_commands.json; it leaves out 1 of the files")
     assert len(load({}, "src", compile_commands="none").sources) == 4
@@ -228,6 +250,7 @@ def test_a_template_is_read_at_its_own_lines(load, cli, name):
     project = load({name: TEMPLATE, "common.fypp": common}, defines=("LAG=1", "WORD=a b"))
     assert (messages(project), verdicts(project)) == ([], "parallel serial")
     assert [loop.line for loop in Analysis(project).loops()] == [5, 5]
+    assert str(Path("common.fypp").resolve()) in project.probes
     assert "!$omp" not in cli("parallelize", name, "-D", "LAG=1", "--all").out
     (problem,) = load({}, name).problems
     assert problem.line == 6

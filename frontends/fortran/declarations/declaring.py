@@ -34,7 +34,7 @@ class Declared:
         self.parameters: tuple[Variable, ...] = ()
         self.result: Variable | None = None
         self.body_start = 0
-        self._begun = False
+        self.is_contained = self._begun = False
 
     def signature(self) -> Signature:
         self.complete()
@@ -55,6 +55,8 @@ class Declared:
     def _read(self) -> None:
         unit, scope = self.unit, self.scope
         scope.declaring = True
+        if scope.host and self.is_contained:  # it was announced before the host's IMPLICIT
+            scope.implicit = scope.host.implicit
         for flag in scope.reading.options.dialect if "recursive" not in unit.prefixes else ():
             if scope.stack_bytes != 0 and (found := _STATIC.fullmatch(flag)):
                 scope.stack_bytes = int(found[1] or 0)
@@ -117,6 +119,7 @@ class Declared:
             unit = _with_interface(unit, self)
         key = f"{scope.key}::{unit.name}"
         inner = Declared(unit, Scope(unit.kind, key, scope, scope.reading, scope.modules))
+        inner.is_contained = True
         self.inner.append(inner)
         _make_known(routine := Subprogram(unit.name, key, inner.signature), scope)
         scope.modules.announced[scope.reading].append(routine)

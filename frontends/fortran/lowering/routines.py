@@ -88,7 +88,7 @@ def _routine(declared: Declared, directives: tuple[Directive, ...]) -> Routine:
             line.kind == "do" and "concurrent(" in line.code for line in unit.lines
         ),
         calls=tuple(scope.calls),
-        assumptions=tuple(scope.assumptions),
+        assumptions=tuple({said: None for each in scope.chain() for said in each.assumptions}),
         doubts=tuple(dict.fromkeys(doubt for each in scope.chain() for doubt in each.doubts)),
     )
     prefix = f"{scope.host.key}::" if scope.host else ""

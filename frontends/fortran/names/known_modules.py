@@ -53,10 +53,7 @@ _CONTENTS = {
     **dict.fromkeys(("ieee_arithmetic", "ieee_exceptions", "ieee_features"), _IEEE),
     **dict.fromkeys(("omp_lib", "omp_lib_kinds"), _OPENMP),
     **dict.fromkeys(("mpi", "mpi_f08"), _MPI),
-    **dict.fromkeys(
-        ("netcdf", "pnetcdf"),
-        _NETCDF,
-    ),
+    **dict.fromkeys(("netcdf", "pnetcdf"), _NETCDF),
     **dict.fromkeys(("hdf5", "h5lt"), _HDF5),
     "fftw3": "fftw_iodim fftw_iodim64 | c_fftw_r2r_kind=4 |",
 }
