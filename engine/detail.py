@@ -15,6 +15,8 @@ MOST_UNMERGED = 20_000
 """A scene of no more things than this is drawn whole, even in motion."""
 MOVING_BUDGET = 15_000
 """About how many boxes stand for a larger scene."""
+MOST_CAST = 400_000
+"""Where boxes are cast as rays, so many are all drawn even in motion."""
 
 _BINS = 1 << 12  # along each axis, at the finest
 _PROBE = 4096

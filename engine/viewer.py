@@ -1,7 +1,7 @@
 """The viewer: a figure to look at, pick from and save."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
@@ -32,7 +32,7 @@ class Viewer:
     """Shows a scene or a sheet. OpenGL starts only when pixels are first asked for.
 
     Pixels count from the top left corner. `font_size` is in points. Given a `plotter`, such as a
-    pyvistaqt widget, the viewer draws there and leaves closing it to the caller.
+    pyvistaqt widget, the viewer draws in its active subplot, and leaves closing it to the caller.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Viewer:
         self.on_hover: list[Callable[[Pick | None], None]] = []
         self.tooltips = plotter is None
         """Whether a hover is answered in the picture itself."""
-        self._size = paper.pixels(size) if size else None
+        self._size = paper.pixels(size, shape=paper.natural_size(figure)) if size else None
         self._font_size, self._off_screen, self._linker = font_size, off_screen, linker
         self._window: PlotterWindow | None = None
         self._mouse: Mouse | None = None
@@ -108,10 +108,12 @@ class Viewer:
     def hide(self, *names: str) -> None:
         """Hide layers, categories, `legend`, `axes`, `title` or `remarks`."""
         check_hideable(self.figure, names)
+        self._follow_vtk()
         self.state.hidden |= frozenset(names)
         self._changed()
 
     def unhide(self, *names: str) -> None:
+        self._follow_vtk()
         self.state.hidden -= frozenset(names)
         self._changed()
 
@@ -264,7 +266,8 @@ class Viewer:
             from naraview.engine.gl.stage import Stage
 
             self._darkroom = Stage.off_screen()
-        return self._darkroom.photograph(picture, moving=moving, finest=finest)
+        with self._darkroom.hosting(self._window.stage) if self._window else nullcontext():
+            return self._darkroom.photograph(picture, moving=moving, finest=finest)
 
     def save(
         self,
@@ -275,17 +278,30 @@ class Viewer:
         font_size: float | None = None,
         theme: str | None = None,
         transparent: bool = False,
+        moments: Iterable[tuple[float, Figure]] = (),
     ) -> None:
-        """Write what is shown to a file of the type that its extension names."""
+        """Write what is shown to a file of the type that its extension names.
+
+        `moments` are times with their figures, for the types that hold time steps.
+        """
         self._follow_vtk()
         font_size = self._font_size if font_size is None else font_size
         page = paper.page(size, self.size, dpi, font_size, transparent)
+        page = paper.fitted(page, self.state.picture) if paper.is_width(size) else page
         own, self.state.tooltip = self.state.theme, None
         self.state.theme = theme_named(theme) if theme else own
         try:
-            exports.save(exports.Job(self.state, page, self.image), path)
+            guests = self._window.stage.guests if self._window else []
+            exports.save(exports.Job(self.state, page, self.image, guests, moments), path)
         finally:
             self.state.theme = own
+
+    def to_pyvista(self) -> "pyvista.MultiBlock":
+        """What is shown, as a block for each layer. It needs no OpenGL."""
+        from naraview.engine.meshes import to_pyvista
+
+        self._follow_vtk()
+        return to_pyvista(self.state.as_figure(), self.state.theme)
 
     def close(self) -> None:
         if self._linker is not None:

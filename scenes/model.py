@@ -98,6 +98,11 @@ class _Drawable:
         """Open a window, with the options of a `Viewer`, and return when it is closed."""
         naraview.Viewer(cast("Figure", self), **options).show()
 
+    def to_pyvista(self, theme: str | None = None) -> Any:
+        """A `pyvista.MultiBlock`: each layer under its name, with a cell for each thing."""
+        figure = cast("Figure", self)
+        return naraview.Viewer(figure, theme=theme).to_pyvista()
+
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         with naraview.Viewer(cast("Figure", self), off_screen=True) as viewer:
             return dict(viewer._repr_mimebundle_())

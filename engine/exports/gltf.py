@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from naraview.engine import atlas
-from naraview.engine.exports import Job, solids
+from naraview.engine.exports import Job
 from naraview.engine.exports.gltf_document import Document, Entry
-from naraview.engine.layout import shapes, writing
+from naraview.engine.layout import shapes, solids, writing
 from naraview.engine.layout.extents import Box, outline
 from naraview.scenes import fonts, layers
 from naraview.scenes.layers import Array, Layer
@@ -26,20 +26,16 @@ def write(job: Job, path: Path) -> None:
 def _add_scene(document: Document, scene: Scene, theme: Theme) -> None:
     box = Box.around(outline(scene))
     extent = float(box.size.max()) or 1.0
-    for order, (name, layer) in enumerate(
-        (scene.layers | {"heading": _heading(scene, box)}).items()
-    ):
+    drawn = solids.lifted(scene, scene).layers | {"heading": _heading(scene, box)}
+    for name, layer in drawn.items():
         if layer.kind == "labels":
             primitives = _labels(document, layer, theme, extent / 45, upright=not scene.flat)
         else:
-            # Viewers test depth, so level things that share a height are lifted apart.
-            lift = (0, 0, extent * 4e-4) if layer.kind != "boxes" else (0, 0, 0)
-            layer = layer.changed(position=layer.position + np.multiply(lift, order))
             primitives = _geometry(document, layer, theme)
             if writing.has_writing(layer):
                 sheet, points, uv = atlas.lying(lines := writing.writing_of(layer))
                 letters = shapes.Polygons(
-                    points + np.divide(lift, 2), writing.inks(layer, lines.rows, theme)
+                    np.add(points, (0, 0, solids.lift_of(box) / 2)), writing.inks(layer, lines.rows, theme)
                 )
                 primitives += document.triangles([letters], sheet, uv)
         if primitives:

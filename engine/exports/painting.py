@@ -11,13 +11,14 @@ from matplotlib.textpath import TextPath
 
 from naraview.engine.exports import slabs
 from naraview.engine.layout import shapes, writing
+from naraview.engine.layout.overlays import Mark
 from naraview.engine.layout.picture import Panel
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.theme import EDGE_BRIGHTNESS
 
 _SMALLEST_EDGED = 6  # pixels across a box
-_GLYPH_SIZE = 100
+GLYPH_SIZE = 100
 # The true edges of a piece of a box: its three uprights, then the way round its foot.
 _FOOT = [(-0.5, 0.5), (0.5, 0.5), (0.5, -0.5)]
 _UPRIGHTS = np.array(
@@ -34,13 +35,21 @@ class Painted(NamedTuple):
     edges: Array
 
 
+class Added(NamedTuple):
+    """What a user has added to the first scene."""
+
+    polygons: list[shapes.Polygons]
+    marks: list[Mark]
+    left_out: list[object]
+
+
 class _Batch(NamedTuple):
     owners: Array
     """The piece that each outline belongs to."""
     painted: Painted
 
 
-def paint(panel: Panel) -> Painted:
+def paint(panel: Panel, added: list[shapes.Polygons]) -> Painted:
     view, keys, parts = panel.projection, [], []
     for order, pieces in enumerate(slabs.cut(panel.scene).values()):
         slab, depth = pieces.slab * view.octant[2], slabs.depths(pieces.layer, view.toward)
@@ -48,6 +57,13 @@ def paint(panel: Panel) -> Painted:
         for owners, painted in _batches(pieces, panel):
             keys.append([owners, np.full(len(owners), order), depth[owners], slab[owners]])
             parts.append(painted)
+    for polygons in added:
+        owners, middles = np.arange(len(polygons.points)), polygons.points.mean(axis=1)
+        slab = slabs.slabs_at(panel.scene, middles[:, 2]) * view.octant[2]
+        keys.append([owners, np.zeros(len(owners)), middles @ (view.toward * (1, 1, 1e-6)), slab])
+        # An edge in a facet's own colour hides the hairlines between them.
+        edges = polygons.colours * (polygons.colours[:, 3:] == 255)
+        parts.append(_polygons(owners, polygons, panel).painted._replace(edges=edges))
     if not parts:
         return Painted([], np.empty((0, 4)), np.empty((0, 4)))
     ranking = np.lexsort(np.concatenate(keys, axis=1))
@@ -119,19 +135,19 @@ def _letters(layer: Layer, panel: Panel) -> _Batch:
     lines, paths = writing.writing_of(layer), []
     starts = lines.position - lines.size * (0.5, fonts.BASELINE, 0)
     for start, height, code in zip(starts, lines.size[:, 1], lines.codes, strict=True):
-        outline = _outline(*lines.strings[code])
-        level = np.insert(np.asarray(outline.vertices), 2, 0, axis=1) * height / _GLYPH_SIZE
+        outline = outline_of(*lines.strings[code])
+        level = np.insert(np.asarray(outline.vertices), 2, 0, axis=1) * height / GLYPH_SIZE
         paths.append(Path(panel.projection.pixels(start + level).round(2), outline.codes))
     colours = writing.inks(layer, lines.rows, panel.style.theme)
     return _Batch(lines.rows, Painted(paths, colours, np.zeros_like(colours)))
 
 
 @cache
-def _outline(text: str, face: str) -> Path:
+def outline_of(text: str, face: str) -> Path:
     parts, x = [], 0.0
     for font, run in fonts.runs(text, face):
         if run.strip():
-            properties = font_properties(font, _GLYPH_SIZE)
+            properties = font_properties(font, GLYPH_SIZE)
             parts.append(TextPath((x, 0), run.replace("$", r"\$"), prop=properties))
-        x += fonts.width(run, face) * _GLYPH_SIZE
+        x += fonts.width(run, face) * GLYPH_SIZE
     return Path.make_compound_path(*parts)

@@ -35,6 +35,12 @@ def cut(scene: Scene) -> dict[str, Pieces]:
     return {name: _cut(layer, levels) for name, layer in drawn.items()}
 
 
+def slabs_at(scene: Scene, heights: Array) -> Array:
+    """The slab that each height lies in."""
+    drawn = [layer for layer in scene.layers.values() if layer.kind != "labels"]
+    return 2 * np.searchsorted(_levels(drawn), heights)
+
+
 def depths(layer: Layer, toward: Array) -> Array:
     """The order inside a slab. Of boxes in one column the thinnest, a bar, is painted first."""
     if layer.kind not in ("boxes", "lines"):

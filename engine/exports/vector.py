@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from naraview.engine.exports import Job
-from naraview.engine.exports.painting import Painted, closed, font_properties, paint
+from naraview.engine.exports.painting import Added, Painted, closed, font_properties, paint
 from naraview.engine.layout.overlays import Mark, Patch, Words
 from naraview.engine.layout.picture import Picture
 from naraview.engine.layout.projection import Rect
@@ -28,20 +28,27 @@ _BANDS = 48
 
 def write(job: Job, path: Path) -> None:
     job.refuse_above(MOST_THINGS)
+    picture, added = job.picture, Added([], [], [])
+    if job.guests:
+        from naraview.engine.exports.guests import added_to
+
+        added = added_to(picture, job.guests)
+        job.warn_of_leaving_out(added.left_out)
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()  # the user's own Matplotlib settings are for their plots
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it shows as a box, as in a PNG
-        _draw(job.picture, job.page.dpi).save(path)
+        _draw(picture, added, job.page.dpi).save(path)
 
 
-def _draw(picture: Picture, dpi: float) -> "_Page":
+def _draw(picture: Picture, added: Added, dpi: float) -> "_Page":
     page = _Page(picture, dpi)
     if not picture.style.transparent:
         page.add_marks(_background(picture), picture.page)
     for panel in picture.panels:
-        page.add_painted(paint(panel), panel.cell)
+        polygons = added.polygons if panel is picture.panels[0] else []
+        page.add_painted(paint(panel, polygons), panel.cell)
         page.add_marks(panel.marks, panel.cell)
-    page.add_marks(picture.marks, picture.page)
+    page.add_marks(picture.marks + added.marks, picture.page)
     return page
 
 

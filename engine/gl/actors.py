@@ -1,14 +1,15 @@
 """The actors of one layer, or of the marks on the page, rebuilt only when they are out of date."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 
 import numpy as np
+from vtkmodules.vtkRenderingCore import vtkActor
 
 from naraview.engine import atlas
 from naraview.engine.detail import coarse
-from naraview.engine.gl.boxes import BoxMeshes
+from naraview.engine.gl.boxes import BoxMeshes, edge_width
 from naraview.engine.gl.mesh import Mesh
 from naraview.engine.layout import shapes, writing
 from naraview.engine.layout.overlays import Mark, Patch, Words
@@ -17,13 +18,15 @@ from naraview.scenes.layers import Array, Layer
 
 _FEW_LETTERS = 3000
 
+NewActor = Callable[[str], vtkActor]
+"""Makes an actor of this name."""
+
 
 class Drawing(ABC):
     """One layer, at one level of detail."""
 
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
-        self.meshes: list[Mesh] = []
         self._built: dict[object, Hashable] = {}
 
     @staticmethod
@@ -31,16 +34,12 @@ class Drawing(ABC):
         return _Boxes(layer) if layer.kind == "boxes" else _Shapes(layer)
 
     def take(self, layer: Layer) -> None:
-        """Draw another layer of the same kind with the same actors."""
+        """Draw another layer of the same kind with the same meshes."""
         self.layer = layer
         self._built.clear()
 
-    def hide(self) -> None:
-        for mesh in self.meshes:
-            mesh.show(False)
-
     @abstractmethod
-    def show(self, panel: Panel, oversampling: int) -> None: ...
+    def meshes(self, panel: Panel, oversampling: int) -> list[Mesh]: ...
 
     def _outdated(self, part: object, *inputs: Hashable) -> bool:
         was, self._built[part] = self._built.get(part), inputs
@@ -52,38 +51,35 @@ class _Boxes(Drawing):
         super().__init__(layer)
         self._parts = BoxMeshes(opaque=True), BoxMeshes(opaque=False)
 
-    def show(self, panel: Panel, oversampling: int) -> None:
+    def meshes(self, panel: Panel, oversampling: int) -> list[Mesh]:
         theme, octant = panel.style.theme, panel.projection.octant
-        self.meshes = []
         for part in self._parts:
             if self._outdated(part, theme, octant):
                 part.set(self.layer, theme, octant)
             for mesh in part.meshes:
-                mesh.set_edge_width(max(0.5, panel.style.pen * oversampling * 0.55))
-                mesh.show(True)
-            self.meshes += part.meshes
+                mesh.set_edge_width(edge_width(panel.style.pen, oversampling))
+        return [mesh for part in self._parts for mesh in part.meshes]
 
 
 class _Shapes(Drawing):
     def __init__(self, layer: Layer) -> None:
         super().__init__(layer)
-        self.meshes = [Mesh(), Mesh(), Mesh()]
+        self._meshes = [Mesh(), Mesh(), Mesh()]
 
     def take(self, layer: Layer) -> None:
         super().take(layer)
         vars(self).pop("_writing", None)
 
-    def show(self, panel: Panel, oversampling: int) -> None:
-        fills, strokes, letters = self.meshes
+    def meshes(self, panel: Panel, oversampling: int) -> list[Mesh]:
+        fills, strokes, letters = self._meshes
         if self.layer.kind == "planes":
             self._update_fills(fills, panel)
-        if self.layer.kind != "text":
+        if self.layer.kind in ("planes", "lines", "rings"):
             self._update_strokes(strokes, panel)
-        for mesh in (fills, strokes):
-            mesh.show(mesh in self._built)
-        if writing.has_writing(self.layer) and not panel.scene.flat:
-            self._update_writing(letters, panel)
-            letters.show(True)
+        if not writing.has_writing(self.layer) or panel.scene.flat:
+            return [fills, strokes]
+        self._update_writing(letters, panel)
+        return self._meshes
 
     def _update_fills(self, mesh: Mesh, panel: Panel) -> None:
         theme, upward = panel.style.theme, panel.projection.octant[2]
@@ -92,8 +88,11 @@ class _Shapes(Drawing):
             mesh.set_polygons([shapes.fills(self.layer.take(far_first), theme)])
 
     def _update_strokes(self, mesh: Mesh, panel: Panel) -> None:
-        if self._outdated(mesh, panel.style, panel.camera[:2], panel.projection.scale):
-            mesh.set_polygons(shapes.strokes(self.layer, panel.style, panel.projection))
+        has_none = self.layer.kind == "planes" and not self.layer["outline"].any()
+        view = None if has_none else (panel.style, panel.camera[:2], panel.projection.scale)
+        if self._outdated(mesh, view):
+            strokes = shapes.quick_rings if self.layer.kind == "rings" else shapes.strokes
+            mesh.set_polygons(strokes(self.layer, panel.style, panel.projection))
 
     def _update_writing(self, mesh: Mesh, panel: Panel) -> None:
         many = len(self.layer) > _FEW_LETTERS
@@ -103,40 +102,53 @@ class _Shapes(Drawing):
             sheet, points, uv = atlas.lying(lines)
             colours = writing.inks(self.layer, lines.rows, panel.style.theme)
             mesh.set(*shapes.triangles([shapes.Polygons(points, colours)]), uv)
-            mesh.set_texture(sheet, mipmapped=True)
+            mesh.set_texture(sheet.image, mipmapped=True)
 
     @cached_property
     def _writing(self) -> writing.Writing:
         return writing.writing_of(self.layer)
 
 
-class LayerActors:
+class Actors:
+    """One that bears a name and is the user's to change, and as many more as its meshes need."""
+
+    def __init__(self, name: str, new: NewActor) -> None:
+        self.named, self._name, self._new = new(name), name, new
+        self._more: list[vtkActor] = []
+        self._nothing = Mesh()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is neither moved nor faded."""
+        return bool(self.named.GetIsIdentity()) and self.named.GetProperty().GetOpacity() == 1
+
+    def carry(self, meshes: list[Mesh]) -> list[vtkActor]:
+        first, *rest = meshes or [self._nothing]
+        while len(self._more) < len(rest):
+            self._more.append(self._new(f"{self._name}: part {len(self._more) + 2}"))
+        first.give_to(self.named)
+        for actor, mesh in zip(self._more, rest, strict=False):
+            actor.SetProperty(self.named.GetProperty())
+            actor.SetUserMatrix(self.named.GetMatrix())
+            mesh.give_to(actor)
+        return [self.named, *self._more[: len(rest)]]
+
+
+class LayerActors(Actors):
     """A layer drawn exactly at rest, and coarsely in motion if it is large."""
 
-    def __init__(self, layer: Layer) -> None:
-        self.exact = Drawing.of(layer)
-        self._coarse: Drawing | None = None
+    def __init__(self, name: str, layer: Layer, new: NewActor) -> None:
+        super().__init__(name, new)
+        self._exact, self._coarse = Drawing.of(layer), Drawing.of(layer)
         self._coarse_of: Layer | None = None
 
-    def update(
-        self, layer: Layer, panel: Panel, oversampling: int, budget: int | None
-    ) -> list[Mesh]:
-        if layer is not self.exact.layer:
-            self.exact.take(layer)
-        drawing = self._coarsely(layer, budget) if budget else self.exact
-        drawings = [self.exact, self._coarse] if self._coarse else [self.exact]
-        for other in drawings:
-            other.hide()
-        drawing.show(panel, oversampling)
-        return [mesh for each in drawings for mesh in each.meshes]
-
-    def _coarsely(self, layer: Layer, budget: int) -> Drawing:
-        if self._coarse is None:
-            self._coarse = Drawing.of(layer)
-        if self._coarse_of is not layer:
+    def drawing(self, layer: Layer, budget: int | None) -> Drawing:
+        if layer is not self._exact.layer:
+            self._exact.take(layer)
+        if budget and layer is not self._coarse_of:
             self._coarse_of = layer
             self._coarse.take(coarse(layer, budget))
-        return self._coarse
+        return self._coarse if budget else self._exact
 
 
 class MarkMesh(Mesh):
@@ -150,7 +162,7 @@ class MarkMesh(Mesh):
         sprites = {_sprite(mark, oversampling) for mark in marks if isinstance(mark, Words)}
         if self._atlas is None or not sprites <= self._atlas.placed.keys():
             self._atlas = atlas.Atlas(sprites)
-            self.set_texture(self._atlas, mipmapped=False)
+            self.set_texture(self._atlas.image)
         points, uv = np.zeros((len(marks), 4, 3)), np.empty((len(marks), 4, 2))
         for row, mark in enumerate(marks):
             if isinstance(mark, Patch):

@@ -26,6 +26,7 @@ _VERTEX = """
 _FRAGMENT = f"""//VTK::System::Dec
 //VTK::CustomUniforms::Dec
 //VTK::Output::Dec
+uniform float opacityUniform;
 in vec3 inBox;
 flat in vec4 colour;
 void main() {{
@@ -36,7 +37,8 @@ void main() {{
   float edge = clamp(edgeWidth + 0.5 - min(toEdge.x, min(toEdge.y, toEdge.z)), 0.0, 1.0);
   float across = 1.0 / min(dot(perPixel, vec3(1.0)), 1.0);
   edge *= smoothstep(2.0, 9.0, across / edgeWidth);
-  gl_FragData[0] = vec4(colour.rgb * mix(brightness, {EDGE_BRIGHTNESS}, edge), colour.a);
+  brightness = mix(brightness, {EDGE_BRIGHTNESS}, edge);
+  gl_FragData[0] = vec4(colour.rgb * brightness, colour.a * opacityUniform);
 }}
 """
 
@@ -44,7 +46,7 @@ void main() {{
 class BoxMesh(Mesh):
     def __init__(self, *, opaque: bool) -> None:
         super().__init__(opaque=opaque)
-        shaders = self.actor.GetShaderProperty()
+        shaders = self.shaders
         outputs = "out vec3 inBox; flat out vec4 colour;"
         shaders.AddVertexShaderReplacement("//VTK::Normal::Dec", True, outputs, False)
         shaders.AddVertexShaderReplacement("//VTK::Normal::Impl", True, _VERTEX, False)
@@ -54,8 +56,7 @@ class BoxMesh(Mesh):
     def set_edge_width(self, pixels: float) -> None:
         if pixels != self._edge_width:
             self._edge_width = pixels
-            uniforms = self.actor.GetShaderProperty().GetFragmentCustomUniforms()
-            uniforms.SetUniformf("edgeWidth", pixels)
+            self.shaders.GetFragmentCustomUniforms().SetUniformf("edgeWidth", pixels)
 
     def set_boxes(self, position: Array, size: Array, colours: Array, signs: Array) -> None:
         points = np.empty((len(position), 7, 3), dtype=np.float32)
@@ -77,14 +78,28 @@ class BoxMeshes:
 
     def set(self, layer: Layer, theme: Theme, octant: tuple[int, ...]) -> None:
         signs = np.array(octant, dtype=np.float32)
-        rows = np.flatnonzero(layer["ghost"] != self._opaque)
         # Near boxes first spares the hidden ones their shading; ghosts blend from the back.
-        rows = rows[np.argsort((layer.position @ (-signs if self._opaque else signs))[rows])]
+        rows = near_first(layer, octant, ghosts=not self._opaque)[:: 1 if self._opaque else -1]
         starts, colours = range(0, len(rows), _MOST_IN_A_MESH), colours_of(layer, theme)
         self.meshes += [BoxMesh(opaque=self._opaque) for _ in starts[len(self.meshes) :]]
         for number, mesh in enumerate(self.meshes):
             part = rows[number * _MOST_IN_A_MESH : (number + 1) * _MOST_IN_A_MESH]
             mesh.set_boxes(layer.position[part], layer.size[part], colours[part], signs)
+
+
+def near_first(layer: Layer, octant: tuple[int, ...], *, ghosts: bool) -> Array:
+    """The rows of the solid boxes or of the ghosts, from the corner that the camera looks at."""
+    rows = np.flatnonzero(layer["ghost"] == ghosts)
+    away = (layer.position @ -np.array(octant, dtype=np.float32))[rows]
+    if not len(rows):
+        return rows
+    # NumPy sorts two bytes in linear time, and the order need not be finer.
+    ranks = (away - away.min()) * (0xFFFF / (np.ptp(away) or 1))
+    return rows[np.argsort(ranks.astype(np.uint16), kind="stable")]
+
+
+def edge_width(pen: float, oversampling: int) -> float:
+    return max(0.5, pen * oversampling * 0.55)
 
 
 @cache

@@ -16,6 +16,12 @@ _DEGREES_A_PIXEL = 0.35
 _WHEEL_STEP = 1.2
 _CLICK_SLOP = 4  # pixels that a click may wander
 _REST_AFTER = 0.25  # seconds since the wheel last turned
+_POINTING = (
+    "MouseMoveEvent",
+    "MouseWheelForwardEvent",
+    "MouseWheelBackwardEvent",
+    *(f"{button}ButtonPressEvent" for button in ("Left", "Middle", "Right")),
+)
 _TURNS = {"Left": (10, 0), "Right": (-10, 0), "Up": (0, -10), "Down": (0, 10)}
 
 
@@ -58,16 +64,40 @@ class Mouse:
         }
         for event, handler in handlers.items():
             self._style.AddObserver(event, lambda *_, handle=handler: handle())
-        window.plotter.iren.style = self._style
-        window.plotter.iren.clear_key_event_callbacks()  # type: ignore[no-untyped-call]
+        self._iren, self._observers = window.plotter.iren, []
+        if window.is_subplot:
+            self._observers = [self._interactor.AddObserver(e, self._share, 1) for e in _POINTING]
+        else:
+            self._iren.style = self._style
+            self._iren.clear_key_event_callbacks()  # type: ignore[no-untyped-call]
 
     def detach(self) -> None:
         self._stop_timer()
         self._style.RemoveAllObservers()
+        for observer in self._observers:
+            self._interactor.RemoveObserver(observer)
+        if self._observers and self._interactor.GetInteractorStyle() is self._style:
+            self._interactor.SetInteractorStyle(self._iren.style)
+
+    def _share(self, _: object, event: str) -> None:
+        """A window has one style, so ours holds it only while the pointer is on our subplot."""
+        style, (x, y), (width, height) = (
+            self._interactor.GetInteractorStyle(),
+            self._pixel(),
+            self._window.size,
+        )
+        inside, ours = 0 <= x < width and 0 <= y < height, style is self._style
+        is_held = (
+            style.GetButton() if isinstance(style, vtkInteractorStyleUser) else style.GetState()
+        )
+        if inside != ours and not is_held:
+            self._viewer.hover(-1, -1)
+            self._interactor.SetInteractorStyle(self._style if inside else self._iren.style)
+            self._interactor.InvokeEvent(event)  # the new style has not heard this one
 
     def _pixel(self) -> tuple[int, int]:
-        x, y = self._interactor.GetEventPosition()
-        return x, self._window.size[1] - 1 - y
+        (x, y), place = self._interactor.GetEventPosition(), self._window.stage.pixels
+        return x - int(place.left), self._window.vtk.GetSize()[1] - 1 - y - int(place.top)
 
     def _press(self, *, left: bool) -> None:
         self._pressed, self._left = self._pixel(), left

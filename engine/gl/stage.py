@@ -1,23 +1,32 @@
 """A picture on a VTK render window."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import vtkmodules.vtkRenderingOpenGL2  # noqa: F401 - gives VTK's abstract classes their OpenGL side
 from PIL import Image
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
-from vtkmodules.vtkRenderingCore import vtkCamera, vtkRenderer, vtkRenderWindow
+from vtkmodules.vtkRenderingCore import (
+    vtkActor,
+    vtkCamera,
+    vtkProp,
+    vtkRenderer,
+    vtkRenderWindow,
+)
 
-from naraview.engine.detail import budgets, check_drawable
-from naraview.engine.gl.actors import LayerActors, MarkMesh
-from naraview.engine.gl.mesh import Mesh
+from naraview.engine.detail import check_drawable
+from naraview.engine.gl.actors import MarkMesh, NewActor
+from naraview.engine.gl.panel import Quality, SceneActors
 from naraview.engine.gl.probe import opengl
 from naraview.engine.layout.picture import Panel, Picture
 from naraview.engine.layout.projection import Rect
-from naraview.engine.layout.shapes import painting_order
 from naraview.errors import NaraViewError
 from naraview.scenes.model import Camera, things_in
+
+SAMPLES = 4
 
 _SCENES, _LABELS, _CHROME = range(3)
 _LARGEST_OVERSAMPLED = 16_384  # pixels along a side
@@ -25,16 +34,22 @@ _MOST_SAMPLES = {3: 24_000_000, 2: 48_000_000}
 # A sample takes about 30 bytes of OpenGL's memory. Each strip goes over all things again.
 _STRIP_SAMPLES, _STRIP_SAMPLES_A_THING = 2_000_000, 40
 
+_Viewport = tuple[float, float, float, float]
+
 
 class Stage:
-    def __init__(self, window: vtkRenderWindow, first: vtkRenderer) -> None:
-        """`first` is the window's own renderer, which gets the first scene."""
-        self.window = window
+    def __init__(
+        self, window: vtkRenderWindow, first: vtkRenderer, new: NewActor = lambda _: vtkActor()
+    ) -> None:
+        """The picture takes the place of the renderer `first`, which gets the first scene."""
+        self.window, self.first, self._new = window, first, new
+        self._place: _Viewport = first.GetViewport()
+        self._found = window.GetMultiSamples()
         window.SetNumberOfLayers(max(window.GetNumberOfLayers(), _CHROME + 1))
         window.SetMultiSamples(0)
-        self._panels = [_PanelStage(window, first)]
+        self._panels = [_PanelStage(window, first, new)]
         self._chrome = _Overlay(window, _CHROME)
-        self._staged: tuple[Picture, int, bool] | None = None
+        self._staged: tuple[Picture, Quality] | None = None
 
     @classmethod
     def off_screen(cls) -> "Stage":
@@ -45,25 +60,41 @@ class Stage:
         window.AddRenderer(renderer)
         return cls(window, renderer)
 
-    def set(self, picture: Picture, *, oversampling: int = 1, moving: bool = False) -> None:
+    @property
+    def pixels(self) -> Rect:
+        """The part of the window that the picture takes, from its top left corner."""
+        width, height = self.window.GetSize()
+        left, bottom, right, top = (np.multiply(self._place, (width, height) * 2) + 0.5) // 1
+        return Rect(left, height - top, right, height - bottom)
+
+    @property
+    def named(self) -> dict[str, vtkActor]:
+        """The actor of each layer of the first scene."""
+        return self._panels[0].actors.named
+
+    @property
+    def guests(self) -> list[vtkProp]:
+        """What other code has added to the first scene's renderer, and shows."""
+        return self._panels[0].actors.guests
+
+    def set(self, picture: Picture, quality: Quality) -> None:
         """Get ready for the window's next frame."""
-        if (
-            self._staged
-            and self._staged[0] is picture
-            and self._staged[1:] == (oversampling, moving)
-        ):
-            return
+        if self._staged and self._staged[0] is picture and self._staged[1] == quality:
+            if not self._panels[0].actors.were_changed():
+                if self.guests:  # they may have left the clipping range
+                    self._aim(picture, picture.page)
+                return
         for panel in picture.panels:
             check_drawable(panel.scene)
-        self._staged = picture, oversampling, moving
+        self._staged = picture, quality
         while len(self._panels) < len(picture.panels):
             self.window.AddRenderer(renderer := vtkRenderer())
-            self._panels.append(_PanelStage(self.window, renderer))
+            self._panels.append(_PanelStage(self.window, renderer, self._new))
         while len(self._panels) > len(picture.panels):
             self._panels.pop().remove(self.window, keep_renderer=False)
         for stage, panel in zip(self._panels, picture.panels, strict=True):
-            stage.set(panel, oversampling, moving)
-        self._chrome.mesh.set_marks(picture.marks, oversampling)
+            stage.set(panel, quality)
+        self._chrome.mesh.set_marks(picture.marks, quality.oversampling)
         self._aim(picture, picture.page)
 
     def outside_moves(self) -> dict[int, Camera]:
@@ -74,11 +105,13 @@ class Stage:
     def photograph(self, picture: Picture, *, moving: bool, finest: int) -> Image.Image:
         """Draw at up to `finest` times the size, in strips. The window must be off screen."""
         width, height = int(picture.page.width), int(picture.page.height)
-        factor = _oversampling(width, height, finest)
-        rows = _strip_height(picture, factor)
-        self.window.SetMultiSamples(0)
+        # A user's own text and lines are measured in the window's pixels, so it is the page.
+        whole = bool(self.guests)
+        factor = 1 if whole else _oversampling(width, height, finest)
+        rows = height if whole else _strip_height(picture, factor)
+        self.window.SetMultiSamples(SAMPLES * whole)
         self.window.SetSize(width * factor, rows * factor)
-        self.set(picture, oversampling=factor, moving=moving)
+        self.set(picture, Quality(factor, moving, whole))
         # Blending over a clear background leaves colours multiplied by their opacity.
         mode, plain = ("RGBa", "RGBA") if picture.style.transparent else ("RGBX", "RGB")
         image, samples = Image.new(plain, (width, height)), vtkUnsignedCharArray()
@@ -97,17 +130,39 @@ class Stage:
             self._aim(picture, picture.page)
         return image
 
+    @contextmanager
+    def hosting(self, other: "Stage") -> Iterator[None]:
+        """Show the guests of another stage too, in its lights, and its layers as they are there."""
+        guests = other.guests
+        for guest in guests:
+            # VTK crashes on a prop that still holds another window's buffers.
+            other.window.MakeCurrent()
+            guest.ReleaseGraphicsResources(other.window)
+            self.first.AddViewProp(guest)
+        for light in other.first.GetLights():  # type: ignore[attr-defined]
+            self.first.AddLight(light.ShallowClone())
+        self._panels[0].actors.models = other.named
+        try:
+            yield
+        finally:
+            self._panels[0].actors.models = {}
+            self.first.RemoveAllLights()
+            for guest in guests:
+                self.first.RemoveViewProp(guest)
+
     def clear(self) -> None:
         """Leave the window as it was found."""
         for index, stage in enumerate(self._panels):
             stage.remove(self.window, keep_renderer=index == 0)
         self.window.RemoveRenderer(self._chrome.renderer)
+        self.window.SetMultiSamples(self._found)
+        self.first.SetViewport(self._place)
 
     def _aim(self, picture: Picture, seen: Rect) -> None:
         """Fill the window with this part of the page."""
         for stage, panel in zip(self._panels, picture.panels, strict=True):
-            stage.aim(panel, seen)
-        self._chrome.aim(picture.page, seen)
+            stage.aim(panel, seen, self._place)
+        self._chrome.aim(picture.page, seen, self._place)
 
 
 def _strip_height(picture: Picture, factor: int) -> int:
@@ -132,11 +187,12 @@ class _Overlay:
         self.renderer.SetLayer(layer)
         self.renderer.InteractiveOff()
         self.renderer.SetUseOIT(False)
-        self.renderer.AddActor(self.mesh.actor)
+        self.mesh.give_to(actor := vtkActor())
+        self.renderer.AddActor(actor)
         window.AddRenderer(self.renderer)
 
-    def aim(self, whole: Rect, seen: Rect) -> None:
-        if not (cell := _set_viewport(self.renderer, whole, seen)):
+    def aim(self, whole: Rect, seen: Rect, place: _Viewport) -> None:
+        if not (cell := _set_viewport(self.renderer, whole, seen, place)):
             return
         camera = self.renderer.GetActiveCamera()
         camera.ParallelProjectionOn()
@@ -148,29 +204,20 @@ class _Overlay:
 
 
 class _PanelStage:
-    def __init__(self, window: vtkRenderWindow, renderer: vtkRenderer) -> None:
-        self._renderer = renderer
+    def __init__(self, window: vtkRenderWindow, renderer: vtkRenderer, new: NewActor) -> None:
+        self._renderer, self.actors = renderer, SceneActors(renderer, new)
         renderer.SetUseOIT(False)  # level planes sorted from the back blend exactly
         renderer.SetDitherGradient(False)  # its noise would triple the size of a PNG or a GIF
         self._labels = _Overlay(window, _LABELS)
-        self._layers: dict[tuple[str, str], LayerActors] = {}
-        self._meshes: list[Mesh] = []
         self._aimed: tuple[Panel, _Pose] | None = None
 
-    def set(self, panel: Panel, oversampling: int, moving: bool) -> None:
-        layers, previous, meshes = panel.scene.layers, self._layers, []
-        self._layers, allowed = {}, budgets(panel.scene) if moving else {}
-        for name in painting_order(layers, panel.projection):
-            if (layer := layers[name]).kind != "labels":
-                actors = previous.get((name, layer.kind)) or LayerActors(layer)
-                self._layers[name, layer.kind] = actors
-                meshes += actors.update(layer, panel, oversampling, allowed.get(name))
-        self._arrange(meshes)
-        self._labels.mesh.set_marks(panel.marks, oversampling)
+    def set(self, panel: Panel, quality: Quality) -> None:
+        self.actors.set(panel, quality)
+        self._labels.mesh.set_marks(panel.marks, quality.oversampling)
 
-    def aim(self, panel: Panel, seen: Rect) -> None:
-        self._labels.aim(panel.cell, seen)
-        if cell := _set_viewport(self._renderer, panel.cell, seen):
+    def aim(self, panel: Panel, seen: Rect, place: _Viewport) -> None:
+        self._labels.aim(panel.cell, seen, place)
+        if cell := _set_viewport(self._renderer, panel.cell, seen, place):
             self._paint_background(panel, cell)
             self._aim_camera(panel, cell)
 
@@ -188,23 +235,10 @@ class _PanelStage:
         return Camera(azimuth, elevation, zoom, panel.camera.focus if focus == now[1] else now[1])
 
     def remove(self, window: vtkRenderWindow, *, keep_renderer: bool) -> None:
-        self._arrange([])
+        self.actors.remove()
         window.RemoveRenderer(self._labels.renderer)
         if not keep_renderer:
             window.RemoveRenderer(self._renderer)
-
-    def _arrange(self, meshes: list[Mesh]) -> None:
-        if meshes == self._meshes:
-            return
-        props = self._renderer.GetViewProps()
-        for mesh in self._meshes:
-            if mesh in meshes:
-                props.RemoveItem(mesh.actor)  # RemoveActor would also free its buffers
-            else:
-                self._renderer.RemoveActor(mesh.actor)
-        for mesh in meshes:
-            self._renderer.AddActor(mesh.actor)
-        self._meshes = meshes
 
     def _paint_background(self, panel: Panel, cell: Rect) -> None:
         style, renderer = panel.style, self._renderer
@@ -217,7 +251,9 @@ class _PanelStage:
 
     def _aim_camera(self, panel: Panel, cell: Rect) -> None:
         view, box = panel.projection, panel.fit.box
-        reach = 2 * (np.linalg.norm(box.size) + np.linalg.norm(view.focus - box.centre)) + 1
+        boxes = [box, *self.actors.foreign_boxes()]
+        spans = (np.linalg.norm(b.size) + np.linalg.norm(view.focus - b.centre) for b in boxes)
+        reach = 2 * max(spans) + 1
         camera = self._renderer.GetActiveCamera()
         camera.ParallelProjectionOn()
         camera.SetFocalPoint(*view.focus)
@@ -239,12 +275,13 @@ def _pose(camera: vtkCamera) -> _Pose:
     return *place, camera.GetParallelScale()
 
 
-def _set_viewport(renderer: vtkRenderer, whole: Rect, seen: Rect) -> Rect | None:
-    """Give the renderer the part of its cell that is seen, and return that."""
+def _set_viewport(renderer: vtkRenderer, whole: Rect, seen: Rect, place: _Viewport) -> Rect | None:
+    """Give the renderer the part of its cell that is seen, within `place`, and return that."""
     cell = whole._replace(top=max(whole.top, seen.top), bottom=min(whole.bottom, seen.bottom))
     renderer.SetDraw(cell.height > 0)
     if cell.height <= 0:
         return None
     left, top, right, bottom = np.divide(cell.moved(0, -seen.top), (seen.width, seen.height) * 2)
-    renderer.SetViewport(left, 1 - bottom, right, 1 - top)
+    corner, extent = place[:2], np.subtract(place[2:], place[:2])
+    renderer.SetViewport(*corner + extent * (left, 1 - bottom), *corner + extent * (right, 1 - top))
     return cell

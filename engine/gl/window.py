@@ -3,20 +3,22 @@
 import signal
 import threading
 from contextlib import ExitStack
+from copy import deepcopy
 
 import pyvista
 from PIL import Image
 
 from naraview.engine.detail import MOST_UNMERGED
+from naraview.engine.gl.panel import Quality
 from naraview.engine.gl.probe import opengl
-from naraview.engine.gl.stage import Stage
+from naraview.engine.gl.stage import SAMPLES, Stage
 from naraview.engine.layout.paper import Size
 from naraview.engine.layout.picture import Page, Picture
 from naraview.engine.state import ViewState
 from naraview.scenes import fonts
 from naraview.scenes.model import things_in
+from naraview.scenes.theme import hexadecimal
 
-_SAMPLES = 4
 _MOST_SMOOTHED = 150_000  # things; beyond that they are specks, and smoothing only costs time
 
 
@@ -31,18 +33,18 @@ class PlotterWindow:
     ) -> None:
         self.owned = plotter is None
         if plotter is None:
+            theme = deepcopy(pyvista.global_theme)
+            theme.font.color = hexadecimal(state.theme.ink("text"))
             with opengl(on_screen=not off_screen):
                 plotter = pyvista.Plotter(
-                    off_screen=off_screen,
-                    window_size=list(size),
-                    lighting="none",
-                    notebook=False,
+                    off_screen=off_screen, window_size=list(size), notebook=False, theme=theme
                 )
         assert plotter.render_window is not None
         self.plotter, self.vtk = plotter, plotter.render_window
         self.font, self.moving = font, False
         self._state, self._photographing = state, False
-        self._stage = Stage(self.vtk, plotter.renderer)
+        self.stage = Stage(self.vtk, plotter.renderer, lambda name: pyvista.Actor(name=name))
+        self._visible: dict[str, bool] = {}
         plotter.camera.is_set = True  # or PyVista would aim it at its first render
         self._observer = self.vtk.AddObserver("StartEvent", self._prepare)
         self.set_title()
@@ -50,8 +52,12 @@ class PlotterWindow:
 
     @property
     def size(self) -> Size:
-        width, height = self.vtk.GetSize()
-        return max(width, 16), max(height, 16)
+        pixels = self.stage.pixels
+        return max(int(pixels.width), 16), max(int(pixels.height), 16)
+
+    @property
+    def is_subplot(self) -> bool:
+        return len(self.plotter.renderers) > 1
 
     @property
     def is_heavy(self) -> bool:
@@ -68,8 +74,13 @@ class PlotterWindow:
         return self._state.picture(Page(*self.size, self.font))
 
     def follow_vtk(self) -> None:
-        """Take over the moves that other code made through `plotter.camera`."""
-        for index, camera in self._stage.outside_moves().items():
+        """Take over what other code did to `plotter.camera`, or to hide a layer's actor."""
+        for name, actor in self.stage.named.items():
+            visible = bool(actor.GetVisibility() and self.stage.first.HasViewProp(actor))
+            if visible != self._visible.get(name, visible):
+                self._visible[name], hidden = visible, self._state.hidden
+                self._state.hidden = hidden - {name} if visible else hidden | {name}
+        for index, camera in self.stage.outside_moves().items():
             if index < len(self._state.cameras):
                 self._state.aim(camera, index)
 
@@ -114,19 +125,23 @@ class PlotterWindow:
     def photograph(self, picture: Picture, *, moving: bool, finest: int) -> Image.Image:
         size, self._photographing = self.size, True
         try:
-            return self._stage.photograph(picture, moving=moving, finest=finest)
+            return self.stage.photograph(picture, moving=moving, finest=finest)
         finally:
             self._photographing = False
             self.vtk.SetSize(*size)
+            self._prepare()
 
     def close(self) -> None:
         self.vtk.RemoveObserver(self._observer)
-        self._stage.clear()
+        self.stage.clear()
         if self.owned:
             self.plotter.close()
 
     def _prepare(self, *_: object) -> None:
         if not self._photographing:
             smooth = not self.moving and things_in(self._state.figure) <= _MOST_SMOOTHED
-            self.vtk.SetMultiSamples(_SAMPLES if smooth else 0)
-            self._stage.set(self.picture(), moving=self.moving)
+            self.vtk.SetMultiSamples(SAMPLES if smooth else 0)
+            self.stage.set(self.picture(), Quality(1, self.moving, smooth))
+            self._visible = {name: name not in self._state.hidden for name in self.stage.named}
+            for name, actor in self.stage.named.items():
+                actor.SetVisibility(self._visible[name])

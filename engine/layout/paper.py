@@ -1,12 +1,14 @@
 """The size of a saved picture."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from naraview.engine.layout.extents import Box, outline, text_height
-from naraview.engine.layout.framing import SOLID_ASPECT
-from naraview.engine.layout.picture import SCREEN_DPI, Page, grid_of
+from naraview.engine.layout.framing import SOLID_ASPECT, fit
+from naraview.engine.layout.picture import SCREEN_DPI, Page, Panel, Picture, grid_of
 from naraview.engine.layout.projection import basis_of
 from naraview.errors import UsageError
 from naraview.scenes.model import Figure, Scene
@@ -18,19 +20,25 @@ SMALLEST_SIDE, LARGEST_SIDE = 16, 16384
 Size = tuple[int, int]
 
 _INCHES = {"in": 1.0, "cm": 1 / 2.54, "mm": 1 / 25.4, "pt": 1 / 72}
-_SIZE = re.compile(r"(\d*\.?\d+)(?:in|cm|mm|pt|px)?[x,\u00d7](\d*\.?\d+)(in|cm|mm|pt|px)?")
+_SIZE = re.compile(r"(\d*\.?\d+)(?:(?:in|cm|mm|pt|px)?[x,\u00d7](\d*\.?\d+))?(in|cm|mm|pt|px)?")
+_TALLEST_SOLID, _TALLEST_FLAT, _FITTINGS = 1.15, 6, 2
 _LARGEST_NATURAL = (4800, 7200)
 _SMALLEST_SOLID, _LARGEST_SOLID, _AROUND_SOLID = (1200, 800), (1600, 1200), (300, 260)
 _AROUND_FLAT = (120, 240)  # pixels for margins, a heading and a legend
 
 
-def pixels(size: str | Size, dpi: float = SCREEN_DPI) -> Size:
-    """Read `1600x1000`, or a size on paper such as `8.5x6cm`, and check that it can be drawn."""
+def pixels(size: str | Size, dpi: float = SCREEN_DPI, shape: Size = (16, 9)) -> Size:
+    """Read `1600x1000`, or a size on paper such as `8.5x6cm`, and check that it can be drawn.
+
+    A width alone gets the height that gives it this `shape`.
+    """
     if isinstance(size, str):
         if not (match := _SIZE.fullmatch(size.lower().replace(" ", ""))):
-            raise UsageError(f"'{size}' is not a size: write 1600x1000, 8.5x6cm or 3.5x2.5in")
+            raise UsageError(f"'{size}' is not a size: write 1600x1000, 8.5x6cm, or a width such as 3.5in")
         unit = _INCHES[match[3]] * dpi if match[3] in _INCHES else 1
-        size = round(float(match[1]) * unit), round(float(match[2]) * unit)
+        across = min(float(match[1]) * unit, 1e9)
+        down = min(float(match[2]) * unit, 1e9) if match[2] else across * shape[1] / shape[0]
+        size = round(across), round(down)
     width, height = size
     if not SMALLEST_SIDE <= min(size) <= max(size) <= LARGEST_SIDE:
         raise UsageError(
@@ -60,7 +68,38 @@ def page(
     if not 10 <= dpi <= 4800:
         raise UsageError(f"a resolution lies between 10 and 4800 dots an inch, not {dpi:g}")
     scaled = round(usual[0] * dpi / SCREEN_DPI), round(usual[1] * dpi / SCREEN_DPI)
-    return Page(*pixels(size or scaled, dpi), font_pixels(font_size, dpi), transparent, dpi)
+    return Page(*pixels(size or scaled, dpi, usual), font_pixels(font_size, dpi), transparent, dpi)
+
+
+def is_width(size: str | Size | None) -> bool:
+    match = isinstance(size, str) and _SIZE.fullmatch(size.lower().replace(" ", ""))
+    return bool(match and not match[2])
+
+
+def fitted(page: Page, lay_out: Callable[[Page], Picture]) -> Page:
+    """The page of this width whose height the figure just fills."""
+    page = page._replace(height=max(page.height, page.width))
+    page = page._replace(font=lay_out(page).style.font)
+    for _ in range(_FITTINGS):
+        picture = lay_out(page)
+        rows: dict[float, float] = {}
+        for panel in picture.panels:
+            lacking = _height_needed(panel) - panel.frame.height
+            rows[panel.cell.top] = max(rows.get(panel.cell.top, -np.inf), lacking)
+        height = picture.page.height + max(rows.values()) * len(rows)
+        page = page._replace(height=int(min(max(height, SMALLEST_SIDE), LARGEST_SIDE)))
+    return page
+
+
+def _height_needed(panel: Panel) -> float:
+    """For a scene to be as wide as its frame. A tower stops short of that, to fit a column."""
+    most = panel.frame.width * (_TALLEST_FLAT if panel.scene.flat else _TALLEST_SOLID)
+    frame = panel.frame._replace(bottom=panel.frame.top + most)
+    roomy = replace(panel, frame=frame, fit=fit([panel.scene], panel.camera, frame, panel.style))
+    view = roomy.fit.projection(panel.camera._replace(zoom=1.0, focus=None), frame)
+    rects = [rect for _, rect in roomy.notes] if panel.camera.zoom == 1 else []
+    down = [*view.pixels(outline(panel.scene))[:, 1], *(y for r in rects for y in (r.top, r.bottom))]
+    return float(min(most, np.ptp(down) + panel.style.font))
 
 
 def natural_size(figure: Figure) -> Size:

@@ -195,7 +195,9 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
         if is_linked(figure):  # every row's frame is as high as the first's
             frame_top += upper + (3 if rows > 1 else 1) * gap - start
         content = pitch < (bottom - top) / rows - 1  # a row that gave up room has what it needs
-        if not content and frame_bottom - frame_top < _LEAST_SCENE_SHARE * page.height / rows:
+        scene = figure.scenes[index]
+        least = _LEAST_SCENE_SHARE * page.height / rows
+        if not content and frame_bottom - frame_top < min(least, tallest(scene, across, style)):
             return None
         last = index == len(heads) - 1
         edges = (

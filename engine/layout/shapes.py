@@ -69,8 +69,19 @@ def strokes(layer: Layer, style: Style, projection: Projection) -> list[Polygons
     loops = loops_of(layer, projection.scale)
     start, end = loops.reshape(-1, 3), np.roll(loops, -1, axis=1).reshape(-1, 3)
     sides = loops.shape[1]
-    points = _ribbons(start, end, width.repeat(sides) * style.pen, projection)
+    points = ribbons(start, end, width.repeat(sides) * style.pen, projection)
     return [Polygons(points, colours_of(layer, style.theme).repeat(sides, axis=0))]
+
+
+def quick_rings(layer: Layer, style: Style, projection: Projection) -> list[Polygons]:
+    """As `strokes`, with no more sides than each ring's size shows. One with no hole is a dot."""
+    radius = layer.size[:, 0] / 2 * projection.scale
+    sizes = np.digitize(radius, (RING_WIDTH * style.pen * 0.8, _SMALL_RADIUS))
+    dots, small, large = (layer.take(np.flatnonzero(sizes == size)) for size in range(3))
+    seen = radius[sizes == 0, None] * (1, abs(projection.toward[2]))
+    half = (seen + RING_WIDTH * style.pen / 2)[:, None] * 0.9 * _SQUARE[:, :2]
+    quads = Polygons(dots.position[:, None] + projection.shift(half), colours_of(dots, style.theme))
+    return [quads, *(strokes(part, style, projection)[0] for part in (small, large) if len(part))]
 
 
 def _lines(layer: Layer, style: Style, projection: Projection) -> list[Polygons]:
@@ -84,11 +95,11 @@ def _lines(layer: Layer, style: Style, projection: Projection) -> list[Polygons]
     heads = np.stack([tips, necks + across * head * 0.4, necks - across * head * 0.4], axis=1)
     # The shaft stops inside the head, or it would blunt the tip.
     end[pointed] -= layer["vector"][pointed] * np.minimum(1, head * 0.8 / length)
-    shafts = Polygons(_ribbons(start, end, width, projection), colours)
+    shafts = Polygons(ribbons(start, end, width, projection), colours)
     return [shafts, Polygons(heads, colours[pointed])]
 
 
-def _ribbons(start: Array, end: Array, width: Array, projection: Projection) -> Array:
+def ribbons(start: Array, end: Array, width: Array, projection: Projection) -> Array:
     along, across, _ = _directions(end - start, projection)
     # A little overhang closes the gaps where the pieces of a curve meet.
     along, across = along * width[:, None] * 0.2, across * width[:, None] / 2

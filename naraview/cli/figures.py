@@ -1,5 +1,6 @@
 """The options of every command that draws a figure."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,7 +20,7 @@ class FigureOptions:
     theme: str | None = None
     "dark (the default), paper or greyscale."
     size: str | None = None
-    "Pixels (1600x1000), or a size on paper (8.5x6cm, 3.5x2.5in)."
+    "Pixels (1600x1000), a size on paper (8.5x6cm, 3.5x2.5in), or a width alone (8.5cm)."
     dpi: float | None = None
     "Dots an inch; by default 300 for a size on paper, and otherwise 96."
     font_size: float | None = None
@@ -62,7 +63,9 @@ class FigureOptions:
             off_screen=off_screen,
         )
 
-    def save(self, figure: "Figure", path: Path) -> None:
+    def save(
+        self, figure: "Figure", path: Path, moments: "Iterable[tuple[float, Figure]]" = ()
+    ) -> None:
         self.apply(figure).save(
             path,
             size=self.size,
@@ -70,4 +73,5 @@ class FigureOptions:
             font_size=self.font_size,
             theme=self.theme,
             transparent=self.transparent,
+            moments=((time, self.apply(each)) for time, each in moments),
         )

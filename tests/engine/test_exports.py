@@ -12,7 +12,7 @@ from naraview import Camera, NaraViewError, UsageError, Viewer, load_scene
 from naraview.engine.exports import vector
 from naraview.engine.layout import paper
 from tests.engine.browser import visit
-from tests.engine.samples import READ, WRITE, chart, comparison, count_near, front_of, tower
+from tests.engine.samples import chart, comparison, count_near, front_of, tower
 
 pytestmark = pytest.mark.filterwarnings("error")
 ODD = "消去法 <b>$x$</b> & more"
@@ -89,30 +89,6 @@ def test_a_browser_shows_in_an_svg_what_opengl_does(tmp_path):
         viewer.save(tmp_path / "a.svg")
         _, shot = visit(tmp_path / "a.html", "await document.images[0].decode(); return 1;")
         assert difference(shot.convert("RGB").crop((0, 0, 1000, 600)), viewer.image()) < 80
-
-
-def test_paraview_files_hold_every_layer_with_ids_categories_and_lines(tmp_path):
-    scene = tower(ODD)
-    scene = replace(
-        scene, layers=scene.layers | {"bars": scene.layers["bars"].changed(element="→")}
-    )
-    (tmp_path / "a").write_text("a program of the same name")
-    scene.save(tmp_path / "a.vtm")
-    scene.save(tmp_path / "a.vtp")
-    blocks, mesh = pyvista.read(tmp_path / "a.vtm"), pyvista.read(tmp_path / "a.vtp")
-    assert blocks.keys() == list(scene.layers)
-    assert set(mesh["layer"]) == set(scene.layers)
-    cubes, faces = scene.layers["cubes"], mesh.extract_cells(mesh["layer"] == "cubes")
-    for part, cells in ((blocks["cubes"], 1), (faces, 6)):
-        assert part["htg"][::cells].tolist() == cubes.htg.tolist()
-        assert part["category"][::cells].tolist() == cubes.category.tolist()
-        assert part["line"][::cells].tolist() == [{WRITE: 6, READ: 8}[htg] for htg in cubes.htg]
-        centres = part.cell_centers().points.reshape(-1, cells, 3).mean(axis=1)
-        assert np.allclose(centres, cubes.position, atol=1e-5)
-    assert np.allclose(blocks["cubes"].compute_cell_sizes()["Volume"], 0.46**3)
-    assert blocks["labels"]["text"][0] == "k = 2"
-    assert blocks["bars"].GetCellData().GetAbstractArray("element").GetValue(0) == "→"
-    assert mesh.GetFieldData().GetAbstractArray("title").GetValue(0) == ODD
 
 
 @pytest.mark.parametrize("suffix", ["gltf", "glb"])

@@ -129,7 +129,7 @@ def test_an_axis_that_a_close_view_pushes_under_the_legend_is_veiled():
 def test_an_empty_scene_is_drawn_and_saved_in_every_format(tmp_path):
     scene = Scene({"cubes": layers.boxes(np.empty((0, 3)), 1, "read")})
     with Viewer(scene, size=(16, 16), off_screen=True) as viewer:
-        for suffix in ("png", "svg", "pdf", "html", "glb", "vtm", "vtp", "json"):
+        for suffix in ("png", "svg", "pdf", "html", "glb", "vtm", "vtp", "pvd", "pvsm", "json"):
             viewer.save(tmp_path / f"a.{suffix}")
             assert (tmp_path / f"a.{suffix}").stat().st_size > 0
 

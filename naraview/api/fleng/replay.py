@@ -102,17 +102,26 @@ class Replay:
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> Iterator["Image.Image"]:
         """Pictures at even times, of which the last is held for a while."""
-        first, last = (min(max(end, 0), self.makespan) for end in window or (0, self.makespan))
-        moving = max(2, round(count * (1 - _HELD_SHARE)))
-        step, camera = (last - first) / (moving - 1), viewer.camera
-        for index, time in enumerate(np.linspace(first, last, moving).tolist()):
+        moving, camera = max(2, round(count * (1 - _HELD_SHARE))), viewer.camera
+        for index, (_, figure) in enumerate(self.moments(moving, window, clauses)):
             with viewer.changing(draw=False):
-                viewer.set_scene(dress(self.figure(time, step=step, clauses=clauses)))
+                viewer.set_scene(dress(figure))
                 if orbit:
                     viewer.aim(camera._replace(azimuth=camera.azimuth + orbit * index / moving))
             yield (image := viewer.image())
             progress(index + 1, moving)
         yield from [image] * (count - moving)
+
+    def moments(
+        self,
+        count: int,
+        window: tuple[float, float] | None = None,
+        clauses: Sequence[int] = (),
+    ) -> Iterator[tuple[float, Figure]]:
+        """Even times through the run or a part of it, each with its picture."""
+        first, last = (min(max(end, 0), self.makespan) for end in window or (0, self.makespan))
+        for time in np.linspace(first, last, count).tolist():
+            yield time, self.figure(time, step=(last - first) / (count - 1), clauses=clauses)
 
     def save(
         self,
@@ -123,7 +132,7 @@ class Replay:
         time: float | None = None,
         **viewing: Any,
     ) -> None:
-        """Write an MP4 or a GIF, or else a still at `time`. `viewing` goes to the `Viewer`."""
+        """Write a film, ParaView's time steps, or a still at `time`. `viewing` is the Viewer's."""
         from naraview.engine.video import write_frames
         from naraview.engine.viewer import Viewer
 
@@ -133,7 +142,7 @@ class Replay:
             if Path(path).suffix.lower() in FILMS:
                 write_frames(path, self.frames(viewer, count), fps)
             else:
-                viewer.save(path)
+                viewer.save(path, moments=self.moments(count))
 
 
 def frame_count(seconds: float, fps: float) -> int:

@@ -42,7 +42,8 @@ def replay(
     more
         More modules of the program, or more recordings to race.
     output
-        An .mp4 or .gif film, or any type that render writes for a still. Without it, a window.
+        An .mp4 or .gif film, time steps for ParaView (.pvsm or .pvd), or any other type that
+        render writes for a still. Without it, a window.
     at
         The cycle of a still; by default, half way through the shortest run.
     window
@@ -58,6 +59,7 @@ def replay(
     """
     from naraview.api.fleng.replay import FILMS, Replay, frame_count
     from naraview.api.fleng.reports import fault_lines
+    from naraview.engine.exports import TIMED
     from naraview.simulator.recordings import is_recording
 
     figure, run, paths = figure or FigureOptions(), run or RunOptions(), (file, *more)
@@ -70,7 +72,7 @@ def replay(
         return 0
     count, span = frame_count(seconds, fps), _cycles(window) if window else None
     is_film = output.suffix.lower() in FILMS
-    if at is not None if is_film else span:
+    if at is not None if is_film or output.suffix.lower() in TIMED else span:
         raise UsageError("--at is for a still, and --window for a film")
     if is_recording(file):
         played = Replay(*paths)
@@ -83,7 +85,9 @@ def replay(
     if is_film:
         _film(played, output, count, fps, figure, window=span, orbit=orbit, clauses=clauses)
     else:
-        figure.save(played.figure(at, clauses=clauses), output)
+        figure.save(
+            played.figure(at, clauses=clauses), output, played.moments(count, span, clauses)
+        )
     faults = [line for each in played.runs for line in fault_lines(each)]
     for line in faults:
         say(line)
