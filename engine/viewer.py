@@ -269,6 +269,12 @@ class Viewer:
         with self._darkroom.hosting(self._window.stage) if self._window else nullcontext():
             return self._darkroom.photograph(picture, moving=moving, finest=finest)
 
+    def page(self, size: Size | str | None, dpi: float | None, font_size: float | None) -> Page:
+        """The page that `save` fills with these options."""
+        font_size = self._font_size if font_size is None else font_size
+        page = paper.page(size, self.size, dpi, font_size, transparent=False)
+        return paper.fitted(page, self.state.picture) if paper.is_width(size) else page
+
     def save(
         self,
         path: str | PathLike[str],
@@ -285,9 +291,7 @@ class Viewer:
         `moments` are times with their figures, for the types that hold time steps.
         """
         self._follow_vtk()
-        font_size = self._font_size if font_size is None else font_size
-        page = paper.page(size, self.size, dpi, font_size, transparent)
-        page = paper.fitted(page, self.state.picture) if paper.is_width(size) else page
+        page = self.page(size, dpi, font_size)._replace(transparent=transparent)
         own, self.state.tooltip = self.state.theme, None
         self.state.theme = theme_named(theme) if theme else own
         try:

@@ -35,7 +35,8 @@ def _add_scene(document: Document, scene: Scene, theme: Theme) -> None:
             if writing.has_writing(layer):
                 sheet, points, uv = atlas.lying(lines := writing.writing_of(layer))
                 letters = shapes.Polygons(
-                    np.add(points, (0, 0, solids.lift_of(box) / 2)), writing.inks(layer, lines.rows, theme)
+                    np.add(points, (0, 0, solids.lift_of(box) / 2)),
+                    writing.inks(layer, lines.rows, theme),
                 )
                 primitives += document.triangles([letters], sheet, uv)
         if primitives:

@@ -113,4 +113,4 @@ def _letter(character: str, face: str) -> Array:
     filler.SetInputData(pyvista.merge(list(rings)).clean())
     filler.Update()
     filled = pyvista.wrap(filler.GetOutput())
-    return np.asarray(np.asarray(filled.points)[filled.regular_faces, :2] / _CURVE_SIZE)
+    return np.asarray(filled.points).take(filled.regular_faces, axis=0)[..., :2] / _CURVE_SIZE

@@ -34,7 +34,9 @@ def pixels(size: str | Size, dpi: float = SCREEN_DPI, shape: Size = (16, 9)) -> 
     """
     if isinstance(size, str):
         if not (match := _SIZE.fullmatch(size.lower().replace(" ", ""))):
-            raise UsageError(f"'{size}' is not a size: write 1600x1000, 8.5x6cm, or a width such as 3.5in")
+            raise UsageError(
+                f"'{size}' is not a size: write 1600x1000, 8.5x6cm, or a width such as 3.5in"
+            )
         unit = _INCHES[match[3]] * dpi if match[3] in _INCHES else 1
         across = min(float(match[1]) * unit, 1e9)
         down = min(float(match[2]) * unit, 1e9) if match[2] else across * shape[1] / shape[0]
@@ -98,7 +100,10 @@ def _height_needed(panel: Panel) -> float:
     roomy = replace(panel, frame=frame, fit=fit([panel.scene], panel.camera, frame, panel.style))
     view = roomy.fit.projection(panel.camera._replace(zoom=1.0, focus=None), frame)
     rects = [rect for _, rect in roomy.notes] if panel.camera.zoom == 1 else []
-    down = [*view.pixels(outline(panel.scene))[:, 1], *(y for r in rects for y in (r.top, r.bottom))]
+    down = [
+        *view.pixels(outline(panel.scene))[:, 1],
+        *(y for r in rects for y in (r.top, r.bottom)),
+    ]
     return float(min(most, np.ptp(down) + panel.style.font))
 
 

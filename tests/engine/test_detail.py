@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from naraview import NaraViewError, Scene, Viewer
 from naraview.engine import detail
-from naraview.engine.gl import boxes
+from naraview.engine.gl import boxes, casting
 from naraview.scenes import layers
 from naraview.scenes.model import Timeline
 from tests.engine.samples import lattice
@@ -35,8 +35,9 @@ def test_no_box_to_keep_is_merged_away_and_the_few_stay_exact(seed, kept):
         assert np.array_equal(carried.size, layer.size[keep])
 
 
-def test_the_moving_picture_has_the_colours_of_the_resting_one():
+def test_the_moving_picture_has_the_colours_of_the_resting_one(monkeypatch):
     """Sheets of cubes with bars between them, as a stencil gives: the cubes must not hide those."""
+    monkeypatch.setattr(detail, "MOST_CAST", 0)
     cells = np.indices((40, 40, 10)).reshape(3, -1).T * (1, 1, 4)
     cubes = layers.boxes(cells, 0.46, "read")
     bars = layers.boxes(cells + np.array([0, 0, 2]), (0.22, 0.22, 4), "anti")
@@ -53,6 +54,7 @@ def triangles_drawn(viewer):
 
 def test_a_moving_camera_draws_few_boxes_and_the_resting_picture_all(monkeypatch):
     monkeypatch.setattr(boxes, "_MOST_IN_A_MESH", 5000)
+    monkeypatch.setattr(casting, "is_software", lambda: False)
     with Viewer(lattice(28), size=(120, 90), off_screen=True) as viewer:
         viewer.orbit(100)
         assert 0 < triangles_drawn(viewer) <= 6 * detail.MOVING_BUDGET

@@ -35,6 +35,7 @@ def render(
     ----------
     target
         FILE, FILE:LINE, or the name of a loop or routine, alone or as FILE:NAME.
+        Or a scene that was saved as .json.
     sources
         More files and folders to read, such as those of the routines that it calls.
     output
@@ -54,8 +55,14 @@ def render(
     from naraview.analysis.lookup import split_target
     from naraview.api.fleng.extensions import is_program
     from naraview.api.program import Program
+    from naraview.scenes.json_format import load_scene
 
     options = (flags or ViewFlags()).options()
+    if target.lower().endswith(".json"):
+        if sources or view or apply or compare or strategy or (flags or ViewFlags()) != ViewFlags():
+            raise UsageError(f"{target} is a saved scene, so it takes only the options of a figure")
+        (figure or FigureOptions()).save(load_scene(target), output)
+        return 0
     path, name = split_target(target)
     if not path and Path(name).suffix.strip(".0123456789"):
         path = name  # a missing file, which reading reports
