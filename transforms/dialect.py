@@ -262,6 +262,14 @@ class Dialect(ABC):
     def check_threaded(self, calls: Iterable[ir.Call]) -> None:  # noqa: B027
         """Refuse if compilers would let threads that make these calls share hidden state."""
 
+    def copied_in(self, symbol: ir.Symbol) -> list[str]:
+        """What `copyin` must name to cover a variable, and any block that it lies in."""
+        return [self.name_of(symbol)]
+
+    @abstractmethod
+    def above_macro(self, loop: Node, code: Code) -> Edit:
+        """Put a directive on the line before the macro that writes a loop."""
+
     def can_count(self, index: ir.Symbol) -> bool:
         """Whether compilers take a directive on a loop with this index."""
         return True

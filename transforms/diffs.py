@@ -1,5 +1,6 @@
 """Unified diffs."""
 
+import json
 import re
 from bisect import bisect_left
 from difflib import unified_diff
@@ -19,7 +20,11 @@ class _Context(str):
 
 
 def diff(path: str, old: str, new: str) -> str:
-    """A unified diff that `patch -p0` accepts."""
+    """A unified diff for a relative path. `git apply` accepts it, and so does `patch -p0`."""
+    path = f"./{path}" if "/" in path else path  # git drops the first folder
+    if re.search(r'["\\\t\n]|^ | $', path):
+        path = json.dumps(path, ensure_ascii=False)
+    path += "\t" * (" " in path)
     # Matching is slow, so it gets only the lines from the first change to the last.
     start = old.rfind("\n", 0, _alike(old, new)) + 1
     spare = old[len(old) - _alike(old[start:][::-1], new[start:][::-1]) :].partition("\n")[2]

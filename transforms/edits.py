@@ -36,6 +36,11 @@ class Refusal(NaraViewError):
     """A change would be wrong, or cannot be shown to be right."""
 
 
+class ByMacro(Refusal):
+    def __init__(self) -> None:
+        super().__init__("a macro writes the loop")
+
+
 class Untidy(Exception):
     """The layout is in the way. These edits, which change no meaning, clear it."""
 

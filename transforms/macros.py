@@ -15,6 +15,7 @@ _INCLUDE_GUARD = re.compile(
     r"\W*if(?:ndef|\s*!\s*defined)\W*([\w$]+)\W*define\s+\1\s*1?\s*\n(?!\s*#\s*(?:endif|else))"
 )
 _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*")
+_NUMBER = re.compile(r"\s*\d+|\s+\(\d+\)")
 _UNSIGNED = re.compile(
     r"sizeof|offsetof|unsigned|size_t|uint\w+_t|\d\w*[uU][lL]*|0[xX][89a-fA-F]\w{7}"
 )
@@ -60,7 +61,20 @@ class Macros:
 
     def is_number(self, name: str) -> bool:
         """Whether each definition is one signed number."""
-        return name in self._in_the_text and all(b.strip().isdecimal() for b in self.bodies[name])
+        return name in self._in_the_text and all(map(_NUMBER.fullmatch, self.bodies[name]))
+
+    def holds_only_numbers(self, text: str) -> bool:
+        """Whether it has macros, and each can stand as an operand."""
+        names = self.bodies.keys() & WORD.findall(text)
+        return bool(names) and all(map(self.is_number, names))
+
+    def always_starts(self, span: Span, pattern: str) -> bool:
+        """Whether a span starts its line with a macro, each of whose bodies starts like this."""
+        line = span.file.text[span.file.line_starts[span.line - 1] : span.start]
+        name = WORD.match(span.file.text, span.start)
+        bodies = self.bodies.get(name[0], ()) if name and not line.strip() else ()
+        texts = (body.replace("\\\n", " ") for body in bodies)
+        return bool(bodies) and all(re.match(rf"(?:\([^()]*\))?\s*{pattern}", t) for t in texts)
 
     def takes_arguments(self, name: str) -> bool:
         return all(body.startswith("(") for body in self.bodies[name])

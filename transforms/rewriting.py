@@ -1,5 +1,6 @@
 """Turns edits into texts, and reads those again."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 
@@ -45,4 +46,10 @@ def unified_diff(old: Project, new: Project) -> str:
 
 
 def diff_of_texts(old: Project, texts: dict[str, str]) -> str:
-    return "".join(diff(path, old.files[path].text, text) for path, text in texts.items())
+    """No tool patches a file outside its folder, so a first line may name another to work in."""
+    real, here = {path: os.path.realpath(path) for path in texts}, os.path.realpath(os.curdir)
+    root = here
+    if os.path.commonpath([here, *real.values()]) != here:
+        root = os.path.commonpath([os.path.dirname(path) for path in real.values()])
+    diffs = (diff(os.path.relpath(real[p], root), old.files[p].text, texts[p]) for p in texts)
+    return f"Apply this in {root}\n" * (root != here) + "".join(diffs)

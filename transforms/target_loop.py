@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from naraview.analysis.htg import Edge, End, Node
@@ -14,7 +15,7 @@ from naraview.analysis.verdict import Dependence, LoopReport, Remedy, Verdict
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Dialect, dialect_for
-from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.edits import ByMacro, Edit, Refusal
 from naraview.transforms.macros import lines_in
 from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.subtrees import references_in
@@ -39,6 +40,8 @@ class TargetLoop:
         self.statement, self.counter = node.statement, node.counter
         self.index = node.counter.index.symbol
         self._others = {node: self}
+        self.is_by_macro = False
+        """A macro starts with it. It may have a directive, but its text is out of reach."""
         self._check()
 
     def of(self, other: Node) -> TargetLoop:
@@ -91,12 +94,17 @@ class TargetLoop:
     @cached_property
     def written_range(self) -> Range:
         """Its terms have one value before, in and after the loop."""
+        self.check_steady()
+        if self.is_by_macro:
+            raise ByMacro
+        return self.dialect.range_of(self.node)
+
+    def check_steady(self) -> None:
         for bound in ir.counter_expressions(self.counter)[1:]:
             if any(isinstance(each, ir.Call) for each in ir.subexpressions(bound)):
                 raise Refusal(f"the bounds at line {self.node.line} call a function")
             if self.analysis.ordering.may_change([self.node], bound):
                 raise Refusal(f"the loop at line {self.node.line} may change its own bounds")
-        return self.dialect.range_of(self.node)
 
     @property
     def runs(self) -> str:
@@ -223,6 +231,8 @@ class TargetLoop:
 
     def check_one_build(self) -> None:
         """A step moves text, and would leave behind what only other builds hold."""
+        if self.is_by_macro:
+            raise ByMacro
         for keyword, line in lines_in(self.node.span):
             if keyword != "pragma":
                 raise Refusal(
@@ -269,9 +279,9 @@ class TargetLoop:
         node = self.node
         if not (node.span.file is node.routine.span.file in self.analysis.project.sources):
             raise Refusal("the loop is in an included file")
-        loops = (each.statement for each in (node, *node.enclosing_loops))
+        loops = (each.statement for each in node.enclosing_loops)
         if any(isinstance(loop, ir.Loop) and loop.concurrent for loop in loops):
-            raise Refusal("the loop is concurrent, or lies in one that is")
+            raise Refusal("the loop lies in a DO CONCURRENT, which cannot hold a directive")
         if any(each.type is not ir.Type.INTEGER for each in ir.counter_expressions(self.counter)):
             raise Refusal(f"the index and bounds at line {node.line} are not all integers")
         if node.entered_by_jump:
@@ -285,7 +295,13 @@ class TargetLoop:
         if doubt := is_retested and self.analysis.summaries.run(node.routine).loops[node].doubt:
             raise Refusal(doubt)
         self._check_conditionals()
-        self.dialect.check_text(node)
+        try:
+            self.dialect.check_text(node)
+        except ByMacro:
+            earlier = takewhile(lambda each: each is not self.statement, ir.walk(node.routine.body))
+            if any(each.span[:2] == node.span[:2] for each in earlier):
+                raise
+            self.is_by_macro = True
 
     def _check_conditionals(self) -> None:
         """Each lies wholly in the loop, and defines nothing."""

@@ -85,6 +85,8 @@ class Loop(Statement):
     """What a `Jump` names to start the next iteration."""
     terminal_label: str | None = None
     """The 10 of `DO 10`."""
+    written: tuple[Span, ...] = ()
+    """In C: the statements that stand directly in the body, as the source has them."""
     retested: bool = False
     """As in C: the counter holds only if no iteration changes its index, stop or step."""
     doubt: str = ""

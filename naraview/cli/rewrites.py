@@ -71,9 +71,15 @@ def say_how_to_build(plan: "Plan", places: dict[str, str]) -> None:
 
 def say_verified(result: "Verification") -> None:
     how = f"within a relative {result.tolerance:g}" if result.tolerance else "exactly"
+    if result.absolute_tolerance:
+        how = f"within a relative {result.tolerance:g} or an absolute {result.absolute_tolerance:g}"
     say(f"Verified: the output agrees {how}. The original took {result.serial_seconds:.3f} s.")
     for threads, speed_up in result.speed_ups.items():
         label = "1 thread" if threads == 1 else f"{threads} threads"
         say(f"  {label}: {result.seconds[threads]:.3f} s, speed-up {speed_up:.2f}")
-    if max(result.speed_ups.values()) < 1:
+    if result.unvectorised:
+        say("Both were built without vector code: with it, the compiler rounds them differently.")
+    if result.busy:
+        say("Other work was running on this machine, so these times say little.")
+    elif max(result.speed_ups.values()) < 1:
         say("The result is slower: its loops in threads are too small, or too little of the work.")

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 COMMON = ["-w", "-O0", "-fwrapv", "-pipe"]
-CHECKED = ["-fopenmp", "-fsanitize=address", "--param=asan-instrumentation-with-call-threshold=0"]
+CHECKED = ["-fsanitize=address", "--param=asan-instrumentation-with-call-threshold=0"]
 WRAPPED = [f"GOMP_{name}" for name in ("parallel", "barrier", "atomic_start", "atomic_end")]
 WRAPPED += [f"__asan_{access}{size}" for access in ("load", "store") for size in (4, 8)]
 ROLES = ("module", "library", "kernel", "main")
@@ -20,7 +20,7 @@ class BuildFailure(Exception):
 class Build:
     """The files that play one role in each program are compiled as one."""
 
-    def __init__(self, folder, programs, threaded, reusing=None):
+    def __init__(self, folder, programs, flags=(), reusing=None):
         """`programs` holds the files of each recipe. Objects of unchanged text are reused."""
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.count = folder, len(programs)
@@ -38,16 +38,16 @@ class Build:
                 objects.append(reusing.folder / f"{name}.o")
                 continue
             legacy = [] if name.endswith(".c") else ["-std=legacy"]
-            flags = [*COMMON, *legacy, *(CHECKED if threaded else [])]
-            self._call("gcc", *flags, "-c", name, "-o", f"{name}.o")
+            self._call("gcc", *COMMON, *legacy, *flags, "-c", name, "-o", f"{name}.o")
             objects.append(f"{name}.o")
         wraps = [f"-Wl,--wrap={name}" for name in WRAPPED]
-        self._call("gfortran", *CHECKED[:2], *wraps, "table.c", scheduler, *objects, "-o", "all")
+        objects += ["table.c", scheduler]
+        self._call("gfortran", "-fopenmp", *CHECKED, *wraps, *objects, "-o", "all")
 
-    def check_with_llvm(self):
+    def check_with_llvm(self, *flags):
         for name in self.units:
             compiler = "clang-19" if name.endswith(".c") else "flang-new-19"
-            self._call(compiler, "-w", "-fopenmp", "-S", "-emit-llvm", name, "-o", os.devnull)
+            self._call(compiler, "-w", *flags, "-S", "-emit-llvm", name, "-o", os.devnull)
 
     def outputs(self, threads, shuffle=0):
         """What each program prints, or how it dies."""
@@ -79,6 +79,13 @@ class Build:
             raise BuildFailure(done.stderr)
 
 
+def _with_swaps(text, extension):
+    """The sanitizer checks nothing between the write of a scalar and its next read."""
+    if extension == ".c":
+        return "void swap_(void);\n" + re.sub(r"(?m)^( *[\w.]+ = [^;\n]*);$", r"\1, swap_();", text)
+    return re.sub(r"(?m)^ *[\w%]+ = [^&\n]*\n(?! {5}[$&])", r"\g<0>      call swap\n", text)
+
+
 def _joined(folder, programs):
     units = {}
     for recipe, files in programs.items():
@@ -90,6 +97,7 @@ def _joined(folder, programs):
                 continue
             text = text.replace("int main(void)", f"int main{recipe.seed}_(void)")
             text = text.replace("program main", "subroutine main")
+            text = text if role == "main" else _with_swaps(text, extension)
             if "#" in text:
                 text = "#define TRACE 1\n" * ("traced" in recipe.options) + text
                 text += "".join(f"#undef {macro}\n" for macro in sorted(macros))

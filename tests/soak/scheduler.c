@@ -65,12 +65,13 @@ void __real_GOMP_atomic_start(void), __real_GOMP_atomic_end(void);
 void __wrap_GOMP_atomic_start(void) { scheduled *= 2, __real_GOMP_atomic_start(); }
 void __wrap_GOMP_atomic_end(void) { scheduled /= 2, __real_GOMP_atomic_end(); }
 
+void swap_(void) {
+  if (scheduled == 1 && !below(rarity)) ready[waiting++] = omp_get_thread_num(), pass(), await();
+}
+
 #define SWAPPING(check) \
   void __real___asan_##check(void *); \
-  void __wrap___asan_##check(void *address) { \
-    __real___asan_##check(address); \
-    if (scheduled == 1 && !below(rarity)) ready[waiting++] = omp_get_thread_num(), pass(), await(); \
-  }
+  void __wrap___asan_##check(void *address) { __real___asan_##check(address), swap_(); }
 SWAPPING(load4) SWAPPING(load8) SWAPPING(store4) SWAPPING(store8)
 
 /* The arguments are the first program to run, and the seed or 0. */

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import naraview
-from tests.soak.building import Build, BuildFailure
+from tests.soak.building import CHECKED, Build, BuildFailure
 
 RUNS = [(3, 0), (8, 1), (5, 2)]
 """Threads, and the seed that shuffles them. Without one they run freely."""
@@ -35,7 +35,11 @@ class Trials:
             if texts != files:
                 changed[recipe] = texts
         counts.update(programs=len(recipes), changed=len(changed))
-        return found | self._compared(changed)
+        threaded = {
+            r: t for r, t in changed.items() if "omp parallel" in "".join(t.values()).lower()
+        }
+        serial = {recipe: texts for recipe, texts in changed.items() if recipe not in threaded}
+        return found | self._compared(threaded, "-fopenmp") | self._compared(serial)
 
     def shrunk(self, recipe, failure):
         """The smallest part of a recipe that fails in the same way."""
@@ -77,24 +81,25 @@ class Trials:
             assert not again.texts, f"a second run changes more:\n{again.diff}"
         return {name: texts.get(name, text) for name, text in files.items()}
 
-    def _compared(self, changed):
+    def _compared(self, changed, *flags):
         if not changed:
             return {}
-        old = Build(self.folder / "old", {each: each.files() for each in changed}, threaded=False)
+        old = Build(self.folder / "old", {each: each.files() for each in changed})
         try:
-            new = Build(self.folder / "new", changed, threaded=True, reusing=old)
+            new = Build(self.folder / "new", changed, [*CHECKED, *flags], reusing=old)
             if self.llvm:
-                new.check_with_llvm()
+                new.check_with_llvm(*flags)
         except BuildFailure as failure:
             pairs = list(changed.items())
             if len(pairs) == 1:
                 return {pairs[0][0]: Failure("does not compile", str(failure), pairs[0][1])}
             half = len(pairs) // 2
-            return self._compared(dict(pairs[:half])) | self._compared(dict(pairs[half:]))
+            found = self._compared(dict(pairs[:half]), *flags)
+            return found | self._compared(dict(pairs[half:]), *flags)
         expected, found = old.outputs(1), {}
         for recipe, output in zip(changed, expected, strict=True):
             assert not output.startswith("died"), f"the original of {recipe} {output}"
-        for threads, shuffle in RUNS:
+        for threads, shuffle in RUNS if flags else [(1, 0)]:
             outputs = new.outputs(threads, shuffle)
             for (recipe, texts), right, output in zip(
                 changed.items(), expected, outputs, strict=True

@@ -2,6 +2,7 @@
 
 import shutil
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 import naraview
 from naraview.data import example
-from naraview.transforms.verify.outputs import differences
+from naraview.transforms.verify.outputs import Tolerance, differences
 
 SQUARES = """\
 program squares
@@ -193,8 +194,38 @@ def test_verify_tells_its_own_faults_from_a_loops(cli, options, message):
     ],
 )
 def test_outputs_are_compared_number_by_number(old, new, tolerance, same):
-    found = differences({"it": old.encode()}, {"it": new.encode()}, tolerance, ())
+    found = differences({"it": old.encode()}, {"it": new.encode()}, Tolerance(tolerance), ())
     assert any(found) != same
+
+
+def test_an_absolute_tolerance_lets_residuals_differ():
+    old, new = {"it": b"error 1.25E-15"}, {"it": b"error 8.50E-16"}
+    assert any(differences(old, new, Tolerance(1e-5), ()))
+    assert not any(differences(old, new, Tolerance(0, 1e-12), ()))
+
+
+@pytest.mark.parametrize(("code", "size"), [("d", 8), ("f", 4)])
+def test_binary_files_are_compared_real_by_real(code, size):
+    def record(*reals):
+        return {"it": struct.pack(f"<i3{code}i", 3 * size, *reals, 3 * size)}
+
+    old, near, loose = record(1, 2, 3), record(1, 2 + 1e-6, 3), Tolerance(1e-5, 0, size)
+    assert "--binary-reals" in next(differences(old, near, Tolerance(1e-5), ()))
+    assert not any(differences(old, near, loose, ()))
+    assert any(differences(old, record(1, 2.1, 3), loose, ()))
+
+
+def test_verify_does_not_blame_a_loop_for_the_compilers_rounding(cli):
+    path = Path(__file__).with_name("faults") / "verify_blame.f90"
+    done = cli("parallelize", path, "--verify", "--threads", 2)
+    assert (done.status, "Verified" in done.err) == (0, True), done.err
+
+
+def test_a_missing_library_does_not_fail_the_run(cli):
+    Path("lib.f90").write_text("subroutine other\nuse absent\nend\n")
+    done = cli("parallelize", "squares.f90", "lib.f90")
+    assert (done.status, "!$omp" in done.out) == (0, True)
+    assert cli("parallelize", "squares.f90", "nowhere.f90").status == 1
 
 
 def many_sources(folder):

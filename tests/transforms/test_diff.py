@@ -1,6 +1,10 @@
 import random
 import subprocess
+from pathlib import Path
 
+import pytest
+
+from naraview.data import example
 from naraview.transforms.diffs import diff
 
 
@@ -18,3 +22,19 @@ def test_patch_makes_the_new_text_with_no_fuzz_and_no_offset(tmp_path):
         said = subprocess.check_output(command, input=diff("a", old, new), cwd=tmp_path, text=True)
         assert path.read_text() == new
         assert "offset" not in said
+
+
+@pytest.mark.parametrize("tool", ["patch -p0", "git apply"])
+@pytest.mark.parametrize(
+    "name", ["a.f", "my src/a b.f", 'src/"é".f', "../out side/a.f", "{}/s/a.f"]
+)
+def test_both_tools_take_a_diff_for_any_path(tmp_path, monkeypatch, cli, tool, name):
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    path = Path(name.format(Path.cwd()))
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(example("gauss.f").read_text())
+    text = cli("parallelize", path, "--all").out
+    folder = text.partition("\n")[0].partition("Apply this in ")[2] or "."
+    subprocess.run(tool.split(), input=text, cwd=folder, text=True, check=True)
+    assert "!$OMP" in path.read_text().upper()

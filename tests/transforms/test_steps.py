@@ -35,7 +35,7 @@ INDICES = {"before": "j = 9", "after": "last = 100*i + j"}
 APPLIED = [
     (loop(*TEMPORARY), "expand(t)", "allocate (t_i(n))", "parallel"),
     (loop(*TEMPORARY, over="n, 2, -1"), "expand(t)", "allocate (t_i(2:n))", "parallel"),
-    (loop(*TEMPORARY, over="1, n, 3"), "expand(t)", "allocate (t_i((n+2)/3))", "parallel"),
+    (loop(*TEMPORARY, over="1, n, 3"), "expand(t)", "allocate (t_i(max(0, (n+2)/3)))", "parallel"),
     (loop(*TEMPORARY, over="m, n, inc"), "expand(t)", "deallocate (t_i)", None),
     (loop("x = a(i)", "b(i) = x"), "expand(x)", "x = x_i(n)", "parallel"),
     (loop(*WORK_ARRAY), "expand(w)", "b(i) = sum(w_i(:, i)) + w_i(1, i)", "parallel"),
@@ -193,7 +193,7 @@ REFUSED = [
     (loop("a(b(i)) = i"), "openmp", "unknown"),
     (loop("a(i) = 1"), "openmp reverse", "OpenMP directives from line 6"),
     ("do while (x > 0)\nx = x - 1\nend do", "reverse", "not counted"),
-    ("do concurrent (i = 1:n)\na(i) = 1\nend do", "openmp", "concurrent"),
+    ("do concurrent (i = 1:n) local(t)\na(i) = 1\nend do", "peel", "LOCAL"),
 ]
 
 

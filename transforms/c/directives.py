@@ -15,6 +15,9 @@ from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
 
 PRAGMA = "#pragma omp"
+_CANONICAL = r"for\s*\([\w\s]+=[^,;]+;\s*\w+\s*[<>]=?[^;&|]+;\s*"
+_CANONICAL += r"(?:\+\+|--)?\w+\s*(?:\+\+|--|[-+]=[^,;]+)?\)"
+"""A first line that OpenMP takes."""
 
 
 class Directives(Storage, ABC):
@@ -33,6 +36,14 @@ class Directives(Storage, ABC):
             [],
             [],
         )
+
+    def above_macro(self, loop: Node, code: Code) -> Edit:
+        token, listing = self.listing.at(loop.span.start), self.listing
+        is_plain = self.is_plain_range(loop) and self.macros.always_starts(loop.span, _CANONICAL)
+        if not (is_plain and listing.starts_line(token)):
+            raise Refusal("a macro writes the loop, and does not start its line with a plain `for`")
+        text = listing.laid_out(code, listing.margin(token))
+        return insertion(self.file, listing.line_start(token), text, Order.BEFORE)
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         at, name = symbol.declared, symbol.name

@@ -1,4 +1,4 @@
-"""A C file as the user wrote it: its tokens, its statements and its style."""
+"""A C file as the user wrote it: its tokens and its style."""
 
 import re
 from bisect import bisect_left
@@ -79,24 +79,6 @@ class Listing:
                 start = place + 1
             place = self.closing(place) + 1 if self.words[place] in _CLOSERS else place + 1
         return [*pieces, range(start, tokens.stop)]
-
-    def statement_end(self, token: int) -> int:
-        word = self.words[token]
-        if word == "{":
-            return self.closing(token)
-        if word in ("for", "while", "switch", "if"):
-            last = self.statement_end(self.closing(token + 1) + 1)
-            has_else = word == "if" and self.words[last + 1] == "else"
-            return self.statement_end(last + 2) if has_else else last
-        if word == "do":
-            token = self.statement_end(token + 1) + 1
-        elif word and self.words[token + 1] == ":":
-            return self.statement_end(token + 2)
-        while self.words[token] != ";":
-            if self.words[token] in ("", "}", "for", "if"):
-                raise Refusal(f"a macro near line {self.span(token, token).line} is a statement")
-            token = self.closing(token) + 1 if self.words[token] in _CLOSERS else token + 1
-        return token
 
     def starts_line(self, token: int) -> bool:
         start = self.line_start(token)

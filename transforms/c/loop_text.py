@@ -9,7 +9,7 @@ from naraview.frontends import ir
 from naraview.frontends.c.lowering.counters import MIRRORED
 from naraview.frontends.source import Span
 from naraview.transforms.c.listing import Listing
-from naraview.transforms.edits import Edit, Order, Refusal, Untidy, insertion
+from naraview.transforms.edits import ByMacro, Edit, Order, Refusal, Untidy, insertion
 from naraview.transforms.subtrees import is_declared_in
 
 _LOOP_PRAGMA = re.compile(r"\s*#\s*pragma\s+(GCC|clang|acc|ivdep|(no)?unroll|(no)?vector|simd|omp)")
@@ -37,9 +37,9 @@ class LoopText:
         self._words_behind = words_behind
         self.first = listing.at(loop.span.start)
         if listing.words[self.first : self.first + 2] != ["for", "("]:
-            raise Refusal("a macro writes the loop")
+            raise ByMacro
         self.bracket = listing.closing(self.first + 1)
-        self.last = listing.statement_end(self.first)
+        self.last = listing.at(loop.span.end) - 1
         self.is_braced = listing.words[self.bracket + 1] == "{"
 
     @property
@@ -73,11 +73,14 @@ class LoopText:
     @property
     def statements(self) -> list[tuple[int, int]]:
         """The first and last token of each that stands directly in the body."""
-        found, token = [], self.bracket + 1 + self.is_braced
+        listing, found, ends = self.listing, [], {span.end for span in self.statement.written}
+        first = token = self.bracket + 1 + self.is_braced
         while token <= self.last - self.is_braced:
-            found.append((token, self.listing.statement_end(token)))
-            token = found[-1][1] + 1
-        return found
+            token = listing.closing(token) + 1
+            if listing.end(token - 1) in ends and listing.words[token - 1] in (";", "}"):
+                found.append((first, token - 1))
+                first = token
+        return found + [(first, token - 1)] * (first < token)
 
     @property
     def is_in_block(self) -> bool:
@@ -100,7 +103,7 @@ class LoopText:
             if other not in own and other.span.file is self.file and not ir.bodies_of(other)
             if not isinstance(other, ir.Nothing)
         )
-        if is_shared or not span.exact or span.end != listing.end(self.last):
+        if is_shared or not span.exact or not self._is_balanced:
             raise Refusal("a macro writes the loop")
         if "\\" in listing.words[self.first - 1 : self.last + 2]:
             raise Refusal("a backslash joins the loop's lines")
@@ -177,6 +180,13 @@ class LoopText:
 
     def lines_at(self, offset: int, code: list[str], margin: str, order: Order) -> Edit:
         return insertion(self.file, offset, self.listing.laid_out(code, margin), order)
+
+    @property
+    def _is_balanced(self) -> bool:
+        """It is not, where a macro holds a bracket or ends the loop."""
+        if self.is_braced:
+            return self.listing.closing(self.bracket + 1) == self.last
+        return [last for _, last in self.statements] == [self.last]
 
     @property
     def _margin_around(self) -> str:

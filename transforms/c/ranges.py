@@ -56,6 +56,11 @@ class Ranges(Printer, ABC):
         self._written.setdefault(over, self.listing.text(range(text.first + 2, text.bracket)))
         return over
 
+    def is_plain_range(self, loop: Node) -> bool:
+        """Whether the bounds are compared as they are, in the index's own type."""
+        ends = (part for each in loop.expressions for part in (each, *ir.operands_of(each)[:1]))
+        return not any(getattr(end, "name", "") in (*_CONVERSIONS, "unknown") for end in ends)
+
     def entry_test(self, loop: Node) -> str | None:
         """Against an unsigned bound, a negative index compares as a huge one."""
         counter = loop.counter
@@ -135,9 +140,14 @@ class Ranges(Printer, ABC):
         if isinstance(expression, ir.Intrinsic) and expression.name in _CONVERSIONS:
             if not (_CAST.match(text) and expression.name == "int"):
                 raise Refusal(f"the bound '{text}' is converted to the type of the index")
-        is_plain = is_exact(expression) and all(
-            each.type is ir.Type.INTEGER and getattr(each, "name", "max") in ("max", "min")
-            for each in parts
+        is_written = is_exact(expression) or self.macros.holds_only_numbers(text)
+        is_plain = (
+            is_written
+            and all(each.span for each in parts)
+            and all(
+                each.type is ir.Type.INTEGER and getattr(each, "name", "max") in ("max", "min")
+                for each in parts
+            )
         )
         if is_plain and not _CAST.search(text) and not self._is_unsigned(text, expression):
             return term_of(expression, self._spell_part)

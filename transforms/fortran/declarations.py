@@ -11,7 +11,7 @@ from naraview.transforms.fortran import sizes
 from naraview.transforms.fortran.layout import laid_out
 from naraview.transforms.fortran.printer import Printer
 from naraview.transforms.subtrees import is_declared_in, references_in
-from naraview.transforms.terms import Range, Term, symbols_in
+from naraview.transforms.terms import Range, Term
 
 _MOST_DIMENSIONS = 7
 _LONG = 2**16
@@ -93,22 +93,18 @@ class Storage(Printer, ABC):
             opening = [declaration, *self.if_present(like, [allocation])]
         closing = [*last, self.keyword("end block")]
         edits = self.inside(loop, [self.keyword("block"), *opening, *first], closing)
-        return edits + [
-            self.declaration(f"{self.restyled(each.type_text)}{self._colons} {self.name_of(each)}")
-            for each in self._first_named_in(loop)
-            if self.name_of(each) != name
-        ]
+        return edits + self.declared_for_block(loop, {name.lower()})
 
-    def _first_named_in(self, loop: Node) -> list[ir.Symbol]:
-        """Those typed implicitly, which gfortran would take for a new BLOCK's own."""
+    def declared_for_block(self, loop: Node, own: set[str]) -> list[Edit]:
+        """gfortran takes an implicitly typed variable for the BLOCK's that first names it."""
         above = Span(self.file, self.routine.span.start, loop.span.start)
         return [
-            symbol
-            for symbol in dict.fromkeys(ref.symbol for ref in references_in(loop.children))
-            if symbol.declared is None and symbol.owner == self.routine.key
-            if symbol.storage in (ir.Storage.LOCAL, ir.Storage.SAVED) and not symbol.parent
-            if not symbol.traits & (ir.Trait.SYNTHETIC | ir.Trait.UNSEEN)
-            if symbol not in symbols_in(*loop.expressions) and not self.mentions(above, symbol)
+            self.declaration(f"{self.restyled(each.type_text)}{self._colons} {self.name_of(each)}")
+            for each in dict.fromkeys(ref.symbol for ref in references_in([loop]))
+            if each.declared is None and each.owner == self.routine.key and each.name not in own
+            if each.storage in (ir.Storage.LOCAL, ir.Storage.SAVED) and not each.parent
+            if not each.traits & (ir.Trait.SYNTHETIC | ir.Trait.UNSEEN)
+            if not self.mentions(above, each)
         ]
 
     def declaration(self, statement: str, order: Order = Order.DECLARATION) -> Edit:

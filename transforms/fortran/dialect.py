@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
@@ -14,6 +14,7 @@ from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran.directives import Directives
 from naraview.transforms.fortran.layout import comments_in, laid_out
 from naraview.transforms.fortran.loop_text import LoopText
+from naraview.transforms.macros import macros_of
 from naraview.transforms.subtrees import references_in
 from naraview.transforms.terms import Piece, Range, Term, is_exact, symbols_in, term_of
 
@@ -27,14 +28,18 @@ class Fortran(Directives):
     def range_of(self, loop: Node) -> Range:
         counter = loop.counter
         assert counter is not None
+        if self._text(loop).statement.concurrent and all(map(is_exact, loop.expressions[1:])):
+            terms = (term_of(each, self.spell) for each in loop.expressions[1:])
+            return Range(
+                Term.named(self.name_of(counter.index.symbol), counter.index.symbol), *terms
+            )
         index, rest = self._text(loop).counter.partition("=")
         texts = rest.split() if rest else []
         bounds = ir.counter_expressions(counter)[1:]
         name = self.name_of(counter.index.symbol)
         if len(texts) != len(bounds) or index.code != name.lower():
             raise Refusal("a macro writes the loop's range")
-        terms = map(self._bound, bounds, texts)
-        return Range(Term.named(name, counter.index.symbol), *terms)
+        return Range(Term.named(name, counter.index.symbol), *map(self._bound, bounds, texts))
 
     def inner_names(self, loop: Node) -> set[str]:
         text = self._text(loop)
@@ -137,14 +142,67 @@ class Fortran(Directives):
         return [*edits, Edit(ending, "", Order.LINES), last._replace(text=last.text + ending.text)]
 
     def _text(self, loop: Node) -> LoopText:
-        return LoopText(self.listing, loop, self._claimed_labels)
+        return LoopText(self.listing, loop, self._claimed_labels, partial(self._ordinary, loop))
+
+    def _ordinary(self, loop: Node) -> list[Edit]:
+        """Turn a DO CONCURRENT into a nest of DO loops."""
+        text = self._text(loop)
+        group, locality = text.header.rest.cut(len("concurrent")).group()
+        if not text.header.rest.code.startswith("concurrent") or "local" in locality.code:
+            raise Refusal("the DO CONCURRENT has a label or LOCAL variables; write it with DO")
+        kind, ranges = group.partition("::")
+        items, name = (ranges or kind).split(), text.header.name
+        counters = [node.counter for node in loop.loops() if node.span == loop.span if node.counter]
+        nest = [
+            (f"{self.keyword('do')} {self._counter(item)}", self.end("do"))
+            for item in items[: len(counters)]
+        ]
+        if name:  # for CYCLE
+            nest[-1] = (f"{name}: {nest[-1][0]}", f"{nest[-1][1]} {name}")
+        nest += [self.when(self.spell_span(mask.span)) for mask in items[len(counters) :]]
+        opening, closing = [first for first, _ in nest], [last for _, last in reversed(nest)]
+        indices, declarations = [each.index.symbol for each in counters], list[Edit]()
+        if ranges or any(map(self._has_namesake, indices)):  # they belong to the construct
+            type = self.spell_span(kind.span) if ranges else None
+            own = (f"{type or self.restyled(s.type_text)} :: {self.name_of(s)}" for s in indices)
+            opening, closing = (
+                [self.keyword("block"), *own, *opening],
+                [*closing, self.end("block")],
+            )
+            declarations = self.declared_for_block(loop, {each.name for each in indices})
+        return declarations + [
+            Edit(
+                lines_of(line.span),
+                "".join(comments_in(self.listing, lines_of(line.span)))
+                + laid_out(self.listing, code, text.margin),
+                Order.LINES,
+            )
+            for line, code in ((text.header, opening), (text.end, closing))
+        ]
+
+    def _counter(self, item: Fragment) -> str:
+        index, ends = item.partition("=")
+        bounds = [self.spell_span(end.span) for end in (ends.split(":") if ends else ())]
+        return f"{self.spell_span(index.span)}{self.listing.style.equals}{self.listed(bounds)}"
+
+    def _has_namesake(self, index: ir.Symbol) -> bool:
+        """Whether a DO with this name for its index might change something that is in use."""
+        outer = self.routine.symbols.get(index.name)
+        if outer is None or outer.storage is not ir.Storage.LOCAL or outer.traits:
+            return True
+        hosted = (each for each in self.project.routines if each.host == self.routine.key)
+        parts = (ir.expressions_of(each) for each in ir.walk(self.routine.body))
+        used = symbols_in(*(part for some in parts for part in some)) - {index}
+        return outer.owner != self.routine.key or outer in used or any(hosted)
 
     @cached_property
     def _claimed_labels(self) -> dict[str, Line]:
         return {}
 
     def _bound(self, bound: ir.Expr, text: Fragment) -> Term:
-        if is_exact(bound):
+        has_spans = all(each.span for each in ir.subexpressions(bound))
+        is_plain = has_spans and macros_of(self.project).holds_only_numbers(text.span.text)
+        if is_exact(bound) or is_plain:
             return term_of(bound, self.spell)
         # A macro's text may be a sum, whatever its name looks like.
         literal = isinstance(bound, ir.Constant) and isinstance(bound.value, int)

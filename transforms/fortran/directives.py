@@ -15,6 +15,7 @@ from naraview.transforms.fortran.declarations import too_long
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
 from naraview.transforms.fortran.thread_arrays import ThreadArrays
+from naraview.transforms.macros import WORD, macros_of
 
 
 class Directives(ThreadArrays, ABC):
@@ -55,6 +56,33 @@ class Directives(ThreadArrays, ABC):
         own = self._omp("do", [each for each in listed if each.name not in OF_THE_TEAM])
         opening = [*chain(*notes), team, *chain(*fits), own]
         return opening, [self._omp("end do"), self._omp("end parallel")], [*chain(*edits)]
+
+    def above_macro(self, loop: Node, code: Code) -> Edit:
+        if not macros_of(self.project).always_starts(loop.span, r"(?i:do)\b"):
+            raise Refusal("a macro writes the loop, and does not start its line with the DO")
+        text = laid_out(self.listing, code, self.listing.margin(self.listing.at(loop.span.start)))
+        return insertion(self.file, lines_of(loop.span).start, text, Order.BEFORE)
+
+    def clause_reaches(self, ref: ir.Ref) -> bool:
+        """Macros are expanded where the clause holds, unlike statement functions and aliases."""
+        macros, words = macros_of(self.project), WORD.findall(ref.span.text)
+        if ref.span.exact or not (words and words[0] in macros.bodies):
+            return ref.span.exact
+        return ref.symbol.root.name in map(str.lower, macros.words_behind(words))
+
+    def copied_in(self, symbol: ir.Symbol) -> list[str]:
+        if not (place := symbol.placement):
+            return [self.name_of(symbol)]
+        if symbol.owner != self.routine.key:
+            raise Refusal(f"gfortran cannot copy the host's COMMON {place.block} to the threads")
+        if not any(line.kind == "block" for line in self.listing.touching(self.routine.span)):
+            return [place.block]
+        members = (each for each in self.routine.symbols.values() if each.placement)
+        return [  # in a BLOCK, gfortran does not find the name of the COMMON
+            self.name_of(each)
+            for each in members
+            if each.placement and each.placement.block == place.block and not each.parent
+        ]
 
     def _omp(self, words: str, clauses: Sequence[ir.Clause] = ()) -> str:
         return directive_text("omp", words.split(), clauses, "fortran", self.keyword, self.listed)

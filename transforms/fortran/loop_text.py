@@ -1,7 +1,7 @@
 """Where a loop's first and last statements stand, and what clears the lines around them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, pairwise
 
 from naraview.analysis.htg import Node
@@ -9,7 +9,7 @@ from naraview.frontends import ir
 from naraview.frontends.fortran.lowering.context import DO_LABEL
 from naraview.frontends.fortran.source.lines import Fragment, Line
 from naraview.frontends.source import Span
-from naraview.transforms.edits import Edit, Order, Refusal, Untidy, insertion, lines_of
+from naraview.transforms.edits import ByMacro, Edit, Order, Refusal, Untidy, insertion, lines_of
 from naraview.transforms.fortran.layout import edited, labelled
 from naraview.transforms.fortran.listing import Listing
 
@@ -21,8 +21,18 @@ _MAX_LABEL = 99999
 
 
 class LoopText:
-    def __init__(self, listing: Listing, loop: Node, claimed: dict[str, Line]) -> None:
-        """`claimed` holds the routine's new labels, each with the end of the loop it is for."""
+    def __init__(
+        self,
+        listing: Listing,
+        loop: Node,
+        claimed: dict[str, Line],
+        ordinary: Callable[[], list[Edit]] = list,
+    ) -> None:
+        """`claimed` holds the routine's new labels, each with the end of the loop it is for.
+
+        `ordinary` gives the edits that make a DO of a DO CONCURRENT.
+        """
+        self._ordinary = ordinary
         self._claimed = claimed
         assert isinstance(loop.statement, ir.Loop)
         self.listing, self.file, self.loop = listing, listing.file, loop
@@ -42,6 +52,8 @@ class LoopText:
     @property
     def counter(self) -> Fragment:
         """`i = 1, n`."""
+        if self.statement.concurrent:
+            self.tidy()
         label = DO_LABEL.match(self.header.rest.code)
         return self.header.rest.cut(label.end() if label else 0)
 
@@ -62,7 +74,7 @@ class LoopText:
         closed = self.end.label == terminal if terminal else self.end.kind == "enddo"
         opened = self.header.kind == "do" and self.header.span.end > self.statement.header.start
         if not (opened and closed and self.header is not self.end):
-            raise Refusal("a macro writes the loop")
+            raise ByMacro
         if any(line.kind == "include" for line in self.listing.touching(self.lines)):
             raise Refusal("part of the loop is in an included file")
         for each in self.listing.touching(self.lines):
@@ -76,7 +88,9 @@ class LoopText:
         """Demand lines, and a terminal statement, that the loop shares with nothing."""
         ends = (lines_of(self.header.span), lines_of(self.end.span))
         edits = list(self._split_lines((self.lines,) if throughout else ends))
-        if edits := edits or [*self._moved_label(), *self._own_terminals()]:
+        if not (edits := edits or [*self._moved_label()]):
+            edits = self._ordinary() if self.statement.concurrent else [*self._own_terminals()]
+        if edits:
             raise Untidy(edits)
         return self
 

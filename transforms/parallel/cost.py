@@ -133,7 +133,7 @@ def _variable_counts(loop: TargetLoop, nest: list[Node]) -> dict[ir.Loop, tuple[
         except Refusal:
             continue
         bounds = ir.counter_expressions(inner.counter)[1:]
-        harmless = all(is_harmless(each, loop.written_range.symbols) for each in bounds)
+        harmless = all(is_harmless(each, symbols_in(*loop.node.expressions)) for each in bounds)
         followed = [by_index[symbol] for symbol in by_index if symbol in trips.symbols]
         if inner is loop or (
             harmless

@@ -22,7 +22,7 @@ from naraview.transforms.steps.induction import restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.target_loop import TargetLoop
-from naraview.transforms.terms import Term, element_count
+from naraview.transforms.terms import Term, element_count, symbols_in
 
 Unit = ir.Symbol | str
 """What becomes threadprivate as one: a variable, or a block of them."""
@@ -97,6 +97,10 @@ class Sharing:
         loads, stores = self._sums.around()
         before = self._before + loads + opening
         after = closing + stores + loop.final_index() + self._after
+        if loop.is_by_macro:  # the closing directive may be left out
+            if len(before + after) > 1 + len(closing) or len(opening) > 1 or self._edits:
+                raise Refusal("a macro writes the loop, which needs more than a directive")
+            return [dialect.above_macro(loop.node, opening)]
         if condition := dialect.entry_test(loop.node):
             start, end = dialect.when(condition)
             before, after = [start, *before], [*after, end]
@@ -180,7 +184,13 @@ class Sharing:
             if "threadprivate" in remedies and not marked:
                 self.needs[unit_of(symbol)] = symbol
         visible = {unit_of(symbol): symbol for symbol in loop.node.routine.symbols.values()}
-        in_bounds = [symbol for symbol in loop.written_range.symbols if symbol not in touched]
+        loop.check_steady()
+        bounds = (
+            symbols_in(*loop.node.expressions[1:])
+            if loop.is_by_macro
+            else loop.written_range.symbols
+        )
+        in_bounds = [symbol for symbol in bounds if symbol not in touched]
         for symbol in dict.fromkeys([*touched, *self._remedies, *in_bounds]):
             unit, marked = unit_of(symbol), symbol.traits & ir.Trait.THREADPRIVATE
             if not (marked or unit in self._threadprivate or unit in self.needs):
@@ -196,8 +206,7 @@ class Sharing:
             elif written or unit not in visible or _allocatable_parts(symbol):
                 raise Clash(unit, symbol)
             else:
-                name = unit if isinstance(unit, str) else self.dialect.name_of(visible[unit])
-                self.clauses.copyin += [] if name in self.clauses.copyin else [name]
+                self.clauses.copyin += self.dialect.copied_in(visible[unit])
                 self.copied += sum(
                     element_count(each) or 0
                     for each in loop.node.routine.symbols.values()

@@ -105,6 +105,13 @@ def plan_directives(
     details: dict[tuple[int, Cause], str] = {}
     while True:
         planner = _Planner(analysis, reorder_floats, every_size, progress)
+        # A new layout changes no verdict, and those that are not approvals take the longest.
+        planner.unapproved = {
+            loop: (cause, details[place, cause])
+            for place, loop in enumerate(analysis.loops())
+            for cause in (Cause.SERIAL, Cause.UNKNOWN)
+            if (place, cause) in details
+        }
         choice = planner.settle()
         for place, loop in enumerate(analysis.loops()):
             cause, detail = choice.left.get(loop, (Cause.INSIDE, ""))
@@ -177,6 +184,7 @@ class _Planner:
         self.director = Director(self.program, reorder_floats, costs)
         self.threadprivate: dict[Unit, ir.Symbol] = {}
         self.barred: set[Unit] = set()
+        self.unapproved: dict[Node, tuple[Cause, str]] = {}
 
     def settle(self) -> _Choice:
         """Making storage threadprivate frees some loops and blocks others; more work wins."""
@@ -212,6 +220,9 @@ class _Planner:
 
     def _in(self, loop: Node, choice: _Choice) -> list[Directed]:
         """The outermost loops of a nest that can have a directive."""
+        if loop in self.unapproved:
+            choice.left[loop] = self.unapproved[loop]
+            return self._below(loop, choice)
         try:
             regions = self.program.regions.get(loop.routine, ())
             if regions and is_serial_copy(loop, regions):

@@ -31,7 +31,7 @@ class Slots(NamedTuple):
 def slots_of(loop: TargetLoop) -> Slots:
     over = loop.range
     if not over.unit:
-        return Slots(Range(over.index, Term(1), over.trips), over.number + 1, over.trips)
+        return Slots(Range(over.index, Term(1), loop.trip_count), over.number + 1, over.trips)
     ends = (over.start, over.stop) if over.step.value == 1 else (over.stop, over.start)
     return Slots(Range(over.index, *ends), over.index, over.stop)
 

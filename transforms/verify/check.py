@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -12,7 +13,8 @@ from pathlib import Path
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.project import Project, load_project
 from naraview.transforms.parallel.plan import Outcome, Plan
-from naraview.transforms.verify.outputs import Output, differences
+from naraview.transforms.verify.building import OPENMP_FLAG
+from naraview.transforms.verify.outputs import Output, Tolerance, differences
 from naraview.transforms.verify.scratch import Scratch, root_of
 from naraview.transforms.verify.settings import REORDERED_TOLERANCE, VerifyOptions
 
@@ -21,6 +23,7 @@ _NO_INPUT = (
     "it runs in a copy of the current folder"
 )
 _LISTED = 8
+_PLAIN = ("-fno-tree-vectorize", "-ffp-contract=off")
 _LOOSER = (1e-4, 1e-3, 1e-2)
 
 
@@ -36,6 +39,11 @@ class Verification:
     serial_seconds: float
     seconds: dict[int, float]
     """By the number of threads."""
+    absolute_tolerance: float = 0.0
+    unvectorised: bool = False
+    """The compiler rounded the two builds differently, so both were built without vector code."""
+    busy: bool = False
+    """Other work held the machine's cores, so the times say little."""
 
     @property
     def speed_ups(self) -> dict[int, float]:
@@ -50,11 +58,20 @@ def verify(
     tolerance = options.tolerance
     if tolerance is None:
         tolerance = REORDERED_TOLERANCE if plan.reorders_floats else 0.0
+    allowed = Tolerance(tolerance, options.absolute_tolerance, options.binary_reals)
+    busy = os.getloadavg()[0] > (os.cpu_count() or 1) / 2 + 1  # one is our own
     with tempfile.TemporaryDirectory(prefix="naraview-", ignore_cleanup_errors=True) as folder:
         say("Building and running the original")
-        trial = _Trial(Path(folder), plan.original, options, tolerance)
+        trial = _Trial(Path(folder), plan.original, options, allowed)
         say("Building and running the result")
         fault = trial.fault_in(plan.result, needs_threads=bool(plan.chosen))
+        if fault and trial.differing:
+            with suppress(NaraViewError):  # another compiler may not know the flags
+                plain = _Trial(Path(folder, "plain"), plan.original, options, allowed, _PLAIN)
+                # Only then is a race, which may not show twice, an unlikely cause.
+                if trial.thread_counts[0] == 1 == len(trial.seconds) or plain.differs_from(trial):
+                    say("The compiler may round the builds differently; trying without vector code")
+                    trial, fault = plain, plain.fault_in(plan.result)
         seconds, several = dict(trial.seconds), [n for n in options.thread_counts if n > 1]
         if at_any_size := fault is None and plan.tests_sizes and bool(several):
             say("Building and running it without its size tests, which a small input may not pass")
@@ -64,7 +81,14 @@ def verify(
                 say("Warning: that ran past the time limit, so small loops are unchecked")
                 fault = None
         if fault is None:
-            return Verification(tolerance, trial.expected.seconds, seconds)
+            return Verification(
+                tolerance,
+                trial.expected.seconds,
+                seconds,
+                allowed.absolute,
+                bool(trial.flags),
+                busy,
+            )
         trial.check_repeatable()
         enough = trial.tolerance_needed() if plan.reorders_floats else None
         say("The runs differ; looking for the loop")
@@ -104,19 +128,25 @@ def _earlier(project: Project, root: Path, copy: Path) -> Project:
 
 class _Trial:
     def __init__(
-        self, folder: Path, original: Project, options: VerifyOptions, tolerance: float
+        self,
+        folder: Path,
+        original: Project,
+        options: VerifyOptions,
+        tolerance: Tolerance,
+        flags: tuple[str, ...] = (),
     ) -> None:
+        self.flags = flags
         self.folder, self.options, self.tolerance = folder, options, tolerance
         self.seconds: dict[int, float] = {}
         self.thread_counts = options.thread_counts
         self.ran_out_of_time = False
-        self._differing: Output = {}
+        self.differing: Output = {}
         if options.against is not None:
             original = _earlier(original, root_of(original, options), Path(options.against))
             options = replace(options, root=options.against)
         self.original = Scratch(folder / "original", original, options)
         where = f"in a copy of {self.original.root} " if options.run else ""
-        if (built := self.original.build(openmp=False)).status != 0:
+        if (built := self.original.build(*flags)).status != 0:
             raise NaraViewError(f"{where}the build of the original {built.failure}")
         self.expected = self.original.run(1)
         if self.expected.status != 0:
@@ -127,7 +157,7 @@ class _Trial:
         folder = self.folder / "result"
         shutil.rmtree(folder, ignore_errors=True)
         scratch = Scratch(folder, project, self.options)
-        if (built := scratch.build(openmp=True)).status != 0:
+        if (built := scratch.build(OPENMP_FLAG, *self.flags)).status != 0:
             return f"its build {built.failure}"
         if needs_threads and not scratch.uses_threads(since=self.folder.stat().st_mtime):
             raise NaraViewError("the build ignored the directives; put $OPENMP among its flags")
@@ -138,14 +168,18 @@ class _Trial:
             if finished.status != 0:
                 return f"on {threads} threads it {finished.failure}"
             for difference in self._differences(finished.output, self.tolerance):
-                self._differing = finished.output
-                return f"on {threads} threads, with a tolerance of {self.tolerance:g}, {difference}"
+                self.differing = finished.output
+                return f"on {threads} threads, with a tolerance of {self.tolerance}, {difference}"
         return None
+
+    def differs_from(self, other: "_Trial") -> bool:
+        return any(self._differences(other.expected.output, self.tolerance))
 
     def tolerance_needed(self) -> float | None:
         """One that the last differing run would have passed."""
-        passed = (each for each in _LOOSER if not any(self._differences(self._differing, each)))
-        return next(passed, None)
+        looser = (self.tolerance._replace(relative=each) for each in _LOOSER)
+        passed = (each for each in looser if not any(self._differences(self.differing, each)))
+        return next((each.relative for each in passed), None)
 
     def check_repeatable(self) -> None:
         again = self.original.run(1).output
@@ -153,5 +187,5 @@ class _Trial:
             advice = "skip such lines with --ignore, and such files with --ignore-file:"
             raise NaraViewError("\n".join([f"two runs of the original differ; {advice}", *found]))
 
-    def _differences(self, output: Output, tolerance: float) -> Iterator[str]:
+    def _differences(self, output: Output, tolerance: Tolerance) -> Iterator[str]:
         return differences(self.expected.output, output, tolerance, self.options.ignore)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import zip_longest
+from typing import NamedTuple
 
 from naraview.frontends.source import decode
 
@@ -13,16 +14,33 @@ _NUMBER = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eEdD][-+]?\
 _SHOWN = 100
 
 
-def differences(old: Output, new: Output, tolerance: float, ignore: Sequence[str]) -> Iterator[str]:
+class Tolerance(NamedTuple):
+    relative: float = 0.0
+    absolute: float = 0.0
+    binary_reals: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.relative:g}" + f", or {self.absolute:g} absolute" * bool(self.absolute)
+
+
+def differences(
+    old: Output, new: Output, tolerance: Tolerance, ignore: Sequence[str]
+) -> Iterator[str]:
+    is_loose = tolerance.relative or tolerance.absolute
     for name in {**old, **new}:
         if name not in old or name not in new:
             yield f"only one of them makes {name}"
         elif old[name] != new[name] and b"\0" in old[name]:
-            yield f"the bytes of {name} differ"
+            if len(old[name]) != len(new[name]):
+                yield f"the sizes of {name} differ"
+            elif not tolerance.binary_reals:
+                yield f"the bytes of {name} differ; if they are reals, give --binary-reals 4 or 8"
+            elif (offset := _first_far_real(old[name], new[name], tolerance)) is not None:
+                yield f"at byte {offset} of {name}"
         elif old[name] != new[name]:
             lines = (_kept_lines(output[name], ignore) for output in (old, new))
             for (number, one), (_, other) in zip_longest(*lines, fillvalue=(0, "(nothing)")):
-                if one != other and not (tolerance and _is_close(one, other, tolerance)):
+                if one != other and not (is_loose and _is_close(one, other, tolerance)):
                     place = f"line {number}" if number else "the end"
                     yield f"at {place} of {name}\n  - {one[:_SHOWN]}\n  + {other[:_SHOWN]}"
 
@@ -33,7 +51,7 @@ def _kept_lines(content: bytes, ignore: Sequence[str]) -> Iterator[tuple[int, st
             yield number, line
 
 
-def _is_close(one: str, other: str, tolerance: float) -> bool:
+def _is_close(one: str, other: str, tolerance: Tolerance) -> bool:
     """Words and integers must be equal."""
     old, new = _NUMBER.split(one), _NUMBER.split(other)
     if [text.split() for text in old[::2]] != [text.split() for text in new[::2]]:
@@ -42,6 +60,26 @@ def _is_close(one: str, other: str, tolerance: float) -> bool:
         first, second = (Decimal(text.lower().replace("d", "e")) for text in pair)
         # The least change can round the last printed digit the other way.
         last_digit = min(Decimal(1).scaleb(int(n.as_tuple().exponent)) for n in (first, second))
-        if abs(first - second) > max(Decimal(tolerance) * max(abs(first), abs(second)), last_digit):
+        allowed = Decimal(tolerance.relative) * max(abs(first), abs(second))
+        if abs(first - second) > max(allowed, Decimal(tolerance.absolute), last_digit):
             return False
     return True
+
+
+def _first_far_real(old: bytes, new: bytes, tolerance: Tolerance) -> int | None:
+    """A real may start at any multiple of 4 bytes, as the marks of Fortran's records make it."""
+    import numpy as np
+
+    size, count = tolerance.binary_reals or 4, len(old) // 4
+    is_far = np.frombuffer(old, "u4", count) != np.frombuffer(new, "u4", count)
+    for start in range(0, min(size, len(old) - size + 1), 4):
+        reals = (len(old) - start) // size
+        one, other = (np.frombuffer(data, f"f{size}", reals, start) for data in (old, new))
+        with np.errstate(all="ignore"):
+            is_close = np.isclose(one, other, tolerance.relative, tolerance.absolute)
+            is_close &= (abs(one) >= np.finfo(one.dtype).tiny) | (one == 0)  # else an integer
+            is_close &= (abs(other) >= np.finfo(one.dtype).tiny) | (other == 0)
+        is_far[start // 4 :][: reals * size // 4] &= ~is_close.repeat(size // 4)
+    if is_far.any():
+        return 4 * int(is_far.argmax())
+    return None if old[4 * count :] == new[4 * count :] else 4 * count

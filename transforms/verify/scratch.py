@@ -9,7 +9,7 @@ from pathlib import Path
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.project import Project
 from naraview.frontends.source import encode
-from naraview.transforms.verify.building import OPENMP_FLAG, build_lines
+from naraview.transforms.verify.building import build_lines
 from naraview.transforms.verify.running import Finished, execute, read_output
 from naraview.transforms.verify.settings import VerifyOptions
 
@@ -41,9 +41,8 @@ class Scratch:
         except OSError as error:
             raise NaraViewError(f"cannot copy {self.root}: {error}") from error
 
-    def build(self, openmp: bool) -> Finished:
-        flags = [OPENMP_FLAG] if openmp else []
-        command = self.options.build or " && ".join(map(shlex.join, self._compile(flags)))
+    def build(self, *flags: str) -> Finished:
+        command = self.options.build or " && ".join(map(shlex.join, self._compile([*flags])))
         return self._execute(command, {"OPENMP": " ".join(flags)})
 
     def uses_threads(self, since: float) -> bool:

@@ -26,6 +26,10 @@ class VerifyOptions:
     """Seconds, for each build and each run."""
     tolerance: float | None = None
     """Relative. By default none, unless floating-point sums are reordered."""
+    absolute_tolerance: float = 0.0
+    """For results near zero, such as residuals."""
+    binary_reals: int | None = None
+    """The bytes of a real in binary files, which must otherwise be equal."""
     ignore: Sequence[str] = ()
     """Regular expressions for lines that may differ."""
     ignore_file: Sequence[str] = ()
@@ -38,6 +42,10 @@ class VerifyOptions:
             raise UsageError(f"--threads must lie between 1 and {MOST_THREADS}")
         if not 0 < self.time_limit < 1e6 or not 0 <= (self.tolerance or 0) < 1:
             raise UsageError("--time-limit must be a number of seconds, and --tolerance below 1")
+        if not 0 <= self.absolute_tolerance < 1e300 or self.binary_reals not in (None, 4, 8):
+            raise UsageError(
+                "--absolute-tolerance cannot be negative, and --binary-reals is 4 or 8"
+            )
         if not all(PurePath(pattern).parts for pattern in self.ignore_file):
             raise UsageError("--ignore-file takes a file's name, or a pattern such as '*.log'")
         for pattern in self.ignore:

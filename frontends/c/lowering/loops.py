@@ -82,11 +82,13 @@ def _blank(context: Context, node: Node) -> ir.Loop:
     header, last = syntax.span(node, body.prev_sibling), node
     while last.children:
         last = last.children[-1]
+    is_block = body.type == "compound_statement"
     return ir.Loop(
         span=syntax.span(node),
         text=display(header),
         body=(),
         header=header,
+        written=tuple(map(syntax.span, body.named_children if is_block else [body])),
         end=syntax.span(last),
         exit_label=context.label(),
         next_label=context.label(),

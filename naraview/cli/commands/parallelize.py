@@ -28,6 +28,10 @@ class VerifyFlags:
     """Seconds for each build and each run. By default 600."""
     tolerance: float | None = None
     """The relative difference allowed in numbers. By default none, or 1e-5 for reordered sums."""
+    absolute_tolerance: float | None = None
+    """A difference that is allowed however small the numbers are, as residuals need."""
+    binary_reals: int | None = None
+    """4 or 8: compare binary files as reals of so many bytes, within the tolerances."""
     ignore: list[str] = field(default_factory=list)
     """A regular expression for lines that may differ, such as timings. May be repeated."""
     ignore_file: list[str] = field(default_factory=list)
@@ -97,4 +101,5 @@ def parallelize(
         rewrites.show_diff(unified_diff(project, result))
     if plan.chosen:
         rewrites.say_how_to_build(plan, places)
-    return NaraViewError.exit_status if analysis.problems else 0
+    # What is missing costs some loops their directives, which the summary has counted.
+    return NaraViewError.exit_status if any(not each.line for each in analysis.problems) else 0

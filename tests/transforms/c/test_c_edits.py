@@ -118,7 +118,7 @@ def test_a_callees_scratch_becomes_threadprivate():
 @pytest.mark.parametrize(
     ("body", "step", "why"),
     [
-        ("#define EACH for (int i = 0; i < n; i++)\nEACH a[i] = 0;", "openmp", "a macro writes"),
+        ("#define EACH for (int i = 0; i < n; i++)\nEACH a[i] = 0;", "peel", "a macro writes"),
         ("#define TWO a[i] = 0; n++\nint i;\nfor (i = 0; i < 9; i++) TWO;", "reverse", "macro"),
         ("for (int i = 0; i < n; i++) {\n#ifdef X\nn = 0;\n#endif\n}", "reverse", "other builds"),
         ("#pragma GCC ivdep\nfor (int i = 0; i < n; i++) a[i] = 0;", "peel", "belongs to the loop"),

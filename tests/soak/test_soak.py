@@ -1,0 +1,36 @@
+"""A slice of `make soak`, and proof that it sees what it is there to see."""
+
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from naraview.transforms import TRANSFORMATIONS
+from naraview.transforms.clauses import Clauses
+from tests.soak.generator import FEATURES, recipe_for
+from tests.soak.trials import Trials
+
+
+def test_generated_programs_keep_their_results(tmp_path):
+    counts = Counter()
+    assert Trials(tmp_path).failures([recipe_for(seed) for seed in range(160)], counts) == {}
+    assert counts["changed"] > 100
+    assert counts.keys() >= TRANSFORMATIONS.keys()
+
+
+def test_clang_and_flang_compile_the_results(tmp_path):
+    recipes = [recipe_for(seed) for seed in range(1000, 1030)]
+    assert Trials(tmp_path, llvm=True).failures(recipes) == {}
+
+
+@pytest.mark.parametrize("language", FEATURES)
+def test_a_missing_clause_is_found_and_shrunk(tmp_path, monkeypatch, language):
+    listed = Clauses.listed
+    monkeypatch.setattr(Clauses, "listed", lambda own, *a: listed(replace(own, private=[]), *a))
+    recipes = (replace(recipe_for(seed), steps=()) for seed in range(400))
+    chosen = [r for r in recipes if r.language == language and "temporary" in r.features][:8]
+    trials = Trials(tmp_path)
+    failures = trials.failures(chosen)
+    assert len(failures) > 1
+    recipe, _ = trials.shrunk(*failures.popitem())
+    assert (recipe.features, len(recipe.loops), recipe.live) == (["temporary"], 1, ())

@@ -1,0 +1,99 @@
+"""A loop that is proved parallel gets its directive, however it is written."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.transforms.programs import LLVM, assert_same, rewritten
+
+CONCURRENT = """\
+subroutine s(a, n)
+  {}
+  integer a(n, n)
+  {}
+end
+integer :: a(6, 6) = 1
+call s(a, 6)
+print *, a
+end
+"""
+
+
+@pytest.mark.parametrize(
+    ("head", "code"),
+    [
+        ("", "do concurrent (i = 1:n, j = 2:n:2, i /= j) ! all\na(i, j) = i + j\nend do"),
+        ("", "i = 9\ndo concurrent (i = 1:n)\nk = 2*i\na(i, 1) = k\nend do\na(1, 2) = i"),
+        (
+            "integer i, j",
+            "x: do concurrent (i = 1:n, j = 1:n)\nif (i == 2) cycle x\na(i, j) = j\nend do x",
+        ),
+    ],
+)
+@pytest.mark.parametrize("step", ["parallelize", "peel(1)"])
+def test_do_concurrent_becomes_do(tmp_path, head, code, step):
+    old = {"p.f90": CONCURRENT.format(head, code)}
+    assert_same(tmp_path, old, rewritten(tmp_path, old, step))
+
+
+EACH = """\
+#include <stdio.h>
+#define EACH(i, n) {}
+int main(void) {{
+  int a[40] = {{0}}, i, t, k = 0;
+  EACH(i, 40) {{
+    t = 2 * i;
+    a[i] = t;
+  }}
+  printf("%d %d", a[39], {});
+}}
+"""
+
+
+def test_a_loop_that_a_macro_opens_gets_a_directive_above_the_macro(tmp_path):
+    old = {"p.c": EACH.format("for (i = 0; i < (n); ++i)", "t")}
+    assert_same(tmp_path, old, rewritten(tmp_path, old))
+    assert_same(tmp_path, old, rewritten(tmp_path, old), compilers=LLVM)
+
+
+@pytest.mark.parametrize(
+    ("header", "read"),
+    [
+        ("for (i = 0; i < n; i++)", "i"),
+        ("k = 1; for (i = 0; i < n; i++)", "k"),
+        ("for (k = 1, i = 0; i < n; i++)", "k"),
+        ("for (i = 0; i < n + 0.5 - 1; i++)", "k"),
+    ],
+)
+def test_a_macro_that_does_more_is_left(tmp_path, header, read):
+    assert "macro" in rewritten(tmp_path, {"p.c": EACH.format(header, read)})
+
+
+def test_a_macro_in_a_bound_does_not_stop_a_wavefront(tmp_path):
+    text = (Path(__file__).with_name("faults") / "macro_bound.c").read_text()
+    text += """int printf(const char *, ...);
+int main(void) { aa[0][1] = 1; f(); printf("%g %g", aa[9][9], aa[N - 1][N - 1]); }
+"""
+    new = rewritten(tmp_path, {"p.c": text}, "skew(i) interchange(i) openmp")
+    assert_same(tmp_path, {"p.c": text}, new)
+
+
+def test_a_block_does_not_hide_the_common_that_threads_copy(tmp_path):
+    text = """\
+common /work/ t, scale
+real a(40)
+scale = 3
+block
+do i = 1, 40
+call set(i)
+a(i) = t
+end do
+end block
+print *, a
+end
+subroutine set(i)
+common /work/ t, scale
+t = i*scale
+end
+"""
+    assert_same(tmp_path, {"p.f90": text}, rewritten(tmp_path, {"p.f90": text}))
