@@ -82,7 +82,9 @@ class Analysis:
             edited._number(routine)
         edited._graphs = {r: root for r, root in self._graphs.items() if r in new}
         if edited._knowledge.effects == self._knowledge.effects:
-            stale = _related(self.call_graph, old - new) | _related(edited.call_graph, new - old)
+            moved = {r for r in old & new if self._callees.picked(r) != edited._callees.picked(r)}
+            stale = _related(self.call_graph, (old - new) | moved)
+            stale |= _related(edited.call_graph, (new - old) | moved)
             edited.reports = {
                 loop: report
                 for loop, report in self.reports.items()

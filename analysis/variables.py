@@ -88,6 +88,9 @@ class Parts:
             return self.shape_of(parent)
         name = symbol.name[len(symbol.parent.name) :]
         key = name.lstrip("%.->")
+        known = self._named.get((parent, key)) or parent.components.get(key)
+        if known and not symbol.is_c and _make(known) != _make(symbol):
+            key += str(_make(symbol))  # two extensions of one type use the same name
         if (parent, key) not in self._named:
             self._named[parent, key] = parent.components.get(key) or replace(
                 symbol,
@@ -100,6 +103,12 @@ class Parts:
                 components={},
             )
         return self._named[parent, key]
+
+
+def _make(part: Symbol) -> object:
+    kept = Trait.POINTER | Trait.ALLOCATABLE | Trait.HOLDS_POINTERS
+    own = len(part.dimensions) - inherited_rank(part)
+    return part.type, part.element_bytes, own, part.traits & kept
 
 
 def nearest_with(traits: int, symbol: Symbol) -> Symbol | None:

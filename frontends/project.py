@@ -14,6 +14,7 @@ from typing import Protocol
 from naraview.frontends import languages, settings
 from naraview.frontends.compile_commands import find_compile_commands, read_compile_commands
 from naraview.frontends.ir import Routine, Symbol
+from naraview.frontends.ir.slots import Link
 from naraview.frontends.library import Library, files_under, nearest
 from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
 from naraview.frontends.reading import MAX_OPERATORS, Reading
@@ -56,6 +57,8 @@ class Project:
         self.macros: list[str] = sorted({name for reading in each for name in reading.macros})
         """Those that the sources use, and nobody has defined."""
         self.tables: set[str] = {name for reading in each for name in reading.tables}
+        self.links: set[Link] = {link for reading in each for link in reading.links}
+        self.unread_names: set[str] = {name for reading in each for name in reading.unread_names}
         self.problems: list[Problem] = _problems(list(each), self.macros)
         self.module_variables: list[Symbol] = [
             symbol for reading in each for symbol in reading.module_variables
@@ -151,7 +154,9 @@ class Project:
             needs = {name for path in kept for name in readings[path].needs}
             more = {p for p in readings.keys() - kept if not needs.isdisjoint(readings[p].offers)}
             if not more:
-                return Project(self._library, (readings[path] for path in readings if path in kept))
+                part = Project(self._library, (readings[path] for path in readings if path in kept))
+                part.links, part.unread_names = self.links, self.unread_names
+                return part
             kept |= more
 
     @cached_property

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from naraview.errors import internal_fault
 from naraview.frontends.ir import Routine, Symbol
+from naraview.frontends.ir.slots import Link
 from naraview.frontends.options import DEFAULT_OPTIONS, ReadOptions
 from naraview.frontends.source import Problem, SourceFile, Span
 
@@ -58,6 +59,12 @@ class Reading:
     """The names that it takes for macros which nobody has defined."""
     tables: set[str] = field(default_factory=set)
     """Names from missing modules that it shows to be arrays or pure; a component's is `%name`."""
+    links: set[Link] = field(default_factory=set)
+    unread_names: set[str] = field(default_factory=set)
+    """Those in its statements that could not be read."""
+
+    def link(self, slot: str, *sources: str) -> None:
+        self.links.update(Link(slot, source) for source in sources)
 
     @property
     def offers(self) -> set[str]:

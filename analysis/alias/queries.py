@@ -7,7 +7,7 @@ from typing import NamedTuple
 from naraview.analysis.alias.fortran_pointers import FortranPointers
 from naraview.analysis.alias.points_to import UNSEEN, Objects, PointsTo
 from naraview.analysis.alias.storage import may_share, share_block
-from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.callgraph.callees import WHOLE_PROGRAM, bind
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.idioms.updates import same_value
 from naraview.analysis.progress import Phases
@@ -27,7 +27,6 @@ from naraview.analysis.variables import (
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
 
-WHOLE_PROGRAM = "the given sources are the whole program"
 TYPES_APART = "pointers to different types do not overlap"
 RESTRICTED = "nothing overlaps what a restrict pointer writes"
 MAX_SITES = 400

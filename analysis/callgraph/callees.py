@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from naraview.analysis.callgraph.dispatch import Dispatch
 from naraview.analysis.knowledge.models import Models
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 from naraview.frontends.project import Project
+
+WHOLE_PROGRAM = "the given sources are the whole program"
+ALL_TYPES = "only the given sources extend their types"
 
 
 class UnseenRoutine(NamedTuple):
@@ -26,17 +30,58 @@ class Callees:
         self._models = models
         self._lent: dict[tuple[str, tuple[ir.Routine, ...]], set[Symbol]] = {}
         self._reached: dict[ir.Call, tuple[ir.Routine, ...]] = {}
+        self._dispatch = Dispatch(project, self._is_missing)
 
     def of(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
         """Empty if any routine that it may reach is unseen."""
         if call not in self._reached:
             found = [self.project.definitions(key, caller) for key in call.targets]
-            if all(found):
+            if call.slots:
+                found = self._held(call, caller)
+            if found and all(found):
                 reached = (each for some in found for each in sorted(some, key=place_of))
                 self._reached[call] = tuple(dict.fromkeys(reached))
             else:
                 self._reached[call] = tuple(filter(None, [self._models.routine_for(call)]))
         return self._reached[call]
+
+    def _held(self, call: ir.Call, caller: ir.Routine) -> list[tuple[ir.Routine, ...]]:
+        """The definitions of each routine in a call's slots. An ENTRY is not followed."""
+        keys = self._dispatch.reach(call).keys if self.is_dispatched(call) else ()
+        return [
+            tuple(each for each in self.project.definitions(key, caller) if each.key == key)
+            for key in keys
+        ]
+
+    def is_dispatched(self, call: ir.Call) -> bool:
+        """Whether all that its slots may hold is known."""
+        reach = self._dispatch.reach(call)
+        is_complete = self._dispatch.is_complete(reach) or bool(self._models.seen(call))
+        return bool(call.slots) and reach.is_followed and is_complete
+
+    def needs_other_files(self, call: ir.Call) -> bool:
+        """Whether that alone keeps the routines of its slots unknown."""
+        reach = self._dispatch.reach(call)
+        has_any = bool(reach.keys) or call.name == ir.slots.HOOKS
+        return has_any and reach.is_followed and not self.is_dispatched(call)
+
+    def dispatch_basis(self, call: ir.Call) -> str | None:
+        """What it rests on that no other routine can be in its slots."""
+        reach = self._dispatch.reach(call)
+        if not (reach.outside and self.is_dispatched(call)):
+            return None
+        if not self._dispatch.is_complete(reach):
+            return self._models.seen(call)
+        return WHOLE_PROGRAM if ir.slots.OTHER_FILES in reach.outside else ALL_TYPES
+
+    def picked(self, routine: ir.Routine) -> list[object]:
+        """All that the rest of the project decides of its calls through slots."""
+        calls = [call for call in routine.calls if call.slots]
+        return [(self._dispatch.reach(call), self.is_dispatched(call)) for call in calls]
+
+    def _is_missing(self, call: ir.Call, caller: ir.Routine) -> bool:
+        is_systems = call.interface and call.span.file.language == "c"
+        return not (is_systems or self.of(call, caller) or self._models.manner_of(call))
 
     def basis(self, callee: ir.Routine) -> str | None:
         """The assumption that a model stands for."""
@@ -68,6 +113,9 @@ class Callees:
         return found
 
     def unseen_routine(self, call: ir.Call) -> UnseenRoutine:
+        is_hook = call.name == ir.slots.HOOKS and not self._dispatch.reach(call).keys
+        if is_hook and self.is_dispatched(call):
+            return UnseenRoutine(reads_globals=False, writes_globals=False)
         if manner := self._models.manner_of(call):
             return UnseenRoutine(False, False, manner.ordered, manner.ordered, manner.basis)
         if call.interface and call.interface.pure:

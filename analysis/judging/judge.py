@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from naraview.analysis.accesses.records import LoopRun
-from naraview.analysis.alias.queries import WHOLE_PROGRAM
+from naraview.analysis.callgraph.callees import WHOLE_PROGRAM
 from naraview.analysis.dependence.argument_overlap import How, Overlaps
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Depth, LoopQuery

@@ -14,11 +14,11 @@ from naraview.frontends.project import Project
 from naraview.frontends.source import Problem, Span
 
 _FORMS = (
-    "noalias(p, q), unique(idx), pure(f), a condition such as n >= 1, "
+    "noalias(p, q), unique(idx), pure(f), seen(f), a condition such as n >= 1, "
     "or f(x, n) reads n writes x(1:n)"
 )
 _SCOPED = re.compile(r"in\s+([\w$]+)\s*:\s*(.*)", re.IGNORECASE | re.DOTALL)
-_NAMED = re.compile(r"(noalias|unique|pure)\s*\(([\w\s,%.$>-]+)\)", re.IGNORECASE)
+_NAMED = re.compile(r"(noalias|unique|pure|seen)\s*\(([\w\s,%.$>*-]+)\)", re.IGNORECASE)
 _SPELLINGS = {
     ".lt.": "<",
     ".le.": "<=",
@@ -107,8 +107,10 @@ def _learn(text: str, facts: list[Fact], effects: list[Effect], span: Span | Non
         routine, body = scoped[1].lower(), scoped[2]
     if named := _NAMED.fullmatch(body):
         names = tuple(split_list(named[2]))
-        if named[1].lower() == "pure":
-            effects += [Effect(n, None, (), said) for name in names for n in {name, name.lower()}]
+        if named[1].lower() in ("pure", "seen"):
+            mark = "*" * (named[1].lower() == "seen")
+            spelt = (n for name in names for n in dict.fromkeys((name, name.lower())))
+            effects += [Effect(mark + name, None, (), said) for name in spelt]
         else:
             is_unique = named[1].lower() == "unique"
             facts.append(

@@ -52,6 +52,11 @@ class Models:
             Manner(effect.ordered, effect.basis) if effect and effect.parameters is None else None
         )
 
+    def seen(self, call: ir.Call) -> str | None:
+        """The fact, if one is stated, that the call reaches only routines among the sources."""
+        effect = self._stated.get(f"*{call.name}") or self._stated.get("**")
+        return effect.basis if effect else None
+
     def _effect(self, call: ir.Call) -> Effect | None:
         # A dummy procedure may bear a well-known name.
         if call.name in self._stated or not call.targets:

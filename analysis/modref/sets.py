@@ -208,7 +208,7 @@ class ModRefSets:
             else [self.callees.unseen_routine(call).basis]
         )
         inner = (b for callee in callees for b in (*callee.assumptions, *self.of(callee).bases))
-        return [*filter(None, own), *inner]
+        return [*filter(None, (*own, self.callees.dispatch_basis(call))), *inner]
 
     def written_by(self, call: ir.Call, caller: ir.Routine) -> list[Symbol]:
         """The caller's variables that a call may change."""

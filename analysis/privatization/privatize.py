@@ -6,7 +6,7 @@ from typing import NamedTuple
 from naraview.analysis.accesses.exposed_uses import Exposure, exposed_part
 from naraview.analysis.accesses.places import whole_place
 from naraview.analysis.accesses.records import Access
-from naraview.analysis.alias.queries import WHOLE_PROGRAM
+from naraview.analysis.callgraph.callees import WHOLE_PROGRAM
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import Meeting

@@ -9,7 +9,7 @@ from functools import cached_property
 from naraview.analysis.accesses.places import Place
 from naraview.analysis.accesses.records import Access, Event, by_order
 from naraview.analysis.accesses.shapes import shape_at
-from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.callgraph.callees import Callees, bind
 from naraview.analysis.idioms.reallocation import may_be_reshaped
 from naraview.analysis.modref.arguments import passes_internal_routine
 from naraview.analysis.symbolic.polynomials import ranked
@@ -126,7 +126,7 @@ class CallSite(CallPoint):
             if unseen_routine.ordered:
                 yield Event("order", f"calls of {name} must keep their order", *here)
             elif unseen_routine.writes_globals:
-                yield Event("doubt", _unseen(self.call), *here)
+                yield Event("doubt", _unseen(self.call, self.summaries.callees), *here)
         for callee in self.callees:
             if not self.summaries.modrefs.of(callee).eventful:
                 continue
@@ -140,11 +140,21 @@ class CallSite(CallPoint):
                 )
 
 
-def _unseen(call: ir.Call) -> str:
+def _unseen(call: ir.Call, callees: Callees) -> str:
     name = call.name
+    is_hook = name == ir.slots.HOOKS and not call.targets
+    if callees.needs_other_files(call):
+        what = "add a finalizer" if is_hook else f"supply another routine for '{name}'"
+        return (
+            f"a file that is not given could {what}; give the whole program, "
+            "or if no file does, --assume 'seen(*)'"
+        )
+    if is_hook:
+        return "a finalizer may run here; if none has side effects, --assume 'pure(final)'"
     if not call.targets:
         return (
-            f"which routine {name} is depends on the run; if all are pure, --assume 'pure({name})'"
+            f"'{name}' is picked at run time, and not all the routines that it can be are known; "
+            f"if they all only read, --assume 'pure({name})'"
         )
     if call.targets[0].startswith("::"):
         return f"the type that has {name} is not seen; if that is an array, --assume 'pure({name})'"

@@ -222,6 +222,8 @@ class Recorder(Evaluator):
                 self.write(Place(symbol, (), (), statement.span))
 
     def call(self, call: ir.Call) -> Poly:
+        for selector in call.selectors:
+            self.visit(selector)
         arguments = {argument: self._argument(argument) for argument in call.arguments}
         self.order += 2  # the callee's reads, then its writes
         state, order = self.state.fork(), self.order - 1

@@ -1,5 +1,6 @@
 """The one IR that every front end produces and every analysis reads."""
 
+from naraview.frontends.ir import slots
 from naraview.frontends.ir.attributes import Placement, Storage, Trait, Type
 from naraview.frontends.ir.directives import Clause, Construct, Directive, Item
 from naraview.frontends.ir.expressions import (
@@ -86,6 +87,7 @@ __all__ = [
     "counter_expressions",
     "expressions_of",
     "operands_of",
+    "slots",
     "subexpressions",
     "walk",
 ]

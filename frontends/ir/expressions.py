@@ -165,6 +165,10 @@ class Call:
     """The keys of the routines that it may reach; none for a dummy or pointer procedure."""
     keywords: tuple[str | None, ...] = ()
     interface: Interface | None = None
+    slots: tuple[str, ...] = ()
+    """Where it has no targets: the slots that hold its routine, and the keys of any others."""
+    selectors: tuple[Expr, ...] = ()
+    """What is read to pick its routine."""
 
 
 @node()
@@ -175,6 +179,8 @@ class Procedure:
     targets: tuple[str, ...]
     span: Span
     type: Type = Type.UNKNOWN
+    slot: str = ""
+    """Of a dummy procedure, which has no targets."""
 
 
 @node()
@@ -212,8 +218,10 @@ def operands_of(expression: Expr) -> tuple[Expr, ...]:
             else:
                 inner.append(subscript)
         return tuple(inner)
-    if type(expression) is Intrinsic or type(expression) is Call:
+    if type(expression) is Intrinsic:
         return expression.arguments
+    if type(expression) is Call:
+        return expression.arguments + expression.selectors
     if type(expression) is ImpliedDo:
         return (*counter_expressions(expression.counter), *expression.items)
     return ()

@@ -10,7 +10,7 @@ from naraview.frontends.c.expressions.specifiers import selected
 from naraview.frontends.c.source import known_headers
 from naraview.frontends.c.source.syntax import child, unwrapped
 from naraview.frontends.c.source.unit import display
-from naraview.frontends.c.values import addresses, assignments, numbers, places, pointers
+from naraview.frontends.c.values import addresses, assignments, links, numbers, places, pointers
 from naraview.frontends.c.values.addresses import Operand, address_of
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
@@ -31,10 +31,11 @@ def call(context: Context, node: Node, statement: Span | None = None) -> Operand
     while callee.type == "generic_expression":
         callee = unwrapped(selected(context, callee))
     nodes = child(node, "arguments").named_children
-    function = _named(context, callee)
+    function, held = _named(context, callee), tuple[str, ...]()
     if function is None:
         pointer = assignments.as_number(operand := context.evaluate(callee), INT, span)
         context.kept(pointer.expr, INT, span)
+        held = tuple(links.sources_of(context, operand))
         function = Function(display(context.syntax.span(callee)), "", operand.type.inner)
     elif library.knows(function.name) and not context.is_programs(function):
         if function.name == "qsort" and _sort(context, function, nodes, statement or span):
@@ -51,6 +52,7 @@ def call(context: Context, node: Node, statement: Span | None = None) -> Operand
         span,
         (function.key,) if function.key else (),
         interface=_SYSTEMS if function.is_systems else None,
+        slots=held,
     )
     context.calls.append(made)
     if statement or type.kind == "void":
@@ -131,6 +133,9 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
     declared = function.type.parameters or ()
     type = declared[place] if place < len(declared) else operand.type
     type = promoted(type) if place >= len(declared) else type
+    if function.key and (links.leads_to_function(type) or type.kind == "function"):
+        slot = ir.slots.of_argument(function.key, place)
+        context.link(slot, *links.sources_of(context, operand))
     if type.leads_to_data:
         operand = pointers.converted(context, operand, type, span)
     elif not isinstance(operand, Value) or not isinstance(operand.expr, ir.Procedure):

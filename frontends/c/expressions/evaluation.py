@@ -10,7 +10,15 @@ from naraview.frontends.c.expressions import calls
 from naraview.frontends.c.expressions.initialisers import initialise
 from naraview.frontends.c.expressions.specifiers import described_type, selected
 from naraview.frontends.c.source.syntax import child, unwrapped
-from naraview.frontends.c.values import addresses, assignments, literals, numbers, places, pointers
+from naraview.frontends.c.values import (
+    addresses,
+    assignments,
+    links,
+    literals,
+    numbers,
+    places,
+    pointers,
+)
 from naraview.frontends.c.values.addresses import Operand
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
@@ -73,10 +81,11 @@ def _identifier(context: Context, node: Node) -> Operand:
     if isinstance(entity, Variable):
         if entity in context.pointers:
             return pointers.load(context, entity, node.start_byte, span)
-        return places.read(context, addresses.address_of(entity), span)
+        return _read(context, node, addresses.address_of(entity), span)
     if isinstance(entity, Function):
         procedure = ir.Procedure(entity.name, (entity.key,), span)
         context.flows.append(ir.Flow(None, procedure))
+        context.link(ir.slots.ANY_ROUTINE, entity.key)
         return Value(procedure, entity.type.pointer)
     if entity.constant is None:
         return entity
@@ -85,7 +94,17 @@ def _identifier(context: Context, node: Node) -> Operand:
 
 def _lvalue(context: Context, node: Node) -> Operand:
     span = context.syntax.span(node)
-    return places.read(context, places.locate(context, node, span), span)
+    return _read(context, node, places.locate(context, node, span), span)
+
+
+def _read(context: Context, node: Node, place: Address, span: Span) -> Operand:
+    if place.target.kind == "array" and links.leads_to_function(place.target.element):
+        user = node.parent
+        while user and user.type == "parenthesized_expression":
+            user = user.parent
+        if not (user and user.type in ("subscript_expression", "sizeof_expression")):
+            links.note_address(context, place)
+    return places.read(context, place, span)
 
 
 def _compound_literal(context: Context, node: Node) -> Operand:
@@ -106,7 +125,8 @@ def _indirection(context: Context, node: Node) -> Operand:
     inner = unwrapped(argument)
     if inner.type == "identifier" and isinstance(places.entity_of(context, inner), Function):
         return _identifier(context, inner)
-    return places.locate(context, argument)._replace(loose=True)
+    links.note_address(context, place := places.locate(context, argument))
+    return place._replace(loose=True)
 
 
 def _parenthesized(context: Context, node: Node) -> Operand:

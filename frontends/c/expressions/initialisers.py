@@ -6,10 +6,11 @@ from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c.source.syntax import child
-from naraview.frontends.c.values import addresses, assignments, numbers, places, pointers
+from naraview.frontends.c.values import addresses, assignments, links, numbers, places, pointers
 from naraview.frontends.c.values.addresses import address_of
 from naraview.frontends.c.values.context import Context
 from naraview.frontends.c.values.numbers import implied
+from naraview.frontends.c.values.types import CType
 from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.source import Span
 
@@ -52,11 +53,41 @@ def _leaves(value: Node) -> Iterator[Node]:
             yield node
 
 
+def _members(context: Context, type: CType, value: Node) -> Iterator[tuple[Node, str]]:
+    """The slot of each function pointer that a list fills, as far as its braces make that plain."""
+    record = type.record
+    names, position = list(record.members if record else ()), 0
+    for item in value.named_children if value.type == "initializer_list" else ():
+        if item.type == "initializer_pair":
+            first, *deeper = item.children_by_field_name("designator")
+            name, item = context.syntax.text(first).lstrip(". "), child(item, "value")
+            if deeper or (record and name not in names):
+                return
+            position = names.index(name) if record else 0
+        if record and (position >= len(names) or record.members[names[position]].is_packed):
+            return
+        inner = record.members[names[position]].type if record else type.inner
+        if item.type == "initializer_list":
+            yield from _members(context, inner, item)
+        elif inner.kind in ("array", "record") and item.type != "string_literal":
+            return
+        elif record and links.leads_to_function(inner):
+            yield item, ir.slots.of_component(names[position])
+        position += 1
+
+
 def _fill(context: Context, symbol: Variable, value: Node, span: Span) -> None:
     """All of it is set; which part gets which value is not followed."""
     reads: list[ir.Expr] = []
+    members = dict(_members(context, symbol.ctype, value)) if symbol.ctype.holds_pointers else {}
     for leaf in _leaves(value):
         operand = None if leaf.type in _CONSTANTS else context.evaluate(leaf)
+        if operand and links.leads_to_function(symbol.ctype.element):
+            context.link(links.slot_of(context, symbol), *links.sources_of(context, operand))
+        elif operand and (leaf in members or links.leads_to_function(operand.type)):
+            context.link(
+                members.get(leaf, ir.slots.ANY_MEMBER), *links.sources_of(context, operand)
+            )
         if isinstance(operand, Address):
             operand.symbol.root.traits |= ir.Trait.TARGET | ir.Trait.POINTED_AT
             context.flows.append(ir.Flow(symbol, operand.symbol))

@@ -58,6 +58,12 @@ class Lowering(Context):
         finally:
             self._operators -= 1
 
+    def link(self, slot: str, *sources: str) -> None:
+        self.file.unit.reading.link(slot, *sources)
+
+    def note_unread(self, name: str) -> None:
+        self.file.unit.reading.unread_names.add(name)
+
     def measured_type(self, size: Node) -> CType:
         return evaluation.measured_type(self, size)
 

@@ -13,7 +13,7 @@ from naraview.frontends import ir
 from naraview.frontends.c.expressions import specifiers
 from naraview.frontends.c.lowering import declarations
 from naraview.frontends.c.source.syntax import child
-from naraview.frontends.c.values import numbers, pointers
+from naraview.frontends.c.values import links, numbers, pointers
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import implied
 from naraview.frontends.c.values.types import INT, CType, promoted
@@ -83,7 +83,7 @@ def _constant(context: Context, name: str) -> int | None:
 
 
 def _parameters(context: Context, node: Node) -> list[Variable]:
-    declarator, found = child(node, "declarator"), []
+    declarator, found = child(node, "declarator"), list[Variable]()
     lists: list[Node] = []
     while declarator.type.endswith("declarator"):
         lists += filter(None, [declarator.child_by_field_name("parameters")])
@@ -106,6 +106,9 @@ def _parameters(context: Context, node: Node) -> list[Variable]:
             symbol = pointers.declare_parameter(context, symbol, symbol.name in indexed, span)
         else:
             symbol.traits |= Trait.BY_VALUE
+            if links.leads_to_function(type):
+                given = ir.slots.of_argument(context.key, len(found))
+                context.link(links.slot_of(context, symbol), given)
             context.symbols[symbol] = None
             if each.type == "identifier" and promoted(type) != type:
                 _narrow(context, symbol, implied(context.syntax.span(each)))

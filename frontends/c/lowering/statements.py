@@ -45,6 +45,7 @@ def lose_track(context: Context, text: str) -> None:
     """Whatever an unreadable text names may have been handed anywhere."""
     for name in dict.fromkeys(_WORD.findall(text)):
         entity = context.find(name)
+        context.note_unread(name)
         if isinstance(entity, Variable):
             pointers.free(context, entity)
             pointers.escape(context, address_of(entity))

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c.source.syntax import child, unwrapped
-from naraview.frontends.c.values import addresses, numbers, places, pointers
+from naraview.frontends.c.values import addresses, links, numbers, places, pointers
 from naraview.frontends.c.values.addresses import Operand
 from naraview.frontends.c.values.context import Context
 from naraview.frontends.c.values.numbers import Value, implied
@@ -45,6 +45,7 @@ def combine(context: Context, symbol: str, left: Operand, right: Operand, span: 
 
 def put(context: Context, place: Address, value: Operand, target: Span, span: Span) -> None:
     type = place.target
+    links.link_store(context, place, value)
     if type.leads_to_data:
         pointers.store(context, place, pointers.converted(context, value, type, span), target, span)
     else:
@@ -114,6 +115,8 @@ def _kept(context: Context, operand: Operand, span: Span) -> Operand:
     expr = context.kept(operand.expr, operand.type, span)
     if isinstance(expr, ir.Ref) and operand.type.holds_pointers:
         places.carry_pointers(context, expr.symbol, operand.expr)
+        if isinstance(expr.symbol, Variable):
+            links.link_store(context, addresses.address_of(expr.symbol), operand)
     return operand._replace(expr=expr)
 
 

@@ -103,6 +103,12 @@ class Context(ABC):
         """Whether it belongs to a known library whose header is missing."""
 
     @abstractmethod
+    def link(self, slot: str, *sources: str) -> None: ...
+
+    @abstractmethod
+    def note_unread(self, name: str) -> None: ...
+
+    @abstractmethod
     def lower(self, statement: Node) -> None: ...
 
     @abstractmethod

@@ -1,12 +1,17 @@
 """Derived types: components, bindings and finalizers."""
 
 from naraview.frontends.fortran.declarations.modules import entity_name
-from naraview.frontends.fortran.declarations.variables import Variables, split_attributes
+from naraview.frontends.fortran.declarations.variables import (
+    Components,
+    Variables,
+    split_attributes,
+)
 from naraview.frontends.fortran.expressions.operators import generic_name
 from naraview.frontends.fortran.names.entities import Binding, Record, TypeSpec, Variable
+from naraview.frontends.fortran.names.links import admit_strangers, hook_slot, link_record
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Fragment, Line
-from naraview.frontends.ir import Storage, Trait, Type
+from naraview.frontends.ir import Storage, Trait, Type, slots
 from naraview.frontends.reading import Unreadable
 
 DEFINED_IO = ("read(formatted)", "read(unformatted)", "write(formatted)", "write(unformatted)")
@@ -32,32 +37,24 @@ def runs_hooks(variable: Variable) -> bool:
     return spec.polymorphic or (spec.record is not None and spec.record.hooked)
 
 
-class _Components(Scope):
-    """Takes a type's declarations, in which no component hides a name from outside."""
-
-    def __init__(self, owner: Record, host: Scope) -> None:
-        super().__init__("block", owner.name, host, host.reading, host.modules)
-        self.owner = owner
-
-    def local(self, name: str) -> Variable:
-        field = self.owner.fields[name] = Variable(name, owner=self.key)
-        return field
-
-
 def define_record(record: Record, line: Line, scope: Scope) -> None:
     assert line.nested is not None
     for attribute in record_header(line)[1]:
         if attribute.code.startswith("extends("):
             _inherit(record, scope.record(attribute.without("extends").inside().code))
-    variables = Variables(_Components(record, scope))
+    variables = Variables(Components(record, scope))
     try:
         for member in line.nested.lines:
             member.check()
             _member(record, member, variables)
         for field, bounds in variables.shapes.items():
             variables.settle_bounds(field, bounds)
+    except Exception:
+        admit_strangers(scope.reading, TypeSpec(Type.DERIVED, "", record=record, polymorphic=True))
+        raise
     finally:
-        _complete(record)
+        _complete(record, scope)
+        link_record(scope.reading, record)
 
 
 def _inherit(record: Record, parent: Record | None) -> None:
@@ -83,7 +80,7 @@ def _member(record: Record, line: Line, variables: Variables) -> None:
         name = entity_name(before)
         record.generics[name] = record.generics.get(name, ()) + names
     elif line.kind == "final":
-        record.hooked = True
+        _hook(record, variables.scope, slots.ANY_ROUTINE)
     elif line.kind not in ("private", "public", "sequence"):
         raise Unreadable(f"'{line.text[:30]}' does not belong in a type's definition")
 
@@ -99,11 +96,19 @@ def _bind(record: Record, text: Fragment, scope: Scope) -> None:
         name, target = entity.partition("=>")
         routine = scope.subprogram((interface or target or name).only_name())
         record.bindings[name.only_name()] = Binding(
-            routine, None if "nopass" in words else passed, "non_overridable" not in words
+            routine,
+            None if "nopass" in words else passed,
+            "non_overridable" not in words,
+            "deferred" in words,
         )
 
 
-def _complete(record: Record) -> None:
+def _hook(record: Record, scope: Scope, source: str) -> None:
+    record.hooked = True
+    scope.reading.link(hook_slot(TypeSpec(Type.DERIVED, "", record=record)), source)
+
+
+def _complete(record: Record, scope: Scope) -> None:
     record.has_own_io = not record.generics.keys().isdisjoint(DEFINED_IO)
     for names in record.generics.values():
         for name in names:
@@ -119,9 +124,9 @@ def _complete(record: Record) -> None:
         if inner and not field.traits & Trait.POINTER:
             record.initialised |= inner.initialised
             record.has_own_io |= inner.has_own_io
-        if not field.traits & Trait.POINTER and (
-            runs_hooks(field)
-            or field.traits & Trait.UNSEEN
-            or (inner and generic_name("=") in inner.generics)
-        ):
-            record.hooked = True
+        if field.traits & Trait.POINTER:
+            continue
+        if field.traits & Trait.UNSEEN or (inner and generic_name("=") in inner.generics):
+            _hook(record, scope, slots.ANY_ROUTINE)
+        elif runs_hooks(field):
+            _hook(record, scope, hook_slot(field.spec))

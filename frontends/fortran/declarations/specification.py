@@ -112,7 +112,7 @@ class Specification:
             raise Unreadable(f"END {line.kind.upper()} is missing")
         if line.kind == "type":
             name, _ = records.record_header(line)
-            self.scope.declare(name, Record(name))
+            self.scope.declare(name, Record(name, self.scope.key))
         for body in nested.units:
             self.announce(body, self.scope)
 

@@ -11,7 +11,7 @@ from naraview.frontends.fortran.expressions.type_specs import (
     split_type,
     with_star,
 )
-from naraview.frontends.fortran.names.entities import UNKNOWN, TypeSpec, Variable
+from naraview.frontends.fortran.names.entities import UNKNOWN, Record, TypeSpec, Variable
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Fragment, words
 from naraview.frontends.ir import (
@@ -24,6 +24,7 @@ from naraview.frontends.ir import (
     Storage,
     Trait,
     Type,
+    slots,
     subexpressions,
 )
 from naraview.frontends.reading import Unreadable
@@ -48,6 +49,18 @@ _HARMLESS = words("""
 _ONE = Constant(1, Type.INTEGER)
 _DEFERRED = Dimension(None, None)
 _MAX_RANK = 15
+
+
+class Components(Scope):
+    """Takes a type's declarations, in which no component hides a name from outside."""
+
+    def __init__(self, owner: Record, host: Scope) -> None:
+        super().__init__("block", owner.name, host, host.reading, host.modules)
+        self.owner = owner
+
+    def local(self, name: str) -> Variable:
+        field = self.owner.fields[name] = Variable(name, owner=self.key)
+        return field
 
 
 @dataclass(eq=False)
@@ -129,8 +142,17 @@ class Variables:
                 variable.interface = self.scope.subprogram(interface.only_name())
             for attribute in attributes:
                 self.attribute(variable, attribute)
-            if "=>" in entity.code:
+                if attribute.code == "nopass" or attribute.code.startswith("pass("):
+                    variable.passed_as = attribute.code[5:-1] if "(" in attribute.code else None
+            slot = slots.of_variable(variable)
+            if isinstance(self.scope, Components):
+                slot = slots.of_component(variable.name)
+            if variable.storage is Storage.MODULE or isinstance(self.scope, Components):
+                self.scope.reading.link(slot, slots.OTHER_FILES)
+            if (first := entity.partition("=>")[1]) is not None:
                 save(variable)
+                if "(" not in first.code:
+                    self.scope.reading.link(slot, self.scope.subprogram(first.only_name()).key)
 
     def attribute(self, variable: Variable, text: Fragment) -> None:
         if text.code in _TRAITS:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from naraview.frontends.fortran.expressions.shapes import elemental_rank, may_fit
+from naraview.frontends.fortran.expressions.shapes import elemental_rank, may_fit, spec_of
+from naraview.frontends.fortran.names import links
+from naraview.frontends.fortran.names.components import dynamic_type
 from naraview.frontends.fortran.names.entities import (
     UNKNOWN,
-    Binding,
     Signature,
     Subprogram,
     TypeSpec,
@@ -26,8 +27,9 @@ class Candidate(NamedTuple):
 
     routine: Subprogram | None
     actuals: Actuals
-    certain: bool = True
-    """False if another routine may take its place at run time."""
+    slot: str = ""
+    """Where another routine may take its place at run time: what holds that."""
+    selectors: tuple[Expr, ...] = ()
 
 
 def fitting(candidates: Sequence[Candidate], scope: Scope) -> list[Candidate]:
@@ -50,23 +52,30 @@ def _accepts(signature: Signature, actuals: Actuals, scope: Scope) -> bool:
     return all(dummy.traits & Trait.OPTIONAL for dummy in waiting.values())
 
 
-def bound(binding: Binding, receiver: Expr, spec: TypeSpec, actuals: Actuals) -> Candidate:
-    """A type-bound call, with the object among its arguments."""
-    certain = not (spec.polymorphic and binding.overridable)
-    if binding.passed_as is None and certain:
+def by_binding(name: str, receiver: Expr, spec: TypeSpec, actuals: Actuals) -> Candidate:
+    """A type-bound procedure, for arguments among which the object already has its place."""
+    assert spec.record is not None
+    binding = spec.record.bindings[name]
+    if not (spec.polymorphic and binding.overridable):
         return Candidate(binding.target, actuals)
-    signature = binding.target.signature() if binding.target else None
+    slot = links.binding_slot(spec.record, name)
+    return Candidate(binding.target, actuals, slot, dynamic_type(receiver))
+
+
+def with_object(
+    receiver: Expr, passed_as: str | None, routine: Subprogram | None, actuals: Actuals
+) -> Actuals:
+    if passed_as is None:
+        return actuals
+    signature = routine.signature() if routine else None
     names = [dummy.name for dummy in signature.parameters] if signature else []
-    position = names.index(binding.passed_as) if binding.passed_as in names else 0
+    position = names.index(passed_as) if passed_as in names else 0
     values = list(actuals.values)
     keywords = list(actuals.keywords) or [None] * len(values)
-    keyword = None if position <= keywords.count(None) else binding.passed_as
+    keyword = None if position <= keywords.count(None) else passed_as
     values.insert(position, receiver)
     keywords.insert(position, keyword)
-    placed = Actuals(tuple(values), tuple(keywords) if any(keywords) else ())
-    if binding.passed_as is None:
-        return Candidate(None, placed, certain=False)
-    return Candidate(binding.target, placed, certain)
+    return Actuals(tuple(values), tuple(keywords) if any(keywords) else ())
 
 
 def call_to(
@@ -75,8 +84,10 @@ def call_to(
     """A call that reaches one of the candidates; with none, it may reach anything."""
     actuals = candidates[0].actuals if candidates else fallback
     routines = [candidate.routine for candidate in candidates if candidate.routine]
-    reached = all(each.routine and each.certain and each.actuals == actuals for each in candidates)
-    targets = tuple(dict.fromkeys(routine.key for routine in routines)) if reached else ()
+    is_alike = all(each.routine and each.actuals == actuals for each in candidates)
+    reached = is_alike and not any(each.slot for each in candidates)
+    keys = (each.slot or each.routine.key for each in candidates if each.routine and is_alike)
+    held = tuple(dict.fromkeys(keys))
     signatures = [routine.signature() for routine in routines]
     results = {_result(signature, actuals, scope) for signature in signatures}
     types = {spec.type for spec, _ in results}
@@ -87,10 +98,27 @@ def call_to(
             only.pure, tuple((each.name, each.traits) for each in only.parameters)
         )
     found = types.pop() if len(types) == 1 else UNKNOWN.type
-    call = Call(name, actuals.values, found, span, targets, actuals.keywords, interface)
+    selectors = candidates[0].selectors if candidates else ()
+    targets, slots = (held, ()) if reached else ((), held)
+    call = Call(
+        name, actuals.values, found, span, targets, actuals.keywords, interface, slots, selectors
+    )
     if len(results) == 1:
         scope.home.shapes[call] = results.pop()
-    return scope.noted(call)
+    dummies = [each for signature in signatures if signature for each in signature.parameters]
+    if only and any(dummy.spec.polymorphic for dummy in dummies):
+        _note_objects(only, actuals, scope)
+    has_pointers = any(d.role == "procedure" and d.traits & Trait.POINTER for d in dummies)
+    return scope.noted(call, has_pointers or not (signatures and all(signatures)))
+
+
+def _note_objects(signature: Signature, actuals: Actuals, scope: Scope) -> None:
+    named = {dummy.name: dummy for dummy in signature.parameters}
+    keywords = actuals.keywords or [None] * len(actuals.values)
+    for dummy, keyword, actual in zip(signature.parameters, keywords, actuals.values, strict=False):
+        links.note_conversion(
+            scope.reading, named.get(keyword or "", dummy).spec, spec_of(actual, scope)
+        )
 
 
 def _result(

@@ -8,6 +8,7 @@ from naraview.frontends.fortran.expressions.aliases import EVERYTHING, through_a
 from naraview.frontends.fortran.expressions.cursor import Cursor
 from naraview.frontends.fortran.expressions.literals import expressions_in, with_substring
 from naraview.frontends.fortran.expressions.shapes import rank_of
+from naraview.frontends.fortran.names.components import component_of
 from naraview.frontends.fortran.names.entities import (
     UNKNOWN,
     Alias,
@@ -28,24 +29,13 @@ from naraview.frontends.ir import (
     Trait,
     Triplet,
     Type,
+    slots,
 )
 from naraview.frontends.reading import MAX_NESTING, Unreadable
 
 Use = Literal["value", "target", "call"]
 _SELECTORS = ("%", "(", "[")
 _INTENTS = Trait.INTENT_IN | Trait.INTENT_OUT
-_INHERITED = (
-    Trait.BEHIND_POINTER
-    | Trait.TARGET
-    | Trait.CRAY_POINTEE
-    | Trait.VOLATILE
-    | Trait.OPTIONAL
-    | Trait.THREADPRIVATE
-    | Trait.NAMELIST
-    | Trait.SYNTHETIC
-    | Trait.UNSEEN
-    | Trait.CONSTANT
-)
 
 
 @dataclass(slots=True)
@@ -93,7 +83,8 @@ def named(parser: Cursor, use: Use) -> Expr:
         return with_substring(parser, parser.at_use(entity.initial, first), first)
     if entity.role != "data" and not entity.traits & Trait.POINTER:
         external = entity.role == "procedure" and entity.storage is not Storage.DUMMY
-        return Procedure(name, (entity.name,) if external else (), parser.span(first))
+        slot = slots.of_variable(entity) if entity.storage is Storage.DUMMY else ""
+        return Procedure(name, (entity.name,) if external else (), parser.span(first), slot=slot)
     return _selectors(parser, _start(parser, entity), first, use)
 
 
@@ -192,7 +183,7 @@ def _take_component(parser: Cursor, path: _Path, name: str) -> bool:
     record = path.spec.record
     if record and name in record.fields:
         parser.position += 2
-        path.symbol = _component(path.symbol, record.fields[name])
+        path.symbol = component_of(path.symbol, record.fields[name])
         path.spec = path.symbol.spec
         _take_subscripts(parser, path)
         return True
@@ -212,35 +203,6 @@ def _take_component(parser: Cursor, path: _Path, name: str) -> bool:
     if ancestor and parser.tokens[parser.position] == "%":
         path.part = None
     return True
-
-
-def _component(parent: Variable, field: Variable) -> Variable:
-    key = field.name
-    known = parent.components.get(key)
-    if isinstance(known, Variable) and (known.spec, known.rank) != (field.spec, field.rank):
-        key = f"{field.owner}::{key}"  # two extensions of one type use the same name
-        known = parent.components.get(key)
-    if isinstance(known, Variable):
-        return known
-    component = Variable(
-        f"{parent.name}%{field.name}",
-        storage=parent.storage,
-        owner=parent.owner,
-        dimensions=parent.dimensions + field.dimensions,
-        traits=field.traits | (parent.traits & _INHERITED),
-        parent=parent,
-        declared=field.declared,
-        role=field.role,
-        rank=field.rank,
-        interface=field.interface,
-    )
-    if Trait.POINTER in parent.traits:
-        component.traits |= Trait.TARGET
-    if parent.traits & (Trait.POINTER | Trait.ALLOCATABLE):
-        component.traits |= Trait.BEHIND_POINTER
-    component.set_type(field.spec)
-    parent.components[key] = component
-    return component
 
 
 def _unseen(parser: Cursor, path: _Path, first: int, use: Use) -> Expr:

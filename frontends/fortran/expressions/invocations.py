@@ -1,9 +1,17 @@
 """A name with arguments: an intrinsic, a statement function, a constructor or a call."""
 
-from naraview.frontends.fortran.expressions.calls import Actuals, Candidate, bound, call_to, fitting
+from naraview.frontends.fortran.expressions.calls import (
+    Actuals,
+    Candidate,
+    by_binding,
+    call_to,
+    fitting,
+    with_object,
+)
 from naraview.frontends.fortran.expressions.cursor import Cursor
 from naraview.frontends.fortran.expressions.literals import kind_of
-from naraview.frontends.fortran.names import intrinsics
+from naraview.frontends.fortran.expressions.shapes import spec_of
+from naraview.frontends.fortran.names import intrinsics, links
 from naraview.frontends.fortran.names.entities import (
     UNKNOWN,
     Argument,
@@ -28,6 +36,7 @@ from naraview.frontends.ir import (
     Trait,
     Triplet,
     Type,
+    slots,
     subexpressions,
 )
 from naraview.frontends.reading import Unreadable
@@ -78,7 +87,11 @@ def invoke_bound(parser: Cursor, receiver: Ref, spec: TypeSpec, first: int) -> C
     name = parser.take_name()
     actuals = _actuals(parser)
     specifics = spec.record.generics.get(name, (name,))
-    candidates = [bound(spec.record.bindings[each], receiver, spec, actuals) for each in specifics]
+    candidates = []
+    for specific in specifics:
+        binding = spec.record.bindings[specific]
+        placed = with_object(receiver, binding.passed_as, binding.target, actuals)
+        candidates.append(by_binding(specific, receiver, spec, placed))
     if len(candidates) > 1:
         candidates = fitting(candidates, parser.scope)
     fallback = Actuals((receiver, *actuals.values))
@@ -91,9 +104,19 @@ def invoke_component(parser: Cursor, pointer: Ref, first: int) -> Call:
     assert isinstance(symbol, Variable)
     assert symbol.parent is not None
     holder = Ref(symbol.parent, pointer.subscripts, pointer.span._replace(exact=False))
-    values = (holder, *_actuals(parser).values)
-    call = Call(symbol.name, values, _result_spec(symbol).type, parser.span(first))
-    return parser.scope.noted(call)
+    actuals = with_object(holder, symbol.passed_as, symbol.interface, _actuals(parser))
+    return _through_pointer(pointer, actuals, parser.span(first), parser.scope)
+
+
+def _through_pointer(pointer: Ref, actuals: Actuals, span: Span, scope: Scope) -> Call:
+    """The call reads the pointer too, which no promise of its interface covers."""
+    symbol = pointer.symbol
+    assert isinstance(symbol, Variable)
+    found, held = _result_spec(symbol).type, (slots.of_variable(symbol),)
+    call = Call(
+        symbol.name, actuals.values, found, span, (), actuals.keywords, None, held, (pointer,)
+    )
+    return scope.noted(call)
 
 
 def _actuals(parser: Cursor, to_routine: bool = True) -> Actuals:
@@ -142,6 +165,12 @@ def _intrinsic(parser: Cursor, name: str, actuals: Actuals, first: int) -> Expr:
 
 
 def _structure(record: Record, actuals: Actuals, span: Span, scope: Scope) -> Expr:
+    keywords = actuals.keywords or [None] * len(actuals.values)
+    for name, keyword, given in zip(record.fields, keywords, actuals.values, strict=False):
+        if (field := record.fields.get(keyword or name)) and field.role == "procedure":
+            links.link_value(scope.reading, slots.of_component(field.name), given)
+        elif field and not isinstance(given, Intrinsic):
+            links.note_conversion(scope.reading, field.spec, spec_of(given, scope))
     value = Intrinsic("construct", actuals.values, Type.DERIVED, span, actuals.keywords)
     scope.home.shapes[value] = (TypeSpec(Type.DERIVED, f"type({record.name})", record=record), 0)
     return value
@@ -159,19 +188,21 @@ def _through_variable(variable: Variable, actuals: Actuals, span: Span, scope: S
         return _unseen_call(name, variable.owner, actuals, span, scope)
     indirect = variable.storage is Storage.DUMMY
     if variable.traits & Trait.POINTER:
-        # The call reads the pointer too, which no promise of its interface covers.
-        found = _result_spec(variable).type
-        return scope.noted(Call(name, actuals.values, found, span, (), actuals.keywords))
+        pointer = Ref(variable, (), span._replace(exact=False))
+        return _through_pointer(pointer, actuals, span, scope)
+    variable.is_called, slot = indirect, slots.of_variable(variable) if indirect else ""
     if variable.interface:
         routine = Subprogram(name, name, variable.interface.known, promised=True)
-        return call_to(name, [Candidate(routine, actuals, not indirect)], actuals, span, scope)
+        return call_to(name, [Candidate(routine, actuals, slot)], actuals, span, scope)
     if variable.role == "data" and variable.storage is Storage.LOCAL:
         variable.role = "procedure"
     found = scope.spec_of(variable).type
     if variable.declared is None and variable.role == "intrinsic":
         found = intrinsics.STATEFUL_FUNCTIONS.get(name, found)
-    targets = () if indirect else (name,)
-    return scope.noted(Call(name, actuals.values, found, span, targets, actuals.keywords))
+    targets, held = ((), (slot,)) if indirect else ((name,), ())
+    return scope.noted(
+        Call(name, actuals.values, found, span, targets, actuals.keywords, None, held)
+    )
 
 
 def _undeclared(name: str, actuals: Actuals, span: Span, scope: Scope, subroutine: bool) -> Call:
@@ -189,6 +220,7 @@ def _undeclared(name: str, actuals: Actuals, span: Span, scope: Scope, subroutin
 def _unseen_call(name: str, origin: str, actuals: Actuals, span: Span, scope: Scope) -> Call:
     """Its target is a key that no routine has."""
     target = f"{origin}::{name}"
+    links.note_unseen_callee(scope.reading, actuals.values)
     if scope.home.declaring:  # where only pure functions may be called
         scope.reading.tables.add(name)
     return scope.noted(Call(name, actuals.values, Type.UNKNOWN, span, (target,), actuals.keywords))

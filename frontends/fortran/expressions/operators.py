@@ -2,9 +2,15 @@
 
 from functools import cache
 
-from naraview.frontends.fortran.expressions.calls import Actuals, Candidate, call_to, fitting
+from naraview.frontends.fortran.expressions.calls import (
+    Actuals,
+    Candidate,
+    by_binding,
+    call_to,
+    fitting,
+)
 from naraview.frontends.fortran.expressions.shapes import is_certain, spec_of
-from naraview.frontends.fortran.names.entities import Generic, Variable
+from naraview.frontends.fortran.names.entities import Binding, Generic, Variable
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.ir import Call, Constant, Expr, Operation, Ref, Type
 from naraview.frontends.source import Span
@@ -86,7 +92,17 @@ def _defined(operator: str, operands: tuple[Expr, ...], scope: Scope) -> list[Ca
     for operand in operands:
         if operand.type is Type.DERIVED and (spec := spec_of(operand, scope)).record:
             for specific in spec.record.generics.get(name, ()):
-                binding = spec.record.bindings[specific]
-                certain = not (spec.polymorphic and binding.overridable)
-                candidates.append(Candidate(binding.target, Actuals(operands), certain))
+                found = by_binding(specific, operand, spec, Actuals(operands))
+                if _is_passed(operand, operands, spec.record.bindings[specific]):
+                    candidates.append(found)
     return fitting(list(dict.fromkeys(candidates)), scope) if candidates else candidates
+
+
+def _is_passed(operand: Expr, operands: tuple[Expr, ...], binding: Binding) -> bool:
+    """Whether it is the operand whose type picks the routine."""
+    signature = binding.target.signature() if binding.target else None
+    if signature is None:
+        return True
+    names = [dummy.name for dummy in signature.parameters]
+    position = names.index(binding.passed_as) if binding.passed_as in names else 0
+    return operands[position : position + 1] == (operand,)

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from naraview.frontends.fortran.declarations.declaring import entry_header
 from naraview.frontends.fortran.expressions.operators import defined_assignment, operation
 from naraview.frontends.fortran.expressions.parser import read_designator
+from naraview.frontends.fortran.expressions.shapes import spec_of
 from naraview.frontends.fortran.lowering import transfers
 from naraview.frontends.fortran.lowering.context import At, Context
 from naraview.frontends.fortran.lowering.masks import Masking, forall_statement, where_statement
+from naraview.frontends.fortran.names import links
 from naraview.frontends.fortran.source.classify import classify
 from naraview.frontends.fortran.source.lines import Fragment
 from naraview.frontends.ir import (
@@ -19,9 +21,11 @@ from naraview.frontends.ir import (
     Entry,
     Expr,
     If,
+    Intrinsic,
     Invoke,
     Jump,
     Nothing,
+    Procedure,
     Rebind,
     Ref,
     Return,
@@ -29,6 +33,7 @@ from naraview.frontends.ir import (
     Stop,
     Triplet,
     Type,
+    slots,
 )
 from naraview.frontends.reading import Unreadable
 
@@ -64,12 +69,24 @@ def _assignment(context: Context, whole: Fragment, rest: Fragment, at: At) -> li
         return [Assign(**at, target=target, value=value)]
     if call := defined_assignment(target, value, at["span"], scope):
         return [Invoke(**at, call=call)]
+    _note_value(context, target, value)
     return [Assign(**at, target=target, value=value), *context.hooks([target], at)]
 
 
 def _pointing(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Statement]:
     target = context.target(_left_side(whole, rest, "=>"))
-    return [Rebind(**at, action="point", targets=(target,), reads=(context.expression(rest),))]
+    _note_value(context, target, value := context.expression(rest))
+    return [Rebind(**at, action="point", targets=(target,), reads=(value,))]
+
+
+def _note_value(context: Context, target: Ref, value: Expr) -> None:
+    scope = context.scope
+    if links.is_procedure_pointer(target):
+        links.link_value(scope.reading, slots.of_variable(target.symbol), value)
+    elif isinstance(value, Procedure):  # the pointer's declaration is missing
+        links.link_value(scope.reading, slots.ANY_ROUTINE, value)
+    elif not (isinstance(value, Intrinsic) and value.name == "null"):
+        links.note_conversion(scope.reading, spec_of(target, scope), spec_of(value, scope))
 
 
 def _call(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Statement]:
@@ -174,7 +191,7 @@ def _allocation(context: Context, whole: Fragment, rest: Fragment, at: At) -> li
     """ALLOCATE, DEALLOCATE or NULLIFY."""
     allocates = whole.code.startswith("allocate")
     before, after = rest.inside().partition("::")
-    targets, reads, writes = [], [], []
+    targets, reads, writes = list[Ref](), [], []
     if after is not None and "(" in before.code:
         parameters = before.cut(before.code.index("(")).inside().split()
         values = (parameter.keyword()[1] for parameter in parameters)
@@ -185,9 +202,13 @@ def _allocation(context: Context, whole: Fragment, rest: Fragment, at: At) -> li
             writes.append(context.target(value))
         elif keyword:
             reads.append(context.expression(value))
+            for target in targets:
+                _note_value(context, target, reads[-1])
         else:
             target = context.target(_without_cobounds(value))
             targets.append(_with_bounds(target) if allocates else target)
+            if after is not None and not context.scope.record(before.name()[0]):
+                links.admit_strangers(context.scope.reading, spec_of(target, context.scope))
     rebind = Rebind(
         **at,
         action="allocate" if allocates else "release",

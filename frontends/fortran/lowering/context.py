@@ -10,6 +10,7 @@ from naraview.frontends.fortran.declarations.records import runs_hooks
 from naraview.frontends.fortran.expressions.parser import read_expression, read_target
 from naraview.frontends.fortran.expressions.shapes import rank_of, spec_of
 from naraview.frontends.fortran.names.entities import LOGICAL, TypeSpec, Variable
+from naraview.frontends.fortran.names.links import hook_slot
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.drafts import label_of
 from naraview.frontends.fortran.source.lines import NAME, Fragment, Line, words
@@ -28,6 +29,7 @@ from naraview.frontends.ir import (
     Trait,
     Triplet,
     Type,
+    slots,
     subexpressions,
 )
 from naraview.frontends.reading import Unreadable
@@ -125,7 +127,9 @@ class Context:
     def opaque(self, line: Line, reason: str) -> Opaque:
         if line.kind != "missinginclude":
             self.scope.reading.report(line.span, reason := f"cannot read this statement: {reason}")
-        self.scope.home.unread_names.update(re.findall(NAME, line.written.lower()))
+        names = re.findall(NAME, line.written.lower())
+        self.scope.home.unread_names.update(names)
+        self.scope.reading.unread_names.update(names)
         numbers = set(map(label_of, re.findall(r"\d+", line.code)))
         anything = line.kind == "missinginclude" or "goto" in line.code
         jumps = list(self._targets) if anything else sorted(numbers & self._targets.keys())
@@ -136,13 +140,14 @@ class Context:
         return Opaque(**at_line(line), reason=reason, jumps=tuple(jumps))
 
     def hooks(self, refs: Sequence[Ref], at: At) -> list[Statement]:
-        """Finalizers and components' assignments, as a call that may reach anything."""
+        """Finalizers and components' assignments, as a call that may reach anything, or nothing."""
         hooked = [
             ref for ref in refs if isinstance(ref.symbol, Variable) and runs_hooks(ref.symbol)
         ]
         if not hooked:
             return []
-        call = Call("final", tuple(hooked), Type.UNKNOWN, at["span"])
+        held = (hook_slot(ref.symbol.spec) for ref in hooked if isinstance(ref.symbol, Variable))
+        call = Call(slots.HOOKS, tuple(hooked), Type.UNKNOWN, at["span"], slots=tuple(held))
         return [Invoke(**at, call=self.scope.noted(call))]
 
     def freeing(self, variables: Sequence[Variable], at: At) -> list[Statement]:

@@ -14,6 +14,7 @@ from naraview.frontends.fortran.lowering.context import Context, at_line, finali
 from naraview.frontends.fortran.lowering.masks import Masking
 from naraview.frontends.fortran.lowering.prologue import prologue
 from naraview.frontends.fortran.names.entities import Variable
+from naraview.frontends.fortran.names.links import link_dummies
 from naraview.frontends.fortran.names.scope import Scope
 from naraview.frontends.fortran.source.lines import Line
 from naraview.frontends.ir import Directive, Opaque, Routine, Statement, Storage, Symbol, Trait
@@ -96,6 +97,8 @@ def _routine(declared: Declared, directives: tuple[Directive, ...]) -> Routine:
     if unit.binding and routine.host is None:
         names.append(unit.binding)
     scope.reading.entries |= dict.fromkeys(names, routine)
+    dummies = [each for each in scope.declared.values() if isinstance(each, Variable)]
+    link_dummies(scope.reading, scope.key, dummies if names else signature.parameters, bool(names))
     return routine
 
 

@@ -45,6 +45,10 @@ class Variable(Symbol):
     """Without that of the variable whose component it is."""
     any_rank: bool = False
     interface: Subprogram | None = None
+    is_called: bool = False
+    """Of a dummy that nothing declares to be a procedure."""
+    passed_as: str | None = ""
+    """Of a procedure pointer in a type, as of a `Binding`."""
 
     def set_type(self, spec: TypeSpec) -> None:
         self.spec, self.type = spec, spec.type
@@ -86,6 +90,7 @@ class Binding:
     passed_as: str | None
     """The dummy that receives the object: '' for the first, None for NOPASS."""
     overridable: bool
+    deferred: bool = False
 
 
 @dataclass(eq=False)
@@ -93,6 +98,7 @@ class Record:
     """A derived type, with all that it inherits."""
 
     name: str
+    owner: str = ""
     parent: Record | None = None
     fields: dict[str, Variable] = field(default_factory=dict)
     bindings: dict[str, Binding] = field(default_factory=dict)

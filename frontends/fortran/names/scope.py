@@ -20,6 +20,7 @@ from naraview.frontends.fortran.names.entities import (
 )
 from naraview.frontends.fortran.names.kinds import Kinds, kinds_under
 from naraview.frontends.fortran.names.known_modules import library_type
+from naraview.frontends.fortran.names.links import link_arguments
 from naraview.frontends.fortran.source.lines import NAME, Unit
 from naraview.frontends.ir import Call, Expr, Storage, Symbol, Trait, Type
 from naraview.frontends.library import nearest
@@ -277,8 +278,9 @@ class Scope:
             return self.host.subprogram(name)
         return Subprogram(name, f"{self.unseen_origin() or self.key}::{name}")
 
-    def noted(self, call: Call) -> Call:
+    def noted(self, call: Call, may_set_pointers: bool = True) -> Call:
         self.home.calls.append(call)
+        link_arguments(self.reading, call, may_set_pointers)
         return call
 
     def doubt(self, span: Span, message: str) -> None:

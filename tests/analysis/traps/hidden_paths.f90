@@ -101,7 +101,7 @@ subroutine set_by_way_of_a_pointer(a, n)
   later => shift
   k = 0
   call later()
-  do i = 1, n  != unknown
+  do i = 1, n  != serial
     a(i + k) = a(i) + 1
   end do
 contains

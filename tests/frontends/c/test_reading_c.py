@@ -172,7 +172,7 @@ def test_declarations_that_a_parser_without_typedefs_misreads():
           return ({ __typeof__(n) t = n; t; });
         }
         main() { action go = 0; real x[2];
-          for (int i = 0; i < 2; i++) (*go)(x + i);  // unknown depends on the run
+          for (int i = 0; i < 2; i++) (*go)(x + i);  // unknown picked at run time
         }"""
     )
     assert project.problems == []
