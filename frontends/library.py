@@ -76,7 +76,8 @@ class Library:
         real = os.path.realpath(path)
         self.probes.add(path)
         if real not in self.opened:
-            self.opened[real] = replace(like, path=path, text=self.text_of(path))
+            text, encoding = self.text_of(path), self.options.encoding
+            self.opened[real] = replace(like, path=path, text=text, encoding=encoding)
         return self.opened[real]
 
     def text_of(self, path: str) -> str:

@@ -9,6 +9,7 @@ from naraview.names import unknown
 
 Form = Literal["fixed", "free"]
 DebugLines = Literal["either", "code", "comments"]
+ENCODINGS = "an encoding that extends ASCII, such as shift_jis, euc-jp or latin-1"
 _DEFINE = re.compile(r"[A-Za-z_$][\w$]*(?:\([\w$, .]*\))?(?:=[^\0\r\n]*)?")
 
 
@@ -18,6 +19,15 @@ def is_define(text: str) -> bool:
 
 def is_line_length(columns: int) -> bool:
     return columns == 0 or columns >= 72
+
+
+def is_encoding(name: object) -> bool:
+    """One that leaves ASCII as it is, since a compiler must read the same file."""
+    plain = bytes(range(128))
+    try:
+        return isinstance(name, str) and plain.decode(name) == plain.decode()
+    except (LookupError, ValueError):
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +46,8 @@ class ReadOptions:
     """Carried for the analysis too: where gcov's listings are."""
     debug_lines: DebugLines | None = None
     """What `D` lines are. None is `either`: they may or may not run."""
+    encoding: str | None = None
+    """In which comments and strings are shown. None is UTF-8."""
     exclude: tuple[str, ...] = ()
     """Patterns of paths to skip in folders."""
     preprocess: bool = False
@@ -58,6 +70,7 @@ class ReadOptions:
             assumptions=_distinct(base.assumptions + self.assumptions),
             counts=self.counts or base.counts,
             debug_lines=self.debug_lines or base.debug_lines,
+            encoding=self.encoding or base.encoding,
             exclude=_distinct(base.exclude + self.exclude),
             preprocess=self.preprocess or base.preprocess,
             dialect=_distinct(base.dialect + self.dialect),
@@ -70,6 +83,8 @@ def checked(options: ReadOptions) -> ReadOptions:
         raise UsageError("--line-length must be 72 or more, or 0 for no limit")
     if stray := [define for define in options.defines if not is_define(define)]:
         raise UsageError(f"-D takes NAME or NAME=VALUE, not '{stray[0]}'")
+    if options.encoding is not None and not is_encoding(options.encoding):
+        raise UsageError(f"--encoding takes {ENCODINGS}, not '{options.encoding}'")
     for given, choices in ((options.form, Form), (options.debug_lines, DebugLines)):
         if given not in (None, *get_args(choices)):
             raise UsageError(unknown("choice", str(given), get_args(choices)))

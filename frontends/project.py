@@ -137,6 +137,10 @@ class Project:
         leaving = f"; it leaves out {count} of the files" * bool(count)
         return f"following {path}{leaving}" if self._library.commands else ""
 
+    @property
+    def encoding_note(self) -> str:
+        return next(filter(None, (file.encoding_note for file in self.files.values())), "")
+
     def current(self, span: Span) -> Span:
         """A module's variables outlast an edit of its routines, with spans in the earlier text."""
         return span._replace(file=self.files.get(span.file.path, span.file))

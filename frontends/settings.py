@@ -8,7 +8,15 @@ from typing import Any, get_args
 
 from naraview.errors import NaraViewError
 from naraview.frontends.compile_commands import options_in
-from naraview.frontends.options import DebugLines, Form, ReadOptions, is_define, is_line_length
+from naraview.frontends.options import (
+    ENCODINGS,
+    DebugLines,
+    Form,
+    ReadOptions,
+    is_define,
+    is_encoding,
+    is_line_length,
+)
 from naraview.names import unknown
 
 FILE_NAME = "naraview.toml"
@@ -50,6 +58,7 @@ _RULES: dict[str, _Rule] = {
     ),
     "assume": _TEXTS,
     "debug_lines": _one_of(*get_args(DebugLines)),
+    "encoding": (ENCODINGS, is_encoding),
     "exclude": _TEXTS,
     "preprocess": ("true or false", lambda value: isinstance(value, bool)),
 }
@@ -80,6 +89,7 @@ def read_settings(path: Path, probes: set[str] | None = None) -> ReadOptions:
         line_length=table.get("line_length"),
         assumptions=tuple(table.get("assume", ())),
         debug_lines=table.get("debug_lines"),
+        encoding=table.get("encoding"),
         exclude=tuple(map(resolved, table.get("exclude", ()))),
         preprocess=table.get("preprocess", False),
     ).over(options_in(table.get("flags", ""), str(path.parent), probes))

@@ -17,6 +17,11 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def readable(text: str, encoding: str | None) -> str:
+    """What `decode` gave, as its author wrote it. Only for showing: offsets go by bytes."""
+    return encode(text).decode(encoding, "surrogateescape") if encoding else text
+
+
 @dataclass(frozen=True, eq=False)
 class SourceFile:
     path: str
@@ -25,6 +30,7 @@ class SourceFile:
     language: Literal["fortran", "c", "fleng"] = "fortran"
     fixed_form: bool = False
     line_length: int = 132
+    encoding: str | None = None
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -41,8 +47,30 @@ class SourceFile:
         end = starts[line] if line < len(starts) else len(self.text)
         return self.text[starts[line - 1] : end].rstrip("\r\n")
 
+    def shown_line(self, line: int) -> str:
+        return readable(self.line_text(line), self.encoding)
+
+    def shown_column(self, line: int, offset: int) -> int:
+        """How many characters of `shown_line` stand before an offset."""
+        before = self.line_text(line)[: max(offset - self.line_starts[line - 1], 0)]
+        return len(readable(before, self.encoding))
+
+    @cached_property
+    def encoding_note(self) -> str:
+        """Says so if some of the text cannot be shown."""
+        try:
+            encode(self.text).decode(self.encoding or "utf-8")
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            return (
+                f"{self.path}:{line} is not {self.encoding or 'UTF-8'} text. To show it, name its "
+                'encoding with --encoding, or in naraview.toml: encoding = "shift_jis"'
+            )
+        return ""
+
     def __reduce__(self) -> tuple[object, ...]:
-        return SourceFile, (self.path, self.text, self.language, self.fixed_form, self.line_length)
+        form = self.language, self.fixed_form, self.line_length, self.encoding
+        return SourceFile, (self.path, self.text, *form)
 
     def __repr__(self) -> str:
         return f"SourceFile({self.path!r})"

@@ -78,6 +78,8 @@ FACE_BRIGHTNESS = (0.62, 0.86, 1.06)
 """Of the faces of a box that look along x, y and z."""
 EDGE_BRIGHTNESS = 0.35
 GHOST_OPACITY = 0.42
+GHOST_INK = "line"
+"""The category of faint words, which must still be read."""
 _READABLE_CONTRAST, _VISIBLE_CONTRAST = 4.5, 1.75
 
 
@@ -104,7 +106,9 @@ class Theme:
     def ink_on(self, category: str) -> Colour:
         """The colour for text on a tile of this category."""
         fill = self.colour(category)
-        return max(self.colour("text"), self.colour("ground"), key=lambda c: contrast(c, fill))
+        best = max(self.colour("text"), self.colour("ground"), key=lambda c: contrast(c, fill))
+        starkest = max((0, 0, 0), (255, 255, 255), key=lambda c: contrast(c, fill))
+        return best if contrast(best, fill) >= _READABLE_CONTRAST else starkest
 
 
 @cache
@@ -118,9 +122,12 @@ def theme_named(name: str) -> Theme:
 
 @lru_cache(maxsize=1024)
 def _standing_out(theme: Theme, category: str, least: float) -> Colour:
-    own, plain, behind = theme.colour(category), theme.colour("text"), theme.colour("sky")
-    shades = (mix(own, plain, tenths / 10) for tenths in range(10))
-    return next((shade for shade in shades if contrast(shade, behind) >= least), plain)
+    own, plain, sky = theme.colour(category), theme.colour("text"), theme.colour("sky")
+    behind = [sky]
+    if least >= _READABLE_CONTRAST:  # words also lie on the floor, and on a tint of themselves
+        behind += [theme.colour("floor"), theme.colour("unused"), mix(sky, own, 0.2)]
+    shades = (mix(own, plain, twentieths / 20) for twentieths in range(20))
+    return next((s for s in shades if all(contrast(s, each) >= least for each in behind)), plain)
 
 
 def mix(first: Colour, second: Colour, share: float) -> Colour:
@@ -133,7 +140,11 @@ def hexadecimal(colour: Colour) -> str:
 
 
 def luminance(colour: Colour) -> float:
-    red, green, blue = (float((part / 255) ** 2.2) for part in colour)
+    """As WCAG defines it."""
+    shares = (part / 255 for part in colour)
+    red, green, blue = (
+        float(s / 12.92 if s <= 0.04045 else ((s + 0.055) / 1.055) ** 2.4) for s in shares
+    )
     return 0.2126 * red + 0.7152 * green + 0.0722 * blue
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from naraview.analysis.htg.nodes import End, Kind, Node
 from naraview.frontends import ir
+from naraview.frontends.source import readable
 
 
 class NextOf(NamedTuple):
@@ -72,7 +73,8 @@ class Flow:
         if isinstance(statement, ir.Nothing):
             start.target = after
             return
-        node = Node(_kind_of(statement), level.routine, statement.span, statement.text, statement)
+        text = readable(statement.text, statement.span.file.encoding)
+        node = Node(_kind_of(statement), level.routine, statement.span, text, statement)
         self._add_node(node, level, start).extend(self._ways_on(statement, after))
         if isinstance(statement, ir.Loop):
             again = Place(NextOf(node))
@@ -83,7 +85,8 @@ class Flow:
     def _add_if(self, statement: ir.If, level: Node, start: Place, after: Place) -> None:
         for arm in statement.arms:
             taken, refused = Place(), Place()
-            test = Node(Kind.BRANCH, level.routine, arm.span, arm.text, statement, arm.condition)
+            text = readable(arm.text, arm.span.file.encoding)
+            test = Node(Kind.BRANCH, level.routine, arm.span, text, statement, arm.condition)
             self._add_node(test, level, start).extend([(taken, "yes"), (refused, "no")])
             self._add_body(arm.body, level, taken, after)
             start = refused

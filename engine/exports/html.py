@@ -20,11 +20,11 @@ from naraview.engine.picking import details_text
 from naraview.scenes import fonts
 from naraview.scenes import theme as themes
 from naraview.scenes.layers import Array, Layer
-from naraview.scenes.model import Scene, Sheet
+from naraview.scenes.model import LEAST_ZOOM, MOST_ZOOM, Scene, Sheet
 
 MOST_THINGS = 500_000
 
-_SCRIPTS = ("paint.js", "notes.js", "placing.js", "panel.js", "main.js")
+_SCRIPTS = ("paint.js", "notes.js", "placing.js", "panel.js", "input.js", "main.js")
 _COLOURS = ("line", "muted", "selection", "sky", "ground")
 _SENT = ("position", "size", "vector", "width", "arrow", "outline", "scale", "text", "face", "side")
 
@@ -43,6 +43,7 @@ def page_of(job: Job) -> str:
         "colours": {name: theme.colour(name) for name in _COLOURS},
         "transparent": job.page.transparent,
         "brightness": [*themes.FACE_BRIGHTNESS, themes.EDGE_BRIGHTNESS],
+        "zooms": [LEAST_ZOOM, MOST_ZOOM],
         "ringWidth": shapes.RING_WIDTH,
         "scenes": [
             _scene(scene, figure.scenes if linked else [scene], theme) for scene in figure.scenes

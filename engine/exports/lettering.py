@@ -22,6 +22,7 @@ from naraview.scenes.layers import NO_NODE, Array, Coded, Layer
 NAME = "lettering"
 
 _MOST_LYING = 20_000  # characters in a layer; more are specks
+_FLOOR_LIFTS = 12  # the floor's layers are lifted apart, and words must clear them all
 _CURVE_SIZE = 48  # pixels at which a letter's curves look smooth
 _Cells = tuple[Array, Array]
 """Corners as an (N, corners, 3) array, and one colour or one for each."""
@@ -35,7 +36,8 @@ def lettering(picture: Picture) -> list[Part]:
     for note, rect in panel.notes:
         # Words below their thing come forward, or they would sink into the floor.
         sunk = max(0, rect.bottom - view.pixels(note.anchor)[1]) / view.scale
-        forward = view.toward * sunk * -view.basis[1, 2] / max(view.toward[2], 0.2)
+        rise = sunk * -view.basis[1, 2] + _FLOOR_LIFTS * solids.lift_of(panel.fit.box)
+        forward = view.toward * rise / max(view.toward[2], 0.2)
         marks = notes.draw_notes([(note, rect)], view, style, panel.page)
         found += _facing(marks, panel, note.anchor[None] + forward)
     for axis in panel.axes:
@@ -113,4 +115,5 @@ def _letter(character: str, face: str) -> Array:
     filler.SetInputData(pyvista.merge(list(rings)).clean())
     filler.Update()
     filled = pyvista.wrap(filler.GetOutput())
-    return np.asarray(filled.points).take(filled.regular_faces, axis=0)[..., :2] / _CURVE_SIZE
+    corners: Array = np.asarray(filled.points)[np.asarray(filled.regular_faces, dtype=np.intp)]
+    return corners[..., :2] / _CURVE_SIZE

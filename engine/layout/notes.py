@@ -22,6 +22,7 @@ from naraview.engine.layout.projection import Projection, Rect, corners_of
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Scene
+from naraview.scenes.theme import GHOST_INK
 
 _SIDES = {"centre": (0, 0), "left": (-1, 0), "right": (1, 0), "above": (0, -1), "below": (0, 1)}
 _FEWEST_HUNG = 5
@@ -117,7 +118,7 @@ def draw_notes(
     leaders: list[Mark] = []
     marks: list[Mark] = []
     for note, rect in placed:
-        ink, opacity = style.theme.ink(note.category), 0.6 if note.ghost else 1
+        ink = style.theme.ink(GHOST_INK if note.ghost else note.category)
         x, y = projection.pixels(note.anchor)
         if note.source and abs(rect.top - y - note.rect.top) > note.size:
             end = min(max(x, rect.left), rect.right), rect.bottom if rect.bottom < y else rect.top
@@ -128,10 +129,10 @@ def draw_notes(
             marks.append(Patch(wider.corners(), behind, 0.75))
         if note.turned:
             start = rect.centre[0], rect.bottom
-            marks.append(Words(note.lines[0], *start, note.size, note.face, ink, opacity, True))
+            marks.append(Words(note.lines[0], *start, note.size, note.face, ink, turned=True))
         else:
-            look = {"align": (1 - note.side[0]) / 2, "opacity": opacity}
-            marks += paragraph(note.lines, rect, note.size, note.face, ink, **look)
+            align = (1 - note.side[0]) / 2
+            marks += paragraph(note.lines, rect, note.size, note.face, ink, align=align)
     return leaders + marks
 
 

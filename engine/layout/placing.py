@@ -1,7 +1,9 @@
 """Finds each label and axis name a place on the page. `exports/page/placing.js` does the same."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from naraview.engine.layout.writing import has_writing
 from naraview.scenes.layers import Array
 from naraview.scenes.model import Scene
 
-_GRAIN, _COARSE_GRAIN = 2, 4  # pixels in a cell of the map of labels, and of that of things
+_GRAIN = 4  # pixels in a cell of the map of things
+_BUCKET = 64  # pixels in a cell of the index of labels
+_STEP_GAP = 4
 _MOST_AVOIDED = 4000  # things in a layer; more are specks
 _STEPS_ASIDE = 4
 _SLIDES = (0, -0.2, 0.2, -0.4, 0.4)  # of its width, so that a label stays over its thing
@@ -25,10 +29,10 @@ class Clutter:
 
     def __init__(self, scene: Scene, axes: list[Axis], view: Projection, frame: Rect) -> None:
         self._frame = frame
-        shape = int(frame.height) // _COARSE_GRAIN + 2, int(frame.width) // _COARSE_GRAIN + 2
+        shape = int(frame.height) // _GRAIN + 2, int(frame.width) // _GRAIN + 2
         centres, halves = map(np.concatenate, zip(*_things(scene, axes, view), strict=True))
         (left, top), (right, bottom) = (
-            ((edge - frame[:2]) / _COARSE_GRAIN).round().clip(0, np.flip(shape) - 1).astype(int).T
+            ((edge - frame[:2]) / _GRAIN).round().clip(0, np.flip(shape) - 1).astype(int).T
             for edge in (centres - halves, centres + halves)
         )
         corners = np.zeros(shape, dtype=np.int32)
@@ -38,7 +42,9 @@ class Clutter:
         self._busy = corners.cumsum(axis=0).cumsum(axis=1) > 0
 
     def share_of(self, rect: Rect) -> float:
-        cells = _cells(self._busy, rect, self._frame, _COARSE_GRAIN)
+        edges = rect.moved(-self._frame.left, -self._frame.top)
+        left, top, right, bottom = (max(0, round(edge / _GRAIN)) for edge in edges)
+        cells = self._busy[top:bottom, left:right]
         return np.count_nonzero(cells) / (cells.size or 1)
 
 
@@ -46,7 +52,7 @@ def place(
     notes: list[Note], clutter: Clutter, projection: Projection, frame: Rect
 ) -> list[tuple[Note, Rect]]:
     """A place in the frame for each note that has room. The first come are served first."""
-    taken = np.zeros((int(frame.height) // _GRAIN + 2, int(frame.width) // _GRAIN + 2), dtype=bool)
+    taken: defaultdict[tuple[int, int], list[Rect]] = defaultdict(list)
     pixels = projection.pixels(np.array([note.anchor for note in notes]).reshape(-1, 3))
     placed, reach = [], frame.inset(-1, -1)
     for note, (x, y) in zip(notes, pixels.tolist(), strict=True):
@@ -55,14 +61,16 @@ def place(
             if cost >= least:
                 break
             inside = reach.contains(*rect[:2]) and reach.contains(*rect[2:])
-            if inside and not _cells(taken, rect, frame, _GRAIN)[1:-1].any():
+            near = (other for bucket in _buckets(rect) for other in taken[bucket])
+            if inside and not any(_overlap(rect, other) for other in near):
                 if note.source and any(note.side):
                     cost += _COVER_COST * clutter.share_of(rect) * len(form.lines)
                 if cost < least:
                     best, least = (form, rect), cost
         if best:
             apart = 0 if note.turned else 0.25 * note.size  # or neighbours would read as one word
-            _cells(taken, best[1].inset(-apart, 0), frame, _GRAIN)[:] = True
+            for bucket in _buckets(room := best[1].inset(-apart, 0)):
+                taken[bucket].append(room)
             placed.append(best)
     return placed
 
@@ -80,12 +88,17 @@ def _things(scene: Scene, axes: list[Axis], view: Projection) -> Iterator[tuple[
     for axis in axes:
         start, end = view.pixels(axis.ends) + axis.offset
         dots = np.linspace(start, end, 200)
-        yield dots, np.full_like(dots, _COARSE_GRAIN * 0.75)
+        yield dots, np.full_like(dots, _GRAIN * 0.75)
 
 
-def _cells(grid: Array, rect: Rect, frame: Rect, grain: int) -> Array:
-    left, top, right, bottom = (max(0, int(e) // grain) for e in rect.moved(-frame[0], -frame[1]))
-    return grid[top : bottom + 1, left : right + 1]
+def _buckets(rect: Rect) -> Iterator[tuple[int, int]]:
+    left, top, right, bottom = (int(edge // _BUCKET) for edge in rect)
+    return product(range(left, right + 1), range(top, bottom + 1))
+
+
+def _overlap(one: Rect, other: Rect) -> bool:
+    across = one.left < other.right and other.left < one.right
+    return across and one.top < other.bottom and other.top < one.bottom
 
 
 def _candidates(note: Note, x: float, y: float, frame: Rect) -> Iterator[tuple[float, Note, Rect]]:
@@ -96,7 +109,7 @@ def _candidates(note: Note, x: float, y: float, frame: Rect) -> Iterator[tuple[f
     steps = 0 if note.side[0] or (note.turned and note.source) else _STEPS_ASIDE
     for cost, form, count, slide in _moves(len(forms), steps, slides=not note.side[0]):
         home = homes[form]
-        step = (home.height + 2 * _GRAIN) * (note.side[1] or -1)
+        step = (home.height + _STEP_GAP) * (note.side[1] or -1)
         yield cost, forms[form], home.moved(slide * home.width, count * step)
 
 

@@ -37,13 +37,24 @@ def box_around(scene: Scene, htg: int) -> Box | None:
 
 
 def _selected(scene: Scene, htg: int) -> dict[str, Layer]:
-    subtree = scene.subtree(htg)
+    subtree = scene.subtree(_standing_for(scene, htg))
     chosen = ((name, layer, np.isin(layer.htg, subtree)) for name, layer in scene.layers.items())
     return {
         name: layer if rows.all() else layer.take(np.flatnonzero(rows))
         for name, layer, rows in chosen
         if rows.any()
     }
+
+
+def _standing_for(scene: Scene, htg: int) -> int:
+    """The node itself or, if it is folded away, the one whose box holds it."""
+    drawn = np.concatenate([np.empty(0, int), *(layer.htg for layer in scene.layers.values())])
+    node, below = scene.node(htg), scene.subtree(htg)
+    while node and not np.isin(below, drawn).any():
+        node = scene.node(node.parent)
+        below = scene.subtree(node.id) if node else []
+    is_folded = node is not None and not np.isin(below[1:], drawn).any()
+    return node.id if node and is_folded else htg
 
 
 def _highlight(part: Layer, whole: bool) -> Layer:

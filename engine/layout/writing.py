@@ -9,11 +9,10 @@ from naraview.engine.layout.overlays import Words
 from naraview.engine.layout.projection import Projection, Rect
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer
-from naraview.scenes.theme import Theme
+from naraview.scenes.theme import GHOST_INK, Theme
 
 _SMALLEST_SEEN = 2.0
 _LONGEST_LINE = 500  # font sizes
-_FAINT_INK = 0.5
 
 
 class Writing(NamedTuple):
@@ -75,7 +74,7 @@ def inks(layer: Layer, rows: Array, theme: Theme) -> Array:
         on_tile = np.array([theme.ink_on(name) for name in names], np.uint8).reshape(-1, 3)
         solid = layer["opacity"][rows] > 0.5
         colours[solid, :3] = on_tile[codes[rows][solid]]
-    colours[layer["ghost"][rows], 3] = round(255 * _FAINT_INK)
+    colours[layer["ghost"][rows], :3] = theme.ink(GHOST_INK)
     return np.asarray(colours)
 
 

@@ -234,6 +234,7 @@ def load(
     form: Form | None = None,
     line_length: int | None = None,
     debug_lines: DebugLines | None = None,
+    encoding: str | None = None,
     counts: PathLike | None = None,
 ) -> Program:
     """Read files and folders. The keywords are the command line's options for reading."""
@@ -247,6 +248,7 @@ def load(
         form=form,
         line_length=line_length,
         debug_lines=debug_lines,
+        encoding=encoding,
         counts=os.fspath(counts) if counts else None,
         assumptions=tuple(_several(assume)),
     )

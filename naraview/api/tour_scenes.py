@@ -64,6 +64,7 @@ _READING: dict[str, Reader] = {
     "debug_lines": choice(get_args(DebugLines)),
     "compile_commands": _paths,
     "flags": text,
+    "encoding": text,
 }
 _DRAWING: dict[str, Reader] = {
     "view": text,

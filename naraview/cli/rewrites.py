@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from naraview.cli.terminal import printable, say
-from naraview.frontends.source import encode
+from naraview.frontends.source import encode, readable
 
 if TYPE_CHECKING:
     from naraview.transforms import Outcome, Plan
@@ -16,10 +16,10 @@ _LISTED = 10
 _FEW_FILES = 6
 
 
-def show_diff(diff: str) -> None:
+def show_diff(diff: str, encoding: str | None) -> None:
     """Byte for byte, so that `patch` takes it, unless a person is reading."""
     if sys.stdout.isatty():
-        sys.stdout.write(printable(diff.replace("\r\n", "\n")))
+        sys.stdout.write(printable(readable(diff, encoding).replace("\r\n", "\n")))
     else:
         sys.stdout.flush()
         sys.stdout.buffer.write(encode(diff))

@@ -51,6 +51,8 @@ class SourceOptions:
     """The last column of fixed form; 0 for no limit."""
     debug_lines: DebugLines | None = None
     """What lines with D in column 1 are. By default, verdicts hold either way."""
+    encoding: str | None = None
+    """That of comments and strings, such as shift_jis or euc-jp. By default UTF-8."""
     assume: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
     """A fact that the source does not show. May be repeated."""
     counts: str | None = None
@@ -67,6 +69,7 @@ class SourceOptions:
             assumptions=tuple(self.assume),
             counts=self.counts,
             debug_lines=self.debug_lines,
+            encoding=self.encoding,
         )
         return checked(options)
 
@@ -99,6 +102,12 @@ def read_analysis(
     for problem in analysis.problems[len(analysis.project.problems) :]:
         say(str(problem))
     return analysis
+
+
+def warn_of_encoding(project: "Project") -> None:
+    """For the commands that show source text."""
+    if note := project.encoding_note:
+        say(f"naraview: {note}")
 
 
 def warn_of_idle_facts(options: SourceOptions | None, reports: "Iterable[LoopReport]") -> None:

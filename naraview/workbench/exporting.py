@@ -45,10 +45,10 @@ class ExportDialog(QDialog):
         self.path = QLineEdit(str(Path(f"{name.lower().replace(' ', '-')}.png").absolute()))
         self.title = QLineEdit(printable(figure.title))
         self.page = QLineEdit(placeholderText="automatic; or 1600x1000, 8.5x6cm, 8.5cm")
-        self.dpi = QSpinBox(minimum=0, maximum=4800, specialValueText="automatic")
-        self.font_size = QDoubleSpinBox(
-            minimum=0, maximum=400, decimals=1, suffix=" pt", specialValueText="automatic"
-        )
+        self.dpi = QSpinBox(minimum=0, maximum=4800)
+        self.font_size = QDoubleSpinBox(minimum=0, maximum=400, decimals=1, suffix=" pt")
+        for box in (self.dpi, self.font_size):
+            box.setSpecialValueText("automatic")
         self.theme = QComboBox()
         self.theme.addItems(THEMES)
         self.theme.setCurrentText(figure.scenes[0].theme)

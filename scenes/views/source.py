@@ -43,7 +43,7 @@ class _Page:
     def __init__(self, file: SourceFile, first: int, last: int, notes: float) -> None:
         self.file = file
         self.numbers = range(first, last + 1)
-        self._raw = {n: file.line_text(n)[:_WIDEST].rstrip() for n in self.numbers}
+        self._raw = {n: file.shown_line(n)[:_WIDEST].rstrip() for n in self.numbers}
         self.lines = {n: fonts.drawable(line).lstrip("\ufeff") for n, line in self._raw.items()}
         self.gutter = fonts.width(f"{last}  ", "mono")
         self.text_width = max(fonts.width(line, "mono") for line in self.lines.values())
@@ -56,7 +56,7 @@ class _Page:
         return column * (self.width + 2) + self.gutter + x, -row * fonts.LINE_HEIGHT
 
     def x_of(self, line: int, offset: int) -> float:
-        before = self._raw[line][: max(offset - self.file.line_starts[line - 1], 0)]
+        before = self._raw[line][: self.file.shown_column(line, offset)]
         return fonts.width(before.lstrip("\ufeff"), "mono")
 
 

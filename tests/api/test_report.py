@@ -54,7 +54,6 @@ def test_the_index_ranks_filters_and_sorts(cli, gauss):
     seen, _ = visit(
         Path("site/index.html").resolve(),
         """
-        await new Promise((done) => addEventListener("load", done));
         const one = (selector) => document.querySelector(selector);
         const names = () => Array.from(document.querySelectorAll("tbody a"), (a) => a.innerText);
         const set = (name, value) => {
@@ -97,7 +96,6 @@ def test_the_source_stays_text_in_a_browser(cli, name, text, loop, lines, marks)
         page,
         f"""
         location.hash = "{anchor}";
-        await new Promise((done) => addEventListener("load", done));
         const texts = (s) => Array.from(document.querySelectorAll(s), (one) => one.textContent);
         return {{ lines: texts(":target .source div"), marks: texts(":target mark"),
           place: texts(":target header p")[0], frames: texts(":target iframe").length,

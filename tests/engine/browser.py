@@ -1,28 +1,72 @@
-"""Headless Chromium, cut off from the network."""
+"""Headless Chromium, cut off from the network, with a real mouse, keyboard and fingers."""
 
-import html
-import json
-import re
-import subprocess
+import io
+import shutil
+from contextlib import contextmanager
 
 from PIL import Image
+from playwright.sync_api import sync_playwright
 
-_FLAGS = """--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking
---disable-component-update --no-proxy-server --hide-scrollbars --window-size=1200,800
---virtual-time-budget=20000 --dump-dom""".split()  # noqa: SIM905
-_HARNESS = """<script>
-(async () => { %s })().catch((error) => ({ error: String(error.stack) })).then((result) => {
-  document.documentElement.dataset.result = JSON.stringify(result);
-});
-</script>"""
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+_FLAGS = ["--disable-gpu", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+
+
+@contextmanager
+def opened(path, **device):
+    """A tab that shows a file. An error in one of its scripts fails the test."""
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=shutil.which("chromium") or "chromium", args=_FLAGS
+        )
+        tab, errors = browser.new_page(**{"viewport": {"width": 1200, "height": 800}} | device), []
+        tab.set_default_timeout(60_000)
+        tab.on("pageerror", lambda error: errors.append(error.stack))
+        tab.goto(path.resolve().as_uri())
+        yield tab
+        browser.close()
+    assert not errors
+
+
+def screenshot(tab):
+    return Image.open(io.BytesIO(tab.screenshot())).convert("RGB")
 
 
 def visit(page, script):
     """Run the body of an async function in a page. Gives its result and a screenshot."""
-    folder = page.parent
-    driven, shot = folder / "driven.html", folder / "shot.png"
-    driven.write_text(page.read_text("utf-8") + _HARNESS % script, "utf-8")
-    places = [f"--user-data-dir={folder / 'profile'}", f"--screenshot={shot}", driven.as_uri()]
-    command = ["chromium", *_FLAGS, "--host-resolver-rules=MAP * ~NOTFOUND", *places]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=180, check=True).stdout
-    return json.loads(html.unescape(re.search(r'data-result="([^"]*)"', dom)[1])), Image.open(shot)
+    with opened(page) as tab:
+        return tab.evaluate(f"async () => {{ {script} }}"), screenshot(tab)
+
+
+def touch(tab, *paths):
+    """Put down a finger for each pair of points, and move it from the first to the second."""
+    screen = tab.context.new_cdp_session(tab)
+    for step in range(9):
+        points = [
+            {"x": x + (to_x - x) * step / 8, "y": y + (to_y - y) * step / 8}
+            for (x, y), (to_x, to_y) in paths
+        ]
+        kind = "touchMove" if step else "touchStart"
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    settle(tab)
+
+
+def settle(frame):
+    frame.evaluate(
+        "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+    )
+
+
+def of_panel(frame, expression, number=0):
+    """The value of an expression on `panel`, one scene of a figure."""
+    settle(frame)
+    return frame.evaluate(
+        f"async () => {{ const panel = (await ready)[{number}]; return {expression}; }}"
+    )
+
+
+def pixel_on(frame, point, number=0):
+    """Where a point of a figure's scene is in the tab."""
+    x, y = of_panel(frame, f"panel.view.pixel({list(map(float, point))})", number)
+    box = frame.locator("canvas").nth(number).bounding_box()
+    return box["x"] + x, box["y"] + y

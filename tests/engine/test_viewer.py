@@ -10,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+import naraview
 from naraview import Camera, Scene, Sheet, UsageError, Viewer
 from naraview.engine.layout.overlays import Words
 from naraview.engine.layout.projection import corners_of
+from naraview.engine.layout.selection import box_around
 from naraview.scenes import layers
 from naraview.scenes.theme import THEMES
 from tests.engine.samples import (
@@ -159,3 +161,11 @@ def test_crowded_names_turn_upright_and_a_label_gives_way_to_things():
     assert len(names) == len(NAMES)
     axis = panel.projection.pixels(panel.axes[0].ends) + panel.axes[0].offset
     assert max(rect.bottom for rect in names) < axis[:, 1].min() < panel.frame.bottom
+
+
+def test_a_selected_statement_marks_the_folded_box_that_holds_it():
+    loop = naraview.load(naraview.example("elim.f")).loop(line=5)
+    inner, scene = loop.inner[0].node, loop.cfg_scene()
+    around = [box_around(scene, node.id) for node in (inner, inner.children[0])]
+    assert around[0].centre.tolist() == around[1].centre.tolist()
+    assert box_around(scene, 12345) is None

@@ -33,8 +33,13 @@ def test_the_greyscale_theme_keeps_categories_apart_without_colour(group, eye):
 def test_text_of_every_category_is_readable(name):
     theme = theme_named(name)
     for category in theme.colours:
-        assert contrast(theme.ink(category), theme.colour("sky")) >= 4.5, category
-        assert contrast(theme.ink_on(category), theme.colour(category)) >= 3, category
+        for behind in ("sky", "ground", "floor"):
+            assert contrast(theme.ink(category), theme.colour(behind)) >= 4.5, category
+        assert contrast(theme.ink_on(category), theme.colour(category)) >= 4.5, category
+
+
+def test_contrast_is_that_of_wcag():
+    assert contrast((0x76,) * 3, (255,) * 3) == pytest.approx(4.54, abs=0.005)
 
 
 def test_an_unknown_theme_is_answered_with_the_known():

@@ -1,4 +1,4 @@
-// Unpacks the figure, and wires the mouse and the legend to its panels.
+// Unpacks the figure, and wires the input, the legend and the page around it to its panels.
 
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
@@ -25,61 +25,34 @@ function start(figure) {
     });
   }
 
-  function drag(panel, event, moved) {
-    const { camera, view } = panel;
-    if (panel.scene.flat || event.shiftKey || event.buttons > 1) {
-      const shift = directionOf(view.basis, moved);
-      return aim(panel, { focus: along(camera.focus ?? view.focus, shift, -1 / view.scale) });
+  function say(text, [x, y] = [0, 0]) {
+    tip.hidden = !text;
+    tip.textContent = text ?? "";
+    tip.style.left = "0";
+    tip.style.left = `${Math.max(0, Math.min(x + 14, innerWidth - tip.offsetWidth))}px`;
+    tip.style.top = `${Math.min(y + 14, innerHeight - tip.offsetHeight)}px`;
+  }
+
+  // Each scene of a comparison numbers its own text, so there a statement goes by its words.
+  function mark(htg, from) {
+    const label = from.scene.nodes[htg]?.[1];
+    for (const panel of panels) {
+      panel.select(figure.linked && panel !== from && label ? panel.nodeLike(htg, label) : htg);
     }
-    const elevation = Math.max(-90, Math.min(90, camera.elevation + moved[1] * 0.35));
-    aim(panel, { azimuth: camera.azimuth - moved[0] * 0.35, elevation });
-  }
-
-  function zoom(panel, event) {
-    event.preventDefault();
-    const { camera, view } = panel, factor = event.deltaY < 0 ? 1.2 : 1 / 1.2;
-    const away = directionOf(view.basis, along([event.offsetX, event.offsetY], view.room, -0.5));
-    const focus = along(camera.focus ?? view.focus, away, (1 - 1 / factor) / view.scale);
-    aim(panel, { zoom: camera.zoom * factor, focus });
-  }
-
-  function hover(panel, event) {
-    const found = panel.pick([event.offsetX, event.offsetY]);
-    tip.hidden = !found;
-    tip.textContent = found?.text ?? "";
-    tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth))}px`;
-    tip.style.top = `${Math.min(event.clientY + 14, innerHeight - tip.offsetHeight)}px`;
-  }
-
-  function select(htg) {
-    panels.forEach((panel) => panel.select(htg));
     drawAll();
   }
 
   for (const panel of panels) {
-    const on = (name, handler) => panel.canvas.addEventListener(name, handler, { passive: false });
-    let last = null, dragged = false;
-    on("pointerdown", (event) => {
-      [last, dragged] = [[event.clientX, event.clientY], false];
-      if (event.isTrusted) panel.canvas.setPointerCapture(event.pointerId);
-    });
-    on("pointermove", (event) => {
-      if (!last) return hover(panel, event);
-      const now = [event.clientX, event.clientY], moved = along(now, last, -1);
-      if (!dragged && Math.hypot(...moved) < 4) return;
-      [last, dragged] = [now, true];
-      drag(panel, event, moved);
-    });
-    on("pointerup", (event) => {
-      last = null;
-      if (!dragged) select(panel.pick([event.offsetX, event.offsetY])?.htg ?? null);
-    });
-    on("pointercancel", () => { last = null; });
-    on("pointerleave", () => { tip.hidden = true; });
-    on("wheel", (event) => zoom(panel, event));
-    on("dblclick", () => aim(panel, panel.scene.camera));
-    on("contextmenu", (event) => event.preventDefault());
+    const select = (htg) => {
+      mark(htg, panel);
+      const known = figure.linked && htg ? [...panels[0].selected][0] ?? null : htg;
+      if (isEmbedded) parent.postMessage({ naraview: "select", htg: known }, "*");
+    };
+    listen(panel, { aim: (camera) => aim(panel, camera), select, say });
   }
+  addEventListener("message", ({ data, source }) => {
+    if (source === parent && data?.naraview === "select") mark(data.htg, panels[0]);
+  });
 
   for (const button of document.querySelectorAll("button")) {
     button.addEventListener("click", () => {
@@ -96,7 +69,8 @@ function start(figure) {
   }
 
   new ResizeObserver(drawAll).observe(document.querySelector("main"));
-  select(figure.selection);
+  mark(figure.selection, panels[0]);
+  if (isEmbedded) parent.postMessage({ naraview: "ready" }, "*");
   document.body.dataset.painted = panels.reduce((sum, panel) => sum + panel.painted.length, 0);
   return panels;
 }

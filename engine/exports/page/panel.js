@@ -25,13 +25,34 @@ class Panel {
       (layer.slab ?? []).map((slab, row) => ({ layer, row, slab })));
   }
 
+  // A node that is folded away marks the box that holds it.
   select(htg) {
-    this.selected = new Set(htg === null || htg === "-1" ? [] : [htg]);
-    const children = new Map();
-    for (const [id, [parent]] of Object.entries(this.scene.nodes)) {
+    const { nodes, layers } = this.scene, children = new Map();
+    for (const [id, [parent]] of Object.entries(nodes)) {
       (children.get(parent) ?? children.set(parent, []).get(parent)).push(id);
     }
-    for (const id of this.selected) children.get(id)?.forEach((child) => this.selected.add(child));
+    const subtree = (top) => {
+      const found = new Set([top]);
+      for (const id of found) children.get(id)?.forEach((child) => found.add(child));
+      return found;
+    };
+    const drawn = new Set(layers.flatMap((layer) => layer.htg.names));
+    const drawnOf = (top) => [...subtree(top)].filter((id) => drawn.has(id));
+    let holder = htg;
+    while (nodes[holder] && !drawnOf(holder).length) holder = nodes[holder][0];
+    const isFolded = nodes[holder] && drawnOf(holder).every((id) => id === holder);
+    this.selected = htg === null || htg === "-1" ? new Set() : subtree(isFolded ? holder : htg);
+  }
+
+  // The node that shares most pairs of letters with a label, and of those the nearest.
+  nodeLike(htg, label) {
+    const pairs = (text) => new Set([...text].map((letter, at) => letter + text[at + 1]));
+    const wanted = pairs(label), ids = Object.keys(this.scene.nodes);
+    const likeness = (id) => {
+      const own = pairs(this.scene.nodes[id][1]), shared = [...own].filter((pair) => wanted.has(pair));
+      return shared.length / (own.size + wanted.size) - Math.abs(id - htg) * 1e-6;
+    };
+    return ids.length ? best(ids, likeness) : null;
   }
 
   // `framed` holds every scene that shares this one's scale.

@@ -62,7 +62,7 @@ function placeNotes(view, notes, pieces) {
     for (const { cost, form, centre } of candidatesOf(note, view.pixel(note.anchor), view.room)) {
       if (cost >= least) break;
       if (!within(centre, form.extent) || !clear(centre, form.extent)) continue;
-      const covers = note.layer && note.side !== SIDES.centre ? shareOf(centre, form.extent) * form.lines.length : 0;
+      const covers = note.layer && note.side.some(Boolean) ? shareOf(centre, form.extent) * form.lines.length : 0;
       if (cost + COSTS.cover * covers < least) [best, least] = [{ ...form, centre }, cost + COSTS.cover * covers];
     }
     if (best) placed.push(best);

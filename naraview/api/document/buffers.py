@@ -52,6 +52,7 @@ class Buffers:
 
     def __init__(self) -> None:
         self.listeners: list[Callable[[Buffer], None]] = []
+        self.encoding: str | None = None
         self._by_real_path: dict[str, Buffer] = {}
         self._by_path: dict[str, Buffer] = {}
         self._unchecked: deque[Buffer] = deque()
@@ -72,6 +73,13 @@ class Buffers:
             self._by_path[path] = self._by_real_path[real]
         return self._by_path[path]
 
+    def set_encoding(self, encoding: str | None) -> None:
+        """That in which the files are shown and typed."""
+        if encoding != self.encoding:
+            self.encoding = encoding
+            for buffer in self:
+                self._tell(buffer)
+
     @property
     def unsaved(self) -> list[Buffer]:
         return [buffer for buffer in self if buffer.dirty]
@@ -88,8 +96,8 @@ class Buffers:
             self._apply(splices)
 
     def typed(self, buffer: Buffer, shown: str) -> None:
-        """Take over an editor's text, which began as `as_shown(buffer.text)`."""
-        if (text := as_edited(buffer.text, shown)) == buffer.text:
+        """Take over an editor's text, which began as `as_shown`."""
+        if (text := as_edited(buffer.text, shown, self.encoding)) == buffer.text:
             return
         splice = splice_between(buffer.text, text)
         is_key = len(splice.inserted) <= 1 and splice.inserted not in ("\n", "\r")

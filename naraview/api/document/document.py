@@ -281,6 +281,7 @@ class Document:
             self.refresh()
 
     def _read(self, analysis: Analysis) -> None:
+        self.buffers.set_encoding(analysis.project.options.encoding)
         for path, file in analysis.project.files.items():
             if (buffer := self.buffers.open(path, file.text)).saved != file.text:
                 self.buffers.check(buffer)

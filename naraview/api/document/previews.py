@@ -45,7 +45,8 @@ class Preview:
         """With little context, to be read in a narrow column."""
         lines: list[str] = []
         for path, text in self.texts.items():
-            old, new = (as_shown(t).split("\n") for t in (self.base.project.files[path].text, text))
+            file = self.base.project.files[path]
+            old, new = (as_shown(each, file.encoding).split("\n") for each in (file.text, text))
             changes = list(unified_diff(old, new, n=1, lineterm=""))[2:]
             lines += [f"@@ {path}"] * (len(self.texts) > 1) + changes
         return lines

@@ -5,6 +5,10 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
+from naraview.frontends.source import decode, readable
+
+_AFTER_LINE = re.compile(r"(?<=[\r\n])")
+_BEYOND_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
 _LINE_END = re.compile(r"\r\n?|\n")
 _BOM = "\ufeff"
 # Bytes that are not UTF-8 are shown as private characters, so that they survive cut and paste.
@@ -32,14 +36,16 @@ def splice_between(old: str, new: str) -> Splice:
     return Splice(start, old[start : len(old) - kept], new[start : len(new) - kept])
 
 
-def as_shown(text: str) -> str:
+def as_shown(text: str, encoding: str | None = None) -> str:
     """With plain line ends and no byte-order mark. Every other character keeps its place."""
-    plain = text.removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n")
+    plain = readable(text, encoding).removeprefix(_BOM).replace("\r\n", "\n").replace("\r", "\n")
     return plain if plain.isascii() else plain.translate(_TO_SHOW)
 
 
-def as_edited(text: str, shown: str) -> str:
+def as_edited(text: str, shown: str, encoding: str | None = None) -> str:
     """A file's text after an edit to what was shown of it. Untouched characters stay."""
+    if encoding:
+        return _encoded(text, as_edited(readable(text, encoding), shown), encoding)
     before = as_shown(text)
     at, removed, inserted = splice_between(before, shown)
     ends = list(_LINE_END.finditer(text))
@@ -54,6 +60,21 @@ def as_edited(text: str, shown: str) -> str:
         # A lone CR and an LF that meet would read as one line end.
         head += "\n" + part if head.endswith("\r") and part.startswith("\n") else part
     return head
+
+
+def _encoded(text: str, edited: str, encoding: str) -> str:
+    """Only the edited lines are encoded anew. A character that the encoding lacks becomes `?`."""
+
+    def or_mark(found: re.Match[str]) -> str:
+        return found[0] if found[0].encode(encoding, "ignore") else "?"
+
+    kept, new = _AFTER_LINE.split(text), _AFTER_LINE.split(edited)
+    old = _AFTER_LINE.split(readable(text, encoding))
+    head = _shared_start(old, new)
+    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    middle = _BEYOND_ASCII.sub(or_mark, "".join(new[head : len(new) - tail]))
+    changed = decode(middle.encode(encoding, "surrogateescape"))
+    return "".join([*kept[:head], changed, *kept[len(kept) - tail :]])
 
 
 @lru_cache(maxsize=8)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
-from naraview.analysis.verdict import Site
+from naraview.analysis.verdict import LoopReport, Site
 from naraview.frontends.source import SourceFile
-from naraview.scenes.views.source import inks_of
+from naraview.scenes.views.source import inks_of, owners_of_lines
 
 _LONGEST_WHOLE = 60
 """Lines. Of a longer loop, only the ends and the surroundings of each marked line are shown."""
@@ -30,6 +30,8 @@ class Line(NamedTuple):
     named: bool
     """The explanation speaks of it."""
     after_gap: bool
+    htg: int | None
+    """Of its statement, by which the views know it."""
 
 
 class Excerpt(NamedTuple):
@@ -44,10 +46,9 @@ class Excerpts:
         self._analysis = analysis
         self._inks: dict[tuple[SourceFile, int], list[str]] = {}
 
-    def of(self, loop: Node) -> list[Excerpt]:
+    def of(self, loop: Node, report: LoopReport) -> list[Excerpt]:
         """The loop's own lines, then those of any other file that holds a reference."""
         analysis, home = self._analysis, loop.span.file
-        report = analysis.report(loop)
         marks: dict[str, dict[Site, str]] = {home.path: {}}
         for dependence in (*report.dependences, *(report.audit.races if report.audit else ())):
             for site in (dependence.source, dependence.sink):
@@ -67,12 +68,13 @@ class Excerpts:
             if inner.span.file is home and inner.line in shown
         }
         self._colour(home, first, last)
-        own = self._lines(home, shown | named, marks.pop(home.path), named, verdicts)
+        owners = owners_of_lines([node for node in loop.walk() if node.span.file is home])
+        own = self._lines(home, shown | named, marks.pop(home.path), named, verdicts, owners)
         found = [Excerpt(home.path, list(own))]
         for path, sites in marks.items():
             lines = {site.line for site in sites}
             file = analysis.project.files[path]
-            found.append(Excerpt(path, list(self._lines(file, lines, sites, lines, {}))))
+            found.append(Excerpt(path, list(self._lines(file, lines, sites, lines, {}, {}))))
         return found
 
     def _lines(
@@ -82,14 +84,15 @@ class Excerpts:
         marks: dict[Site, str],
         named: set[int],
         verdicts: dict[int, str],
+        owners: dict[int, Node],
     ) -> Iterator[Line]:
         numbers = sorted(line for line in shown if 1 <= line <= len(file.line_starts))
         for number in numbers:
             self._colour(file, number, number)
-            text, start = _text(file, number), file.line_starts[number - 1]
-            styles = list(self._inks[file, number])
+            text, styles = _text(file, number), list(self._inks[file, number])
             for site, kind in reversed(marks.items()):  # those that block come first, and win
-                for column in range(max(site.start - start, 0), min(site.end - start, len(text))):
+                start, end = (file.shown_column(number, at) for at in (site.start, site.end))
+                for column in range(start, min(end, len(text))):
                     styles[column] = kind
             runs, column = [], 0
             for style, same in groupby(styles):
@@ -97,7 +100,8 @@ class Excerpts:
                 runs.append(Run(text[column : column + width], style))
                 column += width
             after_gap = number != numbers[0] and number - 1 not in shown
-            yield Line(number, runs, verdicts.get(number, ""), number in named, after_gap)
+            htg = owners[number].id if number in owners else None
+            yield Line(number, runs, verdicts.get(number, ""), number in named, after_gap, htg)
 
     def _colour(self, file: SourceFile, first: int, last: int) -> None:
         numbers = range(first, last + 1)
@@ -107,5 +111,5 @@ class Excerpts:
 
 
 def _text(file: SourceFile, number: int) -> str:
-    text = file.line_text(number).replace("\ufeff", " ").rstrip()
+    text = file.shown_line(number).replace("\ufeff", " ").rstrip()
     return text if len(text) <= _WIDEST else f"{text[:_WIDEST]}…"

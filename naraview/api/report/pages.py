@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from naraview.analysis import sentences
+from naraview.analysis import explanation, sentences
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
@@ -52,6 +52,8 @@ class Row(NamedTuple):
     verdict: str
     work: float
     summary: str
+    obstacles: str
+    """Every variable and cause in its way, to be searched."""
     audit: str
     model: str
     has_views: bool
@@ -70,6 +72,7 @@ class Section(NamedTuple):
     rank: int
     loop: Node
     report: LoopReport
+    leads: list[str]
     excerpts: list[Excerpt]
     patches: list[Patch]
     views: list[View]
@@ -80,7 +83,7 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     loops = [loop for one in routines for loop in analysis.loops(one)]
     excerpts, sections = Excerpts(analysis), []
     for loop in loops:
-        rank, report = page.ranks[loop.id], analysis.report(loop)
+        rank, report = page.ranks[loop.id], analysis.full_report(loop)
         # An approved loop has its directive in any case.
         search = loop.id in style.drawn if report.verdict.approved else rank <= style.search
         patches, after = patches_for(analysis, loop, search=search)
@@ -99,7 +102,8 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
                 views.append(_view(style, rank, "compare", "Before and after", draw))
         if search or views:
             gc.collect(1)  # the programs that were tried, and the scenes
-        sections.append(Section(rank, loop, report, excerpts.of(loop), patches, views))
+        leads, lines = explanation.leads(analysis, loop, report), excerpts.of(loop, report)
+        sections.append(Section(rank, loop, report, leads, lines, patches, views))
     write("file.html", style.folder / page.name, style=style, sections=sections, ranks=page.ranks)
     return [_row(page, section) for section in sections]
 
@@ -117,6 +121,8 @@ def _view(style: Style, rank: int, kind: str, title: str, draw: Callable[[], Fig
 
 def _row(page: Page, section: Section) -> Row:
     report = section.report
+    obstacles = [one.dependence.variable for one in explanation.carried(report)]
+    obstacles += [word for reason in report.reasons for word in reason.message.split()]
     return Row(
         section.rank,
         page.name,
@@ -126,6 +132,7 @@ def _row(page: Page, section: Section) -> Row:
         str(report.verdict),
         report.work,
         sentences.summary(report),
+        "" if report.verdict.approved else " ".join(dict.fromkeys(obstacles)),
         report.audit.status if report.audit else "",
         report.audit.model if report.audit else "",
         has_views=any(view.file for view in section.views),

@@ -1,10 +1,12 @@
 """The change that a report suggests for a loop."""
 
+from base64 import b64encode
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.sentences import directive_step
+from naraview.frontends.source import encode
 from naraview.transforms import Applied, Refusal, step_diff, suggestion_for, unified_diff
 
 
@@ -13,6 +15,11 @@ class Patch(NamedTuple):
     diff: str = ""
     refusal: str = ""
     """Why there is no diff."""
+
+    @property
+    def address(self) -> str:
+        """A page that is read from disk may offer a download only of data that it holds itself."""
+        return f"data:text/x-patch;base64,{b64encode(encode(self.diff)).decode()}"
 
 
 def patches_for(

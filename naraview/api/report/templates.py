@@ -6,7 +6,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from naraview.analysis import sentences
+from naraview.analysis import explanation, sentences
+from naraview.frontends.source import readable
 from naraview.scenes.fonts import drawable
 
 
@@ -25,8 +26,8 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         auto_reload=False,
     )
-    environment.globals["sentences"] = sentences
-    environment.filters |= {"quoted": shlex.quote, "commas": "{:,}".format}
+    environment.globals |= {"sentences": sentences, "explanation": explanation}
+    environment.filters |= {"quoted": shlex.quote, "commas": "{:,}".format, "readable": readable}
     return environment
 
 

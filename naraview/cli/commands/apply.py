@@ -54,7 +54,7 @@ def apply(
     if in_place:
         save(project, texts)
     elif output is None:
-        show_diff(unified_diff(project, edited))
+        show_diff(unified_diff(project, edited), project.options.encoding)
     elif others := sorted(texts.keys() - {path}):
         raise NaraViewError(
             f"{others[0]} changes too, so -o will not do; use the diff or --in-place"

@@ -1,10 +1,11 @@
 """`naraview explain`"""
 
 from collections.abc import Iterator, Sequence
-from shlex import join, quote
+from shlex import join
 from typing import TYPE_CHECKING
+from unicodedata import east_asian_width
 
-from naraview.cli.sources import SourceOptions, read_analysis, warn_of_idle_facts
+from naraview.cli.sources import SourceOptions, read_analysis, warn_of_encoding, warn_of_idle_facts
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError
 
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from naraview.analysis.program import Analysis
     from naraview.analysis.verdict import Audit, Dependence, LoopReport, RegionReport, Site
 
-_FEW_TRIPS = 3
 _MOST_RACES = 3
 
 
@@ -40,6 +40,7 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
         node = find_loop(analysis, loop)
         others = [other for other in others if files_at(analysis, other) != [node.span.file]]
         show("\n".join(_explanation(analysis, node, others)))
+        warn_of_encoding(analysis.project)
         warn_of_idle_facts(reading, [analysis.report(node)])
     return NaraViewError.exit_status if analysis.problems else 0
 
@@ -73,31 +74,27 @@ def _audit_lines(analysis: "Analysis", audit: "Audit", file: str) -> Iterator[st
 
 
 def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> Iterator[str]:
-    from naraview.analysis import sentences
+    from naraview.analysis import explanation, sentences
     from naraview.transforms import Refusal, step_diff, suggest
 
     report, file = analysis.full_report(loop), loop.span.file
     yield f"{report.file}:{report.line}  {report.name}  {report.verdict}"
     yield sentences.headline(report)
-    yield f"\n{loop.line:>6} | {file.line_text(loop.line).expandtabs(8)}"
+    yield f"\n{loop.line:>6} | {file.shown_line(loop.line).expandtabs(8)}"
     blocked = not report.verdict.approved
-    aside = [one for one in report.dependences if one.removable and blocked]
-    by_variable: dict[str, list[Dependence]] = {}
-    for dependence in (one for one in report.dependences if one not in aside):
-        by_variable.setdefault(dependence.variable, []).append(dependence)
-    for dependence, *more in by_variable.values():
+    for dependence, other_kinds in explanation.carried(report):
         yield f"\n{sentences.dependence_sentence(dependence)}"
         if dependence.witness:
             yield sentences.witness_sentence(dependence)
         yield from _marked(analysis, dependence)
-        if kinds := dict.fromkeys(one.kind for one in more if one.kind != dependence.kind):
-            yield f"It has {' and '.join(kinds)} dependences too."
+        if other_kinds:
+            yield other_kinds
     for reason in report.reasons:
         yield f"\nLine {reason.line}: {reason.message}."
         if reason.line != loop.line and reason.line <= len(file.line_starts):
-            yield f"{reason.line:>6} | {file.line_text(reason.line).expandtabs(8)}"
-    if names := ", ".join(dict.fromkeys(one.variable for one in aside)):
-        yield f"\nNot in the way, since a remedy such as a private copy would do: {names}."
+            yield f"{reason.line:>6} | {file.shown_line(reason.line).expandtabs(8)}"
+    if aside := explanation.aside(report):
+        yield f"\n{aside}"
     if report.audit:
         yield from _audit_lines(analysis, report.audit, report.file)
     advice = [] if report.audit else sentences.remedy_sentences(report.remedies)
@@ -110,28 +107,11 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
             advice.append(f"A directive needs your hand: {refusal}.")
     if chain := suggest(analysis, loop):
         advice.append(f"Try: {_command(report, chain, others)}")
-    if facts := sentences.facts_to_state(report):
-        advice.append(f"If it is true, add {' '.join(f'--assume {quote(fact)}' for fact in facts)}")
-    if blocked and (inside := _approved_inside(analysis, loop)):
-        advice.append(f"Look inside it, at {', '.join(inside)}.")
+    advice += explanation.leads(analysis, loop, report)
     for title, items in (("What to do", advice), ("Assumed", report.assumptions)):
         if items:
             yield f"\n{title}:"
             yield from (f"  - {item}" for item in items)
-
-
-def _approved_inside(analysis: "Analysis", loop: "Node") -> list[str]:
-    """The outermost approved loops in it that are worth threads: three, by their work."""
-    from naraview.frontends.ir import Loop
-
-    found: list[Node] = []
-    for inner in loop.loops()[1:]:
-        if isinstance(inner.statement, Loop) and analysis.work.trips(inner.statement) <= _FEW_TRIPS:
-            continue
-        if not (found and found[-1].holds(inner)) and analysis.report(inner).verdict.approved:
-            found.append(inner)
-    reports = sorted(map(analysis.report, found), key=lambda report: -report.work)
-    return [f"{report.name} (line {report.line}, {report.verdict})" for report in reports[:3]]
 
 
 def _command(report: "LoopReport", steps: tuple[str, ...], others: Sequence[str]) -> str:
@@ -146,10 +126,15 @@ def _marked(analysis: "Analysis", dependence: "Dependence") -> Iterator[str]:
         lines.setdefault((site.file, site.line), []).append(site)
     for (path, line), sites in lines.items():
         file = analysis.project.files[path]
-        text, start = file.line_text(line), file.line_starts[line - 1]
-        marks = ""
+        text, marks = file.shown_line(line), ""
         for site in sites:
-            left, right = (len(text[: at - start].expandtabs(8)) for at in (site.start, site.end))
+            columns = (file.shown_column(line, at) for at in (site.start, site.end))
+            left, right = (_cells(text[:column].expandtabs(8)) for column in columns)
             marks = marks.ljust(left).ljust(right, "^")
         yield f"{line:>6} | {text.expandtabs(8)}"
         yield f"{'':>6} | {marks}"
+
+
+def _cells(text: str) -> int:
+    """How wide it is in a terminal."""
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)

@@ -98,7 +98,7 @@ def parallelize(
     elif in_place:
         save(project, plan.texts)
     else:
-        rewrites.show_diff(unified_diff(project, result))
+        rewrites.show_diff(unified_diff(project, result), project.options.encoding)
     if plan.chosen:
         rewrites.say_how_to_build(plan, places)
     # What is missing costs some loops their directives, which the summary has counted.

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from naraview.cli.figures import FigureOptions
 from naraview.cli.fleng_options import Strategy, read_fleng
-from naraview.cli.sources import SourceOptions, read_analysis
+from naraview.cli.sources import SourceOptions, read_analysis, warn_of_encoding
 from naraview.cli.view_flags import ViewFlags
 from naraview.errors import NaraViewError, UsageError
 
@@ -79,6 +79,7 @@ def render(
     analysis = read_analysis([*filter(None, [path]), *sources] or ["."], reading)
     if not analysis.project.sources:
         return NaraViewError.exit_status
+    warn_of_encoding(analysis.project)
     drawn = Program(analysis).figure(target, view, apply=apply, compare=compare, **options)
     (figure or FigureOptions()).save(drawn, output)
     return NaraViewError.exit_status if analysis.problems else 0

@@ -4,7 +4,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from naraview.cli.sources import Jobs, SourceOptions, progress_meter, read_analysis
+from naraview.cli.sources import (
+    Jobs,
+    SourceOptions,
+    progress_meter,
+    read_analysis,
+    warn_of_encoding,
+)
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError
 
@@ -42,6 +48,7 @@ def report(
     analysis = read_analysis(paths, reading)
     if not analysis.project.sources:
         return NaraViewError.exit_status
+    warn_of_encoding(analysis.project)
     index = save_report(
         Program(analysis),
         output,

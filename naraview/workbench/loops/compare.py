@@ -90,7 +90,7 @@ class ComparePage(QWidget):
         else:
             self.view.show_message("")
         file, judged = loop.span.file, document.shows_verdicts
-        lines = map(file.line_text, range(loop.line, loop.span.end_line + 1))
+        lines = map(file.shown_line, range(loop.line, loop.span.end_line + 1))
         now = self._html([f" {line}" for line in lines])
         self.cards = [Card(document.location.report if judged else None, now, self.theme)]
         self.cards += [self._card(preview, judged) for preview in previews.tried]

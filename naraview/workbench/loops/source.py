@@ -137,7 +137,7 @@ class SourcePanel(QWidget):
         self.editor.set_marks("faults", waves)
         known = [problem for problem in location.analysis.problems if problem.file == location.path]
         if not (problems := document.faults or known):
-            self.fault_banner.say("")
+            self.fault_banner.say(location.file.encoding_note if location.file else "")
             return
         here = self.editor.textCursor().blockNumber() + 1
         first = min(problems, key=lambda one: (one.file != location.path, abs(one.line - here)))
@@ -191,12 +191,11 @@ class SourcePanel(QWidget):
         first, last = self._now(file, span.line), self._now(file, span.end_line)
         if first is None or last is None:
             return None
-        hidden = file.text.startswith("\ufeff")
-        start = span.start - max(file.line_starts[span.line - 1], hidden)
-        return (first, max(start, 0)), (
-            last,
-            span.end - max(file.line_starts[span.end_line - 1], hidden),
+        start, end = (
+            max(file.shown_column(line, at) - (line == 1 and file.text.startswith("\ufeff")), 0)
+            for line, at in ((span.line, span.start), (span.end_line, span.end))
         )
+        return (first, start), (last, end)
 
     def _now(self, file: SourceFile, line: int) -> int | None:
         """Where a line of an analysed text stands in the editor."""

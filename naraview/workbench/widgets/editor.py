@@ -85,7 +85,7 @@ class Editor(QPlainTextEdit):
             self.buffer, self._part, self._text = (
                 buffer,
                 None,
-                as_shown(buffer.text if buffer else ""),
+                as_shown(buffer.text if buffer else "", self._buffers.encoding),
             )
             self.marks, self._bands = {}, {}
             with self._quietly():
@@ -226,7 +226,9 @@ class Editor(QPlainTextEdit):
             self._after_edit()
 
     def _follow(self, buffer: Buffer) -> None:
-        if buffer is not self.buffer or (text := as_shown(buffer.text)) == self._text:
+        if buffer is not self.buffer:
+            return
+        if (text := as_shown(buffer.text, self._buffers.encoding)) == self._text:
             return
         at, removed, inserted = splice_between(self._text, text)
         cursor = QTextCursor(self.document())

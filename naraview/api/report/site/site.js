@@ -8,7 +8,9 @@ function driveIndex(form) {
   const more = document.getElementById("more");
   const rows = Array.from(body.rows, (element) => ({
     element,
-    words: Array.from(element.cells, (cell) => cell.textContent).slice(1, 5).join(" ").toLowerCase(),
+    words: Array.from(element.cells, (cell) => cell.textContent).slice(1, 5)
+      .concat(element.dataset.obstacles ?? []).join(" ").toLowerCase(),
+    rank: element.cells[0].textContent,
     place: element.querySelector("small").textContent,
     patch: element.querySelector(".patch") !== null,
   }));
@@ -16,7 +18,7 @@ function driveIndex(form) {
   let byPlace = null;
   let limit = AT_FIRST;
 
-  function show() {
+  function show(reaching) {
     const choice = new FormData(form);
     const verdicts = choice.getAll("verdict");
     const words = choice.get("words").toLowerCase().split(/\s+/);
@@ -26,6 +28,7 @@ function driveIndex(form) {
       (!verdicts.length || verdicts.includes(row.element.dataset.verdict))
       && (row.patch || !choice.has("patch"))
       && words.every((word) => row.words.includes(word)));
+    while (found.findIndex((row) => row.rank === reaching) >= limit) limit *= 3;
     const shown = document.createDocumentFragment();
     found.slice(0, limit).forEach((row) => shown.append(row.element));
     body.replaceChildren(shown);
@@ -35,21 +38,63 @@ function driveIndex(form) {
     return choice;
   }
 
-  // The choice lives in the address, so that Back and a shared link both keep it.
-  const kept = new URLSearchParams(location.hash.slice(1));
-  for (const field of form.elements) {
-    if (field.type === "checkbox") field.checked = kept.getAll(field.name).includes(field.value);
-    else if (kept.has(field.name)) field.value = kept.get(field.name);
+  // The choice and the place live in the address, so that Back and a shared link both keep them.
+  function followAddress() {
+    const kept = new URLSearchParams(location.hash.slice(1));
+    for (const field of form.elements) {
+      if (field.type === "checkbox") field.checked = kept.getAll(field.name).includes(field.value);
+      else if (field.name) field.value = kept.get(field.name) ?? "";
+    }
+    form.elements.order.value ||= "work";
+    show(kept.get("at"));
+    body.classList.add("ready");
+    const row = rows.find(({ rank }) => rank === kept.get("at"))?.element;
+    history.scrollRestoration = row ? "manual" : "auto";
+    if (row?.isConnected) scrollBy(0, row.getBoundingClientRect().top - Number(kept.get("top")));
   }
-  form.elements.order.value ||= "work";
+
+  function leave({ target }) {
+    const link = target.closest("a"), row = link?.closest("tr");
+    if (!row) return;
+    const kept = new URLSearchParams(new FormData(form));
+    kept.set("at", row.cells[0].textContent);
+    kept.set("top", Math.round(row.getBoundingClientRect().top));
+    history.replaceState(null, "", `#${kept}`);
+    link.search = kept;
+  }
+
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("input", () => {
     limit = AT_FIRST;
     history.replaceState(null, "", `#${new URLSearchParams(show())}`);
   });
   more.addEventListener("click", () => { limit *= 3; show(); });
-  show();
-  body.classList.add("ready");
+  for (const name of ["click", "auxclick"]) body.addEventListener(name, leave);
+  addEventListener("hashchange", followAddress);
+  followAddress();
+}
+
+// One selection for a loop's source and its views, which tell of theirs by messages.
+function linkViews(article) {
+  const frames = [...article.querySelectorAll("iframe")], lines = article.querySelectorAll("[data-htg]");
+  let selection = { htg: null };
+  const tell = (view) => view.postMessage({ ...selection, naraview: "select" }, "*");
+
+  function select(chosen, source) {
+    selection = chosen;
+    for (const line of lines) line.classList.toggle("selected", line.dataset.htg === chosen.htg);
+    frames.map((frame) => frame.contentWindow).filter((view) => view !== source).forEach(tell);
+  }
+
+  addEventListener("message", ({ data, source }) => {
+    if (!frames.some((frame) => frame.contentWindow === source)) return;
+    if (data.naraview === "select") select(data, source);
+    else if (data.naraview === "ready") tell(source);
+  });
+  article.addEventListener("click", ({ target }) => {
+    const line = target.closest("[data-htg]");
+    if (line && getSelection().isCollapsed) select({ htg: line.dataset.htg });
+  });
 }
 
 function driveFile() {
@@ -61,11 +106,8 @@ function driveFile() {
   }
   addEventListener("hashchange", markCurrent);
   markCurrent();
-  // A figure takes the wheel only once it is clicked, or the page could not scroll past it.
-  for (const figure of document.querySelectorAll("figure")) {
-    figure.addEventListener("pointerdown", () => figure.classList.add("live"));
-    figure.addEventListener("pointerleave", () => figure.classList.remove("live"));
-  }
+  if (location.search) document.querySelector(".back").hash = location.search.slice(1);
+  document.querySelectorAll("article:has(iframe)").forEach(linkViews);
 }
 
 addEventListener("DOMContentLoaded", () => {
