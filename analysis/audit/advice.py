@@ -32,6 +32,9 @@ def advice_on(region: Region, clash: Clash) -> tuple[str, Mend | None]:
             return f"{name} is shared, and needs {needed.replace('reduction', 'reduce')}", None
         if frame:
             added = Mend(frame.block.construct, clauses, clauses[0].items[0].name)
+            if frame.block.construct.name == "simd":
+                what = f"the lanes of the simd loop at line {frame.line} share {name}"
+                return f"{what}, so that directive needs {needed}", added
             return f"{name} is shared, and needs {needed}", added
     else:
         name += f", which is also {variable_of(region, second.access)},"
@@ -62,6 +65,7 @@ def _cure(region: Region, clash: Clash) -> tuple[str, Mend | None]:
     if first.access.by_callee and (is_global(root) or root.storage is Storage.SAVED):
         if not any(region.exposed(region.touches(root), occasion.share or occasion.fork)):
             return "a callee uses it as scratch space, so make it threadprivate or local", None
+        return "a callee keeps state in it, so set it before the region, or use critical", None
     if pointer_of(first.access.symbol) and any(region.sharing.naming(block.construct, root)):
         return "a clause copies the pointer and not its target, so allocate one in the region", None
     if occasion.share:

@@ -127,7 +127,7 @@ class Auditor:
             related = (
                 (*self._graph.above([routine]), *self._graph.below([routine])) if is_device else ()
             )
-            resident = {name for each in related for name in moved_by(each)}
+            resident = {name for each in related for name in moved_by(each, each is not routine)}
             surroundings = Surroundings(
                 self._summaries,
                 self._overlaps,

@@ -203,7 +203,8 @@ def _by_schedule(
         if share
     )
     schedules = {*(ours or [("static",)]), *(theirs or [("static",)])}
-    if len(schedules) > 1 or schedules.pop()[:1] != ("static",):
+    has_simd = first.block.has("simd") or second.block.has("simd")
+    if has_simd or len(schedules) > 1 or schedules.pop()[:1] != ("static",):
         yield occasion
         return
     rename, shift = occasion.tester.later, Substitution({})

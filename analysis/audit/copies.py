@@ -1,5 +1,6 @@
 """What a construct's copies do to the result: lost inputs and outputs, and wrong reductions."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -15,7 +16,7 @@ from naraview.analysis.dependence.tester import DependenceTester
 from naraview.analysis.symbolic.formulas import Formula, all_of
 from naraview.analysis.symbolic.solver import Answer
 from naraview.analysis.symbolic.substitution import Point
-from naraview.analysis.symexec.runs import END
+from naraview.analysis.symexec.runs import END, between
 from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import FindingKind
 from naraview.frontends import ir
@@ -50,6 +51,7 @@ class _Copy:
 
     def examine(self) -> None:
         kinds, region = self._kinds, self._region
+        self._associate_names()
         if any(kind in REDUCING for kind in kinds):
             self._reduction()
         elif "linear" in kinds and "index" not in kinds:
@@ -62,6 +64,21 @@ class _Copy:
                 self._last_value()
             elif "local" not in kinds and any(touch.access.write for touch in self._touches):
                 self._lost_output()
+
+    def _associate_names(self) -> None:
+        """An ASSOCIATE around the construct still leads to the original."""
+        extent, routine = self._construct.extent, self._routine
+        if "local" in self._kinds or extent.file.language != "fortran":
+            return
+        before = extent.file.text[routine.span.start : extent.start]
+        for touch in self._touches if "=>" in before else ():
+            alias = re.split(r"\W", touch.access.span.text.lower())[0]
+            binding = re.compile(rf"\b{alias}\s*=>", re.IGNORECASE)
+            if alias not in ("", self._name) and not binding.search(extent.text):
+                if binding.search(before):
+                    what = f"{alias} stands for the original {self._name}, and not the thread's own"
+                    self._say(False, touch, f"{what}; move the ASSOCIATE into the construct")
+                    return
 
     def _say(
         self, is_sure: bool, touch: Touch, message: str, *clauses: Clause, keeps: bool = False
@@ -325,7 +342,7 @@ def _is_unset(region: Region, exposed: Exposed, touches: Sequence[Touch]) -> boo
     read = exposed.touch
     writes = [t for t in touches if t.access.write and may_meet(t.access, read.access)]
     earlier = [t for t in writes if t.position < read.position]
-    if not exposed.is_sure:
+    if not exposed.is_sure or _may_be_set_by_call(region, read, writes):
         return False
     if not earlier:
         inner = {*read.access.counts[read.owner.depth if read.owner else 0 : read.access.depth]}
@@ -343,6 +360,14 @@ def _is_unset(region: Region, exposed: Exposed, touches: Sequence[Touch]) -> boo
         not tests
         or isinstance(region.solver.solve(read.access.condition + exposed.condition), Point)
     )
+
+
+def _may_be_set_by_call(region: Region, read: Touch, writes: Sequence[Touch]) -> bool:
+    """A callee that sets it under one test, and reads it under another, may tie the two."""
+    if not read.access.origin or not any(t.access.node is read.access.node for t in writes):
+        return False
+    sites = between(region.run.calls, read.position[0], read.position[0] + 1)
+    return not all({*read.access.condition} <= {*site.state.condition} for site in sites)
 
 
 def _is_elsewhere(write: Touch, read: Touch, frame: Frame) -> bool:
@@ -385,11 +410,22 @@ def _flow(region: Region, frame: Frame, touches: list[Touch]) -> tuple[Touch, bo
                 narrowed = ((), exposed.condition)
                 if meeting := tester.meet(write.access, read.access, region.columns.fit, narrowed):
                     is_plain = _is_in_each_iteration(read) and _is_in_each_iteration(write)
+                    is_plain &= not _may_be_filled(read, writes)
                     if meeting.point and exposed.is_sure and is_plain:
                         return read, True
                     vague = vague or (read, False)
                     break
     return vague
+
+
+def _may_be_filled(read: Touch, writes: Sequence[Touch]) -> bool:
+    """Whether an inner loop comes first that sets the element, unless the sizes are tiny."""
+    return any(
+        write.position < read.position
+        and not {*write.access.counts} <= {*read.access.counts}
+        and may_meet(write.access, read.access)
+        for write in writes
+    )
 
 
 def _examine_threadprivate(region: Region, root: Symbol, touches: list[Touch]) -> None:

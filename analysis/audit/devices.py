@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 
+from naraview.analysis.accesses.exposed_uses import may_meet
 from naraview.analysis.audit.copies import is_read_after, leaves
 from naraview.analysis.audit.region import Mend, Region, where
 from naraview.analysis.audit.threads.records import Frame, Touch
@@ -20,10 +21,12 @@ _DIRECTIONS = {
 }
 
 
-def moved_by(routine: ir.Routine) -> Iterator[str]:
+def moved_by(routine: ir.Routine, with_data_regions: bool) -> Iterator[str]:
     """The names that its directives put on a device, or bring back, apart from any region."""
     for construct in (each for top in routine.constructs for each in top.walk()):
-        if {"data", "update"} & {*construct.words}:
+        if {"data", "update"} & {*construct.words} and (
+            construct.is_standalone or with_data_regions
+        ):
             yield from (item.name for clause in construct.clauses for item in clause.items)
 
 
@@ -39,8 +42,16 @@ def examine_mapping(region: Region, root: Symbol, resident: Set[str]) -> None:
         is_pointer = root.is_c and Trait.ADDRESS in root.traits and not root.dimensions
         if name in resident or is_pointer or root not in region.run.names:
             continue
-        if mapped:
-            _examine_mapped(region, frame, root, touches, *mapped[0])
+        held = [
+            (outer, clause, item)
+            for outer in frame.outer
+            for clause, item in region.sharing.naming(outer.block.construct, root)
+            if outer.block.has("data")
+        ]
+        if held:
+            _examine_held(region, frame, root, *held[0])
+        elif mapped:
+            _examine_mapped(region, frame, root, touches, touches, *mapped[0])
         elif not any(clause.name not in ("shared", "depend") for clause, _ in named):
             _examine_unmapped(region, frame, root, touches)
 
@@ -51,9 +62,35 @@ def _direction(clause: Clause) -> str | None:
     return _DIRECTIONS.get(clause.name.removeprefix("present_or_").removeprefix("p"))
 
 
-def _examine_mapped(
-    region: Region, frame: Frame, root: Symbol, touches: list[Touch], clause: Clause, item: Item
+def _examine_held(
+    region: Region, frame: Frame, root: Symbol, data: Frame, clause: Clause, item: Item
 ) -> None:
+    """The outermost data region that names a variable decides what is copied, and when."""
+    if _direction(clause) is None:
+        return
+    touches = [t for t in region.trace.touches(root, data.start[0], data.end[0]) if not t.owner]
+    on_device = [t for t in touches if any(each.block.is_device for each in t.frames)]
+    own = [touch for touch in on_device if frame in touch.frames]
+    _examine_mapped(region, data, root, own, on_device, clause, item)
+    writes = [touch for touch in own if touch.access.write]
+    for touch in (t for t in touches if writes and t.position > frame.end and t not in on_device):
+        if not touch.access.write and any(may_meet(w.access, touch.access) for w in writes):
+            what = f"{where(touch.access, region.run.scope.routine)} may read the host's old"
+            what += f" {item.name}, inside the data region; update it from the device first"
+            region.note("doubt", touch.access.span, what, writes[0].frames)
+            return
+
+
+def _examine_mapped(
+    region: Region,
+    frame: Frame,
+    root: Symbol,
+    touches: list[Touch],
+    on_device: list[Touch],
+    clause: Clause,
+    item: Item,
+) -> None:
+    """`touches` are those of one region, and `on_device` all while the mapping lasts."""
     direction, name, routine = _direction(clause) or "", item.name, region.run.scope.routine
     both = "copy" if frame.block.is_acc else "map(tofrom:)"
     for touch in touches if item.subscripts else ():
@@ -62,10 +99,11 @@ def _examine_mapped(
             what = f"{where(touch.access, routine)} {verb} {name} outside the mapped {item.text}"
             region.note("clause" if is_outside else "doubt", touch.access.span, what, touch.frames)
             break
-    if "in" not in direction and (exposed := next(region.exposed(touches, frame), None)):
+    reads = (each for each in region.exposed(on_device, frame) if each.touch in touches)
+    if "in" not in direction and (exposed := next(reads, None)):
         read = exposed.touch
         is_sure = exposed.is_sure and not any(
-            t.access.write and t.position < read.position for t in touches
+            t.access.write and t.position < read.position for t in on_device
         )
         verb = "reads" if is_sure else "may read"
         what = f"{where(read.access, routine)} {verb} {name}, which is not copied in"

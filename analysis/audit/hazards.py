@@ -115,8 +115,9 @@ def _neighbour(frame: Frame) -> tuple[Count | None, int]:
 
 def is_error_flag(touches: Sequence[Touch], below: Sequence[ir.Routine]) -> bool:
     """Whether threads only set it where a test of their data fails, and only ever test it."""
+    touches = [touch for touch in touches if touch.access.shown]
     writes = [touch for touch in touches if touch.access.write]
-    if not all(not t.access.symbol.dimensions and _is_on_failure(t) for t in writes):
+    if not writes or not all(not t.access.symbol.dimensions and _is_on_failure(t) for t in writes):
         return False
     values = {_code_given(touch.access, below) for touch in writes}
     reads = [touch.access for touch in touches if not touch.access.write]
@@ -139,9 +140,11 @@ def _code_given(write: Access, below: Sequence[ir.Routine]) -> str | None:
     if not isinstance(statement, ir.Assign):
         return None
     refs = [e for e in ir.subexpressions(statement.value) if isinstance(e, ir.Ref | ir.Call)]
-    is_handed = write.origin and all(
-        isinstance(ref, ir.Ref) and Trait.INTENT_IN in ref.symbol.traits and not ref.subscripts
-        for ref in refs
+    variables = [ref for ref in refs if isinstance(ref, ir.Ref)]
+    is_handed = (
+        write.origin
+        and variables
+        and all(Trait.INTENT_IN in ref.symbol.traits and not ref.subscripts for ref in variables)
     )
     return statement.text if not refs or (is_handed and not write.update) else None
 

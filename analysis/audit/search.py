@@ -48,6 +48,8 @@ class Search:
     def __init__(self, region: Region, surroundings: Surroundings) -> None:
         self._region = region
         self._around = surroundings
+        routine = region.run.scope.routine
+        self._hosts = {routine.key, routine.host}
 
     def run(self) -> None:
         region, around = self._region, self._around
@@ -177,6 +179,11 @@ class Search:
     def _excuse(self, clash: Clash) -> str:
         """Why a clash that the constructs allow may still never happen."""
         first, second, occasion, _ = clash
+        below = {routine.key for routine in self._around.below(self._region)}
+        for root in (touch.access.symbol.root for touch in (first, second)):
+            is_pointed_to = root.storage is ir.Storage.LOCAL or ir.Trait.POINTEE in root.traits
+            if is_pointed_to and root.owner in below - self._hosts:
+                return "a callee reaches it through a pointer, whose target is not followed"
         team = next((frame for frame in occasion.fork.path[::-1] if frame.thread), None)
         if occasion.agents != "lanes" or occasion.fork.block.has("taskloop"):
             is_assumed = team is not None and team.block.has(ASSUMED)

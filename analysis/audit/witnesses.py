@@ -13,7 +13,7 @@ from naraview.analysis.dependence.witnesses import kind_of
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input, Received
-from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.formulas import Condition, any_of
 from naraview.analysis.symbolic.polynomials import Atom, Poly
 from naraview.analysis.symbolic.solver import Answer
 from naraview.analysis.symbolic.substitution import Point, Substitution
@@ -36,7 +36,11 @@ def confirmed(region: Region, summaries: Summaries, clash: Clash) -> Outcome:
     source, sink, point, goals, _ = clash.meeting
     tester = clash.occasion.tester
     if source.symbol.root is sink.symbol.root and (source.spills or sink.spills):
-        if not tester.meet(source, sink, region.columns.may_fit, (goals, ())):
+
+        def fits(access: Access) -> bool:
+            return bool(access.spills and access.origin) or region.columns.may_fit(access)
+
+        if not tester.meet(source, sink, fits, (goals, ())):
             return Outcome(doubt="they meet only if a callee runs past the column that it is given")
     pairs = zip(source.subscripts, tester.renamed(sink), strict=False)
     differences = [ours - theirs for ours, theirs in pairs]
@@ -55,15 +59,15 @@ def confirmed(region: Region, summaries: Summaries, clash: Clash) -> Outcome:
     doubt = f"whether they meet depends on {_named(region, free_atoms(*differences))}"
     if chains is None and is_open:
         return Outcome(doubt=doubt)
-    outcome = Outcome()
+    outcome, usual = Outcome(), (0, 1) if routine.span.file.language == "c" else (1,)
     for chain in chains or [[*differences, *(atom.poly for atom in inputs)]]:
         values = dict(zip(inputs, chain[len(differences) :], strict=True))
         given = goals + tuple(equal(atom.poly, value) for atom, value in values.items())
         if tester.solve(given) is Answer.NEVER:
             continue
         loose = [s for s in strides if values.get(s, s.poly).constant is None]
-        firsts = [s for s in starts if not all(map(_is_given, free_atoms(values.get(s, s.poly))))]
-        given += ordinary + tuple(equal(first.poly, 1) for first in firsts)
+        firsts = [s for s in starts if values.get(s, s.poly).constant is None]
+        given += ordinary + tuple(any_of(equal(s.poly, each) for each in usual) for s in firsts)
         for scale in _SCALES:
             room = _roomy(region, loose, [s for s in sizes if s not in strides], values, scale)
             if (answer := tester.solve(given + room)) is not Answer.NEVER:
@@ -71,10 +75,14 @@ def confirmed(region: Region, summaries: Summaries, clash: Clash) -> Outcome:
         unknown = free_atoms(*chain[: len(differences)]) - free_atoms(*differences)
         if isinstance(answer, Point) and all(_is_given(a) or isinstance(a, Count) for a in unknown):
             return Outcome(answer)
-        names = _named(region, strides or [s for s in sizes if point.value(s.poly) < 1])
-        odd = "leaves too little room" if strides else "is less than 1"
-        is_odd = answer is Answer.NEVER and names
-        outcome = Outcome(doubt=f"they meet only if {names} {odd}" if is_odd else doubt)
+        oddities = {
+            "is an unusual lower bound": [s for s in firsts if point.value(s.poly) not in usual],
+            "leaves too little room": strides,
+            "is less than 1": [s for s in sizes if point.value(s.poly) < 1],
+        }
+        odd = [f"{_named(region, some)} {what}" for what, some in oddities.items() if some]
+        is_odd = answer is Answer.NEVER and odd
+        outcome = Outcome(doubt=f"they meet only if {' or '.join(odd)}" if is_odd else doubt)
     if not outcome.doubt and not summaries.modrefs.has_only_seen_callers(routine):
         return Outcome(doubt="they meet for other arguments than those of the calls that are seen")
     return outcome
@@ -131,6 +139,8 @@ def _sizes(accesses: Iterable[Access]) -> tuple[list[Atom], list[Atom]]:
     polys += (count.last for a in accesses for count in a.counts if count.last)
     terms = [(monomial, scale) for poly in polys for monomial, scale in poly]
     lowering = {atom for monomial, scale in terms if scale < 0 for atom in monomial}
+    lowers = (b.lower for a in accesses for b in a.bounds)
+    lowering |= {m[0] for poly in lowers for m, scale in poly if len(m) == 1 and scale > 0}
     atoms = {atom for monomial, scale in terms if scale > 0 for atom in monomial} - lowering
 
     def given(some: set[Atom]) -> list[Atom]:

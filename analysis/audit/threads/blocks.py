@@ -48,7 +48,8 @@ class Block(ir.Loop):
     def is_league(self) -> bool:
         """OpenACC's gangs are teams, in that nothing can make them wait for each other."""
         is_gangs = self.is_acc and self.construct.name == "parallel"
-        return self.has("teams") or (is_gangs and bool(self.construct.children))
+        has_several = self.construct.children or self.construct.named("num_gangs")
+        return self.has("teams") or (is_gangs and bool(has_several))
 
     @property
     def is_device(self) -> bool:
@@ -59,6 +60,8 @@ class Block(ir.Loop):
     @property
     def is_worksharing(self) -> bool:
         """Each part of its work goes to one thread of the team."""
+        if any(clause.arguments == ("thread",) for clause in self.construct.named("bind")):
+            return False
         return not self.is_acc and self.has("do", "for", "loop", "sections", "single", "workshare")
 
     @property

@@ -10,6 +10,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from naraview.analysis.accesses.places import Place
@@ -27,6 +28,7 @@ from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.execution import Leaving, Walk, run_routine
 from naraview.analysis.symexec.runs import Run
 from naraview.analysis.symexec.scope import DEAD, hidden
+from naraview.analysis.variables import is_global
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 from naraview.frontends.ir.directives import arithmetic
@@ -57,7 +59,7 @@ class ThreadRun:
     def __init__(
         self, summaries: Summaries, routine: ir.Routine, in_team: bool, outcome: Outcome
     ) -> None:
-        self.routine = routine
+        self.routine, self._summaries = routine, summaries
         self.sharing = DataSharing(routine)
         self.identity = Identity(
             *(Hidden(name, 0, rank=4 + n).poly for n, name in enumerate(Identity._fields))
@@ -88,6 +90,15 @@ class ThreadRun:
 
         symbols = (s for s in self.routine.symbols.values() if self.sharing.name(s) == name)
         return max(symbols, key=nearness, default=None)
+
+    def outer_symbol(self, name: str) -> Symbol:
+        """One of a host or a module, which the routine may name in its directives alone."""
+        project = self._summaries.callees.project
+        named = (routine.symbols[name] for routine in project.routines if name in routine.symbols)
+        seen = (
+            symbol for symbol in named if is_global(symbol) or symbol.owner == self.routine.host
+        )
+        return next(seen, None) or _named_in_directives_alone(name)
 
     def integer(self, run: Run, state: State, text: str, at: Span) -> Poly | None:
         """The value of an expression in a directive."""
@@ -135,18 +146,33 @@ class _Recorder(PointerRecorder):
         ]
         self.scope.stamp(common, symbols, {})
 
+    def visit(self, expression: ir.Expr) -> None:
+        for part in ir.subexpressions(expression) if self.frames else ():
+            self._note_index_read(part)
+        super().visit(expression)
+
+    def _read(self, ref: ir.Ref) -> Poly:
+        self._note_index_read(ref)
+        return super()._read(ref)
+
+    def _note_index_read(self, part: ir.Expr) -> None:
+        """A task may still read the index of a loop around it when the loop has moved on."""
+        if isinstance(part, ir.Ref) and part.symbol in self.state.values:
+            tasks = (frame.run for frame in self.frames if frame.block.is_task and frame.run)
+            if any(part.symbol in task.entry.values for task in tasks):
+                self.note_read(self.place(part))
+
     def depends(self, construct: ir.Construct) -> tuple[Depend, ...]:
         return tuple(
-            Depend(clause.modifiers[-1], access)
+            Depend(clause.modifiers[-1], self._item(item, construct.span))
             for clause in construct.named("depend")
             for item in clause.items
-            if clause.modifiers and (access := self._item(item, construct.span))
+            if clause.modifiers
         )
 
-    def _item(self, item: ir.Item, span: Span) -> Access | None:
+    def _item(self, item: ir.Item, span: Span) -> Access:
         """Sections must be the same or apart, so their starts tell which."""
-        if (symbol := self.thread.symbol(item.name, span)) is None:
-            return None
+        symbol = self.thread.symbol(item.name, span) or self.thread.outer_symbol(item.name)
         texts = (subscript[0] or "0" for subscript in item.subscripts)
         starts = [self.thread.integer(self.run, self.state, text, span) for text in texts]
         if re.search(r"[%.>]", item.text):
@@ -205,6 +231,11 @@ class _Recorder(PointerRecorder):
             return None
         place = self.place(argument)
         return place._replace(subscripts=place.starts).accessed(False, self.state, 0, self.node)
+
+
+@cache
+def _named_in_directives_alone(name: str) -> Symbol:
+    return Symbol(name, storage=ir.Storage.MODULE)
 
 
 def fault_of(construct: ir.Construct) -> str:

@@ -121,6 +121,7 @@ class DataSharing:
             depth = max(len(block.nest), block.construct.value("ordered") or 0)
             counters = [loop.counter for loop in islice(loops_under(block.body), depth)]
             is_scope = block.is_team or block.is_league or block.has("task") or block.has_lanes
+            is_scope |= block.is_device and not block.is_acc
             if is_scope and (block.is_acc or self._routine.span.file.language == "fortran"):
                 counters += _counters_in(block.body)
             self._indices[block] = {counter.index.symbol for counter in counters if counter}

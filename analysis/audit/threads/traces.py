@@ -237,7 +237,9 @@ class Trace:
             for order, write in steps:
                 where = (state.condition, state.counts, state.depth, order, sample.node)
                 access = Access(root, (), (), write, *where, frame.block.header, update=operator)
-                yield self._shared(Touch(access, (order, write), frame.outer, implied_by=frame))
+                touch = self._shared(Touch(access, (order, write), frame.outer, implied_by=frame))
+                # A task's share is combined at some time before its group ends.
+                yield touch._replace(frames=frame.path) if "in_reduction" in kinds else touch
 
 
 def _check(records: list) -> None:  # type: ignore[type-arg]

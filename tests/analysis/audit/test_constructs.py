@@ -142,6 +142,21 @@ unproven #parallel for|for (int i = 0; i < 9; i++) for (int j = 0; j < n; j++) a
 race     #parallel for|for (int i = 0; i < 9; i++) for (int j = 0; j <= n; j++) a[i * n + j] = 0;
 race     if (0) {|#parallel for|EACH x++; }
 unproven #task shared(t)|t++;
+race     #parallel|{|#for simd schedule(static) nowait|EACH a[i] = 1;|#for schedule(static)|EACH b[i] = a[i];|}
+race     #parallel|{|#loop bind(thread)|EACH a[i] = me();|}
+race     #pragma acc parallel num_gangs(4)|a[0]++;
+race     ONE for (k = 0; k < 9; k++) {|#task|a[k] = 1;|}
+safe     ONE for (k = 0; k < 9; k++) {|#task firstprivate(k)|a[k] = 1;|}
+safe     ONE{|#taskgroup task_reduction(+: s)|{|#task in_reduction(+: s)|s++;|#task in_reduction(+: s)|s++;|}|}
+race     ONE{|#taskgroup task_reduction(+: s)|{|#task in_reduction(+: s)|s++;|#task|s++;|}|}
+safe     ONE{|#task depend(inout: y)|x = 1;|#task depend(inout: y)|x = 2;|}
+clause   #target data map(to: a)|{|#target teams distribute|EACH a[i]++;|}|s = a[1];
+clause   #target data map(from: a)|{|#target teams distribute|EACH a[i]++;|}
+safe     #target data map(from: a)|{|#target|a[0] = 1;|#target|a[0]++;|}|s = a[0];
+clause   #target data map(a[0:50])|{|#target teams distribute|EACH a[i]++;|}
+unproven #target data map(a)|{|#target|a[0]++;|s = a[0];|}
+safe     #target data map(to: a)|{|#target|a[0]++;|#target update from(a)|s = a[0];|}
+clause   #pragma acc data copyin(a)|{|#pragma acc parallel loop|EACH a[i]++;|}|s = a[1];
 unchecked #parallel for collapse(2)|EACH a[i] = 0;
 unchecked #parallel|{|#interop|}
 """
@@ -164,6 +179,9 @@ safe     do concurrent (i = 1:n) reduce(+: s)|s = s + a(i)|end do
 race     do concurrent (i = 1:n, j = 1:n)|a(i) = b(i, j)|end do
 race     do concurrent (i = 1:n)|s = a(i)|end do
 warning  #parallel do|do i = 1, n|if (a(i) < 0) failed = .true.|end do|if (failed) stop
+unproven associate (v => u)|#parallel do private(u)|do i = 1, n|v = i|a(i) = u|end do|end associate
+safe     #parallel do private(u)|do i = 1, n|associate (v => u)|v = i|a(i) = u|end associate|end do
+unproven #parallel do private(w)|do i = 1, n|do j = 1, k|w(j) = 0|end do|w(2) = w(2) + 1|a(i) = w(2)|end do
 unchecked #parallel|s = 1
 """
 
