@@ -24,12 +24,13 @@ from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.analysis.symbolic.substitution import Substitution
 from naraview.analysis.symexec.runs import END, Run
 from naraview.analysis.symexec.scope import DEAD
-from naraview.analysis.variables import are_nested, is_part
+from naraview.analysis.variables import are_nested, is_part, is_shape
 from naraview.analysis.verdict import Dependence, DependenceKind, Reason
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
 
 ALL_KINDS: tuple[DependenceKind, ...] = ("flow", "anti", "output")
+_ASKING = ("size", "lbound", "ubound", "len")
 
 
 class Touched(NamedTuple):
@@ -67,12 +68,13 @@ class Ordering:
         roots = {part.symbol.root for part in parts if isinstance(part, ir.Ref)}
         written = {a.symbol for some in _accesses(run, nodes).values() for a in some if a.write}
         others = (s.theirs for w in written for s in sharings(run, self._overlaps, w, 0, END))
-        named = [part.symbol for part in parts if isinstance(part, ir.Ref)]
+        asked = {p.arguments[0] for p in parts if isinstance(p, ir.Intrinsic) and p.name in _ASKING}
+        refs = [part for part in parts if isinstance(part, ir.Ref)]
         return any(
             symbol.root in roots
             and (
                 (ir.Trait.UNION in symbol.root.traits and not symbol.is_c)
-                or any(are_nested(symbol, each) for each in named)
+                or any(_changes(symbol, ref.symbol, ref in asked) for ref in refs)
             )
             for symbol in (*written, *others)
         )
@@ -209,6 +211,13 @@ class Ordering:
                     yield from filter(
                         None, (sharing.meetings(a, b, tester, fits) for a, b in pairs)
                     )
+
+
+def _changes(written: Symbol, named: Symbol, only_bounds: bool) -> bool:
+    """Setting an array's elements leaves its bounds alone."""
+    if only_bounds and not is_shape(written):
+        return written is not named and is_part(named, written)
+    return only_bounds or are_nested(written, named)
 
 
 def _directed(loop: LoopRun, direction: str | None, later: Substitution) -> Condition:

@@ -4,12 +4,15 @@ The analysis sees one build. Another `-D` may turn on code in the loop, in a cal
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from naraview.analysis.callgraph.graph import reachable
 from naraview.analysis.htg import Node
+from naraview.analysis.judging import thread_state
+from naraview.analysis.variables import is_global
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import Span
@@ -17,6 +20,7 @@ from naraview.transforms.edits import Edit, Order, Refusal, insertion
 from naraview.transforms.macros import WORD, Conditional, code_in, macros_of
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
+from naraview.transforms.terms import symbols_in
 
 _SMALLEST_SIZE = 8
 """A macro with a smaller value is taken for a switch or an offset."""
@@ -24,6 +28,8 @@ _REAL = re.compile(r"\(?-?(?:\d*\.\d|\d+\.|\d+[eEdD])[-+\w]*\)?|float|double")
 _OUTPUT = re.compile(r"\bf?printf\s*\([^;]*;|^\s*(?:print\b|write\s*\(\s*[*\d]).*", re.I | re.M)
 _SWITCH = re.compile(r"([\w$]+)\s*=\s*\(?(?:\.?true|\.?false|[0-3])\b", re.I)
 _STATEMENT = re.compile(r"(?:&[ \t]*\r?\n|[^;\n]|(?<=[,(])\s)*")
+_ASSERTS_AN_EFFECT = re.compile(r"\bassert\s*\([^;\"]*(?:\+\+|--|[^;=!<>]=[^=])")
+_TYPEDEF = re.compile(r"\btypedef\s+([^;]*?)([\w$]+)\s*;")
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
 _JUMPS = {"goto", "go", "entry", "equivalence", "common"}
 
@@ -90,11 +96,14 @@ class _Builds:
             return
         node = loop.node
         code = [node.span, *(each.span for each in callees)]
-        parts = expressions_in([node, *map(loop.analysis.htg, callees)])
+        parts = list(expressions_in([node, *map(loop.analysis.htg, callees)]))
+        is_floating = any(part.type in (ir.Type.REAL, ir.Type.COMPLEX) for part in parts)
         harmless = set() if any(map(_rests_on_a_size, parts)) else self._sizes
         for span in code:
             for name in self._words(span).intersection(self._deciding) - harmless:
                 yield span, self._deciding[name]
+            if _ASSERTS_AN_EFFECT.search(code_in(span)):
+                yield span, {"NDEBUG"}
         reach = _Reach(loop, callees) if self._variants else None
         spans = (node.routine.span, *code)
         visible = {word.lower() for span in spans for word in self._words(span)}
@@ -109,6 +118,8 @@ class _Builds:
                 or ('#include "' in each.span.text and any(each.span.file is s.file for s in code))
                 or (visible.intersection(switches) and (not in_routine or reach.is_near(each)))
                 or reach.is_touched_by(each)
+                or (each.words & thread_state.NAMES and is_floating)
+                or (each.conditional and visible & _retyped(code_in(each.span)))
             ):
                 yield each.span, set(each.macros)
 
@@ -210,6 +221,9 @@ class _Reach:
             given = _names({ref.symbol.root for ref in refs})
             own = self._locals.setdefault(caller, (set(), set()))
             own[not any(each.storage is ir.Storage.DUMMY for each in copied)].update(given)
+        for each, (_, names) in self._locals.items():
+            names.update(reachable(names, _feeding(each).__getitem__))
+            self._shared |= names & _names(set(filter(is_global, each.symbols.values())))
         self._routine = routine
 
     def is_near(self, variant: Variant) -> bool:
@@ -221,6 +235,22 @@ class _Reach:
             variant.words & copied or variant.active & shared
             for copied, shared in [(self._copied, self._shared), *near]
         )
+
+
+def _feeding(routine: ir.Routine) -> dict[str, set[str]]:
+    """For each integer or pointer, by name, those that it is worked out from."""
+    found = defaultdict[str, set[str]](set)
+    for each in ir.walk(routine.body):
+        if isinstance(each, ir.Assign) and each.target.type in (ir.Type.INTEGER, ir.Type.LOGICAL):
+            for name in _names({each.target.symbol.root}):
+                found[name] |= _names(set(symbols_in(each.value)))
+    return found
+
+
+def _retyped(code: str) -> set[str]:
+    """The types that some C defines, but for those that only choose a precision."""
+    found = _TYPEDEF.findall(code)
+    return {name.lower() for text, name in found if not re.search(r"\b(float|double)\b", text)}
 
 
 def _declares(routine: ir.Routine, symbols: set[ir.Symbol]) -> bool:

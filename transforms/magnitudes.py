@@ -1,5 +1,6 @@
 """How large an integer may get, going by the constants that the sources feed into it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -54,6 +55,8 @@ class Magnitudes:
         if name == "huge" and expression.type is ir.Type.INTEGER:
             size = operands[0].symbol.element_bytes if isinstance(operands[0], ir.Ref) else None
             return int(256 ** (size or 4) // 2 - 1)
+        if name.startswith("c ato") and (digits := re.search(r"\d{1,40}", expression.span.text)):
+            return int(digits[0])
         if name in _SMALL or expression.type is ir.Type.LOGICAL:
             return 1
         sizes = [self._of(each, known) for each in operands[: 1 if name in _OF_THE_FIRST else None]]

@@ -23,6 +23,8 @@ from naraview.transforms.terms import Range, Term, symbols_in
 
 _NAME = re.compile(r"(?<![\w$%.>])[A-Za-z_$][\w$]*")
 """Not that of a component."""
+_MANY_TRIPS = 2**12
+"""A long stride shows that bounds which come from input may be large."""
 
 
 class Change(NamedTuple):
@@ -60,7 +62,7 @@ class TargetLoop:
         over = self.written_range
         if test := self.dialect.entry_test(self.node):
             raise Refusal(
-                f"the index at line {self.node.line} is signed and its bound is not, "
+                f"only one of the index and the bound at line {self.node.line} is signed, "
                 f"so the loop runs only if {test}"
             )
         self.check_room()
@@ -72,7 +74,9 @@ class TargetLoop:
         bounds = ir.counter_expressions(self.counter)[1:]
         if (self.index.element_bytes or 4) < 4 and symbols_in(*bounds):
             return 2**31  # any input may fill so narrow a type
-        return sum(map(magnitudes_of(self.analysis.project).of, bounds)) + (len(bounds) < 3)
+        reach = sum(map(magnitudes_of(self.analysis.project).of, bounds)) + (len(bounds) < 3)
+        is_open = symbols_in(*bounds) and isinstance(bounds[-1], ir.Constant)
+        return max(reach, self.stride * _MANY_TRIPS if is_open else 0)
 
     @property
     def stride(self) -> int:

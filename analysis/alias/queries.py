@@ -44,7 +44,8 @@ _SHARE, _APART = Relation(True), Relation(False)
 class AliasAnalysis:
     def __init__(self, graph: CallGraph, phases: Phases) -> None:
         self._graph, self._phases = graph, phases
-        self.may_pun = any(routine.may_pun for routine in graph.routines)
+        self._is_union_read = any(map(_reads_pointer_from_union, graph.routines))
+        self.may_pun = self._is_union_read or any(routine.may_pun for routine in graph.routines)
         self.parts = Parts()
         self.pointers = FortranPointers(graph)
         self.roles: dict[Symbol, list[tuple[Hashable, bool, Hashable]]] = {}
@@ -74,6 +75,9 @@ class AliasAnalysis:
         if found.may_share and not (routine.may_pun or _types_may_meet(first, second)):
             is_punned = Type.DERIVED not in (ours.type, theirs.type) and (
                 self.objects(ours) & self.objects(theirs) > UNSEEN
+            )
+            is_punned |= self._is_union_read and bool(
+                UNSEEN & (self.objects(ours) | self.objects(theirs))
             )
             return found if is_punned else Relation(False, TYPES_APART)
         return found
@@ -190,6 +194,13 @@ def _excludes(routine: ir.Routine, restricted: Symbol, other: Symbol) -> bool:
         return False
     is_own = Trait.RESTRICT in other.traits and other.owner == routine.key
     return other.holder is None or is_own or Trait.TARGET not in restricted.traits
+
+
+def _reads_pointer_from_union(routine: ir.Routine) -> bool:
+    """It may have been stored as a pointer to another type."""
+    loaded = [flow.target.name for flow in routine.flows if flow.target and not flow.source]
+    unions = (s.name for s in routine.symbols.values() if Trait.UNION in s.traits)
+    return bool(loaded) and any(f"{name}." in each for name in unions for each in loaded)
 
 
 def _are_in_one_union(first: Symbol, second: Symbol) -> bool:

@@ -139,7 +139,8 @@ class Overlaps:
         caller, call, (callee, *names) = parts
         ours, theirs = (name.root for name in names)
         site = next(self._summaries.sites(caller, call), None)
-        if site is None or callee not in site.callees:
+        is_pointed = any(isinstance(bind(call, callee).get(s), ir.Call) for s in (ours, theirs))
+        if site is None or callee not in site.callees or is_pointed:
             return How.PERHAPS
         with suppress(WorkLimit), ranked(site.order, ours, theirs):
             first, second = (_place(site, callee, root) for root in (ours, theirs))

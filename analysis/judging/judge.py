@@ -14,6 +14,7 @@ from naraview.analysis.judging.assumptions import assumptions, spell_guards
 from naraview.analysis.judging.calling_contexts import CallingContexts
 from naraview.analysis.judging.control import examine_control, examine_events
 from naraview.analysis.judging.hints import rare_path
+from naraview.analysis.judging.overrunning_calls import OverrunningCalls
 from naraview.analysis.judging.thread_state import ThreadState
 from naraview.analysis.judging.variables import examine
 from naraview.analysis.knowledge.facts import Fact
@@ -35,6 +36,7 @@ class Judge:
         self._liveness = liveness
         self.thread_state = ThreadState(summaries.graph)
         self._overlaps = overlaps
+        self._overrunning = OverrunningCalls(summaries.graph)
 
     def findings(self, node: Node, facts: Sequence[Fact], depth: Depth) -> Findings:
         run = self._summaries.run(node.routine)
@@ -87,6 +89,8 @@ class Judge:
             findings.notes += rare_path(query) if query.is_thorough else ()
             if not (findings.is_serial or findings.doubts):
                 findings.doubts += self.thread_state.doubts(loop.node)
+                findings.doubts += self._overrunning.doubts(query)
+                findings.doubts += self._liveness.late_readers.doubts(loop.node)
             spell_guards(query)
         except WorkLimit:
             message = (

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 from functools import cached_property
+from itertools import zip_longest
 
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.htg import Node
@@ -10,16 +12,32 @@ from naraview.analysis.verdict import Reason
 from naraview.frontends import ir
 
 _FLOATING_POINT = {
-    "sets the rounding mode": "fesetround|fesetenv|feupdateenv|_mm_setcsr|ieee_set_rounding_mode",
-    "sets how underflow is handled": "ieee_set_underflow_mode",
-    "reads the floating-point flags": "fetestexcept|fegetexceptflag|ieee_get_flag",
+    "sets the rounding mode": "fesetround|fesetenv|fesetmode|feupdateenv|_mm_setcsr|"
+    "_mm_set_rounding_mode|ieee_set_rounding_mode|ieee_set_status|ieee_set_modes",
+    "sets how underflow is handled": "ieee_set_underflow_mode|_mm_set_flush_zero_mode|"
+    "_mm_set_denormals_zero_mode",
+    "reads the floating-point flags": "fetestexcept|fegetexceptflag|fegetenv|feholdexcept|"
+    "_mm_getcsr|_mm_get_exception_state|ieee_get_flag|ieee_get_status",
+    "sets which floating-point faults stop the program": "feenableexcept|fedisableexcept|"
+    "_mm_set_exception_mask|ieee_set_halting_mode",
 }
-_ERRNO = re.compile(r"__errno_location|__error|perror|v?(warn|err)")
+_USES = {name: what for what, names in _FLOATING_POINT.items() for name in names.split("|")}
+NAMES = {*_USES, "errno"}
+"""In lower case: the words by which a program reaches such state."""
+_ERRNO = re.compile(r"__errno_location|__error|perror|ierrno|gerror|v?(warn|err)")
 _SETS_ERRNO = re.compile(
-    r"c (a?(sin|cos|tan)h?|atan2|exp.*|i?log.*|pow|sqrt|hypot|erfc?|tgamma|fmod|remainder|"
-    r"ldexp|scalbl?n|ato.+)[fl]?"
+    r"(c )?(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|i?log(2|10|1p|b)?|pow|sqrt|hypot|erfc?|t?gamma|"
+    r"fmod|remainder|ldexp|scalbl?n|ato.+)[fl]?"
 )
-_REPORTS_FAILURE = re.compile(r"\b(perror|strerror|v?warn|v?err)\s*\(")
+_ALLOCATES = re.compile(r"\b(?:[mc]|re|aligned_)alloc\s*\(")
+
+
+class _Errno(IntEnum):
+    CLEAN = 0
+    CHECKED = 1
+    """A library call has returned a value. Under a test, errno is taken to be that call's."""
+    STALE = 2
+    """A loop may have set it."""
 
 
 class ThreadState:
@@ -28,63 +46,118 @@ class ThreadState:
 
     def doubts(self, loop: Node) -> Iterator[Reason]:
         for what, is_affected in ((self.floating_point, _is_floating), (self.errno, _sets_errno)):
-            if what and any(map(is_affected, self._expressions(loop))):
+            if what and any(map(is_affected, self._statements(loop))):
                 yield Reason(loop.line, f"{what}, which each thread has of its own")
 
     @cached_property
     def floating_point(self) -> str:
         """Where the program first looks at that state; empty if it never does."""
-        calls = {call.name: call for each in self._graph.routines[::-1] for call in each.calls}
-        for what, names in _FLOATING_POINT.items():
-            for call in filter(None, map(calls.get, names.split("|"))):
-                return f"{call.span.file.path}:{call.span.line} {what}"
+        for routine in self._graph.routines:
+            for call in routine.calls:
+                what = _USES.get(call.name.lower(), "")
+                if what and not (what.startswith("sets") and self._is_inherited(call, routine)):
+                    return f"{call.span.file.path}:{call.span.line} {what}"
         return ""
+
+    def _is_inherited(self, call: ir.Call, routine: ir.Routine) -> bool:
+        """Threads start in the modes that are set before any loop has run."""
+        for statement in ir.walk(routine.body) if routine.kind == "program" else ():
+            if (
+                isinstance(statement, ir.Loop)
+                or statement.label
+                or self._called(statement, routine)
+            ):
+                break
+            if call in _calls(statement):
+                return True
+        return False
 
     @cached_property
     def errno(self) -> str:
         """Where the program reads an errno that a loop may have set."""
-        for routine in self._graph.routines:
-            if any(call.interface and _ERRNO.fullmatch(call.name) for call in routine.calls):
-                for statement in self._stale_reads(routine):
-                    return f"{statement.span.file.path}:{statement.span.line} reads errno"
-        return ""
+        routines = self._graph.routines
+        if not any(_reads_errno(call) for routine in routines for call in routine.calls):
+            return ""
+        entries: dict[ir.Routine, _Errno] = {}
+        reads: list[ir.Statement] = []
+        for routine in sorted(routines, key=self._graph.depths.__getitem__):
+            is_open = self._graph.is_cyclic(routine) or routine.is_hook
+            is_open |= routine.kind != "program" and not self._graph.calls_to(routine)
+            start = _Errno.STALE if is_open else entries.get(routine, _Errno.CLEAN)
+            self._follow(routine.body, routine, start, entries, reads)
+        return next((f"{s.span.file.path}:{s.span.line} reads errno" for s in reads), "")
 
-    def _stale_reads(self, routine: ir.Routine) -> Iterator[ir.Statement]:
-        """All but those that follow a reset, or report on a call that has just failed."""
-        statements = list(ir.walk(routine.body))
-        resets = {s.span.line for s in statements if re.match(r"errno\s*=[^=]", s.text)}
-        is_reset, is_after_call, loop_end = False, True, 0
-        for statement in statements:
-            span, parts = statement.span, ir.subexpressions(*ir.expressions_of(statement))
-            calls = [part for part in parts if isinstance(part, ir.Call)]
-            if 0 < loop_end <= span.start:
-                is_reset, is_after_call, loop_end = False, False, 0
-            if any(_ERRNO.fullmatch(call.name) for call in calls) and span.line not in resets:
-                is_report = _REPORTS_FAILURE.search(span.file.line_text(span.line))
-                if not (is_reset or (is_report and is_after_call)):
-                    yield statement
-            elif any(self._graph.callees.of(call, routine) for call in calls):
-                is_reset = False
-            is_reset |= span.line in resets and statement.text.startswith("errno")
-            is_after_call |= bool(calls) or "alloc" in statement.text
-            if isinstance(statement, ir.Loop):
-                loop_end = max(loop_end, span.end)
+    def _follow(
+        self,
+        body: tuple[ir.Statement, ...],
+        routine: ir.Routine,
+        state: _Errno,
+        entries: dict[ir.Routine, _Errno],
+        reads: list[ir.Statement],
+    ) -> _Errno:
+        """Adds the states in which routines are entered, and the reads of a stale value."""
+        for statement, following in zip_longest(body, body[1:]):
+            calls, called = _calls(statement), self._called(statement, routine)
+            if statement.label and not statement.label.startswith("$"):
+                state = _Errno.STALE
+            if _is_reset(statement):
+                state = _Errno.CLEAN
+            elif statement.text == "errno" and following and _is_reset(following):
+                continue  # it only finds the address
+            if any(map(_reads_errno, calls)):
+                reads += [statement] * bool(state)
+            elif (calls and not called) or _ALLOCATES.search(statement.text):
+                state = state if isinstance(statement, ir.Invoke) else min(state, _Errno.CHECKED)
+            entries |= {each: max(state, entries.get(each, state)) for each in called}
+            if isinstance(statement, ir.Loop) or not self._looping.isdisjoint(called):
+                state = _Errno.STALE
+            inside = _Errno.CLEAN if state is _Errno.CHECKED else state
+            ends = [
+                self._follow(b, routine, inside, entries, reads) for b in ir.bodies_of(statement)
+            ]
+            state = max([state, *ends])
+        return state
 
-    def _expressions(self, loop: Node) -> Iterator[ir.Expr]:
+    @cached_property
+    def _looping(self) -> set[ir.Routine]:
+        routines = self._graph.routines
+        own = (r for r in routines if any(isinstance(s, ir.Loop) for s in ir.walk(r.body)))
+        return set(self._graph.above(own))
+
+    def _called(self, statement: ir.Statement, routine: ir.Routine) -> list[ir.Routine]:
+        return [each for call in _calls(statement) for each in self._graph.run_by(call, routine)]
+
+    def _statements(self, loop: Node) -> Iterator[ir.Statement]:
         """With those of its callees."""
-        own = list(ir.subexpressions(*(each for node in loop.walk() for each in node.expressions)))
+        own = ir.walk(tuple(filter(None, (node.statement for node in loop.children))))
         yield from own
-        calls = (part for part in own if isinstance(part, ir.Call))
-        called = [each for call in calls for each in self._graph.callees.of(call, loop.routine)]
-        for statement in (
-            s for routine in self._graph.below(called) for s in ir.walk(routine.body)
-        ):
-            yield from ir.subexpressions(*ir.expressions_of(statement))
+        called = [each for statement in own for each in self._called(statement, loop.routine)]
+        yield from (s for routine in self._graph.below(called) for s in ir.walk(routine.body))
 
 
-def _is_floating(expression: ir.Expr) -> bool:
-    return expression.type in (ir.Type.REAL, ir.Type.COMPLEX)
+def _parts(statement: ir.Statement) -> list[ir.Expr]:
+    return ir.subexpressions(*ir.expressions_of(statement))
 
 
-def _sets_errno(expression: ir.Expr) -> bool:
-    return isinstance(expression, ir.Intrinsic) and bool(_SETS_ERRNO.fullmatch(expression.name))
+def _calls(statement: ir.Statement) -> list[ir.Call]:
+    return [part for part in _parts(statement) if isinstance(part, ir.Call)]
+
+
+def _is_reset(statement: ir.Statement) -> bool:
+    return bool(re.match(r"errno\s*=[^=]", statement.text))
+
+
+def _reads_errno(call: ir.Call) -> bool:
+    if call.name.endswith(("printf", "syslog")):
+        return "%m" in call.span.text
+    is_the_systems = call.interface or call.name in ("ierrno", "gerror", "perror")
+    return bool(is_the_systems and _ERRNO.fullmatch(call.name))
+
+
+def _is_floating(statement: ir.Statement) -> bool:
+    return any(part.type in (ir.Type.REAL, ir.Type.COMPLEX) for part in _parts(statement))
+
+
+def _sets_errno(statement: ir.Statement) -> bool:
+    names = (part.name for part in _parts(statement) if isinstance(part, ir.Intrinsic))
+    return any(map(_SETS_ERRNO.fullmatch, names)) or bool(_ALLOCATES.search(statement.text))

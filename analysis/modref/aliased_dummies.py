@@ -109,8 +109,8 @@ class AliasedDummies:
     ) -> Iterator[tuple[Pair, Pair | None]]:
         given: dict[Symbol, Passed] = {}
         for dummy, actual in bind(call, callee).items():
-            if type(actual) is ir.Ref and Trait.BY_VALUE not in dummy.traits:
-                given.setdefault(actual.symbol.root, []).append((dummy, actual.symbol))
+            if Trait.BY_VALUE not in dummy.traits and (symbol := self._storage(actual, caller)):
+                given.setdefault(symbol.root, []).append((dummy, symbol))
         if callee not in self._graph.callees.of(call, caller) and not _fits(given):
             return
         inherited, earlier = self._known[caller], list[Pair]()
@@ -141,6 +141,13 @@ class AliasedDummies:
                             pair = self._seen(first, ours, dummy), self._seen(second, theirs, other)
                             yield pair, (first, second)
             earlier += [] if is_plain else passed
+
+    def _storage(self, actual: ir.Expr, caller: ir.Routine) -> Symbol | None:
+        """A function's pointer result leads to a variable too."""
+        if type(actual) is ir.Call:
+            results = (each.result for each in self._graph.callees.of(actual, caller))
+            return next((s for s in results if s and Trait.POINTER in s.traits), None)
+        return actual.symbol if type(actual) is ir.Ref else None
 
     def _seen(self, storage: Symbol, given: Symbol, name: Symbol) -> Symbol:
         """What a callee calls some storage, if `name` is its name for `given`."""

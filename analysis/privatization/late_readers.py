@@ -1,11 +1,15 @@
-"""Variables that are read where no statement shows it: by MPI, and by a destructor."""
+"""Variables that are used where no statement shows it: by MPI, and by a destructor."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.htg import Node
 from naraview.analysis.modref.sets import ModRefSets
+from naraview.analysis.symbolic.atoms import is_tracked
 from naraview.analysis.variables import EVERYTHING, OUTSIDE, UNLISTED, is_dummy_of, is_global
+from naraview.analysis.verdict import Reason
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 
@@ -13,6 +17,7 @@ _KEEPS_BUFFER = re.compile(
     r"(?i)mpi_(\w+_init|i(?!n|probe|mprobe|s_)\w+|win_(create|attach)|buffer_attach|r?(put|get|"
     r"accumulate|get_accumulate)|file_i\w+|file_\w+_begin|(get_)?address)"
 )
+_FILLS_LATER = re.compile(r"(?i)mpi_(p?recv_init|bcast_init|win_create)")
 
 
 class LateReaders:
@@ -25,6 +30,18 @@ class LateReaders:
         is_lasting = is_global(root) or root.storage is Storage.SAVED
         reached = self.at_exit
         return is_lasting and (_storage(root) in reached or "any" in reached)
+
+    def doubts(self, loop: Node) -> Iterator[Reason]:
+        """A symbolic run would keep an integer's value across the call in which MPI replaces it."""
+        for call in loop.routine.calls:
+            ref = next(iter(call.arguments), None)
+            if isinstance(ref, ir.Ref) and _FILLS_LATER.fullmatch(call.name):
+                if is_tracked(ref.symbol) and any(
+                    isinstance(each, ir.Assign) and each.target.symbol is ref.symbol
+                    for each in ir.walk(loop.routine.body)
+                ):
+                    message = f"MPI may change {ref.symbol.name} after line {call.span.line}"
+                    yield Reason(loop.line, message)
 
     @cached_property
     def buffers(self) -> set[object]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from naraview.analysis.accesses.coalescing import suppliers
-from naraview.analysis.accesses.exposed_uses import exposed_part
+from naraview.analysis.accesses.exposed_uses import exposed_part, may_meet
 from naraview.analysis.accesses.records import Access, LoopRun, State
 from naraview.analysis.callgraph.graph import MAX_CHAIN
 from naraview.analysis.dependence.argument_overlap import How, Overlaps
@@ -165,7 +165,7 @@ def _is_unset(run: Run, read: Access) -> bool:
 def _lies_with(write: Access, read: Access) -> bool:
     """Whether the write is on the way to the read, be it in a loop of its own."""
     known = Known(read.condition)
-    return not any(known.implies(formula.negation) for formula in write.condition)
+    return may_meet(write, read) and not any(known.implies(f.negation) for f in write.condition)
 
 
 def _reads(run: Run, root: Symbol) -> bool:

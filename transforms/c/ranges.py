@@ -8,7 +8,16 @@ from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.transforms.c.printer import Printer
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.terms import Piece, Range, Term, is_exact, symbols_in, term_of, whole
+from naraview.transforms.terms import (
+    Piece,
+    Range,
+    Term,
+    integer_kind,
+    is_exact,
+    symbols_in,
+    term_of,
+    whole,
+)
 
 _CONVERSIONS = ("wrap", "limit", "int", "large")
 _CAST = re.compile(r"\(\s*[A-Za-z_][\w\s]*\)\s*[\w(]|sizeof")
@@ -68,6 +77,9 @@ class Ranges(Printer, ABC):
         ends = (counter.stop, *ir.operands_of(counter.stop)[:1])
         if ir.Trait.ADDRESS in counter.index.symbol.traits:
             return None
+        if integer_kind(counter.index.symbol) == (4, True):  # gcc would convert the bound
+            if (8, False) in map(integer_kind, symbols_in(counter.stop)):
+                return f"{self.range_of(loop).stop} >= 0"
         if not any(isinstance(end, ir.Intrinsic) and end.name == "unknown" for end in ends):
             return None
         return f"{self.range_of(loop).start} >= 0"

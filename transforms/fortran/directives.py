@@ -110,7 +110,18 @@ class Directives(ThreadArrays, ABC):
             raise Refusal(
                 f"a called routine reaches '{symbol.name}', which no clause makes private"
             )
-        return [self._declared_threadprivate(owners[0], symbol.name)]
+        owner = type(self)(self.project, owners[0])
+        return [*owner._saved(symbol), self._declared_threadprivate(owners[0], symbol.name)]
+
+    def _saved(self, symbol: ir.Symbol) -> list[Edit]:
+        """A SAVE for what only the build's flags keep, as `threadprivate` needs it written."""
+        lines = self.listing.touching(self.routine.span)
+        naming = (each for each in lines if symbol.name in WORD.findall(each.written.lower()))
+        if symbol.initial or any(line.code == "save" for line in lines):
+            return []
+        if any(line.kind in ("save", "data") or ",save" in line.code for line in naming):
+            return []
+        return [self.declaration(f"{self.keyword('save')} {self.name_of(symbol)}", Order.ATTRIBUTE)]
 
     def keep_static(self, symbol: ir.Symbol) -> Edit:
         if self.routine.pure or self.in_block(symbol):

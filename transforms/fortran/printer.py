@@ -159,7 +159,7 @@ class Printer(Dialect, ABC):
         shared.update(s.declared.file for s in self.project.module_variables if s.declared)
         return any(
             line.kind in ("declaration", "parameter", "interface", "enumerator", "external", "use")
-            and declaring.search(line.code)
+            and declaring.search(re.sub(r"^(\w+)\((?:len|kind)=", r"\1(", line.code))
             and name in _WORD.findall(line.written.lower())
             for file in (self.file, *shared)
             if name in file.text.lower()

@@ -81,7 +81,7 @@ def _swept(value: ir.Expr) -> Iterator[ir.Ref]:
 def _overlaps(target: ir.Ref, ref: ir.Ref) -> bool:
     if ref.symbol is target.symbol:
         is_section = any(isinstance(each, ir.Triplet) for each in ref.subscripts)
-        varies = any(isinstance(each, ir.Ref) for each in ir.operands_of(ref))
+        varies = any(isinstance(each, ir.Ref) for each in ir.subexpressions(ref)[1:])
         return (is_section or varies) and (ref.vague or not same_value(ref, target))
     ours, theirs = target.symbol.root, ref.symbol.root
     if ours.placement and theirs.placement:

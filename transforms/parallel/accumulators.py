@@ -6,10 +6,11 @@ from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.idioms.updates import updates_in
 from naraview.analysis.privatization.reductions import is_fixed
 from naraview.frontends import ir
-from naraview.transforms.dialect import Code
+from naraview.transforms.dialect import Code, nested
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.parallel.conditions import may_start_as_nan
 from naraview.transforms.target_loop import TargetLoop
-from naraview.transforms.terms import is_harmless
+from naraview.transforms.terms import Term, is_harmless
 
 
 class Accumulators:
@@ -66,7 +67,10 @@ class Accumulators:
         self.edits += [dialect.scalar(name, refs[0].symbol)]
         self.edits += [Edit(span, name) for span in dict.fromkeys(ref.span for ref in refs)]
         self._loads += dialect.assign(name, text)
-        self._stores += dialect.assign(text, name)
+        store = dialect.assign(text, name)
+        if operator in ("max", "min") and may_start_as_nan(loop, refs[0].symbol):
+            store = nested(dialect.when(dialect.compare(text, "==", Term.named(text))), store)
+        self._stores += store
         return name
 
     def _check_certain(self, refs: list[ir.Ref], part: str) -> None:

@@ -44,6 +44,8 @@ def may_start_as_nan(loop: TargetLoop, symbol: ir.Symbol) -> bool:
     body = next(each for each in (loop.node.routine.body, *bodies) if loop.statement in each)
     for earlier in reversed(body[: body.index(loop.statement) + 1]):
         if isinstance(earlier, ir.Assign) and earlier.target.symbol is symbol:
+            if earlier.target.subscripts and not earlier.target.whole:
+                break
             parts = ir.subexpressions(earlier.value)
             return not all(
                 isinstance(p, ir.Constant) or getattr(p, "operator", "") == "neg" for p in parts

@@ -12,6 +12,7 @@ from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.macros import macros_of
 from naraview.transforms.obstacles import Obstacle, described
+from naraview.transforms.parallel.conditions import may_start_as_nan
 from naraview.transforms.parallel.cost import Costs, is_uneven
 from naraview.transforms.parallel.data_sharing import Sharing, Unit, unit_of
 from naraview.transforms.parallel.stack import Stack
@@ -60,6 +61,8 @@ class Director:
         loop.dialect.name_anew(node)
         loop.check_no_exit(stop=False)
         _check_truths(loop)
+        if not self.reorder_floats:
+            _check_nans(loop)
         sharing = Sharing(loop, threadprivate)
         room = self.stack.room_in(node, {*threadprivate, *sharing.needs})
         for symbol in sharing.needs.values():
@@ -113,6 +116,14 @@ class Director:
                 if remedy.operator in ("max", "min"):
                     raise ReordersFloats(f"'{remedy.variable}' depends on where a NaN stands")
                 raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
+
+
+def _check_nans(loop: TargetLoop) -> None:
+    """Only a scalar gets back the NaN that it starts as."""
+    for symbol, kinds in loop.remedies.items():
+        if (remedy := kinds.get("reduction")) and remedy.operator in ("max", "min"):
+            if symbol.dimensions and not remedy.part and may_start_as_nan(loop, symbol):
+                raise ReordersFloats(f"'{symbol.name}' would lose a NaN that it starts with")
 
 
 def _check_truths(loop: TargetLoop) -> None:
