@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from naraview.engine.layout.picture import Page, Picture, Shot, compose, is_linked
+from naraview.engine.layout.picture import Callout, Page, Picture, Shot, compose, is_linked
 from naraview.engine.layout.selection import highlighted
 from naraview.errors import UsageError
 from naraview.names import unknown
@@ -30,6 +30,7 @@ class ViewState:
         self.window: Steps | None = None
         self.selection: int | None = None
         self.caption: str | None = None
+        self.callout: Callout | None = None
         self.tooltip: tuple[str, float, float] | None = None
         self._shown: dict[int, _Shown] = {}
         self._composed: tuple[Shot, Page, Picture] | None = None
@@ -60,7 +61,8 @@ class ViewState:
 
     def picture(self, page: Page) -> Picture:
         shown = tuple(self._show(index).scene for index in range(len(self.figure.scenes)))
-        shot = Shot(self._titled(), shown, self.cameras, self.theme, self.caption, self.tooltip)
+        words = self.caption, self.tooltip, self.callout
+        shot = Shot(self._titled(), shown, self.cameras, self.theme, *words)
         if self._composed is None or self._composed[:2] != (shot, page):
             self._composed = shot, page, compose(shot, page)
         return self._composed[2]

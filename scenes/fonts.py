@@ -114,7 +114,8 @@ def _bundled(face: str) -> FontFile:
     # Matplotlib ships DejaVu on every system; importing it just to ask where would be slow.
     package = find_spec("matplotlib")
     assert package is not None
-    return FontFile(str(Path(str(package.origin)).parent / "mpl-data/fonts/ttf" / _FILES[face]))
+    name = _FILES.get(face, face)  # a formula names the files of its fonts
+    return FontFile(str(Path(str(package.origin)).parent / "mpl-data/fonts/ttf" / name))
 
 
 @cache

@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naraview.engine.layout.overlays import Mark, Patch, Style, Words, paragraph, stroke, text_size
+from naraview.engine.layout import formulas
+from naraview.engine.layout.overlays import (
+    Mark,
+    Patch,
+    Style,
+    Words,
+    arrow,
+    paragraph,
+    stroke,
+    text_size,
+)
 from naraview.engine.layout.projection import Rect
 from naraview.scenes import fonts
 from naraview.scenes.model import LegendEntry
@@ -49,7 +59,10 @@ def heading(
 
 def caption(text: str, width: float, style: Style) -> Block:
     """Room for two lines at least, so that a scene does not jump as captions come and go."""
-    block = _prose(text, 1.3, "sans", "text", width, style)
+    if formulas.FORMULA.search(text):
+        block = _with_formulas(text, 1.3 * style.font, width, style)
+    else:
+        block = _prose(text, 1.3, "sans", "text", width, style)
     height = max(block.height, (_CAPTION_LINES * fonts.LINE_HEIGHT * 1.3 + 0.5) * style.font)
     return Block(block.at(0, (height - block.height) / 2), height)
 
@@ -72,12 +85,43 @@ def tooltip(text: str, x: float, y: float, page: Rect, style: Style) -> list[Mar
     left = max(0, min(x + style.font, page.right - width))
     top = y + style.font if y + style.font + height < page.bottom else max(0, y - pad - height)
     rect = Rect(left, top, left + width, top + height)
+    words = paragraph(
+        lines, rect.inset(pad, pad), size, "sans", style.theme.colour("text"), align=0
+    )
+    return _card(rect, "line", style) + words
+
+
+def callout(text: str, x: float, y: float, drawn: Rect, frame: Rect, style: Style) -> list[Mark]:
+    """Words that point at a pixel, from beside what is `drawn` if the frame has room there."""
+    size, pad, gap = style.font * 1.15, style.font * 0.5, style.font * 3
+    side = -1 if x < drawn.centre[0] else 1
+    spare = drawn.left - frame.left if side < 0 else frame.right - drawn.right
+    room = min(max(spare - 4 * pad, 9 * size), 20 * size, frame.width - 2 * pad)
+    lines = formulas.typeset(text, size, style.theme.colour("text"), room)
+    words = stack(
+        Block(Block(line.marks).at(0, line.above), line.above + line.below) for line in lines
+    )
+    width, height = max(line.width for line in lines) + 2 * pad, words.height + 2 * pad
+    near = min(x - gap, drawn.left - pad) - width if side < 0 else max(x + gap, drawn.right + pad)
+    left = max(frame.left, min(near, frame.right - width))
+    top = y - gap - height if y - gap - height > frame.top else y + gap
+    rect = Rect(left, top, left + width, top + height)
+    start = np.clip((x, y), rect[:2], rect[2:])
+    pointer = arrow(start, np.array([x, y]), 2 * style.pen, style.theme.stroke("selection"))
+    return pointer + _card(rect, "selection", style) + words.at(left + pad, top + pad)
+
+
+def _card(rect: Rect, rim: str, style: Style) -> list[Mark]:
     colour = style.theme.colour
-    return [
-        Patch(rect.corners(), colour("line")),
-        Patch(rect.inset(1, 1).corners(), colour("ground")),
-        *paragraph(lines, rect.inset(pad, pad), size, "sans", colour("text"), align=0),
-    ]
+    return [Patch(rect.corners(), colour(rim)), Patch(rect.inset(1, 1).corners(), colour("ground"))]
+
+
+def _with_formulas(text: str, size: float, width: float, style: Style) -> Block:
+    lines = formulas.typeset(text, size, style.theme.ink("text"), width)[:_MOST_LINES]
+    if (widest := max(line.width for line in lines)) > width + 1:
+        return _with_formulas(text, size * width / widest, width, style)
+    centred = (Block(line.marks).at((width - line.width) / 2, line.above) for line in lines)
+    return stack(map(Block, centred, (line.above + line.below for line in lines)))
 
 
 def _prose(text: str, scale: float, face: str, tone: str, width: float, style: Style) -> Block:

@@ -14,7 +14,7 @@ from naraview.engine.layout.extents import Box, outline, text_height
 from naraview.engine.layout.framing import Fit, fit, labels_in, tallest
 from naraview.engine.layout.overlays import Mark, Patch, Style
 from naraview.engine.layout.projection import Projection, Rect
-from naraview.scenes.model import Camera, Figure, LegendEntry, Scene, Sheet
+from naraview.scenes.model import Camera, Figure, LegendEntry, Point, Scene, Sheet
 from naraview.scenes.theme import Theme
 
 SCREEN_DPI = 96
@@ -33,6 +33,13 @@ class Shot(NamedTuple):
     theme: Theme
     caption: str | None = None
     tooltip: tuple[str, float, float] | None = None
+    callout: "Callout | None" = None
+
+
+class Callout(NamedTuple):
+    text: str
+    scene: int
+    point: Point
 
 
 class Page(NamedTuple):
@@ -139,9 +146,21 @@ def compose(shot: Shot, page: Page) -> Picture:
     parts = zip(shot.shown, shot.cameras, plan.cells, plan.frames, fits, strict=True)
     panels = [Panel(*part, style, whole) for part in parts]
     marks = [band for panel in panels for band in _bands(panel)] + plan.marks
+    if shot.callout:
+        marks += _callout(shot.callout, panels[shot.callout.scene])
     if shot.tooltip:
         marks += chrome.tooltip(*shot.tooltip, whole, style)
     return Picture(whole, style, panels, marks)
+
+
+def _callout(callout: Callout, panel: Panel) -> list[Mark]:
+    x, y = panel.projection.pixels(np.array(callout.point)).tolist()
+    if not panel.frame.contains(x, y):
+        return []
+    pixels = panel.projection.pixels(outline(panel.scene))
+    pixels = np.concatenate([pixels, *(rect.corners() for _, rect in panel.notes)])
+    drawn = Rect(*pixels.min(axis=0), *pixels.max(axis=0))
+    return chrome.callout(callout.text, x, y, drawn, panel.frame, panel.style)
 
 
 def _usual_font(page: Page, figure: Figure) -> float:

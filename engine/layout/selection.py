@@ -23,7 +23,7 @@ def highlighted(scene: Scene, htg: int | None) -> Scene:
         return scene
     marks = {
         OVERLAY + name: _highlight(part, whole=len(part) == len(scene.layers[name]))
-        for name, part in _selected(scene, htg).items()
+        for name, part in selected(scene, htg).items()
         if part.kind != "labels"
     }
     return replace(scene, layers=scene.layers | marks)
@@ -31,12 +31,12 @@ def highlighted(scene: Scene, htg: int | None) -> Scene:
 
 def box_around(scene: Scene, htg: int) -> Box | None:
     """The room that a node's subtree takes. None if nothing of it is drawn."""
-    parts = (boxes_of(part) for part in _selected(scene, htg).values())
+    parts = (boxes_of(part) for part in selected(scene, htg).values())
     corners = [Box.around(*part).corners() for part in parts if len(part[0])]
     return Box.around(np.concatenate(corners)) if corners else None
 
 
-def _selected(scene: Scene, htg: int) -> dict[str, Layer]:
+def selected(scene: Scene, htg: int) -> dict[str, Layer]:
     subtree = scene.subtree(_standing_for(scene, htg))
     chosen = ((name, layer, np.isin(layer.htg, subtree)) for name, layer in scene.layers.items())
     return {

@@ -1,20 +1,24 @@
 """Acts out a tour's steps on a viewer."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from naraview.engine import cameras
 from naraview.engine.layout.framing import Fit
-from naraview.engine.layout.picture import is_linked
-from naraview.engine.layout.selection import box_around
+from naraview.engine.layout.picture import Callout, is_linked
+from naraview.engine.layout.selection import box_around, selected
 from naraview.engine.state import check_hideable
 from naraview.engine.tours.flight import Flight
+from naraview.engine.tours.morph import Morph, can_morph
 from naraview.engine.tours.steps import EASINGS, Step, continued
 from naraview.engine.viewer import Viewer
 from naraview.errors import UsageError
 from naraview.names import unknown
+from naraview.scenes.layers import KINDS, Layer
 from naraview.scenes.model import Camera, Figure, Node, Scene, Sheet
 
 Request = dict[str, Any]
@@ -22,6 +26,7 @@ SceneSource = Callable[[Request], Figure]
 """Gets the keys of all `scene` tables so far, with `apply` (the steps applied) and, during a
 `play`, with `at` (the share of the run that has passed)."""
 
+_MORPH_SECONDS = 2.0  # at most, so that a long step has time to show the result
 _FINISHED = "a finished scene cannot be built again: give the scene as keys, with its file"
 
 
@@ -31,10 +36,12 @@ class Director:
         self._selected: int | str = ""
         self._step = Step()
         self._flights: dict[int, Flight] = {}
+        self._morph: Morph | None = None
+        self._callout: Callout | None = None
 
     def begin(self, step: Step) -> None:
         """Make the step's sudden changes, and plan its moves."""
-        viewer, self._step = self._viewer, step
+        viewer, self._step, self._morph = self._viewer, step, None
         if step.sweep == () or step.scene is not None or step.apply:
             viewer.set_window(None)
         if step.scene is not None or step.apply:
@@ -47,12 +54,18 @@ class Director:
         if step.select is not None:
             self._selected = step.select
             viewer.highlight(self._find(step.select).id if step.select != "" else None)
+        if step.callout is not None:
+            self._callout = self._point_out(**step.callout) if step.callout else None
         self._plan_flights(step)
 
     def advance(self, share: float) -> None:
         """Go to this share of the current step."""
         viewer, step = self._viewer, self._step
         steady = EASINGS[step.ease or "linear"](share)
+        moved = min(1, share * max(1, step.seconds / _MORPH_SECONDS)) if self._morph else 1
+        if self._morph:
+            viewer.set_scene(self._morph.at(EASINGS[step.ease or "smooth"](moved)))
+        viewer.state.callout = self._callout if moved == 1 else None
         if step.play:
             self._request = self._request | {"at": _part_way(*step.play, steady)}
             viewer.set_scene(self._build())
@@ -64,7 +77,7 @@ class Director:
 
     @property
     def is_still(self) -> bool:
-        return not (self._flights or self._step.play or self._step.sweep)
+        return not (self._flights or self._morph or self._step.play or self._step.sweep)
 
     def _change_scene(self, step: Step) -> None:
         viewer, given = self._viewer, isinstance(step.scene, Scene | Sheet)
@@ -73,7 +86,10 @@ class Director:
         if given and step.apply:
             raise UsageError(_FINISHED)
         same_view = figure.scenes[0].layers.keys() == viewer.figure.scenes[0].layers.keys()
+        if same_view and step.apply and step.seconds and can_morph(viewer.figure, figure):
+            self._morph = Morph(viewer.figure, figure)
         viewer.set_scene(figure, keep_camera=same_view)
+        self._callout = viewer.state.callout = None
         # Ids change with the text, so the selection is found again by what the tour called it.
         node = self._lookup(self._selected)
         viewer.highlight(node and node.id)
@@ -86,6 +102,8 @@ class Director:
     def _plan_flights(self, step: Step) -> None:
         viewer = self._viewer
         starts = [panel.camera for panel in viewer.picture().panels]
+        # A view beside the main one stays whole, whatever the camera does.
+        beside = viewer.state.cameras[-1] if self._request.get("beside") else None
         for index, start in enumerate(starts):
             end = start if step.fly_to is None else start._replace(zoom=1.0, focus=None)
             viewer.aim(cameras.turned(end._replace(**step.camera), step.orbit), index)
@@ -94,6 +112,9 @@ class Director:
             raise UsageError(f"nothing of '{target}' is drawn in this scene")
         if target != "" and "zoom" in step.camera:
             self._close_in(self._find(target).id, step.camera["zoom"])
+        if beside:
+            viewer.aim(beside, len(starts) - 1)
+            starts[-1] = beside
         self._flights = {
             index: Flight(start, end, partial(self._fit_for, index))
             for index, (start, end) in enumerate(zip(starts, viewer.state.cameras, strict=True))
@@ -105,6 +126,19 @@ class Director:
             if box := box_around(panel.scene, htg):
                 focus = cameras.point(box.centre)
                 self._viewer.aim(panel.camera._replace(zoom=zoom, focus=focus), index)
+
+    def _point_out(self, text: str, at: int | str | Mapping[str, Any]) -> Callout:
+        """At the middle one of the things that fit, in the first view that has any."""
+        htg = None if isinstance(at, Mapping) else self._find(at).id
+        for index, panel in enumerate(self._viewer.picture().panels):
+            parts = selected(panel.scene, htg) if htg is not None else _fitting(panel.scene, at)
+            if parts:
+                solid_first = sorted(parts.values(), key=lambda part: KINDS.index(part.kind))
+                part = max(
+                    solid_first, key=lambda part: (part.kind == solid_first[0].kind, len(part))
+                )
+                return Callout(text, index, cameras.point(part.position[len(part) // 2]))
+        raise UsageError(f"callout: nothing in this scene is {at!r}")
 
     def _fit_for(self, index: int, camera: Camera) -> Fit:
         self._viewer.aim(camera, index)
@@ -134,6 +168,20 @@ class Director:
             return node
         names = {name for n in self._nodes() for name in (n.name, f"line {n.line}") if name}
         raise UsageError(unknown("node", str(target), names - {"line 0"}))
+
+
+def _fitting(scene: Scene, wanted: Any) -> dict[str, Layer]:
+    """The things of which a pick says all this."""
+    parts = {}
+    for name, layer in scene.layers.items():
+        columns = {"layer": np.full(len(layer), name)}
+        columns |= {key: layer[key].astype(str) for key in layer.columns.keys() & wanted}
+        rows = np.ones(len(layer), dtype=bool)
+        for key, value in wanted.items():
+            rows &= columns[key] == str(value) if key in columns else False
+        if rows.any():
+            parts[name] = layer.take(rows)
+    return parts
 
 
 def _part_way(start: float, end: float, share: float) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from naraview.engine import cameras
+from naraview.engine.layout import formulas
 from naraview.errors import UsageError
 from naraview.names import unknown
 from naraview.scenes.model import Camera, Scene, Sheet
@@ -36,6 +37,8 @@ class Step:
     seconds: float = 2.0
     ease: str | None = None
     caption: str | None = None
+    callout: Mapping[str, Any] | None = None
+    """Its `text`, and what it points `at`. Empty, it removes the last one."""
     scene: Mapping[str, Any] | Scene | Sheet | None = None
     apply: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
@@ -153,10 +156,29 @@ def _span(whole: tuple[float, float], each: Reader) -> Reader:
 
 
 _node = instance(int | str, 'a stable name, "line N" or an HTG id')
+
+
+def _caption(value: Any) -> Any:
+    if formulas.FORMULA.search(text(value)):
+        formulas.typeset(value, 10, (0, 0, 0), math.inf)  # a wrong formula is named with its line
+    return value
+
+
+def _callout(value: Any) -> dict[str, Any]:
+    if value == "":
+        return {}
+    thing = table_of(instance(int | str, "text or a whole number"))
+    readers = {"text": _caption, "at": lambda at: (thing if isinstance(at, Mapping) else _node)(at)}
+    if (keys := read_table(table(value), readers)).keys() != readers.keys():
+        raise UsageError('expected text and at, as in { text = "Here", at = "line 6" }')
+    return keys
+
+
 _STEP: dict[str, Reader] = {
     "seconds": number(0, 3600),
     "ease": choice(EASINGS),
-    "caption": text,
+    "caption": _caption,
+    "callout": _callout,
     "scene": instance(Mapping | Scene | Sheet, "a table"),
     "apply": texts,
     "hide": texts,

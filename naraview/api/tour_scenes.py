@@ -27,7 +27,7 @@ from naraview.engine.tours.steps import (
 from naraview.errors import UsageError
 from naraview.frontends.options import DebugLines, Form
 from naraview.scenes.json_format import load_scene
-from naraview.scenes.model import Figure
+from naraview.scenes.model import Figure, Sheet
 from naraview.scenes.views.options import Place
 
 _PATHS = ("file", "include", "compile_commands")
@@ -93,7 +93,11 @@ SCENE_KEYS: dict[str, Reader] = {
     **FLENG_KEYS,
     "loop": lambda value: value if isinstance(value, str) else integer(1)(value),
     "title": text,
+    "beside": text,
 }
+
+
+_BESIDE = {key: each for key, each in SCENE_KEYS.items() if key not in ("title", "hide")}
 
 
 def moved_to(folder: Path, scene: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,8 +125,15 @@ class Scenes:
         request = request | {
             key: [self._folder / path for path in request[key]] for key in _PATHS if key in request
         }
+        beside = request.pop("beside", "")
         figure = self._figure(request)
-        return replace(figure, title=request["title"]) if "title" in request else figure
+        figure = replace(figure, title=request["title"]) if "title" in request else figure
+        if not beside:
+            return figure
+        if len(figure.scenes) > 1:
+            raise UsageError("beside needs a scene of one view")
+        other = self._figure(_part(request, _BESIDE) | {"view": beside})
+        return Sheet((*figure.scenes, *other.scenes), columns=2)
 
     def _figure(self, request: Request) -> Figure:
         first = request["file"][0]
