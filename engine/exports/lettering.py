@@ -35,11 +35,13 @@ def lettering(picture: Picture) -> list[Part]:
     found = [cells for layer in panel.scene.layers.values() for cells in _of_layer(layer, panel)]
     for note, rect in panel.notes:
         # Words below their thing come forward, or they would sink into the floor.
-        sunk = max(0, rect.bottom - view.pixels(note.anchor)[1]) / view.scale
+        name, row = note.source or ("", 0)
+        thing = panel.scene.layers[name].position[row] if note.source else note.anchor
+        sunk = max(0, rect.bottom - view.pixels(thing)[1]) / view.scale
         rise = sunk * -view.basis[1, 2] + _FLOOR_LIFTS * solids.lift_of(panel.fit.box)
         forward = view.toward * rise / max(view.toward[2], 0.2)
         marks = notes.draw_notes([(note, rect)], view, style, panel.page)
-        found += _facing(marks, panel, note.anchor[None] + forward)
+        found += _facing(marks, panel, thing[None] + forward)
     for axis in panel.axes:
         found += _facing(notes.draw_axes([axis], view, style), panel, axis.ends)
     found += _facing(picture.marks, panel, panel.fit.box.centre[None])

@@ -65,7 +65,7 @@ def _moves(before: Scene, after: Scene) -> dict[str, _Move]:
 
 
 def _pairs(old: Layer, new: Layer) -> tuple[Array, Array]:
-    """The rows that are the same thing: alike in all that a pick says, in part of it, or in kind."""
+    """The rows that are the same thing: alike in all that a pick says, in part, or in kind."""
     said = [
         name
         for name, column in old.columns.items()
@@ -75,9 +75,8 @@ def _pairs(old: Layer, new: Layer) -> tuple[Array, Array]:
     words = [{name: _words(layer, name) for name in ("category", *said)} for layer in (old, new)]
     partners: dict[int, int] = {}
     for names in (said, *([name] for name in said), []):
-        old_keys, new_keys = (
-            zip(*map(own.get, ("category", *names)), strict=True) for own in words
-        )  # type: ignore[arg-type]
+        columns = ([own[name] for name in ("category", *names)] for own in words)
+        old_keys, new_keys = (zip(*each, strict=True) for each in columns)
         taken = set(partners.values())
         waiting: defaultdict[object, deque[int]] = defaultdict(deque)
         for row, key in enumerate(old_keys):

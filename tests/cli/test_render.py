@@ -117,3 +117,15 @@ def test_faults_are_messages_and_write_nothing(cli, tmp_path, arguments, status,
     assert outcome.status == status
     assert message in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_saved_scene_is_drawn_at_a_width_alone_with_no_room_to_spare(cli, tmp_path):
+    scene, picture = tmp_path / "a.json", tmp_path / "a.png"
+    assert cli("render", f"{ELIM}:5", "--view", "source", "-o", scene).status == 0
+    options = "--size", "8.5cm", "--theme", "paper"
+    assert cli("render", scene, "-o", picture, *options).status == 0
+    inked = np.asarray(Image.open(picture).convert("L")) < 250
+    rows = np.flatnonzero(inked.any(axis=1))
+    assert inked.shape[1] == round(8.5 / 2.54 * 300)
+    assert np.diff([0, *rows, len(inked)]).max() < 60
+    assert cli("render", scene, "-o", picture, "--view", "cfg").status == 2

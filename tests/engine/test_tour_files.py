@@ -71,7 +71,7 @@ def test_the_command_films_a_tour(path, cli):
 
 
 def test_a_step_is_applied_to_a_copy_of_the_source(path, scenes_of):
-    assert [anti_bars(scene) for scene in scenes_of(Tour.load(path))] == [4] * 4 + [0] * 4
+    assert [anti_bars(scene) for scene in scenes_of(Tour.load(path))] == [4] * 7 + [0]
     assert path.with_name("elim.f").read_bytes() == example("elim.f").read_bytes()
 
 

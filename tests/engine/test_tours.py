@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import naraview
 from naraview import Camera, NaraViewError, UsageError
 from naraview.engine.tours.tour import Tour
 from naraview.engine.viewer import Viewer
@@ -109,3 +110,51 @@ def test_a_wrong_key_is_named_with_the_nearest_right_one():
 def test_a_fault_in_a_late_step_shows_before_any_frame(keys, message):
     with pytest.raises(NaraViewError, match=f"step 2: .*{message}"):
         next(Tour(tower()).step(seconds=60).step(**keys).frames())
+
+
+def test_a_transformation_moves_each_cube_from_its_old_place_to_its_new(watch):
+    keys = {"file": naraview.example("elim.f"), "loop": 5}
+    tour = naraview.Tour(keys, fps=2).step(seconds=0.5)
+    tour.step(apply="expand(m)", seconds=3, ease="linear")
+    before, *moving, after = watch(tour, lambda viewer: viewer.figure.layers)
+
+    def writes(layers):
+        return layers["cubes"].position[layers["cubes"].category == "write"]
+
+    assert np.ptp(writes(before)[:, :2], axis=0).max() == 0 < np.ptp(writes(after)[:, 1])
+    for share, layers in zip((0.25, 0.5, 0.75, 1, 1), moving, strict=True):
+        expected = writes(before) + (writes(after) - writes(before)) * share
+        assert writes(layers) == pytest.approx(expected, abs=1e-5)
+    sizes = [one["bars"].size[one["bars"].category == "anti"].sum() for one in (before, *moving)]
+    assert sizes == pytest.approx(np.array([1, 0.75, 0.5, 0.25, 0, 0]) * sizes[0], abs=1e-4)
+
+
+def test_a_callout_points_at_its_thing_and_the_source_stays_whole_beside_it(watch):
+    tour = naraview.Tour({"file": naraview.example("elim.f"), "loop": 5, "beside": "source"}, fps=1)
+    at = {"element": "m", "iteration": "k = 4", "category": "write"}
+    tour.step(callout={"text": "Here", "at": at}, camera={"zoom": 1.2}, seconds=1)
+    tour.step(callout="", seconds=1)
+
+    def see(viewer):
+        picture = viewer.picture()
+        words = [getattr(mark, "text", "") for mark in picture.marks]
+        head = [mark.points[0] for mark in picture.marks if len(getattr(mark, "points", ())) == 3]
+        found = [viewer.pick(*tip) for tip in head]
+        return "Here" in words, found, [camera.zoom for camera in viewer.state.cameras]
+
+    (is_said, (found,), zooms), gone = watch(tour, see)
+    assert (is_said, found.details["element"], found.details["iteration"]) == (True, "m", "k = 4")
+    assert (zooms, gone[:2]) == ([1.2, 1], (False, []))
+    with pytest.raises(NaraViewError, match="step 3: callout: nothing in this scene"):
+        tour.step(callout={"text": "", "at": {"element": "z"}}).check()
+
+
+def test_a_caption_sets_mathematics_and_leaves_dollars_alone(watch):
+    tour = Tour(tower(), fps=1).step(caption=r"!$omp $x \(a_{k} \leq \frac{1}{n}\)", seconds=1)
+    (marks,) = watch(tour, lambda viewer: viewer.picture().marks)
+    words = {mark.text: mark for mark in marks if hasattr(mark, "text")}
+    assert {"!$omp", "$x", "≤"} <= words.keys()
+    assert words["k"].size < words["a"].size
+    assert words["1"].y < words["a"].y < words["n"].y
+    with pytest.raises(UsageError, match=r"caption: cannot set the formula '\\nonsense'"):
+        tour.step(caption=r"\(\nonsense\)")

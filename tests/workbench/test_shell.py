@@ -56,6 +56,12 @@ def test_export_and_tour(bench, user, tmp_path, monkeypatch):
         user.until(lambda: ".png" in dialog.fault.label.text())
         dialog.path.setText(str(tmp_path / "view.png"))
         dialog.page.setText("500x400")
+        dialog.font_size.setValue(9)
+        user.until(lambda: "500 by 400" in dialog.measures.text())
+        assert "9.0 points" in dialog.measures.text()
+        untitled = dialog.preview.pixmap().toImage()
+        dialog.title.setText("My own title")
+        user.until(lambda: dialog.preview.pixmap().toImage() != untitled)
         user.press(dialog, "Save")
 
     view = bench.views["dependence"]
