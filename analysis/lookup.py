@@ -61,8 +61,9 @@ def node_at(analysis: Analysis, path: str, line: int) -> Node:
     ]
     if not holders:
         raise UsageError(f"line {line} of {path} is in no routine")
-    starting = (node for node in holders if node.line == line and node.kind is Kind.LOOP)
-    return next(starting, holders[-1])
+    starting = [node for node in holders if node.line == line and node.kind is Kind.LOOP]
+    # A loop of jumps may begin at a DO statement's label. The line then means the DO.
+    return min(starting, key=lambda node: node.statement is None, default=holders[-1])
 
 
 def files_at(analysis: Analysis, path: str) -> list[SourceFile]:

@@ -1,6 +1,7 @@
 """Estimates how much of a program's work each loop does, from its text or a run's counts."""
 
 from collections.abc import Callable, Container, Sequence
+from functools import partial
 from math import prod
 
 from naraview.analysis.callgraph.graph import CallGraph, reachable
@@ -10,6 +11,7 @@ from naraview.analysis.symbolic.polynomials import number
 from naraview.analysis.symexec.operators import COMPARISONS
 from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
+from naraview.frontends.source import Span
 
 USUAL_TRIPS = 100
 UNSEEN_CALL = 100
@@ -66,6 +68,16 @@ class Work:
             return self._counted.total(statement, routine)
         times = self._entries_of(routine) * self._repeats_in(routine).get(statement, 1)
         return min(MAX_WORK, times * self.cost(statement, routine))
+
+    def routine_total(self, routine: ir.Routine) -> float:
+        return sum([self.total(statement, routine) for statement in routine.body])
+
+    def call_total(self, call: ir.Call, callee: ir.Routine, at: Span, caller: ir.Routine) -> float:
+        """What one call costs over the whole program, if it always reaches this callee."""
+        if self._counted:
+            return self._counted.call_total(callee, at)
+        times = self._entries_of(caller) * self._repeats_in(caller).get(call, 1)
+        return min(MAX_WORK, times * self.routine_cost(callee))
 
     def _body_cost(self, body: tuple[ir.Statement, ...], routine: ir.Routine) -> float:
         return sum([self.cost(statement, routine) for statement in body])
@@ -137,20 +149,31 @@ class _Counted:
             total = sum([self.total(one, routine) for one in inner], 0.0)
             for span, expressions in parts:
                 times = max(self._counts.of(span.file, span.line, span.end_line), default=0)
-                total += times and times * self._estimate.operations(
-                    expressions, routine, self._mean
-                )
+                of_call = partial(self._mean_of, times)
+                total += times and times * self._estimate.operations(expressions, routine, of_call)
             self._totals[statement] = min(MAX_WORK, total)
         return self._totals[statement]
 
-    def _mean(self, routine: ir.Routine) -> float:
+    def call_total(self, callee: ir.Routine, at: Span) -> float:
+        times = max(self._counts.of(at.file, at.line, at.end_line), default=0)
+        return times and times * self._mean_of(times, callee)
+
+    def _mean_of(self, times: int, callee: ir.Routine) -> float:
+        """A line may run more often than a call under a test on it."""
+        is_counted = self._counts.cover(callee.span.file)
+        return self._mean(callee) * min(1, self._entries(callee) / times if is_counted else 1)
+
+    def _entries(self, routine: ir.Routine) -> int:
         span = routine.span
-        if not self._counts.cover(span.file):
+        return next(filter(None, self._counts.of(span.file, span.line, span.end_line)), 1)
+
+    def _mean(self, routine: ir.Routine) -> float:
+        if not self._counts.cover(routine.span.file):
             return self._estimate.routine_cost(routine)
         if routine not in self._means:
             self._means[routine] = 0  # a recursive call's lines are counted already
-            entries = next(filter(None, self._counts.of(span.file, span.line, span.end_line)), 1)
-            self._means[routine] = sum([self.total(one, routine) for one in routine.body]) / entries
+            total = sum([self.total(one, routine) for one in routine.body])
+            self._means[routine] = total / self._entries(routine)
         return self._means[routine]
 
 

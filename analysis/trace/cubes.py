@@ -75,19 +75,22 @@ def distinct_bars(
 
 
 def carried_by(loop: Node, trace: Trace, bars: Bars) -> Column:
-    """Which bars join two iterations of one run of a loop."""
+    """Which bars join two iterations of one run of a loop, or else two of its threads."""
     if loop not in trace.iterations:
         return np.zeros(len(bars.kind), dtype=bool)
     source, sink = trace.accesses.tick[bars.source], trace.accesses.tick[bars.sink]
-    carried = trace.iteration_at(loop, source) != trace.iteration_at(loop, sink)
+    earlier, later = trace.iteration_at(loop, source), trace.iteration_at(loop, sink)
+    if loop is trace.loop and trace.threads is not None:
+        earlier, later = trace.threads[earlier], trace.threads[later]
+    carried = earlier != later
     if loop is not trace.loop:
-        inside = np.array([_is_inside(site, loop) for site in trace.sites])[trace.site]
+        inside = np.array([is_inside(site, loop) for site in trace.sites])[trace.site]
         run = np.cumsum(~inside)
         carried &= inside[source] & (run[source] == run[sink])
     return np.asarray(carried)
 
 
-def _is_inside(site: Site, loop: Node) -> bool:
+def is_inside(site: Site, loop: Node) -> bool:
     if site.node is loop:
         return site.event is Event.ITERATION or (site.event is Event.CONTINUED and not loop.counter)
     return loop.holds(site.node)

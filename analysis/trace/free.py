@@ -83,6 +83,8 @@ class FreeIntegers:
         roles = {s.name: r & Role.SHAPING for s, r in wider.of.items() if _is_integer(s)}
         candidates = {name: role for name, role in roles.items() if role} | self._needed
         candidates = {name: role for name, role in candidates.items() if not _only_flattens(role)}
+        for inner in loop.loops():  # an earlier loop may have used the same index
+            candidates.pop(inner.index or "", None)
         assigned = _last_assignments(earlier)
         chosen, free = dict(given), {}
         known, constant = self._follow(chosen), self._follow({})

@@ -36,9 +36,14 @@ class Variable:
     span: int = 1
     """How many offsets it takes up."""
     shown: bool = True
+    copies: int = 0
+    """If not 0, so many threads have their own, and the last axis counts them."""
 
     def element_text(self, subscripts: Sequence[str]) -> str:
         """As the source would write it."""
+        if self.copies:
+            element = replace(self, copies=0).element_text(subscripts[:-1])
+            return f"{element} of thread {subscripts[-1]}"
         if self.symbol.is_c:
             holder = self.symbol.holder
             outer = len(holder.parent.dimensions) if holder and holder.parent else 0

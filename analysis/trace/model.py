@@ -107,6 +107,8 @@ class Trace:
     strays: int
     """How many references went outside their declared bounds."""
     visits: int
+    threads: Column | None = None
+    """For each iteration of the loop, the thread that runs it; None if one runs them all."""
 
     def runs_of(self, loop: Node) -> Column:
         """The ticks at which a loop is entered."""

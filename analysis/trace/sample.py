@@ -41,7 +41,16 @@ class Sample:
 
 
 class Sampler:
-    def __init__(self, tracer: Tracer, given: Mapping[str, int], depth: int | None) -> None:
+    def __init__(
+        self,
+        tracer: Tracer,
+        given: Mapping[str, int],
+        depth: int | None,
+        *,
+        as_points: bool = False,
+    ) -> None:
+        """With `as_points`, each iteration is drawn as one point, and more of them can be read."""
+        self._as_points = as_points
         self._tracer = tracer
         self._given = dict(given)
         self._free = FreeIntegers(tracer, given)
@@ -99,7 +108,7 @@ class Sampler:
             trace = self._probe(values, _PROBE_VISITS // 4)  # a search needs several
             if trace and len(trace.elements.offset) <= _MOST_ELEMENTS:
                 break
-        for brief in (_INNER_TRIPS + 1, _INNER_TRIPS):
+        for brief in () if self._as_points else (_INNER_TRIPS + 1, _INNER_TRIPS):
             trace = self._probe(_clamped(values, _INNER_TRIPS))
             if trace is None or self._cubes(trace) <= _DUST:
                 break
@@ -117,6 +126,8 @@ class Sampler:
         ]
         if self._shown and self._shown.witness:
             exact = self._shown.witness.values
+            own = {loop.index for loop in self._tracer.loop.loops()}
+            exact = {name: value for name, value in exact.items() if name not in own}
             least = {name: v for name, v in exact.items() if not self._free.follows(name)}
             wide = {name for name in self._free.roles if self._free.guess(name, SIZE) == SIZE}
             grown = [least | {n: least.get(n, 2) + more for n in wide} for more in (3, 2, 0)]
@@ -181,7 +192,12 @@ class Sampler:
         cost += _MISLEADING * self._misleads(trace, step)
         cost += _OUT_OF_RANGE * self._tracer.indices_out_of_range(self.run_for(values))
         cost += sum(self._too_few(trace, inner) for inner in loop.loops()[1:])
-        if self._largest <= SMALL:
+        if self._largest <= SMALL and self._as_points:
+            is_deep = any(
+                len(one.enclosing_loops) > len(loop.enclosing_loops) + 1 for one in loop.loops()
+            )
+            cost += 6 * max(trips - (FOCUS_TRIPS if is_deep else SMALL), 0)
+        elif self._largest <= SMALL:
             cost += 3 * max(trips - SIZE, 0) + 36 * _doublings(steps.total, _MOST_STEPS)
             cost += 20 * _doublings(len(cubes_of(trace.accesses, step).kind), _MOST_CUBES)
         return cost
@@ -198,7 +214,8 @@ class Sampler:
 
     def _too_few(self, trace: Trace, loop: Node) -> float:
         most = trace.most_trips(loop)
-        return 40 if most == 0 else 10 * max(_INNER_TRIPS - most, 0) ** 2
+        wanted = FOCUS_TRIPS - 1 if self._as_points else _INNER_TRIPS
+        return 40 if most == 0 else min(10 * max(wanted - most, 0) ** 2, 40)
 
     def _long_loops(self, values: Values) -> frozenset[Node]:
         """The loops that are long whatever the values, since constants bound them."""

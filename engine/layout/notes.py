@@ -162,7 +162,9 @@ def _labels(name: str, layer: Layer, basis: Array, style: Style, room: float) ->
     for row, (text, face, category, scale, ghost) in enumerate(zip(*columns, strict=True)):
         if text.strip():
             size, side = style.font * scale, sides[row]
-            lines, rect = _measured(text, face, size, side, room)
+            # Text over a scene that is broken into lines already may take the frame's width.
+            is_broken = "\n" in text and not side[0]
+            lines, rect = _measured(text, face, size, side, room * 2.1 if is_broken else room)
             anchor = beside[row] if side[0] else over[row]
             note = Note(anchor, rect, lines, size, face, category, side, ghost)
             note = note._replace(source=(name, row), depth=float(layer.position[row, 1]))

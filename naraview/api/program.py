@@ -16,8 +16,9 @@ from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
 from naraview.frontends.project import PathLike, load_project, project_from_text
 from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure, Scene, Sheet
+from naraview.scenes.views.comparison import changed, comparison
 from naraview.scenes.views.dependence import DependenceView
-from naraview.scenes.views.figures import Subject, comparison, figure_of, main_loop
+from naraview.scenes.views.figures import Subject, figure_of, main_loop
 from naraview.scenes.views.options import ViewOptions
 
 
@@ -65,6 +66,15 @@ class Program:
         files = files_at(self.analysis, target)
         return files[0] if files else find_node(self.analysis, target)
 
+    def overview_scene(self, target: str | None = None, **options: Any) -> Scene:
+        return self.draw(self.find(target), "overview", options).scenes[0]
+
+    def iterations_scene(self, target: str | None = None, **options: Any) -> Scene:
+        return self.draw(self.find(target), "iterations", options).scenes[0]
+
+    def statements_scene(self, target: str | None = None, **options: Any) -> Scene:
+        return self.draw(self.find(target), "statements", options).scenes[0]
+
     def structure_scene(self, target: str | None = None, **options: Any) -> Scene:
         return self.draw(self.find(target), "structure", options).scenes[0]
 
@@ -92,17 +102,14 @@ class Program:
         loop = Loop(self, main_loop(self.analysis, subject))
         if compare:
             return loop.compare(*steps, view=view, **options)
-        return loop.apply(*steps).figure(view, **options)
+        after, chosen = loop.apply(*steps), ViewOptions.of(options)
+        side = after.program.analysis, after.node
+        return _checked(changed(loop.node, side, ", ".join(steps), view, chosen), chosen)
 
     def draw(self, subject: Subject, view: str | None, options: Mapping[str, Any]) -> Figure:
         """A view of what `find` gave."""
         chosen = ViewOptions.of(options)
-        figure = figure_of(self.analysis, subject, view, chosen)
-        if chosen.hide:
-            from naraview.engine.state import check_hideable
-
-            check_hideable(figure, chosen.hide)
-        return figure
+        return _checked(figure_of(self.analysis, subject, view, chosen), chosen)
 
     def __repr__(self) -> str:
         project = self.analysis.project
@@ -201,8 +208,14 @@ class Loop:
     def source_scene(self, **options: Any) -> Scene:
         return self._scene("source", options)
 
+    def iterations_scene(self, **options: Any) -> Scene:
+        return self._scene("iterations", options)
+
+    def statements_scene(self, **options: Any) -> Scene:
+        return self._scene("statements", options)
+
     def figure(self, view: str | None = None, **options: Any) -> Figure:
-        """Any view by name; `all` gives the four on one sheet."""
+        """Any view by name; `all` gives the usual four and the one that suits the loop."""
         return self.program.draw(self.node, view, options)
 
     def apply(self, *steps: str) -> Loop:
@@ -262,6 +275,14 @@ def loads(text: str, name: str = "source.f90", *, assume: Sequence[str] = ()) ->
     """Read source text. The extension of `name` gives its language and form."""
     options = ReadOptions(assumptions=tuple(_several(assume)))
     return Program(Analysis(project_from_text(text, name, options)))
+
+
+def _checked(figure: Figure, options: ViewOptions) -> Figure:
+    if options.hide:
+        from naraview.engine.state import check_hideable
+
+        check_hideable(figure, options.hide)
+    return figure
 
 
 def _several(items: PathLike | Sequence[PathLike]) -> list[str]:

@@ -81,6 +81,7 @@ _DRAWING: dict[str, Reader] = {
     "window": numbers(2, _whole),
     "iterations": table_of(_range_or_all),
     "calls": integer(0),
+    "full": flag,
     "carried_only": flag,
     "hide": texts,
     "verdicts": flag,

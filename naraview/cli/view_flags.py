@@ -35,6 +35,8 @@ class ViewFlags:
     "The variables to draw, as a,m, or '*' for all, however many."
     calls: int | None = None
     "How many calls deep to trace. By default, as deep as leaves the picture legible."
+    full: bool = False
+    "Draw everything alike, where the default puts the blocker first."
     carried: bool = False
     "Draw only what the loop carries."
     no_verdicts: bool = False
@@ -54,6 +56,7 @@ class ViewFlags:
             "place": self._places(),
             "fold": dict(map(_fold, _pieces(self.fold))),
             "calls": self.calls,
+            "full": self.full,
             "carried_only": self.carried,
             "verdicts": not self.no_verdicts,
             "dim_branching": self.dim_branching,

@@ -17,7 +17,7 @@ from naraview.workbench.widgets.actions import action, toggle
 from naraview.workbench.widgets.editor_pane import EditorPane
 from naraview.workbench.widgets.scene_view import SceneView
 
-_LAYOUT_VERSION = 1
+_LAYOUT_VERSION = 2
 
 
 class Workspace(QStackedWidget):
@@ -104,6 +104,7 @@ class Workspace(QStackedWidget):
     def add_scene_view(self, title: str, *, left_out: tuple[str, ...] = ()) -> SceneView:
         view = SceneView(title, self.theme, left_out=left_out)
         view.menu_wanted.connect(self._show_view_menu, Qt.ConnectionType.QueuedConnection)
+        view.fill_wanted.connect(self._fill_with)
         self.scene_views.append(view)
         return view
 
@@ -140,6 +141,12 @@ class Workspace(QStackedWidget):
         for dock in self.docks:
             if kept and not dock.isAncestorOf(kept):
                 dock.hide()
+
+    def _fill_with(self) -> None:
+        view = self.sender()
+        assert isinstance(view, SceneView)
+        view.setFocus()
+        self.alone.toggle()
 
     def _reset_cameras(self) -> None:
         for view in self.scene_views:

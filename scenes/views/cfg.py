@@ -3,9 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
+import numpy as np
 import pygraphviz
 
 from naraview.analysis.htg import End, Kind, Node
@@ -13,15 +14,26 @@ from naraview.analysis.program import Analysis
 from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer, paths, planes, text
 from naraview.scenes.model import LegendEntry, Scene
+from naraview.scenes.views.blocker import Blocker, blocker_of
 from naraview.scenes.views.layered import POINTS, add_box, point, route
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
-from naraview.scenes.views.wording import node_table, place_of, squeezed, title_of, verdict_line
+from naraview.scenes.views.wording import (
+    counted,
+    node_table,
+    place_of,
+    span_text,
+    squeezed,
+    title_of,
+    verdict_line,
+    verdict_word,
+)
 
 MOST_BOXES = 300
 """Above this, statements that simply follow each other share a box, and the layout is rougher."""
 _TEXT_WIDTH, _MOST_LINES, _PADDING = 27.0, 4, 0.7
 _LABEL_HEIGHT = 0.85
 _HEAD = "head"
+_LONG_BODY, _KEPT_OF_LONG_BODY = 18, 10
 
 
 class _Line(NamedTuple):
@@ -58,7 +70,11 @@ class _Arc(NamedTuple):
 
 
 def cfg_scene(analysis: Analysis, level: Node, options: ViewOptions = DEFAULTS) -> Scene:
-    boxes, names = _boxes(analysis, level, options)
+    judged = options.verdicts and level.kind is Kind.LOOP
+    blocker = blocker_of(analysis, level) if judged else None
+    kept = _kept(level, blocker) if level.kind is Kind.LOOP and not options.full else None
+    boxes, names = _boxes(analysis, level, options, kept)
+    blamed = _blame(boxes, names, blocker) if blocker else []
     arcs = _arcs(level, names)
     again = "next iteration" if level.kind is Kind.LOOP else "return"
     for end, words in {End.NEXT: again, End.OUT: "leave the loop", End.STOP: "stop"}.items():
@@ -66,11 +82,11 @@ def cfg_scene(analysis: Analysis, level: Node, options: ViewOptions = DEFAULTS) 
             boxes[end.value] = _Box(level, "neutral", [_Line("", words, "muted", level)], True)
     graph = _laid_out(boxes, arcs)
     centres = {name: point(graph.get_node(name).attr["pos"]) for name in boxes}
-    judged = options.verdicts and level.kind is Kind.LOOP
+    marks = _blocker_layers(boxes, centres, blamed, blocker) if blocker else {}
     kinds = {box.category for box in boxes.values()}
     meanings = {"loop": "loop (inner ones folded)", "branch": "branch", "call": "call"}
     return Scene(
-        {**_arc_layers(graph, arcs), **_box_layers(boxes, centres)},
+        {**_arc_layers(graph, arcs), **_box_layers(boxes, centres), **marks},
         node_table(level.walk()),
         title=f"Control flow of {title_of(level)}",
         subtitle=verdict_line(analysis.report(level)) if judged else "",
@@ -86,29 +102,93 @@ def cfg_scene(analysis: Analysis, level: Node, options: ViewOptions = DEFAULTS) 
             LegendEntry("line", "flow of control", "line"),
         ),
         flat=True,
+        companions={"callout": ("leader",)},
     ).without(options.hide)
 
 
 def _boxes(
-    analysis: Analysis, level: Node, options: ViewOptions
+    analysis: Analysis, level: Node, options: ViewOptions, kept: set[Node] | None
 ) -> tuple[dict[str, _Box], dict[Node, str]]:
-    """The boxes by name, and the name of each child's box."""
+    """The boxes by name, and the name of each child's box. Those not `kept` are folded."""
     boxes = {_HEAD: _Box(level, str(level.kind), _lines(level), True)}
     names: dict[Node, str] = {}
     joined = _runs_on(level) if len(level.children) > MOST_BOXES else set()
     name = _HEAD
+    for is_kept, some in groupby(level.children, lambda node: kept is None or node in kept):
+        if not is_kept and len(run := list(some)) > 1:
+            boxes[str(run[0].id)] = _Box(
+                run[0], "neutral", [_Line("", span_text(run), "muted", run[0])]
+            )
+            names |= dict.fromkeys(run, str(run[0].id))
     for node in level.children:
-        if node not in joined:
+        if node in names:
+            continue
+        if node not in joined or kept is not None:
             name = str(node.id)
             boxes[name] = _Box(node, str(node.kind), [])
         names[node] = name
         boxes[name].lines += _lines(node)
         if node.kind is Kind.LOOP:
             count = node.last_id - node.id
-            verdict = str(analysis.report(node).verdict) if options.verdicts else ""
-            words = f"{count} statement{'s' * (count != 1)}" + f", {verdict}" * bool(verdict)
-            boxes[name].lines.append(_Line("", words, verdict or "muted", node))
+            verdict = analysis.report(node).verdict if options.verdicts else None
+            words = counted(count, "statement") + (f", {verdict_word(verdict)}" if verdict else "")
+            boxes[name].lines.append(_Line("", words, str(verdict or "muted"), node))
     return boxes, names
+
+
+def _kept(loop: Node, blocker: Blocker | None) -> set[Node] | None:
+    """Of a long body: the blocker with its neighbours, then ways out, inner loops and the start."""
+    body = loop.children
+    if len(body) <= _LONG_BODY:
+        return None
+    ends = blocker.nodes if blocker else []
+    blamed = [at for at, node in enumerate(body) if any(map(node.holds, ends))]
+    near = [node for at in blamed for node in body[max(at - 1, 0) : at + 2]]
+    leaving = [node for node in body if any(edge.target is End.OUT for edge in node.edges)]
+    inner = [node for node in body if node.children]
+    return set(list(dict.fromkeys([*near, *leaving[:2], *inner, *body]))[:_KEPT_OF_LONG_BODY])
+
+
+def _blame(boxes: dict[str, _Box], names: dict[Node, str], blocker: Blocker) -> list[str]:
+    """Write each end of the blocker into the folded loop that holds it. Returns the ends' boxes."""
+    blamed = []
+    for end in blocker.ends:
+        name = next((name for node, name in names.items() if node.holds(end.node)), _HEAD)
+        if end.node is not boxes[name].node:
+            words = fonts.wrap(f"line {end.line}: {end.action}", _TEXT_WIDTH, "mono", 3)
+            boxes[name].lines += [_Line("", part, blocker.tone, end.node) for part in words]
+        blamed.append(name)
+    return blamed
+
+
+def _blocker_layers(
+    boxes: dict[str, _Box], centres: dict[str, Array], blamed: list[str], blocker: Blocker
+) -> dict[str, Layer]:
+    """A frame around each box in the way, joined to the callout on the right."""
+    right = max(centres[name][0] + box.size[0] / 2 for name, box in boxes.items()) + 2
+    edges = [
+        (centres[name][0] + boxes[name].size[0] / 2 + 0.25, centres[name][1]) for name in blamed
+    ]
+    y = edges[-1][1]
+    routes = [[edge, (right, edge[1]), (right, y), (right + 1, y)] for edge in edges]
+    htg, lines = blocker.ends[-1].node.id, blocker.callout().split("\n")
+    rows = [
+        (right + 1.5, y + ((len(lines) - 1) / 2 - row) * fonts.LINE_HEIGHT)
+        for row in range(len(lines))
+    ]
+    return {
+        "blocker": planes(
+            [centres[name] for name in blamed],
+            [np.add(boxes[name].size, 0.5) for name in blamed],
+            blocker.tone,
+            opacity=0,
+            outline=3,
+            corner=0.4,
+            htg=[end.node.id for end in blocker.ends],
+        ),
+        "leader": paths(routes, blocker.tone, width=1.5, htg=htg),
+        "callout": text(rows, lines, blocker.tone, face="bold", htg=htg),
+    }
 
 
 def _runs_on(level: Node) -> set[Node]:
@@ -149,7 +229,7 @@ def _arcs(level: Node, names: dict[Node, str]) -> list[_Arc]:
         arcs.append(_Arc(again, _HEAD, "", level.id))
     if is_loop and level.expressions:
         arcs.append(_Arc(_HEAD, End.OUT.value, "done", level.id))
-    return arcs
+    return list({arc[:3]: arc for arc in reversed(arcs)}.values())[::-1]
 
 
 def _laid_out(boxes: dict[str, _Box], arcs: list[_Arc]) -> pygraphviz.AGraph:

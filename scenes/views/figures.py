@@ -1,27 +1,28 @@
 """From a selection and the name of a view to a figure."""
 
-from dataclasses import replace
 from typing import Literal, get_args
 
 from naraview.analysis.htg import Kind, Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
 from naraview.errors import NaraViewError, UsageError
+from naraview.frontends.ir import Routine
 from naraview.frontends.source import SourceFile
 from naraview.names import unknown
 from naraview.scenes.model import Figure, Scene, Sheet
+from naraview.scenes.views.blocker import blocker_of
 from naraview.scenes.views.cfg import cfg_scene
-from naraview.scenes.views.dependence import (
-    DependenceView,
-    dependence_scene,
-    sample_values,
-    values_for,
-)
+from naraview.scenes.views.dependence import dependence_scene
+from naraview.scenes.views.iterations import IterationsView, nest_of
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
+from naraview.scenes.views.overview import overview_scene
 from naraview.scenes.views.source import source_scene
+from naraview.scenes.views.statements import statements_scene
 from naraview.scenes.views.structure import structure_scene
 
-View = Literal["structure", "cfg", "dependence", "source", "all"]
+View = Literal[
+    "structure", "cfg", "dependence", "source", "overview", "iterations", "statements", "all"
+]
 Subject = Node | SourceFile | None
 """A loop or a routine, one file, or the whole project."""
 
@@ -38,9 +39,8 @@ def figure_of(
     """With no view: the dependence view of a loop, or the structure of anything larger."""
     if view == "all":
         loop = main_loop(analysis, subject)
-        return _all_views(
-            analysis, loop, dependence_scene(analysis, loop, options), subject, options
-        )
+        dependence = dependence_scene(analysis, loop, options)
+        return all_views(analysis, loop, dependence, subject, options, suited_view(analysis, loop))
     return scene_of(analysis, subject, view, options)
 
 
@@ -61,6 +61,14 @@ def scene_of(
             return structure_scene(analysis, [top], options, loop)
         case "structure":
             return structure_scene(analysis, tops_of(analysis, subject), options)
+        case "overview":
+            return overview_scene(
+                analysis, _routines_of(analysis, None if loop else subject), options
+            )
+        case "iterations":
+            return IterationsView(analysis, main_loop(analysis, subject), options).scene
+        case "statements":
+            return statements_scene(analysis, main_loop(analysis, subject), options)
         case "cfg":
             tops = tops_of(analysis, subject)
             main = next((top for top in tops if top.routine.kind == "program"), tops[0])
@@ -71,59 +79,50 @@ def scene_of(
     raise UsageError(unknown("view", str(view), get_args(View)))
 
 
-def comparison(
-    before: tuple[Analysis, Node],
-    after: tuple[Analysis, Node],
-    change: str,
-    view: str | None = None,
-    options: ViewOptions = DEFAULTS,
-) -> Sheet:
-    """A loop before and after a change, at the same sample values and on the same map."""
-    after = after[0], counterpart(before[1], *after)
-    if view not in (None, "dependence", "all"):
-        old, new = (figure_of(*side, view, options) for side in (before, after))
-        return _side_by_side(old, new, change)
-    values = sample_values(*before, options)
-    later = DependenceView(*after, replace(options, values=values_for(*after, values)))
-    earlier = DependenceView(*before, replace(options, values=values), beside=later)
-    if view != "all":
-        return _side_by_side(earlier.scene, later.scene, change)
-    old = _all_views(*before, earlier.scene, before[1], options)
-    return _side_by_side(old, _all_views(*after, later.scene, after[1], options), change)
+def suited_view(analysis: Analysis, loop: Node) -> Literal["iterations", "statements"]:
+    """Iterations where array elements tie them together or nothing does; else the statements."""
+    blocker = blocker_of(analysis, loop)
+    if blocker is None:
+        return "iterations"
+    witness = blocker.dependence and blocker.dependence.witness
+    innermost = nest_of(analysis, loop).loops[-1]
+    is_inside = all(innermost.holds(node) and not node.children for node in blocker.nodes)
+    is_regular = is_inside and len(blocker.nodes) == 1 if innermost is loop else is_inside
+    return "iterations" if witness and witness.element and is_regular else "statements"
 
 
-def counterpart(was: Node, analysis: Analysis, loop: Node) -> Node:
-    """What shows the gain: the changed loop, or if that moved inward, the one in its place."""
-    in_place = [*loop.enclosing_loops, loop][len(was.enclosing_loops) :][:1]
-    approved = (one for one in (loop, *in_place) if analysis.report(one).verdict.approved)
-    return next(approved, loop)
-
-
-def _all_views(
-    analysis: Analysis, loop: Node, dependence: Scene, subject: Subject, options: ViewOptions
+def all_views(
+    analysis: Analysis,
+    loop: Node,
+    dependence: Scene,
+    subject: Subject,
+    options: ViewOptions,
+    fifth: str,
 ) -> Sheet:
     structure = scene_of(analysis, subject, "structure", options)
-    flat = (scene_of(analysis, loop, view, options) for view in ("cfg", "source"))
-    return Sheet((structure, dependence, *flat), columns=2)
+    flat = [scene_of(analysis, loop, view, options) for view in ("cfg", "source")]
+    try:
+        added = scene_of(analysis, loop, fifth, options)
+    except NaraViewError:  # too many iterations, or none
+        added = scene_of(analysis, loop, "statements", options)
+    return Sheet((structure, dependence, *flat, added), columns=3)
 
 
-def _side_by_side(before: Figure, after: Figure, change: str) -> Sheet:
-    """Each view before and after a change; a single pair of 3D views shares its camera."""
-    scenes: list[Scene] = []
-    for old, new in zip(before.scenes, after.scenes, strict=True):
-        scenes += [old, replace(new, title=f"After {change}")]
-    return Sheet(tuple(scenes), columns=2 if len(scenes) == 2 else 4, linked=len(scenes) == 2)
-
-
-def tops_of(analysis: Analysis, subject: Subject) -> list[Node]:
+def _routines_of(analysis: Analysis, subject: Subject) -> list[Routine]:
     if isinstance(subject, Node):
-        return [subject]
+        return [subject.routine]
     routines = [r for r in analysis.project.routines if subject is None or r.span.file is subject]
     if not routines:
         raise NaraViewError(
             f"{subject.path if subject else 'the project'} holds no routine to draw"
         )
-    return [analysis.htg(routine) for routine in routines]
+    return routines
+
+
+def tops_of(analysis: Analysis, subject: Subject) -> list[Node]:
+    if isinstance(subject, Node):
+        return [subject]
+    return [analysis.htg(routine) for routine in _routines_of(analysis, subject)]
 
 
 def main_loop(analysis: Analysis, subject: Subject) -> Node:

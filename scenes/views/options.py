@@ -45,7 +45,7 @@ class ViewOptions:
     grids: Mapping[str, Sequence[int]] | None = None
     """For each loop with planes: the index values that get one, or none for every iteration."""
     variables: Sequence[str] = ()
-    """Those to draw, or `*` for all. By default, all unless they are too many to read."""
+    """Those to draw, or `*` for all. By default, those that bear on the verdict."""
     place: Mapping[str, Place] = field(default_factory=dict)
     fold: Mapping[str, int | Sequence[int]] = field(default_factory=dict)
     """How many elements share a cell, in every dimension or in each. `*` names all arrays."""
@@ -55,6 +55,8 @@ class ViewOptions:
     """For some loops, the least and greatest index to trace; None for all, however many."""
     calls: int | None = None
     """How many calls deep to trace; by default, as deep as leaves the picture legible."""
+    full: bool = False
+    """Draw everything alike, where the default puts the blocker first."""
     carried_only: bool = False
     """Draw only the bars that the loop carries, and the cubes of their elements."""
     hide: Sequence[str] = ()

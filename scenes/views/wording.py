@@ -1,18 +1,24 @@
-"""What the four views say of nodes and verdicts."""
+"""What the views say of nodes and verdicts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from os.path import basename
 from textwrap import shorten
 
 from naraview.analysis.htg import Kind, Node
 from naraview.analysis.sentences import remedy_tag, summary
-from naraview.analysis.verdict import LoopReport
+from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.scenes import model
 from naraview.scenes.layers import NO_NODE
 
 _LONGEST_CAUSE = 110
 BAR_OF = {"flow": "lifetime", "anti": "anti", "output": "output"}
 """The category that draws each kind of dependence."""
+_SHAPES = {
+    Verdict.PARALLEL: "\N{BLACK CIRCLE}",
+    Verdict.FIXABLE: "\N{BLACK UP-POINTING TRIANGLE}",
+    Verdict.SERIAL: "\N{BLACK SQUARE}",
+    Verdict.UNKNOWN: "\N{BLACK DIAMOND}",
+}
 
 
 def node_table(nodes: Iterable[Node]) -> list[model.Node]:
@@ -48,6 +54,24 @@ def listed(names: Iterable[str], most: int = 4) -> str:
     items = list(dict.fromkeys(names))
     shown = ", ".join(items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
+
+
+def verdict_word(verdict: Verdict) -> str:
+    """With its shape, which tells it from the others without a colour."""
+    return f"{_SHAPES[verdict]} {verdict}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def span_text(nodes: Sequence[Node], *, deep: bool = True) -> str:
+    """What stands for some statements that are folded away."""
+    members = [member for node in nodes for member in node.walk()] if deep else nodes
+    first, last = min(node.line for node in members), max(node.line for node in members)
+    count = len(members)
+    lines = f"lines {first} to {last}" if last > first else f"line {first}"
+    return f"\N{VERTICAL ELLIPSIS} {lines}: {counted(count, 'statement')}"
 
 
 def verdict_line(report: LoopReport) -> str:

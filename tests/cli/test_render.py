@@ -36,9 +36,9 @@ def test_a_stable_name_alone_is_looked_for_in_the_working_folder(render, tmp_pat
     assert render("elim/k/j").title == "elim: DO 10 J = I+1, N+1"
 
 
-def test_a_file_gives_its_structure_and_all_gives_four_views(render):
+def test_a_file_gives_its_structure_and_all_gives_five_views(render):
     assert render(ELIM).title == "Program structure of elim"
-    assert len(render(f"{ELIM}:5", "--view", "all").scenes) == 4
+    assert len(render(f"{ELIM}:5", "--view", "all").scenes) == 5
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_file_gives_its_structure_and_all_gives_four_views(render):
 def test_each_control_has_a_flag(render, flags, options):
     def summary(scene):
         places = {name: layer.position.round(2).tolist() for name, layer in scene.layers.items()}
-        return scene.subtitle, places
+        return scene.subtitle, {name: own for name, own in places.items() if own}
 
     loop, values = naraview.load(ELIM).loop(line=5), {"n": 6, "i": 1}
     drawn = summary(render(f"{ELIM}:5", "--set", "N=6,I=1", *flags.split()))

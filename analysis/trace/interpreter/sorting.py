@@ -1,7 +1,8 @@
 """Sorts accesses by element and time, with names that share storage made one."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -48,7 +49,20 @@ def order_accesses(
         offsets.append(distinct)
         first += len(distinct)
     owners = np.repeat(np.arange(len(groups)), [len(distinct) for distinct in offsets])
-    return list(groups), Elements(owners, _joined(offsets)), _unpacked(keys), _unpacked(vague)
+    variables = _named_apart(list(groups), routine)
+    return variables, Elements(owners, _joined(offsets)), _unpacked(keys), _unpacked(vague)
+
+
+def _named_apart(variables: list[Variable], routine: ir.Routine) -> list[Variable]:
+    """Of several with one name, all but the routine's own say whose they are: `enorm::zero`."""
+    owned = {(variable.name, variable.symbol.owner) for variable in variables}
+    names = Counter(name for name, _ in owned)
+    return [
+        replace(one, name=f"{one.symbol.owner.rpartition('::')[2]}::{one.name}")
+        if names[one.name] > 1 and routine.symbols.get(one.symbol.root.name) is not one.symbol.root
+        else one
+        for one in variables
+    ]
 
 
 def _sorted(offset: Column, when: Column, first: int) -> tuple[Column, Column]:

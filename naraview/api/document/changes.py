@@ -12,6 +12,9 @@ class Change(Flag):
     STRUCTURE = auto()
     CFG = auto()
     DEPENDENCE = auto()
+    OVERVIEW = auto()
+    DETAIL = auto()
+    """The iterations or the statements."""
     TEXT = auto()
     """A buffer, or the faults in it."""
     OFFERS = auto()

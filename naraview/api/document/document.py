@@ -13,6 +13,7 @@ from naraview.api.document.background.computing import compute
 from naraview.api.document.background.worker import Task, Urgency, Worker
 from naraview.api.document.buffers import Buffer, Buffers
 from naraview.api.document.changes import Change
+from naraview.api.document.drawings import first_loop
 from naraview.api.document.highlights import (
     Reference,
     references_of,
@@ -69,7 +70,7 @@ class Document:
         self.stopped = False
         self._hide_verdicts = False
         self._is_anywhere = False
-        """The user has chosen no place yet, so the main program opens once it is found."""
+        """The user has chosen no place yet, so the costliest blocked loop opens when found."""
         self._refused: Mapping[str, str] = {}
         self.buffers.listeners.append(self._buffer_changed)
         self.reload()
@@ -105,6 +106,7 @@ class Document:
         self.stopped = True
         self.views.blank_outdated("Stopped.")
         self.worker.cancel()
+        self.views.forget_overview()
         self._tell(Change.LISTING)
 
     def resume(self) -> None:
@@ -199,7 +201,7 @@ class Document:
         """Answer a click in a drawn view."""
         drawing = self.views.drawings[view]
         node = drawing.node(pick.htg) if pick else None
-        if node and node.children and view != "dependence":
+        if node and node.children and view in ("structure", "cfg", "overview"):
             self.open(node)
         else:
             self.select(node)
@@ -218,6 +220,21 @@ class Document:
 
     def draw_figure(self, view: str, receive: Callable[[Figure], None]) -> None:
         """Any view that `naraview render` knows, of the open level."""
+        self.when_current(partial(self._draw_figure, view, receive))
+
+    def when_current(self, do: Callable[[], None], view: str = "look") -> None:
+        """Make a call once the analysis, and one of the drawn views, follow every edit so far."""
+        is_looking = self.worker.is_running("look")
+        is_stale = self.is_behind and not self.faults
+        if is_stale and not is_looking:
+            self.refresh()
+        if is_stale or is_looking or self.worker.is_running(view):
+            again = partial(self.when_current, do, view)
+            self.worker.start("waiting", lambda task: task.send(again), Urgency.SPARE, "Drawing")
+        else:
+            do()
+
+    def _draw_figure(self, view: str, receive: Callable[[Figure], None]) -> None:
         if self.location is None:
             return
         analysis = self.location.analysis
@@ -287,9 +304,24 @@ class Document:
                 self.buffers.check(buffer)
         if self._is_anywhere and not self.buffers.unsaved:
             self._go_to_main(analysis.project)
-        self._refused, self._is_anywhere = {}, False
+        self._refused = {}
         self._adopt(analysis)
         self.refresh()
+
+        def seek(task: Task) -> None:
+            task.send(
+                self._open_first, analysis, compute(task, partial(first_loop, analysis), analysis)
+            )
+
+        if self._is_anywhere:
+            self.worker.start("first loop", seek, Urgency.NEXT, "Ranking loops")
+
+    def _open_first(self, analysis: Analysis, loop: Node | None) -> None:
+        """Unless the user has gone somewhere, or begun to type, in the meantime."""
+        if loop and self._is_anywhere and analysis is self.analysis and not self.buffers.unsaved:
+            self.history.spot, self.history.has_moved = Spot(loop.span.file.path, loop, loop), True
+            self.refresh()
+        self._is_anywhere = False
 
     def _go_to_main(self, project: Project) -> None:
         homes = (r.span.file.path for r in project.routines if r.kind == "program")
@@ -312,7 +344,7 @@ class Document:
         self.visit += moved
         if moved:
             self.listing.unfolded.add(location.home)
-        self.views.verdicts = self.shows_verdicts
+        self.views.verdicts, self.views.is_whole = self.shows_verdicts, self.analysis is not None
         self.previews.follow(location if self.analysis else None)
         self._tell(Change.LOCATION | Change.TEXT | Change.LISTING)
         self._select(location.selected, self.marked if unchanged else [])

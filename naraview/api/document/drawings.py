@@ -1,22 +1,29 @@
-"""The three drawn views of a location. Built on the worker's thread."""
+"""The drawn views of a location. Built on the worker's thread."""
 
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from typing import Literal, NamedTuple
 
 from naraview.analysis.htg import Node
+from naraview.analysis.profile import Profile
 from naraview.analysis.program import Analysis
 from naraview.api.document.location import Location
 from naraview.errors import NaraViewError
 from naraview.frontends.ir import Routine
+from naraview.scenes.layers import NO_NODE
 from naraview.scenes.model import Scene
 from naraview.scenes.views.cfg import cfg_scene
 from naraview.scenes.views.dependence import DependenceView
+from naraview.scenes.views.figures import scene_of, suited_view
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
+from naraview.scenes.views.overview import overview_scene
 from naraview.scenes.views.structure import structure_scene
 
 Scope = Literal["automatic", "nest", "routine", "file", "program"]
+Detail = Literal["automatic", "iterations", "statements"]
 
+_OVERVIEW_WIDTH = 50.0
+"""In font sizes: as many as a panel holds."""
 _COMFORTABLE, _MOST_NODES = 160, 20_000
 """Statements in a structure view: of the automatic scope, and of any."""
 
@@ -28,6 +35,8 @@ class Drawing(NamedTuple):
     message: str = ""
     """Why there is no scene, or why it is not the one that was asked for."""
     dependence: DependenceView | None = None
+    view: str = ""
+    """Its name for `render`, where its panel can show several."""
 
     def node(self, htg: int) -> Node | None:
         holders = (top for top in self.tops if top.id <= htg <= top.last_id)
@@ -57,6 +66,28 @@ def tops_in(location: Location, scope: Scope) -> tuple[Node, ...]:
 
 def draw_structure(analysis: Analysis, tops: tuple[Node, ...], options: ViewOptions) -> Drawing:
     return Drawing(structure_scene(analysis, tops, options), tops)
+
+
+def draw_overview(analysis: Analysis, options: ViewOptions) -> Drawing:
+    if not analysis.project.routines:
+        return Drawing(message="The sources hold no routine.")
+    scene = overview_scene(analysis, analysis.project.routines, options, _OVERVIEW_WIDTH)
+    roots = (analysis.node(node.id) for node in scene.nodes if node.parent == NO_NODE)
+    return Drawing(scene, tuple(roots))
+
+
+def draw_detail(analysis: Analysis, loop: Node, detail: Detail, options: ViewOptions) -> Drawing:
+    view = suited_view(analysis, loop) if detail == "automatic" else detail
+    try:
+        return Drawing(scene_of(analysis, loop, view, options), (loop,), view=view)
+    except NaraViewError as error:
+        return Drawing(message=str(error))
+
+
+def first_loop(analysis: Analysis) -> Node | None:
+    """The costliest blocked loop, or where none is blocked, the costliest."""
+    profile = Profile(analysis, analysis.project.routines)
+    return next((lead.loop for lead in (*profile.blocked(), *profile.ready)), None)
 
 
 def draw_cfg(analysis: Analysis, level: Node, options: ViewOptions) -> Drawing:

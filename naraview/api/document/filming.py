@@ -24,7 +24,7 @@ def tour_scene(document: Document, view: str) -> dict[str, Any]:
     if document.buffers.unsaved:
         raise NaraViewError("This names the files on disk: save your edits first.")
     views, reading = document.views, document.options
-    options = views.options if view == "dependence" else views.structure_options
+    options = views.options_for(view)
     chosen = {field.name: getattr(options, field.name) for field in fields(options)}
     scene = {name: value for name, value in chosen.items() if value != getattr(DEFAULTS, name)}
     if "place" in scene:
@@ -34,11 +34,11 @@ def tour_scene(document: Document, view: str) -> dict[str, Any]:
         }
     given = {key: getattr(reading, option) for key, option in _READING.items()}
     scene |= {key: value for key, value in given.items() if value not in (None, (), "")}
-    tops = views.drawings[view].tops
+    tops = () if view == "overview" else views.drawings[view].tops
     named = {"loop": tops[0].name} if len(tops) == 1 else {}
     if len(tops) > 1 and len(document.listing.files) > 1:
         named = {"loop": level.routine.name}
-    return {"file": document.paths, "view": view, **named, **scene}
+    return {"file": document.paths, "view": views.drawings[view].view or view, **named, **scene}
 
 
 def render_command(scene: Mapping[str, Any], camera: Camera, theme: str) -> str:
@@ -53,7 +53,7 @@ def render_command(scene: Mapping[str, Any], camera: Camera, theme: str) -> str:
     flags = [
         ("view", scene["view"]),
         ("theme", theme),
-        ("camera", scene["view"] != "cfg" and spell(camera)),
+        ("camera", scene["view"] not in ("cfg", "overview", "statements") and spell(camera)),
     ]
     flags += [(key, item) for key in (*_LISTS, "hide") for item in scene.get(key, ())]
     flags += [(key.replace("_", "-"), str(scene[key])) for key in _SINGLES if key in scene]
@@ -72,6 +72,7 @@ def render_command(scene: Mapping[str, Any], camera: Camera, theme: str) -> str:
         flags += [("place", parts and f"{name}={','.join(parts)}")]
         flags += [("axes", place["axes"] and f"{name}={joined(place['axes'])}")]
     switches = {
+        "full": "--full",
         "carried_only": "--carried",
         "verdicts": "--no-verdicts",
         "dim_branching": "--dim-branching",

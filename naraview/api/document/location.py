@@ -10,6 +10,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
 from naraview.api.document.texts import moved_lines
 from naraview.frontends.source import SourceFile
+from naraview.scenes.views.blocker import Blocker, blocker_of
 from naraview.scenes.views.source import owners_of_lines
 
 
@@ -37,6 +38,7 @@ class Location:
     level: Node | None = None
     selected: Node | None = None
     report: LoopReport | None = None
+    blocker: Blocker | None = None
 
     @property
     def loop(self) -> Node | None:
@@ -73,7 +75,8 @@ def location_of(analysis: Analysis, spot: Spot) -> Location:
     if level and selected and not level.holds(selected):
         selected = level
     report = analysis.report(level) if level and level.kind is Kind.LOOP else None
-    return Location(analysis, spot.path, file, roots, level, selected, report)
+    blocker = blocker_of(analysis, level) if level and report else None
+    return Location(analysis, spot.path, file, roots, level, selected, report, blocker)
 
 
 def carried(node: Node, roots: Iterable[Node]) -> Node | None:

@@ -15,9 +15,8 @@ from naraview.api.document.location import Location
 from naraview.api.document.texts import as_shown
 from naraview.api.document.views import Views
 from naraview.errors import NaraViewError
-from naraview.scenes.model import Scene, Sheet
-from naraview.scenes.views.dependence import DependenceView, sample_values, values_for
-from naraview.scenes.views.figures import counterpart, scene_of
+from naraview.scenes.model import Sheet
+from naraview.scenes.views.comparison import counterpart, outcome, side_by_side
 from naraview.scenes.views.options import ViewOptions
 from naraview.transforms import Offer, apply_steps, changed_texts, offers, suggest
 
@@ -174,25 +173,18 @@ def _sheet(
     before: tuple[Analysis, Node], tried: list[Preview], view: str, options: ViewOptions
 ) -> Sheet:
     """Only the settings that name no loop or variable hold for all the sides."""
-    shared = ViewOptions(verdicts=options.verdicts, hide=options.hide)
-    sides = [(preview.analysis, preview.shown) for preview in tried]
-    if view == "dependence":
-        values = sample_values(*before, replace(shared, values=options.values))
-        scenes = _on_one_map([*sides, before], values, shared)
-    else:
-        scenes = [scene_of(*side, view, shared) for side in (*sides, before)]
-    titles = ["Now", *(f"After {preview.name}" for preview in tried)]
-    titled = zip([scenes[-1], *scenes[:-1]], titles, strict=True)
-    return Sheet(
-        tuple(replace(scene, title=title) for scene, title in titled), len(scenes), linked=True
+    shared = ViewOptions(
+        options.values, verdicts=options.verdicts, hide=options.hide, full=options.full
     )
-
-
-def _on_one_map(
-    sides: list[tuple[Analysis, Node]], values: dict[str, int], options: ViewOptions
-) -> list[Scene]:
-    views: list[DependenceView] = []
-    for side in sides:
-        own = replace(options, values=values_for(*side, values))
-        views.append(DependenceView(*side, own, beside=views[0] if views else None))
-    return [view.scene for view in views]
+    sides, titles = [], ["Now"]
+    for preview in tried:
+        own = outcome(before[1], (preview.analysis, preview.loop), preview.name, view)
+        sides += own
+        titles += [
+            f"After {preview.name}" + f": loop {number}" * (len(own) > 1)
+            for number in range(1, len(own) + 1)
+        ]
+    titled = zip(side_by_side(before, sides, view, shared), titles, strict=True)
+    return Sheet(
+        tuple(replace(scene, title=title) for scene, title in titled), len(titles), linked=True
+    )

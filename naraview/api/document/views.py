@@ -6,17 +6,21 @@ from functools import partial
 from typing import Any
 
 from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
 from naraview.api.document import drawings
 from naraview.api.document.background.computing import compute
 from naraview.api.document.background.worker import Task, Urgency, Worker
 from naraview.api.document.changes import Change
-from naraview.api.document.drawings import Drawing, Scope
+from naraview.api.document.drawings import Detail, Drawing, Scope
 from naraview.api.document.location import Location
 from naraview.errors import NaraViewError
 from naraview.scenes.model import things_in
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 
 VIEWS = {"structure": Change.STRUCTURE, "cfg": Change.CFG, "dependence": Change.DEPENDENCE}
+VIEWS |= {"overview": Change.OVERVIEW, "detail": Change.DETAIL}
+_URGENCIES = {"structure": Urgency.NEXT, "detail": Urgency.NEXT, "overview": Urgency.SPARE}
+"""These wait for many verdicts or a second trace, and must not hold up the others."""
 
 _MOST_KEPT, _LARGEST_KEPT = 96, 20_000
 """Drawings, and things in one."""
@@ -30,12 +34,16 @@ class Views:
     def __init__(self, worker: Worker, tell: Callable[[Change], None]) -> None:
         self.drawings = dict.fromkeys(VIEWS, Drawing())
         self.scope: Scope = "automatic"
+        self.detail: Detail = "automatic"
         self.dim_branching = False
+        self.is_whole = False
+        """Whether every file is read, as the overview needs."""
         self.verdicts = True
         self._worker, self._tell = worker, tell
         self._location: Location | None = None
         self._chosen: dict[tuple[str, str], ViewOptions] = {}
         self._kept: dict[_Key, Drawing] = {}
+        self._overviewed: tuple[Analysis, ViewOptions] | None = None
 
     @property
     def options(self) -> ViewOptions:
@@ -52,6 +60,22 @@ class Views:
             earlier = self.options
             self._chosen[_name(loop)] = replace(earlier, **changes)
             self._draw_dependence(self._location, earlier)
+            if earlier.full != self.options.full:
+                self._draw(self._location, "cfg", *self._cfg_job(self._location, loop))
+            self._draw_detail(self._location)
+
+    def options_for(self, view: str) -> ViewOptions:
+        """The sample values, and whether all is drawn alike, hold for each view of the loop."""
+        own = self.options
+        if view in ("dependence", "structure"):
+            return own if view == "dependence" else self.structure_options
+        values = own.values if view == "detail" else {}
+        return ViewOptions(values, verdicts=self.verdicts, full=own.full and view != "overview")
+
+    def set_detail(self, detail: Detail) -> None:
+        self.detail = detail
+        if self._location:
+            self._draw_detail(self._location)
 
     def reset_options(self) -> None:
         self.set_options(**vars(DEFAULTS))
@@ -68,13 +92,16 @@ class Views:
         if same_level and before and before.loop and location.loop:
             self._chosen[_name(location.loop)] = self._options_of(before.loop)
         if location.level is None:
-            for view in VIEWS:
+            for view in VIEWS.keys() - {"overview"}:
                 self._worker.cancel(view)
                 self._show(view, Drawing(message="This file holds no routine."))
+            self._draw_overview(location)
             return
         self._draw(location, "cfg", *self._cfg_job(location, location.level))
         self._draw_structure(location)
         self._draw_dependence(location, self.options)
+        self._draw_detail(location)
+        self._draw_overview(location)
         self._foresee(location)
 
     def blank_outdated(self, message: str) -> None:
@@ -85,7 +112,7 @@ class Views:
                 fits = any(
                     top.name == level.name or (is_whole and top.holds(level)) for top in tops
                 )
-                if self._worker.is_running(view) and not fits:
+                if self._worker.is_running(view) and not fits and view != "overview":
                     self._show(view, Drawing(message=message))
 
     def _options_of(self, loop: Node | None) -> ViewOptions:
@@ -93,7 +120,7 @@ class Views:
         return replace(chosen, verdicts=self.verdicts)
 
     def _cfg_job(self, location: Location, level: Node) -> tuple[_Key, Callable[[], Drawing]]:
-        options = ViewOptions(verdicts=self.verdicts)
+        options = ViewOptions(verdicts=self.verdicts, full=self._options_of(level).full)
         build = partial(drawings.draw_cfg, location.analysis, level, options)
         return ("cfg", (level,), repr(options)), build
 
@@ -114,6 +141,29 @@ class Views:
         else:
             self._worker.cancel("dependence")
             self._show("dependence", Drawing(message="Click a loop to see its data dependences."))
+
+    def _draw_detail(self, location: Location) -> None:
+        if loop := location.loop:
+            options = self.options_for("detail")
+            build = partial(drawings.draw_detail, location.analysis, loop, self.detail, options)
+            self._draw(location, "detail", (self.detail, (loop,), repr(options)), build)
+        else:
+            self._worker.cancel("detail")
+            self._show(
+                "detail", Drawing(message="Click a loop to see its iterations or statements.")
+            )
+
+    def _draw_overview(self, location: Location) -> None:
+        """It is the same wherever the user is, so a move does not start it again."""
+        options = self.options_for("overview")
+        if self.is_whole and self._overviewed != (location.analysis, options):
+            self._overviewed = location.analysis, options
+            build = partial(drawings.draw_overview, location.analysis, options)
+            self._draw(location, "overview", ("overview", (), repr(options)), build)
+
+    def forget_overview(self) -> None:
+        """For when the job that draws it may have been cancelled."""
+        self._overviewed = None
 
     def _draw_structure(self, location: Location) -> None:
         scope, options = self.scope, self.structure_options
@@ -142,9 +192,7 @@ class Views:
             self._worker.cancel(view)
             self._show(view, self._kept[key])
         else:
-            # The structure waits for every verdict in it, and must not hold up the others.
-            urgency = Urgency.NEXT if view == "structure" else Urgency.SOON
-            self._worker.start(view, draw, urgency, "Drawing")
+            self._worker.start(view, draw, _URGENCIES.get(view, Urgency.SOON), "Drawing")
 
     def _foresee(self, location: Location) -> None:
         assert location.level is not None

@@ -16,7 +16,8 @@ from naraview.api.report.templates import write
 from naraview.errors import NaraViewError
 from naraview.frontends.source import encode
 from naraview.scenes.model import Figure
-from naraview.scenes.views.figures import comparison, figure_of
+from naraview.scenes.views.comparison import comparison
+from naraview.scenes.views.figures import figure_of, suited_view
 
 _VIEWS = {"dependence": "Data dependences", "cfg": "Control flow", "structure": "Structure"}
 
@@ -92,7 +93,8 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
                 (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
         views = []
         if loop.id in style.drawn:
-            for kind, title in _VIEWS.items():
+            suited = suited_view(analysis, loop)
+            for kind, title in (_VIEWS | {suited: suited.capitalize()}).items():
                 views.append(
                     _view(style, rank, kind, title, partial(figure_of, analysis, loop, kind))
                 )

@@ -12,7 +12,18 @@ from naraview.cli.sources import SourceOptions, read_analysis, warn_of_encoding
 from naraview.cli.view_flags import ViewFlags
 from naraview.errors import NaraViewError, UsageError
 
-View = Literal["structure", "cfg", "dependence", "source", "dataflow", "references", "all"]
+View = Literal[
+    "structure",
+    "cfg",
+    "dependence",
+    "source",
+    "overview",
+    "iterations",
+    "statements",
+    "dataflow",
+    "references",
+    "all",
+]
 
 
 def render(
@@ -42,7 +53,7 @@ def render(
         The file to write. Its extension gives its type.
     view
         By default, the dependence view of a loop and the structure of anything larger.
-        A Fleng clause has dataflow and references.
+        The overview ranks a whole program by cost. A Fleng clause has dataflow and references.
     apply
         A step to apply to the loop first, such as expand(m). No source is changed.
     compare

@@ -19,6 +19,7 @@ from naraview.workbench.widgets.scene_view import SceneView
 from naraview.workbench.widgets.style import as_html, fixed_font, paper_of, plain_label, printable
 
 _VIEWS = {"Data dependences": "dependence", "Structure": "structure", "Control flow": "cfg"}
+_VIEWS |= {"Iterations": "iterations", "Statements": "statements"}
 _DIFF_TINTS = {"+": "parallel", "-": "serial"}
 
 

@@ -95,6 +95,12 @@ class Controls(QScrollArea):
                     lambda v: v.options.carried_only,
                     self._tuning.set_carried_only,
                 ),
+                self._check(
+                    "full",
+                    "Everything alike, not the blocker first",
+                    lambda v: v.options.full,
+                    lambda on: self._views.set_options(full=on),
+                ),
                 *_section("Sample values", values, 4),
                 *_section("Access time, and grids", loops, 4),
                 *_section("Show", [self._layer(name) for name in _LAYERS], 3),

@@ -29,7 +29,7 @@ class DependencePanel(QWidget):
         view.dragged.connect(self._dragged)
 
     def show_drawing(self, *, same_loop: bool) -> None:
-        scene, _, message, _ = self._document.views.drawings["dependence"]
+        scene, _, message, *_ = self._document.views.drawings["dependence"]
         taken_back = f"{message[:1].upper()}{message[1:]}. That setting was taken back."
         self.banner.say(taken_back if scene and message else "", closable=True)
         self.stepper.set_timeline(scene.timeline if scene else None, keep_step=same_loop)

@@ -52,7 +52,7 @@ class Repeating:
         view = view or self._workspace.current_view
         try:
             if view is None or view.viewer is None or view not in self._names:
-                raise NaraViewError("Click the structure, control-flow or dependence view first.")
+                raise NaraViewError("Click one of the drawn views first.")
             return tour_scene(self._document, self._names[view]), view.viewer.camera
         except NaraViewError as error:
             ask(self._workspace, str(error), "OK")

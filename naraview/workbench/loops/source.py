@@ -1,5 +1,6 @@
 """The source view: the editor, with the selection, the verdicts and the faults marked in it."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 from os.path import basename
@@ -25,6 +26,7 @@ from naraview.workbench.widgets.gutter import Badge
 from naraview.workbench.widgets.style import as_html, plain_label, printable
 
 _LINE_END = 1 << 30
+_DIRECTIVE = re.compile(r"(?i)\s*(#\s*pragma|!\$(omp|acc))|[c*]\$(omp|acc)")
 
 
 class SourcePanel(QWidget):
@@ -65,6 +67,13 @@ class SourcePanel(QWidget):
         files = location.analysis.project.files
         ends = [end for dependence in carried for end in references_of(dependence, files)]
         self.editor.set_marks("carried", self._marks(ends, "underline"))
+        blocker = location.blocker if document.shows_verdicts else None
+        blamed = (
+            [Reference(head_of(node), blocker.tone) for node in blocker.nodes] if blocker else []
+        )
+        self.editor.set_marks("blocker", marks := self._marks(blamed, "faint lines"))
+        if moved and marks and location.selected in (None, location.level):
+            self.editor.reveal(marks[-1].start[0])
         self._show_faults()
 
     def show_name(self) -> None:
@@ -82,7 +91,8 @@ class SourcePanel(QWidget):
         self.editor.set_marks("subtree", self._marks(around, "faint lines"))
         self.editor.set_marks("selection", self._marks(chosen, "lines"))
         self.editor.set_marks("references", self._marks(marked, "box"))
-        self._reveal(self._marks(marked or chosen, "lines"))
+        if marked or not (is_level and self.editor.marks.get("blocker")):
+            self._reveal(self._marks(marked or chosen, "lines"))
 
     def show_running(self, nodes: list[Node]) -> None:
         marks = self._marks([Reference(head_of(node), "lifetime") for node in nodes], "lines")
@@ -161,6 +171,8 @@ class SourcePanel(QWidget):
         location = self._document.location
         level = location.level if location else None
         ends = self._marks([Reference(level.span, "")], "lines") if level else []
+        if level and ends:
+            ends = [ends[0]._replace(start=(ends[0].start[0] - _directive_lines(level), 0))]
         if self.whole_file.isChecked() or not ends:
             if moved or not self._document.faults:
                 self.editor.show_part(None)
@@ -171,7 +183,7 @@ class SourcePanel(QWidget):
             first, last = self.editor.part
             self.editor.show_part((min(first, ends[0].start[0]), max(last, ends[0].end[0])))
         if moved and ends:
-            self.editor.go_to(ends[0].start[0])
+            self.editor.go_to(ends[0].start[0] + (_directive_lines(level) if level else 0))
             self.editor.reveal(ends[0].start[0], ends[0].end[0])
             self.show_selection()
 
@@ -230,3 +242,15 @@ class SourcePanel(QWidget):
         if not self.editor.textCursor().hasSelection():
             self._clicked(self.editor.cursorForPosition(place).blockNumber() + 1, opens=True)
         self.menu_wanted.emit(self.editor.viewport().mapToGlobal(place))
+
+
+def _directive_lines(level: Node) -> int:
+    """How many of the lines just above a loop belong to its directive."""
+    file, first = level.span.file, level.line
+    while level.loop_name and first > 1:
+        above = file.line_text(first - 1)
+        is_continued = first > 2 and file.line_text(first - 2).rstrip().endswith("\\")
+        if not (is_continued or _DIRECTIVE.match(above)):
+            break
+        first -= 1
+    return level.line - first

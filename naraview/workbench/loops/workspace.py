@@ -11,7 +11,7 @@ from naraview.analysis.verdict import Dependence
 from naraview.api.document.background.worker import Urgency
 from naraview.api.document.changes import Change
 from naraview.api.document.document import Document
-from naraview.api.document.drawings import Scope
+from naraview.api.document.drawings import Detail, Scope
 from naraview.api.document.previews import Preview
 from naraview.api.document.tuning import Tuning
 from naraview.api.document.views import VIEWS
@@ -40,8 +40,15 @@ _TYPING_MS = 300
 _SLOW_MS = 400
 """How long a view may go on showing the loop before."""
 _TITLES = {"structure": "Structure", "cfg": "Control flow", "dependence": "Data dependences"}
-_LEFT_OUT = {"structure": ("title",), "cfg": ("title", "legend")}
+_TITLES |= {"overview": "Overview", "detail": "Iterations, statements"}
+_LEFT_OUT = {"structure": ("title",), "cfg": ("title", "legend"), "detail": ("title",)}
+_LEFT_OUT |= {"overview": ("legend",)}
+_ROOMY_HEIGHT = 900
+"""In a lower window, the dependence view gets a column to itself."""
+_FEW_ROUTINES = 5
+"""Sources with more open on the overview, and the rest on their structure."""
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+_DETAILS: tuple[Detail, ...] = get_args(Detail)
 _SCOPES: tuple[Scope, ...] = get_args(Scope)
 
 
@@ -55,6 +62,7 @@ class LoopWorkspace(Workspace):
             name: self.add_scene_view(title, left_out=_LEFT_OUT.get(name, ()))
             for name, title in _TITLES.items()
         }
+        self.views["overview"].follows_selection = False
         self.main_view = self.views["dependence"]
         self.loop_list = LoopList(document, theme)
         self.explanation = Explanation(document, theme)
@@ -65,11 +73,13 @@ class LoopWorkspace(Workspace):
         self.breadcrumb = Breadcrumb(document)
         self.compare = ComparePage(document, self.add_scene_view("Comparison"), theme, self._accept)
         self.addWidget(self.compare)
+        self.compare.view.fill.hide()
         self.activity = Activity(document.worker, document.stop)
         self.resume = button("Stopped: resume", document.resume)
         self.resume.hide()
         self.status_widgets = [self.activity, self.resume]
         self.repeating = Repeating(self, document, self.views)
+        self._has_opened = False
         self._subjects: dict[str, object] = {}
         self._sought: Dependence | None = None
         """To fly to, once the dependence view is drawn again."""
@@ -82,21 +92,28 @@ class LoopWorkspace(Workspace):
             view.show_message("Reading…")
 
     def arrange(self) -> None:
-        loops, controls, explanation, structure, source, dependence, cfg = self.docks
-        area = self.area
+        loops, controls, explanation, structure, source, dependence, cfg, overview, detail = (
+            self.docks
+        )
+        area, is_roomy = self.area, self.height() >= _ROOMY_HEIGHT
         area.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, loops)
         area.splitDockWidget(loops, structure, _ACROSS)
         area.splitDockWidget(structure, dependence, _ACROSS)
-        pairs = (loops, explanation), (structure, source), (dependence, cfg)
-        for upper, lower in pairs:
+        pairs = [(loops, explanation, 46), (structure, source, 60)]
+        pairs += [(dependence, cfg, 62)] * is_roomy
+        for upper, lower, _ in pairs:
             area.splitDockWidget(upper, lower, _DOWN)
-        area.tabifyDockWidget(loops, controls)
-        loops.raise_()
-        widths = [self.width() * share // 100 for share in (23, 39, 38)]
+        tabs = [(loops, controls), (structure, overview)]
+        tabs += [(overview, cfg)] * (not is_roomy) + [(cfg, detail)]
+        for first, second in tabs:
+            area.tabifyDockWidget(first, second)
+        for dock in (cfg, structure, loops):
+            dock.raise_()
+        widths = [self.width() * share // 100 for share in (22, 42, 36)]
         area.resizeDocks([loops, structure, dependence], widths, _ACROSS)
-        for pair, share in zip(pairs, (46, 54, 68), strict=True):
+        for upper, lower, share in pairs:
             heights = [self.height() * share // 100, self.height() * (100 - share) // 100]
-            area.resizeDocks(list(pair), heights, _DOWN)
+            area.resizeDocks([upper, lower], heights, _DOWN)
 
     def extend_view_menu(self, menu: QMenu, view: SceneView, pick: Pick | None) -> None:
         name = next((name for name, own in self.views.items() if own is view), None)
@@ -109,7 +126,7 @@ class LoopWorkspace(Workspace):
             action(menu, "Copy as a render command", partial(self.repeating.copy_command, view))
         )
         node = self.document.views.drawings[name].node(pick.htg) if pick else None
-        if node and node.loop_name and name != "dependence":
+        if node and node.loop_name and name not in ("dependence", "detail"):
             self.document.open(node)
         menu.addSeparator()
         menu.addMenu(TransformMenu("Transform the loop", menu, self.document))
@@ -121,13 +138,18 @@ class LoopWorkspace(Workspace):
         self._reverse(self.document.redo)
 
     def exports(self) -> dict[str, Callable[[], None]]:
-        more = {"Source": "source", "All four views": "all"}
+        more = {"Source": "source", "All views": "all"}
         drawn = {
             title: partial(self.document.draw_figure, view, partial(self.export, name=title))
             for title, view in more.items()
             if self.document.location and self.document.location.level
         }
         return {**super().exports(), **drawn}
+
+    def _export(self, view: SceneView) -> None:
+        """What is on show may still be of the text before the last edit or undo."""
+        name = next((name for name, own in self.views.items() if own is view), "compare")
+        self.document.when_current(partial(super()._export, view), name)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
@@ -151,9 +173,13 @@ class LoopWorkspace(Workspace):
         super().shut_down()
 
     def _make_docks(self) -> None:
-        self.scope, self.dimming = QComboBox(), QCheckBox("Dim loops that hold a branch")
+        self.scope, self.dimming = QComboBox(), QCheckBox("Dim loops with a branch")
         self.scope.addItems(_SCOPES)
-        structure, cfg = QWidget(), QWidget()
+        self.detail = QComboBox()
+        self.detail.addItems(_DETAILS)
+        structure, cfg, detail = QWidget(), QWidget(), QWidget()
+        choice = row(plain_label(" Show"), self.detail, None, margin=3)
+        detail.setLayout(column(choice, self.views["detail"]))
         settings = row(plain_label(" Show"), self.scope, None, self.dimming, margin=3)
         structure.setLayout(column(settings, self.views["structure"]))
         cfg.setLayout(column(self.breadcrumb, self.views["cfg"]))
@@ -163,11 +189,14 @@ class LoopWorkspace(Workspace):
             "Source": self.source,
             _TITLES["dependence"]: self.dependence,
             _TITLES["cfg"]: cfg,
+            _TITLES["overview"]: self.views["overview"],
+            _TITLES["detail"]: detail,
         }
         for number, (title, panel) in enumerate(panels.items(), 1):
             dock = self.add_dock(title, panel)
             self.addAction(action(self, "", partial(_bring_up, dock), f"Ctrl+{number}"))
         self._list_dock, self._controls_dock = self.docks[:2]
+        self._overview_dock = self.docks[-2]
 
     def _make_actions(self) -> None:
         document, stepper = self.document, self.dependence.stepper
@@ -224,10 +253,15 @@ class LoopWorkspace(Workspace):
         self.loop_list.menu_wanted.connect(self.transform_menu.popup)
         self.source.menu_wanted.connect(self._show_source_menu)
         self.scope.currentIndexChanged.connect(self._choose_structure)
+        self.detail.currentIndexChanged.connect(lambda at: document.views.set_detail(_DETAILS[at]))
         self.dimming.toggled.connect(self._choose_structure)
 
     def _changed(self, change: Change) -> None:
         document = self.document
+        if document.analysis and not self._has_opened:
+            self._has_opened, project = True, document.analysis.project
+            if len(project.routines) > _FEW_ROUTINES or len(project.sources) > 1:
+                self._overview_dock.raise_()
         if Change.LOCATION in change and document.location:
             if not any(view.viewer for view in self.views.values()):
                 document.worker.start(
@@ -268,9 +302,10 @@ class LoopWorkspace(Workspace):
 
     def _show_drawing(self, name: str) -> None:
         drawing, view = self.document.views.drawings[name], self.views[name]
-        subject = [top.name for top in drawing.tops] if name == "structure" else self.document.visit
+        subjects = {"structure": [top.name for top in drawing.tops], "overview": name}
+        subject = subjects.get(name, (self.document.visit, drawing.view))
         same = subject == self._subjects.get(name)
-        view.whole = drawing.tops[0].id if len(drawing.tops) == 1 else None
+        view.whole = drawing.tops[0].id if len(drawing.tops) == 1 and name != "overview" else None
         if drawing.scene:
             self._subjects[name] = subject
             view.show_figure(drawing.scene, keep_camera=same)

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QCursor, QMouseEvent
+from PySide6.QtGui import QCursor, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QLabel, QStackedLayout, QToolTip, QWidget
 
 from naraview.engine.layout.extents import text_height
 from naraview.engine.layout.selection import box_around
 from naraview.engine.picking import Pick
 from naraview.engine.viewer import Viewer
-from naraview.scenes.model import Camera, Figure, with_scenes
+from naraview.scenes.layers import Array
+from naraview.scenes.model import Camera, Figure, Scene, with_scenes
 from naraview.scenes.theme import Theme
+from naraview.workbench.widgets.actions import button
 from naraview.workbench.widgets.style import as_html, plain_label, printable
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ class SceneView(QWidget):
     """A click, with its `Pick` or None."""
     menu_wanted = Signal(object, QPoint)
     """A right click, with its `Pick` or None, and its place on the screen."""
+    fill_wanted = Signal()
+    """A click on the button that gives it the whole window, or gives that back."""
     dragged = Signal(object, QPointF)
     """A drag with Ctrl held: the `Pick` at its start, and its length in the picture's pixels."""
 
@@ -51,6 +55,10 @@ class SceneView(QWidget):
         self.canvas: QtInteractor | None = None
         self.whole: int | None = None
         """The node that the figure is all about. Marking it would mark everything, so it is not."""
+        self.follows_selection = True
+        """Whether a flat view pans to a selection that is out of sight."""
+        self._reading_camera: Camera | None = None
+        """Where it was put to be read. While it stays there, a change of size puts it again."""
         self._theme = theme
         self._selection: int | None = None
         self._needs_reading_zoom = False
@@ -63,6 +71,18 @@ class SceneView(QWidget):
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._message)
         self.setMinimumSize(200, 140)
+        self.fill = button(
+            "\N{NORTH EAST AND SOUTH WEST ARROW}",
+            self.fill_wanted.emit,
+            "Fill the window, or go back (F11)",
+        )
+        self.fill.setParent(self)
+        self.fill.setFixedSize(24, 24)
+        self.fill.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.fill.move(self.width() - self.fill.width() - 2, 2)
+        super().resizeEvent(event)
 
     def sizeHint(self) -> QSize:
         return QSize(600, 440)
@@ -91,6 +111,7 @@ class SceneView(QWidget):
         self.highlight(self._selection)
         self._message.clear()
         self._pages.setCurrentIndex(1)
+        self.fill.raise_()
 
     def show_message(self, text: str) -> None:
         self._message.setText(printable(text))
@@ -135,7 +156,7 @@ class SceneView(QWidget):
         if self.viewer:
             with self.changing() as viewer:
                 viewer.reset_camera()
-                self._needs_reading_zoom = False
+                self._needs_reading_zoom, self._reading_camera = False, None
 
     def pick_at(self, place: QPointF) -> Pick | None:
         pixel = place * self.devicePixelRatioF()
@@ -150,6 +171,8 @@ class SceneView(QWidget):
         self.viewer = self.canvas = None
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.viewer:
+            self._needs_reading_zoom |= self.viewer.camera == self._reading_camera
         if event.type() == QEvent.Type.Paint and self._needs_reading_zoom:
             self._zoom_for_reading()
         if not isinstance(event, QMouseEvent):
@@ -187,26 +210,30 @@ class SceneView(QWidget):
         self.viewer.on_hover.append(self._hovered)
 
     def _zoom_for_reading(self) -> None:
-        """A flat view that is too large to read whole starts at its top."""
+        """A flat view that is too large to read whole starts at its blocker, or else at its top."""
         self._needs_reading_zoom = False
-        if (viewer := self.viewer) is None:
+        if (viewer := self.viewer) is None or not viewer.figure.scenes[0].flat:
             return
         with viewer.changing(draw=False):
+            viewer.reset_camera()
             panel = viewer.picture().panels[0]
             pixels = (text_height(panel.scene) or 0) * panel.fit.scale / self.devicePixelRatioF()
             if 0 < pixels < _READABLE_PIXELS:
                 box, zoom = panel.fit.box, _READABLE_PIXELS / pixels
-                y = box.high[1] - panel.frame.height / (panel.fit.scale * zoom) / 2
-                x = box.centre[0]
-                if box.size[0] * panel.fit.scale * zoom > panel.frame.width:
-                    places = np.concatenate([part.position for part in panel.scene.layers.values()])
-                    x = places[places[:, 1].argmax(), 0]
-                viewer.aim(panel.camera._replace(zoom=zoom, focus=(x, max(y, box.centre[1]), 0)))
+                half = (
+                    np.array([panel.frame.width, panel.frame.height]) / panel.fit.scale / zoom / 2
+                )
+                slack = np.maximum(box.size[:2] / 2 - half, 0)
+                x, y = _first_sight(panel.scene, half).clip(
+                    box.centre[:2] - slack, box.centre[:2] + slack
+                )
+                viewer.aim(panel.camera._replace(zoom=zoom, focus=(float(x), float(y), 0)))
                 self._pan_to_selection(viewer)
+            self._reading_camera = viewer.camera
 
     def _pan_to_selection(self, viewer: Viewer) -> None:
         scene, htg = viewer.figure.scenes[0], viewer.state.selection
-        if not scene.flat or htg is None or viewer.camera.zoom <= 1:
+        if not scene.flat or htg is None or viewer.camera.zoom <= 1 or not self.follows_selection:
             return
         boxes = {name: layer for name, layer in scene.layers.items() if layer.kind == "planes"}
         if box := box_around(replace(scene, layers=boxes), htg):
@@ -220,3 +247,13 @@ class SceneView(QWidget):
 
     def _hovered(self, pick: Pick | None) -> None:
         QToolTip.showText(QCursor.pos(), as_html(pick.text) if pick else "", self)
+
+
+def _first_sight(scene: Scene, half: Array) -> Array:
+    """The middle of a view that reaches `half` to each side."""
+    if (blocker := scene.layers.get("blocker")) and len(blocker):
+        return np.asarray(
+            blocker.position[-1, :2] + (max(half[0] - blocker.size[-1, 0] / 2 - 1, 0), 0)
+        )
+    places = np.concatenate([part.position for part in scene.layers.values()])
+    return np.array([np.median(places[:, 0]), places[:, 1].max()])

@@ -15,6 +15,8 @@ from naraview.scenes.views.dependence.picks import Texts, callee_text, iteration
 
 CUBE, BAR, RING, SLAB = 0.46, 0.22, 0.46, 0.16
 MOST_STEMS, MOST_SLABS = 500, 40
+_QUIET = 0.6
+"""The size of a quiet variable's marks."""
 _FEW = 50_000
 """More cubes than this share one size, which then takes no memory."""
 
@@ -30,6 +32,13 @@ class Stage:
     base: float
     """The height of the window's first step above the floor."""
     pitch: float
+    lit: Array
+    quiet: Array
+    """With `lit`: for each variable, how it stands out."""
+
+    @property
+    def top(self) -> float:
+        return float(self.height(np.asarray(self.window.stop)))
 
     def height(self, step: Array) -> Array:
         """Of the bottom of a step."""
@@ -40,12 +49,12 @@ class Stage:
             self.trace.accesses.target[cubes.access],
             self.trace.accesses.tick[cubes.access],
         )
-        side = CUBE * (self.floor.side[element] if len(tick) <= _FEW else np.float32(1))
+        side = CUBE * (self._sides(element) if len(tick) <= _FEW else np.float32(1))
         return boxes(
             self._above(self.floor.position[element], self.steps.of_tick[tick] + 0.5),
             np.stack([side, side, np.minimum(side, 0.75 * self.pitch)], axis=-1),
             Coded(cubes.kind, CUBE_KINDS),
-            ghost=cubes.may,
+            ghost=self._faint(element, cubes.may),
             element=self._elements(element),
             **self._origin(tick),
         )
@@ -67,6 +76,7 @@ class Stage:
             shapes[own] = (*block.centre, *np.subtract(block.size, 0.1))
         names = [f"some element of {v.name}" if v.axes else v.name for v in self.trace.variables]
         thickness = (last - step) * self.pitch + min(SLAB, self.pitch / 4)
+        shapes[self.quiet, 2:] *= _QUIET
         return boxes(
             self._above(shapes[number, :2], (step + last) / 2 + 0.5),
             np.column_stack([shapes[number, 2:], thickness]),
@@ -86,7 +96,7 @@ class Stage:
             np.clip(self.steps.of_tick[tick] + 0.5, self.window.start, self.window.stop)
             for tick in ticks
         )
-        size = np.repeat(BAR * self.floor.side[element, None], 3, axis=1)
+        size = np.repeat(BAR * self._sides(element)[:, None], 3, axis=1)
         size[:, 2] = (high - low) * self.pitch
 
         def ends(row: int) -> str:
@@ -98,7 +108,7 @@ class Stage:
             size,
             Coded(bars.kind, BAR_KINDS),
             keep=carried,
-            ghost=accesses.may[bars.source] | accesses.may[bars.sink],
+            ghost=self._faint(element, accesses.may[bars.source] | accesses.may[bars.sink]),
             htg=self._node_ids[self.trace.site[ticks[1]]],
             element=self._elements(element),
             iteration=Coded(np.arange(len(low), dtype=np.int32), Texts(len(low), ends)),
@@ -131,14 +141,17 @@ class Stage:
         element = accesses.target[sink]
         return rings(
             self._above(self.floor.position[element], step),
-            RING * self.floor.side[element],
+            RING * self._sides(element),
             Coded(kind, BAR_KINDS),
+            ghost=self.quiet[self.trace.elements.variable[element]],
             htg=self._node_ids[self.trace.site[accesses.tick[sink]]],
             element=self._elements(element),
         )
 
     def stems(self, cubes: Layer, levels: Array) -> dict[str, Layer]:
         """From the highest cube over each cell down to the plane under it, where they are few."""
+        if self.quiet.any():
+            cubes = cubes.take(~cubes["ghost"])
         cubes = cubes.take(slice(None if len(cubes) <= MOST_STEMS else 0))
         cubes = cubes.take(np.argsort(-cubes.position[:, 2], kind="stable"))
         heights = np.union1d([0], levels)
@@ -157,6 +170,18 @@ class Stage:
         (left, front), (_, back) = self.floor.low, self.floor.high
         feet = np.array([(left, front, 0), (left, back, 0)])
         return lines(feet, feet + np.array([0, 0, top]), "line", width=0.7, ghost=True)
+
+    def _sides(self, element: Array) -> Array:
+        if not self.quiet.any():
+            return np.asarray(self.floor.side[element])
+        scale = np.where(self.quiet, _QUIET, 1).astype(np.float32)
+        return np.asarray(self.floor.side[element] * scale[self.trace.elements.variable[element]])
+
+    def _faint(self, element: Array, may: Array) -> Array:
+        if not (self.lit.any() or self.quiet.any()):
+            return may
+        owner = self.trace.elements.variable[element]
+        return np.asarray(self.quiet[owner] | (may & ~self.lit[owner]))
 
     def _above(self, spots: Array, step: Array) -> Array:
         position = np.empty((len(step), 3), dtype=np.float32)

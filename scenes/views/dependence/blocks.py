@@ -1,6 +1,6 @@
 """The shape of one variable on the map: which subscripts get cells, and along which axis."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, prod, sqrt
@@ -18,6 +18,8 @@ _WHOLE_ARRAY = 160
 _SHORT_AXIS, _LONGEST_ROW = 12, 40
 _VAGUE_EXTENT = 4
 _PAGE_GAP = 0.6
+_ROWS_A_FONT = 3.8
+"""Rows of the map that the default camera shows as tall as a small label."""
 
 
 class Ruler(NamedTuple):
@@ -47,7 +49,7 @@ class Ruler(NamedTuple):
         )
 
 
-@dataclass
+@dataclass(eq=False)
 class Block:
     variable: Variable
     rulers: list[Ruler]
@@ -100,6 +102,23 @@ class Block:
         back_left = (self.x + self.cell / 2, self.y + self.size[1] - self.cell / 2)
         return np.asarray(spots * (1, -1) + back_left)
 
+    def ticks(self, font: float) -> Iterator[tuple[Array, str]]:
+        """Places beside its back and right edges, with the subscripts that lie there."""
+        if self._row or self.variable.copies:
+            return
+        for dimension, way in self._ways().items():
+            ruler = self.rulers[dimension]
+            if ruler.cells > 1:
+                room = font * (len(ruler.text(ruler.cells - 1, ruler.cells - 1)) * 0.5 + 0.5)
+                stride = ceil(room if way == "x" else font * _ROWS_A_FONT)
+                for at in range(0, ruler.cells, stride):
+                    cell = np.zeros((1, len(self.rulers)), dtype=np.int64)
+                    cell[0, dimension] = at
+                    x, y = self.positions(cell)[0]
+                    back, right = self.y + self.size[1] + 1.8 * font, self.x + self.size[0]
+                    spot = (x - 0.1 * font, back) if way == "x" else (right - 0.2 * font, y)
+                    yield np.array(spot), ruler.text(at, at)
+
     def cell_text(self, cell: Sequence[int]) -> str:
         parts = [ruler.text(at, at) for ruler, at in zip(self.rulers, cell, strict=True)]
         return self.variable.element_text(parts)
@@ -107,6 +126,9 @@ class Block:
     def labels(self) -> tuple[str, str, str]:
         """What may stand in front of it, the fullest first."""
         name, ways = self.variable.name, self._ways()
+        if copies := self.variable.copies:
+            brief = f"{name} \N{MULTIPLICATION SIGN}{copies}"
+            return f"{name}: one for each thread", brief, brief
         lie = self.variable.element_text([ways.get(at, ":") for at in range(len(self.rulers))])
         return self.caption(), lie if len(self.rulers) > 1 else name, name
 
@@ -171,7 +193,7 @@ def shape_block(
         spread = (count > least for least in (2, 1) for count in counts)
         return (*spread, rulers[at].cells > 1, at == 1, -at)
 
-    order = [axis - 1 for axis in place.axes]
+    order = [axis - 1 for axis in place.axes] or [rank - 1] * bool(variable.copies)
     order += sorted(set(range(rank)) - set(order), key=priority, reverse=True)
     return Block(variable, rulers, order, place.turn)
 

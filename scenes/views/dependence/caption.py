@@ -11,6 +11,7 @@ from naraview.analysis.trace.model import Trace
 from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.scenes.layers import Layer
 from naraview.scenes.model import LegendEntry
+from naraview.scenes.views.blocker import Blocker
 from naraview.scenes.views.wording import listed, place_of, verdict_line
 
 _DEPENDENCES = {"lifetime": "a flow dependence", "anti": "an anti-dependence"}
@@ -49,20 +50,35 @@ def crossings_of(trace: Trace, carried: Bars) -> list[Crossing]:
 
 
 def finding(
-    trace: Trace, report: LoopReport, crossings: list[Crossing], drawn: Collection[str]
+    trace: Trace,
+    report: LoopReport,
+    blocker: Blocker | None,
+    crossings: list[Crossing],
+    drawn: Collection[str],
 ) -> str:
     """What the picture shows, in one line."""
+    if trace.threads is not None and not crossings:
+        own = listed(variable.name for variable in trace.variables if variable.copies)
+        return "The directive is safe: " + (
+            f"each thread has its own {own}" if own else "no bar crosses from thread to thread"
+        )
+    if blocker and not (blocker.dependence and blocker.dependence.witness):
+        return f"Line {blocker.ends[-1].line}: {blocker.cause}"
     blockers = [one.variable for one in report.dependences if not one.removable]
     unpinned = {trace.variables[number].name for number in np.unique(trace.vague.target)}
     hidden = [variable for variable in blockers if variable in unpinned and variable in drawn]
     seen = [crossing for crossing in crossings if crossing.variable in drawn]
     if hidden and not any(crossing.variable in blockers for crossing in seen):
         return f"The obstacle lies in the slabs: the source does not pin down {listed(hidden, 3)}"
+    if blocker and not report.verdict.approved:
+        seen = [crossing for crossing in seen if crossing.variable in blocker.variables]
     if seen:
         return _crossing_sentence(seen, report, trace.loop.index or "iteration")
     if report.verdict is Verdict.PARALLEL:
         name = trace.loop.index or "iteration"
         return f"No bar crosses a plane: the {name} loop can run in parallel"
+    if blocker and not any(crossing.variable in blocker.variables for crossing in crossings):
+        return f"Line {blocker.ends[-1].line}: {blocker.cause}"
     if crossings:
         return f"The bars that cross a plane are not drawn: {listed(c.variable for c in crossings)}"
     if trace.vague.write.any():
@@ -82,9 +98,7 @@ def _crossing_sentence(crossings: list[Crossing], report: LoopReport, index: str
     planes = f"every {index} plane" if first.everywhere else f"some {index} planes"
     others = listed((name for name in names if name != first.variable), 3)
     also = f" (also {others})" if others else ""
-    own = [one.removable for one in report.dependences if one.variable == first.variable]
-    aside = ", but that has a remedy" if own and all(own) and not report.verdict.approved else ""
-    return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}{aside}"
+    return f"{subject}: {_DEPENDENCES[first.kind]} {verb} {planes}{also}"
 
 
 def notes(
@@ -92,7 +106,8 @@ def notes(
     values: Mapping[str, int],
     given: Collection[str],
     report: LoopReport | None,
-    left_out: int,
+    left_out: Collection[str],
+    only_read: Collection[str],
 ) -> tuple[str, ...]:
     loop = trace.loop
     settings = _settings(values, given)
@@ -103,7 +118,10 @@ def notes(
     if loop not in trace.iterations:
         lines.append("The loop makes no trip at these values")
     if left_out:
-        lines.append(f"{left_out} of its {len(trace.variables)} variables are not drawn")
+        read = sum(name in only_read for name in left_out)
+        why = ": they are only read" if read == len(left_out) else f"; {read} are only read"
+        total = len(trace.variables)
+        lines.append(f"{len(left_out)} of its {total} variables are not drawn{why * bool(read)}")
     if trace.cut:
         cut = sorted(trace.cut, key=lambda node: node.id)
         names = listed(one.index or f"line {one.line}" for one in cut)
@@ -127,14 +145,20 @@ def _settings(values: Mapping[str, int], given: Collection[str]) -> str:
     return listed(texts, max(1, sum(length <= _LONGEST_SETTINGS for length in lengths)))
 
 
-def legend(layers: Mapping[str, Layer]) -> tuple[LegendEntry, ...]:
+def legend(layers: Mapping[str, Layer], *, has_quiet: bool) -> tuple[LegendEntry, ...]:
     entries = [LegendEntry(kind, words) for kind, words in _CUBES.items()]
     entries += [LegendEntry(kind, words, "bar") for kind, words in _BARS.items()]
     columns = (layers[part].coded("category") for part in ("cubes", "bars", "slabs"))
     used = {names[n] for codes, names in columns for n in range(len(names)) if n in codes}
     entries = [entry for entry in entries if entry.category in used]
     if layers["cubes"]["ghost"].any():
-        entries.append(LegendEntry("neutral", "faint: may happen", ghost=True))
+        meaning = "faint: the rest" if has_quiet else "faint: may happen"
+        entries.append(LegendEntry("neutral", meaning, ghost=True))
+    if "may" in layers:
+        kind = layers["may"].value("category", 0)
+        entries.append(LegendEntry(kind, "dashed: may depend", "line"))
+    if "obstacles" in layers:
+        entries.append(LegendEntry("text", "the statement in the way"))
     if len(layers["slabs"]):
         entries.append(LegendEntry("neutral", "slab: unknown element", "plane", ghost=True))
     return tuple(entries)

@@ -10,14 +10,16 @@ import numpy as np
 
 from naraview.analysis.trace.model import Trace
 from naraview.scenes.layers import Array, Coded, Layer, labels, planes
-from naraview.scenes.views.dependence.blocks import Block, shape_block
+from naraview.scenes.views.dependence.blocks import Block, Ruler, shape_block
 from naraview.scenes.views.dependence.choices import variable_named
+from naraview.scenes.views.dependence.emphasis import Emphasis
 from naraview.scenes.views.dependence.spacing import Tower, choose_labels, extent_of, pack
 from naraview.scenes.views.options import Place, ViewOptions
 
 MOST_TILES = 2_500
 """An array with more cells is drawn as one tile."""
 _MARGIN = 0.55
+_MOST_TICKS = 60
 _TILE_KINDS = ("unused", "cell", "blocking")
 
 
@@ -42,6 +44,7 @@ class Floor:
         step: Array,
         options: ViewOptions,
         tower: Tower,
+        emphasis: Emphasis,
         model: "Floor | None" = None,
     ) -> None:
         """`shown` says which variables get a block, and `step` gives that of each access.
@@ -56,6 +59,9 @@ class Floor:
         self.blocks: dict[int, Block] = {}
         self._cells: dict[int, Array] = {}
         self._elements = {n: slice(edges[n], edges[n + 1]) for n in np.flatnonzero(shown).tolist()}
+        self._lit = emphasis.lit
+        self._grouped = [name for name in emphasis.grouped if name not in places]
+        self._group: Block | None = None
         lone = []
         for number, own in self._elements.items():
             variable = trace.variables[number]
@@ -66,17 +72,22 @@ class Floor:
             place = places.get(variable.name, Place())
             self.blocks[number] = shape_block(variable, subscripts, together, vague, place, fold)
             self._cells[number] = self.blocks[number].cells_of(subscripts)
-            if len(variable.axes) == 1 and variable.name not in places:
+            if len(variable.axes) == 1 and variable.name not in places and not variable.copies:
                 lone += [self.blocks[number]] * all(len(np.unique(rows)) <= 1 for rows in together)
         if model and self._copy(model):
             self.low, self.high, self._apron = model.low, model.high, model._apron
+            self._group = model._group
+            for block in self.blocks.values():
+                block.label *= not self._group or block.variable.name not in model._grouped
         else:
-            blocks = list(self.blocks.values())
+            blocks = sorted(self.blocks.values(), key=lambda block: _rank(block, emphasis))
             _turn_beside_rows(lone, blocks)
-            self._apron = pack(blocks, places, tower)
+            self._apron = self._pack(blocks, places, tower)
             low, high = extent_of(blocks)
             self.low = low - _MARGIN
             self.high = high + _MARGIN
+        self.font = tower.font(*self.size)
+        """About how many cells a name's font size takes."""
 
         self.position = np.zeros((len(trace.elements.offset), 2), dtype=np.float32)
         """Of each element's cell."""
@@ -89,6 +100,11 @@ class Floor:
     def size(self) -> tuple[float, float]:
         width, depth = self.high - self.low
         return float(width), float(depth)
+
+    @property
+    def corner(self) -> Array:
+        """A spot at the front left that no variable takes."""
+        return np.asarray(self.low - (1.3 * max(1.0, self.font), 0))
 
     def cells(self) -> Array | None:
         """For each element, the first element of its cell; None if nothing is folded."""
@@ -111,6 +127,10 @@ class Floor:
         # Where names compete for room, those that block are placed first.
         order = sorted(self.blocks, key=lambda number: not blocking[self._elements[number]].any())
         blocks = [self.blocks[number] for number in order]
+        blocks.sort(key=lambda block: block.variable.name not in self._lit)
+        ticks = [tick for block in blocks for tick in block.ticks(self.font)][:_MOST_TICKS]
+        blocks = [block for block in (*blocks, self._group) if block and block.label]
+        is_lit = [block.variable.name in self._lit and block is not self._group for block in blocks]
         low = self.low - (0, self._apron)
         return {
             "floor": planes([(low + self.high) / 2], [self.high - low], "floor", outline=1),
@@ -126,12 +146,36 @@ class Floor:
             "names": labels(
                 [(block.centre[0], block.y - 0.2) for block in blocks],
                 [block.label for block in blocks],
+                ["text" if lit or not self._lit else "muted" for lit in is_lit],
+                face=["bold" if lit else "sans" for lit in is_lit],
                 side="below",
                 size=[(min(block.size[0], 6) / 2, 0, 0.25) for block in blocks],
                 scale=0.85,
                 htg=htg,
             ),
+            "ticks": labels(
+                [spot for spot, _ in ticks],
+                [text for _, text in ticks],
+                "muted",
+                side="right",
+                scale=0.62,
+                htg=htg,
+            ),
         }
+
+    def _pack(self, blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> float:
+        """The grouped scalars lie side by side, where a vector of their number would."""
+        members = [block for block in blocks if block.variable.name in self._grouped]
+        if len(members) < 2:
+            return pack(blocks, places, tower)
+        name = f"{len(members)} temporaries"
+        row = [Ruler(np.arange(len(members)), 1)]
+        self._group = group = Block(replace(members[0].variable, name=name), row, [0])
+        apron = pack([*(b for b in blocks if b not in members), group], places, tower)
+        group.label = name
+        for at, member in enumerate(members):
+            member.x, member.y = group.x + at, group.y
+        return apron
 
     def _copy(self, model: "Floor") -> bool:
         """A variable that the model lacks may take the place of one that only the model has."""
@@ -172,7 +216,13 @@ class Floor:
 
 def _initial(name: str) -> str:
     """Of a component, its own."""
-    return name.replace("%", ".").replace("->", ".").rpartition(".")[2][0]
+    return name.replace("%", ".").replace("->", ".").replace("::", ".").rpartition(".")[2][0]
+
+
+def _rank(block: Block, emphasis: Emphasis) -> tuple[int, int]:
+    """The lit come first, and else the small, which hide nothing behind them."""
+    lit, name = emphasis.lit, block.variable.name
+    return lit.index(name) if name in lit else len(lit), len(block.rulers)
 
 
 def _place(given: Sequence[Any] | Mapping[str, Any]) -> Place:

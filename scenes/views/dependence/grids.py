@@ -36,6 +36,8 @@ def grid_of(
     """Of many planes, evenly spaced ones stay, and one that a bar pierces, if `pierced` has any."""
     ticks, indices = trace.iterations[loop]
     step = steps.of_tick[ticks]
+    if loop is trace.loop and trace.threads is not None:
+        return _thread_grid(trace, trace.threads, step, window)
     wanted = (step >= window.start) & (step < window.stop) & (np.diff(step, append=-1) != 0)
     chosen = np.flatnonzero(wanted & np.isin(indices, at) if len(at) else wanted)
     if not len(at) and len(chosen) > MOST_PLANES:
@@ -45,6 +47,19 @@ def grid_of(
             chosen = np.union1d(chosen, np.intersect1d(pierced, every)[:1])
     texts = [iteration_text(trace, loop, iteration) for iteration in chosen.tolist()]
     return Grid(loop, step[chosen], texts)
+
+
+def _thread_grid(trace: Trace, threads: Array, step: Array, window: range) -> Grid:
+    """A plane where each thread's block of iterations begins."""
+    firsts = np.flatnonzero(np.diff(threads, prepend=-1))
+    lasts = np.append(firsts[1:], len(threads)) - 1
+    seen = (step[firsts] >= window.start) & (step[firsts] < window.stop)
+    texts = [
+        f"thread {threads[first]}\n{iteration_text(trace, trace.loop, first)}"
+        + f" to {trace.iterations[trace.loop][1][last]:.0f}" * int(last > first)
+        for first, last in zip(firsts[seen], lasts[seen], strict=True)
+    ]
+    return Grid(trace.loop, step[firsts[seen]], texts)
 
 
 def piercings(grid: Grid, low: Array, high: Array, element: Array) -> tuple[Array, Array]:

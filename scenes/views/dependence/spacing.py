@@ -47,10 +47,15 @@ class Tower(NamedTuple):
         return max(_SMALLEST_FONT, height / _FONTS_DOWN, across / _FONTS_ACROSS)
 
 
+def above_all(reach: np.ndarray, font: float) -> float:
+    """How high a label must stand to clear a plane that reaches so far right and back of it."""
+    return float(_UP_BY_WIDTH * min(reach[0], 20 * font) + _UP_BY_DEPTH * reach[1] + 0.6 * font)
+
+
 def pack(blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> float:
-    """Give each block its corner. Returns the depth that the names need in front of them."""
+    """Give each block its corner, in order. Returns the depth that their names need in front."""
     fixed, loose = [], []
-    for block in sorted(blocks, key=lambda block: len(block.rulers)):
+    for block in blocks:
         place = places.get(block.variable.name, Place())
         if place.x is None and place.y is None:
             loose.append(block)

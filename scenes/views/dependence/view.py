@@ -20,12 +20,15 @@ from naraview.analysis.trace.limits import Forecast
 from naraview.analysis.trace.model import Accesses, Trace
 from naraview.analysis.trace.sample import Sampler
 from naraview.analysis.trace.steps import shows_iterations, steps_of
+from naraview.analysis.trace.threads import on_threads
 from naraview.analysis.trace.tracer import Tracer
 from naraview.analysis.verdict import Dependence
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Axes, Scene, Timeline
-from naraview.scenes.views.dependence import caption, choices
+from naraview.scenes.views.blocker import blocker_of, runs_on_threads
+from naraview.scenes.views.dependence import callout, caption, choices
 from naraview.scenes.views.dependence.access_layers import Stage
+from naraview.scenes.views.dependence.emphasis import Emphasis, emphasis_of
 from naraview.scenes.views.dependence.floor import Floor
 from naraview.scenes.views.dependence.grids import grid_of
 from naraview.scenes.views.dependence.races import race_of
@@ -34,12 +37,25 @@ from naraview.scenes.views.options import DEFAULTS, Place, ViewOptions
 from naraview.scenes.views.wording import BAR_OF, node_table, title_of
 
 MOST_BOXES = 3_000_000
-_TIMED = ("footprints", "grids", "iterations", "stems", "rings", "bars", "cubes", "slabs")
+_TIMED: tuple[str, ...] = (
+    "footprints",
+    "grids",
+    "iterations",
+    "stems",
+    "rings",
+    "bars",
+    "cubes",
+    "slabs",
+)
+_TIMED += ("may", "obstacles", "order", "joins", "totals", "total names")
+_WITNESS = 1.7
+"""How much thicker than the other bars the witness's is."""
 _HIDDEN_WITH = {
-    "avd": ("floor", "names"),
+    "avd": ("floor", "names", "ticks"),
+    "callout": ("leader",),
     "grids": ("iterations", "rings", "posts"),
     "cubes": ("stems", "footprints"),
-    "bars": ("rings",),
+    "bars": ("rings", "callout", "leader"),
     "stems": ("footprints",),
 }
 
@@ -82,6 +98,11 @@ class DependenceView:
         sample = sampler.choose(choices.windows_of(loop, options))
         self._forecast = Forecast(tracer, sampler, sample, self._load)
         self._trace = self._forecast.trace()
+        self._blocker = blocker_of(analysis, loop) if options.verdicts else None
+        self._is_plain = options.full or not options.verdicts
+        if self._runs_on_threads():
+            private = {one.variable for one in self._report.remedies if one.variable}
+            self._trace = on_threads(self._trace, private)
         self.values = sample.values | self._trace.sizes
         self.variables = [variable.name for variable in self._trace.variables]
         self.ranks = {variable.name: len(variable.axes) for variable in self._trace.variables}
@@ -113,15 +134,29 @@ class DependenceView:
 
     def bar_of(self, dependence: Dependence) -> int | None:
         """The row of the `bars` layer that shows a dependence best, if any does."""
-        trace, layer = self._trace, self.scene.layers["bars"]
+        return self._bar_of(dependence, self.scene.layers["bars"])
+
+    def _bar_of(self, dependence: Dependence, layer: Layer) -> int | None:
+        trace = self._trace
         if not len(layer):
             return None
         named = np.array([name == dependence.variable for name in self.variables], dtype=bool)
-        likeness = 1 + 2 * layer.among("category", [BAR_OF[dependence.kind]])
+        owners = np.array([site.node.id for site in trace.sites])
+        likeness = 1 + 4 * layer.among("category", [BAR_OF[dependence.kind]])
         likeness += layer.htg == dependence.sink.htg
+        likeness += (
+            owners[trace.site[trace.accesses.tick[self._bars.source]]] == dependence.source.htg
+        )
         likeness *= named[trace.elements.variable[trace.accesses.target[self._bars.sink]]]
         likeness *= layer["keep"]
-        return int(likeness.argmax()) if likeness.any() else None
+        best = np.flatnonzero(likeness == likeness.max())
+        # Of equals, the one in front, and then the highest: nothing hides it from its callout.
+        x, y, z = layer.position[best].T
+        return int(best[np.lexsort((-x, -z, y))[0]]) if likeness.any() else None
+
+    def _runs_on_threads(self) -> bool:
+        is_usual = not self._is_plain and self.options.grids is None
+        return runs_on_threads(self._report) and is_usual and self.loop in self._trace.iterations
 
     def _build(self, model: Floor | None) -> Scene:
         trace, options, window = self._trace, self.options, self._window
@@ -131,15 +166,18 @@ class DependenceView:
         crossings = caption.crossings_of(trace, bars.take(carried))
         blocking = np.zeros(len(trace.elements.offset), dtype=bool)
         blocking[trace.accesses.target[bars.sink[carried]]] = True
-        self.usual_variables = choices.usual_variables(self.variables, self._ranked(crossings))
+        self._emphasis = emphasis = self._emphasised(crossings)
+        self.usual_variables = emphasis.drawn
         shown = choices.variables_among(self.variables, options.variables or self.usual_variables)
         if options.carried_only and blocking.any():
             shown &= np.bincount(trace.elements.variable[blocking], minlength=len(shown)) > 0
         wanted = shown[trace.elements.variable] & (blocking if options.carried_only else True)
 
         tower = self._tower()
-        floor = Floor(trace, shown, step, options, tower, model)
-        self._stage = Stage(trace, self._steps, floor, window, *tower.heights(*floor.size))
+        floor = Floor(trace, shown, step, options, tower, emphasis, model)
+        lit, quiet = (np.isin(self.variables, list(n)) for n in (emphasis.lit, emphasis.quiet))
+        heights = tower.heights(*floor.size)
+        self._stage = Stage(trace, self._steps, floor, window, *heights, lit, quiet)
         cells = floor.cells()
         cubes = self._within(cubes_of(trace.accesses, step, cells), trace.accesses, wanted)
         slabs = cubes_of(trace.vague, self._steps.of_tick[trace.vague.tick])
@@ -151,14 +189,60 @@ class DependenceView:
         self._bars = bars.take(rows)
         if len(cubes.kind) + len(self._bars.kind) > MOST_BOXES:
             raise self._forecast.refusal(f"it has more than {MOST_BOXES:,} cubes and bars")
-        layers = floor.layers(blocking & options.verdicts, self.loop.id)
+        blamed = blocking & ~quiet[trace.elements.variable] & options.verdicts
+        layers = floor.layers(blamed, self.loop.id)
         layers |= self._layers(cubes, self._within(slabs, trace.vague, shown), carried[rows])
+        scene = self._scene(self._pointed_out(layers), crossings)
         audit, ends = self._report.audit, np.column_stack([bars.source, bars.sink])[carried]
         if options.verdicts and audit and (race := race_of(self._stage, audit, ends)):
-            return replace(
-                self._scene(layers | race[0], crossings), subtitle=race[1], tone="serial"
-            )
-        return self._scene(layers, crossings)
+            scene = replace(scene, layers=scene.layers | race[0], subtitle=race[1], tone="serial")
+        return scene.without(options.hide)
+
+    def _emphasised(self, crossings: list[caption.Crossing]) -> Emphasis:
+        if self._is_plain:
+            return Emphasis(choices.usual_variables(self.variables, self._ranked(crossings)))
+        emphasis = emphasis_of(self._trace, self._report, self._blocker, crossings)
+        options = self.options
+        set_out = (name for name in (*options.place, *options.fold) if name != "*")
+        asked = {choices.variable_named(name, self.variables) for name in set_out}
+        drawn = [name for name in self.variables if name in emphasis.drawn or name in asked]
+        if options.variables:  # those that were asked for are not played down
+            return emphasis._replace(drawn=drawn, quiet=(), grouped=())
+        return emphasis._replace(drawn=drawn)
+
+    def _pointed_out(self, layers: dict[str, Layer]) -> dict[str, Layer]:
+        """With the blocker's callout, which comes first so that other labels give way to it."""
+        blocker, stage, bars = self._blocker, self._stage, layers["bars"]
+        sums = {str(r.variable): r.operator for r in self._report.remedies if r.operator}
+        if self._trace.threads is not None and sums:
+            return layers | callout.join_layers(stage, sums)
+        if blocker is None or self._is_plain:
+            return layers
+        dependence = blocker.dependence
+        row = self._bar_of(dependence, bars) if dependence and dependence.witness else None
+        if row is not None:
+            size = bars.size.copy()
+            size[row, :2] = np.maximum(size[row, :2] * _WITNESS, 0.3 * stage.floor.font)
+            layers["bars"] = bars = bars.changed(size=size)
+            rows = np.array([row])
+            marks = callout.witness_layers(stage, blocker, bars.take(rows), self._bars.take(rows))
+        elif (
+            dependence and dependence.witness and (blocker.verdict.approved or self._is_narrowed())
+        ):
+            return layers
+        else:
+            marks = callout.stand_in_layers(stage, blocker)
+        return {"callout": marks["callout"]} | layers | marks
+
+    def _hidden_with_witness(self) -> dict[str, tuple[str, ...]]:
+        dependence = self._blocker and self._blocker.dependence
+        return {BAR_OF[dependence.kind]: ("callout", "leader")} if dependence else {}
+
+    def _is_narrowed(self) -> bool:
+        """Whether the user's own settings may be what keeps the witness out of sight."""
+        options = self.options
+        settings = (options.values, options.time, options.variables, options.iterations)
+        return any((*settings, options.window, options.hide))
 
     def _ranked(self, crossings: list[caption.Crossing]) -> Iterator[str]:
         """Those of the heading and the verdict, those that cross, those written, then arrays."""
@@ -182,7 +266,8 @@ class DependenceView:
     def _tower(self) -> Tower:
         starts = self._steps.of_tick[self._trace.iterations.get(self.loop, ([],))[0]]
         inside = starts[(starts >= self._window.start) & (starts < self._window.stop)]
-        return Tower(len(np.unique(inside)), len(self._window))
+        planes = len(np.unique(inside if self._trace.threads is None else self._trace.threads))
+        return Tower(planes, len(self._window))
 
     def _within(self, cubes: Cubes, accesses: Accesses, wanted: Array) -> Cubes:
         if wanted.all() and self.options.window is None:
@@ -215,20 +300,21 @@ class DependenceView:
     def _scene(self, layers: dict[str, Layer], crossings: list[caption.Crossing]) -> Scene:
         stage, window = self._stage, self._window
         report = self._report if self.options.verdicts else None
-        left_out = 0 if self.options.variables else len(self.variables) - len(self.usual_variables)
+        drawn = self.variables if self.options.variables else self.usual_variables
+        left_out = [name for name in self.variables if name not in drawn], self._emphasis.only_read
         scene = Scene(
             layers,
             node_table(self.loop.walk()),
             title=title_of(self.loop),
-            notes=caption.notes(self._trace, self.values, self.options.values, report, left_out),
-            legend=caption.legend(layers),
+            notes=caption.notes(self._trace, self.values, self.options.values, report, *left_out),
+            legend=caption.legend(layers, has_quiet=bool(self._emphasis.quiet)),
             axes=Axes("variables (x)", "y", "access time"),
-            companions=_HIDDEN_WITH,
+            companions=_HIDDEN_WITH | self._hidden_with_witness(),
             timeline=Timeline(
                 _TIMED, len(window), float(stage.height(np.asarray(0))), stage.pitch, window.start
             ),
         )
         if report and shows_iterations(self.loop, self.modes):
-            finding = caption.finding(self._trace, report, crossings, self.places)
+            finding = caption.finding(self._trace, report, self._blocker, crossings, self.places)
             scene = replace(scene, subtitle=finding, tone=str(report.verdict))
-        return scene.without(self.options.hide)
+        return scene

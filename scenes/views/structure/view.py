@@ -11,16 +11,31 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.scenes import fonts
-from naraview.scenes.layers import Layer, boxes, labels, lines, planes, rings
+from naraview.scenes.layers import Array, Layer, boxes, labels, lines, paths, planes
 from naraview.scenes.model import Axes, Camera, LegendEntry, Scene
+from naraview.scenes.views.blocker import Blocker, blocker_of
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.structure.layout import SPREAD, Copy, Link, lay_out
 from naraview.scenes.views.structure.trips import trips_text
-from naraview.scenes.views.wording import listed, node_table, place_of, short_name
+from naraview.scenes.views.wording import listed, node_table, place_of, short_name, verdict_word
 
 _CAMERA = Camera(azimuth=-19.0, elevation=25.0)
 _WORDY_LOOPS, _CROWDED_LOOPS = 26, 60
 _FEW_ROUTINES = 8
+
+
+def _outline(sides: int, turn: float, radius: float) -> Array:
+    """A shape that stands upright around a node."""
+    angles = np.radians(turn + np.linspace(0, 360, sides + 1))
+    return np.column_stack([radius * np.cos(angles), np.zeros(sides + 1), radius * np.sin(angles)])
+
+
+_OUTLINES = {
+    Verdict.PARALLEL: _outline(20, 0, 1.05),
+    Verdict.FIXABLE: _outline(3, 90, 1.55),
+    Verdict.SERIAL: _outline(4, 45, 1.3),
+    Verdict.UNKNOWN: _outline(4, 0, 1.35),
+}
 
 
 def structure_scene(
@@ -36,7 +51,9 @@ def structure_scene(
     widths = {top: fonts.width(top.name, face) * scale for top, (face, scale) in names.items()}
     drawing = lay_out(dict.fromkeys(tops, 0.0) | widths, verdicts, options.dim_branching)
     unit, is_wide = drawing.unit, len(loops) > _CROWDED_LOOPS or drawing.rows > 2
+    blocker = blocker_of(analysis, selected) if selected and options.verdicts else None
     layers = {
+        **(_blocker_layers(drawing.copies, blocker, unit) if blocker else {}),
         "selection": _selection(drawing.copies, selected, unit),
         "links": _links(drawing.links),
         "nodes": _nodes(drawing.copies, unit, drawing.pitch),
@@ -54,7 +71,31 @@ def structure_scene(
         legend=_legend(set(counts), options),
         axes=Axes("program flow", "parallelism", "loop nesting, root on top"),
         camera=_CAMERA._replace(azimuth=-9.0) if is_wide else _CAMERA,
+        companions={"callout": ("leader",)},
     ).without(options.hide)
+
+
+def _blocker_layers(copies: list[Copy], blocker: Blocker, unit: float) -> dict[str, Layer]:
+    """Lines from the statements in the way to a callout under the tree."""
+    ends = [copy for copy in copies if copy.first and copy.node in blocker.nodes]
+    if not ends:
+        return {}
+    x, y, _ = np.mean([copy.position for copy in ends], axis=0)
+    front, floor = (min(copy.position[axis] for copy in copies) for axis in (1, 2))
+    anchor, htg = (x, y, floor - 2.5 * unit - 0.45 * (y - front)), blocker.ends[-1].node.id
+    starts = [np.subtract(copy.position, (0, 0, 0.4 * unit)) for copy in ends]
+    return {
+        "callout": labels(
+            [anchor],
+            [blocker.callout()],
+            blocker.tone,
+            side="below",
+            face="bold",
+            scale=0.9,
+            htg=htg,
+        ),
+        "leader": lines([anchor] * len(ends), starts, blocker.tone, width=1.8, arrow=True, htg=htg),
+    }
 
 
 def _nodes(copies: list[Copy], unit: float, pitch: float) -> Layer:
@@ -105,10 +146,10 @@ def _captions(
         names.get(c.node, ("sans", 0.8 if len(names) <= _FEW_ROUTINES else 0.7)) for c in shown
     ]
     return {
-        "verdicts": rings(
-            [copy.position for copy in judged],
-            1.05 * unit,
+        "verdicts": paths(
+            [copy.position + _OUTLINES[verdicts[copy.node]] * unit for copy in judged],
             [str(verdicts[copy.node]) for copy in judged],
+            width=2.2,
             htg=[copy.node.id for copy in judged],
             ghost=[copy.ghost for copy in judged],
         ),
@@ -145,7 +186,10 @@ def _caption(node: Node, verdict: Verdict | None, loops: int) -> str:
     if node.kind is Kind.ROOT:
         return node.name
     place = short_name(node)
-    if verdict is None or loops > _WORDY_LOOPS:
+    if verdict is None:
+        return place
+    place = f"{verdict_word(verdict)[0]} {place}"
+    if loops > _WORDY_LOOPS:
         return place
     trips = f"\N{MULTIPLICATION SIGN}{trips_text(node)}" if verdict.approved else ""
     if loops > _WORDY_LOOPS / 2:
@@ -164,10 +208,14 @@ def _selection(copies: list[Copy], selected: Node | None, unit: float) -> Layer:
 
 
 def _legend(verdicts: set[Verdict], options: ViewOptions) -> tuple[LegendEntry, ...]:
-    meanings = {Verdict.PARALLEL: "parallel (spread)", Verdict.FIXABLE: "fixable (faint spread)"}
+    meanings = {Verdict.PARALLEL: " (spread)", Verdict.FIXABLE: " (faint spread)"}
     return (
         LegendEntry("loop", "routine, loop (index:line)"),
         *(LegendEntry(kind, kind) for kind in ("branch", "call", "statement")),
-        *(LegendEntry(str(v), meanings.get(v, str(v)), "ring") for v in Verdict if v in verdicts),
+        *(
+            LegendEntry(str(v), verdict_word(v) + meanings.get(v, ""), "line")
+            for v in Verdict
+            if v in verdicts
+        ),
         *([LegendEntry("loop", "holds a branch", ghost=True)] if options.dim_branching else []),
     )

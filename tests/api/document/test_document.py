@@ -269,6 +269,8 @@ def with_processes(open_document, monkeypatch):
         monkeypatch.setattr("naraview.analysis.workers.WORTH_FORKING", 10)
         monkeypatch.setattr("naraview.analysis.survey.ROUTINES_A_TASK", 20)
         monkeypatch.setattr("naraview.api.document.drawings._COMFORTABLE", 5)
+        monkeypatch.setattr("naraview.analysis.profile.LEAST_SHARE", 1)  # or it judges them all
+        monkeypatch.setattr("naraview.scenes.views.overview._NARROWEST", 50)
         steps = ("a(i) = b(i)", "a(i) = a(i - 1)")
         files = {f"f{n:02}.f90": copying(f"s{n}", steps[n % 2]) for n in range(44)}
         return open_document(files), judged_here

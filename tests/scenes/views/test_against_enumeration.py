@@ -24,7 +24,7 @@ def test_cubes_bars_and_grids_equal_enumeration(seed, affine):
     modes["i"] = random.choice(MODES[:2])
     truth = Enumeration(nest, values, modes)
 
-    scene = loop.dependence_scene(values=values, time=modes)
+    scene = loop.dependence_scene(values=values, time=modes, full=True)
 
     assert reading.cubes(scene) == truth.cubes()
     assert reading.bars(scene) == truth.bars()

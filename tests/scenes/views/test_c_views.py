@@ -81,7 +81,7 @@ def test_a_nest_has_the_cubes_and_bars_that_it_has_in_fortran(seed, affine):
     modes = {node.index: random.choice(["statement", "iteration"]) for node in loop.node.loops()}
     truth = Enumeration(nest, {"n": 0, "p": 0} | values, modes)
 
-    scene = loop.dependence_scene(values=values, time=modes)
+    scene = loop.dependence_scene(values=values, time=modes, full=True)
 
     assert as_in_fortran(reading.cubes(scene)) == truth.cubes()
     assert as_in_fortran(reading.bars(scene)) == truth.bars()
@@ -94,7 +94,7 @@ def test_a_nest_has_the_cubes_and_bars_that_it_has_in_fortran(seed, affine):
 
 def touched(body, parameters, **values):
     text = f"struct grid {{ int n; double *u; }};\nvoid f({parameters}) {{\n{body}\n}}"
-    scene = naraview.loads(text, name="f.c").loop(line=3).dependence_scene(values=values)
+    scene = naraview.loads(text, name="f.c").loop(line=3).dependence_scene(values=values, full=True)
     assert len(scene.layers["slabs"]) == 0
     return reading.touched(scene)
 

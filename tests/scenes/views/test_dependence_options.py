@@ -196,7 +196,8 @@ def nest(body, declared="a(n, n)"):
 
 def test_of_very_many_variables_those_that_matter_are_drawn():
     loop = nest("".join(f"a(1, k) = x{n}\n" for n in range(40)) + "z = z * z + a(1, k)")
-    scene = loop.dependence_scene()
+    assert set(loop.dependence_scene().layers["avd"]["variable"]) == {"a", "z"}
+    scene = loop.dependence_scene(full=True)
     drawn = set(scene.layers["avd"]["variable"])
     assert (len(drawn), {"a", "z"} <= drawn) == (16, True)
     assert "26 of its 42 variables are not drawn" in scene.notes

@@ -66,10 +66,10 @@ def test_nodes_are_coloured_by_kind_and_loops_name_their_verdict_and_line(progra
     assert at_line(scene, "nodes", 7).category.tolist() == ["branch", "call"]
     assert {" ".join(text.split()) for text in scene.layers["labels"]["text"]} == {
         "work",
-        "i:3 \N{MULTIPLICATION SIGN}3 parallel",
-        "i:6 serial",
-        "i:10 \N{MULTIPLICATION SIGN}n fixable",
-        "j:12 \N{MULTIPLICATION SIGN}2 parallel",
+        "● i:3 \N{MULTIPLICATION SIGN}3 parallel",
+        "■ i:6 serial",
+        "▲ i:10 \N{MULTIPLICATION SIGN}n fixable",
+        "● j:12 \N{MULTIPLICATION SIGN}2 parallel",
     }
 
 
@@ -108,7 +108,7 @@ def test_trip_counts(bounds, text):
 def test_the_cfg_shows_one_level_with_inner_loops_folded(program):
     scene = program.cfg_scene("work")
     assert [n for n in scene.layers["numbers"]["text"] if n] == ["1", "3", "6", "10"]
-    assert "3 statements, fixable" in scene.layers["text"]["text"]
+    assert "3 statements, ▲ fixable" in scene.layers["text"]["text"]
 
 
 def test_cfg_arcs_end_in_arrows_carry_branch_labels_and_boxes_keep_apart(program):

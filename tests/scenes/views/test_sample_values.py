@@ -41,7 +41,7 @@ def test_a_nest_of_constant_size_is_cut_until_its_cubes_can_be_told_apart():
       end do
     end do
     end""").loops[0]
-    scene = loop.dependence_scene()
+    scene = loop.dependence_scene(full=True)
     assert 100 < len(reading.cubes(scene)) <= 600
     assert "t" in reading.crossing(scene)
 

@@ -8,7 +8,7 @@ from tests.scenes.views import reading
 
 def view_of(body, declarations="real :: a(20), b(20), s", rest="", **options):
     text = f"subroutine t(a, b, n)\n{declarations}\n{body}\nend\n{rest}"
-    return naraview.loads(text).loops[0].dependence_view(**options)
+    return naraview.loads(text).loops[0].dependence_view(full=True, **options)
 
 
 def scene_of(*parts, **options):

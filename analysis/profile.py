@@ -1,0 +1,141 @@
+"""How a program's work divides among its routines and loops, and which loops hold it back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.frontends import ir
+
+LEAST_SHARE = 0.0005
+"""What has less of the work is neither judged nor followed, and counts as serial."""
+_DOMINANT = 0.8
+"""A loop that does so much of the work of the loop around it belongs to that one's nest."""
+
+
+class Lead(NamedTuple):
+    """A loop that is worth a look, and the share of all work that it would add to the parallel."""
+
+    loop: Node
+    share: float
+
+
+class Profile:
+    """Shares are of the work of the `entries`: the main programs, or else what nothing calls."""
+
+    def __init__(self, analysis: Analysis, routines: Sequence[ir.Routine]) -> None:
+        self._analysis, self._graph = analysis, analysis.call_graph
+        tops = self._tops(routines)
+        self._order = {routine: at for at, routine in enumerate(self._graph.below(tops))}
+        self.reached = sum(routine in self._order for routine in routines)
+        self._parts: dict[Node, dict[Node, float]] = {}
+        costs = {top: analysis.work.routine_total(top) for top in tops}
+        total = sum(costs.values()) or 1.0
+        ranked = sorted(tops, key=lambda top: -costs[top])
+        self.entries = {analysis.htg(top): costs[top] / total for top in ranked}
+        self.share = defaultdict(float, self.entries)
+        self._serial = defaultdict(float, self.entries)
+        """The part of each share that no approved loop encloses."""
+        self._followed: list[Node] = []
+        self.ready: list[Lead] = []
+        """The outermost approved loops, the costliest first."""
+        self._spread()
+
+    @property
+    def parallel(self) -> float:
+        return min(1.0, sum(lead.share for lead in self.ready))
+
+    def parts(self, level: Node) -> dict[Node, float]:
+        """The loops and callees directly under a level, each with its fraction of the level."""
+        if level not in self._parts:
+            work = self._work_of_parts(level)
+            whole = max(self._work_of(level), sum(work.values()))
+            self._parts[level] = {part: own / whole for part, own in work.items() if own > 0}
+        return self._parts[level]
+
+    def blocked(self) -> list[Lead]:
+        """The nests that are not approved, by the serial work that no loop further down holds."""
+        stuck: dict[Node, float] = {}
+        inner = set()
+        for level in reversed(self._followed):
+            stuck[level] = 1.0
+            for part, fraction in self.parts(level).items():
+                joins = not part.loop_name or (level.counter and fraction >= _DOMINANT)
+                if joins and part.loop_name:
+                    inner.add(part)
+                stuck[level] -= fraction * (1 - stuck.get(part, 0.0) if joins else 1)
+            if level.loop_name and self._analysis.report(level).verdict.approved:
+                stuck[level] = 0.0
+        loops = (level for level in self._followed if level.loop_name and level not in inner)
+        leads = (Lead(loop, self._serial[loop] * stuck[loop]) for loop in loops)
+        return sorted(
+            (lead for lead in leads if lead.share >= LEAST_SHARE), key=lambda one: -one.share
+        )
+
+    def _tops(self, routines: Sequence[ir.Routine]) -> list[ir.Routine]:
+        mains = [
+            r
+            for r in routines
+            if r.kind == "program" or (r.name, r.span.file.language) == ("main", "c")
+        ]
+        among, graph = set(routines), self._graph
+        return mains or [
+            routine
+            for routine in routines
+            if routine is graph.component_of(routine)[0]
+            if not any(
+                caller in among and not graph.is_recursive(caller, member)
+                for member in graph.component_of(routine)
+                for caller in graph.callers_of(member)
+            )
+        ]
+
+    def _spread(self) -> None:
+        """Hand the shares down, callers first."""
+        components = reversed(self._graph.bottom_up(self._order))
+        for routine in (
+            r for some in components for r in sorted(some, key=self._order.__getitem__)
+        ):
+            if routine.key.startswith("$"):
+                continue
+            root = self._analysis.htg(routine)
+            for level in (root, *root.loops()) if self.share[root] >= LEAST_SHARE else ():
+                if self.share[level] >= LEAST_SHARE:
+                    self._follow(level)
+        self.ready.sort(key=lambda lead: -lead.share)
+
+    def _follow(self, level: Node) -> None:
+        self._followed.append(level)
+        serial = self._serial[level]
+        if level.loop_name and serial and self._analysis.report(level).verdict.approved:
+            self.ready.append(Lead(level, serial))
+            serial = 0.0
+        for part, fraction in self.parts(level).items():
+            self.share[part] += self.share[level] * fraction
+            self._serial[part] += serial * fraction
+
+    def _work_of(self, level: Node) -> float:
+        if not level.loop_name:
+            return self._analysis.work.routine_total(level.routine)
+        own = self._analysis.work_of(level)
+        return own if level.statement else max(own, sum(self._work_of_parts(level).values()))
+
+    def _work_of_parts(self, level: Node) -> dict[Node, float]:
+        """A call back into a routine under way counts as the caller's own work."""
+        found, caller, work = defaultdict[Node, float](float), level.routine, self._analysis.work
+        for node in level.children:
+            if node.loop_name:
+                found[node] = self._work_of(node)
+                continue
+            for call in ir.subexpressions(*node.expressions) if caller.calls else ():
+                callees = self._analysis.callees(call, caller) if isinstance(call, ir.Call) else ()
+                for callee in callees:
+                    is_back = (
+                        self._graph.is_recursive(caller, callee)
+                        and self._order[callee] <= self._order[caller]
+                    )
+                    if not (is_back or callee.key.startswith("$")) and isinstance(call, ir.Call):
+                        total = work.call_total(call, callee, node.span, caller)
+                        found[self._analysis.htg(callee)] += total / len(callees)
+        return found

@@ -1,0 +1,247 @@
+"""The overview: the whole program by cost, through calls and loops, and where to look next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from os.path import abspath, commonpath
+from pathlib import Path
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.profile import Lead, Profile
+from naraview.analysis.program import Analysis
+from naraview.analysis.sentences import remedy_tag
+from naraview.analysis.verdict import Verdict
+from naraview.frontends.ir import Routine
+from naraview.scenes import fonts
+from naraview.scenes.layers import NO_NODE, Layer, planes, text
+from naraview.scenes.model import LegendEntry, Scene
+from naraview.scenes.views.blocker import blocker_of
+from naraview.scenes.views.options import DEFAULTS, ViewOptions
+from naraview.scenes.views.wording import (
+    listed,
+    node_table,
+    place_of,
+    short_name,
+    verdict_word,
+)
+
+THREADS = 8
+_WIDTH = 72.0
+_PITCH, _HEIGHT, _GAP, _PADDING = 2.1, 1.85, 0.15, 0.4
+_NARROWEST, _MOST_ROWS = 0.6, 20
+_ALL_BUT = 0.98
+"""A routine that leaves so much of its work to one callee shares that one's box."""
+_NUMBERS = "①②③④⑤"
+_MOST_BLOCKED, _MOST_BARE = 3, 2
+_LEAST_LEAD, _LEAD_PITCH = 0.005, 2.9
+
+
+class _Box(NamedTuple):
+    node: Node | None
+    """None for several small things."""
+    name: str
+    row: int
+    start: float
+    share: float
+    is_enclosed: bool
+    """By an approved loop, so that its own verdict matters little."""
+
+
+def overview_scene(
+    analysis: Analysis,
+    routines: Sequence[Routine],
+    options: ViewOptions = DEFAULTS,
+    width: float = _WIDTH,
+) -> Scene:
+    """`width` is in font sizes."""
+    profile = Profile(analysis, routines)
+    leads = leads_of(analysis, profile) if options.verdicts else []
+    boxes = list(_boxes(analysis, profile, profile.entries, _Box(None, "", -1, 0, 1, False), width))
+    verdicts = {
+        box.node: analysis.report(box.node).verdict
+        for box in boxes
+        if box.node and box.node.loop_name and options.verdicts
+    }
+    layers = _box_layers(boxes, verdicts, leads, width) | _lead_layers(
+        analysis, profile, leads, width
+    )
+    paths = [abspath(routine.span.file.path) for routine in routines]
+    parallel = profile.parallel
+    return Scene(
+        layers,
+        node_table([*(box.node for box in boxes if box.node), *(lead.loop for lead in leads)]),
+        title=f"Where the work is in {_name_of(paths)}",
+        subtitle=f"{_percent(parallel)} of it can run in parallel now: at most "
+        f"{_speed_up(parallel)} on {THREADS} threads"
+        if options.verdicts
+        else "",
+        tone="text",
+        notes=_notes(analysis, profile, len(routines)),
+        legend=(
+            LegendEntry("cell", "routine", "plane"),
+            *(
+                LegendEntry(str(v), f"{verdict_word(v)} loop", "plane")
+                for v in Verdict
+                if v in verdicts.values()
+            ),
+        ),
+        flat=True,
+    ).without(options.hide)
+
+
+def leads_of(analysis: Analysis, profile: Profile) -> list[Lead]:
+    """The costliest loops that are blocked or lack a directive. One at least, if there is any."""
+    bare = [lead for lead in profile.ready if not analysis.report(lead.loop).audit]
+    both = sorted(
+        [*profile.blocked()[:_MOST_BLOCKED], *bare[:_MOST_BARE]], key=lambda one: -one.share
+    )
+    return [lead for lead in both if lead.share >= _LEAST_LEAD] or both[:1] or profile.ready[:1]
+
+
+def _boxes(
+    analysis: Analysis, profile: Profile, parts: Mapping[Node, float], above: _Box, width: float
+) -> Iterator[_Box]:
+    """The costliest first. Those too narrow to see share one box."""
+    start, small = above.start, []
+    is_loop = above.node is not None and bool(above.node.loop_name)
+    is_enclosed = above.is_enclosed or bool(
+        above.node and is_loop and analysis.report(above.node).verdict.approved
+    )
+    for part, fraction in sorted(parts.items(), key=lambda item: -item[1]):
+        if (share := above.share * fraction) * width < _NARROWEST:
+            small.append(share)
+            continue
+        node, names = part, [short_name(part) if part.loop_name else part.name]
+        while not node.loop_name and (callee := _sole_callee(profile, node)):
+            node, names = callee, [*names, callee.name]
+        yield (
+            box := _Box(
+                node, " \N{RIGHTWARDS ARROW} ".join(names), above.row + 1, start, share, is_enclosed
+            )
+        )
+        if box.row < _MOST_ROWS:
+            yield from _boxes(analysis, profile, profile.parts(node), box, width)
+        start += share
+    if sum(small) * width >= _NARROWEST:
+        yield _Box(None, f"{len(small):,} smaller", above.row + 1, start, sum(small), is_enclosed)
+
+
+def _sole_callee(profile: Profile, routine: Node) -> Node | None:
+    parts = profile.parts(routine).items()
+    return next((part for part, own in parts if own >= _ALL_BUT and not part.loop_name), None)
+
+
+def _box_layers(
+    boxes: list[_Box], verdicts: Mapping[Node, Verdict], leads: list[Lead], width: float
+) -> dict[str, Layer]:
+    numbers = {lead.loop: number for lead, number in zip(leads, _NUMBERS, strict=False)}
+    judged = [verdicts.get(box.node) if box.node else None for box in boxes]
+    marks = [numbers.get(box.node, "") if box.node and not box.is_enclosed else "" for box in boxes]
+    lit = [
+        bool(mark or (verdict and verdict.approved and not box.is_enclosed))
+        for box, verdict, mark in zip(boxes, judged, marks, strict=True)
+    ]
+    htg = [box.node.id if box.node else NO_NODE for box in boxes]
+    return {
+        "boxes": planes(
+            [((box.start + box.share / 2) * width, -box.row * _PITCH) for box in boxes],
+            [(box.share * width - _GAP, _HEIGHT) for box in boxes],
+            [
+                str(verdict or ("cell" if box.node else "unused"))
+                for box, verdict in zip(boxes, judged, strict=True)
+            ],
+            opacity=[
+                0.42 if is_lit else 0.14 if verdict else 0.9
+                for is_lit, verdict in zip(lit, judged, strict=True)
+            ],
+            outline=[
+                2.5 if mark else 1.0 * is_lit for mark, is_lit in zip(marks, lit, strict=True)
+            ],
+            htg=htg,
+            name=[box.name for box in boxes],
+            share=[_percent(box.share) for box in boxes],
+            verdict=[str(verdict or "") for verdict in judged],
+        ),
+        "names": text(
+            [(box.start * width + _PADDING, -box.row * _PITCH) for box in boxes],
+            [_fitted(*parts, width) for parts in zip(boxes, judged, marks, strict=True)],
+            ["muted" if box.is_enclosed or not box.node else "text" for box in boxes],
+            face=["bold" if mark else "sans" for mark in marks],
+            htg=htg,
+        ),
+    }
+
+
+def _fitted(box: _Box, verdict: Verdict | None, number: str, width: float) -> str:
+    """The fullest wording that fits."""
+    room, face = box.share * width - 1.5 * _PADDING, "bold" if number else "sans"
+    word = verdict_word(verdict) if verdict else ""
+    last = box.name.rpartition(" ")[2] if box.node else box.name
+    forms = [
+        (number, box.name, _percent(box.share), word),
+        (number, last, _percent(box.share), word[:1]),
+        (number or word[:1], last),
+        (number or last,),
+    ]
+    texts = [" ".join(filter(None, form)) for form in forms]
+    brief = word[:1] * (room > 0.8) if verdict or room < 2.5 else fonts.shorten(last, room)
+    return next((one for one in texts if fonts.width(one, face) <= room), brief)
+
+
+def _lead_layers(
+    analysis: Analysis, profile: Profile, leads: list[Lead], width: float
+) -> dict[str, Layer]:
+    top = 2.9 + _LEAD_PITCH * len(leads)
+    rows: list[tuple[float, float, str, str, str, int]] = []
+    for number, (loop, share) in zip(_NUMBERS, leads, strict=False):
+        report, y = analysis.report(loop), top - 1.7 - _LEAD_PITCH * (len(rows) // 3)
+        if report.verdict.approved:
+            needs = listed(map(remedy_tag, report.remedies), 3)
+            cause = "it only needs a directive" + f", with {needs}" * bool(needs)
+            cause = f"it has a directive, which is {report.audit.status}" if report.audit else cause
+            gain = f"{_percent(share)} of the work"
+        else:
+            blocker = blocker_of(analysis, loop)
+            cause = f"{blocker.cause} (line {blocker.ends[-1].line})" if blocker else ""
+            speeds = (_speed_up(profile.parallel + more) for more in (0, share))
+            gain = f"{_percent(share)} of the work; if parallel, {' → '.join(speeds)}"
+        room = width - fonts.width(gain) - 2
+        head = fonts.shorten(f"{number} {place_of(loop)} in {loop.routine.name}", room, "bold")
+        cause = fonts.shorten(f"{verdict_word(report.verdict)}: {cause}", width - 2)
+        rows += [
+            (0, y, head, "text", "bold", loop.id),
+            (width - fonts.width(gain), y, gain, "muted", "sans", loop.id),
+            (1.3, y - fonts.LINE_HEIGHT, cause, str(report.verdict), "sans", loop.id),
+        ]
+    rows += [(0, top, "Work on these next", "muted", "sans", NO_NODE)] * bool(rows)
+    words, inks, faces, htg = ([row[column] for row in rows] for column in range(2, 6))
+    return {"next": text([row[:2] for row in rows], words, inks, face=faces, htg=htg)}
+
+
+def _notes(analysis: Analysis, profile: Profile, routines: int) -> tuple[str, ...]:
+    basis = (
+        "measured by a run's line counts"
+        if analysis.counts
+        else "estimated from the text, not measured"
+    )
+    notes = [f"Width is work, {basis}. Calls and loops nest downward"]
+    if profile.reached < routines:
+        notes.append(f"No call is seen to reach {routines - profile.reached:,} of its routines")
+    elif len(profile.entries) > 1:
+        notes.append(f"Each of its {len(profile.entries):,} entry points is taken to run once")
+    return tuple(notes)
+
+
+def _name_of(paths: list[str]) -> str:
+    """With the folder above, where the sources' own says nothing."""
+    shared = Path(commonpath(paths))
+    is_plain = shared.name.lower() in ("src", "source", "lib")
+    return f"{shared.parent.name}/{shared.name}" if is_plain else shared.name or "the program"
+
+
+def _percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def _speed_up(parallel: float) -> str:
+    """By Amdahl's law."""
+    return f"{1 / (1 - min(parallel, 1) * (1 - 1 / THREADS)):.1f}\N{MULTIPLICATION SIGN}"
