@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from naraview.engine.layout import notes
+from naraview.engine.layout.compact import is_low
 from naraview.engine.layout.extents import Box, outline, text_height
 from naraview.engine.layout.notes import Note
 from naraview.engine.layout.overlays import Style
@@ -15,6 +16,7 @@ from naraview.scenes.model import Camera, Scene
 
 SOLID_ASPECT = 0.75  # the height that a 3D view needs beside others, over its width
 _LARGEST_TEXT = 1.25  # in font sizes: a small flat view is not blown up to fill its frame
+_SOLID_ROOM, _LEAST_ROOM = (54.0, 42.0), (36.0, 10.0)
 _LEAST_SHARE = 0.3  # of its frame that a scene keeps, however large its labels
 
 
@@ -38,6 +40,14 @@ def labels_in(scene: Scene, basis: Array, frame: Rect, style: Style, hangs: bool
     return notes.hung(labels) if hangs else labels
 
 
+def room_for(scene: Scene) -> tuple[float, float]:
+    """The width and height, in font sizes, at which a scene reads well beside others."""
+    if not (height := text_height(scene)):
+        return _SOLID_ROOM
+    across, down = np.maximum(np.ptp(outline(scene), axis=0)[:2] / height + 3, _LEAST_ROOM)
+    return float(across), float(down)
+
+
 def tallest(scene: Scene, width: float, style: Style) -> float:
     """The most pixels of height that a scene has use for, in a frame of this width."""
     if not (height := text_height(scene)):
@@ -51,7 +61,9 @@ def fit(scenes: Sequence[Scene], camera: Camera, frame: Rect, style: Style) -> F
     basis = basis_of(camera)
     labels = [labels_in(scene, basis, frame, style, hangs=False) for scene in scenes]
     level = _fit(scenes, labels, basis, frame, style)
-    if not any(notes.crowd(own, basis, level.scale) for own in labels):
+    if is_low(scenes[0], frame, style.font) or not any(
+        notes.crowd(own, basis, level.scale) for own in labels
+    ):
         return level
     return _fit(scenes, list(map(notes.hung, labels)), basis, frame, style)._replace(hangs=True)
 

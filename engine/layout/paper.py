@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from naraview.engine.layout.extents import Box, outline, text_height
-from naraview.engine.layout.framing import SOLID_ASPECT, fit
+from naraview.engine.layout.framing import fit, room_for
 from naraview.engine.layout.picture import SCREEN_DPI, Page, Panel, Picture, grid_of
 from naraview.engine.layout.projection import basis_of
 from naraview.errors import UsageError
@@ -24,6 +24,7 @@ _SIZE = re.compile(r"(\d*\.?\d+)(?:(?:in|cm|mm|pt|px)?[x,\u00d7](\d*\.?\d+))?(in
 _TALLEST_SOLID, _TALLEST_FLAT, _FITTINGS = 1.15, 6, 2
 _LARGEST_NATURAL = (4800, 7200)
 _SMALLEST_SOLID, _LARGEST_SOLID, _AROUND_SOLID = (1200, 800), (1600, 1200), (300, 260)
+_SHEET_FONT = 15  # pixels
 _AROUND_FLAT = (120, 240)  # pixels for margins, a heading and a legend
 
 
@@ -112,17 +113,15 @@ def natural_size(figure: Figure) -> Size:
     columns, rows = grid_of(figure)
     if columns * rows == 1:
         size = _flat_size(figure.scenes[0], 17, (1100, 640)) or _solid_size(figure.scenes[0])
-    else:
-        cell = (
-            (960, 1200) if rows == 1 and columns == 2 else (900, 960) if rows == 1 else (1200, 900)
-        )
+    elif rows == 1:
+        cell = (960, 1200) if columns == 2 else (900, 960)
         needs = [_flat_size(scene, 12, (900, 600)) or cell for scene in figure.scenes]
-        across, down = np.max(needs, axis=0)
-        # A row of 3D views does not grow as tall as a long listing under it.
-        tallest_solid = min(down, max(cell[1], across * SOLID_ASPECT + _AROUND_FLAT[1]))
-        rows_of = (figure.scenes[row * columns : (row + 1) * columns] for row in range(rows))
-        heights = (down if any(scene.flat for scene in row) else tallest_solid for row in rows_of)
-        size = across * columns, sum(heights)
+        size = max(across for across, _ in needs) * columns, max(down for _, down in needs)
+    else:
+        rooms = np.array([room_for(scene) for scene in figure.scenes]) * _SHEET_FONT
+        in_rows = np.split(rooms, range(columns, len(rooms), columns))
+        heights = (row[:, 1].max() + _AROUND_FLAT[1] for row in in_rows)
+        size = int(max(row[:, 0].sum() for row in in_rows)), int(sum(heights))
     shrunk = np.divide(size, max(1, *np.divide(size, _LARGEST_NATURAL)))
     width, height = np.maximum(shrunk, np.minimum(size, _SMALLEST_SOLID)) // 2 * 2
     return int(width), int(height)

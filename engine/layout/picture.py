@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from naraview.engine.layout import chrome, notes, placing, writing
 from naraview.engine.layout.chrome import Block
+from naraview.engine.layout.compact import fitted_to
 from naraview.engine.layout.extents import Box, outline, text_height
-from naraview.engine.layout.framing import Fit, fit, labels_in, tallest
+from naraview.engine.layout.framing import Fit, fit, labels_in, room_for, tallest
 from naraview.engine.layout.overlays import Mark, Patch, Style
 from naraview.engine.layout.projection import Projection, Rect
 from naraview.scenes.model import Camera, Figure, LegendEntry, Point, Scene, Sheet
@@ -20,7 +22,8 @@ from naraview.scenes.theme import Theme
 SCREEN_DPI = 96
 
 _SMALLEST_USUAL_PIXELS, _SMALLEST_USUAL_POINTS = 12, 6.5
-_LEAST_SCENE_SHARE = 0.45  # of its cell's height; text shrinks before a scene gets less
+_USUAL_SCENE_SHARE = 0.68  # of its cell's height; remarks go before a scene gets less
+_LEAST_SCENE_SHARE = 0.5  # and text shrinks before it gets less than this
 
 
 class Shot(NamedTuple):
@@ -138,12 +141,16 @@ def compose(shot: Shot, page: Page) -> Picture:
     style = Style(shot.theme, page.font or _usual_font(page, shot.figure), page.transparent)
     while (plan := _plan(shot, whole, style)) is None:
         style = style._replace(font=style.font * 0.9)
+    built, shown = (
+        [fitted_to(s, frame, style.font) for s, frame in zip(scenes, plan.frames, strict=True)]
+        for scenes in (shot.figure.scenes, shot.shown)
+    )
     if is_linked(shot.figure):
-        fits = [fit(shot.figure.scenes, shot.cameras[0], plan.frames[0], style)] * len(plan.cells)
+        fits = [fit(built, shot.cameras[0], plan.frames[0], style)] * len(plan.cells)
     else:
-        views = zip(shot.figure.scenes, shot.cameras, plan.frames, strict=True)
+        views = zip(built, shot.cameras, plan.frames, strict=True)
         fits = [fit([scene], camera, frame, style) for scene, camera, frame in views]
-    parts = zip(shot.shown, shot.cameras, plan.cells, plan.frames, fits, strict=True)
+    parts = zip(shown, shot.cameras, plan.cells, plan.frames, fits, strict=True)
     panels = [Panel(*part, style, whole) for part in parts]
     marks = [band for panel in panels for band in _bands(panel)] + plan.marks
     if shot.callout:
@@ -166,14 +173,14 @@ def _callout(callout: Callout, panel: Panel) -> list[Mark]:
 def _usual_font(page: Page, figure: Figure) -> float:
     extent = min(math.sqrt(page.width * page.height), 1.3 * min(page.width, page.height))
     least = max(_SMALLEST_USUAL_PIXELS, _SMALLEST_USUAL_POINTS * page.dpi / 72)
-    columns, rows = grid_of(figure)
+    _, rows = grid_of(figure)
     font = extent / (72 if rows == 1 else 92)
-    for scene in figure.scenes:
+    for scene, (left, right) in zip(figure.scenes, _spans(figure, page.width), strict=True):
         if height := text_height(
             scene
         ):  # a long listing needs a large page, but no headings to match
-            across, down, _ = Box.around(outline(scene)).size.clip(1e-6) * (columns, rows, 1)
-            font = min(font, 1.4 * height * min(page.width / across, page.height / down))
+            across, down, _ = Box.around(outline(scene)).size.clip(1e-6) * (1, rows, 1)
+            font = min(font, 1.4 * height * min((right - left) / across, page.height / down))
     return max(least, font)
 
 
@@ -181,8 +188,9 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
     """Share out the page. None if text of this size would crowd out the scenes."""
     figure, margin, gap = shot.figure, style.font * 0.9, style.font * 0.45
     columns, rows = grid_of(figure)
-    width, across = page.width - 2 * margin, page.width / columns - 2 * margin
-    if across < 8 * style.font:
+    width, spans = page.width - 2 * margin, _spans(figure, page.width)
+    widths = [right - left - 2 * margin for left, right in spans]
+    if min(widths) < 8 * style.font:
         return None
     above, below = Block(), []
     if isinstance(figure, Sheet):
@@ -196,19 +204,22 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
     top, bottom = margin + above.height, page.height - margin - footer.height
     plan = _Plan([], [], above.at(margin, margin) + footer.at(margin, bottom))
 
-    heads = [
-        chrome.heading(s.title, s.subtitle, s.tone, s.notes, across, style) for s in shot.shown
-    ]
     feet = [
-        Block() if is_linked(figure) else chrome.legend(s.legend, across, style) for s in shot.shown
+        Block() if is_linked(figure) else chrome.legend(scene.legend, own, style)
+        for scene, own in zip(shot.shown, widths, strict=True)
+    ]
+    spare = (bottom - top) / rows - _USUAL_SCENE_SHARE * page.height / rows
+    heads = [
+        _heading(scene, own, spare - foot.height, style)
+        for scene, own, foot in zip(shot.shown, widths, feet, strict=True)
     ]
     around = [head.height + foot.height + 7 * gap for head, foot in zip(heads, feet, strict=True)]
-    heights = _row_heights(figure, around, (across, bottom - top), style)
+    heights = _row_heights(figure, around, widths, bottom - top, style)
     for index, (head, foot) in enumerate(zip(heads, feet, strict=True)):
-        row, column = divmod(index, columns)
+        row, across = index // columns, widths[index]
         pitch = heights[row]
         head_height = max(h.height for h in heads) if is_linked(figure) else head.height
-        left, upper = page.width * column / columns + margin, top + sum(heights[:row])
+        left, upper = spans[index][0] + margin, top + sum(heights[:row])
         start = upper + (3 * gap if row else gap if above.height else 0)
         frame_top, frame_bottom = start + head_height + gap, upper + pitch - foot.height - gap
         if is_linked(figure):  # every row's frame is as high as the first's
@@ -231,14 +242,38 @@ def _plan(shot: Shot, page: Rect, style: Style) -> _Plan | None:
     return plan
 
 
+def _heading(scene: Scene, width: float, height: float, style: Style) -> Block:
+    """With as many of its remarks as this height holds. A callout can stand for the subtitle."""
+    forms = [(scene.subtitle, scene.notes[:count]) for count in range(len(scene.notes), -1, -1)]
+    for subtitle, remarks in forms + [("", ())] * bool(len(scene.layers.get("callout", ()))):
+        block = chrome.heading(scene.title, subtitle, scene.tone, remarks, width, style)
+        if block.height <= height:
+            break
+    return block
+
+
+def _spans(figure: Figure, width: float) -> list[tuple[float, float]]:
+    """The left and right edge of each scene. Those of a row share it by what they hold."""
+    columns, _ = grid_of(figure)
+    spans: list[tuple[float, float]] = []
+    for start in range(0, len(figure.scenes), columns):
+        needs = [room_for(scene)[0] for scene in figure.scenes[start : start + columns]]
+        shares = np.clip(needs, None, 3 * min(needs))
+        edges = np.cumsum([0, *shares]) / shares.sum()
+        if is_linked(figure):
+            edges = np.arange(len(needs) + 1) / columns
+        spans += pairwise((edges * width).tolist())
+    return spans
+
+
 def _row_heights(
-    figure: Figure, around: list[float], size: tuple[float, float], style: Style
+    figure: Figure, around: list[float], widths: list[float], room: float, style: Style
 ) -> list[float]:
     """Equal, except that a row of short views leaves what it cannot use to the others."""
-    (columns, rows), (across, room) = grid_of(figure), size
+    columns, rows = grid_of(figure)
     needs = [
         tallest(scene, across, style) + more
-        for scene, more in zip(figure.scenes, around, strict=True)
+        for scene, more, across in zip(figure.scenes, around, widths, strict=True)
     ]
     needs = [max(needs[row * columns : (row + 1) * columns]) for row in range(rows)]
     short = [need for need in needs if need < room / rows]

@@ -1,4 +1,4 @@
-"""A selection as extra layers over a scene, so that the scene's own stay as they are."""
+"""A selection: its things keep their colours and get an outline, and the rest grow faint."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -8,25 +8,34 @@ import numpy as np
 from naraview.engine.layout.extents import Box, boxes_of
 from naraview.engine.layout.projection import CORNERS, corners_of
 from naraview.scenes import layers
-from naraview.scenes.layers import Array, Layer
+from naraview.scenes.layers import NO_NODE, Array, Layer
 from naraview.scenes.model import Scene
 
 OVERLAY = "selected:"
 """Starts the names of these layers."""
 
-_MOST_OUTLINED = 1000
+_MOST_OUTLINED = 200
+"""More outlines would hide the colours."""
+_DIMMED = ("boxes", "lines", "rings")
 _EDGES = np.array([e for e in combinations(range(8), 2) if np.ptp(CORNERS[list(e)], 0).sum() == 1])
 
 
 def highlighted(scene: Scene, htg: int | None) -> Scene:
     if htg is None:
         return scene
+    chosen = {n: part for n, part in selected(scene, htg).items() if part.kind != "labels"}
     marks = {
-        OVERLAY + name: _highlight(part, whole=len(part) == len(scene.layers[name]))
-        for name, part in selected(scene, htg).items()
-        if part.kind != "labels"
+        OVERLAY + name: _outline(part)
+        for name, part in chosen.items()
+        if len(part) <= _MOST_OUTLINED or scene.flat
     }
-    return replace(scene, layers=scene.layers | marks)
+    kept = [NO_NODE, *scene.subtree(htg)]
+    dimmed = {
+        name: layer.changed(ghost=layer["ghost"] | rest)
+        for name, layer in scene.layers.items()
+        if chosen and layer.kind in _DIMMED and (rest := ~np.isin(layer.htg, kept)).any()
+    }
+    return replace(scene, layers=scene.layers | dimmed | marks)
 
 
 def box_around(scene: Scene, htg: int) -> Box | None:
@@ -57,26 +66,25 @@ def _standing_for(scene: Scene, htg: int) -> int:
     return node.id if node and is_folded else htg
 
 
-def _highlight(part: Layer, whole: bool) -> Layer:
+def _outline(part: Layer) -> Layer:
+    """Many things share one."""
     position, size = boxes_of(part)
-    if len(part) > _MOST_OUTLINED and whole:
+    if len(part) > _MOST_OUTLINED:
         box = Box.around(position, size)
         return _cages(box.centre[None], box.size[None])
     match part.kind:
-        case "boxes" if len(part) > _MOST_OUTLINED:
-            return layers.boxes(position, size * 1.06, "selection")
         case "boxes":
             return _cages(position, size)
-        case "lines":  # a glow, through which their own colour shows
-            return part.changed(category="selection", width=part["width"] * 2 + 1, ghost=True)
+        case "lines":
+            return part.changed(width=part["width"] + 1)
         case "planes":
             corner = part["corner"]
-            return layers.planes(position, size, "selection", opacity=0.1, outline=2, corner=corner)
+            return layers.planes(position, size, "selection", opacity=0, outline=2, corner=corner)
         case "text":
             return layers.planes(position, size, "selection", opacity=0.18)
-    return part.changed(category="selection", size=size * 1.3)
+    return part.changed(size=size * 1.15)
 
 
 def _cages(position: Array, size: Array) -> Layer:
     corners = corners_of(position, size + size.min(axis=1, keepdims=True) * 0.14)
-    return layers.lines(corners[:, _EDGES[:, 0]], corners[:, _EDGES[:, 1]], "selection", width=1.6)
+    return layers.lines(corners[:, _EDGES[:, 0]], corners[:, _EDGES[:, 1]], "selection", width=1.2)

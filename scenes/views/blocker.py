@@ -8,7 +8,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.sentences import remedy_tag
 from naraview.analysis.verdict import Dependence, LoopReport, Site, Verdict
 from naraview.scenes import fonts
-from naraview.scenes.views.wording import squeezed, verdict_word
+from naraview.scenes.views.wording import listed, squeezed, verdict_word
 
 _VERBS = {"flow": ("writes", "reads"), "anti": ("reads", "overwrites")}
 _VERBS["output"] = ("writes", "overwrites")
@@ -99,7 +99,8 @@ def _of_remedies(analysis: Analysis, loop: Node, report: LoopReport) -> Blocker 
     if not cured:
         return None
     cured.sort(key=lambda one: one.kind != "flow")  # a sum says more than a temporary
-    cause = f"needs {remedy_tag(remedies[cured[0].variable])}"
+    tags = map(remedy_tag, [remedies[cured[0].variable], *report.remedies])
+    cause = f"needs {listed(tags, 2)}"
     return _of_dependence(analysis, loop, cured, cause)
 
 

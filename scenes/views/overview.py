@@ -65,12 +65,12 @@ def overview_scene(
         analysis, profile, leads, width
     )
     paths = [abspath(routine.span.file.path) for routine in routines]
-    parallel = profile.parallel
+    parallel, basis = profile.parallel, "Measured" if analysis.counts else "Estimated"
     return Scene(
         layers,
         node_table([*(box.node for box in boxes if box.node), *(lead.loop for lead in leads)]),
         title=f"Where the work is in {_name_of(paths)}",
-        subtitle=f"{_percent(parallel)} of it can run in parallel now: at most "
+        subtitle=f"{basis}: {_percent(parallel)} can run in parallel now: at most "
         f"{_speed_up(parallel)} on {THREADS} threads"
         if options.verdicts
         else "",

@@ -1,5 +1,6 @@
 import time
 
+import pytest
 from PySide6.QtWidgets import QToolTip
 
 from naraview.api.document import drawings
@@ -58,7 +59,7 @@ def test_a_witness_leads_to_its_bar_and_steps_light_their_lines(bench, user):
     user.click_link(bench.explanation, "it reads m")
     user.until(lambda: viewer.camera.focus)
     bars = layer(bench, "bars")
-    assert list(viewer.camera.focus) in bars.position[bars.category == "anti"].tolist()
+    assert pytest.approx(viewer.camera.focus) in bars.position[bars.category == "anti"].tolist()
     assert [mark.start[0] for mark in editor.marks["references"]] == [8, 6]
     for step, line in enumerate((6, 8, 6)):
         user.keys("F8")

@@ -104,7 +104,7 @@ const painters = {
       const [w, h] = [0, 1].map((i) => dot(size, view.axes.map((axis) => Math.abs(axis[i]))));
       const level = Math.abs(view.axes[0][1]) * size[0] + Math.abs(view.axes[1][1]) * size[1];
       if (level < 6) {
-        context.fillStyle = css(selected ? look.colours.selection : colour, 0.85);
+        context.fillStyle = css(colour, 0.85);
         return context.fillRect(x - w / 2, y - h / 2, w, h);
       }
     }
@@ -119,7 +119,7 @@ const painters = {
       context.fill();
       if (!(foot && lid) && colour[3] === 255) context.stroke();
     });
-    if (across < 6 && !selected) return;
+    if (across < 6) return;
     const [[top, left, leftFoot, bottom], [, , rightFoot, right], roof] = faces;
     const edges = [[top, bottom], [left, leftFoot], [right, rightFoot],
       foot ? [leftFoot, bottom, rightFoot] : [], lid ? [...roof, top] : []];
@@ -140,12 +140,11 @@ const painters = {
     if (layer.writing) paintWriting(context, view, layer, row);
   },
   rings(context, view, layer, row, selected, look) {
-    const colour = selected ? look.colours.selection : item(layer.colour, row);
-    paintOutline(context, loopOf(view, layer, row), look.ringWidth, css(colour));
+    paintOutline(context, loopOf(view, layer, row), look.ringWidth + selected, css(item(layer.colour, row)));
   },
   lines(context, view, layer, row, selected, look) {
-    const colour = selected ? look.colours.selection : item(layer.colour, row);
-    const width = layer.width[row], head = Math.min(width * 2.5 + 5.5, view.scale * 0.9);
+    const colour = item(layer.colour, row);
+    const width = layer.width[row] + selected, head = Math.min(width * 2.5 + 5.5, view.scale * 0.9);
     paintLine(context, ...lineEnds(view, layer, row), width, css(colour), layer.arrow[row] * head);
   },
   text(context, view, layer, row, selected, look) {

@@ -1,6 +1,7 @@
 // One scene on its canvas: framing, painting and picking.
 
 const MOVING_BUDGET = 6000;
+const DIMMED = ["boxes", "lines", "rings"], FAINT = 0.3; // beside a selection
 const LEAST_SHARE = 0.3; // of its canvas that a scene keeps, however large its labels
 
 function basisOf({ azimuth, elevation }) {
@@ -80,9 +81,15 @@ class Panel {
       (index % stride === 0 || piece.layer.slab.length < 200 || piece.layer.keep?.[piece.row])
       && shown(piece));
     this.painted = this.ordered(thinned, basis[2]);
-    for (const { layer, row } of this.painted) {
-      painters[layer.kind](context, view, layer, row, this.selected.has(item(layer.htg, row)), look);
+    const isSelected = ({ layer, row }) => this.selected.has(item(layer.htg, row));
+    const dims = this.selected.size > 0 && this.pieces.some(isSelected);
+    for (const piece of this.painted) {
+      const { layer, row } = piece, selected = isSelected(piece);
+      const isFaint = dims && !selected && DIMMED.includes(layer.kind) && item(layer.htg, row) !== "-1";
+      context.globalAlpha = isFaint ? FAINT : 1;
+      painters[layer.kind](context, view, layer, row, selected, look);
     }
+    context.globalAlpha = 1;
     const notes = notesOf(this.scene).filter(shown);
     this.notes = placeNotes(view, notes, this.pieces.filter(shown));
     paintNotes(context, view, notes, this.notes, look);

@@ -9,7 +9,7 @@ from naraview.analysis.trace.cubes import Bars
 from naraview.scenes.layers import Array, Layer, boxes, labels, paths
 from naraview.scenes.views.blocker import Blocker, End
 from naraview.scenes.views.dependence.access_layers import BAR, Stage
-from naraview.scenes.views.dependence.spacing import above_all
+from naraview.scenes.views.dependence.spacing import LEFT_BY_DEPTH, above_all
 from naraview.scenes.views.wording import BAR_OF, place_of
 
 _MOST_MARKED = 8
@@ -122,11 +122,19 @@ def _callout(
     bend = (outer + gap, y, height)
     anchor = (max(bend[0], min(floor.low[0] + 7 * floor.font, floor.high[0])), y, height)
     bracket = [(inner, y, low), (outer, y, low), (outer, y, high), (inner, y, high)]
-    leader = [(outer, y, z), (outer + gap, y, z), bend, anchor]
+    left = floor.low[0] - LEFT_BY_DEPTH * (floor.high[1] - y) / 2
+    leader = [(outer, y, z), (outer + gap, y, z), bend, (left, y, height)]
     htg = blocker.ends[-1].node.id
     return {
         "leader": paths([bracket, leader], "text", width=1.5, htg=htg),
         "callout": labels(
-            [anchor], [text], blocker.tone, side="above", face="bold", scale=0.95, htg=htg
+            [anchor],
+            [text],
+            blocker.tone,
+            side="above",
+            size=(2 * (anchor[0] - left), 0, 0),
+            face="bold",
+            scale=0.95,
+            htg=htg,
         ),
     }

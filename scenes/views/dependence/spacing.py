@@ -12,7 +12,7 @@ from naraview.scenes.views.options import Place
 
 # How far the default camera shifts a point in the picture: up and to the left for each cell of
 # depth, and up for each cell of width.
-_UP_BY_DEPTH, _LEFT_BY_DEPTH, _UP_BY_WIDTH = 0.29, 0.4, 0.11
+_UP_BY_DEPTH, LEFT_BY_DEPTH, _UP_BY_WIDTH = 0.29, 0.4, 0.11
 # About how many of a name's font sizes the picture holds.
 _FONTS_DOWN, _FONTS_ACROSS = 33, 58
 _SMALLEST_FONT = 0.34
@@ -43,7 +43,7 @@ class Tower(NamedTuple):
         """About how many cells a name's font size takes, once the picture is scaled to fit."""
         base, pitch = self.heights(width, depth)
         height = base + self.steps * pitch + _UP_BY_DEPTH * depth + _UP_BY_WIDTH * width
-        across = width + _LEFT_BY_DEPTH * depth
+        across = width + LEFT_BY_DEPTH * depth
         return max(_SMALLEST_FONT, height / _FONTS_DOWN, across / _FONTS_ACROSS)
 
 
@@ -115,7 +115,7 @@ def _shelve(loose: list[Block], fixed: list[Block], shelves: int, font: float, h
         (width, own_depth), name = block.size, _HUNG_NAME * font if hung and not y else level
         x = 0.0
         if before:
-            share = _LEFT_BY_DEPTH if len(before.rulers) < 2 else _LEFT_BY_DEPTH / 3
+            share = LEFT_BY_DEPTH if len(before.rulers) < 2 else LEFT_BY_DEPTH / 3
             paged = max(len(before.rulers), len(block.rulers)) > 2  # gaps of their own lie in them
             x = before.x + before.size[0] + max(_GAP, share * own_depth, font * (0.5 + paged))
             x = max(x, name_end + (name - width) / 2)

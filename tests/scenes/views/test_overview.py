@@ -39,7 +39,7 @@ def test_widths_follow_work_and_the_leads_pass_over_the_time_loop():
     work = [program.loop(name).report.work for name in ("scale/i", "sweep/i")]
     assert widths(scene)["i:3"] == pytest.approx(work[0] / sum(work), abs=0.02)
     assert leads(scene) == ["① source.f90:3 in scale", "② source.f90:9 in sweep"]
-    assert scene.subtitle.startswith(f"{work[0] / sum(work):.0%} of it can run in parallel")
+    assert scene.subtitle.startswith(f"Estimated: {work[0] / sum(work):.0%} can run in parallel")
     assert "estimated" in scene.notes[0]
     assert program.loop("sweep/i").node.id in scene.layers["boxes"].htg
 
