@@ -22,7 +22,7 @@ from naraview.scenes.theme import Theme
 SCREEN_DPI = 96
 
 _SMALLEST_USUAL_PIXELS, _SMALLEST_USUAL_POINTS = 12, 6.5
-_USUAL_SCENE_SHARE = 0.68  # of its cell's height; remarks go before a scene gets less
+_USUAL_SCENE_SHARE = 0.7  # of its cell's height; remarks go before a scene gets less
 _LEAST_SCENE_SHARE = 0.5  # and text shrinks before it gets less than this
 
 

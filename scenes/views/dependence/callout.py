@@ -9,7 +9,8 @@ from naraview.analysis.trace.cubes import Bars
 from naraview.scenes.layers import Array, Layer, boxes, labels, paths
 from naraview.scenes.views.blocker import Blocker, End
 from naraview.scenes.views.dependence.access_layers import BAR, Stage
-from naraview.scenes.views.dependence.spacing import LEFT_BY_DEPTH, above_all
+from naraview.scenes.views.dependence.blocks import Block
+from naraview.scenes.views.dependence.spacing import LEFT_BY_DEPTH, UP_BY_WIDTH, above_all
 from naraview.scenes.views.wording import BAR_OF, place_of
 
 _MOST_MARKED = 8
@@ -35,23 +36,11 @@ def stand_in_layers(stage: Stage, blocker: Blocker) -> dict[str, Layer]:
     first, last = (_heights(stage, end.node) for end in (blocker.ends[0], blocker.ends[-1]))
     htg, side = blocker.ends[-1].node.id, max(1.0, floor.font)
     if dependence and dependence.variable in blocks and len(first) > 1:
-        x, y = blocks[dependence.variable].centre
-        edges = np.linspace(first[:-1], last[1:], 2 * _DASHES, axis=1)
-        low, high = edges[:, ::2].ravel(), edges[:, 1::2].ravel()
-        width = 1.5 * BAR * side
-        marks = {
-            "may": boxes(
-                [(x, y, z) for z in (low + high) / 2],
-                [(width, width, length) for length in high - low],
-                BAR_OF[dependence.kind],
-                keep=True,
-                htg=htg,
-                element=f"some element of {dependence.variable}",
-                reason=blocker.cause,
-            )
-        }
-        bottom, top = edges[-1, 0], edges[-1, -1]
-        centre, size = np.array([x, y, (bottom + top) / 2]), np.array([width, width, top - bottom])
+        block, kind = blocks[dependence.variable], BAR_OF[dependence.kind]
+        bar = _dashed(stage, block, first[:-1], last[1:], kind, htg, blocker.cause)
+        marks = {"may": bar}
+        centre = np.array([*block.centre, (first[-2] + last[-1]) / 2])
+        size = np.array([*bar.size[0, :2], last[-1] - first[-2]])
     else:
         spots = np.array([(*floor.corner, z) for z in last])
         centre, size = spots[-1], np.full(3, 0.6 * side)
@@ -62,6 +51,42 @@ def stand_in_layers(stage: Stage, blocker: Blocker) -> dict[str, Layer]:
             "order": paths(steps, "text", width=2, arrow=True, htg=htg),
         }
     return marks | _callout(stage, centre, size, blocker.callout(), blocker)
+
+
+def call_layers(stage: Stage, name: str) -> dict[str, Layer]:
+    """Dashed bars for an array that a call reads and writes, under the callee's name and line."""
+    trace = stage.trace
+    found = ((n, block) for n, block in stage.floor.blocks.items() if block.variable.name == name)
+    if (drawn := next(found, None)) is None:
+        return {}
+    number, block = drawn
+    site = trace.sites[trace.site[trace.vague.tick[trace.vague.target == number][0]]]
+    heights, htg = _heights(stage, site.node), site.node.id
+    reason = f"{name} may depend too, through line {site.node.line}"
+    if len(heights) < 2:
+        return {}
+    text = _through(End(site.node, site.node.line, reason), site.inner).action
+    return {
+        "through calls": _dashed(stage, block, heights[:-1], heights[1:], "lifetime", htg, reason),
+        "callees": labels([(*block.centre, heights[-1])], [text], side="right", scale=0.8, htg=htg),
+    }
+
+
+def _dashed(
+    stage: Stage, block: Block, starts: Array, ends: Array, kind: str, htg: int, reason: str
+) -> Layer:
+    edges = np.linspace(starts, ends, 2 * _DASHES, axis=1)
+    low, high = edges[:, ::2].ravel(), edges[:, 1::2].ravel()
+    width = 1.5 * BAR * max(1.0, stage.floor.font)
+    return boxes(
+        [(*block.centre, z) for z in (low + high) / 2],
+        [(width, width, length) for length in high - low],
+        kind,
+        keep=True,
+        htg=htg,
+        element=f"some element of {block.variable.name}",
+        reason=reason,
+    )
 
 
 def join_layers(stage: Stage, sums: dict[str, str]) -> dict[str, Layer]:
@@ -119,14 +144,16 @@ def _callout(
     inner, outer = x + size[0] / 2 + gap / 2, x + size[0] / 2 + 1.3 * gap
     low, high = z - size[2] / 2, z + size[2] / 2
     height = stage.top + above_all(floor.high - (x, y), floor.font)
-    bend = (outer + gap, y, height)
-    anchor = (max(bend[0], min(floor.low[0] + 7 * floor.font, floor.high[0])), y, height)
+    anchor = (max(outer + gap, min(floor.low[0] + 7 * floor.font, floor.high[0])), y, height)
     bracket = [(inner, y, low), (outer, y, low), (outer, y, high), (inner, y, high)]
     left = floor.low[0] - LEFT_BY_DEPTH * (floor.high[1] - y) / 2
-    leader = [(outer, y, z), (outer + gap, y, z), bend, (left, y, height)]
+    right = 2 * anchor[0] - left
+    # The default camera sees this line level.
+    start, joint, end = ((at, y, height + UP_BY_WIDTH * (right - at)) for at in (left, outer + gap, right))
+    leader = [(outer, y, z), (outer + gap, y, z), joint]
     htg = blocker.ends[-1].node.id
     return {
-        "leader": paths([bracket, leader], "text", width=1.5, htg=htg),
+        "leader": paths([bracket, leader, [start, end]], "text", width=1.5, htg=htg),
         "callout": labels(
             [anchor],
             [text],

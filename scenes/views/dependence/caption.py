@@ -154,9 +154,8 @@ def legend(layers: Mapping[str, Layer], *, has_quiet: bool) -> tuple[LegendEntry
     if layers["cubes"]["ghost"].any():
         meaning = "faint: the rest" if has_quiet else "faint: may happen"
         entries.append(LegendEntry("neutral", meaning, ghost=True))
-    if "may" in layers:
-        kind = layers["may"].value("category", 0)
-        entries.append(LegendEntry(kind, "dashed: may depend", "line"))
+    if dashed := layers.get("may") or layers.get("through calls"):
+        entries.append(LegendEntry(dashed.value("category", 0), "dashed: may depend", "line"))
     if "obstacles" in layers:
         entries.append(LegendEntry("text", "the statement in the way"))
     if len(layers["slabs"]):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from naraview.analysis.htg import Kind
 from naraview.analysis.trace.model import Trace
-from naraview.analysis.verdict import LoopReport
+from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.scenes.views.blocker import Blocker, words_in
 from naraview.scenes.views.dependence.caption import Crossing
 
@@ -27,6 +28,8 @@ class Emphasis(NamedTuple):
     grouped: Sequence[str] = ()
     """Quiet scalars that share one name on the map."""
     only_read: Sequence[str] = ()
+    through_call: str = ""
+    """An array that a call reads and writes at unknown elements, beside the verdict's own cause."""
 
 
 def emphasis_of(
@@ -54,13 +57,25 @@ def emphasis_of(
     flowing -= {one.variable for one in report.dependences if one.removable}
     if blocker and blocker.dependence:  # a verdict is found without looking for every cause
         lit += [name for name in arrays if name in flowing and name not in lit]
-    lit = lit[:_MOST_LIT]
+    called = [name for name in _updated_by_calls(trace) if name not in lit][:1]
+    called = called if report.verdict is Verdict.SERIAL else []
+    lit = [*lit[: _MOST_LIT - len(called)], *called]
     rest = [name for name in kept if name not in lit]
     grouped = [name for name in rest if name not in (*arrays, *flowing, *only_read)]
     grouped = grouped if len(grouped) > 1 else []
     others = sorted((n for n in rest if n not in grouped), key=lambda name: name not in flowing)
     others = others or ([] if lit else only_read)
-    return _of(names, lit, others[:_MOST_OTHERS], grouped[:_MOST_GROUPED], only_read)
+    emphasis = _of(names, lit, others[:_MOST_OTHERS], grouped[:_MOST_GROUPED], only_read)
+    return emphasis._replace(through_call="".join(called))
+
+
+def _updated_by_calls(trace: Trace) -> list[str]:
+    """The arrays that a skimmed callee may read and write. A verdict stops short of them."""
+    vague = trace.vague
+    is_call = np.array([site.node.kind is Kind.CALL for site in trace.sites], dtype=bool)
+    own = is_call[trace.site[vague.tick]] & bool(trace.skimmed)
+    both = np.intersect1d(vague.target[own & vague.write], vague.target[own & ~vague.write])
+    return [trace.variables[n].name for n in both if trace.variables[n].axes]
 
 
 def _of(

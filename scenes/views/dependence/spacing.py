@@ -12,7 +12,7 @@ from naraview.scenes.views.options import Place
 
 # How far the default camera shifts a point in the picture: up and to the left for each cell of
 # depth, and up for each cell of width.
-_UP_BY_DEPTH, LEFT_BY_DEPTH, _UP_BY_WIDTH = 0.29, 0.4, 0.11
+_UP_BY_DEPTH, LEFT_BY_DEPTH, UP_BY_WIDTH = 0.29, 0.4, 0.11
 # About how many of a name's font sizes the picture holds.
 _FONTS_DOWN, _FONTS_ACROSS = 33, 58
 _SMALLEST_FONT = 0.34
@@ -42,14 +42,14 @@ class Tower(NamedTuple):
     def font(self, width: float, depth: float) -> float:
         """About how many cells a name's font size takes, once the picture is scaled to fit."""
         base, pitch = self.heights(width, depth)
-        height = base + self.steps * pitch + _UP_BY_DEPTH * depth + _UP_BY_WIDTH * width
+        height = base + self.steps * pitch + _UP_BY_DEPTH * depth + UP_BY_WIDTH * width
         across = width + LEFT_BY_DEPTH * depth
         return max(_SMALLEST_FONT, height / _FONTS_DOWN, across / _FONTS_ACROSS)
 
 
 def above_all(reach: np.ndarray, font: float) -> float:
     """How high a label must stand to clear a plane that reaches so far right and back of it."""
-    return float(_UP_BY_WIDTH * min(reach[0], 20 * font) + _UP_BY_DEPTH * reach[1] + 0.6 * font)
+    return float(UP_BY_WIDTH * min(reach[0], 20 * font) + _UP_BY_DEPTH * reach[1] + 0.6 * font)
 
 
 def pack(blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> float:
@@ -79,7 +79,7 @@ def pack(blocks: list[Block], places: Mapping[str, Place], tower: Tower) -> floa
         return font
 
     font = arrange(min(range(1, isqrt(len(loose)) + 2), key=arrange))
-    slope = _UP_BY_WIDTH * max(names, default=0) / 2
+    slope = UP_BY_WIDTH * max(names, default=0) / 2
     return 0 if hung else font * (_NAME_ROW + slope) / _UP_BY_DEPTH
 
 

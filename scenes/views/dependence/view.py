@@ -47,7 +47,7 @@ _TIMED: tuple[str, ...] = (
     "cubes",
     "slabs",
 )
-_TIMED += ("may", "obstacles", "order", "joins", "totals", "total names")
+_TIMED += ("may", "obstacles", "order", "joins", "totals", "total names", "through calls")
 _WITNESS = 1.7
 """How much thicker than the other bars the witness's is."""
 _HIDDEN_WITH = {
@@ -218,6 +218,7 @@ class DependenceView:
             return layers | callout.join_layers(stage, sums)
         if blocker is None or self._is_plain:
             return layers
+        layers |= callout.call_layers(stage, self._emphasis.through_call)
         dependence = blocker.dependence
         row = self._bar_of(dependence, bars) if dependence and dependence.witness else None
         if row is not None:
