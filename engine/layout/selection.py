@@ -24,12 +24,15 @@ def highlighted(scene: Scene, htg: int | None) -> Scene:
     if htg is None:
         return scene
     chosen = {n: part for n, part in selected(scene, htg).items() if part.kind != "labels"}
+    own = {
+        name: part.take(rows) for name, part in chosen.items() if (rows := part.htg == htg).any()
+    }
     marks = {
         OVERLAY + name: _outline(part)
-        for name, part in chosen.items()
+        for name, part in (own if "boxes" in {p.kind for p in own.values()} else chosen).items()
         if len(part) <= _MOST_OUTLINED or scene.flat
     }
-    kept = [NO_NODE, *scene.subtree(htg)]
+    kept = [NO_NODE, *scene.subtree(_standing_for(scene, htg))]
     dimmed = {
         name: layer.changed(ghost=layer["ghost"] | rest)
         for name, layer in scene.layers.items()

@@ -102,7 +102,6 @@ def cfg_scene(analysis: Analysis, level: Node, options: ViewOptions = DEFAULTS) 
             LegendEntry("line", "flow of control", "line"),
         ),
         flat=True,
-        companions={"callout": ("leader",)},
     ).without(options.hide)
 
 
@@ -156,7 +155,7 @@ def _blame(boxes: dict[str, _Box], names: dict[Node, str], blocker: Blocker) -> 
         name = next((name for node, name in names.items() if node.holds(end.node)), _HEAD)
         if end.node is not boxes[name].node:
             words = fonts.wrap(f"line {end.line}: {end.action}", _TEXT_WIDTH, "mono", 3)
-            boxes[name].lines += [_Line("", part, blocker.tone, end.node) for part in words]
+            boxes[name].lines += [_Line("", part, blocker.tone, boxes[name].node) for part in words]
         blamed.append(name)
     return blamed
 
@@ -164,18 +163,10 @@ def _blame(boxes: dict[str, _Box], names: dict[Node, str], blocker: Blocker) -> 
 def _blocker_layers(
     boxes: dict[str, _Box], centres: dict[str, Array], blamed: list[str], blocker: Blocker
 ) -> dict[str, Layer]:
-    """A frame around each box in the way, joined to the callout on the right."""
-    right = max(centres[name][0] + box.size[0] / 2 for name, box in boxes.items()) + 2
-    edges = [
-        (centres[name][0] + boxes[name].size[0] / 2 + 0.25, centres[name][1]) for name in blamed
-    ]
-    y = edges[-1][1]
-    routes = [[edge, (right, edge[1]), (right, y), (right + 1, y)] for edge in edges]
-    htg, lines = blocker.ends[-1].node.id, blocker.callout().split("\n")
-    rows = [
-        (right + 1.5, y + ((len(lines) - 1) / 2 - row) * fonts.LINE_HEIGHT)
-        for row in range(len(lines))
-    ]
+    """A frame around each box in the way, and the callout above the graph."""
+    x, top = centres[_HEAD] + (0, boxes[_HEAD].size[1] / 2 + 0.6)
+    lines = blocker.callout().split("\n")
+    rows = [(x, top + (len(lines) - row) * fonts.LINE_HEIGHT) for row in range(len(lines))]
     return {
         "blocker": planes(
             [centres[name] for name in blamed],
@@ -184,10 +175,9 @@ def _blocker_layers(
             opacity=0,
             outline=3,
             corner=0.4,
-            htg=[end.node.id for end in blocker.ends],
+            htg=[boxes[name].node.id for name in blamed],
         ),
-        "leader": paths(routes, blocker.tone, width=1.5, htg=htg),
-        "callout": text(rows, lines, blocker.tone, face="bold", htg=htg),
+        "callout": text(rows, lines, blocker.tone, align=0.5, face="bold"),
     }
 
 

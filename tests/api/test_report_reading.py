@@ -119,3 +119,15 @@ def test_a_phone_gets_whole_names_and_views_that_it_can_turn(site):
         x, y = cube
         touch(tab, ((x, y), (x + 100, y)))
         assert of_panel(view, "panel.camera.azimuth") == pytest.approx(-22 - 35, abs=0.1)
+
+
+def test_the_index_opens_on_the_overview_and_a_click_there_opens_the_loop(site):
+    scene = naraview.load(site.parent.parent).overview_scene()
+    boxes = scene.layers["boxes"]
+    with opened(site) as tab:
+        frame = tab.locator(".overview iframe")
+        frame.content_frame.locator("body[data-painted]").wait_for()
+        view = frame.element_handle().content_frame()
+        tab.mouse.click(*pixel_on(view, boxes.position[boxes["name"] == "k:5"][0]))
+        tab.wait_for_url(re.compile("elim-f.html"))
+        assert "elim/k" in tab.locator(":target").text_content()

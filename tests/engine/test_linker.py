@@ -31,16 +31,14 @@ def test_a_late_view_starts_with_the_selection():
     assert Listener(linker).heard == [7]
 
 
-def test_a_click_marks_the_subtree_elsewhere_without_touching_its_meshes():
+def test_a_click_marks_the_subtree_elsewhere_and_dims_the_rest():
     linker, marked = Linker(), theme_named("dark").colour("selection")
     clicked = Viewer(chart(), size=(600, 400), linker=linker)
     with Viewer(tower(), size=(400, 400), off_screen=True, linker=linker) as other:
-        actors = list(other.plotter.renderer.GetActors())
-        other.render()
-        stamps = [actor.GetMapper().GetInput().GetMTime() for actor in actors]
         assert clicked.click(*pixel_of(clicked, (0, 0, 0))).htg == WRITE
-        assert [actor.GetMapper().GetInput().GetMTime() for actor in actors] == stamps
-        assert set(actors) < set(other.plotter.renderer.GetActors())
+        cubes, given = other.picture().panels[0].scene.layers["cubes"], tower().layers["cubes"]
+        assert (cubes.category == given.category).all()
+        assert (cubes["ghost"] == given["ghost"] | (given.htg != WRITE)).all()
         counts = []
         for htg in (None, WRITE, READ, LOOP):
             clicked.select(htg)

@@ -14,7 +14,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
 from naraview.analysis.workers import spread
 from naraview.api.program import Program
-from naraview.api.report.pages import Page, Row, Style, write_page
+from naraview.api.report.pages import Page, Row, Style, write_overview, write_page
 from naraview.api.report.templates import write
 from naraview.errors import UsageError
 from naraview.files import replacing
@@ -64,6 +64,7 @@ def save_report(
             colour=lambda category: hexadecimal(colours.colour(category)),
             ink=lambda category: hexadecimal(colours.ink(category)),
         )
+        overview = write_overview(style, analysis) if drawn else None
         write("site.js", style.folder / "site.js")
         counts = Counter(row.verdict for row in rows)
         write(
@@ -72,6 +73,7 @@ def save_report(
             style=style,
             pages=PAGES,
             rows=sorted(rows),
+            overview=overview,
             counts={str(verdict): counts[verdict] for verdict in Verdict},
             project=analysis.project,
             problems=analysis.problems,

@@ -46,6 +46,7 @@ class Row(NamedTuple):
     """A loop in the index."""
 
     rank: int
+    htg: int
     page: str
     name: str
     file: str
@@ -110,6 +111,10 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     return [_row(page, section) for section in sections]
 
 
+def write_overview(style: Style, analysis: Analysis) -> View:
+    return _view(style, 0, "overview", "Overview", partial(figure_of, analysis, None, "overview"))
+
+
 def _view(style: Style, rank: int, kind: str, title: str, draw: Callable[[], Figure]) -> View:
     name = f"{rank}-{kind}.html"
     try:
@@ -127,6 +132,7 @@ def _row(page: Page, section: Section) -> Row:
     obstacles += [word for reason in report.reasons for word in reason.message.split()]
     return Row(
         section.rank,
+        section.loop.id,
         page.name,
         report.name,
         report.file,

@@ -86,18 +86,19 @@ class Controls(QScrollArea):
         ]
         loops = [part for loop in view.modes for part in self._loop(loop)]
         arrays = [part for name, rank in view.ranks.items() for part in self._variable(name, rank)]
+        carried = self._check(
+            "carried",
+            "Only what this loop carries",
+            lambda v: v.options.carried_only,
+            self._tuning.set_carried_only,
+        )
         page = QWidget()
         page.setLayout(
             column(
-                self._check(
-                    "carried",
-                    "Only what this loop carries",
-                    lambda v: v.options.carried_only,
-                    self._tuning.set_carried_only,
-                ),
+                row(carried, None, button("Reset all", self._views.reset_options)),
                 self._check(
                     "full",
-                    "Everything alike, not the blocker first",
+                    "All variables, without a callout",
                     lambda v: v.options.full,
                     lambda on: self._views.set_options(full=on),
                 ),
@@ -110,7 +111,6 @@ class Controls(QScrollArea):
                     [*map(_caption, _MAP_COLUMNS), *arrays],
                     len(_MAP_COLUMNS),
                 ),
-                row(None, button("Reset all", self._views.reset_options)),
                 None,
                 margin=8,
                 spacing=5,

@@ -224,7 +224,7 @@ class SceneView(QWidget):
                     np.array([panel.frame.width, panel.frame.height]) / panel.fit.scale / zoom / 2
                 )
                 slack = np.maximum(box.size[:2] / 2 - half, 0)
-                x, y = _first_sight(panel.scene, half).clip(
+                x, y = _first_sight(panel.scene).clip(
                     box.centre[:2] - slack, box.centre[:2] + slack
                 )
                 viewer.aim(panel.camera._replace(zoom=zoom, focus=(float(x), float(y), 0)))
@@ -249,11 +249,8 @@ class SceneView(QWidget):
         QToolTip.showText(QCursor.pos(), as_html(pick.text) if pick else "", self)
 
 
-def _first_sight(scene: Scene, half: Array) -> Array:
-    """The middle of a view that reaches `half` to each side."""
+def _first_sight(scene: Scene) -> Array:
     if (blocker := scene.layers.get("blocker")) and len(blocker):
-        return np.asarray(
-            blocker.position[-1, :2] + (max(half[0] - blocker.size[-1, 0] / 2 - 1, 0), 0)
-        )
+        return np.asarray(blocker.position[-1, :2])
     places = np.concatenate([part.position for part in scene.layers.values()])
     return np.array([np.median(places[:, 0]), places[:, 1].max()])

@@ -149,7 +149,9 @@ def _callout(
     left = floor.low[0] - LEFT_BY_DEPTH * (floor.high[1] - y) / 2
     right = 2 * anchor[0] - left
     # The default camera sees this line level.
-    start, joint, end = ((at, y, height + UP_BY_WIDTH * (right - at)) for at in (left, outer + gap, right))
+    start, joint, end = (
+        (at, y, height + UP_BY_WIDTH * (right - at)) for at in (left, outer + gap, right)
+    )
     leader = [(outer, y, z), (outer + gap, y, z), joint]
     htg = blocker.ends[-1].node.id
     return {

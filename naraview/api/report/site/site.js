@@ -70,6 +70,11 @@ function driveIndex(form) {
   });
   more.addEventListener("click", () => { limit *= 3; show(); });
   for (const name of ["click", "auxclick"]) body.addEventListener(name, leave);
+  addEventListener("message", ({ data, source }) => {
+    if (source !== document.querySelector(".overview iframe")?.contentWindow) return;
+    const row = rows.find(({ element }) => element.dataset.htg === data.htg);
+    if (data.naraview === "select" && row) location.href = row.element.querySelector("a").href;
+  });
   addEventListener("hashchange", followAddress);
   followAddress();
 }
