@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from naraview.analysis.audit.auditor import Auditor, has_constructs
-from naraview.analysis.callgraph.callees import Callees
-from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.cost.estimate import Work
 from naraview.analysis.cost.gcov import Counts
-from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.query import Depth
 from naraview.analysis.htg import ROUTINE_ID_BITS, Node, build_htg
-from naraview.analysis.judging.judge import Judge
 from naraview.analysis.judging.switches import Switches
 from naraview.analysis.knowledge.facts import Fact, knowledge_of
-from naraview.analysis.knowledge.models import Models
-from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.passes import Passes
 from naraview.analysis.progress import Phases, silently
 from naraview.analysis.reordering import Ordering
-from naraview.analysis.summaries.store import Summaries
+from naraview.analysis.results import Results
 from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.verdict import (
+    Audit,
+    Finding,
     LoopReport,
     Reason,
     RegionReport,
@@ -32,9 +29,10 @@ from naraview.analysis.verdict import (
     RoutineAudit,
     Verdict,
 )
+from naraview.errors import internal_fault
 from naraview.frontends import ir
 from naraview.frontends.project import Project
-from naraview.frontends.source import Problem
+from naraview.frontends.source import Problem, Span
 
 
 class Analysis:
@@ -48,9 +46,10 @@ class Analysis:
         self._numbers = {routine: place for place, routine in enumerate(project.routines)}
         self._next_number = len(self._numbers)
         self._graphs: dict[ir.Routine, Node] = {}
-        self.reports: dict[Node, LoopReport] = {}
-        """Those made so far, here or by another process."""
-        self._audits: dict[ir.Routine, RoutineAudit] = {}
+        self.results = Results()
+        self.store: Callable[[], None] = lambda: None
+        """Puts the results into the cache, if the project was loaded through it."""
+        self._earlier: Analysis | None = None
         self._integers: dict[Node, dict[str, Poly]] = {}
         counted = project.options.counts
         self.counts = counts or (Counts(counted, project.sources) if counted else None)
@@ -58,39 +57,59 @@ class Analysis:
 
     def forget_work(self) -> None:
         """For after an interruption: a summary that was left half made could approve a loop."""
-        self._callees = Callees(self.project, Models(self._knowledge.effects))
-        self.call_graph = CallGraph(self._callees)
-        self.summaries = Summaries(self.call_graph, self.htg, self._phases)
-        overlaps = Overlaps(self.summaries)
-        liveness = Liveness(self.summaries, overlaps)
-        self._judge = Judge(self.summaries, liveness, overlaps)
+        self._passes = passes = Passes(
+            self.project, self._knowledge, self._numbers, self.htg, self.results, self._phases
+        )
+        self.call_graph, self.summaries = passes.graph, passes.summaries
+        self._callees, self._judge = passes.graph.callees, passes.judge
+        overlaps, liveness = passes.overlaps, passes.liveness
         self._auditor = Auditor(self.summaries, overlaps, liveness, self.htg, self._facts)
         self.ordering = Ordering(self.summaries, liveness, overlaps, self._facts)
         self.work = Work(self.call_graph, self.counts)
 
-    @cached_property
+    @property
     def problems(self) -> list[Problem]:
-        return self.project.problems + self._knowledge.problems
+        return [*self.project.problems, *self._knowledge.problems, *self.results.faults.values()]
 
     def with_texts(self, texts: Mapping[str, str]) -> Analysis:
         """The analysis of the edited project. It keeps the verdicts that the edit cannot reach."""
-        edited = Analysis(self.project.with_texts(texts), self.counts)
-        old, new = set(self.project.routines), set(edited.project.routines)
-        edited._numbers = {r: place for r, place in self._numbers.items() if r in new}
+        edited = Analysis(self.project.with_texts(texts), self.counts, self._phases)
+        new = set(edited.project.routines)
+        edited._numbers.clear()
+        edited._numbers |= {r: place for r, place in self._numbers.items() if r in new}
         edited._next_number = self._next_number
         for routine in edited.project.routines:
             edited._number(routine)
         edited._graphs = {r: root for r, root in self._graphs.items() if r in new}
-        if edited._knowledge.effects == self._knowledge.effects:
-            moved = {r for r in old & new if self._callees.picked(r) != edited._callees.picked(r)}
-            stale = _related(self.call_graph, (old - new) | moved)
-            stale |= _related(edited.call_graph, (new - old) | moved)
-            edited.reports = {
-                loop: report
-                for loop, report in self.reports.items()
-                if loop.routine in new and loop.routine not in stale
-            }
+        edited._earlier = self._earlier or self
         return edited
+
+    def carry_over(self, earlier: Analysis) -> None:
+        """Take the results of another version of the project, as far as they still hold."""
+        from naraview.analysis.cache.reuse import Edit
+
+        try:
+            if earlier.results.reports or earlier.results.carried:
+                self.results.add(Edit(earlier._passes, self._passes, earlier.results).kept())
+        except BaseException as fault:
+            earlier.forget_work()
+            self.forget_work()
+            if not isinstance(fault, Exception):
+                raise
+            if not isinstance(fault, RecursionError):
+                internal_fault(fault)  # the loops that it concerns will meet it again, and say so
+        self._earlier = None
+
+    def is_judged(self, loop: Node) -> bool:
+        """Whether its report takes no time."""
+        if (earlier := self._earlier) and not self._is_rewritten(loop.routine, earlier.project):
+            self.carry_over(earlier)
+        return loop.id in self.results.reports or loop.id in self.results.carried
+
+    def _is_rewritten(self, routine: ir.Routine, earlier: Project) -> bool:
+        """Trying steps on one routine asks for nothing else, and need not compare the rest."""
+        file = earlier.files.get(routine.span.file.path)
+        return not (file and routine.span.text in file.text)
 
     def _number(self, routine: ir.Routine) -> int:
         if routine not in self._numbers:
@@ -114,26 +133,37 @@ class Analysis:
         return node
 
     def loops(self, routine: ir.Routine | None = None) -> list[Node]:
-        routines = [routine] if routine else self.project.routines
-        return [loop for one in routines for loop in self.htg(one).loops()]
+        if routine is None:
+            return [loop for each in self.project.routines for loop in self.loops(each)]
+        try:
+            return self.htg(routine).loops()
+        except Exception as fault:
+            self._own_fault(self._number(routine) << ROUTINE_ID_BITS, routine.span, fault)
+            return []
 
     def callees(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
         """Empty if unseen. The key of a stand-in for an assumed routine starts with `$`."""
         return self._callees.of(call, caller)
 
     def report(self, loop: Node) -> LoopReport:
-        if loop not in self.reports:
+        reports, carried = self.results.reports, self.results.carried
+        if loop.id not in reports:
             self.summaries.trim()
-            self.reports[loop] = self._report(loop, Depth.VERDICT)
-        return self.reports[loop]
+            try:
+                report = carried[loop.id] if self.is_judged(loop) else self._report(loop)
+                reports[loop.id] = self._completed(loop, report)
+            except Exception as fault:
+                reason = Reason(loop.line, self._own_fault(loop.id, loop.span, fault))
+                reports[loop.id] = _report_of(loop, Findings(doubts=[reason]))
+        return reports[loop.id]
 
     def full_report(self, loop: Node) -> LoopReport:
         """With more of what blocks a serial loop: `report` stops following calls at the first."""
         report = self.report(loop)
         if report.verdict is not Verdict.SERIAL:
             return report
-        full = self._report(loop, Depth.EXPLANATION)
-        return full if full.verdict is Verdict.SERIAL else report  # it may have run out of steps
+        full = self._report(loop, Depth.EXPLANATION)  # it may run out of steps
+        return self._completed(loop, full) if full.verdict is Verdict.SERIAL else report
 
     def remedies(self, loop: Node) -> list[tuple[Remedy, ir.Symbol | None]]:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
@@ -153,13 +183,17 @@ class Analysis:
         """Of its OpenMP and OpenACC constructs, and its DO CONCURRENT loops."""
         if not has_constructs(routine):
             return RoutineAudit()
-        if routine not in self._audits:
+        audits, place = self.results.audits, self._number(routine)
+        if place not in audits:
             try:
-                self._audits[routine] = self._auditor.audit_routine(routine)
-            except BaseException:
+                audits[place] = self._auditor.audit_routine(routine)
+            except BaseException as fault:
                 self.forget_work()
-                raise
-        return self._audits[routine]
+                if not isinstance(fault, Exception):
+                    raise
+                message = self._own_fault(place << ROUTINE_ID_BITS, routine.span, fault)
+                audits[place] = _unchecked(self.htg(routine), message)
+        return audits[place]
 
     def regions(self) -> list[RegionReport]:
         return [each for routine in self.project.routines for each in self.audit(routine).regions]
@@ -187,43 +221,55 @@ class Analysis:
                 raise
             return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
 
-    def _report(self, loop: Node, depth: Depth) -> LoopReport:
+    def _report(self, loop: Node, depth: Depth = Depth.VERDICT) -> LoopReport:
         findings = self._findings(loop, depth)
-        verdict = findings.verdict
-        remedies = findings.remedies if verdict.approved else []
-        if verdict.approved:
+        if findings.verdict.approved:
             findings.assumptions += (f"{test}, as it is now" for test in self.switches(loop))
-        reasons = (
-            findings.obstacles + findings.notes if verdict is Verdict.SERIAL else findings.doubts
-        )
-        dependences = sorted(
-            findings.dependences,
-            key=lambda d: (d.removable, d.witness is None, d.blocks and d.kind != "flow"),
-        )
-        return LoopReport(
-            name=loop.name,
-            htg=loop.id,
-            file=loop.span.file.path,
-            line=loop.line,
-            routine=loop.routine.name,
-            index=loop.index,
-            depth=len(loop.enclosing_loops) + 1,
-            verdict=verdict,
-            remedies=tuple(remedy for remedy, _ in remedies),
-            dependences=tuple(dependences),
-            reasons=tuple(dict.fromkeys(reasons)),
-            suggestions=tuple(
-                f"expand({remedy.variable})"
-                for remedy, symbol in remedies
-                if remedy.kind == "private" and symbol and symbol.type is not ir.Type.DERIVED
-            ),
-            assumptions=tuple(dict.fromkeys(findings.assumptions)),
-            work=self.work_of(loop),
-            audit=self.audit(loop.routine).loops.get(loop.name),
-        )
+        return _report_of(loop, findings)
+
+    def _completed(self, loop: Node, report: LoopReport) -> LoopReport:
+        """With the parts that an edit elsewhere is most likely to change."""
+        audit = self.audit(loop.routine).loops.get(loop.name)
+        return replace(report, work=self.work_of(loop), audit=audit)
+
+    def _own_fault(self, id: int, span: Span, fault: Exception) -> str:
+        message = internal_fault(fault)
+        self.results.faults[id] = Problem(span.file.path, span.line, message)
+        return message
 
 
-def _related(graph: CallGraph, changed: set[ir.Routine]) -> dict[ir.Routine, None]:
-    above = graph.above(changed)
-    is_whole = any(routine.kind == "program" or routine.host for routine in above)
-    return above | graph.below(above if is_whole else changed)
+def _unchecked(root: Node, message: str) -> RoutineAudit:
+    span = root.span
+    finding = Finding(span.line, message, kind="unchecked", file=span.file.path)
+    audit = Audit(span.line, "unchecked", (finding,))
+    region = RegionReport(span.file.path, span.end_line, root.routine.name, "directives", audit)
+    return RoutineAudit((region,), {loop.name: audit for loop in root.loops()})
+
+
+def _report_of(loop: Node, findings: Findings) -> LoopReport:
+    verdict = findings.verdict
+    remedies = findings.remedies if verdict.approved else []
+    reasons = findings.obstacles + findings.notes if verdict is Verdict.SERIAL else findings.doubts
+    dependences = sorted(
+        findings.dependences,
+        key=lambda d: (d.removable, d.witness is None, d.blocks and d.kind != "flow"),
+    )
+    return LoopReport(
+        name=loop.name,
+        htg=loop.id,
+        file=loop.span.file.path,
+        line=loop.line,
+        routine=loop.routine.name,
+        index=loop.index,
+        depth=len(loop.enclosing_loops) + 1,
+        verdict=verdict,
+        remedies=tuple(remedy for remedy, _ in remedies),
+        dependences=tuple(dependences),
+        reasons=tuple(dict.fromkeys(reasons)),
+        suggestions=tuple(
+            f"expand({remedy.variable})"
+            for remedy, symbol in remedies
+            if remedy.kind == "private" and symbol and symbol.type is not ir.Type.DERIVED
+        ),
+        assumptions=tuple(dict.fromkeys(findings.assumptions)),
+    )

@@ -2,10 +2,11 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from itertools import accumulate
 
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
-from naraview.analysis.workers import Workers, spread
+from naraview.analysis.workers import WORTH_FORKING, Workers, spread
 from naraview.frontends.ir import Routine
 from naraview.frontends.project import Progress
 
@@ -16,30 +17,36 @@ ROUTINES_A_TASK = 40
 def survey(
     analysis: Analysis, workers: Workers = None, progress: Progress | None = None
 ) -> list[LoopReport]:
-    routines = analysis.project.routines
-    reports: list[LoopReport] = []
-    with closing(batches(analysis, routines, workers)) as results:
-        for done, some in enumerate(results, 1):
-            reports += some
+    routines = [each for each in analysis.project.routines if not is_judged(analysis, each)]
+    if workers is None:
+        workers = 0 if len(routines) >= WORTH_FORKING else 1
+    with closing(judge(analysis, routines, workers)) as counts:
+        for done in accumulate(counts):
             if progress:
-                progress(min(done * ROUTINES_A_TASK, len(routines)), len(routines))
+                progress(done, len(routines))
+    reports = list(map(analysis.report, analysis.loops()))
+    analysis.regions()
+    analysis.store()
     return reports
 
 
-def batches(
+def is_judged(analysis: Analysis, routine: Routine) -> bool:
+    return all(map(analysis.is_judged, analysis.loops(routine)))
+
+
+def judge(
     analysis: Analysis, routines: Sequence[Routine], workers: Workers = None
-) -> Generator[list[LoopReport], None, None]:
-    """The reports of ROUTINES_A_TASK routines at a time, in order."""
+) -> Generator[int, None, None]:
+    """Adds their reports to the analysis, in order, and tells how many routines each step does."""
     place_of = {routine: place for place, routine in enumerate(analysis.project.routines)}
     places = [place_of[routine] for routine in routines]
     tasks = [places[at : at + ROUTINES_A_TASK] for at in range(0, len(places), ROUTINES_A_TASK)]
-    return spread(analysis, _reports, tasks, workers)
+    return spread(analysis, _judge, tasks, workers)
 
 
-def _reports(analysis: Analysis, places: list[int]) -> list[LoopReport]:
-    routines = [analysis.project.routines[place] for place in places]
-    reports = []
-    for loop in (loop for routine in routines for loop in analysis.loops(routine)):
-        reports.append(analysis.report(loop))
-        analysis.summaries.collect()
-    return reports
+def _judge(analysis: Analysis, places: list[int]) -> int:
+    for place in places:
+        for loop in analysis.loops(analysis.project.routines[place]):
+            analysis.report(loop)
+            analysis.summaries.collect()
+    return len(places)

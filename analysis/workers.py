@@ -3,12 +3,13 @@
 import gc
 import os
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import chdir, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import chdir, closing, contextmanager
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 from naraview.analysis.program import Analysis
+from naraview.analysis.results import Results
 from naraview.errors import NaraViewError
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import Project, load_project
@@ -17,8 +18,8 @@ from naraview.frontends.source import encode
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-WORTH_FORKING = 200
-"""Routines."""
+WORTH_FORKING = 100
+"""Routines to judge."""
 
 _inherited: list[Callable[[int], object]] = []
 _loaded: dict["_Order", Analysis] = {}
@@ -36,6 +37,8 @@ class _Order(NamedTuple):
     cluster: Cluster
     folder: str
     digest: str
+    serial: bytes
+    """A worker sends only the results that are new to it, so each order begins afresh."""
 
 
 Workers = int | Cluster | None
@@ -52,17 +55,33 @@ def spread(
     if isinstance(workers, Cluster):
         from joblib import Parallel, delayed
 
-        order = _Order(workers, os.getcwd(), _digest(analysis.project))
-        yield from Parallel(-1)(delayed(_on_a_cluster)(order, job, task) for task in tasks)
+        order = _Order(workers, os.getcwd(), _digest(analysis.project), os.urandom(8))
+        done = Parallel(-1)(delayed(_on_a_cluster)(order, job, task) for task in tasks)
+        yield from _gathered(analysis, done)
         return
     if workers is None:
         workers = 0 if len(analysis.project.routines) >= WORTH_FORKING else 1
     count = min(workers or _cores(), len(tasks))
     with _few_collections():
         if count > 1:
-            yield from _forked(lambda place: job(analysis, tasks[place]), len(tasks), count)
+            forked = _forked(lambda at: _with_results(analysis, job, tasks[at]), len(tasks), count)
+            with closing(forked):
+                yield from _gathered(analysis, forked)
         else:
             yield from (job(analysis, task) for task in tasks)
+
+
+def _with_results(
+    analysis: Analysis, job: Callable[[Analysis, Task], Result], task: Task
+) -> tuple[Result, Results]:
+    mark = analysis.results.mark()
+    return job(analysis, task), analysis.results.since(mark)
+
+
+def _gathered(analysis: Analysis, done: Iterable[tuple[Result, Results]]) -> Iterator[Result]:
+    for result, results in done:
+        analysis.results.add(results)
+        yield result
 
 
 @contextmanager
@@ -86,7 +105,7 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _forked(job: Callable[[int], Result], tasks: int, count: int) -> Iterator[Result]:
+def _forked(job: Callable[[int], Result], tasks: int, count: int) -> Generator[Result, None, None]:
     """The processes inherit the job, and with it the analysis, which is too large to send."""
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -124,7 +143,9 @@ def _run_inherited(place: int) -> object:
     return _inherited[-1](place)
 
 
-def _on_a_cluster(order: _Order, job: Callable[[Analysis, Task], Result], task: Task) -> Result:
+def _on_a_cluster(
+    order: _Order, job: Callable[[Analysis, Task], Result], task: Task
+) -> tuple[Result, Results]:
     if not os.path.isdir(order.folder):
         raise NaraViewError(f"the cluster's workers do not see the folder {order.folder}")
     # A worker outlives the command and may have several threads; an Analysis serves only one.
@@ -135,7 +156,7 @@ def _on_a_cluster(order: _Order, job: Callable[[Analysis, Task], Result], task: 
             if _digest(project) != order.digest:
                 raise NaraViewError("the cluster's workers do not see the same sources")
             _loaded[order] = Analysis(project)
-        return job(_loaded[order], task)
+        return _with_results(_loaded[order], job, task)
 
 
 def _digest(project: Project) -> str:

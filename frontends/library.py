@@ -82,7 +82,7 @@ class Library:
 
     def text_of(self, path: str) -> str:
         text = self.edited.get(os.path.realpath(path))
-        return _read(path) if text is None else text
+        return read_text(path) if text is None else text
 
     def find_include(self, name: str, folders: Iterable[str]) -> str | None:
         """Look in the folders; failing that, take the project's one such file, if it is shared."""
@@ -118,7 +118,7 @@ class Library:
         return index
 
 
-def _read(path: str) -> str:
+def read_text(path: str) -> str:
     if os.path.exists(path) and not os.path.isfile(path):
         raise Unreadable("it is not a regular file")
     try:

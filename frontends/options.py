@@ -56,6 +56,8 @@ class ReadOptions:
     """The compiler's flags, as the user typed them."""
     dialect: tuple[str, ...] = ()
     """The flags that change what the text means, as gcc and gfortran spell them."""
+    cache: bool = True
+    """Whether the analysis may use what earlier runs have stored, and store its own results."""
 
     def over(self, base: "ReadOptions") -> "ReadOptions":
         """Both sets of options, with these winning."""

@@ -196,6 +196,12 @@ def source_paths(paths: Iterable[PathLike], options: ReadOptions = DEFAULT_OPTIO
     return _survey(paths, options)[1]
 
 
+def inputs_of(paths: Iterable[PathLike], options: ReadOptions) -> object:
+    """Differs if `load_project` would choose other files, or other options for any of them."""
+    library, sources = _survey(paths, options)
+    return sources, library.options, library.commands, library.left_out
+
+
 def project_from_text(
     text: str, name: str = "test.f90", options: ReadOptions = DEFAULT_OPTIONS
 ) -> Project:
@@ -272,7 +278,7 @@ def _read(
     chosen = {path: front_end_for(path) for path in paths}
     readings = {path: _refusal(path) for path in paths if not chosen[path]}
     begun = 0
-    with _room_to_read() as collecting:
+    with room_to_read() as collecting:
         others: list[Reading] = []
         for front_end in languages.IN_ORDER:
             own = [Reading(p, library.options_for(p)) for p in paths if chosen[p] == front_end]
@@ -321,7 +327,7 @@ def _refusal(path: str) -> Reading:
 
 
 @contextmanager
-def _room_to_read() -> Iterator[bool]:
+def room_to_read() -> Iterator[bool]:
     """Gives whether garbage may be collected; a caller with threads may have forbidden it."""
     # The limit stays raised: whoever walks the IR later recurses as deeply.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 10 * MAX_OPERATORS))

@@ -155,7 +155,7 @@ class Overlaps:
                 return None
             # The declared bounds serve for a routine that is too large to summarise here.
             roughly, binding = (
-                not (site.is_followed(callee) and self._is_small(callee)),
+                not (site.is_followed(callee) and self.is_small(callee)),
                 site.binding(callee),
             )
             regions = (self._summaries.regions(callee, root, roughly) for root in (ours, theirs))
@@ -172,7 +172,7 @@ class Overlaps:
         refs = [part for part in ir.subexpressions(*subscripts) if isinstance(part, ir.Ref)]
         return bool(refs) and all(_is_fixed_table(ref, caller) for ref in refs)
 
-    def _is_small(self, routine: ir.Routine) -> bool:
+    def is_small(self, routine: ir.Routine) -> bool:
         if self._graph.heights[routine] > MAX_HEIGHT:
             return False
         modrefs = map(self._summaries.modrefs.of, self._graph.below([routine]))

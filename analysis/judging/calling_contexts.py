@@ -21,7 +21,7 @@ Way = list[Poly]
 class CallingContexts:
     def __init__(self, summaries: Summaries) -> None:
         self._summaries = summaries
-        self._is_closed = summaries.modrefs.has_only_seen_callers
+        self._is_closed = summaries.is_closed
 
     def of(self, run: Run, loop: LoopRun) -> Condition:
         """The equations between a loop's inputs that hold at every call."""

@@ -115,7 +115,7 @@ class Liveness:
         if root.storage is Storage.SAVED and root.owner != routine.host:
             owners = graph.callees.project.definitions(root.owner, routine)
             return not owners or any(self._keeps(owner, root) for owner in owners)
-        if not self._summaries.modrefs.has_only_seen_callers(routine):
+        if not self._summaries.is_closed(routine):
             return True
         for caller, call in graph.calls_to(routine):
             run = self._summaries.run(caller)

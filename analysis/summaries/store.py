@@ -39,13 +39,19 @@ class _Known:
 
 
 class Summaries:
-    def __init__(self, graph: CallGraph, htg: Callable[[ir.Routine], Node], phases: Phases) -> None:
+    def __init__(
+        self,
+        graph: CallGraph,
+        htg: Callable[[ir.Routine], Node],
+        phases: Phases,
+        note_asked: Callable[[ir.Routine], None],
+    ) -> None:
         self.graph, self.callees = graph, graph.callees
         self.modrefs = ModRefSets(graph, phases)
         self.trims = 0
         self._has_dropped = False
         self._objects, self._checks = sys.getallocatedblocks(), 0
-        self._htg = htg
+        self._htg, self._note_asked = htg, note_asked
         self._known: dict[ir.Routine, _Known] = {}
 
     def _of(self, routine: ir.Routine) -> _Known:
@@ -79,6 +85,11 @@ class Summaries:
 
     def scope(self, routine: ir.Routine) -> Scope:
         return self.run(routine).scope
+
+    def is_closed(self, routine: ir.Routine) -> bool:
+        """Whether all its callers are seen. An answer from them must begin with this question."""
+        self._note_asked(routine)
+        return self.modrefs.has_only_seen_callers(routine)
 
     def sites(self, caller: ir.Routine, call: ir.Call) -> Iterator[CallSite]:
         return iter(self.run(caller).sites.get(call, ()))

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from naraview.analysis.htg import Node
+from naraview.analysis.loading import load_analysis
 from naraview.analysis.lookup import files_at, find_loop, find_node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Dependence, LoopReport, Reason, RegionReport, Remedy, Verdict
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
-from naraview.frontends.project import PathLike, load_project, project_from_text
+from naraview.frontends.project import PathLike, project_from_text
 from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure, Scene, Sheet
 from naraview.scenes.views.comparison import changed, comparison
@@ -249,6 +250,7 @@ def load(
     debug_lines: DebugLines | None = None,
     encoding: str | None = None,
     counts: PathLike | None = None,
+    cache: bool = True,
 ) -> Program:
     """Read files and folders. The keywords are the command line's options for reading."""
     given = [path for some in paths for path in _several(some)]
@@ -264,11 +266,12 @@ def load(
         encoding=encoding,
         counts=os.fspath(counts) if counts else None,
         assumptions=tuple(_several(assume)),
+        cache=cache,
     )
-    project = load_project(given, checked(options))
-    if not project.sources:
-        raise NaraViewError("\n".join(map(str, project.problems)) or "no source was given")
-    return Program(Analysis(project))
+    analysis = load_analysis(given, checked(options))
+    if not analysis.project.sources:
+        raise NaraViewError("\n".join(map(str, analysis.problems)) or "no source was given")
+    return Program(analysis)
 
 
 def loads(text: str, name: str = "source.f90", *, assume: Sequence[str] = ()) -> Program:

@@ -17,7 +17,7 @@ from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
 if TYPE_CHECKING:
     from naraview.analysis.program import Analysis
     from naraview.analysis.verdict import LoopReport
-    from naraview.frontends.project import Progress, Project
+    from naraview.frontends.project import Progress
 
 _PATIENCE_SECONDS = 1.0
 Jobs = Annotated[
@@ -57,6 +57,8 @@ class SourceOptions:
     """A fact that the source does not show. May be repeated."""
     counts: str | None = None
     """A folder of .gcov files, to rank loops by a real run and not by an estimate."""
+    cache: Annotated[bool, Parameter(name="--cache", negative="--no-cache")] = True
+    """Whether to use, and keep, the results of earlier runs."""
 
     def read_options(self) -> ReadOptions:
         options = ReadOptions(
@@ -70,36 +72,25 @@ class SourceOptions:
             counts=self.counts,
             debug_lines=self.debug_lines,
             encoding=self.encoding,
+            cache=self.cache,
         )
         return checked(options)
-
-
-def read_project(
-    paths: Iterable[str | os.PathLike[str]], options: SourceOptions | None = None
-) -> "Project":
-    """Read sources, with progress and problems on standard error."""
-    from naraview.frontends.project import load_project
-
-    chosen = (options or SourceOptions()).read_options()
-    project = load_project(paths, chosen, progress_meter("Reading files"))
-    gc.freeze()  # the IR lasts as long as the command, so the collector need never walk it
-    if project.note:
-        say(f"naraview: {project.note}")
-    for problem in project.problems:
-        say(str(problem))
-    return project
 
 
 def read_analysis(
     paths: Iterable[str | os.PathLike[str]], options: SourceOptions | None = None
 ) -> "Analysis":
-    """As `read_project`, with the assumptions that cannot be read reported too."""
-    from naraview.analysis.program import Analysis
+    """Read sources, with progress and problems on standard error."""
+    from naraview.analysis.loading import load_analysis
 
-    analysis = Analysis(read_project(paths, options))
+    chosen = (options or SourceOptions()).read_options()
+    analysis = load_analysis(paths, chosen, progress_meter("Reading files"), progress_meter)
+    gc.freeze()  # the IR lasts as long as the command, so the collector need never walk it
     if not (analysis.project.sources or analysis.problems):
         raise UsageError("name a source file or a folder")
-    for problem in analysis.problems[len(analysis.project.problems) :]:
+    if analysis.project.note:
+        say(f"naraview: {analysis.project.note}")
+    for problem in analysis.problems:
         say(str(problem))
     return analysis
 

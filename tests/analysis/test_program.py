@@ -68,7 +68,7 @@ def test_an_edit_to_a_callee_changes_its_callers_and_keeps_the_rest(tmp_path):
         "parallel",
         "serial",
     )
-    assert after.report(find_loop(after, "t/goto/i")) is reports["t/goto/i"]
+    assert after.is_judged(find_loop(after, "t/goto/i"))
 
 
 def test_the_callers_folder_wins_and_else_every_definition_counts(tmp_path):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from naraview.cli.sources import SourceOptions, read_project
+from naraview.cli.sources import SourceOptions, read_analysis
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import load_project
@@ -135,7 +135,7 @@ def test_bad_options_are_a_wrong_call(options):
 
 def test_commands_print_problems_as_plain_text(tmp_path, capsys):
     (tmp_path / "a.f90").write_text("include '\x1b[2J.h'\nend\n")
-    read_project([tmp_path])
+    read_analysis([tmp_path])
     out, err = capsys.readouterr()
     assert (out, "\x1b" in err) == ("", False)
     assert err.startswith(f"{tmp_path}/a.f90:1: cannot find the include")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from naraview.analysis.htg import Node
+from naraview.analysis.loading import load_analysis
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Dependence
 from naraview.api.document.background.computing import compute
@@ -89,7 +90,7 @@ class Document:
         def read(task: Task) -> None:
             try:
                 task.send(self._listed, source_paths(self.paths, self.options))
-                task.send(self._read, Analysis(load_project(self.paths, self.options, task.pause)))
+                task.send(self._read, load_analysis(self.paths, self.options, task.pause))
             except NaraViewError as error:
                 task.send(self._say, str(error))
 

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 from functools import partial
 
 from naraview.analysis.program import Analysis
-from naraview.analysis.survey import ROUTINES_A_TASK
+from naraview.analysis.survey import ROUTINES_A_TASK, is_judged
+from naraview.analysis.workers import WORTH_FORKING
 from naraview.api.document.background.computing import compute
 from naraview.api.document.background.judges import Judges
 from naraview.api.document.background.worker import Task
@@ -15,8 +16,6 @@ from naraview.api.document.listing import Row
 from naraview.frontends.ir import Routine
 
 _BATCH_SECONDS = 1.0
-_WORTH_PROCESSES = 100
-"""Routines that have a loop to judge."""
 
 
 def survey(
@@ -41,7 +40,7 @@ def survey(
             path = here if is_urgent else next(iter(left))
             if not (is_urgent or asked):
                 unjudged, asked = list(_unjudged(task, analysis, left.values())), True
-                if len(unjudged) >= _WORTH_PROCESSES:
+                if len(unjudged) >= WORTH_FORKING:
                     stack.callback((judges := Judges(task, analysis, unjudged)).dismiss)
             elif judges and not is_urgent and left[path] and judges.owe(left[path][0]):
                 judges.receive()
@@ -55,12 +54,13 @@ def survey(
             ):
                 task.send(receive, {one: rows[one].copy() for one in grown}, left.keys() & grown)
                 grown, due = set(), time.monotonic() + _BATCH_SECONDS
+    analysis.store()
 
 
 def _unjudged(task: Task, analysis: Analysis, files: Iterable[deque[Routine]]) -> Iterator[Routine]:
     for routine in (routine for routines in files for routine in routines):
         task.pause()
-        if any(loop not in analysis.reports for loop in analysis.loops(routine)):
+        if not compute(task, partial(is_judged, analysis, routine), analysis):
             yield routine
 
 

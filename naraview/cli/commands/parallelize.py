@@ -101,5 +101,8 @@ def parallelize(
         rewrites.show_diff(unified_diff(project, result), project.options.encoding)
     if plan.chosen:
         rewrites.say_how_to_build(plan, places)
+    for fault in analysis.results.faults.values():
+        say(str(fault))
     # What is missing costs some loops their directives, which the summary has counted.
-    return NaraViewError.exit_status if any(not each.line for each in analysis.problems) else 0
+    has_failed = analysis.results.faults or any(not each.line for each in analysis.problems)
+    return NaraViewError.exit_status if has_failed else 0

@@ -141,11 +141,9 @@ def test_an_edit_reaches_callers_and_judges_nothing_else(open_document):
     document = open_document(files | {"apart.f90": copying("apart")})
     document.worker.wait()
     assert verdicts(document) == {"user/i": "parallel", "apart/i": "parallel"}
-    before = set(map(id, kept := list(document.analysis.reports.values())))
     retype(document, "a(i) = 0", "a(i) = a(i-1)")
     assert verdicts(document) == {"user/i": "serial", "apart/i": "parallel"}
-    fresh = [report for report in document.analysis.reports.values() if id(report) not in before]
-    assert ([report.name for report in fresh], len(kept)) == (["user/i"], 2)
+    assert [report.name for report in document.analysis.results.carried.values()] == ["apart/i"]
 
 
 def test_a_large_folder_shows_a_file_first_and_no_verdict_before_all_are_read(open_document):
@@ -260,12 +258,12 @@ def with_processes(open_document, monkeypatch):
         def report(analysis, loop):
             if os.getpid() != window:
                 there()
-            elif loop not in analysis.reports:
+            elif not analysis.is_judged(loop):
                 judged_here.append(loop.routine.name)
             return judge(analysis, loop)
 
         monkeypatch.setattr(Analysis, "report", report)
-        monkeypatch.setattr("naraview.api.document.surveying._WORTH_PROCESSES", 10)
+        monkeypatch.setattr("naraview.api.document.surveying.WORTH_FORKING", 10)
         monkeypatch.setattr("naraview.analysis.workers.WORTH_FORKING", 10)
         monkeypatch.setattr("naraview.analysis.survey.ROUTINES_A_TASK", 20)
         monkeypatch.setattr("naraview.api.document.drawings._COMFORTABLE", 5)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from naraview.analysis.program import Analysis
-from naraview.analysis.survey import batches
+from naraview.analysis.survey import judge
 from naraview.api.document.background.worker import Task
 from naraview.frontends.ir import Routine
 
@@ -23,7 +23,7 @@ class Judges:
 
     def __init__(self, task: Task, analysis: Analysis, routines: Sequence[Routine]) -> None:
         self._analysis, self._owed = analysis, set(routines)
-        self._loops = deque(loop for routine in routines for loop in analysis.loops(routine))
+        self._waiting = deque(routines)
         context = multiprocessing.get_context("fork")
         self._results, outlet = context.Pipe(duplex=False)
         self._leader = context.Process(target=self._lead, args=(routines, outlet))
@@ -37,14 +37,14 @@ class Judges:
     def receive(self) -> None:
         """Wait a moment for more reports."""
         try:
-            reports = self._results.recv() if self._results.poll(_WAIT_SECONDS) else []
+            if not self._results.poll(_WAIT_SECONDS):
+                return
+            count, results = self._results.recv()
         except (EOFError, OSError):
             self._owed.clear()
             return
-        for report in reports:
-            loop = self._loops.popleft()
-            self._analysis.reports.setdefault(loop, report)
-            self._owed.discard(loop.routine)
+        self._analysis.results.add(results)
+        self._owed.difference_update(self._waiting.popleft() for _ in range(count))
 
     def dismiss(self) -> None:
         """The leader's own processes end with it."""
@@ -59,5 +59,8 @@ class Judges:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         os.nice(_NICENESS)
         with suppress(Exception):  # the window meets the same fault, and reports it
-            for reports in batches(self._analysis, routines):
-                outlet.send(reports)
+            results = self._analysis.results
+            mark = results.mark()
+            for count in judge(self._analysis, routines):
+                outlet.send((count, results.since(mark)))
+                mark = results.mark()
