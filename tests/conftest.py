@@ -1,6 +1,7 @@
 import os
 import signal
 from dataclasses import dataclass
+from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,8 +18,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _own_cache(tmp_path_factory):
-    os.environ["NARAVIEW_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+def _caches(tmp_path_factory):
+    os.environ["NARAVIEW_CACHE_DIR"] = str(folder := tmp_path_factory.mktemp("caches"))
+    return (folder / str(number) for number in count())
+
+
+@pytest.fixture(autouse=True)
+def cache_home(_caches, monkeypatch):
+    """No test sees what another has stored."""
+    monkeypatch.setenv("NARAVIEW_CACHE_DIR", str(home := next(_caches)))
+    return home
 
 
 @dataclass

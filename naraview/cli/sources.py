@@ -17,7 +17,7 @@ from naraview.frontends.options import DebugLines, Form, ReadOptions, checked
 if TYPE_CHECKING:
     from naraview.analysis.program import Analysis
     from naraview.analysis.verdict import LoopReport
-    from naraview.frontends.project import Progress
+    from naraview.frontends.project import Progress, Project
 
 _PATIENCE_SECONDS = 1.0
 Jobs = Annotated[

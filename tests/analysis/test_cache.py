@@ -28,10 +28,9 @@ SHIFT = (
 )
 
 
-@pytest.fixture(autouse=True)
-def entries(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("NARAVIEW_CACHE_DIR", str(home := tmp_path_factory.mktemp("cache")))
-    return home / "naraview-analysis"
+@pytest.fixture
+def entries(cache_home):
+    return cache_home / "naraview-analysis"
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def here(tmp_path, monkeypatch):
 
 
 def test_processes_and_a_cluster_give_the_verdicts_of_one_process(cli, scheduler):
-    line = "loops", ".", "--format", "json"
+    line = "loops", ".", "--format", "json", "--no-cache"
     alone = cli(*line, "-j", 1)
     assert cli(*line, "-j", 2) == alone
     remote = cli(*line, "--scheduler", scheduler.scheduler_address)
