@@ -171,7 +171,7 @@ class Ordering:
         given = [f for f in self._facts(first[0]) if f in self._facts(second[-1])] if roots else []
         naming = Naming(run, focus)
         facts = StatedFacts([fact for fact in given if fact.kind == "noalias"], run, naming)
-        tester.apart, tester.rows_apart = facts.own_targets, facts.rows_apart
+        tester.separation = facts.separation
         try:
             for meeting in self._meetings(run, tester, facts, roots, sources, sinks, kinds):
                 return dependence_of(meeting, run, naming, tester)

@@ -286,7 +286,8 @@ class TargetLoop:
         loops = (each.statement for each in node.enclosing_loops)
         if any(isinstance(loop, ir.Loop) and loop.concurrent for loop in loops):
             raise Refusal("the loop lies in a DO CONCURRENT, which cannot hold a directive")
-        if any(each.type is not ir.Type.INTEGER for each in ir.counter_expressions(self.counter)):
+        types = {each.type for each in ir.counter_expressions(self.counter)} - {ir.Type.UNKNOWN}
+        if types != {ir.Type.INTEGER} or self.counter.index.type is ir.Type.UNKNOWN:
             raise Refusal(f"the index and bounds at line {node.line} are not all integers")
         if node.entered_by_jump:
             raise Refusal(f"a jump from outside enters the loop at line {node.line}")

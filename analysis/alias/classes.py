@@ -26,7 +26,7 @@ class AliasClasses:
     def __init__(self, routine: ir.Routine, aliasing: AliasAnalysis, lent: Set[Symbol]) -> None:
         """Unseen code can reach what is `lent`, by way of an internal routine."""
         self._routine = routine
-        self._aliasing = aliasing
+        self.aliasing = aliasing
         self._lent = lent
         self.parts = aliasing.parts
         self.roots = {s.root: None for s in (*routine.symbols.values(), *routine.parameters)}
@@ -53,15 +53,15 @@ class AliasClasses:
             other = (second if first is OUTSIDE else first).root
             if other in self._lent or (self._routine.recursive and other.storage is Storage.SAVED):
                 return True
-        return self._aliasing.relation(self._routine, first, second).may_share
+        return self.aliasing.relation(self._routine, first, second).may_share
 
     def index_of(self, symbols: Iterable[Symbol]) -> AliasIndex:
         return AliasIndex(symbols, self.roles)
 
     def roles(self, symbol: Symbol) -> list[Role]:
-        known = self._aliasing.roles
+        known = self.aliasing.roles
         if symbol not in known:
-            known[symbol] = roles_of(symbol, self._aliasing)
+            known[symbol] = roles_of(symbol, self.aliasing)
         return [*known[symbol], REACHED_UNSEEN] if symbol.root in self._lent else known[symbol]
 
     def aliases(self, symbol: Symbol, among: AliasIndex | None = None) -> Iterator[Symbol]:

@@ -1,14 +1,17 @@
 """What the whole project does with Fortran's pointers, by their names alone."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from naraview.analysis.alias.storage import TARGETS
 from naraview.analysis.callgraph.callees import bind
 from naraview.analysis.callgraph.graph import CallGraph
-from naraview.analysis.variables import pointer_of
+from naraview.analysis.variables import inherited_rank, lineage, pointer_of
 from naraview.frontends import ir
-from naraview.frontends.ir import Symbol, Trait, Type
+from naraview.frontends.ir import Storage, Symbol, Trait, Type
 
 _ANY_COMPONENT = "%"
+_UNFOLLOWED = Trait.UNSEEN | Trait.CRAY_POINTEE
 
 
 class FortranPointers:
@@ -17,11 +20,42 @@ class FortranPointers:
 
     def is_pointed(self, symbol: Symbol) -> bool:
         """Whether it lies behind a pointer that gets its target other than by ALLOCATE."""
-        pointer = pointer_of(symbol)
-        if pointer is None:
-            return Trait.CRAY_POINTEE in symbol.root.traits
-        names = self.pointed
-        return _name(pointer) in names or bool(pointer.parent and _ANY_COMPONENT in names)
+        if Trait.CRAY_POINTEE in symbol.root.traits:
+            return True
+        return any(map(self._is_assigned, _pointers_to(symbol)))
+
+    def has_own_targets(self, pointer: Symbol) -> bool:
+        """Whether, in each structure that has it, it leads to an allocation of its own."""
+        return self._graph.callees.is_whole_program and not any(
+            self._is_assigned(each) or each.root.traits & _UNFOLLOWED
+            for each in _pointers_to(pointer)
+            if each is pointer or inherited_rank(each)
+        )
+
+    def are_allocated_apart(self, first: Symbol, second: Symbol) -> bool:
+        """Whether ALLOCATE alone gave each pointer its target, so that no other name is that."""
+        pair = first, second
+        if any(s.type in (Type.DERIVED, Type.UNKNOWN) or s.root.traits & _UNFOLLOWED for s in pair):
+            return False
+        last = [pointer for pointer in map(pointer_of, pair) if pointer]
+        if (
+            not last
+            or any(s.root.placement for s in pair)
+            or not all(map(self.has_own_targets, last))
+        ):
+            return False
+        if (
+            len({_name(each) for each in last if each.storage is not Storage.DUMMY or each.parent})
+            > 1
+        ):
+            return True
+        is_lent = any(s.storage is Storage.DUMMY and s.root.traits & TARGETS for s in pair)
+        return not (is_lent or any(map(self.is_pointed, pair)))
+
+    def _is_assigned(self, pointer: Symbol) -> bool:
+        if _name(pointer) in self.pointed or Trait.STARTS_POINTED in pointer.traits:
+            return True
+        return pointer.parent is not None and _ANY_COMPONENT in self.pointed
 
     def are_joined(self, first: Symbol, second: Symbol) -> bool:
         """Whether a chain of pointer assignments leads from one of the names to the other."""
@@ -46,32 +80,44 @@ class FortranPointers:
 
     @cached_property
     def pointed(self) -> set[str]:
-        names, passed = set[str](), list[tuple[str, str]]()
-        for routine in self._graph.routines:
+        """The names of the pointers that may get a target which has another name too."""
+        project = self._graph.callees.project
+        names, passed = set(project.unread_names), list[tuple[str, str]]()
+        names |= {_ANY_COMPONENT} if names else set()
+        for routine in (r for r in self._graph.routines if r.span.file.language != "c"):
             for statement in ir.walk(routine.body):
-                if isinstance(statement, ir.Rebind) and statement.action == "point":
-                    is_null = getattr(next(iter(statement.reads), None), "name", "") == "null"
-                    names.update(_name(each.symbol) for each in statement.targets if not is_null)
-                elif isinstance(statement, ir.Rebind | ir.Assign):
-                    copied = ir.expressions_of(statement)
-                    refs = [each for each in copied if isinstance(each, ir.Ref)]
-                    is_copy = len(copied) > len(getattr(statement, "targets", ()))
-                    if is_copy and any(Trait.HOLDS_POINTERS in ref.symbol.traits for ref in refs):
-                        names.add(_ANY_COMPONENT)
+                names.update(_pointed_by(statement))
+            for dummy in (each for each in routine.parameters if Trait.BY_VALUE in each.traits):
+                names.update(_pointers_in(dummy))
             for call in routine.calls:
-                for callee in self._graph.callees.of(call, routine):
+                callees = self._graph.callees.of(call, routine)
+                for callee in callees:
                     passed += [
-                        (dummy.name, _name(actual.symbol))
+                        (dummy.name, _name(actual.symbol) if isinstance(actual, ir.Ref) else "")
                         for dummy, actual in bind(call, callee).items()
-                        if Trait.POINTER in dummy.traits and isinstance(actual, ir.Ref)
+                        if Trait.POINTER in dummy.traits and getattr(actual, "name", "") != "null"
                     ]
-                if call.name == "c_f_pointer":
-                    names.update(_name(a.symbol) for a in call.arguments if isinstance(a, ir.Ref))
+                names.update(self._pointed_by_call(call, routine, bool(callees)))
+        names.add("")  # a function's result, or any other value
         while (
             more := {name for pair in passed if not names.isdisjoint(pair) for name in pair} - names
         ):
             names |= more
         return names
+
+    def _pointed_by_call(self, call: ir.Call, caller: ir.Routine, is_seen: bool) -> Iterator[str]:
+        given = [each.symbol for each in call.arguments if isinstance(each, ir.Ref)]
+        for value in (each for each in call.arguments if isinstance(each, ir.Intrinsic)):
+            yield from [_ANY_COMPONENT] * (value.type is Type.DERIVED and _has_target(value))
+        if call.name == "c_f_pointer":
+            # A pointer to what an unseen caller hands over is as much apart as a dummy is.
+            is_handed = bool(given) and given[0] in caller.parameters
+            uses = [c for c in caller.calls if given and given[0] in map(_symbol, c.arguments)]
+            casts = [each for each in uses if each.name == call.name]
+            if not is_handed or len(casts) > 1 or self._graph.calls_to(caller):
+                yield from map(_name, given)
+        elif not (is_seen or call.targets or call.name == ir.slots.HOOKS):
+            yield from (_name(each) for each in given if Trait.POINTER in each.traits)
 
     @cached_property
     def punned(self) -> frozenset[Type]:
@@ -87,6 +133,38 @@ class FortranPointers:
             expressions = (e for each in ir.walk(routine.body) for e in ir.expressions_of(each))
             types.update(filter(None, map(_located, ir.subexpressions(*expressions))))
         return frozenset(types - {Type.DERIVED, Type.UNKNOWN})
+
+
+def _pointers_to(symbol: Symbol) -> list[Symbol]:
+    return [each for each in lineage(symbol) if Trait.POINTER in each.traits]
+
+
+def _pointed_by(statement: ir.Statement) -> Iterator[str]:
+    match statement:
+        case ir.Rebind(action="point", targets=targets, reads=(value, *_)):
+            if getattr(value, "name", "") != "null":
+                yield from (_name(each.symbol) for each in targets)
+        case ir.Rebind(targets=targets, reads=reads):
+            if any(each.type in (Type.DERIVED, Type.UNKNOWN) for each in reads):
+                yield from (name for each in targets for name in _pointers_in(each.symbol))
+        case ir.Assign(target=target):
+            yield from _pointers_in(target.symbol)
+
+
+def _pointers_in(copied: Symbol) -> Iterable[str]:
+    if Trait.HOLDS_POINTERS not in copied.traits:
+        return ()
+    names = copied.pointer_components()
+    return (_ANY_COMPONENT,) if names is None else names
+
+
+def _has_target(constructor: ir.Expr) -> bool:
+    refs = (each for each in ir.subexpressions(constructor) if isinstance(each, ir.Ref))
+    return any(ref.symbol.traits & (TARGETS | Trait.HOLDS_POINTERS) for ref in refs)
+
+
+def _symbol(expression: ir.Expr) -> Symbol | None:
+    return expression.symbol if isinstance(expression, ir.Ref) else None
 
 
 def _name(symbol: Symbol) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterator
 from functools import reduce
 from operator import or_
 
+from naraview.analysis.alias.fresh_blocks import FreshBlocks, is_block
 from naraview.analysis.callgraph.callees import bind
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.progress import Phases
@@ -18,7 +19,7 @@ from naraview.frontends.ir import Storage, Symbol, Trait
 MAX_CHAIN = 4
 MAX_COPIES = 3000
 """Of functions. Past either limit, calls share one."""
-MAX_FOLLOWED = 48
+MAX_FOLLOWED = 200
 """A pointer with more objects than this is followed as one that unseen code has made."""
 MAX_STEPS = 200
 """For each pointer, on average. Past them, every pointer is followed in that way."""
@@ -46,6 +47,10 @@ class PointsTo:
         self._nodes: defaultdict[Symbol, dict[Hashable, None]] = defaultdict(dict)
         self._entered: set[tuple[ir.Routine, Chain]] = set()
         self._waiting: list[tuple[ir.Routine, Chain]] = []
+        self._linked: Objects = 0
+        self._blocks = FreshBlocks(graph.callees)
+        self._copying: list[tuple[Hashable, int | None, Hashable]] = []
+        """The stores of pointers that may be held elsewhere too."""
         own = [routine for routine in graph.routines if is_c(routine)]
         self._allocating = graph.above(filter(_allocates, own))
         self.open = self._open(own)
@@ -63,7 +68,10 @@ class PointsTo:
             self._enter(routine, ())
         self._constrain()
         self._solve(phases)
-        del self._edges, self._loads, self._stores
+        self._with_copies: defaultdict[int | None, Objects] = defaultdict(int)
+        for holder, slot, held in self._copying:
+            self._with_copies[slot] |= self._sets[holder] if self._sets[held] else 0
+        del self._edges, self._loads, self._stores, self._copying, self._blocks
 
     def objects(self, root: Symbol) -> Objects:
         """Those that a variable, or a pointer's memory, may be."""
@@ -75,6 +83,21 @@ class PointsTo:
 
     def is_exposed(self, objects: Objects) -> bool:
         return bool(objects & UNSEEN or objects & self._sets[_ESCAPES])
+
+    def holds_own_blocks(self, holder: Symbol) -> bool:
+        """Whether no two of the pointers that it stands for lead into one block."""
+        objects, slot = self.objects(holder.root), holder.slot
+        copied = (
+            some for at, some in self._with_copies.items() if slot is None or at in (slot, None)
+        )
+        return not self.is_exposed(objects) and not any(objects & some for some in copied)
+
+    def is_dead(self, routine: ir.Routine) -> bool:
+        """Whether a whole program never calls it. It may be given anything."""
+        return self.has_whole_program and routine not in self._whole
+
+    def is_global(self, objects: Objects) -> bool:
+        return bool(objects & self._linked)
 
     def is_kept(self, objects: Objects) -> bool:
         """Whether a lasting variable leads to them: a function that is called back may use it."""
@@ -99,8 +122,9 @@ class PointsTo:
         for main in (routine for routine in own if routine.kind == "program"):
             reached = graph.below([main])
             is_partial = any(map(self._calls_unseen, reached | called_back))
-            (partial if is_partial else closed).update(reached)
+            (partial if is_partial else closed).update(reached | called_back)
         self._whole = closed - partial
+        self.has_whole_program = bool(closed) and not partial
         return {
             routine
             for routine in own
@@ -127,7 +151,8 @@ class PointsTo:
             routine, chain = self._waiting.pop()
             for symbol in (*routine.symbols.values(), *routine.parameters):
                 node = self._node(symbol, chain)
-                if symbol.placement and not symbol.holder and routine not in self._whole:
+                is_seen = self.has_whole_program or routine in self._whole
+                if symbol.placement and not symbol.holder and not is_seen:
                     self._copy(node, _ESCAPES)
             if routine in self.open and not chain:
                 self._expose(routine)
@@ -160,6 +185,8 @@ class PointsTo:
             yield callee, inner
 
     def _call(self, caller: ir.Routine, chain: Chain, call: ir.Call) -> None:
+        if self._keeps_nothing(caller, call):
+            return
         for reached in self._reached(caller, chain, call):
             dummies = {actual: d for d, actual in bind(call, reached[0]).items()} if reached else {}
             for actual in call.arguments:
@@ -173,8 +200,17 @@ class PointsTo:
                     self._contents(caller, chain, actual, held)
                     self._store(node, None, held)
 
+    def _keeps_nothing(self, caller: ir.Routine, call: ir.Call) -> bool:
+        """Whether it is a known routine that gets only plain data, and gives back no address."""
+        if not self._callees.is_known(call, caller) or "fftw" in call.name:  # plans keep arrays
+            return False
+        given = (each.symbol for each in call.arguments if isinstance(each, ir.Ref))
+        if any(Trait.ADDRESS in s.traits or s.type is ir.Type.DERIVED for s in given):
+            return False
+        return all(flow.source is not call for flow in caller.flows)
+
     def _flow(self, routine: ir.Routine, chain: Chain, flow: ir.Flow) -> None:
-        target, source, copies = flow
+        target, source, copies, _ = flow
         held: Hashable = _ALWAYS_UNSEEN if source is None else object()
         if isinstance(source, ir.Call):
             self._contents(routine, chain, source, held)
@@ -183,7 +219,8 @@ class PointsTo:
         elif isinstance(source, Symbol):
             held = self._node(source, chain)
         slot = target.slot if target and not copies and Trait.ADDRESS in target.traits else None
-        self._store(target and self._node(target, chain), slot, held)
+        is_fresh = self._blocks.is_fresh(routine, flow)
+        self._store(target and self._node(target, chain), slot, held, is_fresh)
 
     def _contents(self, routine: ir.Routine, chain: Chain, value: ir.Expr, held: Hashable) -> None:
         if isinstance(value, ir.Ref):
@@ -198,11 +235,14 @@ class PointsTo:
             for operand in ir.operands_of(value):
                 self._contents(routine, chain, operand, held)
 
-    def _store(self, holder: Hashable | None, slot: int | None, held: Hashable) -> None:
+    def _store(
+        self, holder: Hashable | None, slot: int | None, held: Hashable, is_fresh: bool = False
+    ) -> None:
         if holder is None:
             self._copy(held, _ESCAPES)
         else:
             self._stores[holder].append((slot, held))
+            self._copying += [] if is_fresh else [(holder, slot, held)]
 
     def _node(self, symbol: Symbol, chain: Chain) -> Hashable:
         """The set of the objects that its variable may be."""
@@ -221,6 +261,7 @@ class PointsTo:
                 self._copy(_ALWAYS_UNSEEN, node)
             elif Trait.POINTEE not in root.traits:
                 self._add(node, self._bit(root.placement.block if root.placement else node))
+                self._linked |= self._sets[node] if root.placement else 0
                 if is_lasting:
                     self._loads[node].append((None, _LASTING))
         return node
@@ -278,7 +319,4 @@ def is_c(routine: ir.Routine) -> bool:
 
 
 def _allocates(routine: ir.Routine) -> bool:
-    return any(
-        symbol.storage is Storage.LOCAL and Trait.ASSUMED_SIZE in symbol.traits
-        for symbol in routine.symbols.values()
-    )
+    return any(map(is_block, routine.symbols.values()))

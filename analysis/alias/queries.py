@@ -51,6 +51,7 @@ class AliasAnalysis:
         self.roles: dict[Symbol, list[tuple[Hashable, bool, Hashable]]] = {}
         """Of each variable in an `AliasIndex`."""
         self._objects: dict[Symbol, Objects] = {}
+        self._own_rows: dict[Symbol, bool] = {}
         self._relations: dict[tuple[ir.Routine, Symbol, Symbol], Relation] = {}
 
     @cached_property
@@ -64,7 +65,10 @@ class AliasAnalysis:
             is_own = is_dummy_of(routine, other) or not outlives(other, routine)
             return Relation(first is not second and bool(not is_own or other.traits & _LED_TO))
         if not (first.is_c or second.is_c):
-            return Relation(may_share(first, second, self.pointers.punned))
+            if not may_share(first, second, self.pointers.punned):
+                return _APART
+            is_apart = self.pointers.are_allocated_apart(first, second)
+            return Relation(False, WHOLE_PROGRAM) if is_apart else _SHARE
         ours, theirs = first.root, second.root
         if ours is theirs:
             is_nested = are_nested(first, second)
@@ -96,15 +100,32 @@ class AliasAnalysis:
                     return False
         return True
 
+    def has_own_rows(self, memory: Symbol) -> bool:
+        """Whether each pointer on the way to it, in an array of them, has its own allocation."""
+        holder = memory.holder
+        if not (holder and holder.dimensions):
+            return False
+        if memory not in self._own_rows:
+            outer = holder.root.holder
+            self._own_rows[memory] = self.points_to.holds_own_blocks(holder) and (
+                not (outer and outer.dimensions) or self.has_own_rows(holder.root)
+            )
+        return self._own_rows[memory]
+
     def objects(self, root: Symbol) -> Objects:
         if root not in self._objects:
             self._objects[root] = self.points_to.objects(root)
         return self._objects[root]
 
-    def is_exposed(self, root: Symbol) -> bool:
+    def is_exposed(self, root: Symbol, routine: ir.Routine | None = None) -> bool:
+        """Whether an address from unseen code may lead to it, in this routine or else in any."""
         if not root.is_c:
             return is_global(root) or bool(root.traits & (Trait.TARGET | Trait.POINTER))
-        return self.points_to.is_exposed(self.objects(root))
+        points_to, objects = self.points_to, self.objects(root)
+        if points_to.has_whole_program and (routine is None or points_to.is_dead(routine)):
+            if root.placement or points_to.is_kept(objects) or points_to.is_global(objects):
+                return True
+        return points_to.is_exposed(objects)
 
     def _of_roots(
         self, routine: ir.Routine, ours: Symbol, theirs: Symbol, seen: set[object]
@@ -115,7 +136,7 @@ class AliasAnalysis:
             if one is OUTSIDE or Trait.UNSEEN in one.traits:
                 is_named = is_global(other) and Trait.POINTEE not in other.traits
                 is_kept = other.is_c and self.points_to.is_kept(self.objects(other))
-                is_reached = is_pointed(other) and (is_kept or self.is_exposed(other))
+                is_reached = is_pointed(other) and (is_kept or self.is_exposed(other, routine))
                 return Relation(is_named or is_reached)
         if Trait.POINTEE not in ours.traits | theirs.traits:
             # Fortran may bind its COMMON blocks and module variables to any of C's names.
@@ -145,8 +166,8 @@ class AliasAnalysis:
         apart = Relation(False, WHOLE_PROGRAM if is_linked else None)
         first, second = self.objects(ours), self.objects(theirs)
         if not first & second and not (
-            (UNSEEN & first and self.is_exposed(theirs))
-            or (UNSEEN & second and self.is_exposed(ours))
+            (UNSEEN & first and self.is_exposed(theirs, routine))
+            or (UNSEEN & second and self.is_exposed(ours, routine))
         ):
             return apart
         is_passed = [is_dummy_of(routine, root) for root in (ours, theirs)]

@@ -84,7 +84,7 @@ class Concurrency:
             relation = (at_least(later.twin.poly),) if later else ()
             given, floor = len(region.frame.condition), len(region.frame.counts)
             tester = DependenceTester(region.solver, region.context, given, floor, relation)
-            tester.apart, tester.rows_apart = region.facts.own_targets, region.facts.rows_apart
+            tester.separation = region.facts.separation
             for count in same:
                 tester.later.add(count, count.poly)
             if later:

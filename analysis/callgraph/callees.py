@@ -79,6 +79,16 @@ class Callees:
         calls = [call for call in routine.calls if call.slots]
         return [(self._dispatch.reach(call), self.is_dispatched(call)) for call in calls]
 
+    def is_known(self, call: ir.Call, caller: ir.Routine) -> bool:
+        """Whether its effects are built in or stated."""
+        callees = self.of(call, caller)
+        return any(map(self.is_model, callees)) if callees else bool(self._models.manner_of(call))
+
+    @property
+    def is_whole_program(self) -> bool:
+        """Whether the sources have a main program, and each routine that they name."""
+        return self._dispatch.is_whole_program
+
     def _is_missing(self, call: ir.Call, caller: ir.Routine) -> bool:
         is_systems = call.interface and call.span.file.language == "c"
         return not (is_systems or self.of(call, caller) or self._models.manner_of(call))

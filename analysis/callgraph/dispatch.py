@@ -42,7 +42,7 @@ class Dispatch:
     def is_complete(self, reach: Reach) -> bool:
         """Whether no file that is not given can add to it."""
         if slots.OTHER_FILES in reach.outside:
-            return self._has_main and not self._calls_unseen
+            return self.is_whole_program
         return self._has_main or not reach.outside
 
     def _sources_of(self, slot: str) -> Iterator[str]:
@@ -83,6 +83,6 @@ class Dispatch:
         return any(routine.kind == "program" for routine in self._project.routines)
 
     @cached_property
-    def _calls_unseen(self) -> bool:
+    def is_whole_program(self) -> bool:
         calls = ((call, each) for each in self._project.routines for call in each.calls)
-        return any(call.targets and self._is_unseen(call, caller) for call, caller in calls)
+        return self._has_main and not any(c.targets and self._is_unseen(c, r) for c, r in calls)

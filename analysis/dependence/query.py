@@ -75,7 +75,7 @@ class LoopQuery:
 
     def tester_under(self, guard: Condition) -> DependenceTester:
         tester = DependenceTester.carried_by(self.loop, self.solver, self.context + guard)
-        tester.apart, tester.rows_apart = self.facts.own_targets, self.facts.rows_apart
+        tester.separation = self.facts.separation
         return tester
 
     def accesses(self, root: Symbol) -> list[Access]:

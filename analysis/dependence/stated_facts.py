@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 
 from naraview.analysis.dependence.naming import Naming
+from naraview.analysis.dependence.separation import Separation
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.arithmetic import relate, truth
 from naraview.analysis.symbolic.formulas import Condition, Formula, Relation, all_of, any_of
@@ -29,10 +30,11 @@ class StatedFacts:
         self._run = run
         self._naming = naming
         self._apart = [fact.names for fact in facts if fact.kind == "noalias"]
-        self.own_targets = {symbol.name for names in self._apart for symbol in self._named(names)}
-        """Names of pointers that have a target each."""
-        self.rows_apart = {names[0] for names in self._apart if len(names) == 1}
-        """Names of C's arrays of pointers whose rows do not overlap."""
+        self.separation = Separation(
+            run.scope.alias_classes.aliasing,
+            {symbol.name for names in self._apart for symbol in self._named(names)},
+            {names[0] for names in self._apart if len(names) == 1},
+        )
         self.conditions: Condition = ()
         self.of_each: list[tuple[Atom, Atom, Formula]] = []
         """As the solver takes them: an array without subscripts stands for each element."""

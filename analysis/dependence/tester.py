@@ -10,6 +10,7 @@ from typing import NamedTuple
 from naraview.analysis.accesses.extents import in_bounds, inner_axes, offset_of, sealed_from
 from naraview.analysis.accesses.records import Access, LoopRun
 from naraview.analysis.accesses.rows import as_written
+from naraview.analysis.dependence.separation import Separation
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free_atoms
 from naraview.analysis.symbolic.atoms import Count, Hidden, Input, Received, Term
 from naraview.analysis.symbolic.delinearization import delinearized
@@ -59,10 +60,7 @@ class DependenceTester:
         self.later = Substitution({})
         self.gap: Count | None = None
         self.relation = relation
-        self.apart: set[str] = set()
-        """Names of pointers that the user says have a target each."""
-        self.rows_apart: set[str] = set()
-        """Names of C's arrays of pointers whose rows, the user says, do not overlap."""
+        self.separation = Separation()
         self._wants_witnesses = False
         self._given = given
         self._floor = floor
@@ -160,11 +158,12 @@ class DependenceTester:
 
     def _by_subscripts(self, source: Access, sink: Access) -> Touch | None:
         differences = self._differences(source, sink)
-        if source.symbol.root.name in self.rows_apart:
+        if source.symbol.root.holder and self.separation.has_own_rows(source.symbol.root):
             differences = self._by_rows(source, sink) or differences
         if source.symbol.parent and (pointer := pointer_of(source.symbol)):
             # The pointers of two structures may have one target.
-            if any(differences[: inherited_rank(pointer)]) and pointer.name not in self.apart:
+            is_other = any(differences[: inherited_rank(pointer)])
+            if is_other and not self.separation.has_own_targets(pointer):
                 return ANYWHERE
         if source.position is not None and sink.position is not None:
             differences.append(source.position - self.later.poly(sink.position))

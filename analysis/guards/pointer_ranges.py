@@ -56,7 +56,9 @@ class PointerRanges:
     def split(self, root: Symbol) -> list[list[Access]]:
         """The accesses by way of each of several pointers, such as rows, that guards keep apart."""
         accesses = self._query.accesses(root)
-        groups = [] if root.name in self._query.facts.rows_apart else self._by_anchor(accesses)
+        groups = (
+            [] if self._query.facts.separation.has_own_rows(root) else self._by_anchor(accesses)
+        )
         pairs = [pair for pair in combinations(groups, 2) if any(a.write for g in pair for a in g)]
         return groups if pairs and self._guard(pairs) else [accesses]
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from naraview.analysis.alias.queries import AliasAnalysis
+from naraview.analysis.callgraph.callees import WHOLE_PROGRAM
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.symbolic.formulas import Formula
-from naraview.analysis.variables import is_dummy_of
+from naraview.analysis.variables import is_dummy_of, pointer_of
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 
@@ -24,8 +25,14 @@ def assumptions(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:
         sizes = (s for s in query.naming.mentioned if ir.Trait.UNSIGNED in s.traits)
         if any(symbol.element_bytes == 8 for symbol in sizes):
             yield SIZES_FIT
-    elif any(is_dummy_of(loop.node.routine, symbol.root) for symbol in loop.modified):
+        if any(aliasing.has_own_rows(symbol.root) for symbol in loop.modified):
+            yield from [WHOLE_PROGRAM] * aliasing.points_to.has_whole_program
+        return
+    if any(is_dummy_of(loop.node.routine, symbol.root) for symbol in loop.modified):
         yield DUMMIES_APART
+    touched = (*loop.modified, *query.naming.mentioned)
+    if any(map(aliasing.pointers.has_own_targets, filter(None, map(pointer_of, touched)))):
+        yield WHOLE_PROGRAM
 
 
 def _of_pointers(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:

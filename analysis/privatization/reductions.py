@@ -82,7 +82,7 @@ def _are_left_alone(
     """Whether nothing else touches a part, be it in the same iteration."""
     entry, conflicts = query.loop.entry, Conflicts(query, accesses)
     at_any_time = DependenceTester(query.solver, query.context, len(entry.condition), entry.depth)
-    at_any_time.apart, at_any_time.rows_apart = query.tester.apart, query.tester.rows_apart
+    at_any_time.separation = query.tester.separation
     for place, group in enumerate(parts):
         rest = distinct([*others, *(access for later in parts[place + 1 :] for access in later)])
         for update in distinct([access for access in group if access.write]):

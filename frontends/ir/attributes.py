@@ -66,6 +66,8 @@ class Trait(IntFlag):
     CONTIGUOUS = auto()
     BEHIND_POINTER = auto()
     """A component, at any depth, of a Fortran pointer or allocatable: it may not exist."""
+    STARTS_POINTED = auto()
+    """A Fortran pointer whose declaration gives it a target."""
 
 
 for _operator in ("__and__", "__or__", "__contains__"):  # each would run several Python functions

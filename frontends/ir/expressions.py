@@ -61,6 +61,10 @@ class Symbol:
         declared = self.declared if self.parent is None else self.root.declared
         return declared is not None and declared.file.language == "c"
 
+    def pointer_components(self) -> set[str] | None:
+        """The names of the pointers that a copy of it duplicates. None if they are not known."""
+        return None
+
     def __repr__(self) -> str:
         return f"Symbol({self.name!r})"
 

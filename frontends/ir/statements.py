@@ -177,6 +177,8 @@ class Flow(NamedTuple):
     source: Symbol | Call | Procedure | None
     copies: bool = False
     """It is not the source's own address that goes, but those that it holds."""
+    once: bool = False
+    """The source is set anew before each time that this happens."""
 
 
 @node(kw_only=True)

@@ -6,7 +6,7 @@ import pytest
 
 from naraview.analysis.program import Analysis
 from naraview.frontends.options import ReadOptions
-from naraview.frontends.project import project_from_text
+from naraview.frontends.project import load_project, project_from_text
 from naraview.transforms import plan_directives
 
 SHAPES = """module shapes
@@ -227,8 +227,6 @@ def test_the_type_of_an_object_is_read():
 
 
 def test_an_edit_elsewhere_changes_the_targets(tmp_path):
-    from naraview.frontends.project import load_project
-
     (tmp_path / "main.c").write_text(c("ops.first(i)", "tune(&ops)", "void tune(struct ops *);"))
     tune = """struct ops { const char *name; double (*first)(double), (*second)(double); };
     void tune(struct ops *o) { %s }"""

@@ -35,11 +35,12 @@ WRITERS = {
     **{f"{name}{suffix}": "-s" for name in ("frexp", "modf") for suffix in ("", "f", "l")},
     **dict.fromkeys(("sincos", "sincosf", "sincosl"), "-ss"),
     "rand_r": "u",
-    **dict.fromkeys(("free", "fftw_free", "fftwf_free"), "f"),
+    **dict.fromkeys(("free", "_mm_free", "fftw_free", "fftwf_free"), "f"),
 }
 """For each argument: `S` sets and `R` reads `#` bytes, `s` sets one value, `w` writes from there
 on, `u` reads that too, and `f` ends the whole object. The others are read."""
-ALLOCATORS = {"malloc", "calloc", "aligned_alloc", "memalign", "valloc", "alloca"} | {
+ALLOCATORS = {"malloc", "calloc", "realloc", "aligned_alloc", "memalign", "valloc", "alloca"}
+ALLOCATORS |= {"strdup", "strndup", "_mm_malloc"} | {
     f"fftw{kind}_{name}" for kind in ("", "f") for name in ("malloc", "alloc_real", "alloc_complex")
 }
 STOPPERS = frozenset(

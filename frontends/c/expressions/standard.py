@@ -59,7 +59,11 @@ def call(
     if is_pure:
         generic = library.GENERIC.get(name, f"c {name}")
         return numbers.function(generic, function.type.inner, span, *reads)
-    return _allocation(context, reads, span)
+    block = _allocation(context, reads, span)
+    if name == "realloc" and operands and isinstance(old := operands[0], Address):
+        context.flows.append(ir.Flow(block.symbol, old.symbol.root, copies=True))
+        write(context, function, "f", [(old, spans[0])], implied(span))
+    return block
 
 
 def onwards(context: Context, address: Address, span: Span) -> ir.Ref:

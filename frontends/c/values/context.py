@@ -69,6 +69,8 @@ class Context(ABC):
     flows: list[ir.Flow] = field(default_factory=list)
     symbols: dict[Variable, None] = field(default_factory=dict)
     pointers: dict[ir.Symbol, Pointer] = field(default_factory=dict)
+    births: dict[ir.Symbol, tuple[int, range | None]] = field(default_factory=dict)
+    """For the memory of a local pointer: `loops` and `region` where the pointer was set."""
     problems: list[tuple[Span, str]] = field(default_factory=list)
     doubts: list[tuple[Span, str]] = field(default_factory=list)
     intervals: dict[ir.Expr, tuple[int, int]] = field(default_factory=dict)

@@ -120,7 +120,12 @@ def store(
         reads = value.subscripts
         value.symbol.root.traits |= Trait.TARGET | Trait.POINTED_AT
         context.symbols[_root(value.symbol)] = None
-        context.flows.append(ir.Flow(None if target.vague else place.symbol, value.symbol))
+        holder, once = None if target.vague else place.symbol, _is_just_set(context, value)
+        context.flows.append(ir.Flow(holder, value.symbol, once=once))
+        if target.vague:
+            context.flows.append(ir.Flow(place.symbol.root, value.symbol))
+        if place.symbol.reach:
+            context.births[place.symbol.reach] = context.loops, context.region
         if value.symbol.holder and value.symbol.ctype.extents[1:] == value.target.extents:
             number = addresses.offset_of(value)
         if value.target.extents and not _is_new(value) and number is None:
@@ -161,6 +166,15 @@ def _is_new(address: Address) -> bool:
     return address.fresh or bool(holder and Trait.SYNTHETIC in holder.traits)
 
 
+def _is_just_set(context: Context, value: Address) -> bool:
+    """Whether the pointer that gives this address has been set since this text last ran."""
+    if _is_new(value):
+        return True
+    loops, region = context.births.get(value.symbol, (None, None))
+    is_after = region and context.region and context.region.start in region
+    return loops == context.loops and not context.labels and bool(is_after)
+
+
 def _root(symbol: Variable) -> Variable:
     assert isinstance(symbol.root, Variable)
     return symbol.root
@@ -182,7 +196,7 @@ def _own(context: Context, holder: Variable, is_initial: bool, span: Span) -> No
     context.pointers[holder] = Pointer(
         memory, owns=True, region=context.region if context.loops else None
     )
-    holder.memory = memory
+    holder.memory, context.births[memory] = memory, (context.loops, context.region)
     declare(context, memory, span)
     if context.knows("walks", holder.position) or (context.loops and not is_initial):
         context.assign(_ref(context, holder, span), ZERO, implied(span))

@@ -248,6 +248,8 @@ class Variables:
             self.constant(variable, rest.cut(1))
         elif rest.code.startswith(("=>", "/")):
             save(variable)
+            if rest.code[0] == "=" and not rest.code.startswith("=>null("):
+                variable.traits |= Trait.STARTS_POINTED
         elif rest.code.startswith("="):
             save(variable)
             self._initialise(variable, rest.cut(1))

@@ -50,6 +50,18 @@ class Variable(Symbol):
     passed_as: str | None = ""
     """Of a procedure pointer in a type, as of a `Binding`."""
 
+    def pointer_components(self) -> set[str] | None:
+        names, parts = set(), [self]
+        for part in parts:
+            if part.spec.record is None or part.spec.polymorphic or Trait.UNSEEN in part.traits:
+                return None
+            for each in part.spec.record.fields.values():
+                if Trait.POINTER in each.traits:
+                    names.add(each.name)
+                elif each.traits & (Trait.HOLDS_POINTERS | Trait.UNSEEN) and each not in parts:
+                    parts.append(each)
+        return names
+
     def set_type(self, spec: TypeSpec) -> None:
         self.spec, self.type = spec, spec.type
         self.element_bytes, self.type_text = spec.bytes, spec.text
