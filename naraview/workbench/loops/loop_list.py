@@ -181,11 +181,14 @@ class LoopList(QWidget):
             (header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder) != (order == "work"),
         )
         self._quiet, top = True, self.table.verticalScrollBar().value()
+        # Rows that come in above the open loop's must not push it out of sight.
+        scroll |= self.table.viewport().rect().intersects(self.table.visualRect(self.table.currentIndex()))
         self.model.renew()
         if (here := self._row_of_sight()) is not None:
             self.table.selectRow(here)
         self.table.verticalScrollBar().setValue(top)
         if scroll and here is not None:
+            self.table.doItemsLayout()
             self.table.scrollTo(self.model.index(here, 0))
         self._quiet = False
         tally, files = document.listing.tally, len(document.listing.files)

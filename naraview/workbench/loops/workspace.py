@@ -42,7 +42,7 @@ _SLOW_MS = 400
 _TITLES = {"structure": "Structure", "cfg": "Control flow", "dependence": "Data dependences"}
 _TITLES |= {"overview": "Overview", "detail": "Iterations, statements"}
 _LEFT_OUT = {"structure": ("title",), "cfg": ("title", "legend"), "detail": ("title",)}
-_LEFT_OUT |= {"overview": ("legend",)}
+_LEFT_OUT |= {"overview": ("legend", "remarks")}
 _ROOMY_HEIGHT = 900
 """In a lower window, the dependence view gets a column to itself."""
 _FEW_ROUTINES = 5

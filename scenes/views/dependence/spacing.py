@@ -12,7 +12,7 @@ from naraview.scenes.views.options import Place
 
 # How far the default camera shifts a point in the picture: up and to the left for each cell of
 # depth, and up for each cell of width.
-_UP_BY_DEPTH, LEFT_BY_DEPTH, UP_BY_WIDTH = 0.29, 0.4, 0.11
+_UP_BY_DEPTH, LEFT_BY_DEPTH, UP_BY_WIDTH = 0.29, 0.4, 0.1145
 # About how many of a name's font sizes the picture holds.
 _FONTS_DOWN, _FONTS_ACROSS = 33, 58
 _SMALLEST_FONT = 0.34
