@@ -174,3 +174,14 @@ class LoopReport:
     work: float = 0.0
     """Estimated operations over the whole program, for ranking."""
     audit: Audit | None = None
+
+    @property
+    def own_races(self) -> tuple[Dependence, ...]:
+        """Without those that another loop of the same construct carries."""
+
+        def is_own(witness: Witness | None) -> bool:
+            pairs = witness.source.items() if witness else ()
+            moved = (name for name, at in pairs if witness and witness.sink.get(name, at) != at)
+            return next(moved, self.index) == self.index
+
+        return tuple(r for r in self.audit.races if is_own(r.witness)) if self.audit else ()

@@ -57,8 +57,10 @@ class Sampler:
         self._report = tracer.analysis.report(tracer.loop)
         self._modes = default_modes(tracer.analysis, tracer.loop)
         indices = {symbol.name for symbol in tracer.roles.indices}  # these have no cell
-        drawable = (d for d in self._report.dependences if d.witness and d.variable not in indices)
-        self._shown = next(drawable, None)
+        blamed = [*self._report.own_races, *self._report.dependences]
+        blamed = [one for one in blamed if one.variable not in indices]
+        self._shown = next((one for one in blamed if one.witness), None)
+        self._doubted = next((one.variable for one in blamed[:1] if not one.witness), None)
         self._keep = self._witnessed_iterations()
         self._largest = max(map(abs, given.values()), default=0)
         self._costs: dict[frozenset[tuple[str, int]], float] = {}
@@ -190,6 +192,7 @@ class Sampler:
         cost: float = 8.0 * max(FOCUS_TRIPS - trips, 0) ** 2.5
         cost += _STRAYING + 50 * log2(trace.strays) if trace.strays else 0
         cost += _MISLEADING * self._misleads(trace, step)
+        cost += _MISLEADING * self._omits_doubted(trace)
         cost += _OUT_OF_RANGE * self._tracer.indices_out_of_range(self.run_for(values))
         cost += sum(self._too_few(trace, inner) for inner in loop.loops()[1:])
         if self._largest <= SMALL and self._as_points:
@@ -211,6 +214,12 @@ class Sampler:
         numbers = np.unique(trace.elements.variable[trace.accesses.target[sinks]])
         names = {trace.variables[number].name for number in numbers}
         return 0 if self._shown.variable in names else 0.5 if names else 1
+
+    def _omits_doubted(self, trace: Trace) -> bool:
+        """Whether the variable of a dependence that has no witness is never written."""
+        known, vague = trace.accesses, trace.vague
+        numbers = np.union1d(trace.elements.variable[known.target[known.write]], vague.target)
+        return self._doubted not in (None, *(trace.variables[number].name for number in numbers))
 
     def _too_few(self, trace: Trace, loop: Node) -> float:
         most = trace.most_trips(loop)

@@ -19,7 +19,7 @@ from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure, Scene, Sheet
 from naraview.scenes.views.comparison import changed, comparison
 from naraview.scenes.views.dependence import DependenceView
-from naraview.scenes.views.figures import Subject, figure_of, main_loop
+from naraview.scenes.views.figures import Subject, figure_of, main_loop, racing_loop
 from naraview.scenes.views.options import ViewOptions
 
 
@@ -97,6 +97,8 @@ class Program:
         """What `naraview render` draws."""
         subject, steps = self.find(target), [apply] if isinstance(apply, str) else apply
         if not steps:
+            if target and target.rpartition(":")[2].isdecimal():
+                subject = racing_loop(self.analysis, subject)
             if compare:
                 raise UsageError("a comparison needs a step to apply, such as --apply 'expand(m)'")
             return self.draw(subject, view, options)

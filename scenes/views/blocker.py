@@ -34,6 +34,7 @@ class Blocker(NamedTuple):
     dependence: Dependence | None = None
     variables: tuple[str, ...] = ()
     """All that are in the way, this one's first."""
+    is_race: bool = False
 
     @property
     def nodes(self) -> list[Node]:
@@ -44,9 +45,16 @@ class Blocker(NamedTuple):
         """The category of its marks. That of `unknown` would not stand out."""
         return "text" if self.verdict is Verdict.UNKNOWN else str(self.verdict)
 
+    @property
+    def headline(self) -> str:
+        """A race matters more than the verdict on the loop without its directive."""
+        if self.is_race:
+            return f"\N{HEAVY MULTIPLICATION X} {self.cause}"
+        return f"{verdict_word(self.verdict)}: {self.cause}"
+
     def callout(self, ends: tuple[End, ...] = ()) -> str:
         """The verdict and its cause, then a line for each end."""
-        head = f"{verdict_word(self.verdict)}: {self.cause}"
+        head = self.headline
         lines = fonts.wrap(head, _CALLOUT_WIDTH, "bold", 4)
         return "\n".join([*lines, *(f"line {end.line}: {end.action}" for end in ends or self.ends)])
 
@@ -56,9 +64,9 @@ def blocker_of(analysis: Analysis, loop: Node) -> Blocker | None:
     report = analysis.report(loop)
     if runs_on_threads(report):
         return None
-    if report.audit and report.audit.races:
-        races = list(report.audit.races)
-        return _of_dependence(analysis, loop, races, f"data race on {races[0].variable}")
+    if races := list(report.own_races):
+        found = _of_dependence(analysis, loop, races, f"data race on {races[0].variable}")
+        return found._replace(verdict=Verdict.SERIAL, is_race=True)
     if report.verdict.approved:
         return _of_remedies(analysis, loop, report)
     standing = [one for one in report.dependences if not one.removable]
@@ -98,9 +106,10 @@ def _of_remedies(analysis: Analysis, loop: Node, report: LoopReport) -> Blocker 
     cured = [one for one in report.dependences if one.variable in remedies]
     if not cured:
         return None
-    cured.sort(key=lambda one: one.kind != "flow")  # a sum says more than a temporary
-    tags = map(remedy_tag, [remedies[cured[0].variable], *report.remedies])
-    cause = f"needs {listed(tags, 2)}"
+    # A sum says more than a temporary.
+    cured.sort(key=lambda one: (remedies[one.variable].kind != "reduction", one.kind != "flow"))
+    tags = [remedy_tag(one) for one in (remedies[cured[0].variable], *report.remedies)]
+    cause = f"needs {listed(tags, 2 if len(set(tags)) == 2 else 1)}"
     return _of_dependence(analysis, loop, cured, cause)
 
 

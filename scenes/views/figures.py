@@ -125,6 +125,15 @@ def tops_of(analysis: Analysis, subject: Subject) -> list[Node]:
     return [analysis.htg(routine) for routine in _routines_of(analysis, subject)]
 
 
+def racing_loop(analysis: Analysis, subject: Subject) -> Subject:
+    """Of the loops that one DO CONCURRENT makes, the one that carries its race."""
+    if not isinstance(subject, Node) or not subject.loop_name:
+        return subject
+    fellows = [loop for loop in subject.loops() if loop.line == subject.line]
+    racing = (loop for loop in fellows if len(fellows) > 1 and analysis.report(loop).own_races)
+    return next(racing, subject)
+
+
 def main_loop(analysis: Analysis, subject: Subject) -> Node:
     """The subject if it is a loop. Else the loop in it that most repays a look."""
     if isinstance(subject, Node) and subject.kind is Kind.LOOP:

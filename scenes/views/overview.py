@@ -14,7 +14,7 @@ from naraview.frontends.ir import Routine
 from naraview.scenes import fonts
 from naraview.scenes.layers import NO_NODE, Layer, planes, text
 from naraview.scenes.model import LegendEntry, Scene
-from naraview.scenes.views.blocker import blocker_of
+from naraview.scenes.views.blocker import blocker_of, runs_on_threads
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.wording import (
     listed,
@@ -89,8 +89,8 @@ def overview_scene(
 
 
 def leads_of(analysis: Analysis, profile: Profile) -> list[Lead]:
-    """The costliest loops that are blocked or lack a directive. One at least, if there is any."""
-    bare = [lead for lead in profile.ready if not analysis.report(lead.loop).audit]
+    """The costliest loops that are blocked or lack a sound directive. One at least, if there is any."""
+    bare = [lead for lead in profile.ready if not runs_on_threads(analysis.report(lead.loop))]
     both = sorted(
         [*profile.blocked()[:_MOST_BLOCKED], *bare[:_MOST_BARE]], key=lambda one: -one.share
     )
@@ -197,7 +197,8 @@ def _lead_layers(
         if report.verdict.approved:
             needs = listed(map(remedy_tag, report.remedies), 3)
             cause = "it only needs a directive" + f", with {needs}" * bool(needs)
-            cause = f"it has a directive, which is {report.audit.status}" if report.audit else cause
+            if audit := report.audit:
+                cause = f"it already runs in parallel, and the audit says: {audit.status}"
             gain = f"{_percent(share)} of the work"
         else:
             blocker = blocker_of(analysis, loop)
@@ -212,7 +213,7 @@ def _lead_layers(
             (width - fonts.width(gain), y, gain, "muted", "sans", loop.id),
             (1.3, y - fonts.LINE_HEIGHT, cause, str(report.verdict), "sans", loop.id),
         ]
-    rows += [(0, top, "Work on these next", "muted", "sans", NO_NODE)] * bool(rows)
+    rows += [(0, top, "Look at these next", "muted", "sans", NO_NODE)] * bool(rows)
     words, inks, faces, htg = ([row[column] for row in rows] for column in range(2, 6))
     return {"next": text([row[:2] for row in rows], words, inks, face=faces, htg=htg)}
 

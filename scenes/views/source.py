@@ -108,7 +108,7 @@ def source_scene(
     notes = {line: note for line, note in (notes | told).items() if line in numbers}
     marks = [mark for mark in marks if mark.site.line in numbers]
     if blocker and node and node.line in notes:
-        verdict = f"← {verdict_word(blocker.verdict)}: {blocker.cause}"
+        verdict = f"← {blocker.headline}"
         words = (
             f"{verdict}; {told[node.line][0][2:]}"
             if node.line in told and blocker.dependence

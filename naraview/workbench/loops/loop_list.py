@@ -182,7 +182,11 @@ class LoopList(QWidget):
         )
         self._quiet, top = True, self.table.verticalScrollBar().value()
         # Rows that come in above the open loop's must not push it out of sight.
-        scroll |= self.table.viewport().rect().intersects(self.table.visualRect(self.table.currentIndex()))
+        scroll |= (
+            self.table.viewport()
+            .rect()
+            .intersects(self.table.visualRect(self.table.currentIndex()))
+        )
         self.model.renew()
         if (here := self._row_of_sight()) is not None:
             self.table.selectRow(here)

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 import naraview
+from naraview.engine.layout.extents import outline
 from tests.scenes.views import reading
 
 VIEWS = ("dependence", "cfg", "structure", "statements", "iterations")
@@ -134,3 +136,29 @@ def test_all_views_add_the_one_that_suits_the_loop():
         loop_of(body).figure("all").scenes[4].title for body in ("a(i) = a(i-1)", "print *, i")
     ]
     assert [title.split()[0] for title in titles] == ["Iterations", "Statements"]
+
+
+def test_a_race_is_drawn_on_the_loop_that_carries_it():
+    nest = "do concurrent (i = 1:n, j = 1:n)\nb(i) = b(i) + c(j)\nend do\n"
+    line = HEAD.count("\n") + 1
+    scene = naraview.loads(f"{HEAD}{nest}end").figure(f"source.f90:{line}")
+    assert "race on b" in scene.layers["callout"]["text"][0]
+    assert "at the next j" in scene.layers["callout"]["text"][0]
+    assert scene.layers["iterations"]["text"][0] == "j = 1"
+    assert len(scene.layers["rings"])
+
+
+def test_a_reduction_over_unknown_elements_comes_before_a_temporary():
+    body = "do i = 1, n\nk = int(c(i))\nb(k) = b(k) + 1\nend do\n"
+    scene = naraview.loads(f"{HEAD}{body}end").loops[0].dependence_scene()
+    assert "needs reduction(+:b)" in scene.layers["callout"]["text"][0]
+    assert len(scene.layers["may"])
+
+
+def test_a_small_figure_gives_most_of_its_height_to_the_data():
+    scene = naraview.load(naraview.example("gauss.f")).loop(line=54).dependence_scene()
+    with naraview.Viewer(scene, size=(480, 340), off_screen=True) as viewer:
+        panel = viewer.picture().panels[0]
+    down = panel.projection.pixels(outline(panel.scene))[:, 1]
+    assert np.ptp(down) > 0.55 * 340
+    assert "callout" in [note.source[0] for note, _ in panel.notes]
