@@ -1,8 +1,10 @@
 """The audit on all of DataRaceBench's C and Fortran files, against its authors' labels.
 
-    python benchmarks/audit.py PATH/TO/dataracebench [PART-OF-A-NAME]...
+    python -m benchmarks.audit PATH/TO/dataracebench [PART-OF-A-NAME]...
+    python -m benchmarks.audit --application PATH... [-DNAME=VALUE]...
 
 Each file is read as a program by itself. Its status is the gravest of its regions and loops.
+The second form counts one application's constructs by status, and lists its alarms.
 """
 
 import sys
@@ -21,13 +23,26 @@ ALARMS = ("race", "clause")
 
 def audits_of(path: Path) -> list[Audit]:
     folders = (str(path.parent), str(path.parent / "polybench"), str(path.parent / "utilities"))
-    analysis = Analysis(load_project([path], ReadOptions(include_dirs=folders)))
+    return audits_in(Analysis(load_project([path], ReadOptions(include_dirs=folders))))
+
+
+def audits_in(analysis: Analysis) -> list[Audit]:
     found = [analysis.audit(routine) for routine in analysis.project.routines]
     return [
         audit
         for each in found
-        for audit in (*(region.audit for region in each.regions), *each.loops.values())
+        for audit in {a.line: a for a in (*each.loops.values(), *(r.audit for r in each.regions))}.values()
     ]
+
+
+def application(*words: str) -> None:
+    defines = tuple(word[2:] for word in words if word.startswith("-D"))
+    paths = [word for word in words if not word.startswith("-D")]
+    audits = audits_in(Analysis(load_project(paths, ReadOptions(defines=defines))))
+    alarms = {f: None for audit in audits for f in audit.findings if f.kind in ALARMS}
+    for finding in alarms:
+        print(f"{finding.file}:{finding.line}: {finding.message}")
+    print(dict(Counter(audit.status for audit in audits)), len(alarms), "alarms")
 
 
 def main(folder: str, *parts: str) -> None:
@@ -57,4 +72,4 @@ def main(folder: str, *parts: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    application(*sys.argv[2:]) if sys.argv[1] == "--application" else main(*sys.argv[1:])

@@ -161,9 +161,7 @@ class Search:
         if occasion.agents != "tasks" and hazards.is_error_flag(
             touches, self._around.below(region)
         ):
-            message = (
-                f"threads may set the flag {name} at once, where a test fails; make that atomic"
-            )
+            message = f"several threads may set the flag {name} at once; use atomic or critical"
             region.note("flag", span, message, frames)
             return None, ""
         message, mend = advice_on(region, clash)
