@@ -107,7 +107,9 @@ def as_sarif(
     problems: Sequence[Problem],
     version: str,
     regions: Sequence[RegionReport] = (),
+    audited: Sequence[LoopReport] = (),
 ) -> Json:
+    """The findings on the `audited` loops are given even where their verdicts are left out."""
     results = [_result("unreadable", p.message, p.file, p.line) for p in problems]
     for report in reports:
         detail = sentences.summary(report)
@@ -117,7 +119,7 @@ def as_sarif(
         results[-1] |= {"partialFingerprints": {"loop/v1": report.name}}
         results[-1] |= {"properties": {"work": report.work}}
     audits = [(each.file, each.audit) for each in regions]
-    audits += [(each.file, each.audit) for each in reports if each.audit]
+    audits += [(each.file, each.audit) for each in (*reports, *audited) if each.audit]
     # Each finding stands once, at the directive of a loop rather than at that of its region.
     findings = {finding: (file, audit) for file, audit in audits for finding in audit.findings}
     for finding, (file, audit) in findings.items():

@@ -31,7 +31,9 @@ def audits_in(analysis: Analysis) -> list[Audit]:
     return [
         audit
         for each in found
-        for audit in {a.line: a for a in (*each.loops.values(), *(r.audit for r in each.regions))}.values()
+        for audit in {
+            a.line: a for a in (*each.loops.values(), *(r.audit for r in each.regions))
+        }.values()
     ]
 
 

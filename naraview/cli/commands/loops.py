@@ -86,7 +86,7 @@ def loops(
         if format == "json":
             print(json.dumps(as_json(reports, problems, regions)))
         else:
-            print(json.dumps(as_sarif(reports, problems, version("naraview"), regions)))
+            print(json.dumps(as_sarif(reports, problems, version("naraview"), regions, everything)))
     audits = [each.audit for each in regions] + [each.audit for each in everything if each.audit]
     found: set[str] = {report.verdict for report in everything} | {a.status for a in audits}
     found |= {finding.kind for audit in audits for finding in audit.findings}
@@ -135,7 +135,7 @@ def _print_table(
     counts = Counter(report.verdict for report in everything)
     total = f"{len(everything)} loop{'s' * (len(everything) != 1)}"
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-    audits = [*_audit_lines(reports, regions)]
+    audits = [*_audit_lines(everything, regions)]
     show("\n".join([*(lines if reports else []), *audits, f"{total}: {tally}" if tally else total]))
 
 

@@ -117,3 +117,9 @@ def test_the_order_of_questions_changes_nothing():
     ahead, back = Analysis(project), Analysis(project)
     backwards = [back.audit(routine) for routine in project.routines[::-1]]
     assert [ahead.audit(routine) for routine in project.routines] == backwards[::-1]
+
+
+@pytest.mark.parametrize("format", ["table", "sarif"])
+def test_findings_are_printed_without_their_loops(cli, format):
+    outcome = cli("loops", CASES / "wrong_reduction.c", "--top", "0", "--format", format)
+    assert "the reduction of s is by +" in outcome.out
