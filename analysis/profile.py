@@ -10,6 +10,8 @@ from naraview.frontends import ir
 
 LEAST_SHARE = 0.0005
 """What has less of the work is neither judged nor followed, and counts as serial."""
+LEAST_LEAD = 0.005
+"""A loop with less is not worth a look while a larger one is."""
 _DOMINANT = 0.8
 """A loop that does so much of the work of the loop around it belongs to that one's nest."""
 

@@ -18,6 +18,8 @@ Face = Literal["sans", "bold", "mono", "mono-bold"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 NO_NODE = -1
+KEY = "key"
+"""A column of numbers that name the same things in two scenes. No pick shows it."""
 
 
 class Coded(NamedTuple):
@@ -147,7 +149,7 @@ class Layer:
 
     def details(self, row: int) -> dict[str, Any]:
         """One row's values in the columns that are not drawn. "" and -1 stand for no value."""
-        names = self.columns.keys() - DRAWN[self.kind].keys() - {"position"}
+        names = self.columns.keys() - DRAWN[self.kind].keys() - {"position", KEY}
         values = ((name, self.value(name, row)) for name in self.columns if name in names)
         return {name: value for name, value in values if value not in ("", -1)}
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from naraview.engine.layout.extents import Box, outline
-from naraview.scenes.layers import DRAWN, Array, Coded, Layer
+from naraview.scenes.layers import DRAWN, KEY, Array, Coded, Layer
 from naraview.scenes.model import Figure, Scene, things_in, with_scenes
 
 _MOST_MOVED = 200_000  # things; more are specks, and change at a cut
@@ -65,7 +65,7 @@ def _moves(before: Scene, after: Scene) -> dict[str, _Move]:
 
 
 def _pairs(old: Layer, new: Layer) -> tuple[Array, Array]:
-    """The rows that are the same thing: alike in all that a pick says, in part, or in kind."""
+    """The rows that are the same thing: by their keys, or as alike as picks of them are."""
     said = [
         name
         for name, column in old.columns.items()
@@ -74,6 +74,9 @@ def _pairs(old: Layer, new: Layer) -> tuple[Array, Array]:
     ]
     words = [{name: _words(layer, name) for name in ("category", *said)} for layer in (old, new)]
     partners: dict[int, int] = {}
+    if KEY in old.columns and KEY in new.columns:
+        keys, was, now_at = np.intersect1d(old[KEY], new[KEY], return_indices=True)
+        partners = dict(zip(now_at[keys >= 0].tolist(), was[keys >= 0].tolist(), strict=True))
     for names in (said, *([name] for name in said), []):
         columns = ([own[name] for name in ("category", *names)] for own in words)
         old_keys, new_keys = (zip(*each, strict=True) for each in columns)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
-from naraview.analysis.profile import Lead, Profile
+from naraview.analysis.profile import LEAST_LEAD, Lead, Profile
 from naraview.analysis.program import Analysis
 from naraview.analysis.sentences import remedy_tag
 from naraview.analysis.verdict import Verdict
@@ -32,7 +32,7 @@ _ALL_BUT = 0.98
 """A routine that leaves so much of its work to one callee shares that one's box."""
 _NUMBERS = "①②③④⑤"
 _MOST_BLOCKED, _MOST_BARE = 3, 2
-_LEAST_LEAD, _LEAD_PITCH = 0.005, 2.9
+_LEAD_PITCH = 2.9
 
 
 class _Box(NamedTuple):
@@ -94,7 +94,7 @@ def leads_of(analysis: Analysis, profile: Profile) -> list[Lead]:
     both = sorted(
         [*profile.blocked()[:_MOST_BLOCKED], *bare[:_MOST_BARE]], key=lambda one: -one.share
     )
-    return [lead for lead in both if lead.share >= _LEAST_LEAD] or both[:1] or profile.ready[:1]
+    return [lead for lead in both if lead.share >= LEAST_LEAD] or profile.ready[:1] or both[:1]
 
 
 def _boxes(
@@ -213,7 +213,9 @@ def _lead_layers(
             (width - fonts.width(gain), y, gain, "muted", "sans", loop.id),
             (1.3, y - fonts.LINE_HEIGHT, cause, str(report.verdict), "sans", loop.id),
         ]
-    rows += [(0, top, "Look at these next", "muted", "sans", NO_NODE)] * bool(rows)
+    is_done = all(runs_on_threads(analysis.report(lead.loop)) for lead in leads)
+    advice = "Nothing costly is blocked. The costliest loop:" if is_done else "Look at these next"
+    rows += [(0, top, advice, "muted", "sans", NO_NODE)] * bool(rows)
     words, inks, faces, htg = ([row[column] for row in rows] for column in range(2, 6))
     return {"next": text([row[:2] for row in rows], words, inks, face=faces, htg=htg)}
 

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Literal, NamedTuple
 
 from naraview.analysis.htg import Node
-from naraview.analysis.profile import Profile
+from naraview.analysis.profile import LEAST_LEAD, Profile
 from naraview.analysis.program import Analysis
 from naraview.api.document.location import Location
 from naraview.errors import NaraViewError
@@ -85,9 +85,11 @@ def draw_detail(analysis: Analysis, loop: Node, detail: Detail, options: ViewOpt
 
 
 def first_loop(analysis: Analysis) -> Node | None:
-    """The costliest blocked loop, or where none is blocked, the costliest."""
+    """The costliest blocked loop, or where none is worth a look, the costliest."""
     profile = Profile(analysis, analysis.project.routines)
-    return next((lead.loop for lead in (*profile.blocked(), *profile.ready)), None)
+    blocked = profile.blocked()
+    costly = [lead for lead in blocked if lead.share >= LEAST_LEAD]
+    return next((lead.loop for lead in (*costly, *profile.ready, *blocked)), None)
 
 
 def draw_cfg(analysis: Analysis, level: Node, options: ViewOptions) -> Drawing:

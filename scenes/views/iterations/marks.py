@@ -6,7 +6,7 @@ import numpy as np
 
 from naraview.analysis.trace.dependences import FLOW, KINDS
 from naraview.analysis.trace.iteration_space import IterationSpace
-from naraview.scenes.layers import Array, Coded, Layer, boxes, labels, lines, planes, rings
+from naraview.scenes.layers import KEY, Array, Coded, Layer, boxes, labels, lines, planes, rings
 from naraview.scenes.views.dependence.picks import Texts
 from naraview.scenes.views.iterations.nest import Nest
 
@@ -33,7 +33,7 @@ def points(nest: Nest, space: IterationSpace, position: Array, numbers: list[str
         "htg": np.asarray(nest.loops[-1].id),
         "iteration": Coded(np.arange(count), texts),
         "step": space.step + 1,
-        "key": space.key,
+        KEY: space.key,
     }
     if len(nest.axes) > 2:
         return boxes(position, 0.7 * DOT, category, keep=False, **told)

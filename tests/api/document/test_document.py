@@ -316,6 +316,16 @@ def test_the_open_file_overtakes_those_processes_and_stopping_ends_them(with_pro
     until(lambda: not set(multiprocessing.active_children()) - others)
 
 
+def test_an_export_asked_for_at_once_after_an_undo_shows_the_text_as_it_is(open_document):
+    document, figures = open_document({"a.f90": copying("s")}, line=3), []
+    document.worker.wait()
+    retype(document, "= b(i)", "= a(i - 1)")
+    document.undo()
+    document.draw_figure("source", figures.append)
+    document.worker.wait()
+    assert [figure.subtitle for figure in figures] == ["parallel"]
+
+
 def test_a_project_opens_at_its_main_program(tmp_path):
     (tmp_path / "a.f90").write_text(copying("first"))
     (tmp_path / "z.f90").write_text("program last\nend\n")

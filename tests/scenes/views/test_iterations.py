@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 import naraview
+from naraview.engine.tours.morph import Morph
 from tests.scenes.views.nests import FIRST_LINE, Do, Enumeration, Maker, source_of
 
 WAVEFRONT = naraview.example("wavefront.f90")
@@ -126,3 +127,12 @@ def test_unknown_elements_make_the_steps_a_lower_bound():
         naraview.loads(text).loops[0].iterations_scene().subtitle
         == "5 iterations in at least 1 step"
     )
+
+
+def test_in_a_tour_each_point_moves_to_its_own_new_place():
+    loop = naraview.load(naraview.example("wavefront.f90")).loop(line=23)
+    before, after = (one.iterations_scene(values={"n": 5}) for one in (loop, loop.apply("skew(i)")))
+    start, end = (Morph(before, after).at(share).layers["points"].position for share in (0, 0.999))
+    assert len(start) == 16
+    assert end[:, 1] == pytest.approx(start[:, 0] + start[:, 1], abs=0.01)
+    assert end[:, 0] == pytest.approx(start[:, 0])
