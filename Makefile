@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test pytest soak
+.PHONY: install demo site test pytest soak
 
 install: .venv/installed
 	@scripts/system-packages scripts/packages-run.txt
@@ -14,6 +14,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/naraview demo -o demo
+
+site: install
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/site
 
 test: install
 	@scripts/system-packages scripts/packages-test.txt

@@ -10,7 +10,14 @@ class Linkable(Protocol):
 
 
 class Linker:
-    """Passes an HTG id from the view that selected it to the others. It keeps no view alive."""
+    """Passes an HTG id from the view that selected it to the others. It keeps no view alive.
+
+    >>> linker = naraview.Linker()
+    >>> flow = naraview.Viewer(loop.cfg_scene(), linker=linker)
+    >>> flow.select(loop.node.id)
+    >>> linker.selection == loop.node.id
+    True
+    """
 
     def __init__(self) -> None:
         self.selection: int | None = None
@@ -21,11 +28,13 @@ class Linker:
         return len(self._views)
 
     def join(self, view: Linkable) -> None:
+        """Tell this view of each selection from now on."""
         self._views[view] = None
         if self.selection is not None:
             self._deliver([view])
 
     def leave(self, view: Linkable) -> None:
+        """Stop telling this view."""
         self._views.pop(view, None)
 
     def publish(self, htg: int | None, source: Linkable | None = None) -> None:

@@ -22,6 +22,8 @@ _SOLID, _NEAR, _SEE_THROUGH, _DECORATION = range(4)
 
 @dataclass(frozen=True)
 class Pick:
+    """The thing that is seen at a pixel, as `Viewer.pick` gives it."""
+
     htg: int
     """The id of the thing's HTG node, or -1."""
     layer: str

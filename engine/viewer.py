@@ -33,6 +33,11 @@ class Viewer:
 
     Pixels count from the top left corner. `font_size` is in points. Given a `plotter`, such as a
     pyvistaqt widget, the viewer draws in its active subplot, and leaves closing it to the caller.
+
+    >>> with naraview.Viewer(loop.dependence_scene(), off_screen=True) as viewer:
+    ...     viewer.hide("lifetime")
+    ...     viewer.camera = "front"
+    ...     viewer.save("front.svg")
     """
 
     def __init__(
@@ -76,6 +81,7 @@ class Viewer:
 
     @property
     def plotter(self) -> "pyvista.BasePlotter":
+        """The PyVista plotter that it draws in."""
         return self._open().plotter
 
     @property
@@ -102,6 +108,7 @@ class Viewer:
         self._changed(moving)
 
     def set_theme(self, name: str) -> None:
+        """Use the theme `dark`, `paper` or `greyscale`."""
         self.state.theme = theme_named(name)
         self._changed()
 
@@ -113,6 +120,7 @@ class Viewer:
         self._changed()
 
     def unhide(self, *names: str) -> None:
+        """Show again what `hide` hid."""
         self._follow_vtk()
         self.state.hidden -= frozenset(names)
         self._changed()
@@ -149,6 +157,7 @@ class Viewer:
 
     @property
     def camera(self) -> Camera:
+        """Set it to a `Camera`, or to the text that `--camera` takes."""
         self._follow_vtk()
         return self.state.cameras[0]
 
@@ -172,6 +181,7 @@ class Viewer:
                 self.aim(cameras.turned(panel.camera, degrees, elevation), index, moving=True)
 
     def reset_camera(self) -> None:
+        """Go back to the figure's own camera."""
         with self.changing():
             for index, camera in enumerate(first_cameras(self.figure)):
                 self.aim(camera, index)
@@ -308,6 +318,7 @@ class Viewer:
         return to_pyvista(self.state.as_figure(), self.state.theme)
 
     def close(self) -> None:
+        """Close its window, and leave its linker."""
         if self._linker is not None:
             self._linker.leave(self)
         for viewer in self._followers:

@@ -49,7 +49,12 @@ def dumps(figure: Figure) -> str:
 
 
 def load_scene(path: str | PathLike[str]) -> Figure:
-    """Read a scene or a sheet that was saved as `.json`."""
+    """Read a scene or a sheet that was saved as `.json`.
+
+    >>> loop.cfg_scene().save("flow.json")
+    >>> naraview.load_scene("flow.json").flat
+    True
+    """
     try:
         _check_length(str(path), Path(path).stat().st_size)
         data = json.loads(Path(path).read_bytes())

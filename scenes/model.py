@@ -51,7 +51,11 @@ class Axes(NamedTuple):
 
 
 class Camera(NamedTuple):
-    """A parallel projection. At zoom 1 and with no focus, the scene just fills its frame."""
+    """A parallel projection. At zoom 1 and with no focus, the scene just fills its frame.
+
+    >>> loop.dependence_scene().camera == naraview.Camera(azimuth=-22, elevation=17)
+    True
+    """
 
     azimuth: float = -22.0
     """Degrees anticlockwise about z. At 0, x runs to the right and y into the picture."""
@@ -110,7 +114,15 @@ class _Drawable:
 
 @dataclass(frozen=True, eq=False)
 class Scene(_Drawable):
-    """One view. Level things at one height are painted in the order of their layers."""
+    """One picture as data: named layers of NumPy columns, with a heading, a legend and a camera.
+
+    Level things at one height are painted in the order of their layers.
+
+    >>> scene = loop.dependence_scene()
+    >>> sorted(set(scene.layers["bars"].category.tolist()))
+    ['anti', 'lifetime']
+    >>> scene.save("elim.svg", theme="paper", size="8.5cm")
+    """
 
     layers: dict[str, Layer]
     nodes: Sequence[Node] = field(default=(), repr=False)
@@ -153,6 +165,7 @@ class Scene(_Drawable):
         return found
 
     def node(self, htg: int) -> Node | None:
+        """The statement or loop that an `htg` id stands for, with its line."""
         return next((node for node in self.nodes if node.id == htg), None)
 
     def hideable(self) -> set[str]:
@@ -208,7 +221,10 @@ class Scene(_Drawable):
 
 @dataclass(frozen=True, eq=False)
 class Sheet(_Drawable):
-    """Several scenes in one picture, in rows of `columns` (by default, the most nearly square)."""
+    """Several scenes in one picture, in rows of `columns` (by default, the most nearly square).
+
+    >>> naraview.Sheet((loop.cfg_scene(), loop.source_scene()), title="Two views").save("two.svg")
+    """
 
     scenes: tuple[Scene, ...]
     columns: int = 0

@@ -66,6 +66,12 @@ class _StoredEvents:
 
 
 def load_recording(path: str | os.PathLike[str]) -> Run:
+    """Read a Fleng run that `save_run` or `naraview simulate` wrote.
+
+    >>> paths = naraview.save_run(fleng.simulate("fib(5,R)", record=True), "fib.pie64")
+    >>> naraview.load_recording("fib.pie64").status
+    'done'
+    """
     try:
         with open(path, "rb") as file:
             return _read(file, os.fspath(path))

@@ -1,5 +1,7 @@
 """The manual's commands and snippets run, and its links lead somewhere."""
 
+import doctest
+import inspect
 import re
 import shlex
 import shutil
@@ -10,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import naraview
 from naraview.cli.commands import build_app
 
 ROOT = Path(__file__).parents[1]
@@ -90,3 +93,32 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall("^#+ (.*)", prose(target).lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], name
+
+
+@pytest.mark.parametrize("name", naraview.__all__)
+def test_the_examples_in_docstrings_hold(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    thing, names = getattr(naraview, name), {}
+    exec(blocks("docs/reference/python.md", "python")[0][1], names)
+    assert ">>>" in thing.__doc__ or inspect.isclass(thing)
+    runner = doctest.DebugRunner()
+    for examples in doctest.DocTestFinder().find(thing, name, globs=names):
+        runner.run(examples)
+
+
+def test_the_site_has_a_reference_and_a_search_that_finds_it(tmp_path):
+    build = [
+        sys.executable,
+        "-m",
+        "sphinx",
+        "--quiet",
+        "--fail-on-warning",
+        ROOT / "docs",
+        tmp_path,
+    ]
+    subprocess.run(build, check=True)
+    commands = (tmp_path / "reference/commands.html").read_text("utf-8")
+    assert all(word in commands for word in ("parallelize", "reorder-floats", "dim-branching"))
+    python = (tmp_path / "reference/python.html").read_text("utf-8")
+    assert all(f'id="naraview.{name}"' in python for name in naraview.__all__)
+    assert "overview_scene" in (tmp_path / "searchindex.js").read_text("utf-8")

@@ -10,6 +10,8 @@ from naraview.transforms.verify import Verification, VerifyOptions, verify
 
 
 class Parallelized:
+    """What `parallelize` gives: the new text, to read, verify and save."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
 
@@ -20,6 +22,7 @@ class Parallelized:
 
     @property
     def warnings(self) -> list[str]:
+        """What you should know before you build the result."""
         return self.plan.warnings
 
     @property
@@ -29,6 +32,7 @@ class Parallelized:
 
     @property
     def diff(self) -> str:
+        """The changes, as a unified diff."""
         return unified_diff(self.plan.original, self.plan.result)
 
     def verify(self, **options: Any) -> Verification:
@@ -42,6 +46,7 @@ class Parallelized:
         save(project, {to: self.texts.get(p, project.files[p].text) for p, to in places.items()})
 
     def save_in_place(self) -> None:
+        """Overwrite the sources that change."""
         save(self.plan.original, self.texts)
 
     def __repr__(self) -> str:
@@ -51,6 +56,14 @@ class Parallelized:
 def parallelize(
     program: Program, *, reorder_floats: bool = False, every_size: bool = False
 ) -> Parallelized:
-    """What `naraview parallelize` works out. `every_size` is its `--all`."""
+    """Work out the OpenMP directives that `naraview parallelize` would add. No file is written.
+
+    `every_size` is its `--all`: loops too small to repay their threads get a directive too.
+
+    >>> result = naraview.parallelize(naraview.load(naraview.example("elim.f")))
+    >>> "$omp parallel do" in result.diff.lower()
+    True
+    >>> result.save("parallel")
+    """
     plan = plan_directives(program.analysis, reorder_floats=reorder_floats, every_size=every_size)
     return Parallelized(plan)

@@ -24,7 +24,15 @@ from naraview.scenes.views.options import ViewOptions
 
 
 class Program:
-    """A `target` is `FILE:LINE`, a file, a routine's name or a loop's stable name."""
+    """Some sources, read and ready for questions. `load` and `loads` make one.
+
+    A `target` is `FILE:LINE`, a file, a routine's name or a loop's name. Each method that draws
+    takes the fields of `ViewOptions` as keywords. The methods' examples use this program:
+
+    >>> program = naraview.load(naraview.example("gauss.f"))
+    >>> len(program.loops)
+    12
+    """
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
@@ -36,6 +44,7 @@ class Program:
 
     @property
     def loops(self) -> list[Loop]:
+        """Every loop, in the order of the text."""
         return [Loop(self, node) for node in self.analysis.loops()]
 
     @property
@@ -51,7 +60,13 @@ class Program:
     def loop(
         self, name: str | None = None, *, line: int | None = None, file: PathLike | None = None
     ) -> Loop:
-        """By its stable name or `FILE:LINE`, or the innermost loop that holds a line."""
+        """Find a loop by its name, by `FILE:LINE`, or as the innermost one that holds a line.
+
+        >>> program.loop(line=54).name
+        'gauss/i.2/k.2'
+        >>> program.loop("gauss/i.2/k.2").line
+        54
+        """
         if (name is None) == (line is None):
             raise UsageError("name a loop either by its name or by its line")
         if line is not None:
@@ -68,21 +83,46 @@ class Program:
         return files[0] if files else find_node(self.analysis, target)
 
     def overview_scene(self, target: str | None = None, **options: Any) -> Scene:
+        """Draw the program by cost, with the loops to look at next.
+
+        >>> program.overview_scene().title
+        'Where the work is in gauss.f'
+        """
         return self.draw(self.find(target), "overview", options).scenes[0]
 
     def iterations_scene(self, target: str | None = None, **options: Any) -> Scene:
+        """Draw a nest's iterations, and the dependences between them.
+
+        >>> scene = program.iterations_scene("gauss/i.2/k.2")
+        """
         return self.draw(self.find(target), "iterations", options).scenes[0]
 
     def statements_scene(self, target: str | None = None, **options: Any) -> Scene:
+        """Draw the dependences between the statements of a loop.
+
+        >>> scene = program.statements_scene("gauss/i.2/k.2")
+        """
         return self.draw(self.find(target), "statements", options).scenes[0]
 
     def structure_scene(self, target: str | None = None, **options: Any) -> Scene:
+        """Draw the tree of loops and statements of a target, or of the whole program.
+
+        >>> scene = program.structure_scene("gauss")
+        """
         return self.draw(self.find(target), "structure", options).scenes[0]
 
     def cfg_scene(self, target: str | None = None, **options: Any) -> Scene:
+        """Draw the flow chart of a routine or a loop.
+
+        >>> scene = program.cfg_scene("gauss")
+        """
         return self.draw(self.find(target), "cfg", options).scenes[0]
 
     def source_scene(self, target: str | None = None, **options: Any) -> Scene:
+        """Draw a target's text, with the verdicts in the margin.
+
+        >>> scene = program.source_scene("gauss")
+        """
         return self.draw(self.find(target), "source", options).scenes[0]
 
     def figure(
@@ -94,7 +134,10 @@ class Program:
         compare: bool = False,
         **options: Any,
     ) -> Figure:
-        """What `naraview render` draws."""
+        """Draw what `naraview render` draws.
+
+        >>> program.figure("gauss/i.2/k.2", apply=["expand(m)"], compare=True).save("both.svg")
+        """
         subject, steps = self.find(target), [apply] if isinstance(apply, str) else apply
         if not steps:
             if target and target.rpartition(":")[2].isdecimal():
@@ -121,38 +164,52 @@ class Program:
 
 @dataclass(frozen=True, repr=False)
 class Loop:
-    """One loop. Each method that draws takes the fields of `ViewOptions` as keywords."""
+    """One loop of a `Program`.
+
+    Each method that draws takes the fields of `ViewOptions` as keywords. The methods' examples use
+    this loop:
+
+    >>> loop = naraview.load(naraview.example("elim.f")).loop(line=5)
+    >>> print(loop.name, loop.verdict, loop.remedies[0].variable)
+    elim/k fixable m
+    """
 
     program: Program
     node: Node
 
     @property
     def report(self) -> LoopReport:
+        """The verdict and all its grounds, as plain data."""
         return self.program.analysis.report(self.node)
 
     @property
     def name(self) -> str:
-        """It survives edits elsewhere in the file."""
+        """Such as `elim/k`. It stays the same when you edit elsewhere in the file."""
         return self.node.name
 
     @property
     def file(self) -> str:
+        """The path of its source."""
         return self.node.span.file.path
 
     @property
     def line(self) -> int:
+        """Where it begins, counted from 1."""
         return self.node.line
 
     @property
     def routine(self) -> str:
+        """The name of the routine that holds it."""
         return self.node.routine.name
 
     @property
     def index(self) -> str | None:
+        """The name of its index, or None for a loop without one."""
         return self.node.index
 
     @property
     def depth(self) -> int:
+        """1 for an outermost loop, 2 for a loop inside that, and so on."""
         return len(self.node.enclosing_loops) + 1
 
     @property
@@ -162,6 +219,7 @@ class Loop:
 
     @property
     def outer(self) -> Loop | None:
+        """The loop directly around it, if there is one."""
         around = self.node.enclosing_loops
         return Loop(self.program, around[-1]) if around else None
 
@@ -177,59 +235,107 @@ class Loop:
 
     @property
     def remedies(self) -> tuple[Remedy, ...]:
+        """What a `fixable` loop needs, such as a private copy or a reduction."""
         return self.report.remedies
 
     @property
     def dependences(self) -> tuple[Dependence, ...]:
+        """The dependences that it carries. Those that block it come first."""
         return self.report.dependences
 
     @property
     def reasons(self) -> tuple[Reason, ...]:
+        """Whatever else makes it `serial` or `unknown`, each with a line."""
         return self.report.reasons
 
     @property
     def suggestions(self) -> tuple[str, ...]:
+        """What you could try next."""
         return self.report.suggestions
 
     @property
     def assumptions(self) -> tuple[str, ...]:
+        """What the verdict takes for granted."""
         return self.report.assumptions
 
     def dependence_scene(self, **options: Any) -> Scene:
+        """Draw the loop's accesses over a map of memory.
+
+        >>> len(loop.dependence_scene(values={"n": 6, "i": 1}).layers["cubes"])
+        80
+        """
         return self._scene("dependence", options)
 
     def dependence_view(self, **options: Any) -> DependenceView:
-        """The dependence scene together with the values, time modes and places that it used."""
+        """Give the dependence scene with the values, time modes and places that it used.
+
+        >>> loop.dependence_view().variables
+        ['a', 'm']
+        """
         return DependenceView(self.program.analysis, self.node, ViewOptions.of(options))
 
     def structure_scene(self, **options: Any) -> Scene:
+        """Draw the loop within the tree of its routine.
+
+        >>> scene = loop.structure_scene()
+        """
         return self._scene("structure", options)
 
     def cfg_scene(self, **options: Any) -> Scene:
+        """Draw the flow chart of its body.
+
+        >>> scene = loop.cfg_scene()
+        """
         return self._scene("cfg", options)
 
     def source_scene(self, **options: Any) -> Scene:
+        """Draw its text, with the blocking references marked.
+
+        >>> scene = loop.source_scene(whole_file=True)
+        """
         return self._scene("source", options)
 
     def iterations_scene(self, **options: Any) -> Scene:
+        """Draw a point for each iteration of the nest, and an arrow for each dependence.
+
+        >>> len(loop.iterations_scene(values={"n": 4, "i": 1}).layers["points"])
+        12
+        """
         return self._scene("iterations", options)
 
     def statements_scene(self, **options: Any) -> Scene:
+        """Draw the dependences between its statements, with the blocker's cycle lit.
+
+        >>> loop.statements_scene().subtitle
+        'The remedies for m leave no cycle'
+        """
         return self._scene("statements", options)
 
     def figure(self, view: str | None = None, **options: Any) -> Figure:
-        """Any view by name; `all` gives the usual four and the one that suits the loop."""
+        """Draw any view by its name. `all` gives a `Sheet` of five views.
+
+        >>> len(loop.figure("all").scenes)
+        5
+        """
         return self.program.draw(self.node, view, options)
 
     def apply(self, *steps: str) -> Loop:
-        """This loop in a transformed copy of the program. No file is written."""
+        """Give this loop in a transformed copy of the program. No file is written.
+
+        >>> print(loop.apply("expand(m)").verdict)
+        parallel
+        """
         from naraview.transforms import apply_steps
 
         _, analysis, node = apply_steps(self.program.analysis, self.node, steps)
         return Loop(Program(analysis), node)
 
     def compare(self, *steps: str, view: str | None = None, **options: Any) -> Sheet:
-        """A view before and after some steps, at the same sample values."""
+        """Draw a view before and after some steps, at the same sample values.
+
+        >>> loop.compare("expand(m)").scenes[1].title
+        'After expand(m)'
+        """
         before, after = ((one.program.analysis, one.node) for one in (self, self.apply(*steps)))
         return comparison(before, after, ", ".join(steps), view, ViewOptions.of(options))
 
@@ -254,7 +360,14 @@ def load(
     counts: PathLike | None = None,
     cache: bool = True,
 ) -> Program:
-    """Read files and folders. The keywords are the command line's options for reading."""
+    """Read Fortran and C files and folders.
+
+    The keywords are the command line's options for reading sources.
+
+    >>> program = naraview.load(naraview.example("elim.f"), define={"N": 100})
+    >>> [loop.line for loop in program.loops]
+    [5, 7]
+    """
     given = [path for some in paths for path in _several(some)]
     macros = [f"{k}={v}" for k, v in define.items()] if isinstance(define, Mapping) else define
     options = ReadOptions(
@@ -277,7 +390,12 @@ def load(
 
 
 def loads(text: str, name: str = "source.f90", *, assume: Sequence[str] = ()) -> Program:
-    """Read source text. The extension of `name` gives its language and form."""
+    """Read source text. The extension of `name` gives its language and form.
+
+    >>> text = "void f(int n, double *a) { for (int i = 1; i < n; i++) a[i] = a[i - 1]; }"
+    >>> print(naraview.loads(text, "f.c").loops[0].verdict)
+    serial
+    """
     options = ReadOptions(assumptions=tuple(_several(assume)))
     return Program(Analysis(project_from_text(text, name, options)))
 

@@ -13,7 +13,14 @@ from naraview.scenes.model import Figure
 
 
 class Tour(tour.Tour):
-    """Starts from a figure, or from the keys of a `[scene]` table with paths from `folder`."""
+    """A film of a figure, step by step.
+
+    It starts from a figure, or from the keys of a `[scene]` table with paths from `folder`.
+
+    >>> tour = naraview.Tour(loop.dependence_scene()).step(caption="A turn", orbit=30, seconds=2)
+    >>> len(tour.steps)
+    1
+    """
 
     def __init__(
         self,

@@ -23,7 +23,10 @@ _KINDS: dict[str, tuple[Any, str]] = {
 
 
 class Place(NamedTuple):
-    """Where an array lies on the map. What is left out is chosen automatically."""
+    """Where an array lies on the map. What is left out is chosen automatically.
+
+    >>> scene = loop.dependence_scene(place={"a": naraview.Place(0, 8, turn=True)})
+    """
 
     x: float | None = None
     y: float | None = None
@@ -36,7 +39,7 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class ViewOptions:
-    """A loop is named by its index, its stable name or its line."""
+    """The keywords of every method that draws. Name a loop by its index, its name or its line."""
 
     values: Mapping[str, int] = field(default_factory=dict)
     """Sample values of integers on entry to the loop. Those left out are chosen."""

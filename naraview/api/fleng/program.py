@@ -29,7 +29,13 @@ _SETTINGS = ("input", "train", *(each.name for kind in (Machine, Limits) for eac
 
 
 class FlengProgram:
-    """`settings` are the fields of `Machine` and `Limits`, and `input` and `train`."""
+    """A Fleng or KL1 program. `load_fleng` and `loads_fleng` make one.
+
+    The `settings` of its methods are the machine's settings and limits, and `input` and `train`.
+
+    >>> fleng.simulate("fib(5,R)", seed=1).status
+    'done'
+    """
 
     def __init__(self, core: Program) -> None:
         self.core = core
@@ -175,10 +181,19 @@ def _split_settings(goal: str, settings: Mapping[str, Any]) -> tuple[Job, Machin
 
 
 def load_fleng(path: PathLike, *linked: PathLike) -> FlengProgram:
-    """Read a program. A missing module M is looked for in `M.kl1` beside the first file."""
+    """Read a program. A missing module M is looked for in `M.kl1` beside the first file.
+
+    >>> fleng = naraview.load_fleng(naraview.example("fleng/fib.fleng"))
+    >>> fleng.modes["fib/2"]
+    'fib(+,-)'
+    """
     return FlengProgram(read_program(path, linked))
 
 
 def loads_fleng(text: str, name: str = "program.fleng") -> FlengProgram:
-    """Read a program's text. The extension of `name` gives its dialect."""
+    """Read a program's text. The extension of `name` gives its dialect.
+
+    >>> list(naraview.loads_fleng("main :- true.").modes)
+    ['main/0']
+    """
     return FlengProgram(parse_program([SourceFile(name, text, "fleng")]))

@@ -15,7 +15,10 @@ SWEEP_FORMATS = (".csv", ".png", ".svg", ".pdf")
 
 
 def save_run(run: Run, path: str | os.PathLike[str]) -> tuple[Path, Path]:
-    """Write a recorded run for replay, and beside it as a Chrome trace. Returns both paths."""
+    """Write a recorded run for replay, and beside it as a Chrome trace. Returns both paths.
+
+    >>> recording, trace = naraview.save_run(fleng.simulate("fib(5,R)", record=True), "fib.pie64")
+    """
     save_recording(run, path)
     trace = Path(path).with_suffix(".trace.json")
     save_chrome_trace(run, trace)
@@ -23,7 +26,10 @@ def save_run(run: Run, path: str | os.PathLike[str]) -> tuple[Path, Path]:
 
 
 def save_sweep(rows: Sequence[Row], path: str | os.PathLike[str], title: str = "") -> None:
-    """Write a sweep or a comparison as CSV, or as a plot."""
+    """Write a sweep or a comparison as CSV, or as a plot.
+
+    >>> naraview.save_sweep(fleng.sweep("fib(5,R)", {"seed": [0, 1]}), "seeds.csv")
+    """
     kind = ending_of(path, SWEEP_FORMATS)[1:]
     if kind == "csv":
         write_bytes(path, as_csv(rows).encode())

@@ -45,6 +45,9 @@ def save_report(
 
     The `figures` loops with the most work get their views. For the serial loops among the
     first `search`, steps are sought that would make them parallel.
+
+    >>> naraview.save_report(program, "report", figures=0, search=0).name
+    'index.html'
     """
     if min(figures, search, jobs or 0) < 0:
         raise UsageError("the numbers of figures, searches and jobs cannot be negative")

@@ -1,5 +1,6 @@
 """The shape of one variable on the map: which subscripts get cells, and along which axis."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ _WHOLE_ARRAY = 160
 """An array of up to this many elements is drawn whole, used or not."""
 _SHORT_AXIS, _LONGEST_ROW = 12, 40
 _VAGUE_EXTENT = 4
+_LONGEST_NAME = 18  # letters
 _PAGE_GAP = 0.6
 _ROWS_A_FONT = 3.8
 """Rows of the map that the default camera shows as tall as a small label."""
@@ -130,7 +132,9 @@ class Block:
             brief = f"{name} \N{MULTIPLICATION SIGN}{copies}"
             return f"{name}: one for each thread", brief, brief
         lie = self.variable.element_text([ways.get(at, ":") for at in range(len(self.rulers))])
-        return self.caption(), lie if len(self.rulers) > 1 else name, name
+        # The components of one structure differ at their ends.
+        brief = re.sub(r".+(?=%|->|\.)", "…", name) if len(name) > _LONGEST_NAME else name
+        return self.caption(), lie if len(self.rulers) > 1 else name, brief
 
     def caption(self) -> str:
         """As `a(y=1:6,x=1:7)`, which tells how the array lies."""

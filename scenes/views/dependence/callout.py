@@ -50,7 +50,10 @@ def stand_in_layers(stage: Stage, blocker: Blocker) -> dict[str, Layer]:
             "obstacles": boxes(spots, size, "text", keep=True, htg=htg, reason=blocker.cause),
             "order": paths(steps, "text", width=2, arrow=True, htg=htg),
         }
-    return marks | _callout(stage, centre, size, blocker.callout(), blocker)
+    text = blocker.callout()
+    if dependence and dependence.witness:
+        text += "\n(the sample values do not show it)"
+    return marks | _callout(stage, centre, size, text, blocker)
 
 
 def call_layers(stage: Stage, name: str) -> dict[str, Layer]:

@@ -220,8 +220,12 @@ class DependenceView:
             return layers
         layers |= callout.call_layers(stage, self._emphasis.through_call)
         dependence = blocker.dependence
-        row = self._bar_of(dependence, bars) if dependence and dependence.witness else None
-        if row is not None:
+        row = self._bar_of(dependence, bars) if dependence else None
+        if (
+            dependence
+            and row is not None
+            and (dependence.witness or bars.value("category", row) == BAR_OF[dependence.kind])
+        ):
             size = bars.size.copy()
             size[row, :2] = np.maximum(size[row, :2] * _WITNESS, 0.3 * stage.floor.font)
             layers["bars"] = bars = bars.changed(size=size)
