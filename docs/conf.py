@@ -1,21 +1,27 @@
 """Builds the manual as a site: `make site`."""
 
-import sys
-from pathlib import Path
+from sphinx.application import Sphinx
 
-sys.path.insert(0, str(Path(__file__).parent))
+from naraview.cli.commands import build_app
 
 project = html_title = "NaraView"
-extensions = [
-    "myst_parser",
-    "cyclopts.sphinx_ext",
-    "sphinx.ext.autodoc",
-]
+extensions = ["myst_parser", "sphinx.ext.autodoc"]
 html_theme = "furo"
 html_show_copyright = False
+smartquotes = False  # or --help would begin with a dash
 myst_heading_anchors = 3
 default_role = "literal"
 autodoc_member_order = "bysource"
-autodoc_default_options = {"members": True, "exclude-members": "count, __new__"}
+autodoc_default_options = {"members": True}
 python_use_unqualified_type_names = True
 suppress_warnings = ["misc.highlighting_failure"]
+
+
+def add_commands(_: Sphinx, page: str, source: list[str]) -> None:
+    if page == "reference/commands":
+        generated = build_app().generate_docs("markdown", heading_level=1)
+        source[0] += generated[generated.index("\n## naraview ") :]
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", add_commands)

@@ -32,7 +32,7 @@ class ViewFlags:
     window: tuple[str, ...] = ()
     "Steps to draw (0:40), iterations to trace (k=2:5), or all."
     only: tuple[str, ...] = ()
-    "The variables to draw, as a,m, or a quoted asterisk for all."
+    "The variables to draw, as a,m, or '*' for all, however many."
     calls: int | None = None
     "How many calls deep to trace. By default, as deep as leaves the picture legible."
     full: bool = False
