@@ -90,7 +90,7 @@ def seeking() -> None:
         save_recording(primes.simulate("main(6900,R)", record=True, max_events=20_000_000), path)
         started = time.process_time()
         replay = naraview.Replay(path)
-        events, opening = len(replay.histories[0].log.events), time.process_time() - started
+        events, opening = len(replay.players[0].history.log.events), time.process_time() - started
         with naraview.Viewer(replay.figure(), size=SIZE, off_screen=True) as viewer:
             draw = drawer(replay, viewer)
             frame = fmean(each_ms(draw, replay.makespan / 2 + np.arange(FRAMES)))

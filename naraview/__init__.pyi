@@ -1,7 +1,6 @@
 from .api.fleng.program import FlengProgram as FlengProgram
 from .api.fleng.program import load_fleng as load_fleng
 from .api.fleng.program import loads_fleng as loads_fleng
-from .api.fleng.replay import Replay as Replay
 from .api.fleng.reports import save_run as save_run
 from .api.fleng.reports import save_sweep as save_sweep
 from .api.parallel import parallelize as parallelize
@@ -9,6 +8,7 @@ from .api.program import Loop as Loop
 from .api.program import Program as Program
 from .api.program import load as load
 from .api.program import loads as loads
+from .api.replay import Replay as Replay
 from .api.report.build import save_report as save_report
 from .api.tours import Tour as Tour
 from .data import example as example

@@ -4,11 +4,9 @@ import json
 import os
 from collections.abc import Iterator
 
-from naraview.files import replacing
+from naraview.runs.perfetto import MAX_TRACED_EVENTS, processes, thread, write_events
 from naraview.simulator.events import LOAD, SUSPENDED, Kind
 from naraview.simulator.results import Run
-
-MAX_TRACED_EVENTS = 100_000
 
 
 def save_chrome_trace(run: Run, path: str | os.PathLike[str]) -> None:
@@ -16,17 +14,12 @@ def save_chrome_trace(run: Run, path: str | os.PathLike[str]) -> None:
     log = run.recorded()
     about = {"file": run.file, "goal": run.goal, "strategy": run.strategy}
     about |= {"events": f"the first {MAX_TRACED_EVENTS:,} at most, of 1 in {log.stride}"}
-    with replacing(path) as scratch, open(scratch, "w", encoding="ascii") as file:
-        file.write(f'{{"otherData":{json.dumps(about)},"traceEvents":[\n')
-        file.write(",\n".join([*map(json.dumps, _totals(run)), *_events(run)]))
-        file.write("\n]}\n")
+    names = ["Machine", *(f"IU {n}" for n in range(run.machine.units))]
+    write_events(path, about, [*processes(names), *map(json.dumps, _totals(run)), *_events(run)])
 
 
 def _totals(run: Run) -> Iterator[dict[str, object]]:
     log = run.recorded()
-    for pid, name in enumerate(["Machine", *(f"IU {n}" for n in range(run.machine.units))], 1):
-        yield {"ph": "M", "pid": pid, "name": "process_name", "args": {"name": name}}
-        yield {"ph": "M", "pid": pid, "name": "process_sort_index", "args": {"sort_index": pid}}
     for index, row in enumerate(log.samples.sum(axis=1).tolist()):
         totals = {"load": row[LOAD], "suspended": row[SUSPENDED]}
         yield {"ph": "C", "pid": 1, "name": "goals", "ts": index * log.interval, "args": totals}
@@ -46,7 +39,7 @@ def _events(run: Run) -> Iterator[str]:
             lane = next((index for index, end in enumerate(free) if end <= time), len(free))
             free[lane : lane + 1] = [time + duration]
             yield (
-                f'{{"ph":"X","pid":{source + 2},"tid":{(source + 2) * 2048 + lane},"ts":{time},'
+                f'{{"ph":"X",{thread(source + 2, lane)},"ts":{time},'
                 f'"dur":{duration},"cat":"{kinds[kind]}","name":{goals[site]},'
                 f'"args":{{"clause":{clauses[clause]}}}}}'
             )

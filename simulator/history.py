@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from naraview.runs.model import matrix, taken
 from naraview.simulator.events import (
     BUSY_CYCLES,
     CONTEXTS,
@@ -23,7 +24,7 @@ _PAGE = 2048
 _PAGES_A_READ = 64
 _STARTS = [Kind.REDUCTION, Kind.BUILTIN, Kind.SUSPENSION]
 _WAKINGS = [Kind.LOCAL_ACTIVATION, Kind.ACTIVATION]
-_ARRIVALS = [Kind.LOCAL_GOAL, Kind.TRANSFER, *_WAKINGS]
+ARRIVALS = [Kind.LOCAL_GOAL, Kind.TRANSFER, *_WAKINGS]
 
 
 class Moment(NamedTuple):
@@ -45,11 +46,6 @@ def starts(events: Array) -> Array:
 
 def ends(events: Array) -> Array:
     return np.asarray(starts(events) + events["duration"])
-
-
-def chosen(events: Array, mask: Array) -> Array:
-    # Indexing copies such rows field by field, ten times slower.
-    return np.compress(mask, events.view(f"V{EVENT.itemsize}")).view(EVENT)
 
 
 class History:
@@ -89,7 +85,7 @@ class History:
         found = [np.zeros(0, np.uint8)]
         for run in np.split(pages, np.flatnonzero(np.diff(pages) > 1) + 1) if len(pages) else ():
             events = self.log.events[run[0] * _PAGE : (run[-1] + 1) * _PAGE]
-            found.append(chosen(events, (starts(events) <= time) & (ends(events) > since)))
+            found.append(taken(events, (starts(events) <= time) & (ends(events) > since)))
         return np.concatenate([each.view(np.uint8) for each in found]).view(EVENT)
 
     def at(self, time: float) -> Moment:
@@ -107,7 +103,7 @@ class History:
         since = self.begun(sampled, time)
         done, received = self._tally(since, "source"), self._tally(since, "target")
         active = self.under_way(time, time)
-        active = chosen(active, active["kind"] <= Kind.SUSPENSION)
+        active = taken(active, active["kind"] <= Kind.SUSPENSION)
         contexts = np.bincount(active["source"], minlength=self.units)
         finished = table[:, CONTEXTS] + done[:, _STARTS].sum(1) - contexts
         machine = self.run.machine
@@ -119,7 +115,7 @@ class History:
         return Moment(
             time,
             table[:, :KINDS] + done,
-            table[:, LOAD] + received[:, _ARRIVALS].sum(1) - finished,
+            table[:, LOAD] + received[:, ARRIVALS].sum(1) - finished,
             table[:, SUSPENDED] + done[:, Kind.SUSPENSION] - received[:, _WAKINGS].sum(1),
             running,
             (contexts > 0) & ~running,
@@ -141,9 +137,8 @@ class History:
 
     def traffic(self, events: Array) -> Array:
         """The messages among these events, by source and target."""
-        pairs = events["source"].astype(np.intp) * self.units + events["target"]
-        counts = np.bincount(pairs[events["kind"] >= Kind.TRANSFER], minlength=self.units**2)
-        return counts.reshape(self.units, -1) * self.log.stride
+        sent = events["kind"] >= Kind.TRANSFER
+        return matrix(events["source"], events["target"], sent, self.units) * self.log.stride
 
     def whole_traffic(self, clauses: Sequence[int] = ()) -> Array:
         total = np.zeros((self.units, self.units), np.int64)
@@ -155,4 +150,4 @@ class History:
 
 def of_clauses(events: Array, clauses: Sequence[int]) -> Array:
     """All the events, if no clause is named."""
-    return chosen(events, np.isin(events["clause"], clauses)) if clauses else events
+    return taken(events, np.isin(events["clause"], clauses)) if clauses else events

@@ -32,7 +32,7 @@ class Memory:
             if name != "seed":
                 setattr(s, name, value)
         s.random = random.Random(machine.seed).getrandbits(32)
-        s.until = limits.max_cycles
+        s.until, s.occupancy = limits.max_cycles, 1
         self.allowed_words = limits.max_memory * _WORDS_PER_MEGABYTE
         self.code = np.array(image.code, np.int64)
         self.registers = np.array(image.registers, np.int64)

@@ -82,6 +82,9 @@ class Run(Outcome):
     heads: tuple[Written, ...] = field(repr=False)
     sites: tuple[Written, ...] = field(repr=False)
 
+    again: "Callable[[int], Run] | None" = field(default=None, repr=False)
+    """Runs it once more, with room for so many events."""
+
     def recorded(self) -> Log:
         if self.log is None:
             raise UsageError("this run has no log; simulate it with record=True")

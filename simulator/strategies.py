@@ -1,6 +1,7 @@
 """From a program and the name of a strategy to a run."""
 
 from dataclasses import replace
+from functools import partial
 
 from naraview.analysis.fleng.flow import data_flows
 from naraview.analysis.fleng.modes import Modes
@@ -65,7 +66,13 @@ def run_placed(
         listing=program_text(program, _LISTING_WIDTH),
         heads=tuple(_written(clause.head, number) for number, clause in enumerate(image.clauses)),
         sites=tuple(_written(goal, number) for number, goal in image.sites),
+        again=partial(_with_room, program, strategy, job, machine),
     )
+
+
+def _with_room(program: Program, strategy: str, job: Job, machine: Machine, events: int) -> Run:
+    roomy = replace(job, limits=replace(job.limits, max_events=events))
+    return run_placed(program, strategy, roomy, machine, record=True)
 
 
 def _written(goal: Goal, clause: int) -> Written:

@@ -11,6 +11,7 @@ from typing import Any
 
 from naraview.errors import UsageError
 from naraview.frontends.fleng.program import Program
+from naraview.simulator.bounds import lower_bound, work_and_depth
 from naraview.simulator.events import COUNTERS
 from naraview.simulator.machine import Job, Machine
 from naraview.simulator.results import Progress
@@ -18,7 +19,7 @@ from naraview.simulator.strategies import check_strategy, partition, run_placed
 
 Row = dict[str, Any]
 MAX_RUNS = 100_000
-MEASURES = (*COUNTERS, "locality", "utilisation", "makespan", "speed_up")
+MEASURES = (*COUNTERS, "locality", "utilisation", "makespan", "speed_up", "lower_bound")
 COMPARED = ("naive", "naive-local", "paper", "stream", "tuned")
 
 
@@ -53,8 +54,10 @@ def sweep(
     parallel = Parallel(n_jobs=jobs, prefer="threads")
     found = parallel(delayed(_measure)(placed[name], job, each) for name, each in runs)
     measured = dict(zip(runs, found, strict=True))
+    bounds = {each: work_and_depth(program, job, each) for each in set(map(_costs, machines))}
     return [
         {"strategy": strategy, **point, **_with_speed_up(measured[strategy, each], alone)}
+        | {"lower_bound": lower_bound(bounds[_costs(each)], each.units)}
         for strategy in placed
         for point, each in zip(points, machines, strict=True)
         for alone in [measured[strategies[0], _alone(each)]]
@@ -64,6 +67,10 @@ def sweep(
 def _alone(machine: Machine) -> Machine:
     """On one IU, neither placement nor the network matters."""
     return replace(machine, units=1, latency=0, link_cycles=0, busy_load=1, seed=0)
+
+
+def _costs(machine: Machine) -> Machine:
+    return Machine(reduction_cycles=machine.reduction_cycles, builtin_cycles=machine.builtin_cycles)
 
 
 def _measure(program: Program, job: Job, machine: Machine) -> Row:

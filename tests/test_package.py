@@ -65,7 +65,8 @@ def test_the_dependencies_are_what_is_imported_and_each_has_a_lower_bound():
         return name.lower().replace("_", "-")
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    required = project["dependencies"] + project["optional-dependencies"]["dask"]
+    extras = project["optional-dependencies"]
+    required = project["dependencies"] + extras["dask"] + extras["otf2"]
     declared = {re.fullmatch(r"([\w-]+)>=[\d.]+", each)[1] for each in required}
     sources = (path.read_text("utf-8") for path in packaged_files() if path.suffix == ".py")
     imports = re.compile(

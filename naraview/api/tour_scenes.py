@@ -141,7 +141,7 @@ class Scenes:
         if is_replayable(first):
             return self._fleng(request)
         if "at" in request:
-            raise UsageError("only the replay of a Fleng run can play")
+            raise UsageError("only the replay of a run can play")
         if first.suffix.lower() == ".json":
             _only(request, {"file", "title"}, "a saved scene")
             return load_scene(first)

@@ -9,6 +9,7 @@ from naraview.api.document.location import Spot
 from naraview.api.fleng.extensions import is_replayable
 from naraview.errors import NaraViewError
 from naraview.frontends.options import ReadOptions
+from naraview.runs.formats import is_trace
 from naraview.scenes.theme import Theme
 from naraview.workbench.loops.workspace import LoopWorkspace
 from naraview.workbench.saved_scene import SavedSceneWorkspace
@@ -19,10 +20,14 @@ def workspace_for(targets: Sequence[str], options: ReadOptions, theme: Theme) ->
     """A target is a file, a folder or `FILE:LINE`."""
     places = [_place(target) for target in targets]
     paths = [os.path.normpath(path) for path, _ in places]
-    if paths and is_replayable(paths[0]):
-        from naraview.workbench.fleng.workspace import ReplayWorkspace
+    if paths and is_trace(paths[0]):
+        from naraview.workbench.replay.traces import TraceWorkspace
 
-        return ReplayWorkspace(paths, theme)
+        return TraceWorkspace(paths, theme)
+    if paths and is_replayable(paths[0]):
+        from naraview.workbench.fleng.workspace import FlengWorkspace
+
+        return FlengWorkspace(paths, theme)
     if scenes := [path for path in paths if path.lower().endswith(".json")]:
         if len(paths) > 1:
             raise NaraViewError(f"{scenes[0]} is a saved scene, which opens only by itself")

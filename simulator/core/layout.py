@@ -83,6 +83,8 @@ class State:
     builtin_cycles: int
     suspension_cycles: int
     blocking_allocation: int
+    occupancy: int
+    """1; or 0 where a goal keeps no other from its processor, as if each had its own."""
     switch_bits: int
     lines: int
     groups: int

@@ -95,7 +95,7 @@ def _dispatch(m: Core, unit: int) -> None:
         s.room -= 1
         units[row + CONTEXTS] += 1
         units[row + BUSY_CYCLES] += cycles
-        free = units[row + PROCESSOR_FREE] = s.now + cycles
+        free = units[row + PROCESSOR_FREE] = s.now + cycles * s.occupancy
         units[row + op.ALARM_TIME] = s.clock if s.clock == free else -1
         goal = following
         prefetch(m.heap, address_of(m.goals[goal + ARGUMENTS]))

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from naraview import Tour, load_scene
-from naraview.api.fleng.replay import Replay
+from naraview.api.replay import Replay
 from naraview.simulator.events import EVENT
 from naraview.simulator.recordings import load_recording
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from naraview.api.fleng.figures import clause_figure
 from naraview.api.fleng.program import FlengProgram, loads_fleng
-from naraview.api.fleng.replay import Replay
+from naraview.api.replay import Replay
 from naraview.errors import NaraViewError
 from naraview.frontends.fleng.program import Program
 from naraview.frontends.fleng.reader import with_modules

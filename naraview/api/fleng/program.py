@@ -20,7 +20,7 @@ from naraview.simulator.results import Progress, Run
 from naraview.simulator.sweeps import COMPARED, Row
 
 if TYPE_CHECKING:
-    from naraview.api.fleng.replay import Replay
+    from naraview.api.replay import Replay
     from naraview.scenes.model import Figure
 
 PathLike = str | os.PathLike[str]
@@ -162,7 +162,7 @@ class FlengProgram:
         self, goal: str = "main", strategies: Sequence[str] = (), **settings: Any
     ) -> "Replay":
         """Run and record under each strategy. Two or more make a race."""
-        from naraview.api.fleng.replay import Replay
+        from naraview.api.replay import Replay
 
         chosen = strategies or [self.default_strategy]
         return Replay(*(self.simulate(goal, each, record=True, **settings) for each in chosen))

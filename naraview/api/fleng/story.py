@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from naraview.api.fleng.program import load_fleng
-from naraview.api.fleng.replay import Replay
+from naraview.api.replay import Replay
 from naraview.data import example
 from naraview.scenes.model import Figure
 

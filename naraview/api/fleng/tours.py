@@ -1,4 +1,4 @@
-"""The scenes of a tour through a Fleng program or a recording."""
+"""The scenes of a tour through a Fleng program, or a stored run of any kind."""
 
 import os
 from collections.abc import Sequence
@@ -6,14 +6,15 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from naraview.api.fleng.extensions import is_stored_run
 from naraview.engine.tours.director import Request
-from naraview.engine.tours.steps import Reader, flag, integer, number, text, texts
+from naraview.engine.tours.steps import Reader, flag, integer, number, numbers, text, texts
 from naraview.errors import UsageError
 from naraview.scenes.model import Figure
 from naraview.simulator.machine import Machine
 
 if TYPE_CHECKING:
-    from naraview.api.fleng.replay import Replay
+    from naraview.api.replay import Replay
 
 _RUNNING: dict[str, Reader] = {
     "goal": text,
@@ -21,7 +22,12 @@ _RUNNING: dict[str, Reader] = {
     "train": text,
     **{each.name: flag if each.type is bool else integer(0) for each in fields(Machine)},
 }
-FLENG_KEYS: dict[str, Reader] = {**_RUNNING, "clause": integer(1), "at": number(0, 1)}
+FLENG_KEYS: dict[str, Reader] = {
+    **_RUNNING,
+    "clause": integer(1),
+    "at": number(0, 1),
+    "part": numbers(2, number(0, 1)),
+}
 _LONGEST_STEP = 0.2
 
 
@@ -34,27 +40,31 @@ class FlengScenes:
 
     def __call__(self, request: Request) -> Figure:
         from naraview.api.fleng.program import load_fleng
+        from naraview.api.replay import VIEWS
 
         if others := request.keys() - {*FLENG_KEYS, "file", "view", "title"}:
-            raise UsageError(f"a Fleng program takes no {min(others)}")
+            raise UsageError(f"a replay takes no {min(others)}")
         files, line = request["file"], request.get("clause")
         running = {key: value for key, value in request.items() if key in _RUNNING}
-        if (view := request.get("view", "replay")) != "replay":
+        view = request.get("view", "lattice").replace("replay", "lattice")
+        if view not in VIEWS and not is_stored_run(files[0]):
             strategy = (running.pop("strategy", ()) or [None])[-1]
             return load_fleng(*files).figure(view, line, strategy, **running)
         replay, at = self._replay(files, running), request.get("at", 0.0)
         step, self._at = at - self._at if 0 < at - self._at < _LONGEST_STEP else 0, at
         clauses = replay.clauses_at(line) if line else []
-        return replay.figure(at * replay.makespan, step=step * replay.makespan, clauses=clauses)
+        time = None if view == "timeline" and "at" not in request else at * replay.makespan
+        first, last = (end * replay.makespan for end in request.get("part", (0, 1)))
+        step *= replay.makespan
+        return replay.figure(time, view=view, window=(first, last), step=step, clauses=clauses)
 
     def _replay(self, files: Sequence[Path], running: Request) -> "Replay":
         from naraview.api.fleng.program import load_fleng
-        from naraview.api.fleng.replay import Replay
-        from naraview.simulator.recordings import is_recording
+        from naraview.api.replay import Replay
 
         key = running | {"file": list(map(os.fspath, files))}
         if self._played is None or self._played[0] != key:
-            if not is_recording(files[0]):
+            if not is_stored_run(files[0]):
                 strategies = running.pop("strategy", ())
                 self._played = key, load_fleng(*files).replay(strategies=strategies, **running)
             elif running:

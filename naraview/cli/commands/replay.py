@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -15,7 +15,7 @@ from naraview.cli.terminal import say
 from naraview.errors import NaraViewError, UsageError
 
 if TYPE_CHECKING:
-    from naraview.api.fleng.replay import Replay
+    from naraview.api.replay import Replay
 
 
 def replay(
@@ -24,32 +24,35 @@ def replay(
     *more: str,
     strategy: Strategies = (),
     output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
-    at: float | None = None,
+    view: Literal["lattice", "timeline"] = "lattice",
+    at: str | None = None,
     window: str | None = None,
-    clause: int | None = None,
+    clause: Annotated[str | None, Parameter(name=["--clause", "--line"])] = None,
     seconds: float = 10,
     fps: float = 20,
     orbit: Annotated[float, Parameter(allow_leading_hyphen=True)] = 0,
     figure: FigureOptions | None = None,
     run: RunOptions | None = None,
 ) -> int:
-    """Watch a Fleng program run on the lattice of a PIE64.
+    """Watch a run of a Fleng, MPI or OpenMP program, on a lattice or a timeline.
 
     Parameters
     ----------
     file
-        A program, or a recording that simulate --record wrote.
+        A Fleng program, a recording of one, a run that observe stored, or an .otf2 trace.
     more
-        More modules of the program, or more recordings to race.
+        More modules of the program, or more runs to race.
     output
-        An .mp4 or .gif film, time steps for ParaView (.pvsm or .pvd), or any other type that
-        render writes for a still. Without it, a window.
+        An .mp4 or .gif film, time steps for ParaView (.pvsm or .pvd), NAME.trace.json for
+        Perfetto, or any other type that render writes for a still. Without it, a window.
+    view
+        The units at one moment, or a row for each through time.
     at
-        The cycle of a still; by default, half way through the shortest run.
+        The time of a still: cycles, steps, or for MPI as 1.5s or 20ms. By default, half way.
     window
-        The cycles that a film covers, as 0:500.
+        The time that a film or a timeline covers, as 0:500 or 1s:1.2s.
     clause
-        Write only the traffic of the clause that starts on this line.
+        Write only the traffic of the clause or the call at this LINE or FILE:LINE.
     seconds
         The length of a film.
     fps
@@ -57,75 +60,107 @@ def replay(
     orbit
         Degrees that the camera turns during a film.
     """
-    from naraview.api.fleng.replay import FILMS, Replay, frame_count
+    from naraview.api.fleng.extensions import is_stored_run
     from naraview.api.fleng.reports import fault_lines
+    from naraview.api.replay import FILMS, PERFETTO, Replay, frame_count
     from naraview.engine.exports import TIMED
-    from naraview.simulator.recordings import is_recording
 
     figure, run, paths = figure or FigureOptions(), run or RunOptions(), (file, *more)
-    if is_recording(file) and (strategy or run != RunOptions()):
+    if is_stored_run(file) and (strategy or run != RunOptions()):
         raise UsageError(f"{file} is a recording, so it takes no strategy, goal or machine setting")
     if output is None:
         if (at, window, clause) != (None, None, None):
             raise UsageError("--at, --window and --clause go with -o; the window has its controls")
-        _open_window(paths, strategy, figure, run)
+        _open_window(paths, strategy, view, figure, run)
         return 0
-    count, span = frame_count(seconds, fps), _cycles(window) if window else None
-    is_film = output.suffix.lower() in FILMS
-    if at is not None if is_film or output.suffix.lower() in TIMED else span:
-        raise UsageError("--at is for a still, and --window for a film")
-    if is_recording(file):
+    count, is_film = frame_count(seconds, fps), output.suffix.lower() in FILMS
+    is_timed = is_film or output.suffix.lower() in TIMED
+    if at is not None if is_timed else window and view == "lattice":
+        raise UsageError("--at is for a still, and --window for a film or a timeline")
+    if is_stored_run(file):
         played = Replay(*paths)
     else:
         with goal_meter() as progress:
             program = read_fleng(*paths)
             played = program.replay(run.goal, strategy, progress=progress, **run.settings())
-    figure = replace(figure, size=figure.size or "x".join(map(str, played.size)))
-    clauses = [] if clause is None else played.clauses_at(clause)
-    if is_film:
-        _film(played, output, count, fps, figure, window=span, orbit=orbit, clauses=clauses)
+    figure = replace(figure, size=figure.size or "x".join(map(str, played.size_of(view))))
+    shown: dict[str, Any] = {"view": view, "window": _window(played, window) if window else None}
+    shown["clauses"] = [] if clause is None else played.clauses_at(*_place(clause))
+    if output.name.lower().endswith(PERFETTO):
+        played.save(output)
+    elif is_film:
+        _film(played, output, count, fps, figure, orbit, shown)
     else:
-        figure.save(
-            played.figure(at, clauses=clauses), output, played.moments(count, span, clauses)
-        )
-    faults = [line for each in played.runs for line in fault_lines(each)]
+        still = played.figure(None if at is None else _time(played, at), **shown)
+        figure.save(still, output, played.moments(count, **shown))
+    faults = [line for each in played.runs if played.kind == "fleng" for line in fault_lines(each)]
     for line in faults:
         say(line)
     return NaraViewError.exit_status if faults else 0
 
 
-def _cycles(text: str) -> tuple[int, int]:
-    ends = re.fullmatch(r"(\d{1,15}):(\d{1,15})", text.replace(" ", ""))
-    if not ends or int(ends[1]) >= int(ends[2]):
-        raise UsageError(f"cannot read --window {text}: write it as 0:500")
-    return int(ends[1]), int(ends[2])
+def _time(played: "Replay", text: str) -> float:
+    from naraview.runs.model import SECONDS
+
+    sizes = {"": SECONDS["s"], "us": SECONDS["µs"], **SECONDS} if played.kind == "mpi" else {"": 1}
+    found = re.fullmatch(r"(-?\d*\.?\d+\.?(?:e[-+]?\d{1,2})?)(\D*)", text.replace(" ", ""))
+    if not found or found[2] not in sizes:
+        example = "1.5s or 20ms" if played.kind == "mpi" else "500"
+        raise UsageError(f"cannot read the time '{text}': write it as {example}")
+    return float(found[1]) * sizes[found[2]]
+
+
+def _window(played: "Replay", text: str) -> tuple[float, float]:
+    times = [_time(played, end) for end in text.split(":")]
+    if len(times) != 2 or times[0] >= times[1]:
+        raise UsageError(
+            f"cannot read --window {text}: write the first time and the last, as 0:500"
+        )
+    return times[0], times[1]
+
+
+def _place(text: str) -> tuple[int, str | None]:
+    file, _, line = text.rpartition(":")
+    if not re.fullmatch(r"\d{1,9}", line):
+        raise UsageError(f"cannot read '{text}': write LINE or FILE:LINE")
+    return int(line), file or None
 
 
 def _film(
-    played: "Replay", path: Path, count: int, fps: float, figure: FigureOptions, **film: Any
+    played: "Replay",
+    path: Path,
+    count: int,
+    fps: float,
+    figure: FigureOptions,
+    orbit: float,
+    shown: dict[str, Any],
 ) -> None:
     from naraview.engine.video import write_frames
 
-    with figure.viewer(played.figure(0)) as viewer:
+    with figure.viewer(played.figure(0, **shown)) as viewer:
         progress = progress_meter("Drawing frames")
-        frames = played.frames(viewer, count, dress=figure.apply, progress=progress, **film)
+        frames = played.frames(
+            viewer, count, dress=figure.apply, progress=progress, orbit=orbit, **shown
+        )
         write_frames(path, frames, fps)
     say(f"Wrote {path}: {count} frames")
 
 
 def _open_window(
-    paths: tuple[str, ...], strategies: tuple[str, ...], figure: FigureOptions, run: RunOptions
+    paths: tuple[str, ...],
+    strategies: tuple[str, ...],
+    view: str,
+    figure: FigureOptions,
+    run: RunOptions,
 ) -> None:
+    from naraview.runs.formats import is_trace
     from naraview.workbench import application
-    from naraview.workbench.fleng.workspace import ReplayWorkspace
+    from naraview.workbench.fleng.workspace import FlengWorkspace
+    from naraview.workbench.replay.traces import TraceWorkspace
 
+    shown: dict[str, Any] = {"view": view, "dress": figure.apply}
     goal = "" if run.goal == RunOptions.goal else run.goal
-    make = partial(
-        ReplayWorkspace,
-        paths,
-        goal=goal,
-        strategies=strategies,
-        settings=run.settings(),
-        dress=figure.apply,
-    )
+    running: dict[str, Any] = {"goal": goal, "strategies": strategies, "settings": run.settings()}
+    kind, options = (TraceWorkspace, {}) if is_trace(paths[0]) else (FlengWorkspace, running)
+    make = partial(kind, paths, **shown, **options)
     application.run(lambda shell: shell.adopt(make, paths), theme=figure.theme)

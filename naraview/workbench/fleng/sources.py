@@ -73,8 +73,10 @@ class Sources(QWidget):
         self._trial = trial
         self._show_tab()
 
-    def mark(self, clauses: Sequence[int], site: int | None = None) -> None:
-        """Mark some clauses, and scroll to the goal at a site."""
+    def mark(
+        self, clauses: Sequence[int], site: int | None = None, *, reveal: bool = False
+    ) -> None:
+        """Mark some clauses, and the goal at a site."""
         self._marked = clauses, site
         spans = dict(self._clauses())
         marks = [_mark(spans[number], "lines") for number in clauses if number in spans]
@@ -84,7 +86,7 @@ class Sources(QWidget):
         if span and program and span.file is program.files[0]:
             marks.append(_mark(span, "box"))
         self.pane.editor.set_marks("selection", marks)
-        if site and marks:
+        if reveal and marks:
             self.pane.editor.reveal(marks[0].start[0], marks[0].end[0])
 
     @property

@@ -1,45 +1,38 @@
 """A Fleng program beside its replay. An edit, or another goal or strategy, runs it again."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QFileDialog
 
 from naraview.api.document.background.worker import Task, Urgency, Worker
 from naraview.api.document.buffers import Buffer
 from naraview.api.fleng.attempts import LISTING_NAME, Attempt, attempt, recorded_attempt
-from naraview.api.fleng.replay import Replay
 from naraview.api.fleng.reports import fault_lines, save_run
-from naraview.engine.linker import Linker
+from naraview.api.replay import Replay
 from naraview.engine.picking import Pick
 from naraview.errors import NaraViewError
 from naraview.frontends.fleng.reader import read_source
 from naraview.frontends.source import SourceFile
-from naraview.scenes.model import Figure
 from naraview.scenes.theme import Theme
 from naraview.scenes.views.fleng.ids import FIRST_GOAL, FIRST_VARIABLE
 from naraview.scenes.views.fleng.lattice import clause_behind
-from naraview.simulator.history import of_clauses
 from naraview.simulator.recordings import is_recording
-from naraview.workbench.fleng.matrix import TrafficMatrix
 from naraview.workbench.fleng.run_bar import RunBar
 from naraview.workbench.fleng.sources import ListingBuffers, Sources
-from naraview.workbench.fleng.transport import Transport
-from naraview.workbench.widgets.actions import action, column, row
+from naraview.workbench.replay.workspace import Dress, ReplayWorkspace
+from naraview.workbench.widgets.actions import action
 from naraview.workbench.widgets.activity import Activity
-from naraview.workbench.widgets.banner import Banner
-from naraview.workbench.workspace import Workspace
 
 _TYPING_MS = 500
 _SHOWN_FAULT_LINES = 4
-_RECENT_SHARE = 0.01
+_SHOWN_ANSWER = 1000
 
 
-class ReplayWorkspace(Workspace):
+class FlengWorkspace(ReplayWorkspace):
     kind = "fleng"
 
     def __init__(
@@ -49,17 +42,16 @@ class ReplayWorkspace(Workspace):
         goal: str = "",
         strategies: Sequence[str] = (),
         settings: Mapping[str, Any] | None = None,
-        dress: Callable[[Figure], Figure] = lambda figure: figure,
+        view: str = "lattice",
+        dress: Dress = lambda figure: figure,
     ) -> None:
-        """`paths` are a program's files, or recordings. `dress` adjusts each frame."""
+        """`paths` are a program's files, or recordings."""
         recorded = recorded_attempt(Replay(*paths)) if is_recording(paths[0]) else None
         self._files = [] if recorded else [read_source(path) for path in paths]
         self._buffers = ListingBuffers()
-        super().__init__(Path(paths[0]).name, theme, self._buffers)
+        super().__init__(Path(paths[0]).name, theme, self._buffers, view, dress)
         self.trial: Attempt | None = None
-        self.clauses: list[int] = []
-        """Only their traffic is shown, if there are any."""
-        self._settings, self._dress = dict(settings or {}), dress
+        self._settings = dict(settings or {})
         self._source = next((self.buffers.open(f.path, f.text) for f in self._files), None)
         self._texts = {buffer: buffer.text for buffer in self.buffers}
         """What each buffer held when it was last seen, to tell an edit from other news."""
@@ -74,42 +66,24 @@ class ReplayWorkspace(Workspace):
             self._run(goal, tuple(strategies))
 
     def _build(self) -> None:
-        self.bar, self.banner, self.transport = RunBar(), Banner(), Transport(self.theme)
+        self.bar, self.worker = RunBar(), Worker()
         self.sources = Sources(self._buffers, self._source, self.theme)
         self.editor_pane = self.sources.pane
-        self.view = self.add_scene_view("Replay")
         self.flow = self.add_scene_view("Data flow", left_out=("title", "legend"))
-        self.matrix, self.whole_run = TrafficMatrix(self.theme), QCheckBox("Whole run")
-        self.linker, self.worker = Linker(), Worker()
-        self.linker.join(self.view)
         self.linker.join(self.flow)
-        centre, traffic = QWidget(), QWidget()
-        centre.setLayout(layout := column(self.bar, self.banner, self.view, self.transport))
-        layout.setStretch(2, 1)
-        traffic.setLayout(layout := column(self.matrix, row(self.whole_run, margin=4)))
-        layout.setStretch(0, 1)
-        self.area.setCentralWidget(centre)
+        self.set_centre(self.bar)
         self.add_dock("Program, with remote references", self.sources)
-        self.add_dock("Traffic", traffic)
+        self.add_dock("Traffic", self.traffic_panel)
         self.add_dock("Data flow", self.flow)
         self.flow.show_message("Click a clause, an IU or a message.")
         self._activity = Activity(self.worker, self.worker.cancel)
         self.status_widgets = [self._activity]
-        self.menus = [menu := QMenu("&Replay", self)]
-        menu.addActions(self.transport.commands)
-        menu.addAction(action(self, "Show &all traffic", partial(self._choose_clauses, [])))
         self.file_actions = [action(self, "Save the recording…", self._save_recording)]
         self._typing = QTimer(self, interval=_TYPING_MS, singleShot=True)
-        self._connect()
-
-    def _connect(self) -> None:
         for signal in (self._typing.timeout, self.bar.changed):
             signal.connect(self._run_chosen)
-        self.transport.moved.connect(self._show_frame)
-        self.whole_run.toggled.connect(self._show_traffic)
-        self.view.picked.connect(self._picked)
         self.flow.picked.connect(self._picked_in_flow)
-        self.sources.clauses_clicked.connect(self._choose_clauses)
+        self.sources.clauses_clicked.connect(self.choose)
         self.buffers.listeners.append(self._edited)
 
     def arrange(self) -> None:
@@ -120,14 +94,8 @@ class ReplayWorkspace(Workspace):
         self.area.resizeDocks([traffic, flow], [self.width() // 5] * 2, Qt.Orientation.Horizontal)
         self.area.resizeDocks([program, traffic], [580, 420], Qt.Orientation.Vertical)
 
-    def set_theme(self, theme: Theme) -> None:
-        super().set_theme(theme)
-        self.matrix.theme = self.transport.timeline.theme = theme
-        self.update()
-
     def shut_down(self) -> None:
         self._typing.stop()
-        self.transport.shut_down()
         self._activity.detach()
         self.worker.close()
         super().shut_down()
@@ -178,7 +146,7 @@ class ReplayWorkspace(Workspace):
             self.sources.tabs.setCurrentIndex(1)
 
     def _show_trial(self, trial: Attempt) -> None:
-        first, self.trial, self.clauses = self.trial is None, trial, []
+        first, self.trial = self.trial is None, trial
         runs, run = trial.replay.runs, trial.replay.runs[-1]
         if first:
             self.bar.show_choice(run.goal, tuple(r.strategy for r in runs), run.machine.units)
@@ -187,58 +155,24 @@ class ReplayWorkspace(Workspace):
         self.sources.show_trial(trial)
         faults = fault_lines(run) or [f"warning: {each}" for each in trial.listed.warnings]
         self.banner.say("\n".join(faults[:_SHOWN_FAULT_LINES]))
-        self._choose_clauses([])
-        self.transport.show_replay(trial.replay)
-        if first:
-            self.transport.play.setChecked(True)
+        lines = [f"{name} = {value[:_SHOWN_ANSWER]}" for name, value in run.bindings.items()]
+        self.transport.show_answer("\n".join([*lines, run.output[:_SHOWN_ANSWER]]).strip())
+        self.show_replay(trial.replay)
 
     # Showing
-
-    def _show_frame(self) -> None:
-        if self.trial:
-            time, step = self.transport.time, self.transport.step
-            figure = self.trial.replay.figure(time, step=step, clauses=self.clauses)
-            self.view.show_figure(self._dress(figure))
-            assert self.view.viewer is not None
-            self.view.viewer.render(moving=step > 0)  # smoothing waits for a pause
-            if not self.whole_run.isChecked():
-                self._show_traffic()
-
-    def _show_traffic(self) -> None:
-        if not self.trial:
-            return
-        history, time = self.trial.replay.histories[-1], self.transport.time
-        if self.whole_run.isChecked():
-            self.matrix.show_counts(history.whole_traffic(self.clauses))
-        else:
-            span = max(history.run.makespan * _RECENT_SHARE, 100)
-            events = history.begun(time - span, time)
-            self.matrix.show_counts(history.traffic(of_clauses(events, self.clauses)))
-
-    def _choose_clauses(self, clauses: list[int]) -> None:
-        self.clauses = clauses
-        self._select(clauses, None)
-        self._show_frame()
-        self._show_traffic()
-
-    def _picked(self, pick: Pick | None) -> None:
-        self.said.emit(pick.text.replace("\n", " · ") if pick else "")
-        if pick is None or pick.htg < FIRST_GOAL:
-            self._choose_clauses([])
-            return
-        assert self.view.viewer is not None
-        layer = self.view.viewer.figure.scenes[pick.scene].layers[pick.layer]
-        self._select([clause_behind(layer, pick.row)], pick.htg)
-        self.transport.play.setChecked(False)
 
     def _picked_in_flow(self, pick: Pick | None) -> None:
         self.linker.publish(pick.htg if pick and pick.htg >= 0 else None)
         if pick and pick.node and FIRST_GOAL <= pick.htg < FIRST_VARIABLE:
-            self.sources.mark([pick.node.parent], pick.htg - FIRST_GOAL)
+            self.sources.mark([pick.node.parent], pick.htg - FIRST_GOAL, reveal=True)
 
-    def _select(self, clauses: list[int], goal: int | None) -> None:
-        self.linker.publish(goal)
-        self.sources.mark(clauses, goal and goal - FIRST_GOAL)
+    def mark(self, clauses: list[int], pick: Pick | None) -> None:
+        goal = None
+        if pick and (site := self.site_behind(pick)):
+            goal = site.id - FIRST_GOAL if site.id >= FIRST_GOAL else None
+            at_work = clause_behind(self.scene_of(pick).layers[pick.layer], pick.row)
+            clauses = [at_work if at_work >= 0 else site.id if goal is None else site.parent]
+        self.sources.mark(clauses, goal, reveal=pick is not None)
         if not (self.trial and clauses):
             return
         try:

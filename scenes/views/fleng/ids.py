@@ -3,11 +3,10 @@
 from itertools import accumulate
 
 from naraview.frontends.fleng.program import Program
-from naraview.scenes.model import Node
-from naraview.simulator.results import Run
+from naraview.scenes.views.runs.naming import FIRST_PART
 
 # A clause's id is its number, and a goal's follows from its site: see simulator/linking.py.
-FIRST_GOAL = 100_000
+FIRST_GOAL = FIRST_PART
 FIRST_VARIABLE = 200_000
 
 
@@ -19,15 +18,3 @@ def first_goal_ids(program: Program) -> list[int]:
 def first_variable_ids(program: Program) -> list[int]:
     counts = (len({v.name for v in clause.body_variables()}) for clause in program.clauses)
     return list(accumulate(counts, initial=FIRST_VARIABLE))
-
-
-def nodes_of(run: Run) -> list[Node]:
-    clauses = [
-        Node(each.clause, -1, each.text, each.text, each.file, each.line, each.line)
-        for each in run.heads
-    ]
-    goals = [
-        Node(number, each.clause, each.text, each.text, each.file, each.line, each.line)
-        for number, each in enumerate(run.sites, FIRST_GOAL)
-    ]
-    return clauses + goals

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from naraview.data import example
+from naraview.engine.layout.selection import selected
 from naraview.scenes.views.fleng.ids import FIRST_GOAL
 from naraview.simulator.recordings import save_recording
 from tests.simulator.programs import shipped
@@ -39,8 +40,8 @@ def test_scrubbing_stepping_and_picking(shell, user, fib):
     transport, editor, replay = bench.transport, bench.sources.pane.editor, bench.trial.replay
     assert (bench.bar.goal.text(), transport.answer.text().strip()) == ("main(10,R)", "R = 55")
 
-    width = transport.timeline.width()
-    user.drag(transport.timeline, QPoint(5, 30), (width * 2 // 5 - 5, 0))
+    width = transport.scrubber.width()
+    user.drag(transport.scrubber, QPoint(5, 30), (width * 2 // 5 - 5, 0))
     user.until(lambda: abs(transport.time / replay.makespan - 0.4) < 0.01)
     time = transport.time + 1
     user.press(transport, "Step")
@@ -49,8 +50,13 @@ def test_scrubbing_stepping_and_picking(shell, user, fib):
 
     for layer in ("messages", "towers"):
         bench.linker.publish(None)
-        user.click_thing(bench.view, layer, lambda p, n=layer: p.layer == n and p.htg > 0)
-        goal = replay.runs[0].sites[user.until(lambda: bench.linker.selection) - FIRST_GOAL]
+        user.click_thing(bench.view, layer, lambda p, n=layer: p.layer == n and "goal" in p.details)
+        htg = user.until(lambda: bench.linker.selection)
+        if layer == "towers":  # that one alone, though others are at the same goal
+            scene = bench.view.viewer.figure
+            assert len(selected(scene, htg)["towers"]) == 1
+            htg = scene.node(htg).parent
+        goal = replay.runs[0].sites[htg - FIRST_GOAL]
         clause, box = editor.marks["selection"]
         assert (
             editor.toPlainText()
@@ -67,7 +73,7 @@ def test_scrubbing_stepping_and_picking(shell, user, fib):
     user.until(lambda: bench.clauses == [3])
     assert set(bench.view.viewer.figure.layers["messages"]["clause"]) <= {"fib_1(false,R,N)"}
     user.click(bench.whole_run, QPoint(8, 8))
-    whole = replay.histories[0].whole_traffic([3])
+    whole = replay.players[0].history.whole_traffic([3])
     user.until(lambda: np.array_equal(bench.matrix.counts, whole))
 
     user.press(transport, "Play")

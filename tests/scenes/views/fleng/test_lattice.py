@@ -121,7 +121,7 @@ def fuzz(seed, whole, path):
         replay = naraview.Replay(path)
         for share in (0.3, 0.6, 1):
             replay.figure(replay.makespan * share, step=chance.choice([0, 99]))
-        replay.histories[0].utilisation()
+        replay.players[0].history.utilisation()
         return True
     return False
 

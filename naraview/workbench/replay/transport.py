@@ -5,16 +5,15 @@ import math
 from PySide6.QtCore import QElapsedTimer, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QToolButton, QWidget
 
-from naraview.api.fleng.replay import SECONDS, Replay
+from naraview.api.replay import SECONDS, Replay
+from naraview.runs.model import Kind, duration
 from naraview.scenes.theme import Theme
-from naraview.simulator.results import Run
-from naraview.workbench.fleng.timeline import Timeline
+from naraview.workbench.replay.scrubber import Scrubber
 from naraview.workbench.widgets.actions import action, column, row, toggle
 from naraview.workbench.widgets.style import as_html, plain_label, printable
 
 _FRAME_MS = 33
-_SHOWN = 1000
-_SPEEDS = [lead * 10**power for power in range(9) for lead in (1, 3)][1:]
+_SPEEDS = [lead * 10**power for power in range(13) for lead in (1, 3)][1:]
 
 
 class Transport(QWidget):
@@ -23,7 +22,8 @@ class Transport(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.time, self._end, self._least_step = 0.0, 0, 1
-        self.timeline, self.clock, self.speed = Timeline(theme), plain_label(), QComboBox()
+        self.scrubber, self.clock, self.speed = Scrubber(theme), plain_label(), QComboBox()
+        self._kind: Kind = "fleng"
         self.answer = plain_label()
         self.answer.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.play = toggle(self, "Play", self._set_playing, "Space")
@@ -37,32 +37,35 @@ class Transport(QWidget):
         for button, command in zip(buttons, self.commands, strict=True):
             button.setDefaultAction(command)
             button.setMinimumWidth(56)
-        for speed in _SPEEDS:
-            self.speed.addItem(f"{speed:,} cycles a second", speed)
-        self.timeline.scrubbed.connect(self.seek)
+        self.scrubber.scrubbed.connect(self.seek)
         self._watch, self._timer = QElapsedTimer(), QTimer(self, interval=_FRAME_MS)
         self._timer.timeout.connect(self._tick)
         controls = row(*buttons, self.speed, self.answer, self.clock)
         controls.setStretchFactor(self.answer, 1)
-        self.setLayout(column(self.timeline, controls, margin=4, spacing=4))
+        self.setLayout(column(self.scrubber, controls, margin=4, spacing=4))
+        self.speed.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.setEnabled(False)
 
     @property
     def step(self) -> float:
-        """The cycles from one frame to the next."""
-        return float(self.speed.currentData()) * _FRAME_MS / 1000 * self.play.isChecked()
+        """The time from one frame to the next."""
+        return float(self.speed.currentData() or 0) * _FRAME_MS / 1000 * self.play.isChecked()
 
     def show_replay(self, replay: Replay) -> None:
         """A new run keeps the share of the run that has passed, and the speed if it is as long."""
-        end = replay.makespan
+        end, self._kind = replay.makespan, replay.kind
         if not self._end / 3 < end < self._end * 3:
-            misfits = [abs(math.log(speed * SECONDS / max(end, 1))) for speed in _SPEEDS]
+            speeds = [
+                each for each in _SPEEDS if end / 1e6 < each <= max(end * 3, _SPEEDS[0])
+            ] or _SPEEDS[-1:]
+            self.speed.clear()
+            for speed in speeds:
+                self.speed.addItem(f"{duration(replay.kind, speed, speed)} a second", float(speed))
+            misfits = [abs(math.log(speed * SECONDS / max(end, 1))) for speed in speeds]
             self.speed.setCurrentIndex(misfits.index(min(misfits)))
         time, self._end = self.time / max(self._end, 1) * end, end
-        logs = [history.log for history in replay.histories]
-        self._least_step = max(log.interval if log.stride > 1 else 1 for log in logs)
-        self.timeline.show_replay(replay)
-        self._show_answer(replay.runs[-1])
+        self._least_step = max(player.least_step for player in replay.players)
+        self.scrubber.show_replay(replay)
         self.setEnabled(True)
         self._go(time)
 
@@ -73,16 +76,15 @@ class Transport(QWidget):
     def shut_down(self) -> None:
         self._timer.stop()
 
-    def _show_answer(self, run: Run) -> None:
-        lines = [f"{name} = {value[:_SHOWN]}" for name, value in run.bindings.items()]
-        answer = "\n".join([*lines, run.output[:_SHOWN]]).strip()
+    def show_answer(self, answer: str) -> None:
         self.answer.setText(printable("  " + " ".join(answer.split())))
         self.answer.setToolTip(as_html(answer))
 
     def _go(self, time: float) -> None:
         self.time = min(max(time, 0), self._end)
-        self.timeline.show_time(self.time)
-        self.clock.setText(f"Cycle {int(self.time):,} of {self._end:,}")
+        self.scrubber.show_time(self.time)
+        now, end = (duration(self._kind, each, self._least_step) for each in (self.time, self._end))
+        self.clock.setText(f"{now} of {end}")
         self.moved.emit()
 
     def _set_playing(self, playing: bool) -> None:

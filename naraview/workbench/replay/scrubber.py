@@ -4,15 +4,15 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from naraview.api.fleng.replay import Replay
+from naraview.api.replay import Replay
 from naraview.scenes.layers import Array
 from naraview.scenes.theme import Theme
 from naraview.workbench.widgets.style import colour, paper_of, printable
 
 
-class Timeline(QWidget):
+class Scrubber(QWidget):
     scrubbed = Signal(float)
-    """With the cycle under the pointer."""
+    """With the time under the pointer."""
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class Timeline(QWidget):
 
     def show_replay(self, replay: Replay) -> None:
         self._end = max(replay.makespan, 1)
-        self._curves = [(each.run.strategy, *each.utilisation()) for each in replay.histories]
+        self._curves = [(p.variant.partition(":")[0], *p.utilisation()) for p in replay.players]
         self.update()
 
     def show_time(self, time: float) -> None:
@@ -41,7 +41,7 @@ class Timeline(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme, line = self.theme, self.fontMetrics().height()
-        top = max((float(shares.max()) for _, _, shares in self._curves), default=0) or 1
+        top = max((float(shares.max(initial=0)) for _, _, shares in self._curves), default=0) or 1
         x_scale, y_scale = (self.width() - 1) / self._end, (self.height() - line - 4) / top
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

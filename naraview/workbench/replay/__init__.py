@@ -1,0 +1,1 @@
+"""The parts of a window that replays a run of any kind."""

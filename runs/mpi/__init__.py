@@ -1,0 +1,1 @@
+"""MPI runs: recorded on this machine, or read from OTF2."""

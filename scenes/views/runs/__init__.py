@@ -1,0 +1,1 @@
+"""The views of a run of any kind: its lattice and its timeline."""
