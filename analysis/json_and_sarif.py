@@ -58,6 +58,9 @@ def _loop(report: LoopReport) -> Json:
         "assumptions": report.assumptions,
         "work": report.work,
     }
+    if seen := report.observed:
+        dependences = [dependence._asdict() for dependence in seen.dependences]
+        loop["observed"] = asdict(seen) | {"dependences": dependences}
     return loop | ({"audit": _audit(report.audit)} if report.audit else {})
 
 

@@ -4,7 +4,7 @@ import os
 import pickle
 import weakref
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 
 from naraview.analysis.cache.folder import CacheFolder, data_from
@@ -46,6 +46,13 @@ def load_analysis(
     phases: Phases = silently,
 ) -> Analysis:
     """What it finds is stored when `store` is called, and at the end of its life."""
+    if options.observed:
+        from naraview.analysis.observed.files import read
+
+        observation = read(options.observed)
+        analysis = load_analysis(paths, replace(options, observed=None), progress, phases)
+        analysis.use(observation)
+        return analysis
     given = [os.fspath(path) for path in paths]
     try:
         folder = CacheFolder() if options.cache else None

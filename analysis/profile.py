@@ -28,11 +28,15 @@ class Profile:
 
     def __init__(self, analysis: Analysis, routines: Sequence[ir.Routine]) -> None:
         self._analysis, self._graph = analysis, analysis.call_graph
+        is_timed = analysis.observed and analysis.observed.is_timed
+        self._observed = analysis.observed if is_timed else None
+        self.is_timed = bool(is_timed)
+        """By a run. Otherwise shares go by estimated operations."""
         tops = self._tops(routines)
         self._order = {routine: at for at, routine in enumerate(self._graph.below(tops))}
         self.reached = sum(routine in self._order for routine in routines)
         self._parts: dict[Node, dict[Node, float]] = {}
-        costs = {top: analysis.work.routine_total(top) for top in tops}
+        costs = {top: self._work_of(analysis.htg(top)) for top in tops}
         total = sum(costs.values()) or 1.0
         ranked = sorted(tops, key=lambda top: -costs[top])
         self.entries = {analysis.htg(top): costs[top] / total for top in ranked}
@@ -118,6 +122,8 @@ class Profile:
             self._serial[part] += serial * fraction
 
     def _work_of(self, level: Node) -> float:
+        if self._observed:
+            return self._observed.seconds(level)
         if not level.loop_name:
             return self._analysis.work.routine_total(level.routine)
         own = self._analysis.work_of(level)
@@ -125,6 +131,10 @@ class Profile:
 
     def _work_of_parts(self, level: Node) -> dict[Node, float]:
         """A call back into a routine under way counts as the caller's own work."""
+        if self._observed:
+            return {
+                p: own for p, own in self._observed.parts(level).items() if self._is_below(p, level)
+            }
         found, caller, work = defaultdict[Node, float](float), level.routine, self._analysis.work
         for node in level.children:
             if node.loop_name:
@@ -133,11 +143,29 @@ class Profile:
             for call in ir.subexpressions(*node.expressions) if caller.calls else ():
                 callees = self._analysis.callees(call, caller) if isinstance(call, ir.Call) else ()
                 for callee in callees:
-                    is_back = (
-                        self._graph.is_recursive(caller, callee)
-                        and self._order[callee] <= self._order[caller]
-                    )
+                    is_back = self._is_back(caller, callee)
                     if not (is_back or callee.key.startswith("$")) and isinstance(call, ir.Call):
                         total = work.call_total(call, callee, node.span, caller)
                         found[self._analysis.htg(callee)] += total / len(callees)
         return found
+
+    def _is_back(self, caller: ir.Routine, callee: ir.Routine) -> bool:
+        is_recursive = self._graph.is_recursive(caller, callee)
+        return is_recursive and self._order[callee] <= self._order[caller]
+
+    def _is_below(self, part: Node, level: Node) -> bool:
+        """A run may show calls that the source does not, such as those back from a library."""
+        if part.loop_name:
+            return part.routine is level.routine
+        is_reached = part.routine in self._graph.below([level.routine])
+        return is_reached and not self._is_back(level.routine, part.routine)
+
+
+def speed_up(parallel: float, threads: int) -> float:
+    """By Amdahl's law, with that share of the time in threads."""
+    return 1 / (1 - min(parallel, 1) * (1 - 1 / threads))
+
+
+def speed_up_sentence(parallel: float) -> str:
+    gains = [f"{speed_up(parallel, threads):.1f} on {threads}" for threads in (2, 8)]
+    return f"Expect a speed-up of at most {gains[0]} threads, and {gains[1]}."

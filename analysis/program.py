@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from naraview.analysis.audit.auditor import Auditor, has_constructs
 from naraview.analysis.cost.estimate import Work
@@ -34,6 +35,10 @@ from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import Problem, Span
 
+if TYPE_CHECKING:
+    from naraview.analysis.observed.evidence import Evidence
+    from naraview.analysis.observed.model import Observation
+
 
 class Analysis:
     def __init__(
@@ -53,7 +58,16 @@ class Analysis:
         self._integers: dict[Node, dict[str, Poly]] = {}
         counted = project.options.counts
         self.counts = counts or (Counts(counted, project.sources) if counted else None)
+        self.observed: Evidence | None = None
+        self._observed_reports: dict[int, LoopReport] = {}
         self.forget_work()
+
+    def use(self, observation: Observation) -> None:
+        """From now on, reports and work go by this run. `results` stay those of the source."""
+        from naraview.analysis.observed.evidence import Evidence
+
+        self.observed = Evidence(observation, self.call_graph, self.htg)
+        self._observed_reports = {}
 
     def forget_work(self) -> None:
         """For after an interruption: a summary that was left half made could approve a loop."""
@@ -63,8 +77,8 @@ class Analysis:
         self.call_graph, self.summaries = passes.graph, passes.summaries
         self._callees, self._judge = passes.graph.callees, passes.judge
         overlaps, liveness = passes.overlaps, passes.liveness
-        self._auditor = Auditor(self.summaries, overlaps, liveness, self.htg, self._facts)
-        self.ordering = Ordering(self.summaries, liveness, overlaps, self._facts)
+        self._auditor = Auditor(self.summaries, overlaps, liveness, self.htg, self.facts)
+        self.ordering = Ordering(self.summaries, liveness, overlaps, self.facts)
         self.work = Work(self.call_graph, self.counts)
 
     @property
@@ -82,6 +96,8 @@ class Analysis:
             edited._number(routine)
         edited._graphs = {r: root for r, root in self._graphs.items() if r in new}
         edited._earlier = self._earlier or self
+        if self.observed:
+            edited.use(self.observed.observation)
         return edited
 
     def carry_over(self, earlier: Analysis) -> None:
@@ -146,6 +162,14 @@ class Analysis:
         return self._callees.of(call, caller)
 
     def report(self, loop: Node) -> LoopReport:
+        if self.observed is None:
+            return self.static_report(loop)
+        if loop.id not in self._observed_reports:
+            self._observed_reports[loop.id] = self.observed.applied(loop, self.static_report(loop))
+        return self._observed_reports[loop.id]
+
+    def static_report(self, loop: Node) -> LoopReport:
+        """Without what a run has shown."""
         reports, carried = self.results.reports, self.results.carried
         if loop.id not in reports:
             self.summaries.trim()
@@ -163,7 +187,9 @@ class Analysis:
         if report.verdict is not Verdict.SERIAL:
             return report
         full = self._report(loop, Depth.EXPLANATION)  # it may run out of steps
-        return self._completed(loop, full) if full.verdict is Verdict.SERIAL else report
+        if full.verdict is not Verdict.SERIAL:
+            return report
+        return replace(self._completed(loop, full), work=report.work, observed=report.observed)
 
     def remedies(self, loop: Node) -> list[tuple[Remedy, ir.Symbol | None]]:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
@@ -176,6 +202,9 @@ class Analysis:
 
     def work_of(self, loop: Node) -> float:
         """As in its report, but without judging it."""
+        return self.observed.work(loop) if self.observed else self._estimated_work(loop)
+
+    def _estimated_work(self, loop: Node) -> float:
         statement = loop.statement or loop.children[0].statement
         return self.work.total(statement, loop.routine) if statement else 0.0
 
@@ -208,13 +237,13 @@ class Analysis:
         derived = ((name, rewriting.poly(value)) for name, value in known.items())
         return {n: v.offset for n, v in derived if v is not None and v.constant is not None}
 
-    def _facts(self, loop: Node) -> list[Fact]:
+    def facts(self, loop: Node) -> list[Fact]:
         facts = self._knowledge.facts_in(loop.routine)
         return [fact for fact in facts if fact.holds_in(loop, self.htg(loop.routine))]
 
     def _findings(self, loop: Node, depth: Depth) -> Findings:
         try:
-            return self._judge.findings(loop, self._facts(loop), depth)
+            return self._judge.findings(loop, self.facts(loop), depth)
         except BaseException as fault:
             self.forget_work()
             if not isinstance(fault, RecursionError):
@@ -230,7 +259,7 @@ class Analysis:
     def _completed(self, loop: Node, report: LoopReport) -> LoopReport:
         """With the parts that an edit elsewhere is most likely to change."""
         audit = self.audit(loop.routine).loops.get(loop.name)
-        return replace(report, work=self.work_of(loop), audit=audit)
+        return replace(report, work=self._estimated_work(loop), audit=audit)
 
     def _own_fault(self, id: int, span: Span, fault: Exception) -> str:
         message = internal_fault(fault)

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from naraview.analysis.verdict import Audit, Dependence, Finding, LoopReport, Remedy, Verdict
+from naraview.analysis.verdict import (
+    Audit,
+    Dependence,
+    Finding,
+    LoopReport,
+    Observed,
+    ObservedDependence,
+    Remedy,
+    Verdict,
+)
 
 _HEADLINES = {
     Verdict.PARALLEL: "Its iterations are independent, for any input.",
@@ -149,6 +158,47 @@ def summary(report: LoopReport) -> str:
         lines = f"line {first.source_line} to {first.sink_line}"
         return f"{first.kind} dependence on {first.variable}, {lines}{more}"
     return "".join(f"line {reason.line}: {reason.message}" for reason in report.reasons[:1])
+
+
+def observed_tag(observed: Observed) -> str:
+    """The outcome of watching. Empty if there is none."""
+    if observed.outcome == "independent":
+        is_whole = observed.watched_iterations == observed.iterations
+        part = f"its first {observed.watched_iterations:,} iterations"
+        return f"independent in {'this run' if is_whole else part}"
+    if observed.outcome == "dependent":
+        return f"dependent on {observed.dependences[0].variable}"
+    return observed.outcome if observed.outcome == "not run" else ""
+
+
+def observed_sentences(report: LoopReport) -> list[str]:
+    """What a run showed of it."""
+    if (observed := report.observed) is None:
+        return []
+    if observed.outcome == "not run":
+        return ["It made no iteration in the observed run."]
+    found = [
+        f"It took {observed.seconds:.3g} s, which is {observed.share:.0%} of the observed run."
+    ]
+    if observed.entries is not None:
+        found.append(f"Entries: {observed.entries:,}. Iterations: {observed.iterations:,}.")
+    if observed.outcome == "independent":
+        proof = " That proves nothing of other inputs." * (not report.verdict.approved)
+        found.append(f"It was {observed_tag(observed)}.{proof}")
+    firsts = {each.variable: each for each in reversed(observed.dependences)}
+    found += map(observed_dependence_sentence, reversed(firsts.values()))
+    if observed.dependences and report.verdict is Verdict.UNKNOWN:
+        found.append("Each iteration read only what it had set, so private copies might do.")
+    return found
+
+
+def observed_dependence_sentence(seen: ObservedDependence) -> str:
+    first, then = _ACTIONS[seen.kind]
+    entry = f" of entry {seen.entry:,}" * (seen.entry > 1)
+    return (
+        f"In iteration {seen.source_iteration:,}{entry}, line {seen.source_line} {first} "
+        f"{seen.element}. In iteration {seen.sink_iteration:,}, line {seen.sink_line} {then} it."
+    )
 
 
 def facts_to_state(report: LoopReport) -> list[str]:

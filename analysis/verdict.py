@@ -155,6 +155,40 @@ class RoutineAudit:
     """By their names."""
 
 
+Outcome = Literal["independent", "dependent", "not run", "not watched"]
+
+
+class ObservedDependence(NamedTuple):
+    variable: str
+    kind: DependenceKind
+    source_line: int
+    sink_line: int
+    source_iteration: int
+    sink_iteration: int
+    entry: int
+    """These three count from 1."""
+    element: str
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    """What one real run showed of a loop."""
+
+    share: float
+    """Of the run's CPU time, callees included."""
+    seconds: float
+    entries: int | None
+    """None, like `iterations`, for a loop that cannot be counted."""
+    iterations: int | None
+    outcome: Outcome
+    dependences: tuple[ObservedDependence, ...] = ()
+    """Those that no remedy removes."""
+    watched_entries: int = 0
+    watched_iterations: int = 0
+    alarm: str = ""
+    """Set where the run refutes an approval or a stated fact."""
+
+
 @dataclass(frozen=True, slots=True)
 class LoopReport:
     name: str
@@ -185,3 +219,5 @@ class LoopReport:
             return next(moved, self.index) == self.index
 
         return tuple(r for r in self.audit.races if is_own(r.witness)) if self.audit else ()
+
+    observed: Observed | None = None

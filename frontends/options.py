@@ -44,6 +44,8 @@ class ReadOptions:
     """Carried for the analysis, which parses them."""
     counts: str | None = None
     """Carried for the analysis too: where gcov's listings are."""
+    observed: str | None = None
+    """The file of a run, which `load_analysis` adds to the analysis."""
     debug_lines: DebugLines | None = None
     """What `D` lines are. None is `either`: they may or may not run."""
     encoding: str | None = None

@@ -358,6 +358,7 @@ def load(
     debug_lines: DebugLines | None = None,
     encoding: str | None = None,
     counts: PathLike | None = None,
+    observed: PathLike | None = None,
     cache: bool = True,
 ) -> Program:
     """Read Fortran and C files and folders.
@@ -380,6 +381,7 @@ def load(
         debug_lines=debug_lines,
         encoding=encoding,
         counts=os.fspath(counts) if counts else None,
+        observed=os.fspath(observed) if observed else None,
         assumptions=tuple(_several(assume)),
         cache=cache,
     )

@@ -57,6 +57,8 @@ class SourceOptions:
     """A fact that the source does not show. May be repeated."""
     counts: str | None = None
     """A folder of .gcov files, to rank loops by a real run and not by an estimate."""
+    observed: str | None = None
+    """A file of `naraview observe`, to go by the times and the dependences of that run."""
     cache: Annotated[bool, Parameter(name="--cache", negative="--no-cache")] = True
     """Whether to use, and keep, the results of earlier runs."""
 
@@ -70,6 +72,7 @@ class SourceOptions:
             line_length=self.line_length,
             assumptions=tuple(self.assume),
             counts=self.counts,
+            observed=self.observed,
             debug_lines=self.debug_lines,
             encoding=self.encoding,
             cache=self.cache,
@@ -92,6 +95,8 @@ def read_analysis(
         say(f"naraview: {analysis.project.note}")
     for problem in analysis.problems:
         say(str(problem))
+    for note in analysis.observed.notes if analysis.observed else ():
+        say(f"naraview: {chosen.observed}: {note}")
     return analysis
 
 
@@ -107,6 +112,12 @@ def warn_of_idle_facts(options: SourceOptions | None, reports: "Iterable[LoopRep
     for fact in options.assume if options else ():
         if " ".join(fact.split()) not in used:
             say(f"naraview: the assumption '{fact}' changed no verdict")
+
+
+def warn_of_refutations(reports: "Iterable[LoopReport]") -> None:
+    for report in reports:
+        if report.observed and report.observed.alarm:
+            say(f"WARNING: {report.file}:{report.line}: {report.observed.alarm}")
 
 
 def progress_meter(activity: str) -> "Progress":

@@ -4,6 +4,7 @@ import mmap
 import os
 import shlex
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from naraview.errors import NaraViewError, UsageError
@@ -30,14 +31,23 @@ def root_of(project: Project, options: VerifyOptions) -> Path:
 
 
 class Scratch:
-    def __init__(self, folder: Path, project: Project, options: VerifyOptions) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        project: Project,
+        options: VerifyOptions,
+        texts: Mapping[str, str] | None = None,
+    ) -> None:
+        """`texts` stand in for some of the sources."""
         self.folder, self.project, self.options = folder, project, options
+        self.variables: dict[str, str] = {}
+        """More of the environment of its commands."""
         self.root = root_of(project, options)
         try:
             if options.run or options.root:
                 self._copy_root()
             for file in project.sources:
-                self._write(self._place(file.path), file.text)
+                self._write(self._place(file.path), (texts or {}).get(file.path, file.text))
         except OSError as error:
             raise NaraViewError(f"cannot copy {self.root}: {error}") from error
 
@@ -74,7 +84,7 @@ class Scratch:
     def _compile(self, flags: list[str]) -> list[list[str]]:
         project = self.project
         lines = build_lines(project, "-ffp-contract=off", *flags)
-        if not shutil.which(compiler := lines[0][0]):
+        for compiler in (line[0] for line in lines if not shutil.which(line[0])):
             raise NaraViewError(f"{compiler} is not on PATH; install it, or give --build and --run")
         if sum(routine.kind == "program" for routine in project.routines) != 1:
             raise UsageError(
@@ -82,11 +92,12 @@ class Scratch:
             )
         copies = {file.path: str(self._place(file.path)) for file in project.sources}
         folders = dict.fromkeys(os.path.dirname(os.path.abspath(path)) for path in project.files)
-        # In C, a time.h beside the sources must not hide the system's.
-        ways = ("-I",) if compiler == "gfortran" else ("-iquote", "-idirafter")
-        search = [way + folder for way in ways for folder in folders]
         lines[-1] += ["-o", PROGRAM]
-        return [[*(copies.get(word, word) for word in line), *search] for line in lines]
+        for line in lines:
+            # In C, a time.h beside the sources must not hide the system's.
+            ways = ("-iquote", "-idirafter") if line[0].endswith("cc") else ("-I",)
+            line += (way + folder for way in ways for folder in folders)
+        return [[copies.get(word, word) for word in line] for line in lines]
 
     def _place(self, path: str) -> Path:
         return self.folder / Path(os.path.abspath(path)).relative_to(self.root)
@@ -128,4 +139,4 @@ class Scratch:
         return {path: (path.stat().st_mtime, path.stat().st_size) for path in paths}
 
     def _execute(self, command: str, variables: dict[str, str]) -> Finished:
-        return execute(command, self.folder, variables, self.options.time_limit)
+        return execute(command, self.folder, self.variables | variables, self.options.time_limit)

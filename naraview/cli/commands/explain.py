@@ -95,6 +95,8 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
             yield f"{reason.line:>6} | {file.shown_line(reason.line).expandtabs(8)}"
     if aside := explanation.aside(report):
         yield f"\n{aside}"
+    if observed := sentences.observed_sentences(report):
+        yield "\n" + "\n".join(observed)
     if report.audit:
         yield from _audit_lines(analysis, report.audit, report.file)
     advice = [] if report.audit else sentences.remedy_sentences(report.remedies)

@@ -14,6 +14,7 @@ from naraview.cli.sources import (
     progress_meter,
     read_analysis,
     warn_of_idle_facts,
+    warn_of_refutations,
 )
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError, UsageError
@@ -71,6 +72,7 @@ def loops(
         everything = survey(analysis, workers, progress_meter("Judging routines"))
     regions = analysis.regions()
     warn_of_idle_facts(reading, everything)
+    warn_of_refutations(everything)
     listed = _outermost(everything) if outermost else everything
     reports = [report for report in listed if not only or report.verdict in only]
     if sort == "work" or top is not None:
@@ -128,8 +130,11 @@ def _print_table(
         detail = sentences.summary(report)
         if report.audit:
             detail = f"[{sentences.audit_tag(report.audit)}] {detail}"
-        place = f"{report.file}:{report.line}"
-        rows.append((place, report.name, report.verdict, sentences.amount(report.work), detail))
+        place, work = f"{report.file}:{report.line}", sentences.amount(report.work)
+        if report.observed:
+            tag, work = sentences.observed_tag(report.observed), f"{report.observed.share:.1%}"
+            detail = f"[{tag}] " * bool(tag) + detail
+        rows.append((place, report.name, report.verdict, work, detail))
     widths = [max(len(row[column]) for row in rows) for column in range(4)]
     lines = ["  ".join([*map(str.ljust, row, widths), row[4]]).rstrip() for row in rows]
     counts = Counter(report.verdict for report in everything)

@@ -1,0 +1,94 @@
+"""Turns the addresses in a process's records into lines of the user's files."""
+
+import os
+import subprocess
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from naraview.analysis.htg import Node
+from naraview.analysis.program import Analysis
+from naraview.frontends import ir
+from naraview.frontends.source import SourceFile, decode
+from naraview.transforms.observe.building import Instrumented
+
+
+class Place(NamedTuple):
+    line: int
+    root: Node
+    """Of the routine."""
+    nodes: tuple[Node, ...]
+    """The statements on the line, in order. A loop is on its first and last lines."""
+
+    @property
+    def node(self) -> Node:
+        plain = (node for node in self.nodes if not node.loop_name)
+        return next(plain, None) or (self.nodes or [self.root])[-1]
+
+
+class Lines:
+    def __init__(self, analysis: Analysis, build: Instrumented) -> None:
+        self._analysis, self._build = analysis, build
+        self._files: dict[str, list[SourceFile]] = {}
+        for file in analysis.project.files.values():
+            self._files.setdefault(os.path.basename(file.path), []).append(file)
+        self._routines: dict[SourceFile, list[ir.Routine]] = {}
+        for routine in analysis.project.routines:
+            self._routines.setdefault(routine.span.file, []).append(routine)
+        self._place = cache(self._find_place)
+
+    def places(self, process: Path, addresses: Iterable[int]) -> dict[int, list[Place]]:
+        """For each address: its own, then the calls by which it was inlined. None in a library."""
+        rows = decode(process.with_suffix(".modules").read_bytes()).splitlines()
+        modules = sorted((int(base), path) for base, _, path in (r.partition(" ") for r in rows))
+        found: dict[int, list[Place]] = {address: [] for address in addresses}
+        by_module: dict[tuple[int, str], list[int]] = {}
+        for address in found:
+            module = modules[bisect_right(modules, address, key=lambda each: each[0]) - 1]
+            by_module.setdefault(module, []).append(address)
+        folder = self._build.scratch.folder.resolve()
+        for (base, path), some in by_module.items():
+            if (folder / path).resolve().is_relative_to(folder):
+                words = "\n".join(f"{max(address - base, 0):x}" for address in some)
+                command = ["addr2line", "--addresses", "--inlines", "-e", str(folder / path)]
+                done = subprocess.run(command, input=words.encode(), capture_output=True)
+                remaining, own = iter(some), list[Place]()
+                for row in decode(done.stdout).splitlines():
+                    if row.startswith("0x"):
+                        own = found[next(remaining)]
+                    elif place := self._place(row.partition(" (discriminator")[0]):
+                        own.append(place)
+        return found
+
+    def _find_place(self, row: str) -> Place | None:
+        path, _, number = row.rpartition(":")
+        files = self._files.get(os.path.basename(path))
+        if not (files and number.isdecimal()):
+            return None
+        folders = Path(os.path.normpath(path)).parts[::-1]
+
+        def likeness(file: SourceFile) -> list[bool]:
+            own = Path(os.path.abspath(file.path)).parts[::-1]
+            return [ours == theirs for ours, theirs in zip(own, folders, strict=False)]
+
+        file, line = max(files, key=likeness), int(number)
+        if marked := self._build.marked.get(file):
+            line = marked.lines[min(line, len(marked.lines) - 1)]
+        around = [r for r in self._routines.get(file, ()) if r.span.line <= line <= r.span.end_line]
+        if not around:
+            return None
+        root = self._analysis.htg(min(around, key=lambda r: r.span.end - r.span.start))
+        own = [node for node in root.walk() if node.parent and node.span.file is file]
+        nodes = [node for node in own if _is_on(node, line)]
+        loops = [n for n in own if n.loop_name and n.line <= line <= n.span.end_line]
+        return Place(line, root, tuple(nodes or loops[-1:]))
+
+
+def _is_on(node: Node, line: int) -> bool:
+    spans = [node.span]
+    if node.loop_name:
+        statement = node.statement
+        spans = [statement.header, statement.end] if isinstance(statement, ir.Loop) else []
+    return any(span.line <= line <= span.end_line for span in spans)

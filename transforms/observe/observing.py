@@ -1,0 +1,216 @@
+"""Times a program in one run, and watches its doubtful loops in a second."""
+
+import json
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from naraview.analysis.htg import Node
+from naraview.analysis.observed.evidence import picture_name
+from naraview.analysis.observed.identity import identities
+from naraview.analysis.observed.model import Context, Level, Observation, Picture, Watch
+from naraview.analysis.program import Analysis
+from naraview.analysis.verdict import Verdict
+from naraview.errors import NaraViewError
+from naraview.frontends import ir
+from naraview.frontends.source import SourceFile
+from naraview.transforms.edits import Refusal
+from naraview.transforms.observe import timing
+from naraview.transforms.observe.building import Instrumented, Probe
+from naraview.transforms.observe.c_marks import CMarker
+from naraview.transforms.observe.fortran_marks import FortranMarker
+from naraview.transforms.observe.lines import Lines
+from naraview.transforms.observe.marking import Mark, Marker, marked
+from naraview.transforms.observe.watching import Plan, Watched, probe_for
+from naraview.transforms.verify.running import Finished
+from naraview.transforms.verify.settings import VerifyOptions
+
+Watching = Literal["unknown", "approved", "all", "none"]
+COSTLY_SHARE, FEWEST_WATCHED = 0.005, 8
+"""An `unknown` loop is watched if it takes this share of the time, or is among the costliest."""
+_ACCESSES_A_SECOND, _FEWEST_ACCESSES, _LONGEST_SECONDS = 5e7, 5e7, 120
+"""All watched loops together get so many for each second of the timed run."""
+_MOST_PICTURED, _MOST_VARIABLES, _MOST_CONTEXTS, _FEW_SAMPLES = 32, 200, 20_000, 25
+_READS_INPUT = re.compile(
+    r"^read\s*(\(\s*(unit\s*=\s*)?)?(\*|5\b|input_unit)|\b(scanf|getchar|stdin)\b", re.I
+)
+
+
+@dataclass(frozen=True)
+class ObserveOptions:
+    commands: VerifyOptions = field(default_factory=VerifyOptions)
+    """Its `build`, `run`, `root` and `time_limit`."""
+    watch: Watching = "unknown"
+    loops: Sequence[Node] = ()
+    """If any, these are watched and no others."""
+    stdin: Path | None = None
+
+
+def observe(
+    analysis: Analysis,
+    options: ObserveOptions | None = None,
+    say: Callable[[str], None] = lambda _: None,
+) -> Observation:
+    with tempfile.TemporaryDirectory(prefix="naraview-", ignore_cleanup_errors=True) as folder:
+        return _Observer(analysis, options or ObserveOptions(), Path(folder), say).observation()
+
+
+class _Observer:
+    def __init__(
+        self, analysis: Analysis, options: ObserveOptions, folder: Path, say: Callable[[str], None]
+    ) -> None:
+        self._analysis, self._options, self._folder, self._say = analysis, options, folder, say
+        self._project, self._notes = analysis.project, list[str]()
+        self._markers: dict[SourceFile, Marker] = {}
+        for file in self._project.sources:
+            try:
+                is_c = file.language == "c"
+                self._markers[file] = CMarker(file) if is_c else FortranMarker(self._project, file)
+            except Refusal as refusal:
+                self._notes.append(f"Its loops are only timed, since {refusal}.")
+
+    def observation(self) -> Observation:
+        timed, finished, processes = self._time()
+        seconds = dict.fromkeys(self._analysis.loops(), 0.0)
+        for levels, own in timed.contexts.items():
+            seconds |= {level: seconds[level] + own for level in levels if level in seconds}
+        chosen = self._chosen(timed, seconds)
+        watches = self._watch(chosen, timed, finished, processes) if chosen else {}
+        roots = map(self._analysis.htg, self._project.routines)
+        names = {node: name for root in roots for node, name in identities(root).items()}
+        places = {node: place for place, node in enumerate(names)}
+        stored = (
+            Level(name, entries, iterations, watches[node][0] if node in watches else None)
+            for node, name in names.items()
+            for entries, iterations in [timed.counts.get(node, (None, None))]
+        )
+        longest = sorted(timed.contexts.items(), key=lambda each: -each[1])[:_MOST_CONTEXTS]
+        contexts = (Context(tuple(places[node] for node in path), own) for path, own in longest)
+        pictures = {
+            picture_name(places[loop]): json.dumps(asdict(picture)).encode()
+            for loop, (_, picture) in watches.items()
+            if picture
+        }
+        notes = tuple(self._notes)
+        return Observation(timed.seconds, processes, notes, (*stored,), (*contexts,), pictures)
+
+    def _can_mark(self, loop: Node, is_watched: bool) -> bool:
+        marker = self._markers.get(loop.span.file)
+        return marker is not None and marker.can_mark(loop, is_watched)
+
+    def _built(
+        self, name: str, marks: dict[Node, Mark], probe: Probe
+    ) -> tuple[Instrumented, Finished]:
+        texts = marked(self._project, marks, self._markers) if marks else {}
+        build = Instrumented(
+            self._folder / name, self._project, self._options.commands, texts, probe
+        )
+        return build, build.build()
+
+    def _time(self) -> tuple[timing.Timing, Finished, int]:
+        commands = self._options.commands
+        loops = [n for n in self._analysis.loops() if self._can_mark(n, False)][: timing.MOST_LOOPS]
+        self._say("Building the program, with a counter on each loop")
+        build, built = self._built(
+            "timed", {n: Mark(at) for at, n in enumerate(loops)}, timing.PROBE
+        )
+        if built.status and loops:
+            loops, failure = [], built.failure
+            build, built = self._built("plain", {}, timing.PROBE)
+            self._notes.append(f"Loops are only timed, since the build with markers {failure}")
+        if built.status != 0:
+            raise NaraViewError(f"in a copy of {build.scratch.root}, the build {built.failure}")
+        self._say("Timing it")
+        finished = build.run(commands.time_limit, self._options.stdin)
+        if not (processes := len(build.processes())):
+            raise NaraViewError(
+                f"the run {finished.failure}"
+                if finished.status
+                else "the run started no program that the build had made. The build must compile "
+                "and link with GCC, in the copy, and --run must name the program by a relative path"
+            )
+        timed = timing.timing_of(build, Lines(self._analysis, build), loops)
+        if finished.status != 0:
+            self._notes.append(f"This is only what was seen until the program {finished.failure}")
+        if self._lacks_input():
+            self._notes.append(
+                "The program can read standard input, and had none. "
+                "Give it some with --run './program < FILE'."
+            )
+        if timed.samples < _FEW_SAMPLES:
+            self._notes.append("The run was too short to time well. Its counts are exact.")
+        return timed, finished, processes
+
+    def _lacks_input(self) -> bool:
+        if self._options.stdin or re.search("[<|]", self._options.commands.run or ""):
+            return False
+        statements = (s for routine in self._project.routines for s in ir.walk(routine.body))
+        return any(_READS_INPUT.search(statement.text) for statement in statements)
+
+    def _chosen(self, timed: timing.Timing, seconds: dict[Node, float]) -> list[Node]:
+        """The costliest first."""
+        options, wanted = self._options, list[Node]()
+        least = COSTLY_SHARE * timed.seconds * (timed.samples >= _FEW_SAMPLES)
+        ran = [n for n in options.loops or seconds if timed.counts.get(n, (0, seconds[n]))[1]]
+        ran.sort(key=lambda loop: (-seconds[loop], -timed.counts.get(loop, (0, 0))[1]))
+
+        def is_wanted(loop: Node) -> bool:
+            if options.loops or options.watch in ("all", "none"):
+                return bool(options.loops) or options.watch == "all"
+            is_costly = seconds[loop] >= least or len(wanted) < FEWEST_WATCHED
+            facts = {fact.text for fact in self._analysis.facts(loop)}
+            facts.update(" ".join(text.split()) for text in self._project.options.assumptions)
+            if not (is_costly or facts or options.watch == "approved"):
+                return False
+            report = self._analysis.static_report(loop)
+            if report.verdict.approved:
+                return options.watch == "approved" or not facts.isdisjoint(report.assumptions)
+            return options.watch == "unknown" and is_costly and report.verdict is Verdict.UNKNOWN
+
+        self._say("Judging the loops that ran")
+        for loop in ran:
+            wanted += [loop] * is_wanted(loop)
+        if barred := [loop for loop in wanted if not self._can_mark(loop, True)]:
+            self._notes.append(
+                "A loop cannot be watched if it is made of jumps, or stands in a macro or an "
+                f"included file: {_listed(barred)}."
+            )
+        return [loop for loop in wanted if loop not in barred] if timed.counts else []
+
+    def _watch(
+        self, loops: list[Node], timed: timing.Timing, first: Finished, processes: int
+    ) -> dict[Node, tuple[Watch, Picture | None]]:
+        pictured = loops[:_MOST_PICTURED] if self._options.watch == "unknown" else []
+        inner = (each for loop in pictured for each in loop.loops() if self._can_mark(each, True))
+        marks = {n: Mark(at, True) for at, n in enumerate(dict.fromkeys((*loops, *inner)))}
+        for loop in loops:
+            variables = islice(self._markers[loop.span.file].variables(loop), _MOST_VARIABLES)
+            marks[loop] = marks[loop]._replace(variables=tuple(variables))
+        total = max(_FEWEST_ACCESSES, _ACCESSES_A_SECOND * min(timed.seconds, _LONGEST_SECONDS))
+        entries = {loop: timed.counts.get(loop, (2**62,))[0] for loop in loops}
+        plan = Plan(marks, entries, pictured, int(total / len(loops)), processes == 1)
+        self._say(f"Building it again, to watch {len(loops)} loop{'s' * (len(loops) > 1)}")
+        build, built = self._built("watched", marks, probe_for(self._analysis, plan))
+        if built.status != 0:
+            self._notes.append(f"No loop is watched, since the build for that {built.failure}")
+            return {}
+        self._say("Watching it")
+        finished = build.run(self._options.commands.time_limit, self._options.stdin)
+        watched = Watched(self._analysis, build, Lines(self._analysis, build), plan)
+        if not watched.is_done and finished.status not in (0, first.status):
+            self._notes.append(f"Loops were watched only until the program {finished.failure}")
+        found = {loop: (watch, picture) for loop, watch, picture in watched.results()}
+        if missed := [loop for loop in loops if loop not in found]:
+            self._notes.append(
+                f"Too little was seen of {_listed(missed)}. With --loop, one loop gets more."
+            )
+        return found
+
+
+def _listed(loops: Iterable[Node]) -> str:
+    names = [f"{loop.span.file.path}:{loop.line}" for loop in loops]
+    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
