@@ -19,7 +19,7 @@ from benchmarks import fleng_prolog
 from naraview.data import example
 
 PROGRAMS = Path(__file__).parent / "fleng_programs"
-SETS = {"shipped": example("fleng"), "unseen": PROGRAMS / "unseen", "design": PROGRAMS / "design"}
+SETS = {"shipped": example("fleng")} | {n: PROGRAMS / n for n in ("unseen", "later", "design")}
 STRATEGIES = ("naive", "naive-local", "paper", "stream", "tuned")
 SEEDS = 10
 TIMED = {"fib": (20, 25), "nrev": (400, 1300), "primes": (2000, 8000)}
@@ -35,23 +35,24 @@ def cpu(work: Callable[[], object]) -> float:
 def placement() -> None:
     for name, folder in SETS.items():
         strategies = STRATEGIES[:-1] if name == "design" else STRATEGIES  # tuning them is slow
-        print(f"\n| {name} | {' | '.join(strategies[1:])} |\n|{'---|' * len(strategies)}")
+        print(f"\n| {name} | bound | {' | '.join(strategies)} |\n|{'---|' * (len(strategies) + 2)}")
         table = []
         with open(folder / "answers.tsv") as file:
             cases = list(csv.DictReader(file, delimiter="\t"))
         for case in cases:
             program = naraview.load_fleng(folder / case["program"])
             assert program.simulate(case["goal"]).bindings == {"R": case["R"]}
-            naive, *others = program.compare(case["goal"], strategies, SEEDS)
-            keys = ("remote_operations", "makespan")
-            table.append([[row[key] / naive[key] for key in keys] for row in others])
-            _print_row(Path(case["program"]).stem, table[-1])
+            naive, *_ = rows = program.compare(case["goal"], strategies, SEEDS)
+            keys, bound = ("remote_operations", "makespan"), naive["lower_bound"]
+            table.append([[*(r[k] / naive[k] for k in keys), r["makespan"] / bound] for r in rows])
+            _print_row(f"{Path(case['program']).stem} | {bound:,.0f}", table[-1])
         columns = [list(zip(*column, strict=True)) for column in zip(*table, strict=True)]
-        _print_row("**mean**", [[fmean(ops), geometric_mean(spans)] for ops, spans in columns])
+        _print_row("**mean** |", [[fmean(ops), *map(geometric_mean, more)] for ops, *more in columns])
 
 
 def _print_row(name: str, ratios: list[list[float]]) -> None:
-    print(f"| {name} | {' | '.join(f'{a:.2f} / {b:.2f}' for a, b in ratios)} |", flush=True)
+    cells = [f"{ops:.2f} / {span:.2f} / {over:.1f}" for ops, span, over in ratios]
+    print(f"| {name} | {ratios[0][2]:.1f} | {' | '.join(cells[1:])} |", flush=True)
 
 
 def speed() -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from naraview.analysis.fleng.flow import Flow, Item
-from naraview.analysis.fleng.partitioners import PARTITIONERS, head_names
+from naraview.analysis.fleng.partitioners import PARTITIONERS
 from naraview.analysis.fleng.placement import Group, Placement, annotate
 from naraview.frontends.fleng.program import Program
 from naraview.simulator.compiler.linking import link
@@ -132,7 +132,7 @@ def _moves(flow: Flow, best: list[Placement], number: int) -> Iterator[Placement
         parts += [frozenset({call, *more}) for more in ((), fed, made, fed | builtins)]
     parts += [frozenset([name]) for name in sorted(new)]
     used = {variable.name for variable in flow.clause.body_variables()}
-    pins = [name for name in head_names(flow) if name in flow.outputs | flow.streams & used]
+    pins = [name for name in flow.head_names if name in flow.outputs | flow.streams & used]
     for part in dict.fromkeys(parts):
         yield _without(best[number], part)
         if part.intersection(flow.goals):

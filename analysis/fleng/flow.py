@@ -9,6 +9,7 @@ import networkx as nx
 from naraview.analysis.fleng.mode_graph import OUT, UNKNOWN
 from naraview.analysis.fleng.modes import HEAD, Modes
 from naraview.frontends.fleng.program import Clause
+from naraview.frontends.fleng.terms import variables
 
 Item = int | str
 """A goal, by its index in the body, or a variable, by its name."""
@@ -36,6 +37,10 @@ class Flow:
     def calls(self) -> list[int]:
         """The goals that are not built in."""
         return [index for index, goal in enumerate(self.clause.body) if not goal.builtin]
+
+    @property
+    def head_names(self) -> list[str]:
+        return list(dict.fromkeys(v.name for v in variables(self.clause.head.arguments)))
 
     @cached_property
     def given(self) -> frozenset[str]:
