@@ -47,7 +47,9 @@ def placement() -> None:
             table.append([[*(r[k] / naive[k] for k in keys), r["makespan"] / bound] for r in rows])
             _print_row(f"{Path(case['program']).stem} | {bound:,.0f}", table[-1])
         columns = [list(zip(*column, strict=True)) for column in zip(*table, strict=True)]
-        _print_row("**mean** |", [[fmean(ops), *map(geometric_mean, more)] for ops, *more in columns])
+        _print_row(
+            "**mean** |", [[fmean(ops), *map(geometric_mean, more)] for ops, *more in columns]
+        )
 
 
 def _print_row(name: str, ratios: list[list[float]]) -> None:

@@ -25,6 +25,13 @@ class _Recursions:
         trees = {flow.clause.head.signature for flow in flows if self.recursive_calls(flow)[1:]}
         self.under_trees = _reached(calls, trees)
         """The predicates that a recursion with several branches calls, and so calls very often."""
+        self.launched = {
+            flow.clause.body[call].signature
+            for flow in flows
+            if len(own := self.recursive_calls(flow)) == 1
+            for call in set(self.heavy_calls(flow)).difference(own)
+        }
+        """The heavy predicates of which a loop starts one at each step."""
 
     def heavy_calls(self, flow: Flow) -> list[int]:
         return [call for call in flow.calls if flow.clause.body[call].signature in self._heavy]
@@ -58,15 +65,16 @@ def _step(flow: Flow, heavy: list[int], shared: set[int], recursions: _Recursion
 
     The IU that held all of such a list would be a hot spot, so its builder moves at each cell.
     Its readers go from cell to cell, which spreads them too, and makes their reads local.
+    A loop that another launches many of moves too: once every IU is busy, the rest all start on
+    one, and would otherwise stay there.
     """
-    (goal,), pin = heavy, None
-    if (
-        recursions.recursive_calls(flow)
-        and flow.clause.head.signature not in recursions.under_trees
-    ):
+    (goal,), pin, is_loop = heavy, None, bool(recursions.recursive_calls(flow))
+    if is_loop and flow.clause.head.signature not in recursions.under_trees:
         pin = next((name for name in _walked(flow, goal) if flow.kinds[name] in shared), None)
     goes_on = flow.streams.intersection(flow.graph[goal]) - flow.given
-    if not (pin or (goes_on and any(flow.kinds[n] in shared for n in flow.outputs & flow.streams))):
+    builds = goes_on and any(flow.kinds[name] in shared for name in flow.outputs & flow.streams)
+    is_one_of_many = is_loop and flow.clause.body[goal].signature in recursions.launched
+    if not (pin or builds or (is_one_of_many and not flow.streams)):
         return ()
     along = set(_companions(flow, goal, set(flow.goals) - {goal}, streams=True)) - flow.given
     return (Group(frozenset({goal, *along}), pin),)

@@ -103,7 +103,15 @@ def test_stream_keeps_a_loop_at_home_unless_many_read_what_it_builds():
     for readers, place in [("eat(L)", "local"), ("eat(L), eat(L)", "any(1)")]:
         listing = loads_fleng(f"m :- gen(9, L), {readers}.{rest}").partition("stream")
         assert ("gen(M,T)@[local]" in listing) == (place == "local")
-        assert "eat(T)@[local]" in listing
+        assert ("eat([_|T@[on(1)]]) :- eat(T)@[to(1)]" in listing) == (place != "local")
+
+
+def test_stream_does_not_pile_launched_loops_on_one_unit():
+    program = loads_fleng("""
+    all(N) :- (N =:= 0 -> true ; one(40, N), M is N - 1, all(M)).
+    one(K, X) :- (K =:= 0 -> true ; J is K - 1, Y is (X * X + K * K + 1) mod 97, one(J, Y)).""")
+    naive, stream = program.compare("all(60)", ["naive", "stream"], 2, units=8)
+    assert stream["lower_bound"] < stream["makespan"] < 1.1 * naive["makespan"]
 
 
 def test_stream_follows_a_tree():
