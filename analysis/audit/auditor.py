@@ -6,7 +6,7 @@ from functools import partial
 
 from naraview.analysis.audit.advice import patch_of
 from naraview.analysis.audit.devices import moved_by
-from naraview.analysis.audit.region import Mend, Note, Region
+from naraview.analysis.audit.region import MAX_DOUBTS, Mend, Note, Region
 from naraview.analysis.audit.search import Search, Surroundings
 from naraview.analysis.audit.threads.blocks import ASSUMED, CONCURRENT, Block, is_orphaned
 from naraview.analysis.audit.threads.records import Frame
@@ -31,8 +31,6 @@ from naraview.analysis.verdict import (
 from naraview.frontends import ir
 from naraview.frontends.ir.directives import holds
 
-MAX_DOUBTS = 4
-"""Listed for one construct."""
 _ON_THEIR_OWN = ("sections", "single", "workshare", "task", "taskgroup", "master", "masked")
 """Audited as regions where their routine has no parallel region around them."""
 

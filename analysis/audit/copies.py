@@ -23,6 +23,7 @@ from naraview.frontends import ir
 from naraview.frontends.ir import Clause, Item, Storage, Symbol, Trait
 from naraview.frontends.ir.directives import clause_text
 
+_MANY_TOUCHES = 100
 _ARITHMETIC = {"+": "+", "-": "+", "*": "*", "/": "*", "**": "**", "max": "max", "min": "min"}
 
 
@@ -57,13 +58,20 @@ class _Copy:
         elif "linear" in kinds and "index" not in kinds:
             self._linear()
         elif Trait.SYNTHETIC not in self._root.traits:
-            is_carried = _examine_carried(region, self._frame, self._root, self._touches)
-            if not is_carried and not {"firstprivate", "local"} & {*kinds}:
-                self._lost_input()
+            if not self._is_beyond_proof():
+                is_carried = _examine_carried(region, self._frame, self._root, self._touches)
+                if not is_carried and not {"firstprivate", "local"} & {*kinds}:
+                    self._lost_input()
             if "lastprivate" in kinds:
                 self._last_value()
             elif "local" not in kinds and any(touch.access.write for touch in self._touches):
                 self._lost_output()
+
+    def _is_beyond_proof(self) -> bool:
+        """A large structure that callees fill gives only doubts, and there are enough of those."""
+        is_large = sum(touch.access.origin is not None for touch in self._touches) > _MANY_TOUCHES
+        frames = {frame for touch in self._touches for frame in touch.frames}
+        return is_large and self._region.has_all_doubts(frames)
 
     def _associate_names(self) -> None:
         """An ASSOCIATE around the construct still leads to the original."""

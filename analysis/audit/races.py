@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from naraview.analysis.accesses.coalescing import FEW, coalesced
@@ -21,6 +21,7 @@ from naraview.analysis.dependence.tester import Meeting
 from naraview.analysis.judging.aliased import Sharing, belongs
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, free_atoms, unequal
 from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.variables import is_shape, pointer_of
 from naraview.frontends.ir import Symbol, Trait
 
@@ -159,6 +160,8 @@ class Races:
         for source, sink, narrowed, is_sure in self._pairs(first, second, occasion, touches):
             if is_doubted() and (occasion.doubt or vague >= MAX_VAGUE):
                 return
+            if is_doubted() and not (source.access.shown and sink.access.shown):
+                continue
             tester = occasion.tester.witnessing if is_doubted() else occasion.tester
             ours, theirs, fit = source.access, sink.access, region.columns.fit
             is_pointed = ours.symbol.parent and pointer_of(ours.symbol)
@@ -240,12 +243,12 @@ def _fewer(touches: list[Touch]) -> list[Touch]:
 def _two_agents(occasion: Occasion, source: Access, sink: Access) -> Condition:
     """That the numbers of the threads differ, where either access goes by its own."""
     fork, later = occasion.fork, occasion.tester.later
-    formulas = (*source.condition, *sink.condition, *occasion.goals)
-    polys = [*source.subscripts, *sink.subscripts, *(p for f in formulas for p in f.polys())]
+    used = _atoms_of(source) | _atoms_of(sink)
+    used |= free_atoms(*(poly for goal in occasion.goals for poly in goal.polys()))
     goals: Condition = ()
     for frame in dict.fromkeys((*fork.path, fork)):
         for count in filter(None, (frame.team, frame.thread)):
-            if any(poly.depends_on({count}) for poly in polys) and count in free_atoms(*polys):
+            if count in used:
                 numbers = (count.poly, later.poly(count.poly))
                 goals += tuple(at_least(number) for number in numbers)
                 if count is frame.thread and frame.size:
@@ -255,3 +258,9 @@ def _two_agents(occasion: Occasion, source: Access, sink: Access) -> Condition:
                 ):
                     goals += (unequal(*numbers),)
     return goals
+
+
+@lru_cache(maxsize=4096)
+def _atoms_of(access: Access) -> frozenset[Atom]:
+    tested = (poly for formula in access.condition for poly in formula.polys())
+    return frozenset(free_atoms(*access.subscripts, *tested))

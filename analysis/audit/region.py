@@ -21,6 +21,8 @@ from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
 from naraview.frontends.source import Span
 
+MAX_DOUBTS = 4
+"""Listed for one construct."""
 STEPS_A_VARIABLE = 2500
 STEPS_A_REGION = 20_000
 
@@ -76,6 +78,8 @@ class Region:
         self.is_cut_short = False
         self._stretch = (frame.start[0], frame.end[0])
         self._steps_left = float(STEPS_A_REGION)
+        self._doubts: dict[ir.Construct, set[str]] = {}
+        self._frames_of: dict[Symbol, set[Frame]] = {}
         self._touches: dict[Symbol, list[Touch]] = {}
 
     @cached_property
@@ -116,6 +120,17 @@ class Region:
     ) -> None:
         constructs = tuple(dict.fromkeys(frame.block.construct for frame in frames))
         self.notes.append(Note(kind, span, message, constructs, race, mend, fact))
+        for construct in constructs if kind == "doubt" else ():
+            self._doubts.setdefault(construct, set()).add(message)
+
+    def has_all_doubts(self, frames: Iterable[Frame]) -> bool:
+        """Whether no more would be listed for these, so that only a witness is news."""
+        return all(len(self._doubts.get(f.block.construct, ())) >= MAX_DOUBTS for f in frames)
+
+    def frames_of(self, root: Symbol) -> set[Frame]:
+        if root not in self._frames_of:
+            self._frames_of[root] = {f for touch in self.touches(root) for f in touch.frames}
+        return self._frames_of[root]
 
     def exposed(self, touches: Sequence[Touch], frame: Frame) -> Iterator[Exposed]:
         """The reads among a construct's touches that its own thread or iteration may not supply.

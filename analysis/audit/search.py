@@ -110,11 +110,17 @@ class Search:
 
     def _other_names(self, root: Symbol) -> None:
         region, loop = self._region, self._region.loop
+        if not (root.placement or root.storage is ir.Storage.DUMMY or root.is_c):
+            if region.has_all_doubts(region.frames):
+                return
         shared = (t.access for t in region.touches(root) if t.access.write and not t.owner)
         for symbol in dict.fromkeys(access.symbol for access in shared):
             for sharing in sharings(
                 region.run, self._around.overlaps, symbol, loop.first, loop.last
             ):
+                frames = region.frames_of(root) | region.frames_of(sharing.theirs.root)
+                if sharing.lead is None and region.has_all_doubts(frames):
+                    continue  # names that may overlap anywhere give no witness
                 is_apart = region.facts.keeps_apart(sharing.ours, sharing.theirs)
                 if not (is_apart or were_allocated(region.run, loop, sharing)):
                     self._weigh(self._races.across(sharing))
@@ -128,6 +134,7 @@ class Search:
             frames = (*first.frames, *second.frames)
             if racing.issuperset(frames):
                 continue
+            doubted.update(frames * self._region.has_all_doubts(frames))
             for clash in search(partial(doubted.issuperset, frames)):
                 doubt, fact = self._judge(clash, frames)
                 if doubt is None:
