@@ -12,7 +12,6 @@ from naraview.analysis.verdict import (
     Dependence,
     Finding,
     LoopReport,
-    Reason,
     RegionReport,
     Remedy,
     Verdict,
@@ -53,7 +52,7 @@ def _loop(report: LoopReport) -> Json:
     loop = {key: getattr(report, key) for key in plain} | {
         "remedies": [_remedy(remedy) for remedy in report.remedies],
         "dependences": [_dependence(dependence) for dependence in report.dependences],
-        "reasons": _reasons(report.reasons),
+        "reasons": _reasons(report),
         "suggestions": report.suggestions,
         "assumptions": report.assumptions,
         "work": report.work,
@@ -84,8 +83,12 @@ def _finding(finding: Finding) -> Json:
     return plain | {"patch": finding.patch or None}
 
 
-def _reasons(reasons: Sequence[Reason]) -> list[Json]:
-    return [{"line": reason.line, "message": reason.message} for reason in reasons]
+def _reasons(report: LoopReport) -> list[Json]:
+    return [
+        {"file": reason.file or report.file, "line": reason.line, "message": reason.message}
+        | ({"fact": reason.fact} if reason.fact else {})
+        for reason in report.reasons
+    ]
 
 
 def _remedy(remedy: Remedy) -> Json:
@@ -95,9 +98,12 @@ def _remedy(remedy: Remedy) -> Json:
 def _dependence(dependence: Dependence) -> Json:
     witness = dependence.witness
     plain = ("variable", "kind", "source_line", "sink_line", "distance", "removable")
-    return {key: getattr(dependence, key) for key in plain} | {
-        "witness": witness and _witness(witness)
-    }
+    places = {"source_at": dependence.source.elsewhere, "sink_at": dependence.sink.elsewhere}
+    return (
+        {key: getattr(dependence, key) for key in plain}
+        | {key: at for key, at in places.items() if at}
+        | {"witness": witness and _witness(witness)}
+    )
 
 
 def _witness(witness: Witness) -> Json:

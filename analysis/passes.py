@@ -49,5 +49,6 @@ class Passes:
         pointers, state = aliasing.pointers, self.judge.thread_state
         return (
             (aliasing.may_pun, pointers.assigned, pointers.pointed, pointers.punned),
+            (self.graph.callees.is_whole_program, self.project.links, self.project.unread_names),
             (late.buffers, late.at_exit, state.floating_point, state.errno),
         )

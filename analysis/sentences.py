@@ -1,15 +1,17 @@
 """A report in plain words."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from naraview.analysis.verdict import (
     Audit,
     Dependence,
-    Finding,
     LoopReport,
     Observed,
     ObservedDependence,
+    Reason,
     Remedy,
+    Site,
     Verdict,
 )
 
@@ -81,18 +83,29 @@ def _remedy_sentence(remedy: Remedy, *alike: Remedy) -> str:
     return _REMEDIES[remedy.kind].format(names, "them" if first else "it")
 
 
+def place_of(reason: Reason, file: str) -> str:
+    """For a reader who is looking at `file`."""
+    return f"line {reason.line}" if reason.file in ("", file) else f"{reason.file}:{reason.line}"
+
+
+def site_text(site: Site) -> str:
+    if site.elsewhere == f"{site.file}:{site.line}":
+        return site.elsewhere
+    return f"line {site.line}" + f" (at {site.elsewhere})" * bool(site.elsewhere)
+
+
 def dependence_sentence(dependence: Dependence) -> str:
     first, then = _ACTIONS[dependence.kind]
     if dependence.witness is None:
         return (
             f"Possible {dependence.kind} dependence on {dependence.variable}, "
-            f"from line {dependence.source_line} to line {dependence.sink_line}."
+            f"from {site_text(dependence.source)} to {site_text(dependence.sink)}."
         )
     distance = dependence.distance or 0
     when = "the next iteration" if distance == 1 else f"{distance} iterations later"
     return (
-        f"{dependence.kind.capitalize()} dependence on {dependence.variable}: line "
-        f"{dependence.source_line} {first} what line {dependence.sink_line} {then} "
+        f"{dependence.kind.capitalize()} dependence on {dependence.variable}: "
+        f"{site_text(dependence.source)} {first} what {site_text(dependence.sink)} {then} "
         + (f"in {when}." if distance == 1 else f"{when}." if distance else "afterwards.")
     )
 
@@ -123,10 +136,9 @@ def audit_tag(audit: Audit) -> str:
     return f"{audit.model}: {audit.status}"
 
 
-def finding_sentence(finding: Finding, file: str) -> str:
+def reason_sentence(reason: Reason, file: str) -> str:
     """For a reader who is looking at `file`."""
-    place = f"Line {finding.line}" if finding.file == file else f"{finding.file}:{finding.line}"
-    return f"{place}: {finding.message}."
+    return f"{re.sub('^line ', 'Line ', place_of(reason, file))}: {reason.message}."
 
 
 def race_sentence(race: Dependence) -> str:
@@ -155,9 +167,11 @@ def summary(report: LoopReport) -> str:
         first = blocking[0]
         others = len({dependence.variable for dependence in blocking}) - 1
         more = f", and {others} more" if others else ""
-        lines = f"line {first.source_line} to {first.sink_line}"
+        lines = f"{site_text(first.source)} to {site_text(first.sink).removeprefix('line ')}"
         return f"{first.kind} dependence on {first.variable}, {lines}{more}"
-    return "".join(f"line {reason.line}: {reason.message}" for reason in report.reasons[:1])
+    return "".join(
+        f"{place_of(reason, report.file)}: {reason.message}" for reason in report.reasons[:1]
+    )
 
 
 def observed_tag(observed: Observed) -> str:
@@ -202,14 +216,7 @@ def observed_dependence_sentence(seen: ObservedDependence) -> str:
 
 
 def facts_to_state(report: LoopReport) -> list[str]:
-    """Those that its reasons name. `noalias(p)` says all that `noalias(p, q)` does."""
-    facts = dict.fromkeys(reason.fact for reason in report.reasons if reason.fact)
-
-    def is_implied(fact: str) -> bool:
-        names = fact.removeprefix("noalias(").removesuffix(")").split(", ")
-        return len(names) > 1 and any(f"noalias({name})" in facts for name in names)
-
-    return [fact for fact in facts if not is_implied(fact)]
+    return list(dict.fromkeys(reason.fact for reason in report.reasons if reason.fact))
 
 
 def directive_step(report: LoopReport) -> str:

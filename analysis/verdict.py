@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from naraview.frontends.source import Span
+
 DependenceKind = Literal["flow", "anti", "output"]
 RemedyKind = Literal[
     "private", "firstprivate", "lastprivate", "threadprivate", "reduction", "induction", "guard"
@@ -44,6 +46,8 @@ class Site(NamedTuple):
     line: int
     start: int
     end: int
+    elsewhere: str = ""
+    """`file:line` of the reference itself, where that is in a callee or an include."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +97,12 @@ class Reason:
     message: str
     fact: str = ""
     """One that would settle it, if it is true."""
+    file: str = field(default="", kw_only=True)
+    """That of `line`, which may be an include or a callee's. Empty for the loop's own."""
+
+    @staticmethod
+    def at(span: Span, message: str, fact: str = "") -> "Reason":
+        return Reason(span.line, message, fact, file=span.file.path)
 
 
 FindingKind = Literal["race", "clause", "stack", "flag", "unchecked", "doubt", "cache"]
@@ -114,8 +124,6 @@ class Finding(Reason):
     """One thing that an audit has to say."""
 
     kind: FindingKind = "doubt"
-    file: str = ""
-    """That of `line`, which may lie in a callee or in a caller."""
     patch: str = ""
     """A unified diff, where clauses mend it. It makes all the changes that its directive needs."""
 

@@ -124,9 +124,10 @@ def _align(
     words, output = [token[0] for token in before], [token[0] for token in after]
     changes: Sequence[tuple[str, int, int, int, int]] = [("equal", 0, len(words), 0, len(words))]
     if words != output:
-        changes = SequenceMatcher(
-            None, _with_macros_hidden(words, after), output, False
-        ).get_opcodes()
+        shown = _with_macros_hidden(words, after)
+        if shown[-1] == output[-1] == ";":  # and not with one inside the macro
+            shown[-1] = output[-1] = "the end"
+        changes = SequenceMatcher(None, shown, output, False).get_opcodes()
     stretches = []
     for tag, low, high, first, last in changes:
         if tag == "equal":

@@ -1,5 +1,6 @@
 """What stands in a step's way, in the words of a refusal."""
 
+from naraview.analysis.sentences import site_text
 from naraview.analysis.verdict import Dependence, Reason
 
 Obstacle = Dependence | Reason
@@ -10,7 +11,7 @@ def described(obstacle: Obstacle) -> str:
         return f"line {obstacle.line}: {obstacle.message}"
     text = (
         f"{'the' if obstacle.witness else 'a possible'} {obstacle.kind} dependence on "
-        f"'{obstacle.variable}' from line {obstacle.source_line} to line {obstacle.sink_line}"
+        f"'{obstacle.variable}' from {site_text(obstacle.source)} to {site_text(obstacle.sink)}"
     )
     if not obstacle.witness:
         return text

@@ -220,8 +220,8 @@ def _audit(
             note.message,
             note.fact,
             note.kind,
-            note.span.file.path,
             patches.get(note.mend.construct, "") if note.mend else "",
+            file=note.span.file.path,
         )
         for note in ordered
         if not any(note is doubt for doubt in doubts)

@@ -62,7 +62,9 @@ class Relocation:
             dependences=tuple(self._dependence(each, home) for each in old.dependences),
             reasons=tuple(
                 replace(
-                    each, line=self._line(home, each.line), message=self._text(each.message, home)
+                    each,
+                    line=self._line(each.file or home, each.line),
+                    message=self._text(each.message, home),
                 )
                 for each in old.reasons
             ),
@@ -80,8 +82,11 @@ class Relocation:
         )
 
     def _site(self, old: Site) -> Site:
-        start, end = (self._moved(self._places.offsets, old.file, at) for at in old[-2:])
-        return Site(self.id(old.htg), old.file, self._line(old.file, old.line), start, end)
+        start, end = (
+            self._moved(self._places.offsets, old.file, at) for at in (old.start, old.end)
+        )
+        line, elsewhere = self._line(old.file, old.line), self._text(old.elsewhere, old.file)
+        return Site(self.id(old.htg), old.file, line, start, end, elsewhere)
 
     def _text(self, old: str, home: str) -> str:
         def moved(place: re.Match[str]) -> str:

@@ -74,11 +74,6 @@ class Callees:
             return self._models.seen(call)
         return WHOLE_PROGRAM if ir.slots.OTHER_FILES in reach.outside else ALL_TYPES
 
-    def picked(self, routine: ir.Routine) -> list[object]:
-        """All that the rest of the project decides of its calls through slots."""
-        calls = [call for call in routine.calls if call.slots]
-        return [(self._dispatch.reach(call), self.is_dispatched(call)) for call in calls]
-
     def is_known(self, call: ir.Call, caller: ir.Routine) -> bool:
         """Whether its effects are built in or stated."""
         callees = self.of(call, caller)
@@ -113,6 +108,11 @@ class Callees:
             is_lent = any(each.key in handed for each in inner)
             self._lent[key, hosts] = {root for root in used if is_lent and root.owner == key}
         return self._lent[key, hosts]
+
+    def used_inside(self, host: ir.Routine) -> set[Symbol]:
+        """The variables that its internal routines name."""
+        inner = self._internal.get(host.key, ())
+        return {symbol.root for each in inner for symbol in each.symbols.values()}
 
     @cached_property
     def _internal(self) -> dict[str, list[ir.Routine]]:

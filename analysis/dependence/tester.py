@@ -110,15 +110,29 @@ class DependenceTester:
         sealed = self._sealed(source, sink, fits) if source.within or sink.within else []
         if any(sealed) and self._are_never_zero(sealed):
             return None
-        found = self.meet_at(source, sink, self._by_subscripts(source, sink), narrowed)
+        found = self.meet_at(source, sink, touch := self._by_subscripts(source, sink), narrowed)
         is_vague = found.point is None if found else self._wants_witnesses
         if is_vague and (in_one_row := self._by_rows(source, sink)) is not None:
             # Whether or not rows overlap, each is itself.
             shown = self.witnessing.meet_at(source, sink, self._all_zero(in_one_row), narrowed)
             found = shown if shown and shown.point else found
+        elif is_vague and touch and (in_step := self._in_step(source, sink, touch)):
+            shown = self.witnessing.meet_at(source, sink, in_step, narrowed)
+            found = shown if shown and shown.point else found
         if found or len(source.subscripts) < 2 or (fits(source) and fits(sink)):
             return found
         return self.meet_at(source, sink, self._by_offsets(source, sink, sealed), narrowed)
+
+    def _in_step(self, source: Access, sink: Access, touch: Touch) -> Touch | None:
+        """At equal indices of the inner loops, values that are not followed may cancel out."""
+        if not (touch.exact and source.shown and sink.shown and _unfollowed(touch.differences)):
+            return None
+        pairs = zip(source.counts[self._floor :], sink.counts[self._floor :], strict=False)
+        same: dict[Atom, Poly] = {b.twin: a.poly for a, b in pairs if b.twin is not self.gap}
+        differences = list(map(Substitution(same).poly, touch.differences))
+        if _unfollowed(differences):
+            return None
+        return self._all_zero([*differences, *(twin.poly - own for twin, own in same.items())])
 
     def _in_one_view(self, source: Access, sink: Access) -> list[Poly] | None:
         """The differences of their subscripts, where callees see both through the same frame."""

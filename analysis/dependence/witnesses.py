@@ -12,6 +12,7 @@ from naraview.analysis.symbolic.substitution import Point, Substitution
 from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.variables import EVERYTHING, OUTSIDE, SHAPE, UNLISTED, is_shape, pointer_of
 from naraview.analysis.verdict import Dependence, DependenceKind, Reason, Site, Witness
+from naraview.frontends.source import Span
 
 
 def kind_of(source: Access, sink: Access) -> DependenceKind:
@@ -19,8 +20,10 @@ def kind_of(source: Access, sink: Access) -> DependenceKind:
 
 
 def _site(access: Access) -> Site:
-    span = access.span
-    return Site(access.node.id, span.file.path, span.line, span.start, span.end)
+    span, own = access.span, access.origin or access.span
+    is_elsewhere = access.origin or span.file is not access.node.routine.span.file
+    elsewhere = f"{own.file.path}:{own.line}" if is_elsewhere else ""
+    return Site(access.node.id, span.file.path, span.line, span.start, span.end, elsewhere)
 
 
 def _variable(access: Access, naming: Naming) -> str:
@@ -85,50 +88,52 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
     source, sink, _, _, cause = meeting
     name, other = _variable(source, naming), _variable(sink, naming)
     vague = next((a for a in (source, sink) if not a.shown), source if source.write else sink)
-    line = vague.span.line
+    span = vague.span
     if EVERYTHING in (source.symbol, sink.symbol):
-        return Reason(line, "this line may touch any variable")
+        return Reason.at(span, "this line may touch any variable")
     if UNLISTED in (source.symbol, sink.symbol):
-        return Reason(line, "this call reaches too many global variables to follow each of them")
+        return Reason.at(span, "this call reaches too many global variables to follow each of them")
     if OUTSIDE in (source.symbol, sink.symbol):
         own = other if source.symbol is OUTSIDE else name
-        return Reason(line, f"a routine that is not among the sources may use {own}; add its file")
+        return Reason.at(
+            span, f"a routine that is not among the sources may use {own}; add its file"
+        )
     if source.symbol is not sink.symbol and source.symbol.root is not sink.symbol.root:
         name, other = sorted((name, other))
         return unless(
-            line, f"{name} and {other} may share storage; if not", f"noalias({name}, {other})"
+            span, f"{name} and {other} may share storage; if not", f"noalias({name}, {other})"
         )
     rows = [as_written(access.symbol, access.subscripts) for access in (source, sink)]
     if cause is not None and rows[0] not in (None, source.subscripts) and rows[1]:
         name = source.symbol.root.name
-        return unless(line, f"two rows of {name} may overlap; if not", f"noalias({name})")
+        return unless(span, f"two rows of {name} may overlap; if not", f"noalias({name})")
     if cause is not None:
-        return _unfollowed(line, name, cause, naming)
+        return _unfollowed(span, name, cause, naming)
     if pointer_of(source.symbol) and source.symbol.parent:
-        return unless(line, f"two pointers {name} may have one target; if not", f"noalias({name})")
+        return unless(span, f"two pointers {name} may have one target; if not", f"noalias({name})")
     if not vague.shown:
-        return Reason(line, f"it is not known which parts of {name} this line touches")
+        return Reason.at(span, f"it is not known which parts of {name} this line touches")
     if is_covered_in_part:
         message = f"it is not known whether each iteration sets all of {name} that is needed"
-        return Reason(sink.span.line, message)
-    return Reason(line, f"the subscripts of {name} are too hard to compare")
+        return Reason.at(sink.span, message)
+    return Reason.at(span, f"the subscripts of {name} are too hard to compare")
 
 
-def unless(line: int, doubt: str, fact: str) -> Reason:
-    return Reason(line, f"{doubt}, --assume '{fact}'", fact)
+def unless(span: Span, doubt: str, fact: str) -> Reason:
+    return Reason.at(span, f"{doubt}, --assume '{fact}'", fact)
 
 
-def _unfollowed(line: int, array: str, atom: Atom, naming: Naming) -> Reason:
+def _unfollowed(span: Span, array: str, atom: Atom, naming: Naming) -> Reason:
     doubt = f"which element of {array} is touched depends on"
     origin: Atom | None = atom
     while isinstance(origin, Term) and origin.arguments:
         origin = next(origin.arguments[0].atoms(), None)
     if not isinstance(origin, Input | Hidden):
-        return Reason(line, f"{doubt} a function that is not followed")
+        return Reason.at(span, f"{doubt} a function that is not followed")
     name = naming.name(origin.symbol) if isinstance(origin, Input) else origin.origin
     if isinstance(atom, Term) and atom.operator == "element":
-        return unless(line, f"{doubt} the values in {name}; if they all differ", f"unique({name})")
+        return unless(span, f"{doubt} the values in {name}; if they all differ", f"unique({name})")
     whole = name.removesuffix(f"%{SHAPE}")
     value = f"the value of {name}" if whole == name else f"the shape of {whole}"
     place = f" as line {origin.line} sets it" if isinstance(origin, Hidden) and origin.line else ""
-    return Reason(line, f"{doubt} {value}{place}, which is not followed")
+    return Reason.at(span, f"{doubt} {value}{place}, which is not followed")

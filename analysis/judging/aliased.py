@@ -90,16 +90,16 @@ def examine_other_names(
         findings.add([dependence_of(meeting, query.run, query.naming, query.tester)])
         ours, theirs = map(query.naming.name, (sharing.ours, sharing.theirs))
         reasons = findings.notes if meeting.point else findings.doubts
-        line = meeting.sink.span.line
+        span = meeting.sink.span
         if overlap := sharing.overlap:
             place = f"the call at {overlap.call.file.path}:{overlap.call.line}"
             if overlap.how in (How.PERHAPS, How.LIKELY):
                 doubt = f"{place} may make {ours} and {theirs} overlap; if it does not"
-                reasons.append(unless(line, doubt, f"noalias({ours}, {theirs})"))
+                reasons.append(unless(span, doubt, f"noalias({ours}, {theirs})"))
             else:
-                reasons.append(Reason(line, f"{place} makes {ours} and {theirs} overlap"))
+                reasons.append(Reason.at(span, f"{place} makes {ours} and {theirs} overlap"))
         elif meeting.point:
-            reasons.append(Reason(line, f"{ours} and {theirs} share storage"))
+            reasons.append(Reason.at(span, f"{ours} and {theirs} share storage"))
         else:
             reasons.append(doubt_of(meeting, query.naming))
 
@@ -152,7 +152,7 @@ def examine_overruns(query: LoopQuery, written: list[Symbol]) -> None:
             axes = storage_axes(access.symbol) if access.symbol.parent else ()
             if axes and _leaves_array(query, access, axes[-1]):
                 message = f"this runs past the end of {query.naming.name(access.symbol)}"
-                query.findings.doubts.append(Reason(access.span.line, message))
+                query.findings.doubts.append(Reason.at(access.span, message))
                 return
     placed = [root for root in written if root.placement and not root.is_c]
     for root in query.run.roots_within(loop.first, loop.last) if placed else ():
@@ -164,7 +164,7 @@ def examine_overruns(query: LoopQuery, written: list[Symbol]) -> None:
                 if _leaves_array(query, access, axis) if root.dimensions else access.spills:
                     name = query.naming.name(root)
                     message = f"this runs past the end of {name}, and may reach its neighbours"
-                    query.findings.doubts.append(Reason(access.span.line, message))
+                    query.findings.doubts.append(Reason.at(access.span, message))
                     return
 
 

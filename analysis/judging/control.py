@@ -19,7 +19,7 @@ def reason_for(event: Event) -> Reason:
         message = f"perhaps {message}"
     if origin:
         message = f"by way of this call, at {origin.file.path}:{origin.line}, {message}"
-    return Reason(event.span.line, message)
+    return Reason.at(event.span, message)
 
 
 def examine_events(query: LoopQuery, events: Iterable[Event]) -> None:
@@ -63,7 +63,7 @@ def examine_control(query: LoopQuery) -> None:
         is_dead = state.deaths > loop.entry.deaths
         if not is_dead and query.tester.solve(state.condition[given:]) is not Answer.NEVER:
             findings.obstacles.append(
-                Reason(_jump_in(child).line, "control may jump out of the loop")
+                Reason.at(_jump_in(child).span, "control may jump out of the loop")
             )
 
 
@@ -75,7 +75,7 @@ def _indices_behind_pointers(loop: Node) -> Iterator[Reason]:
             if isinstance(part, ir.Ref) and part.symbol in pointed:
                 if part.span.text.lower() != part.symbol.name.lower():
                     message = f"the index {part.symbol.name} is used as {part.span.text}"
-                    yield Reason(part.span.line, f"{message}; use the index itself")
+                    yield Reason.at(part.span, f"{message}; use the index itself")
                     return
 
 

@@ -1,6 +1,7 @@
 """Notes on a serial loop: what would free it, where no remedy does."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from naraview.analysis.dependence.conflicts import Conflicts
 from naraview.analysis.dependence.query import LoopQuery
@@ -16,38 +17,38 @@ PLAIN_VALUE = 3
 
 
 def hints_on(query: LoopQuery, conflicts: Conflicts, shown: Meeting, name: str) -> Iterator[Reason]:
-    line = shown.source.span.line
+    span = shown.source.span
     if operator := _one_element_summed(conflicts, shown):
         message = f"only a {operator} into one element blocks {name}; in a scalar it is a reduction"
-        yield Reason(line, message)
+        yield Reason.at(span, message)
     if call := _accumulator(conflicts):
         message = (
             f"{name} only accumulates, by {call.name}; if the order of its terms does not matter, "
             "use OpenMP's `declare reduction`, or a scalar for each part"
         )
-        yield Reason(call.span.line, message)
+        yield Reason.at(call.span, message)
     for array, value in _large_elements(query, shown):
         fact = f"{array} <= {value - 1}"
         message = f"this takes an element of {array} that is {value}; if none is so large"
-        yield Reason(line, f"{message}, --assume '{fact}'", fact)
+        yield Reason.at(span, f"{message}, --assume '{fact}'", fact)
     if operator := _scatter(conflicts):
         message = (
             f"{name} is only scattered into, by {operator}; make those lines `atomic`, "
             "give each thread a copy, or let each iteration gather into its own elements"
         )
-        yield Reason(line, message)
+        yield Reason.at(span, message)
     if _counts_a_list(query, conflicts):
         message = (
             f"{name} counts the entries of a list as they are added; count each iteration's first, "
             "sum the counts into starting places, and then fill the list"
         )
-        yield Reason(line, message)
+        yield Reason.at(span, message)
     if _is_extreme_with_place(query, conflicts):
         message = (
             f"{name} is a running maximum or minimum, and more is kept with it; "
             "find the value by a reduction, and the rest in a second loop"
         )
-        yield Reason(line, message)
+        yield Reason.at(span, message)
 
 
 def rare_path(query: LoopQuery) -> Iterator[Reason]:
@@ -65,7 +66,7 @@ def rare_path(query: LoopQuery) -> Iterator[Reason]:
             "nothing else is in the way; if this path is only for errors, "
             "set a flag on it and act on that after the loop"
         )
-        yield Reason(findings.obstacles[-1].line, message)
+        yield replace(findings.obstacles[-1], message=message)
 
 
 def _one_element_summed(conflicts: Conflicts, flow: Meeting) -> str | None:

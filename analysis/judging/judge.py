@@ -9,6 +9,7 @@ from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Depth, LoopQuery
 from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.htg import Node
+from naraview.analysis.judging.advice import with_tried_advice
 from naraview.analysis.judging.aliased import examine_other_names, examine_overruns
 from naraview.analysis.judging.assumptions import assumptions, spell_guards
 from naraview.analysis.judging.calling_contexts import CallingContexts
@@ -41,7 +42,12 @@ class Judge:
     def findings(self, node: Node, facts: Sequence[Fact], depth: Depth) -> Findings:
         run = self._summaries.run(node.routine)
         with ranked("query"):
-            return self._with_fewest_facts(run, run.loops[node], facts, depth)
+            found = self._with_fewest_facts(run, loop := run.loops[node], facts, depth)
+            if found.verdict is not Verdict.UNKNOWN or depth is Depth.REMEDIES:
+                return found
+            return with_tried_advice(
+                found, lambda more: self._try(run, loop, [*facts, *more], depth)
+            )
 
     def _with_fewest_facts(
         self, run: Run, loop: LoopRun, facts: Sequence[Fact], depth: Depth

@@ -57,7 +57,7 @@ class OverrunningCalls:
                     place = f"{call.span.file.path}:{call.span.line}"
                     name = query.naming.name(access.symbol)
                     message = f"the call at {place} takes a subscript of {name} out of its bounds"
-                    yield Reason(access.span.line, message)
+                    yield Reason.at(access.span, message)
                     return
 
     def _ways_to(self, routine: ir.Routine, depth: int) -> list[Way]:

@@ -110,11 +110,12 @@ def _induction(query: LoopQuery, root: Symbol, accesses: list[Access]) -> list[R
 def _flows(query: LoopQuery, conflicts: Conflicts) -> Iterator[Meeting | None]:
     """A read that its own iteration supplies takes nothing from another."""
     tester, fits = query.tester.witnessing, query.columns.may_fit
+    is_accumulated = all(w.update in ("+", "*") for w in conflicts.all_writes)  # each reads first
     writes_for = conflicts.candidates(conflicts.writes[::-1], fits)
     for read in conflicts.reads:
         for write in writes_for(read):
             if meeting := conflicts.meet(write, read, tester, fits):
-                if not meeting.point:
+                if not meeting.point or is_accumulated:
                     yield meeting
                 elif gap := conflicts.gap(read):
                     yield conflicts.exposed_meeting(gap, write, False, tester, fits)
@@ -133,7 +134,7 @@ def _block(
     findings, tester, fits = query.findings, query.tester.witnessing, query.columns.may_fit
     name, shown = query.naming.name(root), _first_shown(_flows(query, conflicts))
     if privacy.why_not and privacy.certain and not shown:
-        note = Reason(carried.sink.span.line, f"{name} cannot be private: {privacy.why_not}")
+        note = Reason.at(carried.sink.span, f"{name} cannot be private: {privacy.why_not}")
     else:
         note = None
     if shown and not query.is_thorough:  # the other kinds only add to the picture

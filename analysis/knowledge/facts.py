@@ -2,6 +2,7 @@
 
 import ast
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -98,6 +99,14 @@ def knowledge_of(project: Project) -> Knowledge:
                     message = f"cannot read this assumption: {fault}"
                     knowledge.problems.append(Problem(span.file.path, span.line, message))
     return knowledge
+
+
+def fact_of(text: str) -> Fact | None:
+    """None unless it is one about variables that can be read."""
+    facts: list[Fact] = []
+    with suppress(ValueError):
+        _learn(text, facts, [])
+    return facts[0] if facts else None
 
 
 def _learn(text: str, facts: list[Fact], effects: list[Effect], span: Span | None = None) -> None:

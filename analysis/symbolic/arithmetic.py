@@ -110,9 +110,9 @@ def minimum(left: Poly, right: Poly) -> Poly:
 
 def quotient(dividend: Poly, divisor: Poly) -> Poly:
     """Division that truncates toward zero."""
-    if scale := divisor.constant:
-        if (value := dividend.constant) is not None:
-            return number(_truncated(value, scale))
+    if (scale := divisor.constant) and (value := dividend.constant) is not None:
+        return number(_truncated(value, scale))
+    if divisor:  # a program does not divide by zero, so `k*w / w` is `k`
         exact, rest = dividend.divide(divisor)
         if not rest:
             return exact

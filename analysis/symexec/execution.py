@@ -10,6 +10,7 @@ from naraview.analysis.accesses.places import Range
 from naraview.analysis.accesses.records import Access, Induction, LoopRun, State, Test, by_order
 from naraview.analysis.callgraph.callees import entries_of
 from naraview.analysis.htg import Edge, End, Kind, Node
+from naraview.analysis.idioms.temporaries import updates_through_temporaries
 from naraview.analysis.idioms.updates import updates_in
 from naraview.analysis.modref.sets import ModRef
 from naraview.analysis.modref.statements import assigned_by
@@ -48,6 +49,9 @@ def _run(summaries: CalleeSummaries, root: Node, walking: Callable[[Run], Walk])
     statements = list(ir.walk(routine.body))
     for statement in statements:
         run.scope.updates |= updates_in(statement)
+    run.scope.updates |= updates_through_temporaries(
+        routine, statements, summaries.callees.used_inside(routine)
+    )
     run.scope.unfollowed = _unfollowed(modref, statements)
     walk = walking(run)
     recorder = walk.recorder

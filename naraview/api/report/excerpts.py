@@ -54,7 +54,7 @@ class Excerpts:
             for site in (dependence.source, dependence.sink):
                 marks.setdefault(site.file, {}).setdefault(site, dependence.kind)
         findings = report.audit.findings if report.audit else ()
-        reasons = (*report.reasons, *(each for each in findings if each.file == home.path))
+        reasons = (each for each in (*report.reasons, *findings) if each.file in ("", home.path))
         named = {site.line for site in marks[home.path]} | {reason.line for reason in reasons}
         named |= {report.audit.line} if report.audit else set()
         first, last = loop.line, loop.span.end_line

@@ -65,7 +65,7 @@ def _audit_lines(analysis: "Analysis", audit: "Audit", file: str) -> Iterator[st
     from naraview.analysis import sentences
 
     yield f"\n{sentences.audit_sentence(audit)}"
-    yield from (f"  - {sentences.finding_sentence(finding, file)}" for finding in audit.findings)
+    yield from (f"  - {sentences.reason_sentence(finding, file)}" for finding in audit.findings)
     for race in audit.races[:_MOST_RACES]:
         yield f"\n{sentences.race_sentence(race)}"
         yield from _marked(analysis, race)
@@ -90,9 +90,10 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
         if other_kinds:
             yield other_kinds
     for reason in report.reasons:
-        yield f"\nLine {reason.line}: {reason.message}."
-        if reason.line != loop.line and reason.line <= len(file.line_starts):
-            yield f"{reason.line:>6} | {file.shown_line(reason.line).expandtabs(8)}"
+        yield f"\n{sentences.reason_sentence(reason, report.file)}"
+        own = analysis.project.files.get(reason.file, file)
+        if (own, reason.line) != (file, loop.line) and reason.line <= len(own.line_starts):
+            yield f"{reason.line:>6} | {own.shown_line(reason.line).expandtabs(8)}"
     if aside := explanation.aside(report):
         yield f"\n{aside}"
     if observed := sentences.observed_sentences(report):

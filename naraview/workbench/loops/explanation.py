@@ -56,12 +56,7 @@ class Explanation(QTextBrowser):
         if audit := report.audit:
             directive = [
                 as_html(sentences.audit_sentence(audit)),
-                *(
-                    self._reason(each)
-                    if each.file == report.file
-                    else as_html(sentences.finding_sentence(each, report.file))
-                    for each in audit.findings
-                ),
+                *(self._reason(each, report.file) for each in audit.findings),
             ]
         blocking = [one for one in report.dependences if not one.removable]
         removable = [one for one in report.dependences if one.removable]
@@ -71,7 +66,7 @@ class Explanation(QTextBrowser):
             self._heading(loop, self._tinted(report.verdict, report.verdict)),
             _paragraph(as_html(sentences.headline(report))),
             *self._section("What blocks it", list(map(self._dependence, blocking))),
-            *self._section("Why", list(map(self._reason, report.reasons))),
+            *self._section("Why", [self._reason(each, report.file) for each in report.reasons]),
             *self._section(
                 "Remedies", list(map(as_html, sentences.remedy_sentences(report.remedies)))
             ),
@@ -126,7 +121,9 @@ class Explanation(QTextBrowser):
         sentence = as_html(sentences.dependence_sentence(dependence))
         return f"{swatch} {sentence}<br>{self._link(witness, show)}"
 
-    def _reason(self, reason: Reason) -> str:
+    def _reason(self, reason: Reason, file: str) -> str:
+        if reason.file not in ("", file):
+            return as_html(sentences.reason_sentence(reason, file))
         link = self._link(f"Line {reason.line}", partial(self.line_chosen.emit, reason.line))
         return f"{link}: {as_html(reason.message)}"
 
