@@ -202,11 +202,7 @@ class Analysis:
 
     def work_of(self, loop: Node) -> float:
         """As in its report, but without judging it."""
-        return self.observed.work(loop) if self.observed else self._estimated_work(loop)
-
-    def _estimated_work(self, loop: Node) -> float:
-        statement = loop.statement or loop.children[0].statement
-        return self.work.total(statement, loop.routine) if statement else 0.0
+        return self.observed.work(loop) if self.observed else self.work.of_loop(loop)
 
     def audit(self, routine: ir.Routine) -> RoutineAudit:
         """Of its OpenMP and OpenACC constructs, and its DO CONCURRENT loops."""
@@ -259,7 +255,7 @@ class Analysis:
     def _completed(self, loop: Node, report: LoopReport) -> LoopReport:
         """With the parts that an edit elsewhere is most likely to change."""
         audit = self.audit(loop.routine).loops.get(loop.name)
-        return replace(report, work=self._estimated_work(loop), audit=audit)
+        return replace(report, work=self.work.of_loop(loop), audit=audit)
 
     def _own_fault(self, id: int, span: Span, fault: Exception) -> str:
         message = internal_fault(fault)

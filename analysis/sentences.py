@@ -27,6 +27,7 @@ _REMEDIES = {
     "lastprivate": "Make {0} private, and keep the last iteration's value: it may be read later.",
     "threadprivate": "Make {0} threadprivate: a callee uses {1} as scratch space.",
 }
+_REDUCTIONS = {"+": "is a sum", "*": "is a product", "max": "is a maximum", "min": "is a minimum"}
 _AUDITS = {
     "safe": "is safe",
     "race": "makes a data race",
@@ -53,6 +54,17 @@ def remedy_tag(remedy: Remedy) -> str:
     return f"{remedy.kind}({operator}{remedy.part or remedy.variable})"
 
 
+def clauses(remedies: Sequence[Remedy]) -> list[str]:
+    """Those of one kind stand together, as in `private(r, u, w)`."""
+    groups: dict[object, list[Remedy]] = {}
+    for one in remedies:
+        groups.setdefault(one if one.kind == "guard" else (one.kind, one.operator), []).append(one)
+    return [
+        remedy_tag(first)[:-1] + "".join(f", {one.part or one.variable}" for one in more) + ")"
+        for first, *more in groups.values()
+    ]
+
+
 def remedy_sentences(remedies: Sequence[Remedy]) -> list[str]:
     """One for all the variables that need the same kind of copy."""
     groups: dict[object, list[Remedy]] = {}
@@ -76,8 +88,9 @@ def _remedy_sentence(remedy: Remedy, *alike: Remedy) -> str:
             else "This changes the order of rounding"
         )
         rounding = f" {change}." * remedy.reorders_floats
-        what = f"Keep {remedy.part} in a scalar, and make that" if remedy.part else f"Make {name}"
-        return f"{what} a {remedy.operator} reduction.{rounding}"
+        what = _REDUCTIONS.get(remedy.operator or "", f"is combined by '{remedy.operator}'")
+        how = "keep it in a scalar, and use a" if remedy.part else "use a"
+        return f"'{remedy.part or name}' {what}: {how} reduction clause.{rounding}"
     *first, last = (str(one.variable) for one in (remedy, *alike))
     names = f"{', '.join(first)} and {last}" if first else last
     return _REMEDIES[remedy.kind].format(names, "them" if first else "it")
@@ -162,7 +175,7 @@ def summary(report: LoopReport) -> str:
     """The remedies, or the first thing in the way, in a few words."""
     blocking = [d for d in report.dependences if d.blocks]
     if report.verdict.approved:
-        return " ".join(map(remedy_tag, report.remedies))
+        return " ".join(clauses(report.remedies))
     if report.verdict is Verdict.SERIAL and blocking:
         first = blocking[0]
         others = len({dependence.variable for dependence in blocking}) - 1

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Container, Sequence
 from functools import partial
-from math import prod
 
 from naraview.analysis.callgraph.graph import CallGraph, reachable
 from naraview.analysis.cost.gcov import Counts
-from naraview.analysis.symbolic.formulas import TRUE
-from naraview.analysis.symbolic.polynomials import number
-from naraview.analysis.symexec.operators import COMPARISONS
-from naraview.analysis.variables import constant_value
+from naraview.analysis.cost.trips import (
+    FEW_TRIPS,
+    MAX_OPEN_AXES,
+    USUAL_TRIPS,
+    elements,
+    live_bodies,
+    open_axes,
+    repeats_by_jumps,
+    stated_trips,
+)
+from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 
-USUAL_TRIPS = 100
 UNSEEN_CALL = 100
 """Operations."""
 MAX_WORK = 1e30
@@ -24,15 +29,37 @@ class Work:
         self._counted = counts and _Counted(self, counts)
         self._graph, self._callees = graph, graph.callees
         self._costs: dict[ir.Statement | ir.Routine, float] = {}
-        self._trips: dict[ir.Loop, int] = {}
+        self._trips: dict[ir.Loop, int | None] = {}
+        self._axes: dict[ir.Statement, int] = {}
         self._repeats: dict[ir.Routine, dict[object, float]] = {}
         self._entries: dict[ir.Routine, float] = {}
 
     def trips(self, loop: ir.Loop) -> int:
-        """Exact for constant bounds; else the least constant extent that the index runs along."""
+        return USUAL_TRIPS if (stated := self._stated(loop)) is None else stated
+
+    def _stated(self, loop: ir.Loop) -> int | None:
         if loop not in self._trips:
-            self._trips[loop] = _trips(loop)
+            self._trips[loop] = stated_trips(loop)
         return self._trips[loop]
+
+    def _open_axes(self, statement: ir.Statement) -> int:
+        """How deep loops and sections of unknown length nest in it."""
+        if statement not in self._axes:
+            inner = [self._open_axes(each) for body in ir.bodies_of(statement) for each in body]
+            inner += [open_axes(statement.target)] if isinstance(statement, ir.Assign) else []
+            is_open = isinstance(statement, ir.Loop) and self._stated(statement) is None
+            self._axes[statement] = max(inner, default=0) + is_open
+        return self._axes[statement]
+
+    def _bodies(self, statement: ir.Statement) -> list[tuple[Sequence[ir.Statement], float]]:
+        """Each with how often it runs for one execution. The ways of a branch share that."""
+        if isinstance(statement, ir.Loop):
+            is_outer = (
+                self._stated(statement) is None and self._open_axes(statement) > MAX_OPEN_AXES
+            )
+            return [(statement.body, FEW_TRIPS if is_outer else self.trips(statement))]
+        live = list(filter(None, live_bodies(statement)))
+        return [(body, 1 / len(live) if body in live else 0) for body in ir.bodies_of(statement)]
 
     def cost(self, statement: ir.Statement, routine: ir.Routine) -> float:
         """The operations of one execution."""
@@ -40,9 +67,8 @@ class Work:
             self.routine_cost(routine)  # so that a cycle is costed in one order
         if statement not in self._costs:
             cost = self.operations(ir.expressions_of(statement), routine, self.routine_cost)
-            bodies = [self._body_cost(body, routine) for body in _live_bodies(statement)]
-            repeats = self.trips(statement) if isinstance(statement, ir.Loop) else 1
-            self._costs[statement] = min(MAX_WORK, cost + repeats * max(bodies, default=0))
+            cost += sum([n * self._body_cost(b, routine) for b, n in self._bodies(statement) if n])
+            self._costs[statement] = min(MAX_WORK, cost)
         return self._costs[statement]
 
     def operations(
@@ -54,10 +80,11 @@ class Work:
         cost, passed = 0.0, set[ir.Expr]()
         for part in ir.subexpressions(*expressions):
             if isinstance(part, ir.Call):
-                cost += max(map(of_call, self._callees.of(part, routine)), default=UNSEEN_CALL)
+                callees = self._callees.of(part, routine)
+                cost += sum(map(of_call, callees)) / len(callees) if callees else UNSEEN_CALL
                 passed.update(part.arguments)
             elif isinstance(part, ir.Ref) and part.subscripts:
-                cost += 1 if part in passed else _elements(part)
+                cost += 1 if part in passed else elements(part)
             elif not isinstance(part, ir.Constant | ir.Ref):
                 cost += 1
         return cost
@@ -79,8 +106,17 @@ class Work:
         times = self._entries_of(caller) * self._repeats_in(caller).get(call, 1)
         return min(MAX_WORK, times * self.routine_cost(callee))
 
-    def _body_cost(self, body: tuple[ir.Statement, ...], routine: ir.Routine) -> float:
-        return sum([self.cost(statement, routine) for statement in body])
+    def of_loop(self, loop: Node) -> float:
+        if loop.statement:
+            return self.total(loop.statement, loop.routine)
+        # It is made of jumps, and may hold only some of the ways of a branch.
+        own = [node for node in loop.children if node.statement and node.condition is None]
+        inner = [self.of_loop(node) for node in loop.children if not node.statement]
+        return sum([self.total(n.statement, loop.routine) for n in own if n.statement] + inner)
+
+    def _body_cost(self, body: Sequence[ir.Statement], routine: ir.Routine) -> float:
+        pairs = zip(body, repeats_by_jumps(body), strict=True)
+        return sum([times * self.cost(statement, routine) for statement, times in pairs])
 
     def routine_cost(self, routine: ir.Routine) -> float:
         if routine not in self._costs:
@@ -95,10 +131,14 @@ class Work:
                 self._entries |= dict.fromkeys(component, 0)  # for a recursive call
                 for each in component:
                     calls = self._graph.calls_to(each)
-                    repeats = [(c, self._repeats_in(c).get(call, 1)) for c, call in calls]
-                    is_dead = bool(calls) and not any(times for _, times in repeats)
-                    total = sum(self._entries[caller] * times for caller, times in repeats)
-                    self._entries[each] = min(MAX_WORK, max(not is_dead, total))
+                    total = sum(
+                        self._entries[caller]
+                        * self._repeats_in(caller).get(call, 1)
+                        / len(self._callees.of(call, caller))
+                        for caller, call in calls
+                    )
+                    is_called = any(caller not in component for caller, _ in calls)
+                    self._entries[each] = min(MAX_WORK, total if is_called else max(total, 1))
         return self._entries[routine]
 
     def _unsolved(
@@ -111,20 +151,17 @@ class Work:
         return self._graph.bottom_up(needed)
 
     def _repeats_in(self, routine: ir.Routine) -> dict[object, float]:
-        """How often each loop and call inside a loop runs for one call of the routine."""
+        """How often each statement and call runs for one call of the routine, if not once."""
         if routine not in self._repeats:
             repeats = self._repeats.setdefault(routine, {})
-            pending = [(statement, 1.0) for statement in routine.body]
-            for statement, times in pending:
-                if times != 1 and routine.calls:
-                    parts = ir.subexpressions(*ir.expressions_of(statement))
-                    repeats |= {part: times for part in parts if isinstance(part, ir.Call)}
-                if isinstance(statement, ir.Loop):
-                    repeats[statement] = times
-                    times = min(MAX_WORK, times * self.trips(statement))
-                live = _live_bodies(statement)
-                for body in ir.bodies_of(statement):
-                    pending += [(inner, times if body in live else 0) for inner in body]
+            pending: list[tuple[Sequence[ir.Statement], float]] = [(routine.body, 1)]
+            for body, outer in pending:
+                for statement, again in zip(body, repeats_by_jumps(body), strict=True):
+                    if (times := min(MAX_WORK, outer * again)) != 1:
+                        own = ir.expressions_of(statement) if routine.calls else ()
+                        calls = (e for e in ir.subexpressions(*own) if isinstance(e, ir.Call))
+                        repeats |= dict.fromkeys((statement, *calls), times)
+                    pending += [(inner, times * n) for inner, n in self._bodies(statement)]
         return self._repeats[routine]
 
 
@@ -175,60 +212,3 @@ class _Counted:
             total = sum([self.total(one, routine) for one in routine.body])
             self._means[routine] = total / self._entries(routine)
         return self._means[routine]
-
-
-def _live_bodies(statement: ir.Statement) -> list[tuple[ir.Statement, ...]]:
-    """Without those that a test of constants rules out."""
-    if not isinstance(statement, ir.If):
-        return list(ir.bodies_of(statement))
-    live = []
-    for arm in statement.arms:
-        if (outcome := _outcome(arm.condition)) is not False:
-            live.append(arm.body)
-        if outcome:
-            return live
-    return [*live, statement.otherwise]
-
-
-def _outcome(test: ir.Expr) -> bool | None:
-    match test:
-        case ir.Constant(value=int(value)):
-            return bool(value)
-        case ir.Operation(operator="not" | "paren" as name, operands=(inner,)):
-            return None if (outcome := _outcome(inner)) is None else outcome == (name == "paren")
-        case ir.Operation(operator="and" | "or" as name):
-            outcomes, decisive = list(map(_outcome, test.operands)), name == "or"
-            return decisive if decisive in outcomes else None if None in outcomes else not decisive
-        case ir.Operation(operands=(ir.Constant(value=int(left)), ir.Constant(value=int(right)))):
-            compare = COMPARISONS.get(test.operator)
-            return compare and compare(number(left), number(right)) is TRUE
-    return None
-
-
-def _extent(dimension: ir.Dimension) -> int | None:
-    lower, upper = constant_value(dimension.lower), constant_value(dimension.upper)
-    return upper - lower + 1 if lower is not None and upper is not None and upper > lower else None
-
-
-def _elements(ref: ir.Ref) -> int:
-    pairs = zip(ref.subscripts, ref.symbol.dimensions, strict=False)
-    return prod([_extent(d) or USUAL_TRIPS for s, d in pairs if isinstance(s, ir.Triplet)])
-
-
-def _trips(loop: ir.Loop) -> int:
-    counter = loop.counter
-    if counter is None:
-        return USUAL_TRIPS
-    start, stop = constant_value(counter.start), constant_value(counter.stop)
-    step = constant_value(counter.step) if counter.step else 1
-    if start is not None and stop is not None and step:
-        return max(0, (stop - start) // step + 1)
-    targets = (s.target for s in ir.walk(loop.body) if isinstance(s, ir.Assign))
-    extents = [
-        extent
-        for ref in targets
-        for subscript, dimension in zip(ref.subscripts, ref.symbol.dimensions, strict=False)
-        if isinstance(subscript, ir.Ref) and subscript.symbol is counter.index.symbol
-        if (extent := _extent(dimension))
-    ]
-    return max(1, min(extents, default=USUAL_TRIPS) // abs(step or 1))

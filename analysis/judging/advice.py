@@ -34,8 +34,8 @@ def with_tried_advice(found: Findings, trial: Trial) -> Findings:
         return last
     if not last.verdict.approved:
         is_open = all("--assume" in doubt.message and not doubt.fact for doubt in last.doubts)
-        lasting = [_without_advice(doubt) for doubt in last.doubts]
-        lasting.sort(key=lambda doubt: "--assume" in doubt.message)
+        ordered = sorted(last.doubts, key=lambda doubt: bool(doubt.fact))
+        lasting = [_without_advice(doubt) for doubt in ordered]
         earlier = [d if is_open else _without_advice(d) for d in found.doubts]
         found.doubts = [*earlier, *lasting] if is_open else [*lasting, *earlier]
         return found

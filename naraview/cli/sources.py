@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -61,6 +61,23 @@ class SourceOptions:
     """A file of `naraview observe`, to go by the times and the dependences of that run."""
     cache: Annotated[bool, Parameter(name="--cache", negative="--no-cache")] = True
     """Whether to use, and keep, the results of earlier runs."""
+
+    def words(self) -> list[str]:
+        """As a command line gives them, for a command that is suggested."""
+        words = []
+        for name, value in asdict(self).items():
+            flag = {"include": "-I", "define": "-D"}.get(name, f"--{name.replace('_', '-')}")
+            if value == getattr(SourceOptions(), name):
+                continue
+            if isinstance(value, bool):
+                words.append(flag if value else f"--no-{name}")
+            else:
+                words += (
+                    w
+                    for v in (value if isinstance(value, list) else [value])
+                    for w in (flag, str(v))
+                )
+        return words
 
     def read_options(self) -> ReadOptions:
         options = ReadOptions(

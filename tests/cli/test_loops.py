@@ -141,3 +141,38 @@ def test_explain_offers_no_directive_that_would_be_refused(cli, tmp_path):
     out = cli("explain", f"{path}:2").out
     assert "A directive needs your hand" in out
     assert "Try" not in out
+
+
+def project_of(folder, count=50):
+    bodies = ["a(i) = a(i - 1)", "call gone(i)", "t = i; u = t; a(i) = u", "print *, i"]
+    for number in range(count):
+        loop = f"do i = 2, {10 + number}\n{bodies[number % 4]}\nend do"
+        path = folder / f"a_rather_long_name_for_file_{number}.f90"
+        path.write_text(f"subroutine s{number}(a)\nreal a(99)\n{loop}\nend")
+    return folder
+
+
+def test_a_terminal_gets_a_summary_that_fits(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "70")
+    text, commands = cli("loops", project_of(tmp_path), "-D", "A=1").out.split("Next:")
+    assert text.startswith("50 loops: 12 fixable, 25 serial, 13 unknown\n")
+    assert "   13  gone is not among the sources" in text
+    assert max(map(len, text.splitlines())) <= 70
+    for command in (line.split()[1:] for line in commands.splitlines() if "naraview " in line):
+        assert "A=1" in command
+        assert cli(*command).status == 0
+    table = cli("loops", tmp_path, "--format", "table").out.splitlines()
+    assert (len(table), max(map(len, table))) == (52, 70)
+
+
+def test_a_pipe_gets_every_row_whole(cli, tmp_path):
+    rows = cli("loops", project_of(tmp_path)).out.splitlines()
+    assert len(rows) == 52
+    assert sum(row.endswith("private(t, u)") for row in rows) == 12
+
+
+def test_a_missing_module_does_not_fail_a_check_of_races(cli, tmp_path):
+    (tmp_path / "s.f90").write_text("use gone\nend")
+    assert cli("loops", tmp_path).status == 1
+    assert cli("loops", tmp_path, "--fail-on", "race").status == 0

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from math import ceil, prod
 from typing import NamedTuple
 
-from naraview.analysis.cost.estimate import USUAL_TRIPS, Work
+from naraview.analysis.cost.estimate import Work
+from naraview.analysis.cost.trips import USUAL_TRIPS
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends import ir

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from naraview.analysis.cost.estimate import USUAL_TRIPS
+from naraview.analysis.cost.trips import USUAL_TRIPS
 from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from shlex import join
 from typing import TYPE_CHECKING
-from unicodedata import east_asian_width
 
 from naraview.cli.sources import SourceOptions, read_analysis, warn_of_encoding, warn_of_idle_facts
-from naraview.cli.terminal import show
+from naraview.cli.terminal import cells, show
 from naraview.errors import NaraViewError
 
 if TYPE_CHECKING:
@@ -39,7 +38,9 @@ def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -
         others = sources if path or sources else ["."] * (len(analysis.project.sources) > 1)
         node = find_loop(analysis, loop)
         others = [other for other in others if files_at(analysis, other) != [node.span.file]]
-        show("\n".join(_explanation(analysis, node, others)))
+        more = [word for other in others for word in ("--with", other)]
+        more += (reading or SourceOptions()).words()
+        show("\n".join(_explanation(analysis, node, more)))
         warn_of_encoding(analysis.project)
         warn_of_idle_facts(reading, [analysis.report(node)])
     return NaraViewError.exit_status if analysis.problems else 0
@@ -73,7 +74,7 @@ def _audit_lines(analysis: "Analysis", audit: "Audit", file: str) -> Iterator[st
         yield f"\nThis patch changes the clauses (apply it with patch -p0):\n{patch.rstrip()}"
 
 
-def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> Iterator[str]:
+def _explanation(analysis: "Analysis", loop: "Node", more: Sequence[str]) -> Iterator[str]:
     from naraview.analysis import explanation, sentences
     from naraview.transforms import Refusal, step_diff, suggest
 
@@ -105,11 +106,11 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
         step = sentences.directive_step(report)
         try:
             step_diff(analysis, loop, step)
-            advice.append(f"Try: {_command(report, (step,), others)}")
+            advice.append(f"Try: {_command(report, (step,), more)}")
         except Refusal as refusal:
             advice.append(f"A directive needs your hand: {refusal}.")
     if chain := suggest(analysis, loop):
-        advice.append(f"Try: {_command(report, chain, others)}")
+        advice.append(f"Try: {_command(report, chain, more)}")
     advice += explanation.leads(analysis, loop, report)
     for title, items in (("What to do", advice), ("Assumed", report.assumptions)):
         if items:
@@ -117,8 +118,7 @@ def _explanation(analysis: "Analysis", loop: "Node", others: Sequence[str]) -> I
             yield from (f"  - {item}" for item in items)
 
 
-def _command(report: "LoopReport", steps: tuple[str, ...], others: Sequence[str]) -> str:
-    more = [word for path in others for word in ("--with", path)]
+def _command(report: "LoopReport", steps: tuple[str, ...], more: Sequence[str]) -> str:
     return join(["naraview", "apply", f"{report.file}:{report.line}", *steps, *more])
 
 
@@ -132,12 +132,7 @@ def _marked(analysis: "Analysis", dependence: "Dependence") -> Iterator[str]:
         text, marks = file.shown_line(line), ""
         for site in sites:
             columns = (file.shown_column(line, at) for at in (site.start, site.end))
-            left, right = (_cells(text[:column].expandtabs(8)) for column in columns)
+            left, right = (cells(text[:column].expandtabs(8)) for column in columns)
             marks = marks.ljust(left).ljust(right, "^")
         yield f"{line:>6} | {text.expandtabs(8)}"
         yield f"{'':>6} | {marks}"
-
-
-def _cells(text: str) -> int:
-    """How wide it is in a terminal."""
-    return sum(1 + (east_asian_width(character) in "WF") for character in text)

@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -19,15 +18,13 @@ from naraview.cli.sources import (
 from naraview.cli.terminal import show
 from naraview.errors import NaraViewError, UsageError
 
-if TYPE_CHECKING:
-    from naraview.analysis.verdict import LoopReport, RegionReport
-
+_SCREENFUL = 40
 Kind = Literal["parallel", "fixable", "serial", "unknown"]
 
 
 def loops(
     *paths: str,
-    format: Literal["table", "json", "sarif"] = "table",
+    format: Literal["summary", "table", "json", "sarif"] | None = None,
     sort: Literal["source", "work"] = "source",
     top: int | None = None,
     only: Annotated[tuple[Kind, ...], Parameter(show_default=False)] = (),
@@ -44,7 +41,7 @@ def loops(
     paths
         Source files and folders.
     format
-        How to print the verdicts.
+        How to print the verdicts. By default a table, or in a terminal a summary of a project.
     sort
         In the order of the source, or with the most estimated work first.
     top
@@ -61,6 +58,7 @@ def loops(
     """
     from naraview.analysis.survey import survey
     from naraview.analysis.workers import Cluster
+    from naraview.cli import loop_summary, loop_tables
 
     reading = reading or SourceOptions()
     if (top or 0) < 0:
@@ -73,12 +71,17 @@ def loops(
     regions = analysis.regions()
     warn_of_idle_facts(reading, everything)
     warn_of_refutations(everything)
-    listed = _outermost(everything) if outermost else everything
+    listed = loop_tables.outermost(everything) if outermost else everything
     reports = [report for report in listed if not only or report.verdict in only]
     if sort == "work" or top is not None:
         reports = sorted(reports, key=lambda report: -report.work)[:top]
-    if format == "table":
-        _print_table(reports, everything, regions)
+    is_chosen = bool(only) or outermost or top is not None
+    if format is None and sys.stdout.isatty() and not is_chosen and sort == "source":
+        format = "summary" if len(everything) > _SCREENFUL else "table"
+    if format == "summary":
+        show("\n".join(loop_summary.lines(everything, regions, paths, reading.words(), top)))
+    elif format in (None, "table"):
+        show("\n".join(loop_tables.lines(reports, everything, regions, is_chosen)))
     else:
         from importlib.metadata import version
 
@@ -94,7 +97,8 @@ def loops(
     found |= {finding.kind for audit in audits for finding in audit.findings}
     if failed := [kind for kind in failing if kind in found]:
         print(f"naraview: found what --fail-on names: {', '.join(failed)}", file=sys.stderr)
-    return NaraViewError.exit_status if analysis.problems or failed else 0
+    faults = [problem for problem in analysis.problems if not (failing and problem.is_gap)]
+    return NaraViewError.exit_status if faults or failed else 0
 
 
 def _kinds(lists: tuple[str, ...]) -> list[str]:
@@ -106,52 +110,3 @@ def _kinds(lists: tuple[str, ...]) -> list[str]:
     for kind in (each for each in kinds if each not in known):
         raise UsageError(f"--fail-on: {unknown('verdict or audit', kind, known)}")
     return list(dict.fromkeys(kinds))
-
-
-def _outermost(reports: "list[LoopReport]") -> "list[LoopReport]":
-    """They come in the order of the source, each after the loops around it."""
-    kept: list[LoopReport] = []
-    for report in reports:
-        if not (kept and kept[-1].verdict.approved and report.depth > kept[-1].depth):
-            kept.append(report)
-    return kept
-
-
-def _print_table(
-    reports: "list[LoopReport]", everything: "list[LoopReport]", regions: "list[RegionReport]"
-) -> None:
-    from collections import Counter
-
-    from naraview.analysis import sentences
-    from naraview.analysis.verdict import Verdict
-
-    rows = [("PLACE", "LOOP", "VERDICT", "WORK", "")]
-    for report in reports:
-        detail = sentences.summary(report)
-        if report.audit:
-            detail = f"[{sentences.audit_tag(report.audit)}] {detail}"
-        place, work = f"{report.file}:{report.line}", sentences.amount(report.work)
-        if report.observed:
-            tag, work = sentences.observed_tag(report.observed), f"{report.observed.share:.1%}"
-            detail = f"[{tag}] " * bool(tag) + detail
-        rows.append((place, report.name, report.verdict, work, detail))
-    widths = [max(len(row[column]) for row in rows) for column in range(4)]
-    lines = ["  ".join([*map(str.ljust, row, widths), row[4]]).rstrip() for row in rows]
-    counts = Counter(report.verdict for report in everything)
-    total = f"{len(everything)} loop{'s' * (len(everything) != 1)}"
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
-    audits = [*_audit_lines(everything, regions)]
-    show("\n".join([*(lines if reports else []), *audits, f"{total}: {tally}" if tally else total]))
-
-
-def _audit_lines(reports: "list[LoopReport]", regions: "list[RegionReport]") -> Iterator[str]:
-    """Each region, and then each finding that is more than a doubt, once."""
-    from naraview.analysis import sentences
-
-    for region in regions:
-        what = f"{region.construct} in {region.routine}"
-        yield f"{region.file}:{region.line}  {what}  [{sentences.audit_tag(region.audit)}]"
-    audits = [each.audit for each in regions] + [each.audit for each in reports if each.audit]
-    findings = {f: None for audit in audits for f in audit.findings if f.kind != "doubt"}
-    for finding in sorted(findings, key=lambda each: (each.file, each.line)):
-        yield f"{finding.file}:{finding.line}: {finding.kind}: {finding.message}"

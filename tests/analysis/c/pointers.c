@@ -4,7 +4,7 @@
 
 void walking(double *restrict to, const double *restrict from, int n)
 {
-    for (int i = 0; i < n; i++)  // fixable induction(from) induction(to)
+    for (int i = 0; i < n; i++)  // fixable induction(from, to)
         *to++ = *from++;
     for (double *p = to; p < to + n; p++)  // parallel
         *p = 0;
@@ -86,7 +86,7 @@ void through_calls(int n, double *restrict out)
         pass(out + i, 2);
     for (int i = 0; i < n; i++)  // serial
         before(&out[i]);
-    for (int i = 0; i < n; i++) {  // fixable private(t) private(work)
+    for (int i = 0; i < n; i++) {  // fixable private(t, work)
         set(&t, i);
         fill(work, 8);
         out[i] = t + work[3];

@@ -1,0 +1,62 @@
+"""The estimate of work, without a run."""
+
+from naraview.analysis.program import Analysis
+from naraview.frontends.project import project_from_text
+
+
+def work(text):
+    analysis = Analysis(project_from_text(text))
+    return [analysis.work_of(loop) for loop in analysis.loops()]
+
+
+def test_a_loop_of_jumps_has_the_work_of_the_loops_in_it():
+    outer, middle, inner = work("""real a(900)
+    10 k = k + 1
+    20 if (k > 3) then
+         do i = 1, 900
+           a(i) = a(i)*k
+         end do
+       end if
+       if (a(1) < 5) goto 20
+       if (a(2) < 5) goto 10
+    end""")
+    assert outer >= middle >= inner > 900
+
+
+def test_a_loop_has_the_work_of_its_callees_on_every_way():
+    outer, inner = work("""do k = 1, n
+      if (k > m) then
+        call step(a, n)
+      else
+        call step(b, n)
+      end if
+    end do
+    end
+    subroutine step(a, n)
+    real a(n)
+    do i = 1, n
+      a(i) = 2*a(i)
+    end do
+    end""")
+    assert outer >= inner
+
+
+def test_a_copy_of_many_axes_ranks_below_the_physics():
+    copy, _, physics, *_ = work("""subroutine s(a, b, t, n)
+    real a(:, :, :, :, :), b(:, :, :), t(:, :, :)
+    do m = 1, n
+      do l = 1, n
+        a(:, :, :, l, m) = b
+      end do
+    end do
+    do k = 1, n
+      do j = 1, n
+        do i = 1, n
+          x = exp(-t(i, j, k)/(b(i, j, k) + 1))*sqrt(t(i, j, k)) + log(b(i, j, k))*t(i, j, k)**2
+          y = x*x*(3 - 2*x) + max(x, b(i, j, k))/(1 + abs(x)) + sin(x)*cos(x) + x/(x + 2)
+          t(i, j, k) = t(i, j, k) + y*(1 - y)*(b(i, j, k) - x)/(1 + y*y)
+        end do
+      end do
+    end do
+    end""")
+    assert physics > copy
