@@ -97,7 +97,7 @@ def _remedy(remedy: Remedy) -> Json:
 
 def _dependence(dependence: Dependence) -> Json:
     witness = dependence.witness
-    plain = ("variable", "kind", "source_line", "sink_line", "distance", "removable")
+    plain = ("variable", "kind", "source_line", "sink_line", "distance", "vector", "removable")
     places = {"source_at": dependence.source.elsewhere, "sink_at": dependence.sink.elsewhere}
     return (
         {key: getattr(dependence, key) for key in plain}

@@ -11,7 +11,7 @@ from naraview.analysis.cost.estimate import Work
 from naraview.analysis.cost.gcov import Counts
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.naming import Naming, Rewriting
-from naraview.analysis.dependence.query import Depth
+from naraview.analysis.dependence.query import NO_LEEWAY, Depth, Leeway
 from naraview.analysis.htg import ROUTINE_ID_BITS, Node, build_htg
 from naraview.analysis.judging.switches import Switches
 from naraview.analysis.knowledge.facts import Fact, knowledge_of
@@ -195,6 +195,10 @@ class Analysis:
         """With their variables, and whatever the verdict. Each holds with or without the guards."""
         return self._findings(loop, Depth.REMEDIES).remedies
 
+    def findings(self, loop: Node, leeway: Leeway = NO_LEEWAY) -> Findings:
+        """What a directive needs: the remedies with their variables, under any guards."""
+        return self._findings(loop, Depth.VERDICT, leeway)
+
     def switches(self, loop: Node) -> list[str]:
         """The conditions on constants that decide which of the loop's statements run."""
         run = self.summaries.run(loop.routine)
@@ -237,9 +241,9 @@ class Analysis:
         facts = self._knowledge.facts_in(loop.routine)
         return [fact for fact in facts if fact.holds_in(loop, self.htg(loop.routine))]
 
-    def _findings(self, loop: Node, depth: Depth) -> Findings:
+    def _findings(self, loop: Node, depth: Depth, leeway: Leeway = NO_LEEWAY) -> Findings:
         try:
-            return self._judge.findings(loop, self.facts(loop), depth)
+            return self._judge.findings(loop, self.facts(loop), depth, leeway)
         except BaseException as fault:
             self.forget_work()
             if not isinstance(fault, RecursionError):

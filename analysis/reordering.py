@@ -133,6 +133,20 @@ class Ordering:
         focus = common[-1] if common else run.loops[next(n for n in nodes if n.kind is Kind.LOOP)]
         return self._violation(run, focus, tester, first, second, ignoring, only, kinds)
 
+    def skew_violation(
+        self, outer: Node, inner: Node, factor: int, ignoring: Collection[Symbol]
+    ) -> Dependence | Reason | None:
+        """A dependence whose distance vector (i, j) in a nest has i > 0 and j < -factor*i."""
+        run = self._summaries.run(outer.routine)
+        entry, counts = run.loops[outer].entry, (run.loops[outer].count, run.loops[inner].count)
+        down, across = (count.twin.poly - count.poly for count in counts)
+        relation = (at_least(down, 1), at_least(-across - down * factor, 1))
+        tester = DependenceTester(
+            Solver(MAX_STEPS), entry.condition, len(entry.condition), entry.depth, relation
+        )
+        body = inner.children
+        return self._violation(run, run.loops[outer], tester, body, body, ignoring, None, ALL_KINDS)
+
     def fusion_violation(
         self, first: Node, second: Node, ignoring: Collection[Symbol] = ()
     ) -> Dependence | Reason | None:

@@ -120,6 +120,7 @@ def dependence_sentence(dependence: Dependence) -> str:
         f"{dependence.kind.capitalize()} dependence on {dependence.variable}: "
         f"{site_text(dependence.source)} {first} what {site_text(dependence.sink)} {then} "
         + (f"in {when}." if distance == 1 else f"{when}." if distance else "afterwards.")
+        + f" Its distance vector is {dependence.vector}." * any(dependence.vector[1:])
     )
 
 

@@ -76,6 +76,8 @@ class Dependence:
     """None where the dependence is possible but not shown."""
     removable: bool = False
     """A listed remedy removes it."""
+    vector: tuple[int, ...] = ()
+    """The witness's distance in this loop, and in each loop inside it that holds both ends."""
 
     @property
     def blocks(self) -> bool:

@@ -2,6 +2,7 @@
 
 from naraview.transforms.chains import Applied, Offer, apply_steps, offers, step_diff
 from naraview.transforms.edits import Refusal
+from naraview.transforms.parallel.directing import ways_of
 from naraview.transforms.parallel.plan import Cause, Outcome, Plan, plan_directives
 from naraview.transforms.registry import TRANSFORMATIONS
 from naraview.transforms.rewriting import changed_texts, unified_diff
@@ -23,4 +24,5 @@ __all__ = [
     "suggest",
     "suggestion_for",
     "unified_diff",
+    "ways_of",
 ]

@@ -31,6 +31,7 @@ _STATEMENT = re.compile(r"(?:&[ \t]*\r?\n|[^;\n]|(?<=[,(])\s)*")
 _ASSERTS_AN_EFFECT = re.compile(r"\bassert\s*\([^;\"]*(?:\+\+|--|[^;=!<>]=[^=])")
 _TYPEDEF = re.compile(r"\btypedef\s+([^;]*?)([\w$]+)\s*;")
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
+_PLAIN_FORTRAN = (".f", ".for", ".f90", ".f95", ".f03", ".f08")
 _JUMPS = {"goto", "go", "entry", "equivalence", "common"}
 
 
@@ -86,6 +87,10 @@ class _Builds:
         for each in self._macros.conditionals:
             for name in each.defines:
                 self._deciding.setdefault(name, set()).update(each.macros)
+        for routine in project.routines if self._deciding else ():
+            for name in self._deciding.keys() & WORD.findall(routine.header.text):
+                if routine.name in (body.strip() for body in self._macros.bodies.get(name, ())):
+                    del self._deciding[name]  # it only spells the routine's name for a linker
         self._sizes = set(filter(self._is_size, self._deciding))
 
     def affecting(
@@ -99,7 +104,7 @@ class _Builds:
         parts = list(expressions_in([node, *map(loop.analysis.htg, callees)]))
         is_floating = any(part.type in (ir.Type.REAL, ir.Type.COMPLEX) for part in parts)
         harmless = set() if any(map(_rests_on_a_size, parts)) else self._sizes
-        for span in code:
+        for span in filter(self._is_preprocessed, code):
             for name in self._words(span).intersection(self._deciding) - harmless:
                 yield span, self._deciding[name]
             if _ASSERTS_AN_EFFECT.search(code_in(span)):
@@ -163,6 +168,11 @@ class _Builds:
             for body, number in zip(bodies, numbers, strict=True)
         )
 
+    def _is_preprocessed(self, span: Span) -> bool:
+        """Plain Fortran may use the name of one of C's macros."""
+        is_plain = span.file.language != "c" and span.file.path.endswith(_PLAIN_FORTRAN)
+        return not is_plain or self._project.macros_at(span.file, span.start) is not None
+
     def _words_in(self, span: Span) -> set[str]:
         return self._macros.words_behind(WORD.findall(code_in(span)))
 
@@ -174,7 +184,8 @@ class _Builds:
             if each.macros
         ]
         varying = self._deciding.keys() - self._sizes
-        for routine in self._project.routines if varying else ():
+        routines = (each for each in self._project.routines if self._is_preprocessed(each.span))
+        for routine in routines if varying else ():
             code, span = code_in(routine.span), routine.span
             for use in WORD.finditer(code) if varying & self._words(span) else ():
                 names = self._macros.words_behind([use[0]]) & varying

@@ -22,7 +22,7 @@ _SELF_CONTAINED = ("parallel", "simd", "target", "teams")
 
 Code = list[str]
 """New statements. A leading tab is one level of nesting; the dialect lays them out."""
-Comparison = Literal["<=", ">", "==", "/="]
+Comparison = Literal["<", "<=", ">", "==", "/="]
 
 
 class Verbatim(str):
@@ -130,6 +130,15 @@ class Dialect(ABC):
 
     @abstractmethod
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str: ...
+
+    def keyword(self, text: str) -> str:
+        return text
+
+    @abstractmethod
+    def all_of(self, tests: Sequence[str]) -> str: ...
+
+    @abstractmethod
+    def any_of(self, tests: Sequence[str]) -> str: ...
 
     @abstractmethod
     def widened(self, name: str) -> str:
@@ -274,9 +283,24 @@ class Dialect(ABC):
         """Whether compilers take a directive on a loop with this index."""
         return True
 
+    def check_directive(self, clauses: Clauses) -> None:  # noqa: B027
+        """Refuse if the routine cannot hold a directive with these clauses."""
+
+    def allocation(self, symbol: ir.Symbol) -> tuple[list[Edit], Code, Code]:
+        """For a threadprivate array: declarations, what the first thread does, and what all do."""
+        raise Refusal(f"each thread would need its own '{symbol.name}' allocated")
+
     @abstractmethod
-    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code, list[Edit]]:
-        """What goes directly before and after the loop, and the declarations that this needs."""
+    def construct(self, words: str, clauses: Sequence[ir.Clause] = ()) -> tuple[Code, Code]:
+        """What opens and closes an OpenMP construct, given in Fortran's words."""
+
+    @abstractmethod
+    def above(self, statement: ir.Statement, code: Code) -> Edit:
+        """Put a directive on the line before a simple statement."""
+
+    @abstractmethod
+    def below(self, statement: ir.Statement, code: Code) -> Edit:
+        """Put statements after a simple one, in the same branch."""
 
     @abstractmethod
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:

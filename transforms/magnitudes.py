@@ -39,6 +39,10 @@ class Magnitudes:
                     if dummy in assigned and isinstance(actual, ir.Ref):
                         self._sources[_key(actual.symbol)].append(ir.Ref(dummy, (), call.span))
 
+    def sources(self, symbol: ir.Symbol) -> list[ir.Expr]:
+        """What is assigned or passed to it, anywhere."""
+        return self._sources[_key(symbol)]
+
     def of(self, expression: ir.Expr) -> int:
         return self._of(expression, {})
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from naraview.errors import UsageError
-from naraview.transforms.parallel.directing import openmp
+from naraview.transforms.parallel.directing import Allowed, openmp
 from naraview.transforms.steps import induction, nests, ranges, renaming, splitting, temporaries
 from naraview.transforms.target_loop import Change, TargetLoop
 
 _CALL = re.compile(r"\s*([A-Za-z]+)\s*(?:\(([^()]*)\))?\s*")
 _NAME, _NUMBER = r"[A-Za-z_$][\w$%]*", r"[-+]?\d{1,6}"
+_LEAVE = "reorder-(floats|errors)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +36,9 @@ class Transformation:
 
 
 def _openmp(loop: TargetLoop, *words: str) -> Change:
-    indices = [word for word in words if word != "reorder-floats"]
-    return openmp(loop, indices[0] if indices else None, "reorder-floats" in words)
+    indices = [word for word in words if "-" not in word]
+    allowed = Allowed("reorder-floats" in words, "reorder-errors" in words)
+    return openmp(loop, indices[0] if indices else None, allowed)
 
 
 def _float_choice(loop: TargetLoop) -> list[str]:
@@ -115,7 +117,7 @@ _ALL = (
         "openmp(INDEX, reorder-floats)",
         "Add an OpenMP directive with its clauses",
         _openmp,
-        f"({_NAME}|({_NAME},)?reorder-floats)?",
+        f"({_NAME}|({_NAME},)?{_LEAVE}(,{_LEAVE})?)?",
         _float_choice,
     ),
 )

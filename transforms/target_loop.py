@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.htg import Edge, End, Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.reordering import Touched
@@ -18,7 +19,7 @@ from naraview.transforms.dialect import Code, Dialect, dialect_for
 from naraview.transforms.edits import ByMacro, Edit, Refusal
 from naraview.transforms.macros import lines_in
 from naraview.transforms.magnitudes import magnitudes_of
-from naraview.transforms.subtrees import references_in
+from naraview.transforms.subtrees import is_declared_in, references_in
 from naraview.transforms.terms import Range, Term, symbols_in
 
 _NAME = re.compile(r"(?<![\w$%.>])[A-Za-z_$][\w$]*")
@@ -44,6 +45,8 @@ class TargetLoop:
         self._others = {node: self}
         self.is_by_macro = False
         """A macro starts with it. It may have a directive, but its text is out of reach."""
+        self.covers_switches = False
+        """Its remedies hold whichever way its constant tests come out."""
         self._check()
 
     def of(self, other: Node) -> TargetLoop:
@@ -51,6 +54,13 @@ class TargetLoop:
         if other not in self._others:
             self._others[other] = TargetLoop(self.analysis, other, self.dialect)
         return self._others[other]
+
+    def under(self, findings: Findings) -> TargetLoop:
+        """The same loop, with the remedies that hold under some guards or leeway."""
+        loop = TargetLoop(self.analysis, self.node, self.dialect)
+        loop.each_remedy, loop.remedies = findings.remedies, _by_variable(findings.remedies)
+        loop.covers_switches = findings.covers_dead_code
+        return loop
 
     @property
     def report(self) -> LoopReport:
@@ -165,11 +175,7 @@ class TargetLoop:
     @cached_property
     def remedies(self) -> dict[ir.Symbol, dict[str, Remedy]]:
         """By variable and kind, whatever the verdict."""
-        found: dict[ir.Symbol, dict[str, Remedy]] = {}
-        for remedy, symbol in () if self.report.verdict is Verdict.PARALLEL else self.each_remedy:
-            if symbol:
-                found.setdefault(symbol, {})[remedy.kind] = remedy
-        return found
+        return _by_variable(() if self.report.verdict is Verdict.PARALLEL else self.each_remedy)
 
     @cached_property
     def touched(self) -> dict[ir.Symbol, Touched]:
@@ -251,6 +257,15 @@ class TargetLoop:
                     line = _origin(child, edge).line
                     raise Refusal(f"the loop at line {self.node.line} can be left at line {line}")
 
+    def declares(self, symbol: ir.Symbol) -> bool:
+        return symbol.storage is ir.Storage.LOCAL and is_declared_in(self.node.span, symbol)
+
+    def only_child(self) -> TargetLoop | None:
+        """The counted loop that is all of the body."""
+        first, *others = self.node.children or [self.node]
+        is_loop = first is not self.node and first.counter and not others
+        return self.of(first) if is_loop and self.dialect.holds_only(self.node, first) else None
+
     def check_runs_through(self) -> None:
         """Each iteration reaches the end of the body."""
         if jump := self._escape(self.statement.body):
@@ -318,6 +333,16 @@ class TargetLoop:
             depth -= keyword == "endif"
         if depth:
             raise Refusal(f"the conditional at line {line} reaches beyond the loop")
+
+
+def _by_variable(
+    remedies: Iterable[tuple[Remedy, ir.Symbol | None]],
+) -> dict[ir.Symbol, dict[str, Remedy]]:
+    found: dict[ir.Symbol, dict[str, Remedy]] = {}
+    for remedy, symbol in remedies:
+        if symbol:
+            found.setdefault(symbol, {})[remedy.kind] = remedy
+    return found
 
 
 def _origin(node: Node, edge: Edge) -> Node:

@@ -48,6 +48,11 @@ class Edit:
         }
         changed = self._upwards(edited)
         changed |= self._downwards(changed, called_anew)
+        changed |= {
+            now
+            for now in new.graph.below(edited | called_anew).keys() & (self._was.keys() - changed)
+            if old.judge.overrunning.outline(self._was[now]) != new.judge.overrunning.outline(now)
+        }
         same = {old.numbers[was]: now for now, was in self._was.items() if now not in changed}
         numbers = {number: new.numbers[routine] for number, routine in same.items()}
         relocation = Relocation(old.project, new.project, self._places, numbers)

@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from naraview.analysis.symbolic.formulas import Formula
+from naraview.analysis.symbolic.formulas import Condition, Formula
 from naraview.analysis.verdict import Dependence, Reason, Remedy, Verdict
-from naraview.frontends.ir import Symbol
+from naraview.frontends.ir import Call, Symbol
+
+
+class Blocker(NamedTuple):
+    """Something in the way that a test before the loop may rule out."""
+
+    condition: Condition
+    work_array: Any = None
+    """The `Conflicts` of an array that could be private if each iteration set all that it reads."""
 
 
 @dataclass
@@ -31,6 +40,14 @@ class Findings:
     """The doubts that concern one variable alone."""
     is_blocked: bool = False
     """By a dependence."""
+    blockers: list[Blocker] = field(default_factory=list)
+    is_beyond_guards: bool = False
+    """A dependence is in the way that no such test rules out."""
+    is_conditional: bool = False
+    """The remedies hold only under the guards."""
+    covers_dead_code: bool = False
+    idle_calls: set[Call] = field(default_factory=set)
+    """Those that are not made under the guards."""
 
     def add(self, dependences: Iterable[Dependence]) -> None:
         for dependence in dependences:

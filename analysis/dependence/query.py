@@ -1,10 +1,11 @@
 """All that the questions about one loop share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
-from naraview.analysis.accesses.records import Access, LoopRun
+from naraview.analysis.accesses.records import Access, Event, LoopRun
 from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.naming import Naming
@@ -35,6 +36,22 @@ class Depth(Enum):
     """Those of every variable are wanted."""
 
 
+class Leeway(NamedTuple):
+    """What whoever asks will see to, so that it blocks nothing."""
+
+    errors: bool = False
+    """Any error may be the one that stops the program."""
+    unique: tuple[str, ...] = ()
+    """Arrays of indices that are tested for repeats."""
+    merged: frozenset[Symbol] = frozenset()
+    """Variables of which each thread gets a copy."""
+    dead_code: bool = False
+    """This one asks for more: what constants switch off is judged as if it ran."""
+
+
+NO_LEEWAY = Leeway()
+
+
 class LoopQuery:
     def __init__(
         self,
@@ -52,6 +69,8 @@ class LoopQuery:
         self.syntax = SYNTAXES[loop.node.span.file.language]
         self.solver = Solver(MAX_STEPS, self.facts.one_to_one(), self.facts.of_each)
         self._depth = depth
+        self.is_excused: Callable[[Event], bool] = lambda _: False
+        self.merged: frozenset[Symbol] = frozenset()
         self.is_lost = False
         """It cannot be approved, and all that is wanted of its other variables is witnesses."""
         self.most_doubts = MAX_DOUBTS * (1 if depth is Depth.VERDICT else 10)

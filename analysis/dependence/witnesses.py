@@ -36,6 +36,7 @@ def dependence_of(
 ) -> Dependence:
     source, sink, point, goals, _ = meeting
     witness = distance = None
+    vector: tuple[int, ...] = ()
     if point:
         relevant = frozenset().union(*[subscript.support for subscript in source.subscripts])
         relevant = relevant.union(*[goal.support for goal in goals + tester.outer])
@@ -50,8 +51,14 @@ def dependence_of(
         )
         witness = Witness(values, indices, later, element, text, tests)
         distance = point.value(tester.gap.poly) + 1 if tester.gap else None
+        floor = naming.loop.entry.depth
+        pairs = zip(source.counts[floor : source.depth], sink.counts[floor:], strict=False)
+        common = [count.poly for count, other in pairs if count is other and tester.gap]
+        vector = tuple(point.value(tester.later.poly(count) - count) for count in common)
     variable, kind = _variable(source, naming), kind_of(source, sink)
-    return Dependence(variable, kind, _site(source), _site(sink), distance, witness, removable)
+    return Dependence(
+        variable, kind, _site(source), _site(sink), distance, witness, removable, vector
+    )
 
 
 def _tests_of_data(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from naraview.analysis.accesses.records import Event
+from naraview.analysis.dependence.findings import Blocker
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.solver import Answer
@@ -30,6 +31,7 @@ def examine_events(query: LoopQuery, events: Iterable[Event]) -> None:
             findings.is_unreadable = True
         elif (
             len(reasons) >= MAX_REASONS
+            or query.is_excused(event)
             or (DEAD in event.condition and not query.is_dead)
             or (answer := query.tester.solve(event.condition[given:])) is Answer.NEVER
         ):
@@ -37,6 +39,7 @@ def examine_events(query: LoopQuery, events: Iterable[Event]) -> None:
         elif answer is Answer.UNSURE and event.kind == "order":
             reasons, event = findings.doubts, event._replace(kind="unsure")
         reasons.append(reason := reason_for(event))
+        findings.blockers.append(Blocker(event.condition))
         if event.kind == "unsure":
             findings.unlikely.add(reason)
 

@@ -64,7 +64,7 @@ def rare_path(query: LoopQuery) -> Iterator[Reason]:
     if not any(limits.issuperset(event.condition[given:]) for event in events):
         message = (
             "nothing else is in the way; if this path is only for errors, "
-            "set a flag on it and act on that after the loop"
+            "let it stop the program and give --reorder-errors, or set a flag for after the loop"
         )
         yield replace(findings.obstacles[-1], message=message)
 

@@ -1,12 +1,14 @@
 """Weighs all that is found in a loop, and gives the verdict."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from naraview.analysis.accesses.records import LoopRun
 from naraview.analysis.callgraph.callees import WHOLE_PROGRAM
 from naraview.analysis.dependence.argument_overlap import How, Overlaps
 from naraview.analysis.dependence.findings import Findings
-from naraview.analysis.dependence.query import Depth, LoopQuery
+from naraview.analysis.dependence.query import NO_LEEWAY, Depth, Leeway, LoopQuery
+from naraview.analysis.guards.invariant_tests import InvariantTests
 from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.htg import Node
 from naraview.analysis.judging.advice import with_tried_advice
@@ -14,6 +16,7 @@ from naraview.analysis.judging.aliased import examine_other_names, examine_overr
 from naraview.analysis.judging.assumptions import assumptions, spell_guards
 from naraview.analysis.judging.calling_contexts import CallingContexts
 from naraview.analysis.judging.control import examine_control, examine_events
+from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.judging.hints import rare_path
 from naraview.analysis.judging.overrunning_calls import OverrunningCalls
 from naraview.analysis.judging.thread_state import ThreadState
@@ -26,8 +29,10 @@ from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symbolic.solver import MAX_STEPS, MIN_STEPS, WorkLimit
 from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.variables import EVERYTHING, OUTSIDE
-from naraview.analysis.verdict import Reason, Verdict
+from naraview.analysis.verdict import Reason, Remedy, Verdict
 from naraview.frontends.ir import Symbol
+
+MAX_GUARD_ROUNDS = 5
 
 
 class Judge:
@@ -37,17 +42,45 @@ class Judge:
         self._liveness = liveness
         self.thread_state = ThreadState(summaries.graph)
         self._overlaps = overlaps
-        self._overrunning = OverrunningCalls(summaries.graph)
+        self._error_paths = ErrorPaths(summaries.graph)
+        self.overrunning = OverrunningCalls(summaries.graph)
 
-    def findings(self, node: Node, facts: Sequence[Fact], depth: Depth) -> Findings:
+    def findings(
+        self, node: Node, facts: Sequence[Fact], depth: Depth, leeway: Leeway = NO_LEEWAY
+    ) -> Findings:
         run = self._summaries.run(node.routine)
+        loop, tested = run.loops[node], [Fact(name, "unique", (name,)) for name in leeway.unique]
         with ranked("query"):
-            found = self._with_fewest_facts(run, loop := run.loops[node], facts, depth)
-            if found.verdict is not Verdict.UNKNOWN or depth is Depth.REMEDIES:
+            if leeway == NO_LEEWAY:
+                found = self._with_fewest_facts(run, loop, facts, depth)
+            else:
+                found = self._try(run, loop, [*facts, *tested], depth, leeway=leeway)
+            if not found.verdict.approved and depth is Depth.VERDICT:
+                found = self._guarded(run, loop, [*facts, *tested], found, leeway) or found
+            is_advised = depth is not Depth.REMEDIES and leeway == NO_LEEWAY
+            if found.verdict is not Verdict.UNKNOWN or not is_advised:
                 return found
             return with_tried_advice(
                 found, lambda more: self._try(run, loop, [*facts, *more], depth)
             )
+
+    def _guarded(
+        self, run: Run, loop: LoopRun, facts: Sequence[Fact], found: Findings, leeway: Leeway
+    ) -> Findings | None:
+        """Under tests that do not change in the loop, if some such tests free it."""
+        tests = InvariantTests(self._summaries.graph.callees.project, run, loop)
+        with suppress(WorkLimit):
+            for _ in range(MAX_GUARD_ROUNDS):
+                if not tests.extend(found):
+                    break
+                found = self._try(run, loop, facts, Depth.VERDICT, tests.guard, leeway, True)
+                if found.verdict.approved:
+                    guards = [(Remedy("guard", condition=text), None) for text in tests.texts()]
+                    found.remedies += guards
+                    found.idle_calls = tests.idle_calls()
+                    found.assumptions += [fact.text for fact in facts]
+                    return found if guards else None
+        return None
 
     def _with_fewest_facts(
         self, run: Run, loop: LoopRun, facts: Sequence[Fact], depth: Depth
@@ -72,10 +105,22 @@ class Judge:
         return found
 
     def _try(
-        self, run: Run, loop: LoopRun, facts: Sequence[Fact], depth: Depth, given: Condition = ()
+        self,
+        run: Run,
+        loop: LoopRun,
+        facts: Sequence[Fact],
+        depth: Depth,
+        given: Condition = (),
+        leeway: Leeway = NO_LEEWAY,
+        is_guard: bool = False,
     ) -> Findings:
         query = LoopQuery(run, loop, facts, given, depth)
         findings = query.findings
+        findings.is_conditional, query.merged = is_guard, leeway.merged
+        query.is_dead |= leeway.dead_code
+        findings.covers_dead_code = leeway.dead_code
+        if leeway.errors:
+            query.is_excused = self._error_paths.hold
         try:
             examine_control(query)
             examine_events(query, between(run.events, loop.first, loop.last))
@@ -95,7 +140,7 @@ class Judge:
             findings.notes += rare_path(query) if query.is_thorough else ()
             if not (findings.is_serial or findings.doubts):
                 findings.doubts += self.thread_state.doubts(loop.node)
-                findings.doubts += self._overrunning.doubts(query)
+                findings.doubts += self.overrunning.doubts(query)
                 findings.doubts += self._liveness.late_readers.doubts(loop.node)
             spell_guards(query)
         except WorkLimit:
@@ -118,7 +163,7 @@ class Judge:
                 break
             if not query.is_thorough and (findings.is_serial or findings.doubts):
                 query.is_lost, query.solver.patience = True, MIN_STEPS
-            if root is OUTSIDE:  # the call that writes it is a doubt by itself
+            if root is OUTSIDE or root in query.merged:  # the first's call is a doubt by itself
                 continue
             examine(query, ranges, self._liveness, root)
             for symbol in roots[root] if root is not EVERYTHING else ():

@@ -60,6 +60,12 @@ class OverrunningCalls:
                     yield Reason.at(access.span, message)
                     return
 
+    def outline(self, routine: ir.Routine) -> object:
+        """All that its loops learn of its callers here, to compare across an edit."""
+        is_asked = any(len(symbol.dimensions) > 1 for symbol in routine.symbols.values())
+        ways = self._ways_to(routine, MAX_DEPTH) if is_asked else []
+        return [{dummy.name: value for dummy, value in given.items()} for _, given in ways]
+
     def _ways_to(self, routine: ir.Routine, depth: int) -> list[Way]:
         if (routine, depth) not in self._ways:
             found: dict[object, Way] = {}

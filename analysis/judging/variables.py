@@ -5,6 +5,7 @@ from itertools import islice
 
 from naraview.analysis.accesses.records import Access
 from naraview.analysis.dependence.conflicts import Conflicts
+from naraview.analysis.dependence.findings import Blocker
 from naraview.analysis.dependence.naming import Name
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import Meeting
@@ -133,6 +134,12 @@ def _block(
 ) -> None:
     findings, tester, fits = query.findings, query.tester.witnessing, query.columns.may_fit
     name, shown = query.naming.name(root), _first_shown(_flows(query, conflicts))
+    worst = shown[0] if shown else privacy.meeting or carried
+    is_aside = not root.dimensions or worst.source.by_callee  # as a counter or a timer is
+    is_work = root.dimensions and privacy.meeting
+    condition = worst.source.condition + worst.sink.condition if is_aside else ()
+    findings.blockers.append(Blocker(condition, conflicts if is_work else None))
+    findings.is_beyond_guards |= not (is_aside or is_work)
     if privacy.why_not and privacy.certain and not shown:
         note = Reason.at(carried.sink.span, f"{name} cannot be private: {privacy.why_not}")
     else:

@@ -1,4 +1,4 @@
-"""Variables that are used where no statement shows it: by MPI, and by a destructor."""
+"""Variables that are used where no statement shows it: by MPI, a destructor or a clause."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ _KEEPS_BUFFER = re.compile(
     r"(?i)mpi_(\w+_init|i(?!n|probe|mprobe|s_)\w+|win_(create|attach)|buffer_attach|r?(put|get|"
     r"accumulate|get_accumulate)|file_i\w+|file_\w+_begin|(get_)?address)"
 )
+_READING_CLAUSE = re.compile(r"(?i)\b(?:if|num_\w+|schedule|final)\s*\(((?:[^()]|\([^()]*\))*)")
 _FILLS_LATER = re.compile(r"(?i)mpi_(p?recv_init|bcast_init|win_create)")
 
 
@@ -45,7 +46,7 @@ class LateReaders:
 
     @cached_property
     def buffers(self) -> set[object]:
-        """What is given to a call that returns before MPI has done with it."""
+        """What is given to a call that returns before MPI has done with it, or a clause reads."""
         pending = [
             (routine, argument.symbol.root)
             for routine in self._graph.routines
@@ -62,7 +63,19 @@ class LateReaders:
                 )
                 pending += [(c, ref.symbol.root) for c, ref in given if isinstance(ref, ir.Ref)]
             roots.add(root)
-        return set(map(_storage, roots))
+        return set(map(_storage, roots | self._in_clauses))
+
+    @cached_property
+    def _in_clauses(self) -> set[Symbol]:
+        """What a directive reads, as its `if` does."""
+        return {
+            symbol.root
+            for routine in self._graph.routines
+            for directive in routine.directives
+            for clause in _READING_CLAUSE.findall(directive.text)
+            for word in re.findall(r"\w+", clause)
+            if (symbol := routine.symbols.get(word) or routine.symbols.get(word.lower()))
+        }
 
     @cached_property
     def at_exit(self) -> set[object]:

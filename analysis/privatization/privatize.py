@@ -14,7 +14,7 @@ from naraview.analysis.privatization.liveness import Liveness, is_upward_exposed
 from naraview.analysis.symbolic.solver import Answer
 from naraview.analysis.symbolic.substitution import Point
 from naraview.analysis.symexec.runs import END
-from naraview.analysis.variables import OUTSIDE, is_global, is_shape, pointer_of
+from naraview.analysis.variables import OUTSIDE, constant_shape, is_global, is_shape, pointer_of
 from naraview.analysis.verdict import RemedyKind
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
@@ -95,11 +95,20 @@ def privatization_of(
     is_live = liveness.after_loop(query.run, query.loop, root)
     if not is_live and liveness.rests_on_callers(query.run, root):
         query.findings.assumptions.append(WHOLE_PROGRAM)
+    if by_callee and is_live and query.findings.is_conditional and _can_be_copied(query, root):
+        last = _last_privacy(query, root, conflicts, True)
+        return last._replace(kinds=last.kinds and ("threadprivate", *last.kinds))
     if by_callee:
         return _thread_privacy(query, root, keeps_entry_value or is_live)
     if not is_live:
         return Privatization(("firstprivate",) if keeps_entry_value else ("private",))
     return _last_privacy(query, root, conflicts, keeps_entry_value)
+
+
+def _can_be_copied(query: LoopQuery, root: Symbol) -> bool:
+    """To the threads and back. A run in which a guard fails may read what an earlier one left."""
+    is_fixed = constant_shape(root) is not None and root.type is not ir.Type.DERIVED
+    return is_fixed and is_global(root) and root in query.run.names
 
 
 def _thread_privacy(query: LoopQuery, root: Symbol, is_needed_outside: bool) -> Privatization:

@@ -54,10 +54,15 @@ class Parallelized:
 
 
 def parallelize(
-    program: Program, *, reorder_floats: bool = False, every_size: bool = False
+    program: Program,
+    *,
+    reorder_floats: bool = False,
+    reorder_errors: bool = False,
+    every_size: bool = False,
 ) -> Parallelized:
     """Work out the OpenMP directives that `naraview parallelize` would add. No file is written.
 
+    `reorder_errors` allows loops that may stop the program.
     `every_size` is its `--all`: loops too small to repay their threads get a directive too.
 
     >>> result = naraview.parallelize(naraview.load(naraview.example("elim.f")))
@@ -65,5 +70,10 @@ def parallelize(
     True
     >>> result.save("parallel")
     """
-    plan = plan_directives(program.analysis, reorder_floats=reorder_floats, every_size=every_size)
+    plan = plan_directives(
+        program.analysis,
+        reorder_floats=reorder_floats,
+        reorder_errors=reorder_errors,
+        every_size=every_size,
+    )
     return Parallelized(plan)

@@ -33,7 +33,7 @@ def say_summary(plan: "Plan", every_loop: bool) -> None:
     counts = Counter(outcome.cause for outcome in plan.outcomes)
     for cause in filter(counts.get, Cause):
         say(f"{counts[cause]:6} left: {cause}")
-    left = [each for each in plan.outcomes if each.detail]
+    left = [each for each in plan.outcomes if each.cause and each.detail]
     for title, loops in (("With a directive", plan.chosen), ("Left", left)):
         shown = sorted(loops if every_loop else _outermost(loops), key=lambda each: -each.work)
         shown = shown if every_loop else shown[:_LISTED]

@@ -137,7 +137,9 @@ def test_outermost_leaves_out_what_an_approved_loop_holds(cli):
 
 def test_explain_offers_no_directive_that_would_be_refused(cli, tmp_path):
     path = tmp_path / "s.c"
-    path.write_text("void f(int n, int *p) {\nfor (int i = 0; i < n; i++) p[i % 7] += i;\n}")
+    path.write_text(
+        "void f(int n, int *p) {\nfor (int i = 0; i < n; i++) p[i % 7] = i + p[i % 7] + n;\n}"
+    )
     out = cli("explain", f"{path}:2").out
     assert "A directive needs your hand" in out
     assert "Try" not in out

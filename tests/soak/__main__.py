@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.soak.generator import recipe_for
-from tests.soak.trials import Trials
+from tests.soak.trials import CONSTRUCTS, Trials
 
 BATCH = 200
 
@@ -39,6 +39,7 @@ def main():
             print(summary(given.seed, counts), flush=True)
             if time.monotonic() > deadline:
                 break
+    print(", ".join(f"{word}: {counts[word]}" for word in CONSTRUCTS))
     return bool(kinds)
 
 

@@ -60,10 +60,17 @@ void __wrap_GOMP_parallel(void (*function)(void *), void *data, unsigned threads
 
 void __wrap_GOMP_barrier(void) { scheduled ? (leave(), enter()) : __real_GOMP_barrier(); }
 
-/* A thread that holds the lock of a reduction keeps its turn. */
-void __real_GOMP_atomic_start(void), __real_GOMP_atomic_end(void);
-void __wrap_GOMP_atomic_start(void) { scheduled *= 2, __real_GOMP_atomic_start(); }
-void __wrap_GOMP_atomic_end(void) { scheduled /= 2, __real_GOMP_atomic_end(); }
+void __real_GOMP_loop_end(void);
+void __wrap_GOMP_loop_end(void) {
+  scheduled ? (leave(), __real_GOMP_loop_end(), enter()) : __real_GOMP_loop_end();
+}
+
+/* A thread that holds a lock keeps its turn. */
+#define LOCKING(lock) \
+  void __real_GOMP_##lock##_start(void), __real_GOMP_##lock##_end(void); \
+  void __wrap_GOMP_##lock##_start(void) { scheduled *= 2, __real_GOMP_##lock##_start(); } \
+  void __wrap_GOMP_##lock##_end(void) { scheduled /= 2, __real_GOMP_##lock##_end(); }
+LOCKING(atomic) LOCKING(critical)
 
 void swap_(void) {
   if (scheduled == 1 && !below(rarity)) ready[waiting++] = omp_get_thread_num(), pass(), await();
@@ -74,13 +81,15 @@ void swap_(void) {
   void __wrap___asan_##check(void *address) { __real___asan_##check(address), swap_(); }
 SWAPPING(load4) SWAPPING(load8) SWAPPING(store4) SWAPPING(store8)
 
+static void reset(void *unused) { errno = 0, fesetenv(FE_DFL_ENV); }
+
 /* The arguments are the first program to run, and the seed or 0. */
 int main(int count, char **arguments) {
   seed = atoi(arguments[2]);
   for (int thread = 0; thread < MOST; thread++) sem_init(&turns[thread], 0, 0);
   for (int number = atoi(arguments[1]); programs[number]; number++) {
-    state = seed, errno = 0;
-    fesetenv(FE_DFL_ENV);
+    state = seed;
+    __real_GOMP_parallel(reset, NULL, 0, 0);
     alarm(SECONDS);
     programs[number]();
     if (_gfortran_flush_i4) _gfortran_flush_i4(NULL);

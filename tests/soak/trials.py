@@ -10,6 +10,10 @@ from tests.soak.building import CHECKED, Build, BuildFailure
 
 RUNS = [(3, 0), (8, 1), (5, 2)]
 """Threads, and the seed that shuffles them. Without one they run freely."""
+CONSTRUCTS = ("_front", "atomic", "critical", "_owner", "collapse", "dynamic", "_last", "omp for")
+"""What shows each of the rarer ways to run a loop in threads."""
+OPTIONS = {"every_size": True, "reorder_errors": True}
+"""No program takes its error paths."""
 
 
 class Failure(NamedTuple):
@@ -69,15 +73,17 @@ class Trials:
             except naraview.NaraViewError as refusal:
                 if "would not be readable" in str(refusal):
                     raise
-        result = naraview.parallelize(loop.program, every_size=True)
+        result = naraview.parallelize(loop.program, **OPTIONS)
         counts.update(applied, by_steps=bool(applied), by_directives=bool(result.texts))
+        added = "".join(result.texts.values()).lower()
+        counts.update(word for word in CONSTRUCTS if word in added)
         texts = {
             path.rpartition("/")[2]: t for path, t in (loop.program.texts | result.texts).items()
         }
         if result.texts and recipe.seed % 16 < 2:
             for name, text in texts.items():
                 (folder / name).write_text(text)
-            again = naraview.parallelize(naraview.load(folder), every_size=True)
+            again = naraview.parallelize(naraview.load(folder), **OPTIONS)
             assert not again.texts, f"a second run changes more:\n{again.diff}"
         return {name: texts.get(name, text) for name, text in files.items()}
 

@@ -17,12 +17,12 @@ def written(folder, files):
     return [folder / name for name in files if not name.endswith((".h", ".inc"))]
 
 
-def rewritten(folder, files, step="parallelize", line=None, **options):
+def rewritten(folder, files, step="parallelize", line=None, reorder_errors=False, **options):
     """The new texts by name, or the reasons why nothing changes."""
     paths = written(folder / "given", files)
     program = naraview.load(paths, **options)
     if step == "parallelize":
-        result = naraview.parallelize(program, every_size=True)
+        result = naraview.parallelize(program, every_size=True, reorder_errors=reorder_errors)
         texts = result.texts
         if not texts:
             return "\n".join(loop.detail for loop in result.loops)

@@ -54,12 +54,16 @@ def test_a_scalar_stands_in(tmp_path, body):
     [
         "if (j < 50) y(j) = y(j) + a(i)",
         "if (j < 50) y(99) = y(99) + a(i)",
-        "y(a(i) + 1) = y(a(i) + 1) + 1",
         "k = a(i) + 1; y(k) = y(k) + 1",
     ],
 )
 def test_an_element_that_moves_or_may_not_exist_is_left(body):
     assert parallelized(PROGRAM.format(body), every_size=True).texts == {}
+
+
+def test_an_array_without_a_size_is_updated_atomically(tmp_path):
+    text = PROGRAM.format("y(a(i) + 1) = y(a(i) + 1) + 1")
+    assert "omp atomic" in checked(tmp_path, text, every_size=True)
 
 
 def test_a_component_of_a_variable_in_a_block_is_left():

@@ -10,7 +10,6 @@ from naraview.frontends.c.values.variables import Variable
 from naraview.frontends.ir.directives import directive_text
 from naraview.transforms.c.declarations import Storage
 from naraview.transforms.c.listing import listing_of
-from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
 
@@ -30,12 +29,28 @@ class Directives(Storage, ABC):
         """An enumeration crashes gcc."""
         return not (isinstance(index, Variable) and index.ctype.is_enumeration)
 
-    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code, list[Edit]]:
-        return (
-            [directive_text("omp", ("parallel", "for"), clauses.listed(self.all_of), "c")],
-            [],
-            [],
-        )
+    def any_of(self, tests: Sequence[str]) -> str:
+        return " || ".join(f"({test})" if "&&" in test else test for test in tests)
+
+    def construct(self, words: str, clauses: Sequence[ir.Clause] = ()) -> tuple[Code, Code]:
+        line = directive_text("omp", re.sub(r"\bdo\b", "for", words).split(), clauses, "c")
+        return ([line], []) if words.endswith(("do", "atomic")) else ([line, "{"], ["}"])
+
+    def above(self, statement: ir.Statement, code: Code) -> Edit:
+        token, listing = self.listing.at(statement.span.start), self.listing
+        is_whole = listing.words[listing.at(statement.span.end) - 1] == ";"
+        if not (is_whole and listing.words[token - 1] in (";", "{", "}", ")", "else")):
+            raise Refusal(f"line {statement.span.line} does more than that")
+        text = listing.laid_out(code, margin := listing.margin(token))
+        if listing.starts_line(token):
+            return insertion(self.file, listing.line_start(token), text, Order.LINES)
+        return insertion(self.file, statement.span.start, listing.newline + text + margin)
+
+    def below(self, statement: ir.Statement, code: Code) -> Edit:
+        last = self.listing.at(statement.span.end) - 1
+        if self.listing.words[last] != ";" or not statement.span.exact:
+            raise Refusal(f"line {statement.span.line} does more than that")
+        return insertion(self.file, statement.span.end, " " + " ".join(code))
 
     def above_macro(self, loop: Node, code: Code) -> Edit:
         token, listing = self.listing.at(loop.span.start), self.listing

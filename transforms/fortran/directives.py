@@ -2,13 +2,12 @@
 
 from abc import ABC
 from collections.abc import Iterable, Sequence
-from itertools import chain
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.ir.directives import directive_text
-from naraview.transforms.clauses import OF_THE_TEAM, Clauses
+from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran.declarations import too_long
@@ -39,7 +38,7 @@ class Directives(ThreadArrays, ABC):
                     f"at {call.span.file.path}:{call.span.line}"
                 )
 
-    def directive(self, loop: Node, clauses: Clauses) -> tuple[Code, Code, list[Edit]]:
+    def check_directive(self, clauses: Clauses) -> None:
         if self.routine.pure or self.routine.elemental:
             raise Refusal(
                 "a PURE or ELEMENTAL routine cannot hold a directive; drop that word, "
@@ -48,14 +47,22 @@ class Directives(ThreadArrays, ABC):
         for operator in {"max", "min", "iand", "ior", "ieor"}.intersection(clauses.reductions):
             if self.intrinsic_name(operator).lower() != operator:
                 raise Refusal(f"the program's own '{operator}' hides the reduction's operator")
-        listed = clauses.listed(self.all_of, self.keyword)
-        if not clauses.allocated:
-            return [self._omp("parallel do", listed)], [self._omp("end parallel do")], []
-        edits, notes, fits = zip(*map(self.allocation, clauses.allocated), strict=True)
-        team = self._omp("parallel", [each for each in listed if each.name in OF_THE_TEAM])
-        own = self._omp("do", [each for each in listed if each.name not in OF_THE_TEAM])
-        opening = [*chain(*notes), team, *chain(*fits), own]
-        return opening, [self._omp("end do"), self._omp("end parallel")], [*chain(*edits)]
+
+    def construct(self, words: str, clauses: Sequence[ir.Clause] = ()) -> tuple[Code, Code]:
+        return [self._omp(words, clauses)], [self._omp(f"end {words}")] * (words != "atomic")
+
+    def above(self, statement: ir.Statement, code: Code) -> Edit:
+        return self._beside(statement, code, lines_of(statement.span).start, Order.LINES)
+
+    def below(self, statement: ir.Statement, code: Code) -> Edit:
+        return self._beside(statement, code, lines_of(statement.span).end, Order.AFTER)
+
+    def _beside(self, statement: ir.Statement, code: Code, offset: int, order: Order) -> Edit:
+        line, lines = self.listing.at(statement.span.start), lines_of(statement.span)
+        if line.label or line.span != statement.span or self.listing.touching(lines) != [line]:
+            raise Refusal(f"the statement at line {line.span.line} needs a line of its own")
+        text = laid_out(self.listing, code, self.listing.margin(line))
+        return insertion(self.file, offset, text, order)
 
     def above_macro(self, loop: Node, code: Code) -> Edit:
         if not macros_of(self.project).always_starts(loop.span, r"(?i:do)\b"):
@@ -136,6 +143,9 @@ class Directives(ThreadArrays, ABC):
         if len(tests) > 1:
             tests = [f"({t})" if ".or." in t.lower() or "eqv." in t.lower() else t for t in tests]
         return self.keyword(" .and. ").join(tests)
+
+    def any_of(self, tests: Sequence[str]) -> str:
+        return self.keyword(" .or. ").join(f"({t})" if "eqv." in t.lower() else t for t in tests)
 
     def _threadprivate(self, name: str) -> str:
         return self.keyword(f"{SENTINEL} threadprivate({name})")

@@ -24,7 +24,7 @@ class Accumulators:
         self._loads: Code = []
         self._stores: Code = []
         self._needs_a_trip = False
-        for remedy, symbol in loop.each_remedy if loop.remedies else ():
+        for remedy, symbol in loop.each_remedy:
             if symbol and remedy.operator and (part := remedy.part or self._only_part(symbol)):
                 self.symbols.add(symbol)
                 self.names.setdefault(remedy.operator, []).append(

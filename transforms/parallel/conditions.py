@@ -12,7 +12,7 @@ from naraview.transforms.target_loop import TargetLoop
 
 def conditions_of(loop: TargetLoop) -> list[str]:
     dialect, tests = loop.dialect, list[str]()
-    for guard in filter(None, (remedy.condition for remedy in loop.report.remedies)):
+    for guard in filter(None, (remedy.condition for remedy, _ in loop.each_remedy)):
         earlier = dialect.before_reading(guard, loop.node)
         # A pointer that has to be loaded may hold anything where no iteration runs.
         tests += [loop.runs] * (not all(map(str.isidentifier, earlier)))
@@ -24,12 +24,30 @@ def switched_variables(loop: TargetLoop) -> set[ir.Symbol]:
     """The temporaries that may stop being so. On one thread, copying them in and out mends that."""
     found = set()
     for switch, statements in _switches(loop).items():
-        for remedy, symbol in loop.each_remedy if loop.remedies else ():
+        for remedy, symbol in loop.each_remedy:
             if symbol and _may_upset(list(ir.walk(statements)), symbol, remedy):
                 if remedy.kind in ("reduction", "induction"):
                     raise Refusal(f"'{symbol.name}' would go wrong once {switch} no longer holds")
                 found.add(symbol)
     return found
+
+
+def has_only_separate_switches(loop: TargetLoop) -> bool:
+    """Whether it has switches, and each decides only assignments that nothing else there sees."""
+    decided = [each for statements in _switches(loop).values() for each in statements]
+    for each in decided:
+        if not isinstance(each, ir.If) or each.arms[1:] or each.otherwise:
+            return False
+        body = [one for one in each.arms[0].body if isinstance(one, ir.Assign)]
+        parts = set(ir.subexpressions(*(e for one in body for e in ir.expressions_of(one))))
+        written = {one.target.symbol.root for one in body}
+        if len(body) < len(each.arms[0].body) or any(isinstance(p, ir.Call) for p in parts):
+            return False
+        if any(ref.symbol.root in written and ref not in parts for ref in loop.all_references):
+            return False
+        if any(map(loop.is_hidden, written)):
+            return False
+    return bool(decided)
 
 
 def may_start_as_nan(loop: TargetLoop, symbol: ir.Symbol) -> bool:
@@ -62,7 +80,7 @@ def _switches(loop: TargetLoop) -> dict[str, tuple[ir.Statement, ...]]:
     return {
         switch: tuple(test.statement for test in tests if test.statement)
         for switch, tests in Switches(run, run.loops[loop.node]).tests().items()
-        if not (loop.hidden_names(switch) or loop.names_index(switch))
+        if not (loop.covers_switches or loop.hidden_names(switch) or loop.names_index(switch))
     }
 
 

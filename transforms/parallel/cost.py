@@ -16,6 +16,10 @@ from naraview.transforms.terms import Term, is_harmless, symbols_in
 
 THRESHOLD = 30_000
 """Operations. They take several times as long as waking a team of threads and waiting for it."""
+ATOMIC = 60
+"""Operations that outweigh one atomic update, or the test of one index for repeats."""
+ENOUGH_TRIPS = 16
+"""Fewer iterations leave cores idle."""
 _FEW_TRIPS = 10
 _OFTEN = 20_000
 """An `if` clause that fails still calls the run-time library, which this many runs would feel."""
@@ -86,6 +90,12 @@ class Costs:
         condition = loop.dialect.compare(size, ">", Term(_rounded(needed / unit)))
         return SizeTest(condition, needs_copy=is_frequent and is_short)
 
+    def check_outweighs(self, loop: TargetLoop, overheads: int) -> None:
+        """Each is paid once for each pass through the statement that holds it."""
+        cost = self._least.cost(loop.statement, loop.node.routine)
+        if cost < ATOMIC * overheads * self._least.trips(loop.statement):
+            raise TooSmall
+
     def _heaviest_nest(self, loop: Node) -> list[Node]:
         inner = {
             child: self._usual.cost(child.statement, child.routine)
@@ -110,15 +120,6 @@ def is_serial_copy(loop: Node, directed: Sequence[Span]) -> bool:
             twins = (each for each in loops if _shape(each)[-len(shape) :] == shape)
             return any(s.start <= twin.span.start < s.end for twin in twins for s in directed)
     return False
-
-
-def is_uneven(loop: TargetLoop) -> bool:
-    """Whether an inner loop's length follows the index, as in a triangle."""
-    counters = [node.counter for node in loop.node.loops()[1:] if node.counter]
-    return any(
-        (loop.index in symbols_in(counter.start)) != (loop.index in symbols_in(counter.stop))
-        for counter in counters
-    )
 
 
 def _variable_counts(loop: TargetLoop, nest: list[Node]) -> dict[ir.Loop, tuple[Term, float]]:

@@ -8,16 +8,16 @@ from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
-from naraview.transforms.dialect import Code, nested
-from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.macros import WORD, macros_of
+from naraview.transforms.dialect import nested
+from naraview.transforms.edits import Refusal
 from naraview.transforms.parallel.accumulators import Accumulators
 from naraview.transforms.parallel.conditions import (
     conditions_of,
     may_start_as_nan,
     switched_variables,
 )
-from naraview.transforms.parallel.cost import SizeTest
+from naraview.transforms.parallel.directive_code import DirectiveCode
+from naraview.transforms.parallel.scatters import atomic_updates, is_costly_to_copy
 from naraview.transforms.steps.induction import restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subtrees import is_declared_in
@@ -26,10 +26,6 @@ from naraview.transforms.terms import Term, element_count, symbols_in
 
 Unit = ir.Symbol | str
 """What becomes threadprivate as one: a variable, or a block of them."""
-_OPENMP_WORDS = (
-    *("omp", "parallel", "for", "do", "end", "private", "firstprivate", "lastprivate", "copyin"),
-    *("reduction", "schedule", "static", "if", "max", "min"),
-)
 
 
 class Clash(Refusal):
@@ -48,7 +44,10 @@ def unit_of(symbol: ir.Symbol) -> Unit:
 class Sharing:
     """What each variable of an approved loop is to the threads."""
 
-    def __init__(self, loop: TargetLoop, threadprivate: Collection[Unit]) -> None:
+    def __init__(
+        self, loop: TargetLoop, threadprivate: Collection[Unit], unsure: Collection[ir.Symbol] = ()
+    ) -> None:
+        """The remedies of the `unsure` variables hold only under the guards."""
         self.loop, self.dialect = loop, loop.dialect
         self.clauses = Clauses()
         self.needs: dict[Unit, ir.Symbol] = {}
@@ -57,18 +56,26 @@ class Sharing:
         """The elements that each thread copies or combines."""
         self._threadprivate = threadprivate
         self._remedies: dict[ir.Symbol, dict[str, Remedy]] = {}
-        self._edits: list[Edit] = []
-        self._before: Code = []
-        self._after: Code = []
+        self.code = DirectiveCode(loop, self.clauses)
+        self.atomics = 0
+        """The statements that update an array under `atomic`."""
+        self._edits, self._before, self._after = self.code.edits, self.code.before, self.code.after
         for node in loop.node.loops():
-            if node.counter and not self._is_declared_inside(node.counter.index.symbol):
+            if node.counter and not loop.declares(node.counter.index.symbol):
                 self._remedies[node.counter.index.symbol] = {}
-        self._sums = sums = Accumulators(loop)
+        sums = self.code.sums = Accumulators(loop)
         self._remedies |= {s: kinds for s, kinds in loop.remedies.items() if s not in sums.symbols}
         self.clauses.reductions |= {operator: list(names) for operator, names in sums.names.items()}
-        self._switched = switched_variables(loop)
+        self._switched = {*switched_variables(loop), *unsure}
+        self.code.needs_copy = any(
+            kinds.keys() & {"reduction", "induction"}
+            for symbol, kinds in loop.remedies.items()
+            if symbol in unsure
+        )
         self.clauses.conditions += conditions_of(loop)
         self._settle_lasting_variables()
+        for symbol in [each for each, kinds in self._remedies.items() if "reduction" in kinds]:
+            self._scatter(symbol)
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)
         self._remedies.pop(loop.index, None)
@@ -88,31 +95,6 @@ class Sharing:
         for symbol, remedies in self._remedies.items():
             self._add(symbol, remedies, on_heap=symbol not in on_stack)
 
-    def edits(self, test: SizeTest | None) -> list[Edit]:
-        loop, dialect, clauses = self.loop, self.dialect, self.clauses
-        if test and not test.needs_copy:
-            clauses = replace(clauses, conditions=[*clauses.conditions, test.condition])
-        opening, closing, declarations = dialect.directive(loop.node, clauses)
-        _check_unexpanded(loop, [*opening, *closing])
-        loads, stores = self._sums.around()
-        before = self._before + loads + opening
-        after = closing + stores + loop.final_index() + self._after
-        if loop.is_by_macro:  # the closing directive may be left out
-            if len(before + after) > 1 + len(closing) or len(opening) > 1 or self._edits:
-                raise Refusal("a macro writes the loop, which needs more than a directive")
-            return [dialect.above_macro(loop.node, opening)]
-        if condition := dialect.entry_test(loop.node):
-            start, end = dialect.when(condition)
-            before, after = [start, *before], [*after, end]
-        if test and test.needs_copy:
-            loop.check_runs_through()
-            loop.check_one_build()
-            serial = nested(dialect.repeat(loop.written_range), dialect.body_copy(loop.node))
-            start, end = dialect.when(test.condition)
-            before, after = [start, *before], [*after, dialect.otherwise(), *serial, end]
-        edits = self._edits + self._sums.edits + declarations
-        return edits + dialect.around(loop.node, before, after)
-
     def _count_widely(self) -> None:
         """Compilers work out the number of iterations in the index's type."""
         loop, dialect, over = self.loop, self.dialect, self.loop.written_range
@@ -124,7 +106,7 @@ class Sharing:
             *dialect.set_range(loop.node, replace(over, index=Term.named(name))),
             *dialect.inside(loop.node, dialect.assign(over.index, name), []),
         ]
-        if not self._is_declared_inside(loop.index):
+        if not loop.declares(loop.index):
             self.clauses.private.append(dialect.name_of(loop.index))
 
     def _add(self, symbol: ir.Symbol, kinds: dict[str, Remedy], on_heap: bool) -> None:
@@ -200,7 +182,10 @@ class Sharing:
             if kinds and kinds <= {"private", "threadprivate"}:
                 del self._remedies[symbol]
                 self.dialect.check_private(symbol)
-                self.clauses.allocated += _allocatable_parts(symbol)
+                for part in _allocatable_parts(symbol):
+                    self.code.add_team_code(*self.dialect.allocation(part))
+            elif "lastprivate" in kinds and self._is_copied_whole(symbol) and not marked:
+                self._carry_through_threads(symbol)
             elif marked:
                 raise Refusal(f"it shares '{symbol.name}', which is threadprivate")
             elif written or unit not in visible or _allocatable_parts(symbol):
@@ -213,13 +198,45 @@ class Sharing:
                     if unit_of(each) == unit
                 )
 
+    def _is_copied_whole(self, symbol: ir.Symbol) -> bool:
+        is_named = symbol in self.loop.node.routine.symbols.values()
+        return is_named and symbol in self._switched and element_count(symbol) is not None
+
+    def _carry_through_threads(self, symbol: ir.Symbol) -> None:
+        """What `firstprivate` and `lastprivate` do, for a variable that is threadprivate."""
+        loop, dialect, name = self.loop, self.dialect, self.dialect.name_of(symbol)
+        del self._remedies[symbol]
+        loop.check_runs_through()
+        last = dialect.temporary(dialect.fresh_name(name, "last"), symbol)
+        own = dialect.slot(last.name, symbol)
+        self.clauses.copyin += dialect.copied_in(symbol)
+        self.copied += element_count(symbol) or 0
+        self._edits += last.declare
+        self._before += last.allocate
+        self.code.in_last_iteration += dialect.assign(own, name)
+        self.code.after_any_iteration += dialect.assign(name, own)
+        self._after += last.release
+
+    def _scatter(self, symbol: ir.Symbol) -> None:
+        """Atomic updates stand in for copies of an array that has no size, or is too large."""
+        if symbol.dimensions and is_costly_to_copy(self.loop, symbol):
+            try:
+                edits = atomic_updates(self.loop, symbol)
+            except Refusal:
+                if symbol.traits & (ir.Trait.ASSUMED_SIZE | ir.Trait.POINTEE):
+                    raise
+                return
+            del self._remedies[symbol]
+            self._edits += edits
+            self.atomics += len(edits)
+
     def _check_clause_reaches(self, symbol: ir.Symbol) -> None:
         loop, name = self.loop, symbol.name
         if symbol.parent or symbol.traits & (ir.Trait.NAMELIST | ir.Trait.HOLDS_POINTERS):
             raise Refusal(f"no clause can make '{name}' private")
         if symbol.traits & ir.Trait.OPTIONAL:
             raise Refusal(f"'{name}' may be absent")
-        if is_declared_in(loop.node.span, symbol) and not self._is_declared_inside(symbol):
+        if is_declared_in(loop.node.span, symbol) and not loop.declares(symbol):
             raise Refusal(f"the loop declares the lasting '{name}', which no clause can name")
         check_copyable(symbol)
         self.dialect.check_private(symbol)
@@ -227,22 +244,9 @@ class Sharing:
         if loop.is_hidden(symbol) or not all(map(self.dialect.clause_reaches, refs)):
             raise Refusal(f"the loop reaches '{name}' in a way that no clause makes private")
 
-    def _is_declared_inside(self, symbol: ir.Symbol) -> bool:
-        return symbol.storage is ir.Storage.LOCAL and is_declared_in(self.loop.node.span, symbol)
-
 
 def _allocatable_parts(symbol: ir.Symbol) -> list[ir.Symbol]:
     """Outermost first."""
     own = [symbol] if ir.Trait.ALLOCATABLE in symbol.traits else []
     parts = (part for part in symbol.components.values() if not is_shape(part))
     return own + [each for part in parts for each in _allocatable_parts(part)]
-
-
-def _check_unexpanded(loop: TargetLoop, code: Code) -> None:
-    """Macros are expanded in directives too."""
-    macros = macros_of(loop.analysis.project)
-    for word in WORD.finditer(text := " ".join(code)):
-        if word[0].lower() in _OPENMP_WORDS and word[0] in macros.bodies:
-            if text.startswith("(", word.end()) or not macros.takes_arguments(word[0]):
-                if word[0].lower() not in ("max", "min") or text.startswith(":", word.end()):
-                    raise Refusal(f"the program's macro '{word[0]}' would change the directive")

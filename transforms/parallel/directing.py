@@ -1,32 +1,48 @@
 """Gives one loop its directive."""
 
-from collections.abc import Collection, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import NamedTuple
 
+from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.htg import Node
-from naraview.analysis.verdict import LoopReport, Verdict
+from naraview.analysis.program import Analysis
 from naraview.frontends import ir
 from naraview.transforms.builds import confined
 from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.macros import macros_of
-from naraview.transforms.obstacles import Obstacle, described
+from naraview.transforms.parallel.approaches import (
+    Approach,
+    ReordersErrors,
+    Unapproved,
+    approach_to,
+)
 from naraview.transforms.parallel.conditions import may_start_as_nan
-from naraview.transforms.parallel.cost import Costs, is_uneven
+from naraview.transforms.parallel.cost import Costs, SizeTest, has_constant_range
 from naraview.transforms.parallel.data_sharing import Sharing, Unit, unit_of
+from naraview.transforms.parallel.directive_code import DirectiveCode
+from naraview.transforms.parallel.regions import Member
+from naraview.transforms.parallel.repeats import guard_against_repeats
+from naraview.transforms.parallel.searches import merge
+from naraview.transforms.parallel.shapes import INTERCHANGES, better_order, collapses, schedule_of
 from naraview.transforms.parallel.stack import Stack
 from naraview.transforms.parallel.threaded_routines import Program
+from naraview.transforms.parallel.wavefronts import Wavefront
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
 
 
-class Unapproved(Refusal):
-    pass
-
-
 class ReordersFloats(Refusal):
     pass
+
+
+class Allowed(NamedTuple):
+    """What the user lets threads change."""
+
+    floats: bool = False
+    errors: bool = False
 
 
 class Directed(NamedTuple):
@@ -37,12 +53,20 @@ class Directed(NamedTuple):
     """The edits without their size test, if they have one."""
     builds: str = ""
     """The test of the `#if` that confines it."""
+    reordered: tuple[str, ...] = ()
+    how: tuple[str, ...] = ()
+    """What it does beyond the remedies of a verdict, in words."""
+    member: Member | None = None
+    is_collapsed: bool = False
 
 
 class Director:
-    def __init__(self, program: Program, reorder_floats: bool, costs: Costs | None) -> None:
-        """Without costs, no loop is too small."""
-        self.program, self.reorder_floats, self.costs = program, reorder_floats, costs
+    def __init__(
+        self, program: Program, allowed: Allowed, costs: Costs | None, is_planned: bool = True
+    ) -> None:
+        """Without costs, no loop is too small. Without a plan, the verdict must approve it."""
+        self.is_planned = is_planned
+        self.program, self.allowed, self.costs = program, allowed, costs
         self.stack = Stack(program)
 
     def direct(
@@ -50,32 +74,78 @@ class Director:
     ) -> Directed:
         """`directed` holds the routines that are being given directives."""
         program = self.program
-        self._check_verdict(program.analysis.report(node))
+        approach = approach_to(program, node, self.allowed.errors, self.is_planned)
+        reordered = self._reordered(approach.findings)
         callees = program.reached_from([node])
         for routine in callees:
             if routine in program.regions or routine in directed or routine is node.routine:
                 raise Refusal(f"it calls {routine.name}, which would start threads inside threads")
             program.dialect(routine).check_threaded(routine.calls)
-        loop = program.subject(node)
+        loop = program.subject(node).under(approach.findings)
         loop.dialect.check_threaded(e for e in expressions_in([node]) if isinstance(e, ir.Call))
         loop.dialect.name_anew(node)
         loop.check_no_exit(stop=False)
+        if ir.Trait.UNSIGNED in loop.index.traits and has_constant_range(loop.statement):
+            if not program.analysis.work.trips(loop.statement):
+                raise Refusal("it makes no trip")  # gcc rejects a directive on `i < 0u`
         _check_truths(loop)
-        if not self.reorder_floats:
+        if not self.allowed.floats:
             _check_nans(loop)
-        sharing = Sharing(loop, threadprivate)
+        sharing = Sharing(loop, threadprivate, approach.unsure(program.subject(node)))
         room = self.stack.room_in(node, {*threadprivate, *sharing.needs})
         for symbol in sharing.needs.values():
             self.threadprivate(symbol)
         sharing.settle(room)
-        test = self.costs.size_test(loop, sharing.copied) if self.costs else None
-        sharing.clauses.cyclic = is_uneven(loop)
-        edits, builds = confined([loop], callees, sharing.edits(test), threads=True)
-        untested = confined([loop], callees, sharing.edits(None), threads=True)[0] if test else None
+        if approach.wavefront:
+            test, how = None, approach.how
+            write = _fronts(approach.wavefront, sharing, bool(self.costs))
+        else:
+            how = approach.how + self._shape(approach, sharing, callees)
+            test = self.costs.size_test(loop, sharing.copied) if self.costs else None
+            write = partial(_with_test, sharing.code, test)
+        is_sized = bool(test or (approach.wavefront and self.costs))
+        callees = program.reached_from([node], but=approach.findings.idle_calls)
+        edits, builds = confined([loop], callees, write(is_sized), threads=True)
+        untested = confined([loop], callees, write(False), threads=True)[0] if is_sized else None
         self.stack.check_main()
         if self._silencing:
             raise Untidy(self._silencing)
-        return Directed(node, edits, sharing.needs, untested, builds)
+        is_bare = sharing.code.is_bare and not (builds or approach.wavefront)
+        member = Member(sharing.code, test) if is_bare and not (test and test.needs_copy) else None
+        is_collapsed = sharing.clauses.collapse > 1
+        return Directed(
+            node, edits, sharing.needs, untested, builds, reordered, how, member, is_collapsed
+        )
+
+    def _shape(
+        self, approach: Approach, sharing: Sharing, callees: set[ir.Routine]
+    ) -> tuple[str, ...]:
+        loop, code, how = sharing.loop, sharing.code, []
+        if not sharing.code.edits and not approach.is_unusual and collapses(loop, bool(self.costs)):
+            code.clauses.collapse = 2
+            how.append("shares out the iterations of the next loop too")
+        elif schedule := schedule_of(loop, callees):
+            code.clauses.schedule = schedule
+            how += ["deals out its uneven iterations as threads fall idle"] * (
+                not approach.searches
+            )
+        for search in approach.searches:
+            merge(search, code)
+        for ref in approach.tested:
+            guard_against_repeats(ref, code)
+        if sharing.atomics:
+            how.append("updates an array atomically")
+        if self.costs and sharing.atomics:
+            self.costs.check_outweighs(loop, sharing.atomics)
+        return tuple(how)
+
+    def _reordered(self, findings: Findings) -> tuple[str, ...]:
+        remedies = [remedy for remedy, _ in findings.remedies if remedy.reorders_floats]
+        for remedy in () if self.allowed.floats else remedies:
+            if remedy.operator in ("max", "min"):
+                raise ReordersFloats(f"'{remedy.variable}' depends on where a NaN stands")
+            raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
+        return tuple(str(remedy.variable) for remedy in remedies)
 
     @cached_property
     def _silencing(self) -> list[Edit]:
@@ -103,19 +173,17 @@ class Director:
             raise Refusal("the program's macro 'threadprivate' would change the directive")
         return edits
 
-    def _check_verdict(self, report: LoopReport) -> None:
-        if not report.verdict.approved:
-            blocking = [each for each in report.dependences if not each.removable]
-            shown = [each for each in blocking if each.witness and report.verdict is Verdict.SERIAL]
-            causes: list[Obstacle] = [*shown, *report.reasons, *blocking]
-            raise Unapproved(
-                f"it is {report.verdict}" + "".join(f": {described(c)}" for c in causes[:1])
-            )
-        for remedy in report.remedies:
-            if remedy.reorders_floats and not self.reorder_floats:
-                if remedy.operator in ("max", "min"):
-                    raise ReordersFloats(f"'{remedy.variable}' depends on where a NaN stands")
-                raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
+
+def _with_test(code: DirectiveCode, test: SizeTest | None, is_sized: bool) -> list[Edit]:
+    return code.written(test if is_sized else None)
+
+
+def _fronts(wavefront: Wavefront, sharing: Sharing, is_sized: bool) -> Callable[[bool], list[Edit]]:
+    code = sharing.code
+    if code.team_start or code.in_last_iteration or code.clauses.firstprivate:
+        raise Refusal("its temporaries need more than clauses, in each of many fronts")
+    names = [sharing.dialect.fresh_name(sharing.loop.index.name, end) for end in ("front", "band")]
+    return partial(wavefront.written, code, names, wavefront.side(is_sized))
 
 
 def _check_nans(loop: TargetLoop) -> None:
@@ -135,17 +203,19 @@ def _check_truths(loop: TargetLoop) -> None:
                 raise Refusal(f"'{symbol.name}' may start as neither 0 nor 1; make it a _Bool")
 
 
-def openmp(subject: TargetLoop, index: str | None, reorder_floats: bool) -> Change:
+def openmp(subject: TargetLoop, index: str | None, allowed: Allowed) -> Change:
     """The step: this loop, or another of its nest, gets a directive whatever its size."""
     loop = subject.relative(index) if index else subject
     program = Program(loop.analysis)
     if loop.node.routine in program.threaded:
         raise Refusal(f"a loop that has a directive calls {loop.node.routine.name}")
-    director = Director(program, reorder_floats, None)
+    director = Director(program, allowed, None, is_planned=False)
     try:
         directed = director.direct(loop.node, {}, ())
     except ReordersFloats as refusal:
         raise Refusal(f"{refusal}; to allow that, use openmp(reorder-floats)") from None
+    except ReordersErrors as refusal:
+        raise Refusal(f"{refusal}; to allow that, use openmp(reorder-errors)") from None
     except Unapproved as refusal:
         nest = (*loop.node.enclosing_loops, *loop.node.loops())
         others = (n.index for n in nest if n.index and loop.analysis.report(n).verdict.approved)
@@ -155,3 +225,14 @@ def openmp(subject: TargetLoop, index: str | None, reorder_floats: bool) -> Chan
     shared = [edit for symbol in directed.needs.values() for edit in director.threadprivate(symbol)]
     static = director.stack.kept_static(program.threaded | program.reached_from([loop.node]))
     return Change(directed.edits + shared + static)
+
+
+def ways_of(analysis: Analysis, node: Node) -> tuple[str, ...]:
+    """What `parallelize` would do for a loop beyond its verdict's remedies, if it chose it."""
+    program, ways = Program(analysis), tuple[str, ...]()
+    with suppress(Refusal, Untidy):
+        ways = (INTERCHANGES,) if better_order(program.subject(node)) else ()
+        ways = ways or approach_to(program, node, True, True).how
+        director = Director(program, Allowed(True, True), None)
+        return ways if INTERCHANGES in ways else director.direct(node, {}, ()).how
+    return ways

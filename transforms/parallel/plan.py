@@ -1,6 +1,7 @@
 """Chooses the loops of a program that get a directive."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -11,16 +12,24 @@ from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.frontends.project import Progress, Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
-from naraview.transforms.parallel.cost import Costs, TooSmall, is_serial_copy
+from naraview.transforms.parallel.approaches import ReordersErrors, Unapproved
+from naraview.transforms.parallel.cost import (
+    ENOUGH_TRIPS,
+    Costs,
+    TooSmall,
+    is_serial_copy,
+)
 from naraview.transforms.parallel.data_sharing import Clash, Unit
-from naraview.transforms.parallel.directing import Directed, Director, ReordersFloats, Unapproved
+from naraview.transforms.parallel.directing import Allowed, Directed, Director, ReordersFloats
+from naraview.transforms.parallel.regions import region, runs_of
+from naraview.transforms.parallel.repeats import is_such_a_test
+from naraview.transforms.parallel.shapes import INTERCHANGES, better_order, may_have_one_trip
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.rewriting import changed_texts, reanalysed
 from naraview.transforms.target_loop import overlapping
 
-_ENOUGH_TRIPS = 16
-"""Fewer iterations leave cores idle, so inner loops that hold most of the work come first."""
 _MOST_OF_THE_WORK = 0.8
+"""Inner loops that hold so much come before an outer one that is short, or may be."""
 _FAR_MORE_WORK = 2
 """As the loops of a callee have, when its other callers matter more."""
 
@@ -34,6 +43,7 @@ class Cause(StrEnum):
     SERIAL = "serial"
     UNKNOWN = "unknown"
     FLOATS = "floating-point sums, products or maxima (--reorder-floats allows them)"
+    ERRORS = "error paths (--reorder-errors allows them)"
     SMALL = "too small to gain (--all allows them)"
     REFUSED = "parallel, but no directive would be safe"
 
@@ -49,6 +59,7 @@ class Outcome:
     cause: Cause | None = None
     """None if it gets a directive."""
     detail: str = ""
+    """Why it gets none, or what its directive does beyond the remedies of its verdict."""
     reordered: tuple[str, ...] = ()
     """The floating-point sums and products whose rounding its directive changes."""
 
@@ -90,7 +101,11 @@ class Plan:
     def with_first(self, count: int, at_any_size: bool = False) -> Project:
         """The program with only some of its directives."""
         some = list(self._directed.values())[:count]
-        edits = [edit for each in some for edit in (at_any_size and each.untested) or each.edits]
+        own = {each.node: (at_any_size and each.untested) or each.edits for each in some}
+        for run in runs_of([each.member for each in some if each.member]):
+            if len(run) > 1 and (joint := region(run, not at_any_size)):
+                own |= {each.code.loop.node: [] for each in run} | {run[0].code.loop.node: joint}
+        edits = [edit for each in own.values() for edit in each]
         return reanalysed(self._tidied, self._shared + edits).project
 
 
@@ -98,24 +113,27 @@ def plan_directives(
     analysis: Analysis,
     *,
     reorder_floats: bool = False,
+    reorder_errors: bool = False,
     every_size: bool = False,
     progress: Progress | None = None,
 ) -> Plan:
     original, places = analysis.project, [loop.line for loop in analysis.loops()]
     details: dict[tuple[int, Cause], str] = {}
+    swapped: set[int] = set()
     while True:
-        planner = _Planner(analysis, reorder_floats, every_size, progress)
+        planner = _Planner(analysis, Allowed(reorder_floats, reorder_errors), every_size, progress)
         # A new layout changes no verdict, and those that are not approvals take the longest.
         planner.unapproved = {
             loop: (cause, details[place, cause])
             for place, loop in enumerate(analysis.loops())
             for cause in (Cause.SERIAL, Cause.UNKNOWN)
-            if (place, cause) in details
+            if (place, cause) in details and swapped.isdisjoint((place, place - 1))
         }
         choice = planner.settle()
         for place, loop in enumerate(analysis.loops()):
             cause, detail = choice.left.get(loop, (Cause.INSIDE, ""))
             details.setdefault((place, cause), detail)  # the first names the user's own lines
+            swapped |= {place} if loop in choice.swapped else set()
         if not choice.tidying:
             break
         analysis = reanalysed(analysis, dict.fromkeys(choice.tidying))
@@ -124,8 +142,9 @@ def plan_directives(
         outcome = Outcome(loop.name, loop.span.file.path, line, analysis.work_of(loop))
         if loop in choice.directed:
             directed[place] = choice.directed[loop]
-            sums = (r.variable for r in analysis.report(loop).remedies if r.reorders_floats)
-            outcomes.append(replace(outcome, reordered=tuple(map(str, sums))))
+            how = (INTERCHANGES,) * (place in swapped) + directed[place].how
+            detail = " and ".join(how) and f"it {' and '.join(how)}"
+            outcomes.append(replace(outcome, detail=detail, reordered=directed[place].reordered))
         else:
             cause = choice.left.get(loop, (Cause.INSIDE, ""))[0]
             outcomes.append(replace(outcome, cause=cause, detail=details[place, cause]))
@@ -166,6 +185,8 @@ class _Choice:
     """Those that hold the directed loops."""
     left: dict[Node, tuple[Cause, str]] = field(default_factory=dict)
     tidying: list[Edit] = field(default_factory=list)
+    swapped: set[Node] = field(default_factory=set)
+    """The nests that some of those edits interchange."""
     lost: Counter[Unit] = field(default_factory=Counter)
     """The work of the loops that each threadprivate unit stands in the way of."""
 
@@ -176,12 +197,12 @@ class _Choice:
 
 class _Planner:
     def __init__(
-        self, analysis: Analysis, reorder_floats: bool, every_size: bool, progress: Progress | None
+        self, analysis: Analysis, allowed: Allowed, every_size: bool, progress: Progress | None
     ) -> None:
         self.analysis, self.progress, self.every_size = analysis, progress, every_size
         self.program = Program(analysis)
         costs = None if every_size else Costs(analysis)
-        self.director = Director(self.program, reorder_floats, costs)
+        self.director = Director(self.program, allowed, costs)
         self.threadprivate: dict[Unit, ir.Symbol] = {}
         self.barred: set[Unit] = set()
         self.unapproved: dict[Node, tuple[Cause, str]] = {}
@@ -225,12 +246,15 @@ class _Planner:
             return self._below(loop, choice)
         try:
             regions = self.program.regions.get(loop.routine, ())
-            if regions and is_serial_copy(loop, regions):
+            if regions and (is_serial_copy(loop, regions) or is_such_a_test(loop)):
                 choice.left[loop] = (Cause.DIRECTED, "")
                 return []
-            if region := overlapping(regions, loop):
+            if governed := overlapping(regions, loop):
                 choice.left[loop] = (Cause.DIRECTED, "")
-                return [] if region.start < loop.span.start else self._below(loop, choice)
+                return [] if governed.start < loop.span.start else self._below(loop, choice)
+            if edits := self._better_order(loop):
+                choice.swapped.add(loop)
+                raise Untidy(edits)
             directed = self.director.direct(loop, self.threadprivate, choice.routines)
             for unit in self.barred.intersection(directed.needs):
                 name = directed.needs[unit].name
@@ -243,34 +267,43 @@ class _Planner:
             if isinstance(refusal, Clash):
                 choice.lost[refusal.unit] += int(self.analysis.work_of(loop))
             return self._below(loop, choice)
-        inner = None if self.every_size else self._better_inside(loop, choice)
+        is_settled = self.every_size or directed.is_collapsed or loop in choice.swapped
+        inner = None if is_settled else self._better_inside(loop, choice)
         return [directed] if inner is None else inner
+
+    def _better_order(self, loop: Node) -> list[Edit]:
+        with suppress(Refusal):
+            return better_order(self.program.subject(loop)) if len(loop.children) == 1 else []
+        return []
 
     def _better_inside(self, loop: Node, choice: _Choice) -> list[Directed] | None:
         """A directive here would bar those on inner loops, and on the loops of callees."""
-        trips = self.analysis.work.trips(self.program.subject(loop).statement)
-        wanted = self.analysis.work_of(loop) * (
-            _MOST_OF_THE_WORK if trips < _ENOUGH_TRIPS else _FAR_MORE_WORK
-        )
+        subject = self.program.subject(loop)
+        is_short = self.analysis.work.trips(subject.statement) < ENOUGH_TRIPS
+        is_short = is_short or may_have_one_trip(subject)
+        wanted = self.analysis.work_of(loop) * (_MOST_OF_THE_WORK if is_short else _FAR_MORE_WORK)
         callees = self.program.reached_from([loop]) - choice.threaded
         levels = [loop, *map(self.analysis.htg, callees)]
         loops = (child for level in levels for child in level.children if child.kind is Kind.LOOP)
         if sum(map(self.analysis.work_of, loops)) <= wanted:
             return None
-        trial = replace(choice, left={}, tidying=[], lost=Counter())
+        trial = replace(choice, left={}, tidying=[], swapped=set(), lost=Counter())
         called = [each for level in levels[1:] for each in self._below(level, trial)]
-        trial.left, trial.tidying = {}, []
+        trial.left, trial.tidying, trial.swapped = {}, [], set()
         inner = self._below(loop, trial)
         if sum(self.analysis.work_of(each.node) for each in inner + called) < wanted:
             return None
         choice.left |= trial.left | {loop: (Cause.OUTER, "")}
         choice.tidying += trial.tidying
+        choice.swapped |= trial.swapped
         return inner
 
     def _cause(self, loop: Node, refusal: Refusal) -> Cause:
         if isinstance(refusal, Unapproved):
             serial = self.analysis.report(loop).verdict is Verdict.SERIAL
             return Cause.SERIAL if serial else Cause.UNKNOWN
+        if isinstance(refusal, ReordersErrors):
+            return Cause.ERRORS
         if isinstance(refusal, ReordersFloats):
             return Cause.FLOATS
         return Cause.SMALL if isinstance(refusal, TooSmall) else Cause.REFUSED

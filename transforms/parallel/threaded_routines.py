@@ -1,6 +1,6 @@
 """Which routines call which, and which of them already run in threads."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache, cached_property
 
 from naraview.analysis.callgraph.graph import reachable
@@ -19,14 +19,18 @@ class Program:
         self.callees = cache(self._callees)
         self.subject = cache(lambda loop: TargetLoop(analysis, loop, self.dialect(loop.routine)))
 
-    def called_at(self, node: Node) -> list[ir.Routine]:
+    def called_at(self, node: Node, but: Container[ir.Call] = ()) -> list[ir.Routine]:
         """By the node itself, not by those below it."""
         calls = (e for e in ir.subexpressions(*node.expressions) if isinstance(e, ir.Call))
-        return [routine for call in calls for routine in self._reached_by(call, node.routine)]
+        return [
+            r for call in calls if call not in but for r in self._reached_by(call, node.routine)
+        ]
 
-    def reached_from(self, nodes: Iterable[Node]) -> set[ir.Routine]:
+    def reached_from(self, nodes: Iterable[Node], but: Container[ir.Call] = ()) -> set[ir.Routine]:
         """Every routine that these subtrees may run."""
-        called = (routine for top in nodes for n in top.walk() for routine in self.called_at(n))
+        called = (
+            routine for top in nodes for n in top.walk() for routine in self.called_at(n, but)
+        )
         return set(reachable(called, self.callees))
 
     def callers_first(self) -> list[ir.Routine]:

@@ -65,7 +65,7 @@ def skew(loop: TargetLoop, index: str | None = None, factor: int = 1) -> Change:
 
 def tile(loop: TargetLoop, *sizes: int) -> Change:
     """One size for each loop of the nest, from this one inward."""
-    sizes = sizes or (DEFAULT_TILE,) * (2 if _only_child(loop) else 1)
+    sizes = sizes or (DEFAULT_TILE,) * (2 if loop.only_child() else 1)
     if min(sizes) < 2:
         raise Refusal("a tile is at least 2 iterations long")
     band, dialect = _band(loop, len(sizes)), loop.dialect
@@ -106,23 +106,12 @@ def _pair(loop: TargetLoop, index: str | None) -> tuple[TargetLoop, TargetLoop]:
     return (loop, other) if loop.node.holds(other.node) else (other, loop)
 
 
-def _only_child(loop: TargetLoop) -> TargetLoop | None:
-    children = loop.node.children
-    if (
-        len(children) == 1
-        and children[0].counter
-        and loop.dialect.holds_only(loop.node, children[0])
-    ):
-        return loop.of(children[0])
-    return None
-
-
 def _band(outer: TargetLoop, depth: int) -> list[TargetLoop]:
     if depth > _DEEPEST_BAND:
         raise Refusal(f"at most {_DEEPEST_BAND} loops can be reordered at once")
     band = [outer]
     while len(band) < depth:
-        inner = _only_child(band[-1])
+        inner = band[-1].only_child()
         if inner is None:
             raise Refusal(
                 f"the body of the loop at line {band[-1].node.line} is not one loop and "

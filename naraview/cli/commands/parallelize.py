@@ -43,6 +43,7 @@ def parallelize(
     output: Annotated[str | None, Parameter(name=["--output", "-o"])] = None,
     in_place: bool = False,
     reorder_floats: bool = False,
+    reorder_errors: bool = False,
     every_size: Annotated[bool, Parameter(name="--all")] = False,
     verify: bool = False,
     verbose: bool = False,
@@ -61,6 +62,8 @@ def parallelize(
         Change the sources themselves.
     reorder_floats
         Allow floating-point sums and products, whose rounding then depends on the threads.
+    reorder_errors
+        Allow loops that may stop the program. Threads may then meet another error first.
     every_size
         Include the loops that are too small to gain.
     verify
@@ -86,6 +89,7 @@ def parallelize(
     plan = plan_directives(
         analysis,
         reorder_floats=reorder_floats,
+        reorder_errors=reorder_errors,
         every_size=every_size,
         progress=progress_meter("Routines"),
     )

@@ -1,0 +1,218 @@
+"""Guards made of tests that do not change in a loop: a flag that is off, arguments that pass a
+check, or sizes at which each iteration sets all of a work array that it uses."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+
+from naraview.analysis.accesses.exposed_uses import may_meet
+from naraview.analysis.accesses.records import Access, LoopRun
+from naraview.analysis.dependence.conflicts import Conflicts
+from naraview.analysis.dependence.findings import Findings
+from naraview.analysis.dependence.naming import Name, Naming, Rewriting
+from naraview.analysis.dependence.query import LoopQuery
+from naraview.analysis.symbolic.arithmetic import at_least, truth
+from naraview.analysis.symbolic.atoms import Count, is_tracked
+from naraview.analysis.symbolic.formulas import FALSE, TRUE, Condition, Formula, Known, any_of
+from naraview.analysis.symbolic.polynomials import Poly, number
+from naraview.analysis.symbolic.ranges import greatest, least
+from naraview.analysis.symbolic.substitution import Point
+from naraview.analysis.symexec.runs import END, Run, between
+from naraview.analysis.variables import constant_value, is_dummy_of, is_global
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait
+from naraview.frontends.project import Project
+
+MAX_TESTS = 8
+_ENDS = ((least, -1), (greatest, 1))
+_MAY_BE_ABSENT = Trait.OPTIONAL | Trait.POINTER | Trait.ALLOCATABLE | Trait.BEHIND_POINTER
+_UNNAMED = _MAY_BE_ABSENT | Trait.SYNTHETIC | Trait.ADDRESS | Trait.VOLATILE | Trait.UNSEEN
+
+
+class InvariantTests:
+    def __init__(self, project: Project, run: Run, loop: LoopRun) -> None:
+        self._project, self._run, self._loop = project, run, loop
+        self._texts: dict[Formula, str] = {}
+
+    @property
+    def guard(self) -> Condition:
+        return tuple(self._texts)
+
+    def extend(self, findings: Findings) -> bool:
+        """Add a test against each thing that blocks the loop. False if one of them has none."""
+        if not findings.blockers or findings.is_beyond_guards or not self._loop.index:
+            return False
+        known = len(self._texts)
+        for blocker in findings.blockers:
+            conditions, work_array = blocker
+            tests = self._ruling_out(conditions) or (work_array and self._covering(work_array))
+            if not tests:
+                return False
+            self._texts |= tests
+        return known < len(self._texts) and len(self._texts) <= 3 * MAX_TESTS
+
+    def texts(self) -> list[str]:
+        """Without those that follow from the rest. Empty if they leave the loop nothing to do."""
+        query, kept = LoopQuery(self._run, self._loop), list(self._texts)
+        for test in sorted(kept, key=lambda test: -len(self._texts[test])):
+            others = tuple(other for other in kept if other is not test)
+            if query.solver.refutes(test.negation.conjuncts, query.context + others):
+                kept.remove(test)
+        given, tester = len(self._loop.entry.condition), query.tester_under(tuple(kept))
+        writes = (
+            access
+            for symbol in self._loop.modified
+            for access in query.accesses(symbol.root)
+            if access.write and not access.sets_index
+        )
+        for write in writes if len(kept) <= MAX_TESTS else ():
+            own = write.condition[given:]
+            tester.renamed(write)
+            twice = (*kept, *own, *tester.relation, *tester.later.condition(own))
+            if isinstance(tester.solve(twice), Point):
+                return [self._texts[test] for test in kept]
+        return []
+
+    def idle_calls(self) -> set[ir.Call]:
+        known, loop = Known(self.guard), self._loop
+        sites = between(self._run.calls, loop.first, loop.last)
+        made = {s.call for s in sites if FALSE not in map(known.settle, s.state.condition)}
+        return {site.call for site in sites} - made
+
+    def _ruling_out(self, condition: Condition) -> dict[Formula, str]:
+        """A flag if there is one, or else the innermost test, which is nearest to an error."""
+        own = [f for f in condition if f not in self._loop.entry.condition]
+        own = [f for f in own if f.relation == "or" or self._is_invariant(f)]
+        known = Known(tuple(own))
+        for flag, text in self._flags.items() if own else ():
+            if known.implies(flag.negation):
+                return {flag: text}
+        for formula in sorted(own, key=lambda formula: formula.relation == "!=")[::-1]:
+            if tests := self._spelled(self._possible(formula, condition).negation.conjuncts):
+                return tests
+        return {}
+
+    def _possible(self, formula: Formula, condition: Condition) -> Formula:
+        """Without the cases that the loop's own range rules out."""
+        if formula.relation != "or":
+            return formula
+        query, rest = LoopQuery(self._run, self._loop), tuple(f for f in condition if f != formula)
+        return any_of(
+            part
+            for part in formula.parts
+            if self._is_invariant(part) or not query.solver.refutes(part.conjuncts, rest)
+        )
+
+    def _covering(self, conflicts: Conflicts) -> dict[Formula, str]:
+        """That what is read lies within what the iteration's first writes set."""
+        if any(s.depends_on({self._loop.count}) for w in conflicts.writes for s in w.subscripts):
+            return {}
+        tightest: dict[Poly, Formula] = {}
+        start = END
+        for read in filter(conflicts.gap, conflicts.reads):
+            start = min(start, read.order)
+            earlier = [w for w in conflicts.suppliers if w.order < start and may_meet(w, read)]
+            if not (earlier and read.subscripts):
+                return {}
+            for test in (each for each in self._within(read, earlier) if each.poly):
+                other = tightest.setdefault(test.poly.varying, test)
+                tightest[test.poly.varying] = min(test, other, key=lambda f: f.poly.offset)
+        # One that only caps a size holds for tiny inputs alone.
+        tests = (f for f in tightest.values() if any(scale > 0 for _, scale in f.poly.varying))
+        return self._spelled(tuple(tests))
+
+    def _within(self, read: Access, writes: list[Access]) -> Iterator[Formula]:
+        """Loops set the inside of each axis, and single statements may set its ends."""
+        floor = self._loop.head.depth
+        for (axis, subscript), (end, sign) in product(enumerate(read.subscripts), _ENDS):
+            reached: dict[bool, dict[Poly, int]] = {False: {}, True: {}}
+            for write in (each for each in writes if each.subscripts[axis:]):
+                if (far := end(at := write.subscripts[axis], write.counts[floor:])) is not None:
+                    ends, far = reached[far != at or at.depends_on({*write.counts})], far * sign
+                    ends[far.varying] = max(far.offset, ends.get(far.varying, far.offset))
+            inside = [varying + offset for varying, offset in reached[True].items()]
+            edges = [varying + offset for varying, offset in reached[False].items()]
+            edges = [each for each in edges if (each.constant is None) == (sign > 0)][:1]
+            if (needed := end(subscript, read.counts[floor:])) is not None:
+                yield from (at_least(each, needed * sign) for each in edges or inside)
+                yield from (at_least(each + 1, edge) for edge in edges for each in inside)
+
+    def _is_invariant(self, formula: Formula) -> bool:
+        outer = self._loop.entry.counts
+        return not any(isinstance(atom, Count) and atom not in outer for atom in formula.support)
+
+    def _spelled(self, tests: Condition) -> dict[Formula, str]:
+        """Empty unless each can be written before the loop."""
+        syntax, found = LoopQuery(self._run, self._loop).syntax, {}
+        for test in tests:
+            named = self._rewriting.formula(test) if self._is_invariant(test) else None
+            if test in (TRUE, FALSE) or not (named or test in self._flags):
+                return {}
+            found[test] = syntax.formula(named) if named else self._flags[test]
+        return found
+
+    @cached_property
+    def _flags(self) -> dict[Formula, str]:
+        """Each logical variable, and its negation."""
+        found, negation = dict[Formula, str](), LoopQuery(self._run, self._loop).syntax.words["not"]
+        for name, symbol, value in self._nameable:
+            if symbol.type is ir.Type.LOGICAL and (flag := truth(value)) not in (TRUE, FALSE):
+                found |= {flag.negation: negation + name, flag: name}
+        return found
+
+    @cached_property
+    def _rewriting(self) -> Rewriting:
+        return Rewriting(
+            (value, Name("(long)" * (Trait.UNSIGNED in symbol.traits) + name).poly)
+            for name, symbol, value in self._nameable
+            if symbol.type is ir.Type.INTEGER
+        )
+
+    @cached_property
+    def _nameable(self) -> list[tuple[str, Symbol, Poly]]:
+        """The scalars and fixed elements that the loop leaves alone, and that may be read first."""
+        run, loop, naming = self._run, self._loop, Naming(self._run, self._loop)
+        parts = ir.subexpressions(*(each for node in loop.node.walk() for each in node.expressions))
+        refs = [part for part in parts if isinstance(part, ir.Ref)]
+        passed = (s for s in run.names if is_dummy_of(loop.node.routine, s) or is_global(s))
+        own = [*(ref.symbol for ref in refs), *passed, *naming.visible]
+        own = [s for s in own if s.root in run.names and (not s.is_c or naming.is_in_scope(s))]
+        places = {(s, ()): naming.name(s) for s in own if is_tracked(s)}
+        for symbol in filter(is_tracked, run.scope.alias_classes.roots):
+            if symbol.storage is Storage.MODULE and self._sees(symbol):
+                places[symbol, ()] = symbol.name
+        elements = {(ref.symbol, at): ref.span.text for ref in refs if (at := _fixed_element(ref))}
+        return [
+            (name, symbol, value)
+            for (symbol, at), name in (*places.items(), *elements.items())
+            if not (symbol.traits | symbol.root.traits) & (_UNNAMED | Trait.POINTEE)
+            if (value := run.scope.load(loop.entry, symbol, at))
+            == run.scope.load(loop.head, symbol, at)
+        ]
+
+    def _sees(self, symbol: Symbol) -> bool:
+        """Whether the routine can name a variable of a module or a file that it does not use."""
+        routine, declared = self._loop.node.routine, symbol.declared
+        text, word = routine.span.text, rf"(?i)\b{re.escape(symbol.name)}\b"
+        if routine.host or not declared or re.search(word, text):
+            return False
+        if symbol.is_c:
+            return declared.file is routine.span.file and declared.start < routine.span.start
+        is_used = re.search(rf"(?im)^\s*use\s+{re.escape(symbol.owner)}\s*(!|$)", text)
+        is_public = is_used and self._project.may_use(routine, symbol)
+        return routine.key == f"{symbol.owner}::{routine.name}" or bool(is_public)
+
+
+def _fixed_element(ref: ir.Ref) -> tuple[Poly, ...]:
+    """The subscripts of a constant element, within bounds, of an array of integers."""
+    if ref.type is not ir.Type.INTEGER or not ref.span.exact or "\n" in ref.span.text:
+        return ()
+    found = []
+    for subscript, (lower, upper) in zip(ref.subscripts, ref.symbol.dimensions, strict=False):
+        at = None if isinstance(subscript, ir.Triplet) else constant_value(subscript)
+        low, high = constant_value(lower), constant_value(upper)
+        if at is None or low is None or high is None or not low <= at <= high:
+            return ()
+        found.append(number(at))
+    return tuple(found) if is_global(ref.symbol.root) else ()

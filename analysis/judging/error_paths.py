@@ -1,0 +1,51 @@
+"""Statements from which the program goes straight on to stop."""
+
+from functools import cached_property
+
+from naraview.analysis.accesses.records import Event
+from naraview.analysis.callgraph.graph import CallGraph
+from naraview.frontends import ir
+from naraview.frontends.source import SourceFile, Span
+
+_ENDING = ("exit", "_exit", "abort", "mpi_abort")
+
+
+class ErrorPaths:
+    def __init__(self, graph: CallGraph) -> None:
+        self._graph = graph
+
+    def hold(self, event: Event) -> bool:
+        return event.kind == "order" and any(
+            path.start <= span.start < path.end
+            for span in filter(None, (event.span, event.origin))
+            for path in self._paths.get(span.file, ())
+        )
+
+    @cached_property
+    def _paths(self) -> dict[SourceFile, list[Span]]:
+        found: dict[SourceFile, list[Span]] = {}
+        stopping: set[ir.Routine] = set()
+        for routine in sorted(self._graph.routines, key=self._graph.heights.__getitem__):
+            inner = [body for each in ir.walk(routine.body) for body in ir.bodies_of(each)]
+            for body in (routine.body, *inner):
+                is_fatal, own = False, []
+                for statement in reversed(body):
+                    is_fatal &= not any(map(_may_leave, ir.walk((statement,))))
+                    is_fatal |= self._stops(statement, routine, stopping)
+                    own += [statement.span] * is_fatal
+                if body is routine.body and is_fatal:
+                    stopping.add(routine)
+                for span in own:
+                    found.setdefault(span.file, []).append(span)
+        return found
+
+    def _stops(self, each: ir.Statement, routine: ir.Routine, stopping: set[ir.Routine]) -> bool:
+        if not isinstance(each, ir.Invoke):
+            return isinstance(each, ir.Stop)
+        callees = self._graph.run_by(each.call, routine)
+        return stopping.issuperset(callees) if callees else each.call.name.lower() in _ENDING
+
+
+def _may_leave(statement: ir.Statement) -> bool:
+    is_way_out = isinstance(statement, ir.Jump | ir.Return | ir.Loop | ir.Opaque)
+    return is_way_out or bool(getattr(statement, "jumps", ()))

@@ -1,0 +1,88 @@
+"""The ways in which `parallelize` goes beyond one plain directive. Each result is built and run."""
+
+from pathlib import Path
+
+import pytest
+
+import naraview
+from naraview.transforms import Cause, ways_of
+from tests.transforms.programs import LLVM, assert_same, output, rewritten, written
+
+FOLDER = Path(__file__).with_name("constructs")
+
+
+def marks(text, word):
+    return [line.partition(word)[2].strip(" */") for line in text.splitlines() if word in line]
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.iterdir()), ids=lambda path: path.name)
+def test_construct(tmp_path, path):
+    """A comment in each program says what its result holds, and what it lacks."""
+    old = {path.name: path.read_text()}
+    new = rewritten(tmp_path, old, reorder_errors=True)
+    assert_same(tmp_path, old, new)
+    added = "\n".join(set(new[path.name].splitlines()) - set(old[path.name].splitlines()))
+    assert [each for each in marks(old[path.name], "holds:") if each not in added] == []
+    assert [each for each in marks(old[path.name], "lacks:") if each in added] == []
+    if path.stem in ("search", "wavefront"):
+        assert_same(tmp_path, old, new, compilers=LLVM)
+
+
+def test_an_error_path_needs_leave_and_still_stops_the_program(tmp_path):
+    text = (FOLDER / "error_path.f90").read_text().replace("a = 1\n", "a = 1\na(700) = -1\n")
+    (path,) = written(tmp_path, {"stops.f90": text})
+    assert naraview.parallelize(naraview.load(path), every_size=True).loops[0].cause is Cause.ERRORS
+    new = rewritten(tmp_path, {path.name: text}, reorder_errors=True)
+    with pytest.raises(AssertionError, match="STOP 2"):
+        output(tmp_path / "new", new, "-fopenmp")
+
+
+def test_output_that_is_no_error_stays_in_order(tmp_path):
+    text = (FOLDER / "error_path.f90").read_text().replace("stop 2\n", "")
+    assert "it is serial" in rewritten(tmp_path, {"prints.f90": text}, reorder_errors=True)
+
+
+def test_a_wavefront_has_a_distance_vector_and_an_explanation():
+    program = naraview.load(FOLDER / "wavefront.c")
+    loop = program.loop(line=7)
+    assert all(len(each.vector) == 2 and each.vector[0] == 1 for each in loop.dependences)
+    assert "fronts" in ways_of(program.analysis, loop.node)[0]
+
+
+def test_a_loop_over_tiles_yields_to_the_loops_of_its_kernel(tmp_path):
+    text = """module tiles
+type tile
+  real, allocatable :: u(:, :)
+end type
+contains
+subroutine sweep(all, count, n)
+  integer count
+  type(tile) :: all(:)
+  do k = 1, count
+    call kernel(all(k)%u, n)
+  end do
+end subroutine
+subroutine kernel(u, n)
+  real u(n, n)
+  do j = 1, n
+    do i = 1, n
+      u(i, j) = sqrt(u(i, j)) + i
+    end do
+  end do
+end subroutine
+end module
+"""
+    result = naraview.parallelize(naraview.load(written(tmp_path, {"tiles.f90": text})))
+    assert [each.cause for each in result.loops[:2]] == [Cause.OUTER, None]
+
+
+def test_a_clause_counts_as_a_reader():
+    text = """int a[999];
+void f(void) {
+  int team = 1;
+  for (int i = 0; i < 999; i++) a[i] = team = 1 + i % 3;
+#pragma omp parallel num_threads(team)
+  ;
+}
+"""
+    assert "lastprivate" in [each.kind for each in naraview.loads(text, "f.c").loops[0].remedies]

@@ -1,0 +1,131 @@
+"""How threads can run a loop: by its verdict's remedies, or with more than a verdict offers."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from naraview.analysis.dependence.findings import Findings
+from naraview.analysis.dependence.query import Leeway
+from naraview.analysis.htg import Node
+from naraview.analysis.verdict import LoopReport, Remedy, Verdict
+from naraview.frontends import ir
+from naraview.transforms.edits import Refusal
+from naraview.transforms.obstacles import Obstacle, described
+from naraview.transforms.parallel.conditions import has_only_separate_switches
+from naraview.transforms.parallel.cost import Costs
+from naraview.transforms.parallel.repeats import tested_element
+from naraview.transforms.parallel.searches import Search, searches_in
+from naraview.transforms.parallel.threaded_routines import Program
+from naraview.transforms.parallel.wavefronts import Wavefront
+from naraview.transforms.steps.legality import inner_indices
+from naraview.transforms.target_loop import TargetLoop
+
+_UNIQUE = re.compile(r"unique\((\w+)\)")
+_ORDER = re.compile("may stop|keep their order|input or output")
+
+
+class Unapproved(Refusal):
+    def __init__(self, report: LoopReport) -> None:
+        blocking = [each for each in report.dependences if not each.removable]
+        shown = [each for each in blocking if each.witness and report.verdict is Verdict.SERIAL]
+        causes: list[Obstacle] = [*shown, *report.reasons, *blocking]
+        super().__init__(
+            f"it is {report.verdict}" + "".join(f": {described(c)}" for c in causes[:1])
+        )
+
+
+class ReordersErrors(Refusal):
+    pass
+
+
+class Approach(NamedTuple):
+    findings: Findings
+    how: tuple[str, ...] = ()
+    searches: tuple[Search, ...] = ()
+    tested: tuple[ir.Ref, ...] = ()
+    """Elements of arrays of indices, which must all differ."""
+    wavefront: Wavefront | None = None
+
+    @property
+    def is_unusual(self) -> bool:
+        return bool(self.how or self.findings.is_conditional)
+
+    def unsure(self, loop: TargetLoop) -> set[ir.Symbol]:
+        """The variables whose remedies may not hold where a guard fails."""
+        if not (self.findings.is_conditional or self.tested):
+            return set()
+        sure = set(loop.each_remedy)
+        found = {s for each in self.findings.remedies if (s := each[1]) and each not in sure}
+        counters = filter(None, (node.counter for node in loop.node.loops()[1:]))
+        return found | ({each.index.symbol for each in counters} - inner_indices(loop))
+
+
+def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool) -> Approach:
+    analysis = program.analysis
+    report = analysis.report(node)
+    if report.verdict.approved:
+        if report.assumptions and has_only_separate_switches(program.subject(node)):
+            found = analysis.findings(node, Leeway(dead_code=True))
+            added = {remedy for remedy, _ in found.remedies}.difference(report.remedies)
+            is_copies = all(remedy.kind.endswith("private") for remedy in added)
+            is_steady = all(remedy.kind != "induction" for remedy, _ in found.remedies)
+            if found.verdict.approved and is_copies and is_steady:
+                return Approach(found)
+        return Approach(
+            Findings() if report.verdict is Verdict.PARALLEL else analysis.findings(node)
+        )
+    try:
+        loop = program.subject(node)
+    except Refusal:
+        raise Unapproved(report) from None
+    if relaxed := _with_leeway(loop, is_planned):
+        approach, leeway = relaxed
+        if leeway.errors and not any_error:
+            raise ReordersErrors("threads could stop at another error than the first")
+        return approach
+    is_ordered = any(not each.removable and each.witness for each in report.dependences)
+    with suppress(Refusal):
+        if is_planned and is_ordered:
+            return _by_fronts(Wavefront(loop))
+    raise Unapproved(report)
+
+
+def _with_leeway(loop: TargetLoop, is_planned: bool) -> tuple[Approach, Leeway] | None:
+    report, tested = loop.report, list[ir.Ref]()
+    searches = tuple(searches_in(loop)) if is_planned else ()
+    named = (_UNIQUE.fullmatch(reason.fact) for reason in report.reasons)
+    unique = tuple(dict.fromkeys(each[1] for each in named if each and is_planned))
+    try:
+        tested += [tested_element(loop, name) for name in unique]
+        if tested:
+            Costs(loop.analysis).check_outweighs(loop, len(tested))
+    except Refusal:
+        return None
+    merged = frozenset(symbol for search in searches for symbol in search.symbols)
+    is_ordered = any(_ORDER.search(reason.message) for reason in report.reasons)
+    how = [f"tests first that {name} repeats no value" for name in unique]
+    how += [
+        f"searches for '{each.best.name}' in each thread, and keeps the best" for each in searches
+    ]
+    for leeway in (Leeway(errors, unique, merged) for errors in (False, True)[: 1 + is_ordered]):
+        if (
+            leeway != Leeway()
+            and (found := loop.analysis.findings(loop.node, leeway)).verdict.approved
+        ):
+            how += [
+                "may stop at another error than the first, given --reorder-errors"
+            ] * leeway.errors
+            return Approach(found, tuple(how), searches, tuple(tested)), leeway
+    return None
+
+
+def _by_fronts(wavefront: Wavefront) -> Approach:
+    remedies = wavefront.inner.remedies
+    own: list[tuple[Remedy, ir.Symbol | None]] = [
+        (remedy, symbol)
+        for symbol in remedies
+        if symbol in wavefront.scratch
+        for remedy in remedies[symbol].values()
+    ]
+    how = "runs the nest by fronts of tiles" + ", which it skews" * bool(wavefront.skew)
+    return Approach(Findings(remedies=own), (how,), wavefront=wavefront)

@@ -1,0 +1,58 @@
+"""Updates of an array at places that data decide: by a copy for each thread, or atomically."""
+
+import re
+
+from naraview.analysis.idioms.ranks import may_be_array
+from naraview.analysis.idioms.updates import updates_in
+from naraview.frontends import ir
+from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.parallel.cost import ATOMIC, has_constant_range
+from naraview.transforms.parallel.directive_code import construct
+from naraview.transforms.target_loop import TargetLoop
+from naraview.transforms.terms import element_count
+
+_LARGEST_COPY = 2**17
+"""Elements. More fit neither a stack nor a cache."""
+_IN_PLACE = re.compile(r"[^=]*(?:[-+*|&^]=[^=]*|\+\+\s*;)|\+\+[^=]*")
+
+
+def is_costly_to_copy(loop: TargetLoop, array: ir.Symbol) -> bool:
+    if array.traits & (ir.Trait.ASSUMED_SIZE | ir.Trait.POINTEE):
+        return True
+    count, work = element_count(array), loop.analysis.work
+    if count is None:
+        return array.is_c  # Fortran's copies can lie on the heap
+    if has_constant_range(loop.statement) and not (array.is_c and count > _LARGEST_COPY):
+        is_flat = len(loop.node.loops()) == 1
+        return is_flat and count > max(_LARGEST_COPY, work.trips(loop.statement) * ATOMIC / 4)
+    return count > _LARGEST_COPY
+
+
+def atomic_updates(loop: TargetLoop, array: ir.Symbol) -> list[Edit]:
+    edits, refs = [], {ref for ref in loop.all_references if ref.symbol.root is array}
+    for each in ir.walk(loop.statement.body):
+        if isinstance(each, ir.Assign) and each.target in refs and _is_simple(each):
+            edits.append(loop.dialect.above(each, construct(loop, "atomic")[0]))
+            refs -= updates_in(each).keys()
+    if refs or loop.is_hidden(array):
+        line = min((ref.span.line for ref in refs), default=loop.node.line)
+        raise Refusal(
+            f"no clause can copy '{array.name}', and `atomic` cannot hold its update at line {line}"
+        )
+    return edits
+
+
+def _is_simple(statement: ir.Assign) -> bool:
+    """One element, and one operator between it and the rest."""
+    target, value, text = statement.target, statement.value, statement.span.text
+    is_number = target.type in (ir.Type.INTEGER, ir.Type.REAL)
+    if not (is_number and statement.span.exact and target.span.exact):
+        return False
+    if statement.mask or statement.over or target.vague or may_be_array(target):
+        return False
+    if target.symbol.is_c and _IN_PLACE.fullmatch(text):
+        return text.lstrip("+ ").startswith(target.span.text)
+    is_direct = any(ref in ir.operands_of(value) for ref in updates_in(statement))
+    is_operation = isinstance(value, ir.Operation) and value.operator in ("+", "-", "*")
+    is_function = not target.symbol.is_c and isinstance(value, ir.Intrinsic)
+    return is_direct and (is_operation or is_function) and text.startswith(target.span.text)

@@ -1,0 +1,138 @@
+"""How a loop's iterations are dealt out: `collapse`, the schedule, and the order of a nest."""
+
+from math import log2
+
+from naraview.analysis.accesses.extents import storage_axes
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.transforms.builds import confined
+from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.magnitudes import magnitudes_of
+from naraview.transforms.parallel.cost import ENOUGH_TRIPS, THRESHOLD, has_constant_range
+from naraview.transforms.steps.legality import directed, scratch, violation
+from naraview.transforms.steps.nests import interchange
+from naraview.transforms.subtrees import expressions_in
+from naraview.transforms.target_loop import TargetLoop
+from naraview.transforms.terms import is_harmless, symbols_in
+
+INTERCHANGES = "interchanges the nest, for unit stride inside a parallel loop"
+_CHUNKS = (8, 256)
+"""The least and the most iterations that a thread takes at once, unless each is a long one."""
+
+
+def schedule_of(loop: TargetLoop, callees: set[ir.Routine]) -> tuple[str, ...]:
+    """Where iterations differ in size, each thread takes more when it has done."""
+    work, inner = loop.analysis.work, loop.node.loops()[1:]
+    called = [node for routine in callees for node in loop.analysis.htg(routine).loops()]
+    is_open = any(not node.counter for node in inner + called) or any(map(_is_left_early, inner))
+    if not (is_open or any(_varies(loop, node) for node in inner)):
+        return ()
+    cost = work.cost(loop.statement, loop.node.routine) / max(1, work.trips(loop.statement))
+    chunk = 2 ** int(log2(max(1, THRESHOLD / max(1, cost))))
+    is_few = has_constant_range(loop.statement) and work.trips(loop.statement) < ENOUGH_TRIPS**2
+    is_long = cost > 10 * THRESHOLD
+    return "dynamic", str(1 if is_few or is_long else min(max(chunk, _CHUNKS[0]), _CHUNKS[1]))
+
+
+def _is_left_early(inner: Node) -> bool:
+    jumps = (node.statement for node in inner.walk() if isinstance(node.statement, ir.Jump))
+    label = getattr(inner.statement, "exit_label", None)
+    return any(label in jump.targets for jump in jumps)
+
+
+def _varies(loop: TargetLoop, inner: Node) -> bool:
+    """Whether its length follows the index, as in a triangle, or data, as a sparse row's does."""
+    assert inner.counter is not None
+    ends = (inner.counter.start, inner.counter.stop)
+    is_moving = [loop.index in symbols_in(end) for end in ends]
+    return any(is_moving) and (not all(is_moving) or any(s.dimensions for s in symbols_in(*ends)))
+
+
+def collapses(loop: TargetLoop, is_sized: bool) -> bool:
+    """Whether a loop that is short, or may be, can share out the iterations of the next too."""
+    work, is_fixed = loop.analysis.work, has_constant_range(loop.statement)
+    if not (work.trips(loop.statement) < ENOUGH_TRIPS if is_fixed else may_have_one_trip(loop)):
+        return False
+    try:
+        inner = None if loop.is_by_macro else loop.only_child()
+        if inner is None or not inner.report.verdict.approved:
+            return False
+        for each in (loop, inner):
+            each.check_one_build()
+            if not (each.range.step.value and loop.dialect.can_count(each.index)):
+                return False
+    except Refusal:
+        return False
+    if is_sized and len(inner.node.loops()) == 1:
+        return False  # the innermost loop would lose its vector code
+    bounds = ir.counter_expressions(inner.counter)[1:]
+    is_steady = not any(loop.analysis.ordering.may_change([loop.node], each) for each in bounds)
+    own = loop.analysis.findings(inner.node)
+    remedies = {remedy for remedy, _ in own.remedies}
+    return (
+        is_steady
+        and all(is_harmless(each, loop.range.symbols) for each in bounds)
+        and remedies == {remedy for remedy, _ in loop.each_remedy}
+        and all(each.kind in ("private", "reduction", "guard") for each in remedies)
+        and not (own.is_conditional or loop.is_live_after(inner.index))
+    )
+
+
+def may_have_one_trip(loop: TargetLoop) -> bool:
+    """As a loop over tiles may: it picks structures, or its bound is 1 unless input changes it."""
+    if has_constant_range(loop.statement) or not loop.node.counter or loop.counter.step:
+        return False
+    sources = magnitudes_of(loop.analysis.project).sources
+    bounds = symbols_in(loop.counter.stop)
+    return any(
+        ref.symbol.root.type is ir.Type.DERIVED and loop.index in symbols_in(*_picks(ref))
+        for ref in loop.all_references
+    ) or any(
+        isinstance(value, ir.Constant) and value.value == 1 for s in bounds for value in sources(s)
+    )
+
+
+def _picks(ref: ir.Ref) -> list[ir.Expr]:
+    """The subscripts that choose among structures."""
+    holder = ref.symbol.parent if ref.symbol.type is not ir.Type.DERIVED else ref.symbol
+    own = ref.subscripts[: len(holder.dimensions) if holder else 0]
+    return [each for each in own if not isinstance(each, ir.Triplet)]
+
+
+def better_order(outer: TargetLoop) -> list[Edit]:
+    """An interchange that gives the inner loop unit stride, and leaves a parallel loop outside."""
+    work, node = outer.analysis.work, outer.node
+    if work.cost(outer.statement, node.routine) < THRESHOLD / 2 or any(
+        isinstance(e, ir.Call) for e in expressions_in([node])
+    ):
+        return []
+    try:
+        inner = None if outer.is_by_macro else outer.only_child()
+        if inner is None or inner.node.loops()[1:] or _unit_strides(outer) <= _unit_strides(inner):
+            return []
+        is_short = work.trips(inner.statement) < ENOUGH_TRIPS
+        if is_short or not inner.report.verdict.approved or outer.index in inner.range.symbols:
+            return []
+        if any(remedy.kind != "private" for remedy in inner.report.remedies):
+            return []
+        outer.check_one_build()
+        body = inner.node.children
+        for way in "<>":
+            ways = directed(outer.node, "<") | {inner.node: way}
+            if violation(outer, body, body, ways, scratch(inner)):
+                return []
+        edits = interchange(outer, inner.node.index).edits
+        return [] if confined([outer], set(), edits)[1] else edits
+    except Refusal:
+        return []
+
+
+def _unit_strides(loop: TargetLoop) -> int:
+    """How many references it walks along in storage, less those that it leaps through."""
+    score = 0
+    for ref in loop.all_references:
+        axes = [axis for axis in storage_axes(ref.symbol) if axis < len(ref.subscripts)]
+        picks = [ref.subscripts[axis] for axis in axes]
+        moves = [not isinstance(p, ir.Triplet) and loop.index in symbols_in(p) for p in picks]
+        score += -1 if any(moves[1:]) else any(moves) and len(axes) > 1
+    return score
