@@ -20,6 +20,12 @@ def as_written(symbol: Symbol, subscripts: tuple[Poly, ...]) -> tuple[Poly, ...]
     return None
 
 
+def is_row(value: Atom | None, symbol: Symbol) -> bool:
+    """Whether it is one of the pointers that lead to a symbol."""
+    holder = symbol.root.holder
+    return holder is not None and (comes_from(value, holder) or is_row(value, holder))
+
+
 def comes_from(contents: Atom | None, holder: Symbol) -> bool:
     while isinstance(contents, Term) and contents.arguments:
         contents = contents.arguments[0].atom

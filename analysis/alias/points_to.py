@@ -115,7 +115,7 @@ class PointsTo:
             for flow in routine.flows
             if isinstance(flow.source, ir.Procedure)
             for key in flow.source.targets
-        }
+        } - {routine.key for routine in self._callees.only_called_by_slots}
         called_back = graph.below(routine for routine in own if routine.key in handed)
         closed: set[ir.Routine] = set()
         partial: set[ir.Routine] = set()

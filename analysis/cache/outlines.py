@@ -12,6 +12,7 @@ from naraview.analysis.symbolic.formulas import Formula
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symexec.callee_summaries import Function
 from naraview.frontends import ir
+from naraview.frontends.c.values.types import Record
 from naraview.frontends.source import Span
 
 _PLAIN = (str, int, float, bool, NoneType, FunctionType, BuiltinFunctionType)
@@ -54,7 +55,8 @@ class Outline:
             elif id(value) in seen:
                 add((None, seen[id(value)]))
             else:
-                if isinstance(value, ir.Symbol | Atom | Function):  # alike, yet not the same
+                # Two may be alike, yet not the same. A structure may point to its own type.
+                if isinstance(value, ir.Symbol | Atom | Function | Record):
                     seen[id(value)] = len(seen)
                 add((kind, value.is_c) if kind is ir.Symbol else kind)
                 pending += [getattr(value, name) for name in names]

@@ -79,6 +79,22 @@ class Callees:
         callees = self.of(call, caller)
         return any(map(self.is_model, callees)) if callees else bool(self._models.manner_of(call))
 
+    @cached_property
+    def only_called_by_slots(self) -> set[ir.Routine]:
+        """The C functions with their address taken that no call reaches but those followed."""
+        project = self.project
+        calls = [(call, each) for each in project.routines for call in each.calls if call.slots]
+        reached = [self.of(call, caller) for call, caller in calls]
+        if not (reached and all(reached) and self.is_whole_program):
+            return set()
+        return {
+            each
+            for some in reached
+            for each in some
+            if not (each.is_hook or each.name in project.unread_names)
+            if each.key not in self._dispatch.escaped
+        }
+
     @property
     def is_whole_program(self) -> bool:
         """Whether the sources have a main program, and each routine that they name."""

@@ -1,7 +1,7 @@
 """Which routines a call through a pointer, a dummy procedure or a binding may reach."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,16 +28,31 @@ class Dispatch:
 
     def reach(self, call: ir.Call) -> Reach:
         if call.slots not in self._reaches:
-            pending, seen = list(call.slots), set(call.slots)
-            for slot in filter(slots.is_slot, pending):
-                fresh = sorted({*self._sources_of(slot)} - seen)
-                pending += fresh
-                seen.update(fresh)
+            seen = self._closure(call.slots)
             keys = tuple(sorted(each for each in seen if not slots.is_slot(each)))
             is_followed = slots.ANY_ROUTINE not in seen and len(keys) <= MAX_TARGETS
             outside = frozenset(seen & {slots.OTHER_FILES, slots.OTHER_TYPES})
             self._reaches[call.slots] = Reach(keys, is_followed, outside)
         return self._reaches[call.slots]
+
+    def _closure(self, start: Iterable[str]) -> set[str]:
+        pending = list(start)
+        seen = set(pending)
+        for slot in filter(slots.is_slot, pending):
+            fresh = {*self._sources_of(slot)} - seen
+            pending += fresh
+            seen |= fresh
+        return seen
+
+    @cached_property
+    def escaped(self) -> set[str]:
+        """The keys of the C functions whose address may reach code that is not seen."""
+        owners = ((slot, slots.routine_with(slot)) for slot in self._sources)
+        unseen = [
+            s for s, key in owners if key and (key not in self._routines or key in self._held)
+        ]
+        unfollowed = [*self._sources.get(slots.ANY_ROUTINE, ()), slots.ANY_MEMBER]
+        return self._closure([slots.UNSEEN_CODE, *unseen, *unfollowed])
 
     def is_complete(self, reach: Reach) -> bool:
         """Whether no file that is not given can add to it."""

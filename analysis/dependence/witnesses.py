@@ -1,7 +1,7 @@
 """Turns a meeting of two accesses into what the user is told."""
 
 from naraview.analysis.accesses.records import Access
-from naraview.analysis.accesses.rows import as_written
+from naraview.analysis.accesses.rows import as_written, is_row
 from naraview.analysis.dependence.elements import spelled, subscripts_at
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.tester import DependenceTester, Meeting
@@ -111,7 +111,7 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
             span, f"{name} and {other} may share storage; if not", f"noalias({name}, {other})"
         )
     rows = [as_written(access.symbol, access.subscripts) for access in (source, sink)]
-    if cause is not None and rows[0] not in (None, source.subscripts) and rows[1]:
+    if rows[0] not in (None, source.subscripts) and rows[1] and is_row(cause, source.symbol):
         name = source.symbol.root.name
         return unless(span, f"two rows of {name} may overlap; if not", f"noalias({name})")
     if cause is not None:

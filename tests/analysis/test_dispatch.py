@@ -235,3 +235,27 @@ def test_an_edit_elsewhere_changes_the_targets(tmp_path):
     assert analysis.report(analysis.loops()[0]).verdict == "parallel"
     edited = analysis.with_texts({str(tmp_path / "tune.c"): tune % "o->first = o->second;"})
     assert edited.report(edited.loops()[0]).verdict == "serial"
+
+
+@pytest.mark.parametrize(
+    "more", ["", "run(&s, s.a);", "signal(2, (void (*)(int))run);", "void *v = run;"]
+)
+def test_a_function_behind_a_pointer_gets_only_what_its_calls_pass(more):
+    text = f"""#include <signal.h>
+    struct s {{ struct s *next; int *a, at[9]; }};
+    static void work(struct s *s, int *b) {{
+      for (int i = 0; i < 9; i++) b[i] = s->a[s->at[i]];
+    }}
+    int main(void) {{
+      int a[9] = {{0}}, b[9];
+      struct s s = {{0}};
+      void (*run)(struct s *, int *) = work;
+      s.a = a;
+      run(&s, b);
+      {more}
+    }}"""
+    assert last_report(text).verdict.approved == (not more)
+    analysis = Analysis(project_from_text(text, "t.c"))
+    analysis.report(analysis.loops()[0])
+    edited = analysis.with_texts({"t.c": text + "\n"})  # its types point to themselves
+    assert edited.report(edited.loops()[0]).verdict.approved == (not more)

@@ -133,8 +133,8 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
     declared = function.type.parameters or ()
     type = declared[place] if place < len(declared) else operand.type
     type = promoted(type) if place >= len(declared) else type
-    if function.key and (links.leads_to_function(type) or type.kind == "function"):
-        slot = ir.slots.of_argument(function.key, place)
+    if links.leads_to_function(type) or type.kind == "function":
+        slot = ir.slots.of_argument(function.key, place) if function.key else ir.slots.UNSEEN_CODE
         context.link(slot, *links.sources_of(context, operand))
     if type.leads_to_data:
         operand = pointers.converted(context, operand, type, span)

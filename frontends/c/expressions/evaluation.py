@@ -85,7 +85,7 @@ def _identifier(context: Context, node: Node) -> Operand:
     if isinstance(entity, Function):
         procedure = ir.Procedure(entity.name, (entity.key,), span)
         context.flows.append(ir.Flow(None, procedure))
-        context.link(ir.slots.ANY_ROUTINE, entity.key)
+        context.link(ir.slots.ADDRESSES, entity.key)
         return Value(procedure, entity.type.pointer)
     if entity.constant is None:
         return entity

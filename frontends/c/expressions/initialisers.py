@@ -72,7 +72,8 @@ def _members(context: Context, type: CType, value: Node) -> Iterator[tuple[Node,
         elif inner.kind in ("array", "record") and item.type != "string_literal":
             return
         elif record and links.leads_to_function(inner):
-            yield item, ir.slots.of_component(names[position])
+            links.note_member(context, type, slot := ir.slots.of_component(names[position]))
+            yield item, slot
         position += 1
 
 

@@ -22,11 +22,19 @@ def slot_of(context: Context, symbol: ir.Symbol) -> str:
     if Trait.POINTEE in symbol.traits or is_allocated:
         return slots.ANY_ROUTINE
     slot = slots.of_variable(symbol)
+    if isinstance(symbol.parent, Variable):
+        note_member(context, symbol.parent.ctype, slot)
     if symbol.parent or symbol.placement:
         context.link(slot, slots.OTHER_FILES, *[slots.ANY_MEMBER] * bool(symbol.parent))
     elif symbol.storage is Storage.MODULE and symbol.declared:  # static
         slot += f"@{symbol.declared.file.path}"
     return slot
+
+
+def note_member(context: Context, holder: CType, slot: str) -> None:
+    if (record := holder.element.record) and record.is_systems:
+        context.link(slots.UNSEEN_CODE, slot)
+        context.link(slot, slots.ANY_ROUTINE)
 
 
 def sources_of(context: Context, value: Operand | ir.Expr) -> Iterator[str]:
@@ -60,3 +68,4 @@ def note_address(context: Context, address: Operand) -> None:
     if isinstance(address, Address) and leads_to_function(address.target.element):
         slot = slot_of(context, address.symbol) if address.is_plain else slots.ANY_MEMBER
         context.link(slot, slots.ANY_ROUTINE)
+        context.link(slots.UNSEEN_CODE, slot)

@@ -5,7 +5,7 @@ Any other is *free*: it gets memory of its own, which the analysis holds against
 
 from naraview.frontends import ir
 from naraview.frontends.c.source.unit import display
-from naraview.frontends.c.values import addresses, numbers
+from naraview.frontends.c.values import addresses, links, numbers
 from naraview.frontends.c.values.addresses import address_of, is_zero
 from naraview.frontends.c.values.context import Context, Pointer
 from naraview.frontends.c.values.numbers import Value, implied
@@ -144,6 +144,8 @@ def converted(context: Context, value: Address | Value, type: CType, span: Span)
             return value._replace(type=type)
         if not type.leads_to_data:
             return numbers.unknown(type, span, value.expr)
+        if links.leads_to_function(value.type):
+            context.link(ir.slots.UNSEEN_CODE, *links.sources_of(context, value))
         return addresses.stray(context, type, span, value.expr)
     old, new = value.target.element, type.inner.element
     if value.target == type.inner:
