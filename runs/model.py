@@ -11,6 +11,8 @@ Array = NDArray[Any]
 Kind = Literal["fleng", "mpi", "threads"]
 
 MOST_UNITS = 4096
+CACHE_LINE = 64
+"""The bytes that one case of false sharing counts for."""
 RUNNING, WAITING = range(2)
 DATA, FALSE_SHARING = range(2)
 """The kinds of a message. Fleng has its own, in `simulator.events`."""

@@ -2,13 +2,12 @@
 
 import json
 import os
-import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 
+from naraview.analysis.observed.files import read
 from naraview.errors import NaraViewError
 from naraview.runs.model import (
     FALSE_SHARING,
@@ -26,46 +25,45 @@ VERSION = 1
 _INDEX = "traces/index.json"
 _ARRAYS = {"spans": SPAN, "messages": MESSAGE, "path": SPAN, "traffic": np.dtype("<i8")}
 _PLAIN = {"kind": str, "name": str, "variant": str, "units": int, "makespan": int}
-_MOST_BYTES = 2**32
-_FAULTS = (BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 
-def write_traces(archive: ZipFile, traces: Sequence[Trace]) -> None:
+def members_of(traces: Sequence[Trace]) -> dict[str, bytes]:
     names = (*_PLAIN, "sites", "collectives", "remarks", "sources")
     headers = [{name: getattr(trace, name) for name in names} for trace in traces]
-    archive.writestr(_INDEX, json.dumps({"version": VERSION, "traces": headers}), ZIP_DEFLATED)
-    for number, trace in enumerate(traces):
-        for name, dtype in _ARRAYS.items():
-            content = np.ascontiguousarray(getattr(trace, name), dtype).tobytes()
-            archive.writestr(f"traces/{number}/{name}", content, ZIP_DEFLATED, 1)
+    arrays = {
+        f"traces/{number}/{name}": np.ascontiguousarray(getattr(trace, name), dtype).tobytes()
+        for number, trace in enumerate(traces)
+        for name, dtype in _ARRAYS.items()
+    }
+    return {_INDEX: json.dumps({"version": VERSION, "traces": headers}).encode(), **arrays}
 
 
 def read_traces(path: str | os.PathLike[str]) -> list[Trace]:
+    return traces_in(read(path).members, os.fspath(path))
+
+
+def traces_in(members: Mapping[str, bytes], path: str) -> list[Trace]:
+    if _INDEX not in members:
+        raise NaraViewError(
+            f"{path} holds no parallel run: observe an MPI program, or give --threads"
+        )
     try:
-        with ZipFile(path) as archive:
-            if _INDEX not in archive.namelist():
-                raise NaraViewError(
-                    f"{path} holds no parallel run: observe an MPI program, or give --threads"
-                )
-            if sum(member.file_size for member in archive.infolist()) > _MOST_BYTES:
-                raise ValueError("too large")
-            index = json.loads(archive.read(_INDEX))
-            if index["version"] > VERSION:
-                raise NaraViewError(
-                    f"the traces in {path} have version {index['version']}, "
-                    f"and this NaraView reads {VERSION}; upgrade NaraView"
-                )
-            return [_trace(archive, *each) for each in enumerate(index["traces"])]
-    except OSError as error:
-        raise NaraViewError(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, TypeError, LookupError, AttributeError, *_FAULTS) as error:
+        index = json.loads(members[_INDEX])
+        if index["version"] > VERSION:
+            raise NaraViewError(f"{path} was stored by a later NaraView; upgrade, or observe again")
+        return [_trace(members, *each) for each in enumerate(index["traces"])]
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise NaraViewError(f"{path} is damaged; observe the program again") from error
 
 
-def _trace(archive: ZipFile, number: int, header: dict[str, Any]) -> Trace:
+def has_traces(members: Mapping[str, bytes]) -> bool:
+    return _INDEX in members
+
+
+def _trace(members: Mapping[str, bytes], number: int, header: dict[str, Any]) -> Trace:
     plain: dict[str, Any] = {name: _typed(header[name], kind) for name, kind in _PLAIN.items()}
     arrays: dict[str, Any] = {
-        name: np.frombuffer(archive.read(f"traces/{number}/{name}"), dtype)
+        name: np.frombuffer(members[f"traces/{number}/{name}"], dtype)
         for name, dtype in _ARRAYS.items()
     }
     arrays["traffic"] = arrays["traffic"].reshape(plain["units"], plain["units"])

@@ -37,7 +37,9 @@ class Player(ABC):
     variant: str
     """What tells it from the others of its race."""
     lattice: MachineLattice | TraceLattice
-    least_step = 1
+    least_step: int
+    recent: float
+    """The time over which traffic is summed, up to now."""
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -75,6 +77,7 @@ class MachinePlayer(Player):
         peak = max(int(each.recorded().samples[:, :, [LOAD, SUSPENDED]].max()) for each in race)
         self.lattice = MachineLattice(self.history, peak)
         self.least_step = log.interval if log.stride > 1 else 1
+        self.recent = max(run.makespan / 100, 100)
 
     @cached_property
     def trace(self) -> Trace:
@@ -101,7 +104,8 @@ class TracePlayer(Player):
         self.variant = (
             trace.variant or f"{trace.units:,} {trace.unit_name}{'s' * (trace.units > 1)}"
         )
-        self.lattice = TraceLattice(self.seeker)
+        self.lattice = lattice = TraceLattice(self.seeker)
+        self.recent = lattice.recent
         self.least_step = max(1, trace.makespan // 10_000)
 
     @property

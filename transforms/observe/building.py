@@ -70,12 +70,12 @@ class Instrumented:
         calls = (call for routine in self.project.routines for call in routine.calls)
         return self.scratch.build(*{OPENMP_FLAG for call in calls if call.name.startswith("omp_")})
 
-    def run(self, time_limit: float, stdin: Path | None = None) -> Finished:
-        """On one thread. It has all the stack that it may, since our flags make frames larger."""
+    def run(self, time_limit: float, stdin: Path | None = None, threads: int = 1) -> Finished:
+        """It has all the stack that it may, since our flags make frames larger."""
         variables = self.scratch.variables | {"NARAVIEW_RECORDS": str(self.records)}
         lines = ['ulimit -s "$(ulimit -H -s)"', self._options.run or PROGRAM]
         lines[:0] = [f"exec < {shlex.quote(str(stdin))}"] if stdin else []
-        variables["OMP_NUM_THREADS"] = "1"
+        variables["OMP_NUM_THREADS"] = str(threads)
         return execute("\n".join(lines), self.scratch.folder, variables, time_limit)
 
     def processes(self) -> list[Path]:

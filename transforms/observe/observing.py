@@ -15,9 +15,11 @@ from naraview.analysis.observed.identity import identities
 from naraview.analysis.observed.model import Context, Level, Observation, Picture, Watch
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
-from naraview.errors import NaraViewError
+from naraview.errors import NaraViewError, UsageError
 from naraview.frontends import ir
 from naraview.frontends.source import SourceFile
+from naraview.runs.model import Trace
+from naraview.runs.stored import members_of
 from naraview.transforms.edits import Refusal
 from naraview.transforms.observe import timing
 from naraview.transforms.observe.building import Instrumented, Probe
@@ -25,6 +27,9 @@ from naraview.transforms.observe.c_marks import CMarker
 from naraview.transforms.observe.fortran_marks import FortranMarker
 from naraview.transforms.observe.lines import Lines
 from naraview.transforms.observe.marking import Mark, Marker, marked
+from naraview.transforms.observe.parallel import ranks
+from naraview.transforms.observe.parallel.threads import MOST_THREADS, thread_trace
+from naraview.transforms.observe.parallel.variants import variants
 from naraview.transforms.observe.watching import Plan, Watched, probe_for
 from naraview.transforms.verify.running import Finished
 from naraview.transforms.verify.settings import VerifyOptions
@@ -48,6 +53,20 @@ class ObserveOptions:
     loops: Sequence[Node] = ()
     """If any, these are watched and no others."""
     stdin: Path | None = None
+    threads: int = 0
+    """If not 0, the program is also modelled on so many OpenMP threads."""
+    schedules: Sequence[str] = ()
+    """Each is put on every loop directive, and they race."""
+    steps: Sequence[str] = ()
+    """For the first of `loops`. The program races before and after them."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.threads <= MOST_THREADS:
+            raise UsageError(f"--threads must lie between 1 and {MOST_THREADS}")
+        if (self.schedules or self.steps) and not self.threads:
+            raise UsageError("--schedule and --apply go with --threads")
+        if self.steps and len(self.loops) != 1:
+            raise UsageError("--apply needs one --loop to apply its steps to")
 
 
 def observe(
@@ -65,6 +84,7 @@ class _Observer:
     ) -> None:
         self._analysis, self._options, self._folder, self._say = analysis, options, folder, say
         self._project, self._notes = analysis.project, list[str]()
+        self._traces: list[Trace] = []
         self._markers: dict[SourceFile, Marker] = {}
         for file in self._project.sources:
             try:
@@ -74,6 +94,12 @@ class _Observer:
                 self._notes.append(f"Its loops are only timed, since {refusal}.")
 
     def observation(self) -> Observation:
+        options = self._options
+        racing = (
+            variants(self._analysis, options.schedules, options.loops, options.steps)
+            if options.threads
+            else {}
+        )
         timed, finished, processes = self._time()
         seconds = dict.fromkeys(self._analysis.loops(), 0.0)
         for levels, own in timed.contexts.items():
@@ -95,6 +121,8 @@ class _Observer:
             for loop, (_, picture) in watches.items()
             if picture
         }
+        self._model_threads(racing)
+        pictures |= members_of(self._traces) if self._traces else {}
         notes = tuple(self._notes)
         return Observation(timed.seconds, processes, notes, (*stored,), (*contexts,), pictures)
 
@@ -124,6 +152,11 @@ class _Observer:
             self._notes.append(f"Loops are only timed, since the build with markers {failure}")
         if built.status != 0:
             raise NaraViewError(f"in a copy of {build.scratch.root}, the build {built.failure}")
+        if ranks.uses_mpi(self._analysis, commands.run):
+            try:
+                ranks.preload(build)
+            except NaraViewError as error:
+                self._notes.append(f"Messages are not recorded, since {error}")
         self._say("Timing it")
         finished = build.run(commands.time_limit, self._options.stdin)
         if not (processes := len(build.processes())):
@@ -134,6 +167,7 @@ class _Observer:
                 "and link with GCC, in the copy, and --run must name the program by a relative path"
             )
         timed = timing.timing_of(build, Lines(self._analysis, build), loops)
+        self._traces += filter(None, [ranks.rank_trace(self._analysis, build, self._name)])
         if finished.status != 0:
             self._notes.append(f"This is only what was seen until the program {finished.failure}")
         if self._lacks_input():
@@ -144,6 +178,24 @@ class _Observer:
         if timed.samples < _FEW_SAMPLES:
             self._notes.append("The run was too short to time well. Its counts are exact.")
         return timed, finished, processes
+
+    @property
+    def _name(self) -> str:
+        mains = (routine for routine in self._project.routines if routine.kind == "program")
+        return Path(next((main.span.file for main in mains), self._project.sources[0]).path).name
+
+    def _model_threads(self, racing: dict[str, Analysis]) -> None:
+        options = self._options
+        if racing and any(trace.units > 1 for trace in self._traces):
+            self._notes.append("--threads is left aside, since the program ran on several ranks.")
+        elif racing:
+            self._traces.clear()
+            for number, (variant, analysis) in enumerate(racing.items()):
+                self._say(f"Running it on {options.threads} threads {variant}".strip())
+                place = self._folder / f"threads-{number}", options.stdin, self._name, variant
+                self._traces.append(
+                    thread_trace(analysis, options.commands, options.threads, *place)
+                )
 
     def _lacks_input(self) -> bool:
         if self._options.stdin or re.search("[<|]", self._options.commands.run or ""):

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from naraview.cli.sources import SourceOptions, read_analysis, warn_of_refutations
 from naraview.cli.terminal import say, show
@@ -27,6 +28,9 @@ def observe(
     time_limit: float = 600,
     loop: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     watch: Literal["unknown", "approved", "all", "none"] = "unknown",
+    threads: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    schedule: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    apply: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
     format: Literal["table", "json"] = "table",
     reading: SourceOptions | None = None,
 ) -> int:
@@ -50,12 +54,20 @@ def observe(
         Watch this loop, as FILE:LINE or by its name, and no others. May be repeated.
     watch
         Which loops to watch for dependences. Of the unknown ones, only the costly.
+    threads
+        Also model the program on this many OpenMP threads, for naraview replay.
+    schedule
+        Put this schedule on every loop directive, as in dynamic,4. Several race.
+    apply
+        A step for the one --loop. The program races on the threads before and after.
     format
         How to print what was seen.
     """
     from naraview.analysis.json_and_sarif import as_json
     from naraview.analysis.lookup import find_loop
     from naraview.analysis.observed.files import save
+    from naraview.runs import summary
+    from naraview.runs.stored import has_traces, traces_in
     from naraview.transforms.observe import ObserveOptions
     from naraview.transforms.observe import observe as run_twice
     from naraview.transforms.verify import VerifyOptions
@@ -67,18 +79,26 @@ def observe(
     if not analysis.project.sources:
         return NaraViewError.exit_status
     loops = [find_loop(analysis, target) for target in loop]
-    observation = run_twice(analysis, ObserveOptions(commands, watch, loops, _input()), say)
+    options = ObserveOptions(commands, watch, loops, _input(), threads or 0, schedule, apply)
+    observation = run_twice(analysis, options, say)
     save(observation, output)
     analysis.use(observation)
     reports = _reports(analysis, every=format == "json")
     for note in observation.notes:
         say(f"naraview: {note}")
     warn_of_refutations(reports)
+    traces = traces_in(observation.members, output) if has_traces(observation.members) else []
     if format == "json":
         facts = {"seconds": observation.seconds, "notes": observation.notes}
+        first, *rivals = [*map(summary.as_json, traces)] or [{"units": 1, "traffic": [[0]]}]
+        facts |= first | {"rivals": rivals}
         print(json.dumps(as_json(reports, analysis.problems) | facts))
     else:
         show("\n".join([*_table(reports), *_summary(analysis, reports, output)]))
+        for trace in traces:
+            show("\n".join(["", *summary.sentences(trace)]))
+        if traces:
+            show(f"Watch it with: naraview replay {quote(output)}")
     return 0
 
 

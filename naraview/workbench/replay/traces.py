@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from naraview.api.document.buffers import Buffer, Buffers
 from naraview.api.replay import Replay
 from naraview.engine.picking import Pick
+from naraview.errors import NaraViewError
 from naraview.frontends.source import SourceFile
-from naraview.runs.model import Trace, amount
+from naraview.runs.model import DATA, Trace, amount, taken
 from naraview.scenes.theme import Theme
 from naraview.scenes.views.source import lexer_for
 from naraview.workbench.replay.workspace import Dress, ReplayWorkspace
@@ -21,6 +22,16 @@ from naraview.workbench.widgets.editor import Mark
 from naraview.workbench.widgets.editor_pane import EditorPane
 from naraview.workbench.widgets.gutter import Badge
 from naraview.workbench.widgets.style import printable
+
+
+class _StoredTexts(Buffers):
+    """They are as the run had them, whatever has become of the files."""
+
+    def check(self, buffer: Buffer, *, thoroughly: bool = False) -> None:
+        pass
+
+    def save(self, buffer: Buffer) -> None:
+        raise NaraViewError("This text belongs to the run, and is not saved over your file")
 
 
 class TraceWorkspace(ReplayWorkspace):
@@ -34,7 +45,7 @@ class TraceWorkspace(ReplayWorkspace):
         dress: Dress = lambda figure: figure,
     ) -> None:
         replay = Replay(*paths)
-        super().__init__(Path(paths[0]).name, theme, Buffers(), view, dress)
+        super().__init__(Path(paths[0]).name, theme, _StoredTexts(), view, dress)
         self._traces: list[Trace] = replay.runs
         self._shown = 0
         """The run whose text is on show: the runs of a race may differ in it."""
@@ -101,7 +112,7 @@ class TraceWorkspace(ReplayWorkspace):
 
 
 def _bytes_by_line(trace: Trace) -> Counter[tuple[str, int]]:
-    messages, count = trace.messages, len(trace.sites)
+    messages, count = taken(trace.messages, trace.messages["kind"] == DATA), len(trace.sites)
     sizes = np.bincount(messages["site"], messages["bytes"], count)
     sizes += np.bincount(
         messages["other"], messages["bytes"] * (messages["other"] != messages["site"]), count

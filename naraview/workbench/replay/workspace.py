@@ -22,7 +22,6 @@ from naraview.workbench.workspace import Workspace
 Dress = Callable[[Figure], Figure]
 """Adjusts each frame."""
 
-_RECENT_SHARE = 0.01
 _PAGES = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000)
 
 
@@ -82,7 +81,7 @@ class ReplayWorkspace(Workspace):
 
     def choose(self, clauses: list[int]) -> None:
         self.clauses = clauses
-        self.linker.publish(clauses[0] if len(clauses) == 1 else None)
+        self.linker.publish(None)
         self.mark(clauses, None)
         self._show_frame()
         self._show_traffic()
@@ -120,10 +119,7 @@ class ReplayWorkspace(Workspace):
 
     def _show_traffic(self) -> None:
         if self.replay:
-            time, span = (
-                self.transport.time,
-                max(self.replay.runs[-1].makespan * _RECENT_SHARE, 100),
-            )
+            time, span = self.transport.time, self.replay.players[-1].recent
             window = None if self.whole_run.isChecked() else (time - span, time)
             clauses = self.replay.in_each_run(self.clauses)[-1]
             self.matrix.show_counts(self.replay.players[-1].traffic(window, clauses))

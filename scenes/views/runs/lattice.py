@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from naraview.runs import model
-from naraview.runs.model import RUNNING, amount, duration, of_sites
+from naraview.runs.model import RUNNING, amount, duration, of_sites, taken
 from naraview.runs.seeking import IDLE, Seeker
 from naraview.scenes.layers import Array, Coded, Layer, Values, boxes, labels, lines, planes
 from naraview.scenes.model import Camera, LegendEntry, Scene
@@ -51,7 +51,12 @@ class Lattice:
         towers = boxes(
             *upright(self.feet, _TOWER, heights), Coded(states, _STATES), keep=True, **columns
         )
-        return {"towers": towers}, (self.feet + np.outer(heights, (0, 0, 1))).astype(np.float32)
+        tops = (self.feet + np.outer(heights, (0, 0, 1))).astype(np.float32)
+        named = units[: len(units) * (len(units) <= _MOST_NAMED)]
+        names = [f"{self.unit_name} {unit}" for unit in named.tolist()]
+        places = np.add(tops[named], (0, -_TOWER / 2, 0))
+        own = labels(places, names, side="below", scale=0.85, htg=naming.FIRST_UNIT + named)
+        return {"towers": towers, "units": own}, tops
 
     def scene(
         self,
@@ -88,14 +93,10 @@ class Lattice:
 
     def _floor(self) -> dict[str, Layer]:
         units, width = np.arange(len(self.feet)), 0.2 * min(1, self.side / 6)
-        named = units[: len(units) * (len(units) <= _MOST_NAMED)]
-        names = [f"{self.unit_name} {unit}" for unit in named.tolist()]
         own: dict[str, Any] = {"htg": naming.FIRST_UNIT + units, self.unit_name: units}
-        places = np.add(self.feet[named], (0.1, -0.36, 0))
         return {
             "floor": planes(self.feet, (0.9, 0.9), "unused", **own),
             "track": planes([((self.side - 1) / 2, -0.9)], (self.side - 0.1, width), "unused"),
-            "units": labels(places, names, "muted", scale=0.85, htg=naming.FIRST_UNIT + named),
         }
 
     def _ruler(self, name: str, marks: dict[str, float]) -> dict[str, Layer]:
@@ -117,7 +118,7 @@ class TraceLattice:
         ruler = "at work", {"50%": self._tallest / 2, "100%": self._tallest}
         self._lattice = Lattice(trace.kind, trace.units, trace.sites, ruler)
         # Long enough that a few messages of each unit fall in it.
-        self._recent = trace.makespan * max(
+        self.recent = trace.makespan * max(
             _RECENT_SHARE, min(0.25, 4 * trace.units / (len(trace.messages) + 1))
         )
         self._names = [*map(str, trace.sites), ""]
@@ -129,7 +130,7 @@ class TraceLattice:
         seeker, trace = self._seeker, self._seeker.trace
         over, time = time >= trace.makespan, min(time, trace.makespan)
         # Once it is over, the picture sums up the whole run.
-        span = time if over else min(time, max(step, self._recent))
+        span = time if over else min(time, max(step, self.recent))
         states, at = seeker.states(time)
         worked = seeker.time_in(RUNNING, [time - span, time])[:, 0] / max(span, 1)
         details = {"at work, %": (worked * 100).round().astype(int), "at": Coded(at, self._names)}
@@ -160,14 +161,16 @@ class TraceLattice:
         is_cut = len(recent) > _MOST_MERGED
         recent = of_sites(recent[-_MOST_MERGED:], sites)
         after = recent["sent"][0] if is_cut and len(recent) else after
-        flows, pairs = traffic.flows(
-            self._traffic(recent),
-            recent["bytes"],
-            tops,
-            lambda totals: 7 * np.sqrt(totals / totals.max(initial=1)),
-            "bytes",
+        is_data = recent["kind"] == model.DATA
+        data, shared = taken(recent, is_data), taken(recent, ~is_data)
+        flows, pairs = traffic.flows(self._traffic(data), data["bytes"], tops, _width, "bytes")
+        # False sharing runs lower, or it would hide the data between the same threads.
+        lines_shared = shared["bytes"] // model.CACHE_LINE
+        low, _ = traffic.flows(
+            self._traffic(shared), lines_shared, tops * (1, 1, 0.3), _width, "cache lines"
         )
-        said = f"{amount(recent['bytes'].sum())} in the last {duration(trace.kind, until - after)}"
+        flows["false sharing"] = low["flows"].changed(arrow=False)
+        said = f"{amount(data['bytes'].sum())} in the last {duration(trace.kind, until - after)}"
         said += ": width is bytes" + f" (top {traffic.MOST_FLOWS} of {pairs:,})" * (
             pairs > traffic.MOST_FLOWS
         )
@@ -181,6 +184,10 @@ class TraceLattice:
 
         kinds = naming.categories(self._seeker.trace.kind, messages["kind"])
         return traffic.Traffic(messages["source"], messages["target"], kinds, describe)
+
+
+def _width(totals: Array) -> Array:
+    return np.asarray(5 * np.sqrt(totals / totals.max(initial=1)))
 
 
 def upright(feet: Array, width: float, heights: Array) -> tuple[Array, Array]:

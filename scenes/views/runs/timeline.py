@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from naraview.runs.model import RUNNING, WAITING, amount, duration, of_sites, taken
+from naraview.runs.model import DATA, RUNNING, WAITING, amount, duration, of_sites, taken
 from naraview.runs.seeking import Seeker
 from naraview.scenes.layers import Array, Coded, Layer, labels, lines, planes
 from naraview.scenes.model import LegendEntry, Scene
@@ -158,7 +158,7 @@ class Timeline:
         trace, every = self._trace, of_sites(self._seeker.sent(*window), sites)
         said = f"{len(every):,} {'exchange' if trace.kind == 'threads' else 'message'}"
         said += "s" * (len(every) != 1) + (f" of {trace.sites[sites[0]]}" if sites else "")
-        said += f", {amount(every['bytes'].sum())}" * (trace.kind != "fleng")
+        said += f", {amount(every['bytes'][every['kind'] == DATA].sum())}" * (trace.kind != "fleng")
         most = min(_MOST_MESSAGES, 60 * self._rows)
         if len(every) > most:
             said += f" ({most} drawn)"

@@ -135,3 +135,17 @@ def test_a_recording_needs_no_source(shell, user, tmp_path):
     assert bench.sources.pane.editor.toPlainText() == run.listing
     assert (bench.bar.strategies, bench.matrix.counts.shape) == (("paper",), (9, 9))
     assert rerun(user, bench, lambda: user.press(bench.bar, "Run")).counters == run.counters
+
+
+def test_space_reaches_play_at_once_and_a_span_leads_to_its_clause(shell, user, fib):
+    bench = opened(shell, user, fib)
+    user.keys("space")
+    user.until(bench.transport.play.isChecked)
+    assert bench.bar.goal.text() == "main(10,R)"
+    bench.transport.seek(0)
+    user.click(bench.tabs.tabBar(), bench.tabs.tabBar().tabRect(1).center())
+    user.until(lambda: bench.timeline.has_figure)
+    user.click_thing(bench.timeline, "strip", lambda p: p.layer == "strip" and p.htg == 3)
+    (clause,) = user.until(lambda: bench.sources.pane.editor.marks["selection"])
+    lines = bench.sources.pane.editor.toPlainText().splitlines()
+    assert lines[clause.start[0] - 1].startswith("fib_1(false")

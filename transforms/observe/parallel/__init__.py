@@ -1,0 +1,1 @@
+"""Records what the ranks or the threads of a program do, for a replay."""
