@@ -115,9 +115,20 @@ class Evidence:
         if name not in self.observation.members:
             return None
         try:
-            return typed(Picture, json.loads(self.observation.members[name]))
+            picture = typed(Picture, json.loads(self.observation.members[name]))
+            places = (*picture.cut, *(row[1] for row in picture.events))
+            is_inside = all(0 <= at <= loop.last_id - loop.id for at in places)
+            if not is_inside or any(not 0 <= r[2] < len(picture.variables) for r in picture.events):
+                raise ValueError
         except (KeyError, TypeError, ValueError):
             raise NaraViewError(f"the run's picture of {loop.name} is damaged") from None
+        return picture
+
+    def follow(self, earlier: "Evidence", pairs: Iterable[tuple[Node, Node]]) -> None:
+        """After a change of layout alone: each loop as it was, and as it is now."""
+        self._places.update(
+            (new, earlier._places[old]) for old, new in pairs if old in earlier._places
+        )
 
     def applied(self, loop: Node, report: LoopReport) -> LoopReport:
         """A run can refute, and never approves."""
@@ -187,15 +198,23 @@ def _observed(seen: Seen, nodes: list[Node]) -> ObservedDependence:
 
 
 def _dependence(seen: Seen, nodes: list[Node]) -> Dependence:
-    source, sink = (
-        Site(node.id, node.span.file.path, node.line, node.span.start, node.span.end)
-        for node in (nodes[at] for at in seen.statements)
-    )
+    writes = (seen.kind != "anti", seen.kind != "flow")
+    source, sink = (_site(nodes[seen.statements[n]], seen.variable, writes[n]) for n in (0, 1))
     name = nodes[0].index or "iteration"
     first, second = seen.indices if nodes[0].index else seen.iterations
     witness = Witness({}, {name: first}, {name: second}, seen.element, seen.text)
     distance = seen.iterations[1] - seen.iterations[0]
     return Dependence(seen.variable, seen.kind, source, sink, distance, witness)
+
+
+def _site(node: Node, variable: str, is_write: bool) -> Site:
+    """The reference, where the statement has one."""
+    target = node.statement.target if isinstance(node.statement, ir.Assign) else None
+    refs = (each for each in ir.subexpressions(*node.expressions) if isinstance(each, ir.Ref))
+    own = [ref for ref in refs if ref.symbol.name == variable and ref.span.file is node.span.file]
+    own.sort(key=lambda ref: (ref is target) != is_write)
+    span = own[0].span if own else node.span
+    return Site(node.id, span.file.path, node.line, span.start, span.end)
 
 
 def _first_of_each_kind(dependences: Iterable[Dependence]) -> Iterable[Dependence]:

@@ -64,6 +64,7 @@ class Storage:
 class Picture:
     """The start of one entry of a loop."""
 
+    entry: int
     variables: tuple[Storage, ...]
     values: tuple[tuple[str, int], ...]
     events: tuple[tuple[int, int, int, int], ...]

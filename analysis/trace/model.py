@@ -109,6 +109,8 @@ class Trace:
     visits: int
     threads: Column | None = None
     """For each iteration of the loop, the thread that runs it; None if one runs them all."""
+    entry: int = 0
+    """If it comes from an observed run: which entry of the loop that was, from 1."""
 
     def runs_of(self, loop: Node) -> Column:
         """The ticks at which a loop is entered."""

@@ -26,10 +26,14 @@ def show_diff(diff: str, encoding: str | None) -> None:
 
 
 def say_summary(plan: "Plan", every_loop: bool) -> None:
+    from naraview.analysis.profile import speed_up_sentence
     from naraview.transforms import Cause
 
-    share = "" if plan.share is None else f", and hold {plan.share:.0%} of the estimated work"
+    whole = "observed time" if plan.is_timed else "estimated work"
+    share = "" if plan.share is None else f", and hold {plan.share:.0%} of the {whole}"
     say(f"{len(plan.chosen)} of {len(plan.outcomes)} loops get a directive{share}.")
+    if plan.is_timed and plan.share:
+        say(speed_up_sentence(plan.share))
     counts = Counter(outcome.cause for outcome in plan.outcomes)
     for cause in filter(counts.get, Cause):
         say(f"{counts[cause]:6} left: {cause}")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from naraview.analysis.htg import Node
-from naraview.analysis.profile import LEAST_LEAD, Lead, Profile
+from naraview.analysis.profile import LEAST_LEAD, Lead, Profile, speed_up
 from naraview.analysis.program import Analysis
 from naraview.analysis.sentences import remedy_tag
 from naraview.analysis.verdict import Verdict
@@ -65,7 +65,10 @@ def overview_scene(
         analysis, profile, leads, width
     )
     paths = [abspath(routine.span.file.path) for routine in routines]
-    parallel, basis = profile.parallel, "Measured" if analysis.counts else "Estimated"
+    parallel, basis = (
+        profile.parallel,
+        "Measured" if analysis.counts or profile.is_timed else "Estimated",
+    )
     return Scene(
         layers,
         node_table([*(box.node for box in boxes if box.node), *(lead.loop for lead in leads)]),
@@ -226,7 +229,8 @@ def _notes(analysis: Analysis, profile: Profile, routines: int) -> tuple[str, ..
         if analysis.counts
         else "estimated from the text, not measured"
     )
-    notes = [f"Width is work, {basis}. Calls and loops nest downward"]
+    width = "CPU time in the observed run" if profile.is_timed else f"work, {basis}"
+    notes = [f"Width is {width}. Calls and loops nest downward"]
     if profile.reached < routines:
         notes.append(f"No call is seen to reach {routines - profile.reached:,} of its routines")
     elif len(profile.entries) > 1:
@@ -246,5 +250,4 @@ def _percent(share: float) -> str:
 
 
 def _speed_up(parallel: float) -> str:
-    """By Amdahl's law."""
-    return f"{1 / (1 - min(parallel, 1) * (1 - 1 / THREADS)):.1f}\N{MULTIPLICATION SIGN}"
+    return f"{speed_up(parallel, THREADS):.1f}\N{MULTIPLICATION SIGN}"

@@ -52,7 +52,8 @@ class CMarker:
             return at is not None and symbol.name in listing.words_in(loop.span)
         loops = (each.span for each in ir.walk(routine.body) if isinstance(each, ir.Loop))
         has_ended = any(holds(span, at) and not holds(span, loop.span) for span in loops)
-        if not at.exact or at.start >= loop.span.start or has_ended:
+        is_written = at.exact or symbol.name in listing.words_in(at)
+        if not is_written or at.start >= loop.span.start or has_ended:
             return False
         depth = 0
         for word in listing.words[listing.at(at.start) : listing.at(loop.span.start)]:

@@ -40,19 +40,20 @@ class Declared(NamedTuple):
 class Frame(NamedTuple):
     """The variables of a loop at one entry, and the stack that its routine had."""
 
+    entry: int
     stack: range
     variables: list[Declared]
 
 
 def frame_of(words: Sequence[int], symbols: Sequence[Symbol]) -> Frame:
-    variables, at = [], 2
+    variables, at = [], 3
     while at < len(words):
         number, start, size, rank, value = words[at : at + 5]
         ends = words[at + 5 : (at := at + 5 + 2 * rank)]
         pairs = zip(ends[::2], ends[1::2], strict=True)
         axes = tuple((lower, max(0, upper - lower + 1)) for lower, upper in pairs)
         variables += [Declared(symbols[number], start, size, axes, value)] * (size > 0)
-    return Frame(range(words[0], words[1]), variables)
+    return Frame(words[2], range(words[0], words[1]), variables)
 
 
 class Site(NamedTuple):

@@ -8,7 +8,7 @@ from naraview.analysis.observed.model import ENTRY, ITERATION, READ, WRITE, Pict
 from naraview.transforms.observe.facts import integers_in
 from naraview.transforms.observe.naming import Frame, Named, Site, named
 
-EVENTS_AN_ITERATION = 600
+EARLY_ENTRIES, EARLY_ITERATIONS, EVENTS_AN_ITERATION = 16, 64, 600
 
 
 class Step(NamedTuple):
@@ -41,7 +41,7 @@ def picture_of(loop: Node, events: Sequence[Event], seen: Sequence[Seen]) -> Pic
             entries[-1][1].append(event)
     if not (logged := [entry for entry in entries if entry[1]]):
         return None
-    wanted = [entry for entry in entries[seen[0].entry - 1 :][:1] if entry[1]] if seen else []
+    wanted = [entry for entry in logged if seen and entry[0].entry == seen[0].entry]
     frame, own = wanted[0] if wanted else max(logged, key=lambda entry: len(entry[1]))
     names = _names(loop, frame, [event for event in own if isinstance(event, Touch)])
     starts: dict[Named, int] = {}
@@ -69,8 +69,13 @@ def picture_of(loop: Node, events: Sequence[Event], seen: Sequence[Seen]) -> Pic
         if length == EVENTS_AN_ITERATION:
             cut.update(inner.id - loop.id for inner in loop.loops()[1:] or [loop])
     written = {name.symbol.name for touch, name in names.items() if touch.is_write}
+    written.update(node.index for node in loop.loops() if node.index)
     values = (pair for pair in integers_in(frame).items() if pair[0] not in written)
-    return Picture(tuple(map(_storage, numbers)), tuple(values), tuple(rows), tuple(sorted(cut)))
+    if sum(row[:2] == (ITERATION, 0) for row in rows) >= EARLY_ITERATIONS:
+        cut.add(0)
+    if not (variables := tuple(map(_storage, numbers))):
+        return None
+    return Picture(frame.entry, variables, tuple(values), tuple(rows), tuple(sorted(cut)))
 
 
 def _names(loop: Node, frame: Frame, touches: list[Touch]) -> dict[Touch, Named]:

@@ -25,6 +25,8 @@ from naraview.transforms.observe.naming import (
     symbols_on,
 )
 from naraview.transforms.observe.pictures import (
+    EARLY_ENTRIES,
+    EARLY_ITERATIONS,
     EVENTS_AN_ITERATION,
     Event,
     Step,
@@ -73,8 +75,8 @@ def probe_for(analysis: Analysis, plan: Plan) -> Probe:
         "BUDGET": f"{plan.budget}ul",
         "MAY_STOP": int(plan.may_stop),
         "LOG_WORDS": _LOG_WORDS,
-        "EARLY_ENTRIES": 16,
-        "EARLY_ITERATIONS": 64,
+        "EARLY_ENTRIES": EARLY_ENTRIES,
+        "EARLY_ITERATIONS": EARLY_ITERATIONS,
         "EVENTS_AN_ITERATION": EVENTS_AN_ITERATION,
     }
     flags = {file: f"{_FLAGS} {_OWN_FLAGS[file.language]}" for file in files}
@@ -85,7 +87,6 @@ class _Pair(NamedTuple):
     kind: int
     address: int
     frame: Frame
-    entry: int
     iterations: tuple[int, int]
     indices: tuple[int, int]
     sites: tuple[Site, Site]
@@ -139,11 +140,11 @@ class Watched:
                 log.frames.append(frames[at])
                 log.events += [frames[at]] * (loop in pictured)
             elif kind == DEPENDENCE and words[2] in frames:
-                which, address, frame, entry, earlier, now, first, index, *code = words
+                which, address, frame, earlier, now, first, index, *code = words
                 indices = (first + (index - first) * (earlier - 1) // (now - 1), index)
                 sites = (site(*code[:2]), site(*code[2:]))
                 log.pairs.append(
-                    _Pair(which, address, frames[frame], entry, (earlier, now), indices, sites)
+                    _Pair(which, address, frames[frame], (earlier, now), indices, sites)
                 )
             elif kind == ACCESS and loop in pictured:
                 log.events.append(
@@ -184,7 +185,7 @@ class Watched:
             source, sink = (node.id - loop.id for node in statements if node)
             variable, element = name.symbol.name, element_text(name, pair.address)
             kinds.setdefault(variable, set()).add(pair.kind)
-            where = ((source, sink), pair.entry, pair.iterations, pair.indices)
+            where = ((source, sink), pair.frame.entry, pair.iterations, pair.indices)
             found.setdefault(
                 (variable, kind, source, sink), Seen(variable, kind, *where, *element, False)
             )
@@ -208,7 +209,7 @@ def _records(words: Sequence[int]) -> Iterator[tuple[int, int, int, list[int]]]:
 
 
 def _code_addresses(kind: int, words: list[int]) -> list[int]:
-    return words[:2] if kind == ACCESS else words[8:] if kind == DEPENDENCE else []
+    return words[:2] if kind == ACCESS else words[7:] if kind == DEPENDENCE else []
 
 
 def _statement(loop: Node, site: Site) -> Node | None:

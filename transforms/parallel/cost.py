@@ -39,8 +39,8 @@ class SizeTest(NamedTuple):
 
 
 class TooSmall(Refusal):
-    def __init__(self) -> None:
-        super().__init__("it holds too little work")
+    def __init__(self, why: str = "it holds too little work") -> None:
+        super().__init__(why)
 
 
 class _LeastWork(Work):
@@ -55,10 +55,30 @@ class Costs:
     def __init__(self, analysis: Analysis) -> None:
         self._usual = analysis.work
         self._least = _LeastWork(analysis.call_graph)
+        self._observed = analysis.observed
+
+    def _pays_in_the_run(self, loop: Node, copied: int) -> bool:
+        """False if no run has timed it. An operation counts as a nanosecond."""
+        observed = self._observed
+        level = observed and observed.level(loop)
+        if not (observed and observed.is_timed and level and level.entries is not None):
+            return False
+        if (level.iterations or 0) < 2 * level.entries or not level.entries:
+            raise TooSmall("in the observed run it made too few iterations")
+        nanoseconds = observed.seconds(loop) * 1e9 / level.entries
+        if nanoseconds < THRESHOLD + 4 * copied:
+            raise TooSmall(
+                f"in the observed run an entry took {nanoseconds / 1e3:.2g} microseconds"
+                if nanoseconds
+                else "in the observed run it took no time to speak of"
+            )
+        return True
 
     def size_test(self, loop: TargetLoop, copied: int) -> SizeTest | None:
         """The condition under which threads pay, if they may not. Each copies some elements."""
         statement, routine = loop.statement, loop.node.routine
+        if self._pays_in_the_run(loop.node, copied):
+            return None
         if has_constant_range(statement) and self._usual.trips(statement) < 2:
             raise TooSmall
         usual = self._usual.cost(statement, routine)

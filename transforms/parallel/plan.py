@@ -70,7 +70,7 @@ class Plan:
     outcomes: list[Outcome]
     warnings: list[str]
     share: float | None
-    """Of a whole program's estimated work, what runs in the chosen loops."""
+    """Of a whole program's estimated work, or of its observed time, what the chosen loops hold."""
     _tidied: Analysis
     _shared: list[Edit]
     _directed: dict[int, Directed]
@@ -79,6 +79,11 @@ class Plan:
     @property
     def chosen(self) -> list[Outcome]:
         return [self.outcomes[place] for place in self._directed]
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether an observed run chose its loops."""
+        return bool(self._tidied.observed and self._tidied.observed.is_timed)
 
     @property
     def reorders_floats(self) -> bool:
@@ -136,7 +141,10 @@ def plan_directives(
             swapped |= {place} if loop in choice.swapped else set()
         if not choice.tidying:
             break
-        analysis = reanalysed(analysis, dict.fromkeys(choice.tidying))
+        earlier, analysis = analysis, reanalysed(analysis, dict.fromkeys(choice.tidying))
+        if analysis.observed and earlier.observed:
+            pairs = zip(earlier.loops(), analysis.loops(), strict=True)
+            analysis.observed.follow(earlier.observed, pairs)
     outcomes, directed = [], {}
     for place, (loop, line) in enumerate(zip(analysis.loops(), places, strict=True)):
         outcome = Outcome(loop.name, loop.span.file.path, line, analysis.work_of(loop))
@@ -153,6 +161,8 @@ def plan_directives(
     warnings = _warnings(director, list(directed.values())) if directed else []
     shared += [edit for symbol in choice.needs.values() for edit in director.threadprivate(symbol)]
     share = _share(analysis, sum(outcomes[place].work for place in directed))
+    if analysis.observed and analysis.observed.is_timed:
+        share = analysis.observed.share(choice.directed)
     return Plan(original, outcomes, warnings, share, analysis, shared, directed)
 
 
@@ -281,6 +291,9 @@ class _Planner:
         subject = self.program.subject(loop)
         is_short = self.analysis.work.trips(subject.statement) < ENOUGH_TRIPS
         is_short = is_short or may_have_one_trip(subject)
+        level = self.analysis.observed and self.analysis.observed.level(loop)
+        if level and level.entries and level.iterations:
+            is_short = level.iterations < ENOUGH_TRIPS * level.entries
         wanted = self.analysis.work_of(loop) * (_MOST_OF_THE_WORK if is_short else _FAR_MORE_WORK)
         callees = self.program.reached_from([loop]) - choice.threaded
         levels = [loop, *map(self.analysis.htg, callees)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from naraview.analysis.sentences import observed_tag
 from naraview.analysis.trace.cubes import BAR_KINDS, Bars
 from naraview.analysis.trace.model import Trace
 from naraview.analysis.verdict import LoopReport, Verdict
@@ -62,6 +63,9 @@ def finding(
         return "The directive is safe: " + (
             f"each thread has its own {own}" if own else "no bar crosses from thread to thread"
         )
+    if trace.entry and report.observed and report.observed.outcome == "independent":
+        if not report.verdict.approved:
+            return f"It was {observed_tag(report.observed)}, which proves nothing of other inputs"
     if blocker and not (blocker.dependence and blocker.dependence.witness):
         return f"Line {blocker.ends[-1].line}: {blocker.cause}"
     blockers = [one.variable for one in report.dependences if not one.removable]
@@ -111,7 +115,8 @@ def notes(
 ) -> tuple[str, ...]:
     loop = trace.loop
     settings = _settings(values, given)
-    lines = [f"{place_of(loop)} with {settings}" if settings else place_of(loop)]
+    place = place_of(loop) + f", as observed at entry {trace.entry}," * bool(trace.entry)
+    lines = [f"{place} with {settings}" if settings else place.rstrip(",")]
     if report:
         joined = f"{lines[0]}  \N{MIDDLE DOT}  {verdict_line(report)}"
         lines = [joined] if len(joined) <= _LONGEST_NOTE else [*lines, verdict_line(report)]

@@ -1,13 +1,20 @@
 """Checks the names in a view's options against the loop, and fills in the defaults."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
+from naraview.analysis.trace.free import checked_values
+from naraview.analysis.trace.limits import Forecast
+from naraview.analysis.trace.model import TooLarge, Trace
+from naraview.analysis.trace.observed import observed_trace
+from naraview.analysis.trace.sample import Sampler
 from naraview.analysis.trace.steps import Modes, TimeMode, default_modes, shows_iterations
+from naraview.analysis.trace.tracer import Tracer
 from naraview.errors import UsageError
 from naraview.names import unknown
 from naraview.scenes.layers import Array
@@ -80,6 +87,32 @@ def windows_of(focus: Node, options: ViewOptions) -> dict[Node, tuple[float, flo
                 )
             windows[loop] = (min(ends), max(ends)) if ends else (-inf, inf)
     return windows
+
+
+class Traced(NamedTuple):
+    trace: Trace
+    values: dict[str, int]
+    refusal: Callable[[str], TooLarge]
+
+
+def traced(
+    analysis: Analysis,
+    loop: Node,
+    options: ViewOptions,
+    load: Callable[[Trace], float],
+    as_points: bool = False,
+) -> Traced:
+    """The real accesses where a run has logged them and no value is set; else those at samples."""
+    windows = windows_of(loop, options)
+    if not options.values and (observed := observed_trace(analysis, loop, windows)):
+        return Traced(*observed, TooLarge)
+    tracer = Tracer(analysis, loop)
+    sampler = Sampler(
+        tracer, checked_values(tracer, options.values), options.calls, as_points=as_points
+    )
+    sample = sampler.choose(windows)
+    forecast = Forecast(tracer, sampler, sample, load)
+    return Traced(forecast.trace(), sample.values, forecast.refusal)
 
 
 def modes_of(analysis: Analysis, focus: Node, options: ViewOptions) -> Modes:

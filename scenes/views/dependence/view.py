@@ -16,13 +16,12 @@ from naraview.analysis.trace.cubes import (
     distinct_bars,
 )
 from naraview.analysis.trace.free import checked_values, settable_names
-from naraview.analysis.trace.limits import Forecast
 from naraview.analysis.trace.model import Accesses, Trace
 from naraview.analysis.trace.sample import Sampler
 from naraview.analysis.trace.steps import shows_iterations, steps_of
 from naraview.analysis.trace.threads import on_threads
 from naraview.analysis.trace.tracer import Tracer
-from naraview.analysis.verdict import Dependence
+from naraview.analysis.verdict import Dependence, Verdict
 from naraview.scenes.layers import Array, Layer
 from naraview.scenes.model import Axes, Scene, Timeline
 from naraview.scenes.views.blocker import blocker_of, runs_on_threads
@@ -93,17 +92,15 @@ class DependenceView:
         self.options = options
         self.modes = choices.modes_of(analysis, loop, options)
         self._report = analysis.report(loop)
-        tracer = Tracer(analysis, loop)
-        sampler = Sampler(tracer, checked_values(tracer, options.values), options.calls)
-        sample = sampler.choose(choices.windows_of(loop, options))
-        self._forecast = Forecast(tracer, sampler, sample, self._load)
-        self._trace = self._forecast.trace()
+        self._trace, values, self._refusal = choices.traced(analysis, loop, options, self._load)
         self._blocker = blocker_of(analysis, loop) if options.verdicts else None
+        if self._trace.entry and self._report.verdict is Verdict.UNKNOWN:
+            self._blocker = None  # the real accesses stand in place of what may happen
         self._is_plain = options.full or not options.verdicts
         if self._runs_on_threads():
             private = {one.variable for one in self._report.remedies if one.variable}
             self._trace = on_threads(self._trace, private)
-        self.values = sample.values | self._trace.sizes
+        self.values = values | self._trace.sizes
         self.variables = [variable.name for variable in self._trace.variables]
         self.ranks = {variable.name: len(variable.axes) for variable in self._trace.variables}
         self._steps = steps_of(self._trace, self.modes)
@@ -188,7 +185,7 @@ class DependenceView:
             rows = distinct_bars(bars, np.flatnonzero(rows), trace.accesses, step, cells)
         self._bars = bars.take(rows)
         if len(cubes.kind) + len(self._bars.kind) > MOST_BOXES:
-            raise self._forecast.refusal(f"it has more than {MOST_BOXES:,} cubes and bars")
+            raise self._refusal(f"it has more than {MOST_BOXES:,} cubes and bars")
         blamed = blocking & ~quiet[trace.elements.variable] & options.verdicts
         layers = floor.layers(blamed, self.loop.id)
         layers |= self._layers(cubes, self._within(slabs, trace.vague, shown), carried[rows])

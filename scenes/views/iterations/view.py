@@ -7,12 +7,8 @@ import numpy as np
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.trace.dependences import FLOW, KINDS
-from naraview.analysis.trace.free import checked_values
 from naraview.analysis.trace.iteration_space import iteration_space
-from naraview.analysis.trace.limits import Forecast
 from naraview.analysis.trace.model import Trace
-from naraview.analysis.trace.sample import Sampler
-from naraview.analysis.trace.tracer import Tracer
 from naraview.errors import NaraViewError
 from naraview.scenes.layers import Layer, labels
 from naraview.scenes.model import Axes, Camera, LegendEntry, Scene
@@ -35,24 +31,20 @@ class IterationsView:
         self._loop, self._options = loop, options
         self._report = analysis.report(loop) if options.verdicts else None
         self._blocker = blocker_of(analysis, loop) if options.verdicts else None
-        tracer = Tracer(analysis, loop)
-        given = checked_values(tracer, options.values)
-        sampler = Sampler(tracer, given, options.calls, as_points=True)
-        sample = sampler.choose(choices.windows_of(loop, options))
 
         def load(trace: Trace) -> float:
             nest = nest_of(analysis, loop, trace.iterations)
             return len(trace.iterations.get(nest.loops[-1], [[]])[0]) / MOST_POINTS
 
-        forecast = Forecast(tracer, sampler, sample, load)
-        self._trace = trace = forecast.trace()
+        trace, values, refusal = choices.traced(analysis, loop, options, load, as_points=True)
+        self._trace = trace
         if loop not in trace.iterations:
             raise NaraViewError(
                 f"{loop.name} makes no trip at these values: choose others with --set"
             )
         if load(trace) > 1:
-            raise forecast.refusal(f"it has more than {MOST_POINTS:,} iterations")
-        self.values = sample.values | trace.sizes
+            raise refusal(f"it has more than {MOST_POINTS:,} iterations")
+        self.values = values | trace.sizes
         self._nest = nest_of(analysis, loop, trace.iterations)
         self._verdicts = {
             axis: f":  {verdict_word(analysis.report(axis).verdict)}"

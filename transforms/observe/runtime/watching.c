@@ -16,7 +16,7 @@ typedef struct { uint32_t written, writer, read, reader; } Cell;
 typedef struct { word number; uint32_t stamp, shift; Cell *cells; } Page;
 /* One entry of a watched loop. Nested loops have a level each. */
 typedef struct {
-  word loop, iteration, first_index, index, stack, used, variables, allowance;
+  word loop, entry, iteration, first_index, index, stack, used, variables, allowance;
   int depth, is_on;
   uint32_t stamp;
   Page *pages;
@@ -60,10 +60,10 @@ static _Unwind_Reason_Code find_frame(struct _Unwind_Context *frame, void *level
   return end > ((Level *)level)->stack ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-/* With the ends of the loop's own stack frame. */
+/* Logs them once, after the ends of the loop's own stack frame and the number of its entry. */
 static word variables(Level *level) {
   if (level->variables) return level->variables;
-  level->declared[0] = level->stack;
+  level->declared[0] = level->stack, level->declared[2] = level->entry;
   _Unwind_Backtrace(find_frame, level);
   return level->variables = append(VARIABLES, level->loop, level->length, level->declared);
 }
@@ -75,10 +75,10 @@ static void depend(Level *level, word kind, word earlier, word source, word sink
     if (*pair == key) return;
     if (*pair) continue;
     *pair = key;
-    word words[] = {kind, address, variables(level), record->loops[level->loop].entered,
+    word words[] = {kind, address, variables(level),
                     earlier, level->iteration, level->first_index, level->index,
                     sites[source].own, sites[source].top, sites[sink].own, sites[sink].top};
-    append(DEPENDENCE, level->loop, 12, words);
+    append(DEPENDENCE, level->loop, 11, words);
     return;
   }
   record->loops[level->loop].is_cut = 1;
@@ -194,8 +194,9 @@ void naraview_enter(int64_t loop) {
   if (level_count == LEVELS) return;
   Level *level = declaring = &levels[level_count++];
   level->loop = loop, level->depth = depth, level->stack = (word)__builtin_dwarf_cfa();
+  level->entry = record->loops[loop].entered;
   level->iteration = level->used = level->variables = level->allowance = 0;
-  level->is_on = 1, level->length = 2, level->stamp++;
+  level->is_on = 1, level->length = 3, level->stamp++;
   record->loops[loop].entries++, record->loops[loop].spent += 20;
 }
 
