@@ -29,6 +29,7 @@ def measure(folder: str) -> list[float]:
     for view in ("iterations", "statements"):
         times = [cpu(loop.figure, view) for loop in loops]
         figures += [statistics.median(times), max(times)]
+    program.analysis.store()
     return figures
 
 

@@ -131,7 +131,7 @@ class Survey:
         if level not in self._effects:
             self._under_way.add(level)
             self._effects[level] = self._of_level(level)
-            self._under_way.remove(level)
+            self._under_way.discard(level)  # a recursive call may have passed through it
         return self._effects[level]
 
     def _sizes_in(self, routine: ir.Routine) -> set[ir.Symbol]:

@@ -107,6 +107,8 @@ class Trace:
     strays: int
     """How many references went outside their declared bounds."""
     visits: int
+    lookups: int
+    """Of names. With the visits, they measure what tracing cost."""
     threads: Column | None = None
     """For each iteration of the loop, the thread that runs it; None if one runs them all."""
     entry: int = 0

@@ -23,7 +23,9 @@ SMALL = 12
 _INNER_TRIPS, _MOST_STEPS, _MOST_CUBES = 3, 16, 140
 _EMPTY, _STRAYING, _MISLEADING, _OUT_OF_RANGE = 3000, 1000, 400, 150
 _GOOD_ENOUGH = 4
-_TRIALS, _TRIAL_VISITS = 60, 6_000
+_TRIALS, _TRIAL_VISITS = 60, 4_000
+_LOOKUPS_A_VISIT = 16
+"""So many cost as much as the rest of a visit."""
 _PROBE_ACCESSES, _PROBE_VISITS = 400_000, 6_000
 _MOST_ELEMENTS = 8_000
 _DUST = 600
@@ -172,12 +174,14 @@ class Sampler:
         except TooLarge:
             self._visits += most_visits
             return None
-        self._visits += trace.visits
+        self._visits += trace.visits + trace.lookups // _LOOKUPS_A_VISIT
         return trace
 
     def _cost(self, values: Values) -> float:
         key = frozenset(values.items())
         if key not in self._costs:
+            if self._visits > _TRIAL_VISITS and min(self._costs.values(), default=inf) < _EMPTY:
+                return inf
             trace = self._probe(values)
             odd = sum(3 + (value < 0) for value in values.values() if value < self._free.first)
             self._costs[key] = inf if trace is None else odd + self._faults(trace, values)

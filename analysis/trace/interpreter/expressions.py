@@ -41,6 +41,7 @@ class Evaluator:
         self._brief = run.brief
 
     def view(self, symbol: ir.Symbol, state: State) -> View:
+        self._log.lookups += 1
         if symbol.parent is not None:
             return self.memory.component(self.view(symbol.parent, state), symbol)
         return state.views.get(symbol) or self.memory.view(symbol)

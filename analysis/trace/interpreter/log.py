@@ -50,6 +50,7 @@ class Log:
         self.clipped: set[str] = set()
         self.strays = 0
         self.visits = 0
+        self.lookups = 0
         self._run = run
         self._moments: list[Moment] = []
         self._touches: list[_Touch] = []
@@ -123,6 +124,7 @@ class Log:
             skimmed=sorted(self.skimmed),
             strays=self.strays,
             visits=self.visits,
+            lookups=self.lookups,
         )
 
     def _resolved(self, ticks: list[Column]) -> Iterator[Touches]:

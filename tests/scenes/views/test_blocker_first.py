@@ -162,3 +162,10 @@ def test_a_small_figure_gives_most_of_its_height_to_the_data():
     down = panel.projection.pixels(outline(panel.scene))[:, 1]
     assert np.ptp(down) > 0.55 * 340
     assert "callout" in [note.source[0] for note, _ in panel.notes]
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_nest_that_calls_its_own_routine_is_drawn(view):
+    nest = "for (int i = 0; i < n; i++) for (int j = 0; j < 2; j++) { a[i] += j; f(a, n - 1); }"
+    loop = naraview.loads(f"void f(double *a, int n) {{\n{nest}\n}}", "f.c").loops[0]
+    assert len(loop.figure(view).layers["callout"])
