@@ -3,6 +3,7 @@ from .api.fleng.program import load_fleng as load_fleng
 from .api.fleng.program import loads_fleng as loads_fleng
 from .api.fleng.reports import save_run as save_run
 from .api.fleng.reports import save_sweep as save_sweep
+from .api.observing import observe as observe
 from .api.parallel import parallelize as parallelize
 from .api.program import Loop as Loop
 from .api.program import Program as Program

@@ -186,7 +186,9 @@ def _alarm(report: LoopReport, watch: Watch) -> str:
         return ""
     what = f"it was approved, but the run has a dependence on {watch.dependences[0].variable}"
     if report.assumptions:
-        return f"{what}, so one of these assumptions is false: {'; '.join(report.assumptions)}"
+        return (
+            f"{what}, so one of these assumptions is false: {'; '.join(report.assumptions[::-1])}"
+        )
     return f"{what}. This is a bug in NaraView; please report it, with this routine"
 
 

@@ -30,7 +30,7 @@ from naraview.scenes.json_format import load_scene
 from naraview.scenes.model import Figure, Sheet
 from naraview.scenes.views.options import Place
 
-_PATHS = ("file", "include", "compile_commands")
+_PATHS = ("file", "include", "compile_commands", "observed")
 _whole = integer()
 
 
@@ -63,6 +63,7 @@ _READING: dict[str, Reader] = {
     "line_length": integer(0),
     "debug_lines": choice(get_args(DebugLines)),
     "compile_commands": _paths,
+    "observed": _paths,
     "flags": text,
     "encoding": text,
 }
@@ -154,7 +155,8 @@ class Scenes:
         reading = _part(request, _READING)
         if self._read is None or self._read[0] != reading:
             options = dict(reading)
-            (options["compile_commands"], *_) = options.get("compile_commands") or [None]
+            for key in ("compile_commands", "observed"):
+                (options[key], *_) = options.get(key) or [None]
             self._read = reading, load(options.pop("file"), **options)
         return self._read[1]
 

@@ -76,7 +76,9 @@ class Instrumented:
         lines = ['ulimit -s "$(ulimit -H -s)"', self._options.run or PROGRAM]
         lines[:0] = [f"exec < {shlex.quote(str(stdin))}"] if stdin else []
         variables["OMP_NUM_THREADS"] = str(threads)
-        return execute("\n".join(lines), self.scratch.folder, variables, time_limit)
+        return execute(
+            "\n".join(lines), self.scratch.folder, variables, time_limit, self._options.pause
+        )
 
     def processes(self) -> list[Path]:
         """For each one that ran, the path of its records without their ending."""

@@ -18,7 +18,7 @@ from naraview.transforms.subtrees import references_in
 
 _UNNAMED = Trait.SYNTHETIC | Trait.UNSEEN | Trait.CONSTANT | Trait.CRAY_POINTEE
 _GUARDS = {Trait.OPTIONAL: "present", Trait.ALLOCATABLE: "allocated", Trait.POINTER: "associated"}
-_INQUIRIES = ("loc", "storage_size", "lbound", "ubound", "is_contiguous", *_GUARDS.values())
+_INQUIRIES = ("storage_size", "lbound", "ubound", "is_contiguous", *_GUARDS.values())
 _WIDTH = 64
 
 
@@ -141,7 +141,7 @@ def _declared(number: int, symbol: Symbol, routine: ir.Routine) -> list[str]:
     if rank and symbol.traits & (Trait.POINTER | Trait.ASSUMED_SHAPE):
         guards.append(f"is_contiguous({name})")
     size = f"storage_size({name})/8_8"
-    code = [f"call naraview_variable({number}_8,loc({name}),{size},{rank}_8)"]
+    code = [f"call naraview_variable({number}_8,{name},{size},{rank}_8)"]
     for axis in range(1, rank + 1):
         lower, upper = f"0_8+lbound({name},{axis})", f"0_8+ubound({name},{axis})"
         is_open = axis == rank and (Trait.ASSUMED_SIZE in symbol.traits or _is_placeholder(symbol))

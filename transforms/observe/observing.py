@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from naraview.analysis.htg import Node
 from naraview.analysis.observed.evidence import picture_name
@@ -18,6 +18,7 @@ from naraview.analysis.verdict import Verdict
 from naraview.errors import NaraViewError, UsageError
 from naraview.frontends import ir
 from naraview.frontends.source import SourceFile
+from naraview.names import unknown
 from naraview.runs.model import Trace
 from naraview.runs.stored import members_of
 from naraview.transforms.edits import Refusal
@@ -61,6 +62,8 @@ class ObserveOptions:
     """For the first of `loops`. The program races before and after them."""
 
     def __post_init__(self) -> None:
+        if self.watch not in get_args(Watching):
+            raise UsageError(unknown("choice for watch", self.watch, get_args(Watching)))
         if not 0 <= self.threads <= MOST_THREADS:
             raise UsageError(f"--threads must lie between 1 and {MOST_THREADS}")
         if (self.schedules or self.steps) and not self.threads:
@@ -225,6 +228,7 @@ class _Observer:
 
         self._say("Judging the loops that ran")
         for loop in ran:
+            options.commands.pause()
             wanted += [loop] * is_wanted(loop)
         if barred := [loop for loop in wanted if not self._can_mark(loop, True)]:
             self._notes.append(
@@ -236,7 +240,7 @@ class _Observer:
     def _watch(
         self, loops: list[Node], timed: timing.Timing, first: Finished, processes: int
     ) -> dict[Node, tuple[Watch, Picture | None]]:
-        pictured = loops[:_MOST_PICTURED] if self._options.watch == "unknown" else []
+        pictured = [] if self._options.watch == "approved" else loops[:_MOST_PICTURED]
         inner = (each for loop in pictured for each in loop.loops() if self._can_mark(each, True))
         marks = {n: Mark(at, True) for at, n in enumerate(dict.fromkeys((*loops, *inner)))}
         for loop in loops:

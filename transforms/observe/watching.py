@@ -42,7 +42,7 @@ _STATE_WORDS, _LOG_WORDS = 6, 1 << 23
 _MOST_DEPENDENCES = 24
 _FLAGS = "-fsanitize=thread -O1 -fno-inline -fno-tree-pta"
 """Inlined locals would seem to outlast their calls, and points-to analysis hides local arrays."""
-_OWN_FLAGS = {"c": "-fno-builtin -U_FORTIFY_SOURCE", "fortran": "-frecursive"}
+_OWN_FLAGS = {"c": "-fno-builtin -Dregister= -U_FORTIFY_SOURCE", "fortran": "-frecursive"}
 _WRAPPED = ("memcpy", "memmove", "memset", "free", "realloc")
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -34,7 +35,14 @@ class Finished(NamedTuple):
         return f"{f'died ({killed})' if killed else f'exited with {self.status}'}{self.complaint}"
 
 
-def execute(command: str, folder: Path, variables: dict[str, str], time_limit: float) -> Finished:
+def execute(
+    command: str,
+    folder: Path,
+    variables: dict[str, str],
+    time_limit: float,
+    pause: Callable[[], None] = lambda: None,
+) -> Finished:
+    """`pause` is called while it runs, and may end it by raising."""
     with tempfile.TemporaryDirectory() as streams:
         out, err = Path(streams, "out"), Path(streams, "err")
         started, status = time.perf_counter(), None
@@ -50,7 +58,7 @@ def execute(command: str, folder: Path, variables: dict[str, str], time_limit: f
                 start_new_session=True,
             )
         try:
-            status = _wait(process, started + time_limit, (out, err))
+            status = _wait(process, started + time_limit, (out, err), pause)
         finally:
             seconds = time.perf_counter() - started
             with suppress(ProcessLookupError):
@@ -64,11 +72,15 @@ def execute(command: str, folder: Path, variables: dict[str, str], time_limit: f
 
 
 def _wait(
-    process: "subprocess.Popen[bytes]", deadline: float, streams: tuple[Path, ...]
+    process: "subprocess.Popen[bytes]",
+    deadline: float,
+    streams: tuple[Path, ...],
+    pause: Callable[[], None],
 ) -> int | None:
     while process.poll() is None and time.perf_counter() < deadline:
         for path in streams:
             _check_size(path)
+        pause()
         time.sleep(0.002)
     return process.returncode
 

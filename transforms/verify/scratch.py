@@ -18,6 +18,8 @@ PROGRAM = "./program"
 MAX_COPIED_BYTES = 2**30
 _RUNTIME_ENTRIES = (b"GOMP_parallel", b"__kmpc_fork_call")
 _NOT_COPIED = shutil.ignore_patterns(".git", ".hg", ".svn", ".venv")
+_CMAKE = {"CMakeFiles", "CMakeCache.txt", "Makefile", "build.ninja", "CTestTestfile.cmake"}
+"""What CMake generates names the user's own folders, and would build there."""
 
 
 def root_of(project: Project, options: VerifyOptions) -> Path:
@@ -126,9 +128,8 @@ class Scratch:
             special = (
                 p.is_socket() or p.is_fifo() or p == self.folder.parent for p in paths.values()
             )
-            return _NOT_COPIED(folder, names) | {
-                n for n, odd in zip(names, special, strict=True) if odd
-            }
+            odd = {name for name, is_odd in zip(names, special, strict=True) if is_odd}
+            return _NOT_COPIED(folder, names) | odd | (_CMAKE if "CMakeFiles" in names else set())
 
         shutil.copytree(self.root, self.folder, symlinks=True, ignore=skipped)
 
@@ -139,4 +140,10 @@ class Scratch:
         return {path: (path.stat().st_mtime, path.stat().st_size) for path in paths}
 
     def _execute(self, command: str, variables: dict[str, str]) -> Finished:
-        return execute(command, self.folder, self.variables | variables, self.options.time_limit)
+        return execute(
+            command,
+            self.folder,
+            self.variables | variables,
+            self.options.time_limit,
+            self.options.pause,
+        )

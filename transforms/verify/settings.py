@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from naraview.errors import UsageError
@@ -34,6 +34,8 @@ class VerifyOptions:
     """Regular expressions for lines that may differ."""
     ignore_file: Sequence[str] = ()
     """Patterns, such as `*.log`, for written files that may differ."""
+    pause: Callable[[], None] = field(default=lambda: None, repr=False)
+    """Called again and again during each build and run, which it may end by raising."""
 
     def __post_init__(self) -> None:
         if self.build and not self.run:

@@ -24,6 +24,7 @@ from naraview.api.document.highlights import (
 from naraview.api.document.history import History
 from naraview.api.document.listing import Findings, Listing, Row
 from naraview.api.document.location import Location, Spot, level_of, location_of
+from naraview.api.document.observing import observe_for
 from naraview.api.document.previews import Preview, Previews
 from naraview.api.document.surveying import survey
 from naraview.api.document.views import Views
@@ -35,6 +36,7 @@ from naraview.frontends.project import Project, load_project, source_paths
 from naraview.frontends.source import Problem
 from naraview.scenes.model import Figure
 from naraview.scenes.views.figures import figure_of
+from naraview.transforms.verify.settings import VerifyOptions
 
 _READ_AT_A_GLANCE = 20
 """With more files than this, the open one is drawn while the others are being read."""
@@ -100,6 +102,16 @@ class Document:
     def define(self, macros: Sequence[str]) -> None:
         """Read everything again with these macros, each NAME or NAME=VALUE."""
         self.options = checked(replace(self.options, defines=tuple(macros)))
+        self.reload()
+
+    def observe(self, commands: VerifyOptions, path: str) -> None:
+        """Build and run the text as it was last analysed, store the run, and then go by it."""
+        if self.analysis is not None:
+            job = partial(observe_for, self.analysis, commands, path, self.use_run, self._say)
+            self.worker.start("observe", job, Urgency.SPARE, "Observing")
+
+    def use_run(self, path: str) -> None:
+        self.options = replace(self.options, observed=path)
         self.reload()
 
     def stop(self) -> None:

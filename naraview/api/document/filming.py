@@ -12,7 +12,15 @@ from naraview.scenes.model import Camera
 from naraview.scenes.views.options import DEFAULTS
 
 _LISTS = {"include": "include_dirs", "define": "defines", "assume": "assumptions"}
-_SINGLES = ("form", "line_length", "compile_commands", "flags", "debug_lines", "encoding")
+_SINGLES = (
+    "form",
+    "line_length",
+    "compile_commands",
+    "flags",
+    "debug_lines",
+    "encoding",
+    "observed",
+)
 _READING = _LISTS | {name: name for name in _SINGLES}
 """The keys of a scene that say how sources are read, with their fields of `ReadOptions`."""
 

@@ -61,6 +61,8 @@ class Explanation(QTextBrowser):
         blocking = [one for one in report.dependences if not one.removable]
         removable = [one for one in report.dependences if one.removable]
         approved, inner = report.verdict.approved, [one for one in loop.children if one.loop_name]
+        evidence = self._document.location and self._document.location.analysis.observed
+        observed = [*(evidence.notes if evidence else ()), *sentences.observed_sentences(report)]
         aside = "What they remove" if approved else "Not in the way, since a remedy would do"
         return [
             self._heading(loop, self._tinted(report.verdict, report.verdict)),
@@ -70,6 +72,7 @@ class Explanation(QTextBrowser):
             *self._section(
                 "Remedies", list(map(as_html, sentences.remedy_sentences(report.remedies)))
             ),
+            *self._section("Observed", list(map(as_html, observed))),
             *self._section("Inside it", [] if approved else self._loop_links(inner)),
             *self._section(aside, list(map(self._dependence, removable))),
             *self._section(

@@ -66,6 +66,8 @@ class _Table(QAbstractTableModel):
             return printable(self._name(item))
         if part == "line":
             return str(item.node.line) if item.node else ""
+        if part == "work" and item.report and item.report.observed:
+            return f"{item.report.observed.share:.1%}"
         if part == "work":
             return amount(item.report.work) if item.report else ""
         if not self._document.shows_verdicts or (item.node and not item.report):
@@ -113,7 +115,9 @@ class _Table(QAbstractTableModel):
         else:
             lines = [squeezed(item.node.text), f"{item.node.name}, {item.path}:{item.node.line}"]
             lines += [verdict_line(item.report)] if item.report and judged else []
-            lines += ["Work: estimated operations in the whole program"] * (part == "work")
+            is_observed = item.report and item.report.observed
+            work = "share of the observed time" if is_observed else "estimated operations"
+            lines += [f"Work: {work} in the whole program"] * (part == "work")
         return as_html("\n".join(lines))
 
 

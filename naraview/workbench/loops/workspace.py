@@ -25,6 +25,7 @@ from naraview.workbench.loops.dependence import DependencePanel
 from naraview.workbench.loops.explanation import Explanation
 from naraview.workbench.loops.loop_list import LoopList
 from naraview.workbench.loops.macros import ask_for_macros
+from naraview.workbench.loops.observing import ask_for_run, ask_to_observe
 from naraview.workbench.loops.repeating import Repeating
 from naraview.workbench.loops.source import SourcePanel
 from naraview.workbench.loops.transform_menu import TransformMenu
@@ -221,6 +222,8 @@ class LoopWorkspace(Workspace):
             ),
             action(self, "Copy the view as a co&mmand", self.repeating.copy_command),
             action(self, "&Define macros…", partial(ask_for_macros, self, document)),
+            action(self, "O&bserve a run…", partial(ask_to_observe, self, document)),
+            action(self, "Go by a stored r&un…", partial(ask_for_run, self, document)),
             action(self, "Read a&ll again", document.reload, "F5"),
         ]
         bar = self.area.addToolBar("Tools")

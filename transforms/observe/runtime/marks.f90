@@ -10,7 +10,9 @@ module naraview_marks
       integer(8), value :: loop
     end subroutine
     pure subroutine naraview_variable(number, address, size, rank) bind(c)
-      integer(8), value :: number, address, size, rank
+      integer(8), value :: number, size, rank
+      !GCC$ ATTRIBUTES NO_ARG_CHECK :: address
+      type(*), intent(in), target :: address
     end subroutine
     pure subroutine naraview_axis(lower, upper) bind(c)
       integer(8), value :: lower, upper

@@ -1,0 +1,122 @@
+"""What `observe` costs beside a plain run and ThreadSanitizer, and its ranking beside perf's.
+
+    python -m benchmarks.observe PATH... [-DNAME]... [--build CMD --run CMD]
+
+Run it in the folder of a program. Times are the least CPU time of three runs.
+"""
+
+import argparse
+import re
+import resource
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+from unittest.mock import patch
+
+from naraview.analysis.observed.identity import callees_of
+from naraview.analysis.program import Analysis
+from naraview.frontends.options import ReadOptions
+from naraview.frontends.project import load_project
+from naraview.transforms.observe import ObserveOptions, observe
+from naraview.transforms.observe.building import Instrumented, Probe
+from naraview.transforms.verify import VerifyOptions
+from naraview.transforms.verify.running import execute
+from naraview.transforms.verify.scratch import PROGRAM, Scratch
+
+REPEATS, COMPARED = 3, 10
+RUN = Instrumented.run
+
+
+def cpu_seconds(run):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    result = run()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return sum(after[:2]) - sum(before[:2]), result
+
+
+def own_runs(analysis, commands):
+    """Each of the observer's runs takes turns with a plain one, so that both meet the same load."""
+    seconds = {"plain": []}
+
+    def repeated(build, *arguments):
+        for _ in range(REPEATS):
+            seconds["plain"].append(cpu_seconds(lambda: plain.run(1))[0])
+            shutil.rmtree(build.records)
+            build.records.mkdir()
+            own, finished = cpu_seconds(lambda: RUN(build, *arguments))
+            seconds.setdefault(build.records.parent.name, []).append(own)
+        return finished
+
+    with tempfile.TemporaryDirectory() as folder, patch.object(Instrumented, "run", repeated):
+        plain = Scratch(Path(folder, "copy"), analysis.project, commands)
+        assert plain.build().status == 0
+        analysis.use(observe(analysis, ObserveOptions(commands)))
+    return {name: min(times) for name, times in seconds.items()}
+
+
+def built(folder, analysis, commands, probe):
+    build = Instrumented(Path(folder), analysis.project, commands, {}, probe)
+    assert (done := build.build()).status == 0, done.failure
+    return build
+
+
+def sanitized_seconds(analysis, commands):
+    parts = [f"-print-file-name={name}" for name in ("libtsan_preinit.o", "libtsan.so")]
+    libraries = [subprocess.check_output(["gcc", part], text=True).strip() for part in parts]
+    probe = Probe([], {}, libraries, dict.fromkeys(analysis.project.sources, "-fsanitize=thread"))
+    with tempfile.TemporaryDirectory() as folder:
+        build = built(folder, analysis, commands, probe)
+        command = f"setarch -R sh -c {shlex.quote(commands.run or PROGRAM)}"
+        variables = {"OMP_NUM_THREADS": "1", "UCX_MEM_EVENTS": "no"}
+        seconds, done = cpu_seconds(lambda: execute(command, build.scratch.folder, variables, 900))
+    assert done.status in (0, 66), done.failure
+    return seconds
+
+
+def perf_shares(analysis, commands):
+    """Of each line, in a build without markers."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = built(folder, analysis, commands, Probe([], {})).scratch.folder
+        command = (
+            f"perf record -q -e cpu-clock -F 2000 sh -c {shlex.quote(commands.run or PROGRAM)}"
+        )
+        command += " >/dev/null; perf report --stdio --no-inline --sort srcline"
+        done = execute(command, copy, {"OMP_NUM_THREADS": "1"}, 900)
+    shares = Counter()
+    text = done.output["standard output"].decode()
+    for percent, file, line in re.findall(r"([\d.]+)%\s+(\S+):(\d+)", text):
+        shares[file, int(line)] += float(percent) / 100
+    return shares
+
+
+def compare_ranking(analysis, shares):
+    """For the costliest outermost loops that call nothing, whose time is that of their lines."""
+    closed = [loop for loop in analysis.loops() if not callees_of(analysis.call_graph, loop)]
+    outermost = [loop for loop in closed if loop.parent not in closed]
+    for loop in sorted(outermost, key=analysis.work_of, reverse=True)[:COMPARED]:
+        file, lines = Path(loop.span.file.path).name, range(loop.line, loop.span.end_line + 1)
+        theirs = sum(shares[file, line] for line in lines)
+        print(f"{file}:{loop.line}  {analysis.observed.share([loop]):.1%}  perf {theirs:.1%}")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("paths", nargs="+")
+    parser.add_argument("-D", action="append", default=[])
+    parser.add_argument("--build")
+    parser.add_argument("--run")
+    given = parser.parse_args()
+    analysis = Analysis(load_project(given.paths, ReadOptions(defines=tuple(given.D))))
+    commands = VerifyOptions(given.build, given.run)
+    seconds = own_runs(analysis, commands)
+    seconds["ThreadSanitizer"] = sanitized_seconds(analysis, commands)
+    print(", ".join(f"{n} {s:.2f} s ({s / seconds['plain']:.2f}x)" for n, s in seconds.items()))
+    print(sum(bool(analysis.observed.watch(loop)) for loop in analysis.loops()), "loops watched")
+    compare_ranking(analysis, perf_shares(analysis, commands))
+
+
+if __name__ == "__main__":
+    main()

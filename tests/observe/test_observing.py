@@ -1,0 +1,293 @@
+"""`naraview observe`, and what other commands make of its file."""
+
+import json
+import os
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import naraview
+
+SCATTER = """program p
+  integer :: i, once(20), twice(20)
+  real :: a(20), c(20), t
+  do i = 1, 20
+    once(i) = mod(i*7, 20) + 1; twice(i) = mod(i*3, 14) + 1
+  end do
+  c = 0
+  do i = 1, 20
+    t = i
+    a(once(i)) = t
+  end do
+  do i = 1, 20
+    c(twice(i)) = c(twice(i))/2 + a(i)
+  end do
+  if (c(1) < 0) then
+    do i = 1, 20
+      a(twice(i)) = 0
+    end do
+  end if
+  print *, a, c
+end
+"""
+TIMED = """#include <math.h>
+#include <stdio.h>
+double a[4000];
+void sweep(int n) {
+  for (int i = 0; i < n; i++) a[i] = sin(a[i] + i);
+}
+int main(int argc, char **argv) {
+  int many = 3000 * argc, few = 3 * argc;
+  for (int r = 0; r < many; r++) sweep(4000 * argc);
+  for (int r = 0; r < many / 3; r++) sweep(4000 * argc);
+  for (int i = 0; i < few; i++)
+    for (int j = 0; j < few; j++) a[i * few + j] = cos(i) + exp(j);
+  printf("%g", a[7]);
+}
+"""
+
+
+def listed(cli, *arguments):
+    outcome = cli("loops", *arguments, "--observed", "p.run", "--format", "json")
+    return {loop["line"]: loop for loop in json.loads(outcome.out)["loops"]}
+
+
+def test_a_run_refutes_and_never_approves(observe, cli):
+    loops = observe("p.f90", SCATTER)
+    assert loops == listed(cli, "p.f90")
+    outcomes = {
+        line: (each["verdict"], each["observed"]["outcome"]) for line, each in loops.items()
+    }
+    assert outcomes == {
+        4: ("parallel", "not watched"),
+        8: ("unknown", "independent"),
+        12: ("serial", "dependent"),
+        16: ("unknown", "not run"),
+    }
+    first = loops[12]["observed"]["dependences"][0]
+    assert (*first.values(),) == ("c", "flow", 13, 13, 1, 15, 1, "c(4)")
+    assert loops[12]["dependences"][0]["witness"]["sink"] == {"i": 15}
+    text = cli("explain", "p.f90:8", "--observed", "p.run").out
+    assert "independent in this run" in text
+    assert "unique(once)" in text
+    assert "serial" not in cli("loops", "p.f90").out  # the cache keeps none of it
+    assert sorted(os.listdir()) == ["p.f90", "p.run"]
+
+
+def test_an_edit_costs_only_the_loops_that_it_changes(observe, cli):
+    observe("p.f90", SCATTER)
+    edited = SCATTER.replace("t = i", "t = 2*i").replace("  c = 0", "  ! new\n  c = 0")
+    edited = edited.replace("  c = 0", "  do i = 1, 2\n  end do\n  c = 0")
+    Path("p.f90").write_text(edited.replace("    c(twice", "    ! why\n      c(twice"))
+    loops = listed(cli, "p.f90")
+    assert [line for line, loop in loops.items() if "observed" in loop] == [4, 15, 20]
+    assert loops[15]["observed"]["dependences"][0]["sink_line"] == 17
+
+
+def test_the_views_draw_the_real_accesses(observe):
+    observe("p.f90", SCATTER)
+    assert len(naraview.load("p.f90").loop(line=12).dependence_scene().layers["slabs"])
+    loop = naraview.load("p.f90", observed="p.run").loop(line=12)
+    scene = loop.dependence_scene()
+    assert not len(scene.layers["slabs"])
+    assert "lifetime" in scene.layers["bars"]["category"]
+    whole = loop.iterations_scene(iterations={"*": None})
+    assert len(whole.layers["points"]) == 20
+    assert list(whole.layers["arrows"]["category"]).count("flow") == 6  # i to i + 14
+
+
+def test_time_ranks_loops_and_decides_directives(observe, cli):
+    loops = observe("p.c", TIMED)
+    shares = {line: loop["observed"]["share"] for line, loop in loops.items()}
+    assert shares[5] > 0.9
+    assert shares[9] > shares[10] > 0.05 > shares[11]
+    assert (loops[5]["observed"]["entries"], loops[5]["observed"]["iterations"]) == (4000, 16e6)
+    outcome = cli("parallelize", "p.c", "--observed", "p.run")
+    assert "p.c:11 main/i: in the observed run it took no time" in outcome.err
+    assert "of the observed time" in outcome.err or "0 of" in outcome.err
+    overview = naraview.load("p.c", observed="p.run").overview_scene()
+    assert overview.subtitle.startswith("Measured")
+    assert "CPU time" in overview.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("fact", "said"),
+    [("unique(twice)", "assumptions is false: unique(twice)"), ("k >= 20", "with k = 1")],
+)
+def test_a_false_fact_is_said_loudly(observe, cli, fact, said):
+    text = "subroutine s(c, twice, k)\ninteger twice(20)\nreal c(40)\ndo i = 1, 20\n"
+    text += "c(twice(i)) = 1\n" if "unique" in fact else "c(i + k) = c(i)\n"
+    text += "end do\nend\nreal c(40)\ninteger j(20)\nj = 1\nc = 0\nread (*, *) k\n"
+    Path("in").write_text("1\n")
+    text += "call s(c, j, k)\nprint *, c\nend\n"
+    loops = observe("p.f90", text, "--assume", fact, "--run", "./program < in")
+    assert loops[4]["verdict"] == "serial"
+    assert "WARNING: p.f90:4" in observe.err
+    assert said in cli("loops", "p.f90", "--assume", fact, "--observed", "p.run").err
+
+
+@pytest.mark.parametrize(
+    ("ending", "options", "said"),
+    [
+        ("abort();", (), "died (Aborted)|exited with 134"),
+        ("exit(3);", (), "exited with 3"),
+        ("for (;;) sleep(1);", ("--time-limit", 3), "time limit"),
+        ('if (scanf("%d", &n) < 1) return 0;', (), "standard input"),
+    ],
+)
+def test_a_run_that_ends_badly_gives_what_was_seen(observe, ending, options, said):
+    text = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nint a[9], at[9], n;\n"
+    text += (
+        "int main(void) { at[5] = 1;\nfor (int i = 0; i < 9; i++) a[at[i]] = a[at[i]] / 2 + i;\n"
+    )
+    seen = observe("p.c", f"{text}{ending}\n}}\n", *options)[6]["observed"]
+    assert (seen["iterations"], seen["outcome"]) == (9, "dependent")
+    assert any(words in observe.err for words in said.split("|"))
+
+
+LEGACY = """      PROGRAM P                                                         00000010
+      DIMENSION A(9,9), K(9)
+      DATA K /1,2,3,4,5,6,7,8,1/
+      N = 0
+    5 DO 10 I = 1,                                                      00000050
+     &   9
+      DO 10 J = 1, 3
+      IF (J .EQ. 2) GO TO 10
+      A(K(I),J) = I
+   10 CONTINUE
+      N = N + 1
+      IF (N .LT. 2) GO TO 5
+      DO 20 I = 1, 8
+      IF (I .GT. 4) GO TO 30
+   20 A(K(I),4) = A(I,1)
+   30 A(1,4) = 0
+      PRINT *, A(1,4), A(2,4)
+      END
+"""
+MODERN = """module m
+  type grid
+    real, allocatable :: v(:, :)
+  end type
+contains
+  pure subroutine fill(g, at, w, extra)
+    type(grid), intent(inout) :: g
+    integer, intent(in) :: at(:)
+    real, intent(inout) :: w(:)
+    real, optional, intent(in) :: extra(:)
+    outer: do i = 1, size(at)
+      do concurrent (j = 1:2); w(j) = i; end do
+      if (present(extra)) w(1) = extra(1)
+      g%v(at(i), 2) = g%v(at(i), 2)/2 + w(1)
+    end do outer
+  end
+end
+use m
+type(grid) g
+real w(4)
+allocate(g%v(0:3, 2), source=0.)
+call fill(g, [3, 1, 3], w(::2))
+!$omp parallel do collapse(2)
+do i = 0, 3
+  do j = 1, 2
+    g%v(i, j) = g%v(i, j) + 1
+  end do
+end do
+!$omp end parallel do
+print *, g%v
+end
+"""
+AWKWARD_C = """#include <string.h>
+#define EACH(i) for (int i = 0; i < 4; i++)
+struct s { double *v; } s; double v[9], w[9]; int at[] = {0, 2, 0, 4};
+int find(int k) { register int i = 0; while (at[i] != k) if (++i > 3) return -1; return i; }
+int main(void) { int n = 0; s.v = v;
+  if (n) for (;;) break;
+  else do n++; while (n < 3);
+  EACH(i) w[i] = find(4);
+#pragma GCC unroll 2
+  for (int i = 0; i < 4; i++) memcpy(&s.v[at[i]], w, 16);
+  return 0; }
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_fixed_form_with_shared_labels_and_jumps(observe, line_end):
+    observe("p.f", LEGACY.replace("\n", line_end), "--watch", "all")
+    loops = naraview.load("p.f", observed="p.run").loops
+    seen = [loop.report.observed for loop in loops if loop.node.counter]
+    assert [(each.entries, each.iterations, each.outcome) for each in seen] == [
+        (2, 18, "dependent"),
+        (18, 54, "independent"),
+        (1, 5, "independent"),
+    ]
+    assert seen[0].dependences[0][:6] == ("a", "output", 9, 9, 1, 9)
+
+
+def test_pure_procedures_components_and_directives(observe):
+    loops = observe("p.f90", MODERN)
+    seen = loops[11]["observed"]
+    assert (seen["entries"], seen["iterations"]) == (1, 3)
+    assert {(d["variable"], d["element"]) for d in seen["dependences"]} == {("g%v", "g%v(3, 2)")}
+    assert loops[25]["observed"]["iterations"] == 8
+
+
+def test_c_statements_macros_and_block_copies(observe):
+    loops = {n: loop["observed"] for n, loop in observe("p.c", AWKWARD_C, "--watch", "all").items()}
+    counts = {line: (seen["entries"], seen["iterations"]) for line, seen in loops.items()}
+    assert counts == {4: (4, 12), 6: (0, 0), 7: (1, 3), 8: (None, None), 10: (1, 4)}
+    (first,) = loops[10]["dependences"]
+    assert (first["kind"], first["source_iteration"], first["sink_iteration"]) == ("output", 1, 3)
+
+
+@pytest.mark.parametrize("is_own_build", [True, False])
+def test_both_languages_and_a_cmake_folder_that_stays_as_it_is(observe, cli, is_own_build):
+    Path("put.c").write_text("void put_(float *a, int *k) { a[*k - 1] = a[*k - 1] / 2 + 1; }\n")
+    text = "real a(3)\ninteger k(3)\nk = [1, 2, 1]\na = 0\ndo i = 1, 3\ncall put(a, k(i))\n"
+    Path("p.f90").write_text(text := text + "end do\nprint *, a\nend\n")
+    options = []
+    if not is_own_build:
+        lines = "cmake_minimum_required(VERSION 3.10)\nproject(p C Fortran)\n"
+        Path("CMakeLists.txt").write_text(lines + "add_executable(p p.f90 put.c)\n")
+        subprocess.run(["cmake", "-S", ".", "-B", "out"], check=True, capture_output=True)
+        assert cli("observe", ".", "-o", "p.run", "--build", "make -C out", "--run", "out/p").status
+        options = ["--build", "cmake -S . -B out && make -C out", "--run", "out/p"]
+    before = {path: path.stat().st_mtime for path in Path("out").rglob("*")}
+    seen = observe("p.f90", text, "put.c", *options)[5]["observed"]
+    assert seen["dependences"][0]["element"] == "a(1)"
+    assert before == {path: path.stat().st_mtime for path in Path("out").rglob("*")}
+    Path("put.c").write_text("void put_(float *a, int *k) { a[*k - 1] = 1; }\n")
+    assert listed(cli, "p.f90", "put.c")[5]["observed"]["outcome"] == "not watched"
+
+
+def test_a_long_run_is_watched_in_part_and_stored_in_little_room(observe):
+    text = "int a[999], at[999];\nint main(void) { for (int i = 0; i < 999; i++) at[i] = i;\n"
+    text += "for (int r = 0; r < 100000; r++)\nfor (int i = 0; i < 999; i++) a[at[i]] = r;\n}\n"
+    seen = observe("p.c", text, "--loop", "p.c:4")[4]["observed"]
+    assert seen["outcome"] == "independent"
+    assert 1e6 < seen["watched_iterations"] < seen["iterations"] == 99_900_000
+    assert os.path.getsize("p.run") < 20_000
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (None, "cannot read p.run"),
+        ("", "damaged"),
+        ({"format": "naraview-run", "version": 2}, "later NaraView"),
+        ({"format": "naraview-run", "version": 1, "seconds": "x"}, "damaged"),
+        ([], "damaged"),
+    ],
+)
+def test_a_bad_file_is_named(cli, tmp_path, monkeypatch, content, said):
+    monkeypatch.chdir(tmp_path)
+    Path("p.f90").write_text(SCATTER)
+    if content == "":
+        Path("p.run").write_text("text")
+    elif content is not None:
+        with zipfile.ZipFile("p.run", "w") as archive:
+            archive.writestr("run.json", json.dumps(content))
+    outcome = cli("loops", "p.f90", "--observed", "p.run")
+    assert outcome.status == 1
+    assert said in outcome.err
