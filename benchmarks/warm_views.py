@@ -7,6 +7,7 @@ import random
 import statistics
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 
 import naraview
@@ -22,8 +23,8 @@ def cpu(work, *arguments) -> float:
 
 
 def measure(folder: str) -> list[float]:
-    started = time.process_time()
-    program = naraview.load(folder)
+    load, started = naraview.load, time.process_time()  # its modules load on first use
+    program = load(folder)
     figures = [time.process_time() - started, cpu(program.overview_scene)]
     loops = random.Random(1).sample(program.loops, min(LOOPS, len(program.loops)))
     for view in ("iterations", "statements"):
@@ -37,8 +38,9 @@ def main() -> None:
     print("| Code | Load | Overview | Iterations | Worst | Statements | Worst |")
     print("|---|" + "---:|" * 6)
     for folder in sys.argv[1:]:
-        measure(folder)
-        print(f"| {folder} | {' | '.join(f'{one:.2f}' for one in measure(folder))} |", flush=True)
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+            _, warm = fresh.map(measure, [folder, folder])
+        print(f"| {folder} | {' | '.join(f'{one:.2f}' for one in warm)} |", flush=True)
 
 
 if __name__ == "__main__":
