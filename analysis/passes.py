@@ -48,7 +48,12 @@ class Passes:
         aliasing, late = self.summaries.modrefs.aliasing, self.liveness.late_readers
         pointers, state = aliasing.pointers, self.judge.thread_state
         return (
-            (aliasing.may_pun, pointers.assigned, pointers.pointed, pointers.punned),
-            (self.graph.callees.is_whole_program, self.project.links, self.project.unread_names),
+            (aliasing.may_pun, aliasing.origins.edges, pointers.pointed, pointers.punned),
+            (
+                self.graph.callees.is_whole_program,
+                aliasing.origins.is_complete,
+                self.project.links,
+                self.project.unread_names,
+            ),
             (late.buffers, late.at_exit, state.floating_point, state.errno),
         )

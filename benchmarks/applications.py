@@ -3,7 +3,8 @@
     python -m benchmarks.applications PATH... [-I FOLDER] [-D MACRO] [--misses]
 
 The authors' directives are removed, in memory. Every loop is then judged, and directives are
-planned as by `parallelize --all --reorder-floats`, with no fact given.
+planned as by `parallelize --all --reorder-floats --reorder-errors`,
+with no fact given.
 """
 
 import argparse
@@ -69,7 +70,7 @@ def main() -> None:
         print(*(f"problem {problem}" for problem in project.problems), sep="\n")
         for report in unknown:
             print(f"unknown {report.file}:{report.line} {sentences.summary(report)}", flush=True)
-    plan = plan_directives(analysis, reorder_floats=True, every_size=True)
+    plan = plan_directives(analysis, reorder_floats=True, reorder_errors=True, every_size=True)
     outcomes = {(each.file, each.line): each for each in reversed(plan.outcomes)}
     causes: Counter[str] = Counter()
     for place in sorted(theirs):

@@ -76,13 +76,19 @@ class Project:
         """With those of its compile command."""
         return self._library.options_for(file.path)
 
-    def macros_at(self, file: SourceFile, offset: int) -> dict[str, str] | None:
-        """Those defined there, with their bodies. None if the build may not preprocess the file."""
+    def macros_at(
+        self, file: SourceFile, offset: int, likely: bool = False
+    ) -> dict[str, str] | None:
+        """Those defined there, with their bodies. None if the build may not preprocess the file.
+
+        With `likely`, it is enough that another file with its extension needs the preprocessor.
+        """
         from naraview.frontends.preprocess import macros_at
 
         extension = os.path.splitext(file.path)[1]
         is_plain = file.language == "fortran" and extension.islower() and extension != ".fpp"
-        if is_plain and "\n#" not in f"\n{file.text}":
+        alike = [each for each in self.sources if likely and each.path.endswith(extension)]
+        if is_plain and all("\n#" not in f"\n{each.text}" for each in (file, *alike)):
             if not self._library.options_for(file.path).preprocess:
                 return None
         return macros_at(file, self._library, offset)

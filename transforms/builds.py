@@ -54,15 +54,16 @@ def confined(
     first, last = loops[0], loops[-1]
     builds, file = _builds_of(first.analysis.project), first.node.span.file
     causes = [each for loop in loops for each in builds.affecting(loop, callees)]
-    if not causes or not (test := builds.test(first.node, causes, threads)):
+    span = first.node.span
+    is_around = threads and not any(
+        e.span.file is file and span.start < e.span.start < span.end for e in edits
+    )
+    if not causes or not (test := builds.test(first.node, causes, threads, is_around)):
         return edits, ""
     newline = "\r\n" if "\r\n" in file.text else "\n"
     opening, closing = f"#if {test}{newline}", f"#endif{newline}"
     own = [each for each in edits if each.order in _AROUND and each.text]
-    span = first.node.span
-    if threads and not any(
-        e.span.file is file and span.start < e.span.start < span.end for e in edits
-    ):
+    if is_around:
         marks = [
             insertion(file, offset, text, order)
             for offset, side in dict.fromkeys((each.span.start, each.order) for each in own)
@@ -128,18 +129,23 @@ class _Builds:
             ):
                 yield each.span, set(each.macros)
 
-    def test(self, loop: Node, causes: list[tuple[Span, set[str]]], threads: bool) -> str:
-        """That the macros are as they were when the loop was read."""
+    def test(
+        self, loop: Node, causes: list[tuple[Span, set[str]]], threads: bool, is_around: bool
+    ) -> str:
+        """That the macros are as they were when the loop was read.
+
+        `is_around`: no `#else` is needed, so a compiler that skips the `#` lines does no harm.
+        """
         file = loop.span.file
         names = set(reachable((name for _, some in causes for name in some), self._behind))
         if not names:
             return ""
         place = min(f"{span.file.path}:{span.line}" for span, some in causes if some)
-        values = self._project.macros_at(file, loop.span.start)
+        values = self._project.macros_at(file, loop.span.start, likely=is_around)
         if values is None:
             raise Refusal(
                 f"other builds hold other code at {place}, and no #if can tell them apart here; "
-                "have this file preprocessed, as one named .F or .F90 is"
+                "compile this file with -cpp, and give --flags=-cpp here"
             )
         for span in (span for span, some in causes if threads and "_OPENMP" in some):
             if "_OPENMP" not in (self._project.macros_at(span.file, span.start) or ["_OPENMP"]):

@@ -6,7 +6,7 @@ from functools import cached_property
 from naraview.analysis.alias.storage import TARGETS
 from naraview.analysis.callgraph.callees import bind
 from naraview.analysis.callgraph.graph import CallGraph
-from naraview.analysis.variables import inherited_rank, lineage, pointer_of
+from naraview.analysis.variables import inherited_rank, lineage
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
 
@@ -32,51 +32,19 @@ class FortranPointers:
             if each is pointer or inherited_rank(each)
         )
 
-    def are_allocated_apart(self, first: Symbol, second: Symbol) -> bool:
-        """Whether ALLOCATE alone gave each pointer its target, so that no other name is that."""
-        pair = first, second
-        if any(s.type in (Type.DERIVED, Type.UNKNOWN) or s.root.traits & _UNFOLLOWED for s in pair):
-            return False
-        last = [pointer for pointer in map(pointer_of, pair) if pointer]
-        if (
-            not last
-            or any(s.root.placement for s in pair)
-            or not all(map(self.has_own_targets, last))
-        ):
-            return False
-        if (
-            len({_name(each) for each in last if each.storage is not Storage.DUMMY or each.parent})
-            > 1
-        ):
-            return True
-        is_lent = any(s.storage is Storage.DUMMY and s.root.traits & TARGETS for s in pair)
-        return not (is_lent or any(map(self.is_pointed, pair)))
+    def are_own(self, first: Symbol, second: Symbol) -> bool:
+        """Of one pointer component in two variables: whether each has its own allocation."""
+        paths = [_pointers_to(each) for each in (first, second)]
+        is_lent = any(
+            s.storage is Storage.DUMMY and s.root.traits & TARGETS for s in (first, second)
+        )
+        is_plain = all(paths) and not (is_lent or first.root.placement or second.root.placement)
+        return is_plain and all(self.has_own_targets(each) for path in paths for each in path)
 
     def _is_assigned(self, pointer: Symbol) -> bool:
         if _name(pointer) in self.pointed or Trait.STARTS_POINTED in pointer.traits:
             return True
         return pointer.parent is not None and _ANY_COMPONENT in self.pointed
-
-    def are_joined(self, first: Symbol, second: Symbol) -> bool:
-        """Whether a chain of pointer assignments leads from one of the names to the other."""
-        ours, theirs = (self._targets(_name(pointer_of(s) or s)) for s in (first, second))
-        return not ours.isdisjoint(theirs)
-
-    def _targets(self, name: str) -> set[str]:
-        found = [name]
-        for each in found:
-            found += self.assigned.get(each, set()).difference(found)
-        return set(found)
-
-    @cached_property
-    def assigned(self) -> dict[str, set[str]]:
-        """The variables that `=>` points each pointer at."""
-        targets: dict[str, set[str]] = {}
-        for statement in (s for routine in self._graph.routines for s in ir.walk(routine.body)):
-            match statement:
-                case ir.Rebind(action="point", targets=(pointer,), reads=(ir.Ref() as target, *_)):
-                    targets.setdefault(_name(pointer.symbol), set()).add(_name(target.symbol))
-        return targets
 
     @cached_property
     def pointed(self) -> set[str]:
@@ -97,7 +65,7 @@ class FortranPointers:
                         for dummy, actual in bind(call, callee).items()
                         if Trait.POINTER in dummy.traits and getattr(actual, "name", "") != "null"
                     ]
-                names.update(self._pointed_by_call(call, routine, bool(callees)))
+                names.update(self._pointed_by_call(call, bool(callees)))
         names.add("")  # a function's result, or any other value
         while (
             more := {name for pair in passed if not names.isdisjoint(pair) for name in pair} - names
@@ -105,17 +73,12 @@ class FortranPointers:
             names |= more
         return names
 
-    def _pointed_by_call(self, call: ir.Call, caller: ir.Routine, is_seen: bool) -> Iterator[str]:
+    def _pointed_by_call(self, call: ir.Call, is_seen: bool) -> Iterator[str]:
         given = [each.symbol for each in call.arguments if isinstance(each, ir.Ref)]
         for value in (each for each in call.arguments if isinstance(each, ir.Intrinsic)):
             yield from [_ANY_COMPONENT] * (value.type is Type.DERIVED and _has_target(value))
         if call.name == "c_f_pointer":
-            # A pointer to what an unseen caller hands over is as much apart as a dummy is.
-            is_handed = bool(given) and given[0] in caller.parameters
-            uses = [c for c in caller.calls if given and given[0] in map(_symbol, c.arguments)]
-            casts = [each for each in uses if each.name == call.name]
-            if not is_handed or len(casts) > 1 or self._graph.calls_to(caller):
-                yield from map(_name, given)
+            yield from map(_name, given)
         elif not (is_seen or call.targets or call.name == ir.slots.HOOKS):
             yield from (_name(each) for each in given if Trait.POINTER in each.traits)
 
@@ -161,10 +124,6 @@ def _pointers_in(copied: Symbol) -> Iterable[str]:
 def _has_target(constructor: ir.Expr) -> bool:
     refs = (each for each in ir.subexpressions(constructor) if isinstance(each, ir.Ref))
     return any(ref.symbol.traits & (TARGETS | Trait.HOLDS_POINTERS) for ref in refs)
-
-
-def _symbol(expression: ir.Expr) -> Symbol | None:
-    return expression.symbol if isinstance(expression, ir.Ref) else None
 
 
 def _name(symbol: Symbol) -> str:

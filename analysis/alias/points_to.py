@@ -40,16 +40,17 @@ class PointsTo:
         self._bits: dict[Hashable, int] = {UNSEEN: 0}
         self._sets: defaultdict[Hashable, Objects] = defaultdict(int)
         self._edges: defaultdict[Hashable, dict[Hashable, None]] = defaultdict(dict)
-        self._loads: defaultdict[Hashable, list[tuple[int | None, Hashable]]] = defaultdict(list)
-        self._stores: defaultdict[Hashable, list[tuple[int | None, Hashable]]] = defaultdict(list)
+        self._loads: defaultdict[Hashable, list[tuple[Hashable, Hashable]]] = defaultdict(list)
+        self._stores: defaultdict[Hashable, list[tuple[Hashable, Hashable]]] = defaultdict(list)
         self._fresh: dict[Hashable, Objects] = {}
         self._pending: deque[Hashable] = deque()
         self._nodes: defaultdict[Symbol, dict[Hashable, None]] = defaultdict(dict)
         self._entered: set[tuple[ir.Routine, Chain]] = set()
         self._waiting: list[tuple[ir.Routine, Chain]] = []
+        self._may_pun = any(routine.may_pun for routine in graph.routines)
         self._linked: Objects = 0
         self._blocks = FreshBlocks(graph.callees)
-        self._copying: list[tuple[Hashable, int | None, Hashable]] = []
+        self._copying: list[tuple[Hashable, Hashable, Hashable]] = []
         """The stores of pointers that may be held elsewhere too."""
         own = [routine for routine in graph.routines if is_c(routine)]
         self._allocating = graph.above(filter(_allocates, own))
@@ -68,7 +69,7 @@ class PointsTo:
             self._enter(routine, ())
         self._constrain()
         self._solve(phases)
-        self._with_copies: defaultdict[int | None, Objects] = defaultdict(int)
+        self._with_copies: defaultdict[Hashable, Objects] = defaultdict(int)
         for holder, slot, held in self._copying:
             self._with_copies[slot] |= self._sets[holder] if self._sets[held] else 0
         del self._edges, self._loads, self._stores, self._copying, self._blocks
@@ -86,7 +87,7 @@ class PointsTo:
 
     def holds_own_blocks(self, holder: Symbol) -> bool:
         """Whether no two of the pointers that it stands for lead into one block."""
-        objects, slot = self.objects(holder.root), holder.slot
+        objects, slot = self.objects(holder.root), self._slot(holder)
         copied = (
             some for at, some in self._with_copies.items() if slot is None or at in (slot, None)
         )
@@ -102,6 +103,9 @@ class PointsTo:
     def is_kept(self, objects: Objects) -> bool:
         """Whether a lasting variable leads to them: a function that is called back may use it."""
         return bool(objects & self._sets[_LASTING])
+
+    def _slot(self, pointer: Symbol) -> Hashable:
+        return pointer.slot[1] if pointer.slot and self._may_pun else pointer.slot
 
     def _bit(self, thing: Hashable) -> Objects:
         return 1 << self._bits.setdefault(thing, len(self._bits))
@@ -205,7 +209,7 @@ class PointsTo:
         if not self._callees.is_known(call, caller) or "fftw" in call.name:  # plans keep arrays
             return False
         given = (each.symbol for each in call.arguments if isinstance(each, ir.Ref))
-        if any(Trait.ADDRESS in s.traits or s.type is ir.Type.DERIVED for s in given):
+        if any(s.type is not ir.Type.UNKNOWN and s.pointer_components() is None for s in given):
             return False
         return all(flow.source is not call for flow in caller.flows)
 
@@ -218,7 +222,9 @@ class PointsTo:
             self._loads[self._node(source, chain)].append((None, held))
         elif isinstance(source, Symbol):
             held = self._node(source, chain)
-        slot = target.slot if target and not copies and Trait.ADDRESS in target.traits else None
+        slot = (
+            self._slot(target) if target and not copies and Trait.ADDRESS in target.traits else None
+        )
         is_fresh = self._blocks.is_fresh(routine, flow)
         self._store(target and self._node(target, chain), slot, held, is_fresh)
 
@@ -236,7 +242,7 @@ class PointsTo:
                 self._contents(routine, chain, operand, held)
 
     def _store(
-        self, holder: Hashable | None, slot: int | None, held: Hashable, is_fresh: bool = False
+        self, holder: Hashable | None, slot: Hashable, held: Hashable, is_fresh: bool = False
     ) -> None:
         if holder is None:
             self._copy(held, _ESCAPES)
@@ -256,7 +262,7 @@ class PointsTo:
             if Trait.POINTEE in root.traits:  # shows what is made from it, even where all is unseen
                 self._add(node, self._bit((node, "itself")))
             if root.holder:
-                self._loads[self._node(root.holder, chain)].append((root.holder.slot, node))
+                self._loads[self._node(root.holder, chain)].append((self._slot(root.holder), node))
             elif Trait.UNSEEN in root.traits:
                 self._copy(_ALWAYS_UNSEEN, node)
             elif Trait.POINTEE not in root.traits:

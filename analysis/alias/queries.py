@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from naraview.analysis.alias.fortran_pointers import FortranPointers
+from naraview.analysis.alias.origins import Origins
 from naraview.analysis.alias.points_to import UNSEEN, Objects, PointsTo
 from naraview.analysis.alias.storage import may_share, share_block
 from naraview.analysis.callgraph.callees import WHOLE_PROGRAM, bind
@@ -23,6 +24,7 @@ from naraview.analysis.variables import (
     is_part,
     lineage,
     outlives,
+    pointer_of,
 )
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
@@ -47,7 +49,7 @@ class AliasAnalysis:
         self._is_union_read = any(map(_reads_pointer_from_union, graph.routines))
         self.may_pun = self._is_union_read or any(routine.may_pun for routine in graph.routines)
         self.parts = Parts()
-        self.pointers = FortranPointers(graph)
+        self.pointers, self.origins = FortranPointers(graph), Origins(graph)
         self.roles: dict[Symbol, list[tuple[Hashable, bool, Hashable]]] = {}
         """Of each variable in an `AliasIndex`."""
         self._objects: dict[Symbol, Objects] = {}
@@ -58,6 +60,10 @@ class AliasAnalysis:
     def points_to(self) -> PointsTo:
         return PointsTo(self._graph, self._phases)
 
+    @property
+    def is_whole_program(self) -> bool:
+        return self._graph.callees.is_whole_program
+
     def relation(self, routine: ir.Routine, first: Symbol, second: Symbol) -> Relation:
         """Of two names, neither a part of the other, as one routine sees them."""
         if first is UNLISTED or second is UNLISTED:
@@ -67,8 +73,7 @@ class AliasAnalysis:
         if not (first.is_c or second.is_c):
             if not may_share(first, second, self.pointers.punned):
                 return _APART
-            is_apart = self.pointers.are_allocated_apart(first, second)
-            return Relation(False, WHOLE_PROGRAM) if is_apart else _SHARE
+            return self._by_origins(first, second)
         ours, theirs = first.root, second.root
         if ours is theirs:
             is_nested = are_nested(first, second)
@@ -85,6 +90,17 @@ class AliasAnalysis:
             )
             return found if is_punned else Relation(False, TYPES_APART)
         return found
+
+    def _by_origins(self, first: Symbol, second: Symbol) -> Relation:
+        pair = first, second
+        if not any(map(pointer_of, pair)) or any(map(_is_unfollowed, pair)):
+            return _SHARE
+        if self.origins.may_meet(first, second):
+            is_own = first.root is not second.root and self.pointers.are_own(first, second)
+            return Relation(False, WHOLE_PROGRAM) if is_own else _SHARE
+        if self.origins.are_closed(first, second):
+            return _APART
+        return Relation(False, WHOLE_PROGRAM) if self.origins.is_complete else _SHARE
 
     def start_together(self, routine: ir.Routine, first: Symbol, second: Symbol) -> bool:
         """Whether each call that lets two parameters overlap passes one address for both."""
@@ -207,6 +223,13 @@ class AliasAnalysis:
 def is_pointed(root: Symbol) -> bool:
     """Another file may take the address of what has external linkage."""
     return bool(root.traits & (Trait.POINTEE | Trait.TARGET) or root.placement) or not root.is_c
+
+
+def _is_unfollowed(symbol: Symbol) -> bool:
+    """An array's bounds lie where its pointer does, which no origin tells."""
+    root = symbol.root
+    is_vague = root in (OUTSIDE, EVERYTHING) or root.traits & (Trait.UNSEEN | Trait.CRAY_POINTEE)
+    return bool(is_vague) or (symbol.type is Type.UNKNOWN and symbol.parent is not None)
 
 
 def _excludes(routine: ir.Routine, restricted: Symbol, other: Symbol) -> bool:

@@ -102,6 +102,7 @@ class Callees:
 
     def _is_missing(self, call: ir.Call, caller: ir.Routine) -> bool:
         is_systems = call.interface and call.span.file.language == "c"
+        is_systems = is_systems or call.name in ("move_alloc", "c_f_pointer", "c_f_procpointer")
         return not (is_systems or self.of(call, caller) or self._models.manner_of(call))
 
     def basis(self, callee: ir.Routine) -> str | None:
@@ -140,7 +141,7 @@ class Callees:
 
     def unseen_routine(self, call: ir.Call) -> UnseenRoutine:
         is_hook = call.name == ir.slots.HOOKS and not self._dispatch.reach(call).keys
-        if is_hook and self.is_dispatched(call):
+        if call.targets == ("move_alloc",) or (is_hook and self.is_dispatched(call)):
             return UnseenRoutine(reads_globals=False, writes_globals=False)
         if manner := self._models.manner_of(call):
             return UnseenRoutine(False, False, manner.ordered, manner.ordered, manner.basis)

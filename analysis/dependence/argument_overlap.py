@@ -167,7 +167,7 @@ class Overlaps:
         caller, call, (callee, *names) = parts
         first, second = (self._start(name, callee, caller, call) for name in names)
         if first.symbol.root is not second.symbol.root:
-            return self.aliasing.pointers.are_joined(first.symbol, second.symbol)
+            return self.aliasing.origins.are_joined(first.symbol, second.symbol)
         subscripts = [subscript for _, subscript in first.subscripts + second.subscripts]
         refs = [part for part in ir.subexpressions(*subscripts) if isinstance(part, ir.Ref)]
         return bool(refs) and all(_is_fixed_table(ref, caller) for ref in refs)

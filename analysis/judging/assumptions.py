@@ -30,9 +30,9 @@ def assumptions(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:
         return
     if any(is_dummy_of(loop.node.routine, symbol.root) for symbol in loop.modified):
         yield DUMMIES_APART
-    touched = (*loop.modified, *query.naming.mentioned)
-    if any(map(aliasing.pointers.has_own_targets, filter(None, map(pointer_of, touched)))):
-        yield WHOLE_PROGRAM
+    pointers = filter(None, map(pointer_of, (*loop.modified, *query.naming.mentioned)))
+    if any(not aliasing.origins.are_closed(each, each) for each in pointers):
+        yield from [WHOLE_PROGRAM] * aliasing.is_whole_program
 
 
 def _of_pointers(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:

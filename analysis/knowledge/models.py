@@ -40,7 +40,8 @@ class Models:
         effect = self._effect(call)
         if not effect or effect.parameters is None or len(effect.parameters) != len(call.arguments):
             return None
-        if (key := (call.name, call.type)) not in self._routines:
+        name = call.name if call.name in self._stated else _specific(call)
+        if (key := (name, call.type)) not in self._routines:
             self._routines[key] = routine = model_of(effect, *key)
             self.bases[routine] = effect.basis
         routine = self._routines[key]
@@ -64,7 +65,15 @@ class Models:
         _, is_missing, own = call.targets[0].rpartition("::")
         if is_missing and f"::{own}" in self._stated:
             return self._stated[f"::{own}"]
-        return _well_known(call.targets[0] if call.span.file.language == "c" else call.name)
+        if call.span.file.language == "c":
+            return _well_known(call.targets[0])
+        return _well_known(call.name) or _well_known(_specific(call))
+
+
+def _specific(call: ir.Call) -> str:
+    """A generic's name may stand for a library's routine."""
+    is_external = len(call.targets) == 1 and ":" not in call.targets[0] and not any(call.keywords)
+    return call.targets[0] if is_external else call.name
 
 
 @cache
@@ -90,7 +99,7 @@ def _well_known(name: str) -> Effect | None:
 
 def _is_punned(call: ir.Call, model: ir.Routine) -> bool:
     """Whether a BLAS or LAPACK routine gets an array of other elements than it counts."""
-    name = re.sub("^(cblas|LAPACKE)_", "", call.name)
+    name = re.sub("^(cblas|LAPACKE)_", "", model.name)
     # A name may start with the type of a result or a factor, as `idamax` and `zdscal` do.
     letter = re.sub("^i|^[sd](?=[cz](nrm2|asum))|^d(?=sdot)", "", name)[0]
     other = ir.Type.REAL if letter in "cz" else ir.Type.COMPLEX

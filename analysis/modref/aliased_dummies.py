@@ -176,7 +176,8 @@ class AliasedDummies:
         is_joined = ours.root.placement and theirs.root.placement
         if ours.is_c or not (is_joined or any(map(aliasing.pointers.is_pointed, (ours, theirs)))):
             return False
-        return aliasing.relation(caller, ours, theirs).may_share
+        may_share = aliasing.relation(caller, ours, theirs).may_share
+        return may_share and aliasing.origins.may_meet(ours, theirs)
 
 
 _MAY_BE_POINTED = Trait.POINTER | Trait.TARGET | Trait.HOLDS_POINTERS | Trait.CRAY_POINTEE

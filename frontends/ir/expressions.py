@@ -47,8 +47,9 @@ class Symbol:
     """Of a C pointer: what it leads to, if each of its steps is one along the first own axis."""
     holder: Symbol | None = None
     """Of C memory that may lie anywhere: the pointer. Its dimensions are the memory's first."""
-    slot: int | None = None
-    """Of a member of a C structure: where it lies in that structure, in bytes, if that is sure."""
+    slot: tuple[str, int] | None = None
+    """Of a member of a C structure, if that is sure: the name of the structure's first member,
+    which structures that may stand for each other share, and its own offset in bytes."""
 
     @property
     def root(self) -> Symbol:

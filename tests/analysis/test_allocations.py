@@ -129,3 +129,59 @@ def test_a_function_that_nothing_calls_may_be_given_a_global():
     int main(void) { return g[0]; }"""
     analysis = Analysis(project_from_text(text, "t.c"))
     assert analysis.report(analysis.loops()[0]).verdict == "unknown"
+
+
+POINTERS = """module m
+  use iso_c_binding
+  type box
+    integer, pointer :: p(:)
+    integer :: own(5) = 0
+  end type
+  integer, target :: a(5) = 0, b(5) = 0
+  type(box), target :: one
+  integer, pointer :: p(:), q(:)
+contains
+  subroutine work()
+    do k = 2, 5
+      p(k) = q(k - 1) + 1
+    end do
+    if (p(5) > 1) print '(a)', 'shared'
+  end subroutine
+  function same(x)
+    integer, pointer :: same(:), x(:)
+    same => x
+  end function
+  subroutine aim(x)
+    integer, target :: x(:)
+    q => x
+  end subroutine
+end module
+use m
+type(box) :: other
+type(box), pointer :: view
+type(c_ptr) :: address
+integer, allocatable, target :: x(:), y(:)
+SETUP
+call work()
+end
+"""
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "p => a; q => b",
+        "p => a; call aim(b)",
+        "p => one%own; other%p => b; q => other%p",
+        "p => a; call c_f_pointer(c_loc(b), q, [5])",
+        "p => a; q => same(p)",
+        "p => a; call aim(a)",
+        "p => a; other = box(a); one = other; q => one%p",
+        "view => one; p => view%own; q => one%own",
+        "p => a; address = c_loc(a); call c_f_pointer(address, q, [5])",
+        "p => a; call c_f_pointer(transfer(loc(a), address), q, [5])",
+        "x = a; p => x; call move_alloc(x, y); q => y",
+    ],
+)
+def test_pointers_with_their_own_targets(setup, tmp_path):
+    check(POINTERS.replace("SETUP", setup), "t.f90", "gfortran", tmp_path)

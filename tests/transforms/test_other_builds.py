@@ -142,7 +142,7 @@ def test_code_that_openmp_itself_turns_on_must_be_judged(tmp_path):
 
 def test_a_file_that_is_not_preprocessed_cannot_tell_builds_apart(tmp_path):
     module, main = program("p.F90", CASES[11][1])["p.F90"].split("program p")
-    assert "preprocessed" in rewritten(tmp_path, {"m.F90": module, "p.f90": main})
+    assert "-cpp" in rewritten(tmp_path, {"m.F90": module, "p.f90": main})
 
 
 def test_a_local_that_only_a_flag_keeps_is_saved_for_threadprivate(tmp_path):

@@ -152,9 +152,31 @@ def converted(context: Context, value: Address | Value, type: CType, span: Span)
         return value._replace(target=type.inner)
     is_copyable = old.holds_pointers or (old.kind == "void" and new.size == 1)
     if is_copyable and old != new and new.kind != "void" and not _is_new(value):
-        if not (old.kind == new.kind == "pointer"):  # its pointers may move as other bytes
-            escape(context, value)
+        if not (old.kind == new.kind == "pointer" or _extends(old, new) or _extends(new, old)):
+            escape(context, value)  # its pointers may move as other bytes
     return value._replace(target=type.inner, loose=True)
+
+
+def _extends(derived: CType, base: CType) -> bool:
+    """Whether one structure starts with another, or with members that are laid out alike."""
+    if not (derived.record and base.record) or derived.record.is_union or base.record.is_union:
+        return False
+    ours, theirs = ([*each.members.values()] for each in (derived.record, base.record))
+    if ours and (ours[0].type == base or _extends(ours[0].type, base)):
+        return True
+    starts_alike = [*derived.record.members][:1] == [*base.record.members][:1]
+    return (
+        starts_alike
+        and len(ours) >= len(theirs) > 0
+        and all(
+            a.offset is not None and a.offset == b.offset and _is_alike(a.type, b.type)
+            for a, b in zip(ours, theirs, strict=False)
+        )
+    )
+
+
+def _is_alike(ours: CType, theirs: CType) -> bool:
+    return ours == theirs or ours.kind == theirs.kind == "pointer"
 
 
 def escape(context: Context, address: Address) -> None:

@@ -26,6 +26,9 @@ class Variable(ir.Symbol):
     reach: Variable | None = None
     """Of a pointer that may lead anywhere: its memory, even where that is not in its own steps."""
 
+    def pointer_components(self) -> set[str] | None:
+        return None if self.ctype.holds_pointers else set()
+
     @property
     def first_axis(self) -> int:
         """Of its own, after those of a structure around it or of its pointer."""
@@ -129,7 +132,8 @@ def _member(parent: Variable, name: str) -> Variable:
             parent.dimensions,
             parent.traits & Trait.VOLATILE,
         )
-        found.parent, found.slot = parent, member.offset
+        found.parent = parent
+        found.slot = None if member.offset is None else (next(iter(record.members)), member.offset)
     return found
 
 

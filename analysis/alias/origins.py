@@ -1,0 +1,161 @@
+"""Which variables each Fortran pointer may lead into, whatever the order of the statements.
+
+All the components of one name count as one. A `c_ptr` counts as a pointer.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import takewhile
+
+from naraview.analysis.alias.storage import TARGETS
+from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.callgraph.graph import CallGraph, reachable
+from naraview.analysis.variables import is_shape, lineage, pointer_of
+from naraview.frontends import ir
+from naraview.frontends.ir import Storage, Symbol, Trait, Type
+
+ANYWHERE, _CONSTRUCTED = "?", "%"
+_UNFOLLOWED = Trait.UNSEEN | Trait.CRAY_POINTEE | Trait.STARTS_POINTED
+
+
+class Origins:
+    def __init__(self, graph: CallGraph) -> None:
+        self._graph = graph
+        self._edges: dict[str, set[str]] = {}
+        self._open: set[str] = set()
+        """The pointers and dummies that a file which is not given could set."""
+        self._known: dict[str, set[str]] = {}
+
+    def may_meet(self, first: Symbol, second: Symbol) -> bool:
+        """By what the sources do."""
+        return ANYWHERE in self._of(first) | self._of(second) or self.are_joined(first, second)
+
+    def are_joined(self, first: Symbol, second: Symbol) -> bool:
+        """Whether pointer assignments that are followed lead both into one variable."""
+        return self._leads_into(first, second) or self._leads_into(second, first)
+
+    def are_closed(self, first: Symbol, second: Symbol) -> bool:
+        """Whether no other file can join them."""
+        return self._open.isdisjoint(self._of(first) | self._of(second))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether every call in the program is followed."""
+        callees = self._graph.callees
+        calls = ((call, each) for each in self._graph.routines for call in each.calls)
+        return callees.is_whole_program and all(
+            call.targets or call.name == ir.slots.HOOKS or callees.of(call, caller)
+            for call, caller in calls
+        )
+
+    def _leads_into(self, ours: Symbol, theirs: Symbol) -> bool:
+        base, own = pointer_of(theirs) or theirs.root, self._of(ours) - {ANYWHERE, _CONSTRUCTED}
+        inner = {self._node(each) for each in takewhile(lambda s: s is not base, lineage(theirs))}
+        is_whole = theirs.type in (Type.DERIVED, Type.UNKNOWN) and not is_shape(theirs)
+        if is_whole and any(each[0] == "%" for each in own):
+            return True
+        return not (own.isdisjoint(inner) and own.isdisjoint(self._of(theirs)))
+
+    def _of(self, symbol: Symbol) -> set[str]:
+        edges, start = self.edges, self._node(pointer_of(symbol) or symbol.root)
+        if start not in self._known:
+            found = reachable([start], lambda each: edges.get(each, ()))
+            if any(each[0] == "%" and each in self._open for each in found):
+                found |= reachable([_CONSTRUCTED], lambda each: edges.get(each, ()))
+            self._known[start] = set(found)
+        return self._known[start]
+
+    def _node(self, symbol: Symbol) -> str:
+        is_pointer, own = _is_pointer(symbol), symbol.name.rpartition("%")[2]
+        if symbol.is_c or symbol.root.placement or symbol.traits & _UNFOLLOWED:
+            return ANYWHERE
+        if own in self._graph.callees.project.unread_names:
+            return ANYWHERE
+        name = f"%{own}" if symbol.parent else f"{symbol.owner}::{own}"
+        is_lasting = is_pointer and (symbol.parent or symbol.storage is Storage.MODULE)
+        if is_lasting or (symbol.storage is Storage.DUMMY and not symbol.parent):
+            self._open.add(name)
+        return name
+
+    @cached_property
+    def edges(self) -> dict[str, set[str]]:
+        """From each pointer, or dummy that is a target, to what it is given."""
+        for routine in self._graph.routines:
+            for statement in ir.walk(routine.body) if routine.span.file.language != "c" else ():
+                match statement:
+                    case ir.Rebind(action="point", targets=(pointer,), reads=(value, *_)):
+                        self._give(self._node(pointer.symbol), value, routine)
+                    case ir.Assign(target=target, value=value) if _is_address(target.symbol):
+                        self._give(self._node(target.symbol), value, routine)
+                    case ir.Assign(target=ir.Ref(type=Type.DERIVED)) | ir.Rebind():
+                        self._construct(ir.expressions_of(statement), routine)
+            for call in routine.calls:
+                self._call(call, routine)
+        return self._edges
+
+    def _call(self, call: ir.Call, caller: ir.Routine) -> None:
+        callees = self._graph.callees.of(call, caller)
+        self._construct(call.arguments, caller)
+        for callee in callees:
+            for dummy, actual in bind(call, callee).items():
+                if Trait.TARGET in dummy.traits or _is_pointer(dummy):
+                    self._give(self._node(dummy), actual, caller)
+                if _may_be_set(dummy) and isinstance(actual, ir.Ref):
+                    self._edges.setdefault(self._node(actual.symbol), set()).add(self._node(dummy))
+        given = [each for each in call.arguments if isinstance(each, ir.Ref)]
+        is_intrinsic = call.name in ("c_f_pointer", "move_alloc") and not callees
+        if is_intrinsic and len(call.arguments) > 1 and not any(call.keywords[:2]):
+            for target in (each for each in given if each is call.arguments[1]):
+                self._give(self._node(target.symbol), call.arguments[0], caller)
+        elif not (callees or call.name == ir.slots.HOOKS):
+            can_set = is_intrinsic or call.interface or not call.targets or "::" in call.targets[0]
+            for each in (ref.symbol for ref in given):
+                if _is_address(each) or (can_set and (is_intrinsic or _is_pointer(each))):
+                    self._edges.setdefault(self._node(each), set()).add(ANYWHERE)
+
+    def _construct(self, values: tuple[ir.Expr, ...], routine: ir.Routine) -> None:
+        for value in (each for each in values if isinstance(each, ir.Intrinsic)):
+            if value.name == "transfer" and value.type is Type.DERIVED:
+                self._edges.setdefault(_CONSTRUCTED, set()).add(ANYWHERE)
+            elif value.type is Type.DERIVED:
+                self._construct(value.arguments, routine)
+                for part in value.arguments if value.name == "construct" else ():
+                    if (
+                        not isinstance(part, ir.Ref)
+                        or part.symbol.traits & TARGETS
+                        or _is_address(part.symbol)
+                    ):
+                        self._give(_CONSTRUCTED, part, routine)
+
+    def _give(self, node: str, value: ir.Expr, routine: ir.Routine) -> None:
+        self._edges.setdefault(node, set()).update(self._sources(value, routine))
+
+    def _sources(self, value: ir.Expr, routine: ir.Routine) -> Iterator[str]:
+        match value:
+            case ir.Ref():
+                yield self._node(value.symbol)
+            case ir.Call():
+                callees = self._graph.callees.of(value, routine)
+                yield from (self._node(each.result) for each in callees if each.result)
+                yield from [] if callees else [ANYWHERE]
+            case ir.Intrinsic(name="c_loc" | "merge" | "construct") | ir.Operation("paren"):
+                for operand in ir.operands_of(value):
+                    yield from self._sources(operand, routine)
+            case ir.Intrinsic(type=Type.DERIVED | Type.UNKNOWN) if value.name != "null":
+                yield ANYWHERE
+
+
+def _is_address(symbol: Symbol) -> bool:
+    return symbol.type is Type.DERIVED and "c_ptr" in symbol.type_text.lower()
+
+
+def _is_pointer(symbol: Symbol) -> bool:
+    return Trait.POINTER in symbol.traits or _is_address(symbol)
+
+
+def _may_be_set(dummy: Symbol) -> bool:
+    """Whether the callee can point its caller's argument elsewhere, or move an allocation."""
+    is_kept = dummy.traits & (Trait.INTENT_IN | Trait.INTENT_OUT) == Trait.INTENT_IN
+    is_movable = Trait.ALLOCATABLE in dummy.traits and Trait.TARGET in dummy.traits
+    is_handle = _is_pointer(dummy) or is_movable or Trait.ADDRESS in dummy.traits
+    return is_handle and not (is_kept or Trait.BY_VALUE in dummy.traits)
