@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from naraview.analysis.callgraph.graph import reachable
@@ -29,6 +30,7 @@ _OUTPUT = re.compile(r"\bf?printf\s*\([^;]*;|^\s*(?:print\b|write\s*\(\s*[*\d]).
 _SWITCH = re.compile(r"([\w$]+)\s*=\s*\(?(?:\.?true|\.?false|[0-3])\b", re.I)
 _STATEMENT = re.compile(r"(?:&[ \t]*\r?\n|[^;\n]|(?<=[,(])\s)*")
 _ASSERTS_AN_EFFECT = re.compile(r"\bassert\s*\([^;\"]*(?:\+\+|--|[^;=!<>]=[^=])")
+_SETS = re.compile(r"(?<![=!<>])=(?!=)|[<>]{2}=|\+\+|--|(?<!&)&(?!&)|\b(?:static|extern)\b")
 _TYPEDEF = re.compile(r"\btypedef\s+([^;]*?)([\w$]+)\s*;")
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
 _PLAIN_FORTRAN = (".f", ".for", ".f90", ".f95", ".f03", ".f08")
@@ -45,6 +47,8 @@ class Variant(NamedTuple):
     active: set[str]
     """Those outside its output statements."""
     conditional: Conditional | None
+    may_set: bool
+    """False for C that assigns nothing and takes no address."""
 
 
 def confined(
@@ -195,7 +199,7 @@ class _Builds:
             code, span = code_in(routine.span), routine.span
             for use in WORD.finditer(code) if varying & self._words(span) else ():
                 names = self._macros.words_behind([use[0]]) & varying
-                if names and all(map(self._macros.takes_arguments, names & {*self._macros.bodies})):
+                if names and self._stays_in_statement(use, names):
                     end = _STATEMENT.match(code, use.start()) or use
                     own = Span(span.file, span.start + use.start(), span.start + end.end())
                 else:  # as a test, it may decide any statement
@@ -203,6 +207,14 @@ class _Builds:
                 macros = {macro for name in names for macro in self._deciding[name]}
                 found += [self._variant(own, macros, None)] if macros else []
         return list({(each.span, each.macros): each for each in found}.values())
+
+    def _stays_in_statement(self, use: re.Match[str], names: set[str]) -> bool:
+        macros, code = self._macros, use.string
+        starts = code[max(0, use.start() - 400) : use.start()].rstrip().endswith((";", "{", "}"))
+        if starts and use[0] in macros.bodies:
+            if macros.takes_arguments(use[0]) or code.startswith(";", use.end()):
+                return True
+        return all(map(macros.takes_arguments, names & {*macros.bodies}))
 
     def _variant(self, span: Span, macros: set[str], conditional: Conditional | None) -> Variant:
         def lowered(text: str) -> set[str]:
@@ -212,7 +224,11 @@ class _Builds:
         if conditional:  # a definition counts where it is used
             code = re.sub(r"(?m)^[ \t]*#(?:\\\r?\n|.)*", "", code)
         words, active = lowered(code), lowered(_OUTPUT.sub("", code))
-        return Variant(span, frozenset(macros), words, active, conditional)
+        bodies = (
+            self._macros.bodies.get(w, ()) for w in self._macros.words_behind(WORD.findall(code))
+        )
+        may_set = span.file.language != "c" or _SETS.search(" ".join([code, *chain(*bodies)]))
+        return Variant(span, frozenset(macros), words, active, conditional, bool(may_set))
 
 
 _builds_of = lru_cache(maxsize=2)(_Builds)
@@ -247,11 +263,22 @@ class _Reach:
         return _meets(variant.span, self._routine.span)
 
     def is_touched_by(self, variant: Variant) -> bool:
-        near = [names for each, names in self._locals.items() if _meets(variant.span, each.span)]
+        near = [
+            (copied, shared if variant.may_set or each is self._routine else shared - _flat(each))
+            for each, (copied, shared) in self._locals.items()
+            if _meets(variant.span, each.span)
+        ]
         return any(
             variant.words & copied or variant.active & shared
             for copied, shared in [(self._copied, self._shared), *near]
         )
+
+
+def _flat(routine: ir.Routine) -> set[str]:
+    """A C call that gets these can change no address and no integer."""
+    symbols = set(routine.symbols.values())
+    deep = {s for s in symbols if s.dimensions and s.type is not ir.Type.REAL}
+    return _names(symbols) - _names(deep | {s for s in symbols if s.type is ir.Type.DERIVED})
 
 
 def _feeding(routine: ir.Routine) -> dict[str, set[str]]:
@@ -306,7 +333,8 @@ def _pinned(name: str, value: str | None) -> list[str]:
     is_testable = re.fullmatch(r"\(?-?(?:\d+[uUlL]*|[A-Za-z_]\w*)\)?", value)
     if name.startswith("__") or not is_testable:
         return [f"defined({name})"]
-    return [f"defined({name})", f"{name}+0 == {value}"]
+    is_evident = value.isdecimal() and int(value)  # an undefined name counts as 0
+    return [f"defined({name})"] * (not is_evident) + [f"{name}+0 == {value}"]
 
 
 def _holds(outer: Span, inner: Span) -> bool:

@@ -62,7 +62,7 @@ class Trials:
         folder.mkdir(parents=True)
         for name, text in files.items():
             (folder / name).write_text(text)
-        program = naraview.load(folder)
+        program = naraview.load(folder, cache=False)
         assert not program.problems, program.problems
         loop = next(each for each in program.loops if each.routine.startswith("kernel"))
         applied = []
@@ -83,7 +83,7 @@ class Trials:
         if result.texts and recipe.seed % 16 < 2:
             for name, text in texts.items():
                 (folder / name).write_text(text)
-            again = naraview.parallelize(naraview.load(folder), **OPTIONS)
+            again = naraview.parallelize(naraview.load(folder, cache=False), **OPTIONS)
             assert not again.texts, f"a second run changes more:\n{again.diff}"
         return {name: texts.get(name, text) for name, text in files.items()}
 

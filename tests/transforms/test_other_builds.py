@@ -131,7 +131,7 @@ def test_what_cannot_matter_confines_nothing(tmp_path, parts):
 def test_the_build_that_is_given_is_the_one_that_gets_the_directive(tmp_path):
     old = program("p.c", {"callee": when("", COUNT)})
     new = rewritten(tmp_path, old, define=["X=2"])
-    assert "#if defined(X) && X+0 == 2\n" in new["p.c"]
+    assert "#if X+0 == 2\n" in new["p.c"]
     assert_same(tmp_path, old, new)
 
 

@@ -98,7 +98,7 @@ def _with_leeway(loop: TargetLoop, is_planned: bool) -> tuple[Approach, Leeway] 
     try:
         tested += [tested_element(loop, name) for name in unique]
         if tested:
-            Costs(loop.analysis).check_outweighs(loop, len(tested))
+            Costs(loop.analysis).check_outweighs(loop, [loop.statement])
     except Refusal:
         return None
     merged = frozenset(symbol for search in searches for symbol in search.symbols)

@@ -1,6 +1,6 @@
 """Whether a loop holds enough work to repay starting threads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import ceil, prod
 from typing import NamedTuple
 
@@ -110,10 +110,15 @@ class Costs:
         condition = loop.dialect.compare(size, ">", Term(_rounded(needed / unit)))
         return SizeTest(condition, needs_copy=is_frequent and is_short)
 
-    def check_outweighs(self, loop: TargetLoop, overheads: int) -> None:
-        """Each is paid once for each pass through the statement that holds it."""
-        cost = self._least.cost(loop.statement, loop.node.routine)
-        if cost < ATOMIC * overheads * self._least.trips(loop.statement):
+    def check_outweighs(self, loop: TargetLoop, burdened: Collection[ir.Statement]) -> None:
+        """Whether it does enough beside statements that pay an overhead each time they run."""
+
+        def runs(statement: ir.Statement) -> int:
+            inner = sum(runs(each) for body in ir.bodies_of(statement) for each in body)
+            inner += statement in burdened
+            return inner * (self._least.trips(statement) if isinstance(statement, ir.Loop) else 1)
+
+        if self._least.cost(loop.statement, loop.node.routine) < ATOMIC * runs(loop.statement):
             raise TooSmall
 
     def _heaviest_nest(self, loop: Node) -> list[Node]:

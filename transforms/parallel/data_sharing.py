@@ -17,7 +17,7 @@ from naraview.transforms.parallel.conditions import (
     switched_variables,
 )
 from naraview.transforms.parallel.directive_code import DirectiveCode
-from naraview.transforms.parallel.scatters import atomic_updates, is_costly_to_copy
+from naraview.transforms.parallel.scatters import atomic_updates, is_costly_to_copy, swept_section
 from naraview.transforms.steps.induction import restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subtrees import is_declared_in
@@ -57,8 +57,7 @@ class Sharing:
         self._threadprivate = threadprivate
         self._remedies: dict[ir.Symbol, dict[str, Remedy]] = {}
         self.code = DirectiveCode(loop, self.clauses)
-        self.atomics = 0
-        """The statements that update an array under `atomic`."""
+        self.atomics: list[ir.Statement] = []
         self._edits, self._before, self._after = self.code.edits, self.code.before, self.code.after
         for node in loop.node.loops():
             if node.counter and not loop.declares(node.counter.index.symbol):
@@ -124,6 +123,7 @@ class Sharing:
             self.copied += element_count(symbol) or USUAL_TRIPS ** len(symbol.dimensions)
         if operator in ("max", "min") and may_start_as_nan(loop, symbol):
             self._keep_nan(symbol)
+        self.code.needs_a_trip |= _may_be_less_than_empty(loop, symbol)
         if on_heap:
             name = self._stand_in(
                 symbol, copy_in=bool(first or operator), copy_out=bool(last or operator)
@@ -218,8 +218,13 @@ class Sharing:
         self._after += last.release
 
     def _scatter(self, symbol: ir.Symbol) -> None:
-        """Atomic updates stand in for copies of an array that has no size, or is too large."""
-        if symbol.dimensions and is_costly_to_copy(self.loop, symbol):
+        """For an array that has no size, or is too large: a part of it, or atomic updates."""
+        if section := swept_section(self.loop, symbol):
+            operator = str(self._remedies.pop(symbol)["reduction"].operator)
+            self.clauses.reductions.setdefault(operator, []).append(section.text)
+            self.clauses.conditions += section.conditions
+            self.code.needs_copy |= bool(section.conditions)
+        elif symbol.dimensions and is_costly_to_copy(self.loop, symbol):
             try:
                 edits = atomic_updates(self.loop, symbol)
             except Refusal:
@@ -227,8 +232,8 @@ class Sharing:
                     raise
                 return
             del self._remedies[symbol]
-            self._edits += edits
-            self.atomics += len(edits)
+            self._edits += edits.values()
+            self.atomics += edits
 
     def _check_clause_reaches(self, symbol: ir.Symbol) -> None:
         loop, name = self.loop, symbol.name
@@ -243,6 +248,25 @@ class Sharing:
         refs = (ref for ref in loop.all_references if ref.symbol.root is symbol)
         if loop.is_hidden(symbol) or not all(map(self.dialect.clause_reaches, refs)):
             raise Refusal(f"the loop reaches '{name}' in a way that no clause makes private")
+
+
+def _may_be_less_than_empty(loop: TargetLoop, symbol: ir.Symbol) -> bool:
+    """gfortran crashes as it copies an array of bounds 2:0, which goes with a loop of no trips."""
+    if ir.Trait.ALLOCATABLE not in symbol.traits or loop.is_by_macro:
+        return False
+    allocations = (each for each in ir.walk(loop.node.routine.body) if isinstance(each, ir.Rebind))
+    bounds = (
+        b for each in allocations for t in each.targets if t.symbol is symbol for b in t.subscripts
+    )
+    return any(
+        symbols_in(*filter(None, (each.start, each.stop)))
+        and (
+            getattr(each.start, "value", None if each.start else 1) not in (0, 1)
+            or "-" in each.stop.span.text
+        )
+        for each in bounds
+        if isinstance(each, ir.Triplet) and each.stop and each.stop.span
+    )
 
 
 def _allocatable_parts(symbol: ir.Symbol) -> list[ir.Symbol]:

@@ -180,7 +180,7 @@ def _with_test(code: DirectiveCode, test: SizeTest | None, is_sized: bool) -> li
 
 def _fronts(wavefront: Wavefront, sharing: Sharing, is_sized: bool) -> Callable[[bool], list[Edit]]:
     code = sharing.code
-    if code.team_start or code.in_last_iteration or code.clauses.firstprivate:
+    if code.team_start or code.needs_a_trip or code.in_last_iteration or code.clauses.firstprivate:
         raise Refusal("its temporaries need more than clauses, in each of many fronts")
     names = [sharing.dialect.fresh_name(sharing.loop.index.name, end) for end in ("front", "band")]
     return partial(wavefront.written, code, names, wavefront.side(is_sized))

@@ -39,6 +39,8 @@ class DirectiveCode:
     needs_copy: bool = False
     """The clauses would be wrong where the conditions fail, so a serial copy must run then."""
 
+    needs_a_trip: bool = False
+
     def add_team_code(self, declarations: list[Edit], alone: Code, each: Code) -> None:
         self.edits += declarations
         self.before += alone
@@ -48,7 +50,13 @@ class DirectiveCode:
     def is_bare(self) -> bool:
         """Whether clauses are all that it needs."""
         loop, extras = self.loop, (self.edits, self.before, self.after, self.clauses.copyin)
-        if any(extras) or self.needs_copy or loop.is_by_macro or (self.sums and self.sums.edits):
+        if (
+            any(extras)
+            or self.needs_copy
+            or self.needs_a_trip
+            or loop.is_by_macro
+            or (self.sums and self.sums.edits)
+        ):
             return False
         return not (loop.is_live_after(loop.index) or loop.dialect.entry_test(loop.node))
 
@@ -73,7 +81,7 @@ class DirectiveCode:
             if len(before + after) > 1 + len(closing) or len(opening) > 1 or edits or choice:
                 raise Refusal("a macro writes the loop, which needs more than a directive")
             return [dialect.above_macro(loop.node, opening)]
-        if condition := dialect.entry_test(loop.node):
+        if condition := dialect.entry_test(loop.node) or (self.needs_a_trip and loop.runs):
             start, end = dialect.when(condition)
             before, after = [start, *before], [*after, end]
         if choice:

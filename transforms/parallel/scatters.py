@@ -1,19 +1,62 @@
 """Updates of an array at places that data decide: by a copy for each thread, or atomically."""
 
 import re
+from typing import NamedTuple
 
+from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.idioms.ranks import may_be_array
 from naraview.analysis.idioms.updates import updates_in
 from naraview.frontends import ir
+from naraview.transforms.dialect import Comparison
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.cost import ATOMIC, has_constant_range
 from naraview.transforms.parallel.directive_code import construct
 from naraview.transforms.target_loop import TargetLoop
-from naraview.transforms.terms import element_count
+from naraview.transforms.terms import Term, element_count, is_harmless
 
 _LARGEST_COPY = 2**17
 """Elements. More fit neither a stack nor a cache."""
+_LARGEST_SECTION = 30_000
 _IN_PLACE = re.compile(r"[^=]*(?:[-+*|&^]=[^=]*|\+\+\s*;)|\+\+[^=]*")
+
+
+class Section(NamedTuple):
+    text: str
+    conditions: list[str]
+    """That it is not empty, and fits a stack."""
+
+
+def swept_section(loop: TargetLoop, array: ir.Symbol) -> Section | None:
+    """Of memory behind a C pointer, if each iteration updates all of one range, as `y[j]` does."""
+    refs = [ref for ref in loop.all_references if ref.symbol.root is array]
+    if not (array.is_c and ir.Trait.POINTEE in array.traits and refs) or loop.is_hidden(array):
+        return None
+    for node in (each for each in loop.node.children if each.counter):
+        try:
+            inner = loop.of(node)
+            over, bounds = inner.range, ir.counter_expressions(inner.counter)[1:]
+            inner.check_no_exit()
+        except Refusal:
+            continue
+        own = [each for each in inner.statement.body if isinstance(each, ir.Assign)]
+        spelling = f"{array.name}[{over.index}]"
+        if (
+            over.step.value == 1
+            and over.start == Term(0)
+            and set(refs) <= {ref for each in own for ref in updates_in(each)}
+            and all(ref.span.exact and part_text(ref) == spelling for ref in refs)
+            and not (
+                loop.crossing_jump()
+                or inner.crossing_jump()
+                or loop.hidden_names(spelling) - {str(over.index)}
+            )
+            and not any(loop.analysis.ordering.may_change([loop.node], each) for each in bounds)
+            and all(is_harmless(each, loop.range.symbols) for each in bounds)
+        ):
+            sizes: list[tuple[Comparison, int]] = [(">", 0), ("<=", _LARGEST_SECTION)]
+            tests = [loop.dialect.compare(over.trips, sign, Term(size)) for sign, size in sizes]
+            return Section(f"{array.name}[:{over.trips}]", [loop.runs, *tests])
+    return None
 
 
 def is_costly_to_copy(loop: TargetLoop, array: ir.Symbol) -> bool:
@@ -28,11 +71,14 @@ def is_costly_to_copy(loop: TargetLoop, array: ir.Symbol) -> bool:
     return count > _LARGEST_COPY
 
 
-def atomic_updates(loop: TargetLoop, array: ir.Symbol) -> list[Edit]:
-    edits, refs = [], {ref for ref in loop.all_references if ref.symbol.root is array}
+def atomic_updates(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit]:
+    edits, refs = (
+        dict[ir.Statement, Edit](),
+        {ref for ref in loop.all_references if ref.symbol.root is array},
+    )
     for each in ir.walk(loop.statement.body):
         if isinstance(each, ir.Assign) and each.target in refs and _is_simple(each):
-            edits.append(loop.dialect.above(each, construct(loop, "atomic")[0]))
+            edits[each] = loop.dialect.above(each, construct(loop, "atomic")[0])
             refs -= updates_in(each).keys()
     if refs or loop.is_hidden(array):
         line = min((ref.span.line for ref in refs), default=loop.node.line)

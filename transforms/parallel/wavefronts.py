@@ -95,6 +95,7 @@ class Wavefront:
         for each in (outer, inner) if is_sized else ():
             if not has_constant_range(each.statement):
                 clauses.conditions.append(dialect.compare(each.range.trips, ">", Term(2 * side)))
+        clauses.conditions = list(dict.fromkeys(clauses.conditions))
         dialect.check_directive(clauses)
         opening, closing = construct(
             outer, "parallel do", clauses.listed(dialect.all_of, dialect.keyword)
