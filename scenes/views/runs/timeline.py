@@ -67,6 +67,9 @@ class Timeline:
         whole = duration(trace.kind, trace.makespan)
         waiting = _length(taken(steps, steps["state"] == WAITING)) / total
         on_path = f"; the critical path is {waiting:.0%} {naming.WAITS[trace.kind]}"
+        if trace.kind == "threads":  # their path never waits
+            waiting = self._seeker.time_in(WAITING, window).mean() / total
+            on_path = f", which spend {waiting:.0%} of this time {naming.WAITS[trace.kind]}"
         shares = (f"{time / total:.0%} {_short(self._names[site])}" for site, time in leading)
         return Scene(
             layers,

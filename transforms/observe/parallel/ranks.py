@@ -66,9 +66,14 @@ def rank_trace(analysis: Analysis, build: Instrumented, name: str) -> Trace | No
     for log in ranks:
         traffic[log.rank] = np.resize(log.traffic, count)
     length = duration("mpi", until - calls.calls["start"].min())
-    remarks = (f"Only the first {length} fit in the recording; the totals of traffic are whole",)
+    cores = len(os.sched_getaffinity(0))
+    remarks = {
+        f"Only the first {length} fit in the recording; the totals of traffic are whole": full,
+        f"{count} ranks shared {cores} cores, so they also waited for a core": count > cores,
+    }
+    said = tuple(remark for remark, holds in remarks.items() if holds)
     about = {"name": name, "traffic": traffic, "sources": sites.sources}
-    return trace_of_calls(calls, count, sites.sites, remarks=remarks * bool(full), **about)
+    return trace_of_calls(calls, count, sites.sites, remarks=said, **about)
 
 
 class _Log:
