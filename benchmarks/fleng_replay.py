@@ -31,7 +31,7 @@ def each_ms(draw: Callable[[Any], object], times: Iterable[Any]) -> list[float]:
     return costs[1:]
 
 
-def drawer(replay: naraview.Replay, viewer: naraview.Viewer, **how: int) -> Callable[[float], None]:
+def drawer(replay: naraview.Replay, viewer: naraview.Viewer, **how: Any) -> Callable[[float], None]:
     def draw(at: float) -> None:
         viewer.set_scene(replay.figure(at, **how), moving=True)
         viewer.plotter.render_window.WaitForCompletion()

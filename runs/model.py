@@ -11,6 +11,8 @@ Array = NDArray[Any]
 Kind = Literal["fleng", "mpi", "threads"]
 
 MOST_UNITS = 4096
+MOST_RUNS = 9
+"""In one race."""
 CACHE_LINE = 64
 """The bytes that one case of false sharing counts for."""
 RUNNING, WAITING = range(2)

@@ -50,7 +50,7 @@ def sentences(trace: Trace) -> Iterator[str]:
     waits = taken(trace.spans, trace.spans["state"] == WAITING)
     whole = max(trace.makespan, 1)
     share = (waits["end"] - waits["start"]).sum() / whole / trace.units
-    where = "in MPI calls" if trace.kind == "mpi" else "at barriers"
+    where = "in MPI calls" if trace.kind == "mpi" else "waiting"
     units = f"{trace.units:,} {trace.unit_name}{'s' * (trace.units > 1)}"
     yield (
         f"On {units}{f' ({trace.variant})' * bool(trace.variant)}: "

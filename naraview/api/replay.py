@@ -11,6 +11,7 @@ import numpy as np
 from naraview.api.players import MachinePlayer, Source, players_of, runs_in
 from naraview.errors import UsageError
 from naraview.names import unknown
+from naraview.runs.model import MOST_RUNS
 from naraview.runs.perfetto import save_trace
 from naraview.scenes.model import Figure, Scene, Sheet
 from naraview.scenes.views.runs.lattice import MOST_MESSAGES
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 FILMS = (".mp4", ".gif")
 SECONDS, FPS = 10.0, 20.0
-MOST_RUNS = 9
 _HELD_SHARE = 0.1
 VIEWS = ("lattice", "timeline")
 PERFETTO = ".trace.json"

@@ -128,3 +128,25 @@ def test_a_file_without_a_parallel_run_says_so(cli, tmp_path):
     assert (outcome.status, "is damaged" in outcome.err) == (1, True)
     with pytest.raises(naraview.NaraViewError, match="give --threads"):
         traces_in({}, "a.run")
+
+
+def test_a_thread_that_spins_on_a_flag_waits_until_it_is_set(observe):
+    Path("relay.c").write_text("""#include <omp.h>
+double a[1000];
+int turn;
+int main(void) {
+#pragma omp parallel
+  {
+    for (int seen = -1; seen != omp_get_thread_num();)
+#pragma omp atomic read
+      seen = turn;
+    for (int i = 0; i < 1000; i++) a[i] += i;
+#pragma omp atomic write
+    turn = omp_get_thread_num() + 1;
+  }
+}
+""")
+    said, replay = observe("relay.c", "--threads", 4)
+    assert said["traffic"] == (np.eye(4, k=1) * 8000).tolist()
+    assert said["waiting"] == pytest.approx([said["makespan"] * 0.75] * 4, rel=0.02)
+    assert list(dict.fromkeys(replay.runs[0].path["unit"].tolist()))[:4] == [0, 1, 2, 3]

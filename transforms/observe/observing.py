@@ -19,7 +19,7 @@ from naraview.errors import NaraViewError, UsageError
 from naraview.frontends import ir
 from naraview.frontends.source import SourceFile
 from naraview.names import unknown
-from naraview.runs.model import Trace
+from naraview.runs.model import MOST_RUNS, Trace
 from naraview.runs.stored import members_of
 from naraview.transforms.edits import Refusal
 from naraview.transforms.observe import timing
@@ -103,6 +103,8 @@ class _Observer:
             if options.threads
             else {}
         )
+        if len(racing) > MOST_RUNS:
+            raise UsageError(f"at most {MOST_RUNS} versions of a program can race")
         timed, finished, processes = self._time()
         seconds = dict.fromkeys(self._analysis.loops(), 0.0)
         for levels, own in timed.contexts.items():
@@ -197,7 +199,7 @@ class _Observer:
                 self._say(f"Running it on {options.threads} threads {variant}".strip())
                 place = self._folder / f"threads-{number}", options.stdin, self._name, variant
                 self._traces.append(
-                    thread_trace(analysis, options.commands, options.threads, *place)
+                    thread_trace(analysis, options.commands, options.threads, *place, len(racing))
                 )
 
     def _lacks_input(self) -> bool:

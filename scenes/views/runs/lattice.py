@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -121,6 +122,7 @@ class TraceLattice:
         self.recent = trace.makespan * max(
             _RECENT_SHARE, min(0.25, 4 * trace.units / (len(trace.messages) + 1))
         )
+        self._heaviest = int(trace.traffic.max())
         self._names = [*map(str, trace.sites), ""]
 
     def scene(
@@ -161,13 +163,20 @@ class TraceLattice:
         is_cut = len(recent) > _MOST_MERGED
         recent = of_sites(recent[-_MOST_MERGED:], sites)
         after = recent["sent"][0] if is_cut and len(recent) else after
+        usual = self._heaviest * (until - after) / max(trace.makespan, 1)
         is_data = recent["kind"] == model.DATA
         data, shared = taken(recent, is_data), taken(recent, ~is_data)
-        flows, pairs = traffic.flows(self._traffic(data), data["bytes"], tops, _width, "bytes")
+        flows, pairs = traffic.flows(
+            self._traffic(data), data["bytes"], tops, partial(_width, usual), "bytes"
+        )
         # False sharing runs lower, or it would hide the data between the same threads.
         lines_shared = shared["bytes"] // model.CACHE_LINE
         low, _ = traffic.flows(
-            self._traffic(shared), lines_shared, tops * (1, 1, 0.3), _width, "cache lines"
+            self._traffic(shared),
+            lines_shared,
+            tops * (1, 1, 0.3),
+            partial(_width, 4),
+            "cache lines",
         )
         flows["false sharing"] = low["flows"].changed(arrow=False)
         said = f"{amount(data['bytes'].sum())} in the last {duration(trace.kind, until - after)}"
@@ -186,8 +195,9 @@ class TraceLattice:
         return traffic.Traffic(messages["source"], messages["target"], kinds, describe)
 
 
-def _width(totals: Array) -> Array:
-    return np.asarray(5 * np.sqrt(totals / totals.max(initial=1)))
+def _width(usual: float, totals: Array) -> Array:
+    """Against what is usual for the busiest pair, so that a trickle stays thin in a quiet time."""
+    return np.asarray(5 * np.sqrt(totals / max(usual, totals.max(initial=1))))
 
 
 def upright(feet: Array, width: float, heights: Array) -> tuple[Array, Array]:

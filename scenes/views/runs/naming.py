@@ -28,7 +28,7 @@ _KINDS: dict[Kind, dict[str, tuple[str, tuple[int, ...]]]] = {
 WAITS: dict[Kind, str] = {
     "fleng": "waiting on the network",
     "mpi": "in an MPI call",
-    "threads": "waiting at a barrier",
+    "threads": "waiting for other threads",
 }
 
 

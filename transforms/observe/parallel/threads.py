@@ -15,8 +15,8 @@ from naraview.transforms.observe.parallel.sites import Sites
 from naraview.transforms.observe.parallel.variants import constructs
 from naraview.transforms.verify.settings import VerifyOptions
 
-MOST_THREADS, MOST_RECORDS, SHADOW_BYTES = 1024, 10_000_000, 2**33
-WORK, WAIT, IDLE, READ, FALSE_SHARING = range(1, 6)
+MOST_THREADS, MOST_RECORDS, SHADOW_BYTES = 1024, 12_000_000, 2**33
+WORK, WAIT, FLAG, IDLE, READ, FALSE_SHARING = range(1, 7)
 MODEL = "A model, not a measurement: a step is one load, store or branch"
 
 _RECORD = np.dtype(
@@ -42,9 +42,11 @@ def thread_trace(
     stdin: Path | None,
     name: str,
     variant: str,
+    runs: int = 1,
 ) -> Trace:
-    project = analysis.project
-    defines = {"THREADS": threads, "RECORDS": MOST_RECORDS, "SHADOW_BYTES": SHADOW_BYTES}
+    """`runs` share the room in one file."""
+    project, room = analysis.project, MOST_RECORDS // runs
+    defines = {"THREADS": threads, "RECORDS": room, "SHADOW_BYTES": SHADOW_BYTES}
     flags = {file: f"{_FLAGS} {_OWN_FLAGS[file.language]}" for file in project.sources}
     build = Instrumented(
         folder, project, commands, {}, Probe(["threads.c"], defines, _LINKING, flags)
@@ -59,21 +61,18 @@ def thread_trace(
     file = max(files, key=lambda each: tuple(np.fromfile(each, "<i8", 3)[::-1]))
     count, shadowed, regions = np.fromfile(file, "<i8", 3).tolist()
     traffic = np.fromfile(file, "<i8", threads**2, offset=24).reshape(threads, threads)
-    records = np.fromfile(file, _RECORD, min(count, MOST_RECORDS), offset=24 + traffic.nbytes)
+    records = np.fromfile(file, _RECORD, min(count, room), offset=24 + traffic.nbytes)
     words = {word for construct in constructs(analysis) for word in construct.words}
     remarks = {
         MODEL: True,
         "No parallel region ran": not regions,
         "Tasks are not modelled: their time is missing": not words.isdisjoint(("task", "taskloop")),
-        "Only the start fits in the recording; the totals of traffic are whole": count
-        > MOST_RECORDS,
+        "Only the start fits in the recording; the totals of traffic are whole": count > room,
         "Not all of its memory was watched": shadowed > SHADOW_BYTES,
         f"Only until the program {finished.failure.splitlines()[0]}": finished.status != 0,
     }
     sites = Sites(analysis, build)
-    spans, path, messages = _events(
-        records, sites, file.with_suffix(""), is_cut=count > MOST_RECORDS
-    )
+    spans, path, messages = _events(records, sites, file.with_suffix(""), is_cut=count > room)
     return Trace(
         kind="threads",
         name=name,
@@ -105,8 +104,10 @@ def _events(
     spans = rows(SPAN, start=timed["start"], end=timed["end"], unit=timed["thread"])
     spans["state"] = np.where(is_work, RUNNING, WAITING)
     spans["site"][is_work] = sites.of_work(process, timed["address"][is_work])
-    spans["site"][~is_work] = sites.of_calls(process, timed["address"][~is_work], "barrier")
-    # A barrier opens one step after the last thread has come.
+    for name, kinds_of_wait in {"barrier": (WAIT, IDLE), "flag": (FLAG,)}.items():
+        chosen = np.isin(timed["kind"], kinds_of_wait)
+        spans["site"][chosen] = sites.of_calls(process, timed["address"][chosen], name)
+    # A wait ends one step after the last thread has come, or has set the flag.
     waits = np.flatnonzero(~is_work)
     last = timed["peer"][waits].astype(np.int64) * (until + 1) + timed["end"][waits] - 1
     causes = np.searchsorted(keys, last).clip(max=len(keys) - 1)

@@ -10,8 +10,8 @@
 #include <pthread.h>
 #include <sched.h>
 
-enum { WORK = 1, WAIT, IDLE, READ, FALSE_SHARING };
-enum { THREAD_BITS = 12, CHUNK_BITS = 20, LINE = 16, PAIRS = 512, RECENT = 256, SHORTEST_SAMPLE = 4096 };
+enum { WORK = 1, WAIT, FLAG, IDLE, READ, FALSE_SHARING };
+enum { THREAD_BITS = 12, CHUNK_BITS = 20, LINE = 16, PAIRS = 512, FLAGS = 4093, SPIN = 32, RECENT = 256, SHORTEST_SAMPLE = 4096 };
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 #define REAL(name) ({ static void *found; found ? found : (found = dlsym(RTLD_NEXT, name)); })
 
@@ -30,8 +30,8 @@ typedef struct {
 } Cell;
 
 typedef struct {
-  int64_t clock, began, phase_began, turn[2], barriers, next_sample;
-  uintptr_t place;
+  int64_t clock, began, phase_began, turn[2], barriers, next_sample, spun_at;
+  uintptr_t place, spun_by;
   int id, is_muted, nested, pairs_used, used[PAIRS];
   pthread_cond_t is_due;
   Record pairs[PAIRS];
@@ -114,6 +114,7 @@ static void check_line(Cell *cell, uintptr_t word, uint16_t phase, uintptr_t pla
 static void store(uintptr_t low, uintptr_t high, uintptr_t place) {
   if (!me || me->is_muted) return;
   me->clock += (high - low + 7) / 8;
+  me->spun_by = 0;
   if (team == 1) recent[writes++ % RECENT] = (typeof(block)){low, high, place};
   if (low >= block.low && high <= block.high) return;
   uint16_t phase = phases + me->barriers;
@@ -261,17 +262,47 @@ BARRIER(barrier) BARRIER(barrier_cancel) BARRIER(loop_end) BARRIER(loop_end_canc
 /* Atomic updates, with which reductions end, are no traffic either. */
 void GOMP_atomic_start(void) { ((void (*)(void))REAL("GOMP_atomic_start"))(); if (me) me->is_muted++; }
 void GOMP_atomic_end(void) { if (me) me->is_muted--; ((void (*)(void))REAL("GOMP_atomic_end"))(); }
+
+/* A thread that spins gives way, and its clock stands still. It goes on when its flag was set. */
+static struct { void *at; int64_t when; } flags[FLAGS];
+
+static void spin(uintptr_t place) {
+  if (!IN_TEAM) return;
+  if (me->spun_by == place && me->clock - me->spun_at < SPIN && me->spun_at >= me->began)
+    me->clock = me->spun_at, sched_yield();
+  me->spun_by = place, me->spun_at = me->clock;
+}
+
+static void raise_flag(void *at) {
+  if (!IN_TEAM) return;
+  end_work();
+  flags[(uintptr_t)at % FLAGS] = (typeof(*flags)){at, me->clock << THREAD_BITS | me->id};
+}
+
+static void see_flag(void *at, uintptr_t place) {
+  typeof(*flags) flag = flags[(uintptr_t)at % FLAGS];
+  if (IN_TEAM && flag.at == at && flag.when >> THREAD_BITS > me->clock) end_work(), release(me, FLAG, flag.when, place);
+}
+
 #define UPDATE(bits, type, name) type __tsan_atomic##bits##_##name(type *at, type value) { return __atomic_##name(at, value, 5); }
+#define SWAPS(bits, type, how)                                                                       \
+  int __tsan_atomic##bits##_compare_exchange_##how(type *at, type *old, type value) {                \
+    if (me) me->spun_by = 0; /* the load before it was no spin */                                  \
+    return __atomic_compare_exchange_n(at, old, value, 0, 5, 5);                                     \
+  }
 #define ATOMICS(bits, type)                                                                          \
   UPDATE(bits, type, fetch_add) UPDATE(bits, type, fetch_sub) UPDATE(bits, type, fetch_and)          \
   UPDATE(bits, type, fetch_or) UPDATE(bits, type, fetch_xor) UPDATE(bits, type, fetch_nand)          \
-  type __tsan_atomic##bits##_load(type *at) { return __atomic_load_n(at, 5); }                       \
-  void __tsan_atomic##bits##_store(type *at, type value) { __atomic_store_n(at, value, 5); }         \
+  type __tsan_atomic##bits##_load(type *at) {                                                        \
+    spin(CALLER);                                                                                    \
+    type value = __atomic_load_n(at, 5);                                                             \
+    return see_flag(at, CALLER), value;                                                              \
+  }                                                                                                  \
+  void __tsan_atomic##bits##_store(type *at, type value) { raise_flag(at), __atomic_store_n(at, value, 5); } \
   type __tsan_atomic##bits##_exchange(type *at, type value) { return __atomic_exchange_n(at, value, 5); } \
-  int __tsan_atomic##bits##_compare_exchange_strong(type *at, type *old, type value) { return __atomic_compare_exchange_n(at, old, value, 0, 5, 5); } \
-  int __tsan_atomic##bits##_compare_exchange_weak(type *at, type *old, type value) { return __atomic_compare_exchange_n(at, old, value, 0, 5, 5); }
+  SWAPS(bits, type, strong) SWAPS(bits, type, weak)
 ATOMICS(8, uint8_t) ATOMICS(16, uint16_t) ATOMICS(32, uint32_t) ATOMICS(64, uint64_t)
-void __tsan_atomic_thread_fence(void) { __atomic_thread_fence(5); }
+void __tsan_atomic_thread_fence(void) { spin(CALLER), __atomic_thread_fence(5); }
 void __tsan_atomic_signal_fence(void) {}
 
 #define HOOK(name, act, size) void __tsan_##name(uintptr_t at, size_t length) { act(at, at + (size), CALLER); }
