@@ -256,7 +256,8 @@ class _Reach:
             own[not any(each.storage is ir.Storage.DUMMY for each in copied)].update(given)
         for each, (_, names) in self._locals.items():
             names.update(reachable(names, _feeding(each).__getitem__))
-            self._shared |= names & _names(set(filter(is_global, each.symbols.values())))
+            outer = (s for s in each.symbols.values() if s.owner != each.key or s.placement)
+            self._shared |= names & _names(set(filter(is_global, outer)))
         self._routine = routine
 
     def is_near(self, variant: Variant) -> bool:

@@ -15,7 +15,7 @@ from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
 
 ANYWHERE, _CONSTRUCTED = "?", "%"
-_UNFOLLOWED = Trait.UNSEEN | Trait.CRAY_POINTEE | Trait.STARTS_POINTED
+_UNFOLLOWED = Trait.CRAY_POINTEE | Trait.STARTS_POINTED
 
 
 class Origins:
@@ -24,11 +24,11 @@ class Origins:
         self._edges: dict[str, set[str]] = {}
         self._open: set[str] = set()
         """The pointers and dummies that a file which is not given could set."""
-        self._known: dict[str, set[str]] = {}
+        self._known: dict[tuple[str, bool], set[str]] = {}
 
     def may_meet(self, first: Symbol, second: Symbol) -> bool:
         """By what the sources do."""
-        return ANYWHERE in self._of(first) | self._of(second) or self.are_joined(first, second)
+        return ANYWHERE in self._of_both(first, second) or self.are_joined(first, second)
 
     def are_joined(self, first: Symbol, second: Symbol) -> bool:
         """Whether pointer assignments that are followed lead both into one variable."""
@@ -36,7 +36,7 @@ class Origins:
 
     def are_closed(self, first: Symbol, second: Symbol) -> bool:
         """Whether no other file can join them."""
-        return self._open.isdisjoint(self._of(first) | self._of(second))
+        return self._open.isdisjoint(self._of_both(first, second))
 
     @cached_property
     def is_complete(self) -> bool:
@@ -49,25 +49,35 @@ class Origins:
         )
 
     def _leads_into(self, ours: Symbol, theirs: Symbol) -> bool:
-        base, own = pointer_of(theirs) or theirs.root, self._of(ours) - {ANYWHERE, _CONSTRUCTED}
-        inner = {self._node(each) for each in takewhile(lambda s: s is not base, lineage(theirs))}
-        is_whole = theirs.type in (Type.DERIVED, Type.UNKNOWN) and not is_shape(theirs)
-        if is_whole and any(each[0] == "%" for each in own):
-            return True
-        return not (own.isdisjoint(inner) and own.isdisjoint(self._of(theirs)))
+        own = self._of(ours, _is_whole(theirs)) - {ANYWHERE, _CONSTRUCTED}
+        return not (own.isdisjoint(self._path(theirs)) and own.isdisjoint(self._of(theirs)))
 
-    def _of(self, symbol: Symbol) -> set[str]:
-        edges, start = self.edges, self._node(pointer_of(symbol) or symbol.root)
-        if start not in self._known:
-            found = reachable([start], lambda each: edges.get(each, ()))
-            if any(each[0] == "%" and each in self._open for each in found):
-                found |= reachable([_CONSTRUCTED], lambda each: edges.get(each, ()))
-            self._known[start] = set(found)
-        return self._known[start]
+    def _of_both(self, first: Symbol, second: Symbol) -> set[str]:
+        return self._of(first, _is_whole(second)) | self._of(second, _is_whole(first))
+
+    def _of(self, symbol: Symbol, with_holders: bool = False) -> set[str]:
+        """Where its last pointer may lead. `with_holders` adds the structures around those."""
+        edges, start = self.edges, self._path(symbol)[-1]
+
+        def onward(node: str) -> Iterator[str]:
+            yield from edges.get(node, ())
+            yield from edges.get(f"around {node}", ()) if with_holders else ()
+            yield from [_CONSTRUCTED] * (node[0] == "%" and node in self._open)
+
+        if (start, with_holders) not in self._known:
+            self._known[start, with_holders] = set(reachable([start], onward))
+        return self._known[start, with_holders]
+
+    def _path(self, symbol: Symbol) -> list[str]:
+        """From it up to the last pointer on the way, or else to the whole variable."""
+        base = pointer_of(symbol) or symbol.root
+        inner = takewhile(lambda each: each is not base, lineage(symbol))
+        return [*map(self._node, inner), self._node(base)]
 
     def _node(self, symbol: Symbol) -> str:
         is_pointer, own = _is_pointer(symbol), symbol.name.rpartition("%")[2]
-        if symbol.is_c or symbol.root.placement or symbol.traits & _UNFOLLOWED:
+        is_unseen = Trait.UNSEEN in symbol.traits and Trait.UNSEEN_TYPE not in symbol.traits
+        if symbol.is_c or symbol.root.placement or symbol.traits & _UNFOLLOWED or is_unseen:
             return ANYWHERE
         if own in self._graph.callees.project.unread_names:
             return ANYWHERE
@@ -132,17 +142,30 @@ class Origins:
 
     def _sources(self, value: ir.Expr, routine: ir.Routine) -> Iterator[str]:
         match value:
+            case ir.Ref(vague=True):  # a part of a missing type, which may be a pointer
+                yield ANYWHERE
             case ir.Ref():
-                yield self._node(value.symbol)
+                own, *holders = self._path(value.symbol)
+                if not _is_address(value.symbol):
+                    self._edges.setdefault(f"around {own}", set()).update(holders)
+                yield own
             case ir.Call():
                 callees = self._graph.callees.of(value, routine)
                 yield from (self._node(each.result) for each in callees if each.result)
                 yield from [] if callees else [ANYWHERE]
+            case ir.Intrinsic(name="c_loc", arguments=(ir.Ref(symbol=symbol),)) if _is_address(
+                symbol
+            ):
+                yield ANYWHERE
             case ir.Intrinsic(name="c_loc" | "merge" | "construct") | ir.Operation("paren"):
                 for operand in ir.operands_of(value):
                     yield from self._sources(operand, routine)
             case ir.Intrinsic(type=Type.DERIVED | Type.UNKNOWN) if value.name != "null":
                 yield ANYWHERE
+
+
+def _is_whole(symbol: Symbol) -> bool:
+    return symbol.type in (Type.DERIVED, Type.UNKNOWN) and not is_shape(symbol)
 
 
 def _is_address(symbol: Symbol) -> bool:

@@ -53,6 +53,7 @@ class PointsTo:
         self._copying: list[tuple[Hashable, Hashable, Hashable]] = []
         """The stores of pointers that may be held elsewhere too."""
         own = [routine for routine in graph.routines if is_c(routine)]
+        self._owners = {d: r for r in own for d in r.parameters if Trait.POINTEE in d.traits}
         self._allocating = graph.above(filter(_allocates, own))
         self.open = self._open(own)
         """The functions that unseen code may call."""
@@ -72,7 +73,7 @@ class PointsTo:
         self._with_copies: defaultdict[Hashable, Objects] = defaultdict(int)
         for holder, slot, held in self._copying:
             self._with_copies[slot] |= self._sets[holder] if self._sets[held] else 0
-        del self._edges, self._loads, self._stores, self._copying, self._blocks
+        del self._edges, self._loads, self._stores, self._copying, self._blocks, self._owners
 
     def objects(self, root: Symbol) -> Objects:
         """Those that a variable, or a pointer's memory, may be."""
@@ -104,7 +105,13 @@ class PointsTo:
         """Whether a lasting variable leads to them: a function that is called back may use it."""
         return bool(objects & self._sets[_LASTING])
 
-    def _slot(self, pointer: Symbol) -> Hashable:
+    def _slot(self, pointer: Symbol, chain: Chain | None = None) -> Hashable:
+        """A parameter that gets `&s->member` stands for that member."""
+        if chain is not None and (routine := self._owners.get(pointer)):
+            calls = chain[:1] or [call for _, call in self._graph.calls_to(routine)]
+            given = (getattr(bind(call, routine).get(pointer), "symbol", None) for call in calls)
+            slots = {self._slot(each) if each else None for each in given}
+            return slots.pop() if len(slots) == 1 else None
         return pointer.slot[1] if pointer.slot and self._may_pun else pointer.slot
 
     def _bit(self, thing: Hashable) -> Objects:
@@ -223,7 +230,9 @@ class PointsTo:
         elif isinstance(source, Symbol):
             held = self._node(source, chain)
         slot = (
-            self._slot(target) if target and not copies and Trait.ADDRESS in target.traits else None
+            self._slot(target, chain)
+            if target and not copies and Trait.ADDRESS in target.traits
+            else None
         )
         is_fresh = self._blocks.is_fresh(routine, flow)
         self._store(target and self._node(target, chain), slot, held, is_fresh)
@@ -262,7 +271,9 @@ class PointsTo:
             if Trait.POINTEE in root.traits:  # shows what is made from it, even where all is unseen
                 self._add(node, self._bit((node, "itself")))
             if root.holder:
-                self._loads[self._node(root.holder, chain)].append((self._slot(root.holder), node))
+                self._loads[self._node(root.holder, chain)].append(
+                    (self._slot(root.holder, chain), node)
+                )
             elif Trait.UNSEEN in root.traits:
                 self._copy(_ALWAYS_UNSEEN, node)
             elif Trait.POINTEE not in root.traits:

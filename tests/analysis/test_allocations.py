@@ -10,7 +10,7 @@ from naraview.frontends.project import project_from_text
 C = """#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-struct cell { int *data; };
+struct cell { int *data, *spare; };
 static void *checked(size_t size) { void *p = calloc(1, size); if (!p) exit(1); return p; }
 static void *twice_checked(size_t size) { void *p = checked(size); return p; }
 static void *cached(size_t size) { static void *p; if (!p) p = checked(size); return p; }
@@ -38,6 +38,8 @@ C_CASES = [
     ("a[k]", f"{EACH} a[i] = checked(8); {EACH} a[i] = realloc(a[i], 64); fread(*a, 0, 0, stdin);"),
     ("cells[k]->data", f"{EACH} cells[i] = new_cell();"),
     ("flat[k].data", f"{EACH} flat[i].data = checked(64);"),
+    ("flat[k].data", f"{EACH} {{ flat[i].data = checked(64); put(&flat[i].spare, p); }}"),
+    ("flat[k].data", f"p = checked(64); {EACH} put(&flat[i].data, p);"),
     ("a[k]", f"{EACH} a[i] = cached(64);"),
     ("a[k]", f"p = calloc(4, 4); {EACH} a[i] = p;"),
     ("a[k]", f"p = checked(64); {EACH} {{ a[i] = p; }}"),
@@ -176,6 +178,7 @@ end
         "p => a; call c_f_pointer(c_loc(b), q, [5])",
         "p => a; q => same(p)",
         "p => a; call aim(a)",
+        "p => one%own; call aim(one%own)",
         "p => a; other = box(a); one = other; q => one%p",
         "view => one; p => view%own; q => one%own",
         "p => a; address = c_loc(a); call c_f_pointer(address, q, [5])",
