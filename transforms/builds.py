@@ -242,11 +242,14 @@ class _Reach:
         indices = {node.counter.index.symbol for node in loop.node.loops() if node.counter}
         copied = indices | loop.remedies.keys()
         shared = {*loop.touched, *(ref.symbol.root for ref in loop.all_references)}
+        shared = {each for each in shared if not each.traits & ir.Trait.UNSEEN}
         lasting = {each for each in copied | shared if each.owner != routine.key or each.placement}
         readers = {r for r in loop.analysis.project.routines if _declares(r, lasting & copied)}
         above = graph.above([routine])
         self._copied, self._shared = _names(lasting & copied), _names(lasting)
-        self._copied |= {each.name.lower() for each in above | graph.above(readers)}
+        # Where some callers are unseen already, the verdict allows for one more.
+        callers = above if loop.analysis.summaries.is_closed(routine) else {routine: None}
+        self._copied |= {each.name.lower() for each in callers | graph.above(readers)}
         self._shared |= {each.name.lower() for each in callees}
         self._locals = {routine: (_names(copied) | _JUMPS, _names(shared))}
         for caller, call in (pair for each in above for pair in graph.calls_to(each)):

@@ -93,10 +93,13 @@ def call_to(
     types = {spec.type for spec, _ in results}
     interface = None
     only = signatures[0] if len(candidates) == len(routines) == 1 else None
-    if only and (routines[0].promised or not reached):
-        interface = Interface(
-            only.pure, tuple((each.name, each.traits) for each in only.parameters)
-        )
+    promises = {
+        each and (each.pure, tuple((dummy.name, dummy.traits) for dummy in each.parameters))
+        for each in signatures
+    }
+    if len(promises) == 1 and len(candidates) == len(routines):  # as where only kinds differ
+        if (promise := promises.pop()) and (routines[0].promised or not reached):
+            interface = Interface(*promise)
     found = types.pop() if len(types) == 1 else UNKNOWN.type
     selectors = candidates[0].selectors if candidates else ()
     targets, slots = (held, ()) if reached else ((), held)
