@@ -1,9 +1,10 @@
-"""A program's speed once parallelized, beside gfortran's own parallelizer and a version by hand.
+"""A program's speed once parallelized, beside GCC's own parallelizer, Polly and a version by hand.
 
     python -m benchmarks.parallelize FOLDER SOURCE... --build COMMAND --run COMMAND
 
-Each contender is built in its own copy of FOLDER, with its flags in $OPENMP. The sources are
-named from FOLDER. Rounds take turns, and each contender's best time counts.
+Each contender is built in its own copy of FOLDER, with its flags in $OPENMP and its C compiler in
+$CC. The sources are named from FOLDER; after `--`, options such as -I may stand among them.
+Rounds take turns, and each contender's best time counts.
 """
 
 import argparse
@@ -15,6 +16,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+POLLY = "-O3 -mllvm -polly -mllvm -polly-parallel -lgomp"
 
 
 def shell(command: str, folder: Path, **variables: str) -> str:
@@ -53,6 +56,8 @@ def main() -> None:
     parser.add_argument("--build", required=True)
     parser.add_argument("--run", required=True)
     parser.add_argument("--by-hand", type=Path, help="an OpenMP version that builds the same way")
+    parser.add_argument("--polly", metavar="CLANG", help="also build C with this clang and Polly")
+    parser.add_argument("--builds", type=Path, help="keep the builds here, and use them again")
     parser.add_argument("--reorder-floats", action="store_true")
     parser.add_argument("--assume", action="append", default=[])
     parser.add_argument("--expect", default="", help="a pattern that a right run prints")
@@ -64,21 +69,27 @@ def main() -> None:
     contenders = {
         "serial": (options.folder, ""),
         "naraview": (options.folder, "-fopenmp"),
-        "gfortran": (options.folder, f"-ftree-parallelize-loops={options.threads}"),
+        "gcc": (options.folder, f"-ftree-parallelize-loops={options.threads}"),
     } | ({"by hand": (options.by_hand, "-fopenmp")} if options.by_hand else {})
-    with tempfile.TemporaryDirectory() as scratch:
+    contenders |= {"polly": (options.folder, POLLY)} if options.polly else {}
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = options.builds or temporary
         for name, (source, flags) in contenders.items():
+            if Path(scratch, name).exists():
+                continue
             folder = shutil.copytree(source, Path(scratch, name))
             if name == "naraview":
                 parallelize(folder, options)
-            shell(options.build, folder, OPENMP=flags)
+            shell(
+                options.build, folder, OPENMP=flags, CC=options.polly if name == "polly" else "gcc"
+            )
         if options.also_check:
             timed_run(Path(scratch, "naraview"), options.also_check, options)
         rounds = [
             {name: timed_run(Path(scratch, name), options.threads, options) for name in contenders}
             for _ in range(options.rounds)
         ]
-    best = {name: min(times[name] for times in rounds) for name in contenders}
+    best = {name: min(times[name] for times in rounds) for name in contenders if rounds}
     for name, seconds in best.items():
         print(f"{name:10}{seconds:9.2f} s{best['serial'] / seconds:7.2f} times serial")
 

@@ -55,6 +55,8 @@ class Costs:
     def __init__(self, analysis: Analysis) -> None:
         self._usual = analysis.work
         self._least = _LeastWork(analysis.call_graph)
+        self.kernels: set[ir.Routine] = set()
+        """Those that work on a whole tile, and so are large however often they are called."""
         self._observed = analysis.observed
 
     def _pays_in_the_run(self, loop: Node, copied: int) -> bool:
@@ -92,7 +94,9 @@ class Costs:
         if least < needed and (copied > THRESHOLD / 4 or (usual < needed and not may_grow)):
             raise TooSmall
         fewest_runs = self._least.total(statement, routine) / max(least, 1)
-        if least < needed and runs > max(_BURIED, fewest_runs * (USUAL_TRIPS / _FEW_TRIPS) ** 2):
+        is_kernel = routine in self.kernels and len(counts) > 1
+        is_buried = runs > max(_BURIED, fewest_runs * (USUAL_TRIPS / _FEW_TRIPS) ** 2)
+        if least < needed and is_buried and not is_kernel:
             raise TooSmall
         unit = least * prod(share / self._least.trips(each) for each, (_, share) in counts.items())
         if unit >= needed or (not counts and usual >= needed * _FEW_TRIPS):
@@ -108,7 +112,8 @@ class Costs:
         size = terms[0] if len(terms) == 1 else "*".join(["1.0", *(t.operand for t in terms)])
         is_short = statement.span.end_line - statement.span.line < _LONGEST_COPY
         condition = loop.dialect.compare(size, ">", Term(_rounded(needed / unit)))
-        return SizeTest(condition, needs_copy=is_frequent and is_short)
+        is_copied = is_frequent and is_short and not is_kernel and _can_stand_twice(loop)
+        return SizeTest(condition, is_copied)
 
     def check_outweighs(self, loop: TargetLoop, burdened: Collection[ir.Statement]) -> None:
         """Whether it does enough beside statements that pay an overhead each time they run."""
@@ -128,6 +133,15 @@ class Costs:
             if child.statement and child.counter
         }
         return [loop, *(self._heaviest_nest(max(inner, key=inner.__getitem__)) if inner else ())]
+
+
+def _can_stand_twice(loop: TargetLoop) -> bool:
+    try:
+        loop.check_runs_through()
+        loop.check_one_build()
+    except Refusal:
+        return False
+    return True
 
 
 def has_constant_range(loop: ir.Loop) -> bool:

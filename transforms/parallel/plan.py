@@ -29,7 +29,8 @@ from naraview.transforms.rewriting import changed_texts, reanalysed
 from naraview.transforms.target_loop import overlapping
 
 _MOST_OF_THE_WORK = 0.8
-"""Inner loops that hold so much come before an outer one that is short, or may be."""
+_MUCH_OF_THE_WORK = 0.3
+"""Inner loops that hold so much come before one that is short, or that may have one trip."""
 _FAR_MORE_WORK = 2
 """As the loops of a callee have, when its other callers matter more."""
 
@@ -197,8 +198,13 @@ class _Choice:
     tidying: list[Edit] = field(default_factory=list)
     swapped: set[Node] = field(default_factory=set)
     """The nests that some of those edits interchange."""
+    yielded: dict[Node, list[Node]] = field(default_factory=dict)
+    """The loops that have stood back, each with those that should gain by it."""
     lost: Counter[Unit] = field(default_factory=Counter)
     """The work of the loops that each threadprivate unit stands in the way of."""
+
+    def is_without(self, loops: list[Node]) -> bool:
+        return self.directed.keys().isdisjoint(loops)
 
     @property
     def needs(self) -> dict[Unit, ir.Symbol]:
@@ -214,6 +220,7 @@ class _Planner:
         costs = None if every_size else Costs(analysis)
         self.director = Director(self.program, allowed, costs)
         self.threadprivate: dict[Unit, ir.Symbol] = {}
+        self.insisting: set[Node] = set()
         self.barred: set[Unit] = set()
         self.unapproved: dict[Node, tuple[Cause, str]] = {}
 
@@ -221,6 +228,9 @@ class _Planner:
         """Making storage threadprivate frees some loops and blocks others; more work wins."""
         while True:
             choice = self._choose()
+            if vain := {loop for loop, inner in choice.yielded.items() if choice.is_without(inner)}:
+                self.insisting |= vain  # another caller's directive has barred those in the callees
+                continue
             if choice.needs.keys() - self.threadprivate.keys():
                 self.threadprivate |= choice.needs
                 continue
@@ -277,7 +287,8 @@ class _Planner:
             if isinstance(refusal, Clash):
                 choice.lost[refusal.unit] += int(self.analysis.work_of(loop))
             return self._below(loop, choice)
-        is_settled = self.every_size or directed.is_collapsed or loop in choice.swapped
+        is_settled = self.every_size or directed.is_collapsed
+        is_settled |= loop in choice.swapped or loop in self.insisting
         inner = None if is_settled else self._better_inside(loop, choice)
         return [directed] if inner is None else inner
 
@@ -290,17 +301,21 @@ class _Planner:
         """A directive here would bar those on inner loops, and on the loops of callees."""
         subject = self.program.subject(loop)
         is_short = self.analysis.work.trips(subject.statement) < ENOUGH_TRIPS
-        is_short = is_short or may_have_one_trip(subject)
+        is_risky = may_have_one_trip(subject)
         level = self.analysis.observed and self.analysis.observed.level(loop)
         if level and level.entries and level.iterations:
             is_short = level.iterations < ENOUGH_TRIPS * level.entries
-        wanted = self.analysis.work_of(loop) * (_MOST_OF_THE_WORK if is_short else _FAR_MORE_WORK)
+            is_risky = level.iterations < 2 * level.entries
+        share = _MUCH_OF_THE_WORK if is_risky else _MOST_OF_THE_WORK if is_short else _FAR_MORE_WORK
+        wanted = self.analysis.work_of(loop) * share
         callees = self.program.reached_from([loop]) - choice.threaded
+        if is_risky and self.director.costs:
+            self.director.costs.kernels |= {loop.routine, *callees}
         levels = [loop, *map(self.analysis.htg, callees)]
         loops = (child for level in levels for child in level.children if child.kind is Kind.LOOP)
         if sum(map(self.analysis.work_of, loops)) <= wanted:
             return None
-        trial = replace(choice, left={}, tidying=[], swapped=set(), lost=Counter())
+        trial = replace(choice, left={}, tidying=[], swapped=set(), yielded={}, lost=Counter())
         called = [each for level in levels[1:] for each in self._below(level, trial)]
         trial.left, trial.tidying, trial.swapped = {}, [], set()
         inner = self._below(loop, trial)
@@ -309,6 +324,7 @@ class _Planner:
         choice.left |= trial.left | {loop: (Cause.OUTER, "")}
         choice.tidying += trial.tidying
         choice.swapped |= trial.swapped
+        choice.yielded[loop] = [each.node for each in inner + called]
         return inner
 
     def _cause(self, loop: Node, refusal: Refusal) -> Cause:
