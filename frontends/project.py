@@ -310,7 +310,8 @@ def _problems(readings: Sequence[Reading], macros: Sequence[str]) -> list[Proble
     """Each missing piece is named once."""
     problems: dict[object, Problem] = {}
     for problem in (problem for reading in readings for problem in reading.problems):
-        problems.setdefault(problem.message if problem.is_gap else problem, problem)
+        is_of_module = problem.is_gap or problem.message.startswith("module '")
+        problems.setdefault(problem.message if is_of_module else problem, problem)
     for reading in [reading for reading in readings if reading.macros][:1]:
         span = next(iter(reading.macros.values()))
         message = f"nothing declares {', '.join(macros)}; give each macro as -D NAME=VALUE"

@@ -5,8 +5,8 @@ box of a few pixels takes a tenth of that. The shading is that of the shader in 
 """
 
 import numpy as np
-from numba import njit
 
+from naraview.compiling import cached_jit
 from naraview.scenes.layers import Array
 
 FAR = 2.0
@@ -15,7 +15,7 @@ FAR = 2.0
 _COVERED = 1 / 400  # once less light than this passes the ghosts, nothing behind them shows
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@cached_jit(nogil=True, fastmath=True)
 def cast(
     position: Array,
     size: Array,
@@ -79,7 +79,7 @@ def cast(
                 depth[row, column] = min(depth[row, column], middle + enter)
 
 
-@njit(cache=True, fastmath=True, inline="always")
+@cached_jit(fastmath=True, inline="always")
 def _shade(
     look: Array,
     face: int,
@@ -101,7 +101,7 @@ def _shade(
     return look[face] + (look[3] - look[face]) * edge  # type: ignore[no-any-return]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@cached_jit(nogil=True, fastmath=True)
 def develop(depth: Array, image: Array, samples: int, texels: Array) -> None:
     """Two texels a pixel: the mean colour of its samples, and their least depth in three bytes.
 

@@ -7,9 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba import njit
 from numba.core import event
 
+from naraview.compiling import cached_jit
 from naraview.simulator.core.collector import collect
 from naraview.simulator.core.jit import OPTIONS, bare
 from naraview.simulator.core.layout import Core
@@ -47,7 +47,7 @@ interpreted = _stepper("")
 
 @cache
 def _compiled() -> Any:
-    return njit(**OPTIONS, cache=True, nogil=True)(_stepper(_sources_digest()))
+    return cached_jit(**OPTIONS, nogil=True)(_stepper(_sources_digest()))
 
 
 class _Notice(event.Listener):
@@ -55,8 +55,10 @@ class _Notice(event.Listener):
 
     def on_start(self, _: object) -> None:
         if not self.said:
-            message = "Compiling the simulator. This happens once; the result is cached."
-            logging.getLogger("naraview").warning(message)
+            note = "This happens once; the result is cached."
+            if _compiled().stats.cache_path is None:
+                note = "To keep the result, set NUMBA_CACHE_DIR to a folder that you can write."
+            logging.getLogger("naraview").warning(f"Compiling the simulator. {note}")
         self.said = True
 
     def on_end(self, _: object) -> None:

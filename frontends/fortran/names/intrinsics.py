@@ -91,7 +91,8 @@ EVERYDAY = words("""
     dot_product epsilon exp huge iand ieor int ior ishft kind lbound len len_trim log log10 matmul
     max maxloc maxval min minloc minval mod modulo nint present real reshape sign sin sinh size
     sqrt sum tan tanh tiny transpose trim ubound adjustl ceiling floor merge selected_int_kind
-    selected_real_kind null
+    selected_real_kind null transfer spread cshift eoshift adjustr achar iachar ichar btest ibclr
+    ibits ibset
 """)
 """Generic names that a missing module or include is trusted not to redefine."""
 

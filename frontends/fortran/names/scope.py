@@ -28,6 +28,7 @@ from naraview.frontends.reading import Reading, Unreadable
 from naraview.frontends.source import Span
 
 MAX_MODULE_CHAIN = 500
+_CHOOSE = "give one, or list the others under `exclude` in naraview.toml"
 _WHOLE = re.compile(r"(?:[-+*/=,:)]|\b\w+\b(?!\()|\()*+")
 
 
@@ -78,7 +79,7 @@ class Modules:
             user.report(span, f"module '{name}' uses itself")
         elif found:
             files = ", ".join(module.path for module in found[:3])
-            user.report(span, f"module '{name}' is defined more than once ({files}); give one")
+            user.report(span, f"module '{name}' is defined more than once ({files}); {_CHOOSE}")
         else:
             user.report(span, f"cannot find module '{name}'; give the file that defines it", True)
         return None
