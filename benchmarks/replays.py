@@ -150,8 +150,8 @@ def seeking(folder: Path) -> None:
                 draw = drawer(replay, viewer, view=view)
                 frame = fmean(each_ms(draw, replay.makespan / 2 + np.arange(FRAMES)))
                 seeks = each_ms(draw, np.random.default_rng(0).uniform(0, replay.makespan, FRAMES))
-            cells = f"{opening:.1f} | {frame:.0f} | {fmean(seeks) / frame:.2f} | {max(seeks) / frame:.2f}"
-            print(f"| {name}, {view} | {events:,} | {cells} |", flush=True)
+            ratios = f"{fmean(seeks) / frame:.2f} | {max(seeks) / frame:.2f}"
+            print(f"| {name}, {view} | {events:,} | {opening:.1f} | {frame:.0f} | {ratios} |")
 
 
 if __name__ == "__main__":

@@ -19,10 +19,14 @@ def observe(
     time_limit: float = 600,
     loops: Sequence[Loop] = (),
     watch: observing.Watching = "unknown",
+    threads: int = 0,
+    schedules: Sequence[str] = (),
+    apply: Sequence[str] = (),
 ) -> list[str]:
     """Build and run a copy of the program, as `naraview observe` does, and give its notes.
 
-    From then on the program's reports and views go by that run. `output` also stores it.
+    From then on the program's reports and views go by that run. `output` also stores it,
+    and `Replay(output)` then shows its MPI ranks or its `threads`.
 
     >>> program = naraview.load(naraview.example("gauss.f"))
     >>> notes = naraview.observe(program)
@@ -30,7 +34,9 @@ def observe(
     1
     """
     commands = VerifyOptions(build, run, root, time_limit=time_limit)
-    options = observing.ObserveOptions(commands, watch, [loop.node for loop in loops])
+    options = observing.ObserveOptions(
+        commands, watch, [loop.node for loop in loops], None, threads, schedules, apply
+    )
     observation = observing.observe(program.analysis, options)
     if output is not None:
         save(observation, output)

@@ -69,3 +69,20 @@ def test_the_lower_bound_is_the_work_or_the_longest_chain():
     work, chain = 11 + 2 * (4 * 26 + 3 * 4), 11 + 4 * 26
     assert [row["lower_bound"] for row in rows] == [work, chain]
     assert all(row["makespan"] >= row["lower_bound"] for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("main.", {"units": 1}),
+        ("main :- q.", {}),
+        ("main :- p(_). p(a).", {"units": 1000}),
+        ("main :- main.", {"max_goals": 3000, "max_events": 1000}),
+    ],
+)
+def test_runs_that_end_at_once_or_badly_have_a_timeline(text, settings, tmp_path):
+    replay = naraview.loads_fleng(text).replay(**settings)
+    naraview.save_run(replay.runs[0], tmp_path / "a.pie64")
+    for each in (replay, naraview.Replay(tmp_path / "a.pie64")):
+        each.save(tmp_path / "a.html", view="timeline", time=1)
+        assert len(each.figure(view="timeline").layers["rows"]) <= 128

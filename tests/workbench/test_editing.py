@@ -98,3 +98,19 @@ def test_a_wanted_macro_is_given_its_value(shell, user, tmp_path):
     user.until(banner.isHidden)
     analysis = document.analysis
     assert analysis.report(analysis.loops()[0]).verdict == "parallel"
+
+
+def test_shift_jis_is_shown_and_typed_in_its_own_bytes(shell, user, tmp_path):
+    text = "subroutine s(a)\nreal a(9)\ndo i = 2, 9 ! 前進消去\na(i) = a(i - 1)\nend do\nend\n"
+    (path := tmp_path / "a.f90").write_bytes(text.encode("shift_jis"))
+    (tmp_path / "naraview.toml").write_text('encoding = "shift_jis"')
+    shell.open([f"{path}:3"])
+    user.settle()
+    editor = shell.workspace.editor_pane.editor
+    assert editor.toPlainText() == text
+    user.click_line(editor, 3, end=True)
+    user.type("x")
+    user.until(lambda: "消去x" in editor.toPlainText())
+    editor.insertPlainText("表")
+    user.keys("ctrl+s")
+    user.until(lambda: path.read_bytes() == text.replace("消去", "消去x表").encode("shift_jis"))
