@@ -85,7 +85,9 @@ class Director:
         figure = step.scene if isinstance(step.scene, Scene | Sheet) else self._build()
         if given and step.apply:
             raise UsageError(_FINISHED)
-        same_view = figure.scenes[0].layers.keys() == viewer.figure.scenes[0].layers.keys()
+        # One view keeps most of its layers, though a change may take away those of a blocker.
+        new, old = (each.scenes[0].layers.keys() for each in (figure, viewer.figure))
+        same_view = len(new & old) > len(new ^ old)
         if same_view and step.apply and step.seconds and can_morph(viewer.figure, figure):
             self._morph = Morph(viewer.figure, figure)
         viewer.set_scene(figure, keep_camera=same_view)
