@@ -19,7 +19,7 @@ def updates_in(statement: ir.Statement) -> dict[ir.Ref, str]:
     if isinstance(statement, ir.Assign):
         return _accumulation(statement)
     if isinstance(statement, ir.If):
-        return _running_extreme(statement) or _raised_flag(statement)
+        return _running_extreme(statement) or _raised_flag(statement) or _flags_of_c(statement)
     return {}
 
 
@@ -115,6 +115,14 @@ def _raised_flag(statement: ir.If) -> dict[ir.Ref, str]:
         ) if target.type is Type.LOGICAL and same_value(tested, target):
             return {tested: "or"}
     return {}
+
+
+def _flags_of_c(statement: ir.If) -> dict[ir.Ref, str]:
+    """`if (bad) found = 1;`, where an integer stands for a truth value."""
+    sets = (each for each in statement.arms[0].body if isinstance(each, ir.Assign))
+    targets = (each.target for each in sets if constant_value(each.value) == 1)
+    plain = (each for each in targets if not (each.subscripts or each.symbol.traits))
+    return {each: "or" for each in plain if each.symbol.is_c and each.type is Type.INTEGER}
 
 
 def _has_call(expression: ir.Expr) -> bool:

@@ -78,7 +78,9 @@ class Sharing:
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)
         self._remedies.pop(loop.index, None)
-        if not (loop.has_room() and self.dialect.can_count(loop.index)):
+        is_size = ir.Trait.UNSIGNED in loop.index.traits and loop.index.element_bytes == 8
+        has_room = loop.has_room() or (is_size and loop.stride == 1)  # it counts up to any size
+        if not (has_room and self.dialect.can_count(loop.index)):
             self._count_widely()
 
     def settle(self, room: int) -> None:

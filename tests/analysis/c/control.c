@@ -175,3 +175,12 @@ int jumps(int *restrict a, int *restrict b, int n)
     while (++t < 9);
     return 0;
 }
+
+int any_negative(const int *a, int n) {
+    int found = 0, last = 0;
+    for (int i = 0; i < n; i++)  // fixable reduction(or:found)
+        if (a[i] < 0) found = 1;
+    for (int i = 0; i < n; i++)  // serial
+        if (a[i] < 0) last = 1; else if (a[i]) last = 0;
+    return found + last;
+}
