@@ -74,5 +74,6 @@ def test_the_dependencies_are_what_is_imported_and_each_has_a_lower_bound():
     )
     imported = {"".join(names) for text in sources for names in imports.findall(text)}
     imported -= {"naraview", "llvmlite", *sys.stdlib_module_names}  # numba fixes llvmlite's version
+    imported.add("fypp")  # it runs as a program
     providers = packages_distributions()
     assert {plain(providers[name][0]) for name in imported} == declared

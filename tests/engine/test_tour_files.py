@@ -110,7 +110,7 @@ def test_a_file_as_windows_saves_it_reads_the_same(path):
         ("elim.f", "gone.f", r":5: .*gone\.f"),
         ("line 6", "line 66", r":10: .*did you mean 'line 6'\?"),
         ("expand(m)", "expand(q)", r":15: .*\bq\b"),
-        ('"grids"', '"grids"\nplay = true', ":15: only the replay of a Fleng run can play"),
+        ('"grids"', '"grids"\nplay = true', ":15: only the replay of a run can play"),
         ("= 30", "= " + "[" * 100_000, "nest too deeply"),
         ("fps", "#" * 1_000_000, "longer than the 1,000,000 bytes"),
     ],
