@@ -1,6 +1,6 @@
 """How an application fares as it comes, beside the OpenMP that its authors wrote.
 
-    python -m benchmarks.applications PATH... [-I FOLDER] [-D MACRO] [--misses]
+    python -m benchmarks.applications PATH... [--flags='-DMPI -Iinclude'] [--misses]
 
 The authors' directives are removed, in memory. Every loop is then judged, and directives are
 planned as by `parallelize --all --reorder-floats --reorder-errors`,
@@ -16,7 +16,7 @@ from naraview.analysis import sentences
 from naraview.analysis.program import Analysis
 from naraview.analysis.survey import survey
 from naraview.analysis.verdict import Verdict
-from naraview.frontends.options import ReadOptions
+from naraview.frontends.options import ReadOptions, checked
 from naraview.frontends.project import Project, load_project
 from naraview.transforms import Cause, plan_directives
 
@@ -52,12 +52,11 @@ def without_directives(project: Project) -> Project:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("paths", nargs="+")
-    parser.add_argument("-I", dest="folders", action="append", default=[])
-    parser.add_argument("-D", dest="macros", action="append", default=[])
+    parser.add_argument("--flags", action="append", default=[], help="those of the build")
     parser.add_argument("--misses", action="store_true", help="list them, with the unknown loops")
     options = parser.parse_args()
     started = time.process_time()
-    reading = ReadOptions(include_dirs=tuple(options.folders), defines=tuple(options.macros))
+    reading = checked(ReadOptions(flags=" ".join(options.flags)))
     project = load_project(options.paths, reading)
     theirs = threaded_loops(project)
     analysis = Analysis(without_directives(project))

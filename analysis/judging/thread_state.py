@@ -115,7 +115,8 @@ class ThreadState:
             ends = [
                 self._follow(b, routine, inside, entries, reads) for b in ir.bodies_of(statement)
             ]
-            state = max([state, *ends])
+            is_covered = isinstance(statement, ir.If) and statement.otherwise
+            state = max([min(state, _Errno.CHECKED) if is_covered else state, *ends])
         return state
 
     @cached_property

@@ -323,3 +323,16 @@ def test_c_as_gcc_reads_it(load, before, inside, lag):
     project = load({"k.c": text})
     is_carried = subprocess.run("gcc -w k.c && ./a.out", shell=True).returncode
     assert (messages(project), reports(project)[0].verdict.approved) == ([], not is_carried)
+
+
+def test_the_oldest_names_of_netcdf_are_known(load):
+    text = """implicit none
+    include 'netcdf.inc'
+    integer i, id, status
+    do i = 1, 3
+      call ncclos(id, status)
+      id = ncnowrit
+    end do
+    end"""
+    project = load({"p.f90": text})
+    assert (messages(project), verdicts(project)) == ([], "serial")

@@ -37,6 +37,8 @@ _HDF5 = """c_ptr c_funptr hobj_ref_t_f | hid_t=8 hsize_t=8 hssize_t=8 size_t=8 h
     c_null_ptr"""
 _NETCDF = """| onebyteint=1 twobyteint=2 fourbyteint=4 eightbyteint=8 fourbytereal=4
     eightbytereal=8 |"""
+_NETCDF_2 = """ncnowrit ncwrite ncnoclob ncclob ncbyte ncshort nclong ncfloat ncdouble ncglobal
+    ncunlim ncverbos ncfatal"""
 _OPENMP = """| omp_lock_kind=4 omp_nest_lock_kind=8 omp_sched_kind=4 | openmp_version"""
 # Derived types | integer constants, with gfortran's values | other constants.
 _CONTENTS = {
@@ -62,7 +64,7 @@ PREFIXES = {
     **dict.fromkeys(("mpi", "mpi_f08"), ("mpi_",)),
     **dict.fromkeys(("omp_lib", "omp_lib_kinds"), ("omp_",)),
     **dict.fromkeys(("hdf5", "h5lt"), ("h5",)),
-    "netcdf": ("nf90_", "nf_"),
+    "netcdf": ("nf90_", "nf_", *_NETCDF_2.split()),
     "pnetcdf": ("nf90_", "nf_", "nf90mpi_", "nfmpi_"),
     "fftw3": ("fftw_", "fftwf_", "fftwl_"),
 }
