@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from naraview.analysis.callgraph.graph import reachable
+from naraview.analysis.graphs import reachable
 from naraview.analysis.htg import Node
 from naraview.analysis.judging import thread_state
 from naraview.analysis.variables import is_global

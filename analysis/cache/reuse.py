@@ -58,7 +58,10 @@ class Edit:
         relocation = Relocation(old.project, new.project, self._places, numbers)
         homes = {number: self._home(each, relocation.edited) for number, each in same.items()}
         for id, report in (self._results.carried | self._results.reports).items():
-            if (home := homes.get(id >> ROUTINE_ID_BITS)) is not None:
+            home = homes.get(number := id >> ROUTINE_ID_BITS)
+            # A guard may name what the routine could see, but does not mention.
+            is_guarded = any(remedy.kind == "guard" for remedy in report.remedies)
+            if home is not None and not (is_guarded and same[number] in self._files and not home):
                 with suppress(Lost):
                     kept.carried[relocation.id(id)] = relocation.report(report, home)
         # An audit reads the text of its callees and its callers, and may have a patch for them.
@@ -130,8 +133,7 @@ class Edit:
         new, was = self._new, self._was.get(routine)
         if was is None or not new.graph.calls_to(routine):
             return False
-        below = map(new.summaries.modrefs.of, new.graph.below([routine]))
-        if sum(modref.statements for modref in below) > MAX_STATEMENTS:
+        if new.summaries.modrefs.statements_below(routine) > MAX_STATEMENTS:
             return False
         olds, news = list[object](), list[object]()
         for before, after in zip(_summary(self._old, was), _summary(new, routine), strict=True):
@@ -202,7 +204,7 @@ def _standing(passes: Passes, routine: Routine) -> object:
     graph = passes.graph
     height = graph.heights[routine]
     is_plain = height <= MAX_PLAIN_CALLEES and len(graph.below([routine])) <= MAX_PLAIN_CALLEES + 1
-    is_small = passes.overlaps.is_small(routine)
+    is_small = passes.summaries.modrefs.is_small(routine)
     return is_plain, is_small, height < MAX_CHAIN, len(graph.component_of(routine))
 
 

@@ -1,18 +1,16 @@
 """The call graph, with its cycles of recursion folded into components."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
-from typing import TypeVar
 
 from naraview.analysis.callgraph.callees import Callees, place_of
+from naraview.analysis.graphs import reachable, strong_components
 from naraview.frontends import ir
 from naraview.frontends.ir import Routine
 
 MAX_CHAIN = 300
 """Of calls. Facts are passed no further up or down, and the worst is taken in their place."""
 
-Item = TypeVar("Item")
 Component = tuple[Routine, ...]
 """Routines that all call each other, or a single one."""
 Calls = list[tuple[Routine, ir.Call]]
@@ -94,7 +92,8 @@ class CallGraph:
     def _components(self) -> dict[Routine, Component]:
         """Callees come first."""
         edges = {routine: self.called_by(routine) for routine in self.below(self.routines)}
-        return {routine: each for each in _components_of(edges) for routine in each}
+        components = (tuple(sorted(each, key=place_of)) for each in strong_components(edges))
+        return {routine: each for each in reversed(list(components)) for routine in each}
 
     def _levels(
         self, routines: Iterable[Routine], neighbours: Callable[[Routine], list[Routine]]
@@ -104,29 +103,3 @@ class CallGraph:
             beyond = [levels.get(each, -1) for member in component for each in neighbours(member)]
             levels |= dict.fromkeys(component, max(beyond, default=-1) + 1)
         return levels
-
-
-def reachable(
-    start: Iterable[Item], neighbours: Callable[[Item], Iterable[Item]]
-) -> dict[Item, None]:
-    reached = dict.fromkeys(start)
-    pending = list(reached)
-    for routine in pending:
-        fresh = {each: None for each in neighbours(routine) if each not in reached}
-        reached |= fresh
-        pending += fresh
-    return reached
-
-
-def _components_of(edges: dict[Routine, list[Routine]]) -> Iterator[Component]:
-    try:
-        yield from [(routine,) for routine in TopologicalSorter(edges).static_order()]
-    except CycleError:
-        import networkx  # slow to import, and only recursion needs it
-
-        calls: networkx.DiGraph[Routine] = networkx.DiGraph()
-        calls.add_nodes_from(edges)
-        calls.add_edges_from((caller, each) for caller in edges for each in edges[caller])
-        graph = networkx.condensation(calls)
-        for node in reversed(list(networkx.topological_sort(graph))):
-            yield tuple(sorted(graph.nodes[node]["members"], key=place_of))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Sequence
 from functools import partial
 
-from naraview.analysis.callgraph.graph import CallGraph, reachable
+from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.cost.gcov import Counts
 from naraview.analysis.cost.trips import (
     FEW_TRIPS,
@@ -15,6 +15,7 @@ from naraview.analysis.cost.trips import (
     repeats_by_jumps,
     stated_trips,
 )
+from naraview.analysis.graphs import reachable
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.source import Span

@@ -28,9 +28,7 @@ from naraview.frontends.source import Span
 MAX_STEPS = 60
 """Of the solver, at one call."""
 MAX_CALLS = 200
-MAX_HEIGHT = 6
-MAX_STATEMENTS = 400
-"""Of a routine and its callees. Past any of these limits, two arguments may overlap."""
+"""Past either limit, two arguments may overlap."""
 
 Pair = tuple[ir.Routine, Symbol, Symbol]
 
@@ -155,7 +153,7 @@ class Overlaps:
                 return None
             # The declared bounds serve for a routine that is too large to summarise here.
             roughly, binding = (
-                not (site.is_followed(callee) and self.is_small(callee)),
+                not (site.is_followed(callee) and self._summaries.modrefs.is_small(callee)),
                 site.binding(callee),
             )
             regions = (self._summaries.regions(callee, root, roughly) for root in (ours, theirs))
@@ -171,12 +169,6 @@ class Overlaps:
         subscripts = [subscript for _, subscript in first.subscripts + second.subscripts]
         refs = [part for part in ir.subexpressions(*subscripts) if isinstance(part, ir.Ref)]
         return bool(refs) and all(_is_fixed_table(ref, caller) for ref in refs)
-
-    def is_small(self, routine: ir.Routine) -> bool:
-        if self._graph.heights[routine] > MAX_HEIGHT:
-            return False
-        modrefs = map(self._summaries.modrefs.of, self._graph.below([routine]))
-        return sum(modref.statements for modref in modrefs) <= MAX_STATEMENTS
 
 
 class _Start(NamedTuple):

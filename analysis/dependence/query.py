@@ -14,13 +14,15 @@ from naraview.analysis.dependence.stated_facts import StatedFacts
 from naraview.analysis.dependence.tester import DependenceTester
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Known
-from naraview.analysis.symbolic.solver import Solver
-from naraview.analysis.symexec.runs import Run
+from naraview.analysis.symbolic.solver import MIN_STEPS, Solver
+from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.symexec.scope import DEAD
 from naraview.frontends.ir import Symbol
 
 MAX_STEPS = 3000
 """Of the solver, for one loop: a few seconds."""
+MAX_STEPS_ONCE_SERIAL = 15
+"""For more of what blocks it, where only the verdict is asked for."""
 MAX_EXPLAINED = 3
 MAX_DOUBTS = 12
 """That are listed for a loop."""
@@ -71,8 +73,7 @@ class LoopQuery:
         self._depth = depth
         self.is_excused: Callable[[Event], bool] = lambda _: False
         self.merged: frozenset[Symbol] = frozenset()
-        self.is_lost = False
-        """It cannot be approved, and all that is wanted of its other variables is witnesses."""
+        self.sites = between(run.calls, loop.first, loop.last)
         self.most_doubts = MAX_DOUBTS * (1 if depth is Depth.VERDICT else 10)
         self.is_dead = bool(loop.entry.deaths)
         self.stated: Condition = (*given, *self.facts.conditions, *self.naming.ranges())
@@ -87,6 +88,22 @@ class LoopQuery:
             return self._depth is Depth.REMEDIES
         flows = {d.variable for d in self.findings.dependences if d.blocks and d.kind == "flow"}
         return len(flows) < MAX_EXPLAINED
+
+    @property
+    def is_lost(self) -> bool:
+        """It cannot be approved, and all that is wanted of its other variables is witnesses."""
+        return (self.findings.is_serial or bool(self.findings.doubts)) and not self.is_thorough
+
+    def economise(self) -> None:
+        if self.is_lost:
+            self.solver.patience = MIN_STEPS
+            if self.findings.is_serial and self._depth is Depth.VERDICT:
+                self.solver.steps_left = min(self.solver.steps_left, MAX_STEPS_ONCE_SERIAL)
+
+    @cached_property
+    def has_large_callees(self) -> bool:
+        callees = ((site.summaries.modrefs, each) for site in self.sites for each in site.callees)
+        return not all(modrefs.is_small(callee) for modrefs, callee in callees)
 
     @cached_property
     def columns(self) -> Columns:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from naraview.analysis.graphs import strong_components
 from naraview.analysis.htg.flow import Destination, Flow, NextOf
 from naraview.analysis.htg.nodes import ROUTINE_ID_BITS, Edge, End, Kind, Node
 from naraview.frontends import ir
@@ -59,28 +60,15 @@ def _add_edge(node: Node, edge: Edge) -> int:
 def _fold_cycles(level: Node) -> None:
     """Make each cycle of jumps a loop node, and put the level in an order that edges follow."""
     rank = {child: position for position, child in enumerate(level.children)}
-    arcs = [
-        (child, edge.target)
+    arcs = {
+        child: [edge.target for edge in child.edges if isinstance(edge.target, Node)]
         for child in level.children
-        for edge in child.edges
-        if isinstance(edge.target, Node)
-    ]
-    if all(rank[source] < rank[target] for source, target in arcs):
-        return
-
-    import networkx  # slow to import, and only backward jumps need it
-
-    graph: networkx.DiGraph[Node] = networkx.DiGraph(arcs)
-    graph.add_nodes_from(level.children)
-    condensed = networkx.condensation(graph)
-    groups: dict[int, list[Node]] = {
-        group: sorted(condensed.nodes[group]["members"], key=rank.__getitem__)
-        for group in condensed
     }
+    if all(rank[source] < rank[target] for source in arcs for target in arcs[source]):
+        return
     level.children = []
-    for group in networkx.lexicographical_topological_sort(condensed, lambda g: rank[groups[g][0]]):
-        members = groups[group]
-        cyclic = len(members) > 1 or graph.has_edge(members[0], members[0])
+    for members in strong_components(arcs):
+        cyclic = len(members) > 1 or members[0] in arcs[members[0]]
         level.children.append(_jump_loop(members, level) if cyclic else members[0])
     for loop in level.children:
         if loop not in rank:

@@ -1,6 +1,6 @@
 """Dependences between two names for the same storage."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from naraview.analysis.accesses.extents import overruns, storage_axes
@@ -42,12 +42,24 @@ class Sharing(NamedTuple):
 
 
 def sharings(
-    run: Run, overlaps: Overlaps, written: Symbol, first: int, last: int
+    run: Run,
+    overlaps: Overlaps,
+    written: Symbol,
+    first: int,
+    last: int,
+    wants_witness: Callable[[], bool] = bool,
 ) -> Iterator[Sharing]:
-    """The other names for a variable among those touched between two orders."""
+    """The other names for a variable among those touched between two orders.
+
+    Once only a witness is wanted, the names that may lie anywhere are passed over.
+    """
     routine, root, classes = run.scope.routine, written.root, run.scope.alias_classes
     touched = run.touched(first, last)
     for other in classes.aliases(written, touched.index) if classes.has_aliases(written) else ():
+        if wants_witness() and not (
+            other.placement or overlaps.aliasing.start_together(routine, written, other)
+        ):
+            continue
         for alike in touched.classes(other):
             for alias in alike:
                 if classes.shares(written, alias):
@@ -72,12 +84,18 @@ def examine_other_names(
     query: LoopQuery, ranges: PointerRanges, overlaps: Overlaps, written: Symbol
 ) -> None:
     loop, findings = query.loop, query.findings
-    for sharing in sharings(query.run, overlaps, written, loop.first, loop.last):
+
+    def wants_witness() -> bool:
+        return query.is_lost and (
+            query.has_large_callees or len(findings.doubts) >= query.most_doubts
+        )
+
+    for sharing in sharings(query.run, overlaps, written, loop.first, loop.last, wants_witness):
         if query.facts.keeps_apart(sharing.ours, sharing.theirs) or were_allocated(
             query.run, loop, sharing
         ):
             continue
-        if sharing.lead is None and len(findings.doubts) >= query.most_doubts:
+        if sharing.lead is None and (wants_witness() or len(findings.doubts) >= query.most_doubts):
             query.solver.spend(1)
             continue
         meeting = _best_meeting(query, sharing)

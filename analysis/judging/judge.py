@@ -26,7 +26,7 @@ from naraview.analysis.privatization.liveness import Liveness
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.formulas import Condition
 from naraview.analysis.symbolic.polynomials import ranked
-from naraview.analysis.symbolic.solver import MAX_STEPS, MIN_STEPS, WorkLimit
+from naraview.analysis.symbolic.solver import MAX_STEPS, WorkLimit
 from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.variables import EVERYTHING, OUTSIDE
 from naraview.analysis.verdict import Reason, Remedy, Verdict
@@ -124,19 +124,8 @@ class Judge:
         try:
             examine_control(query)
             examine_events(query, between(run.events, loop.first, loop.last))
-            if not findings.is_unreadable:
-                self._examine_variables(query)
-            of_variables, findings.doubts = findings.doubts, []
-            query.solver.patience = MAX_STEPS / 2
-            for site in between(run.calls, loop.first, loop.last):
-                if query.is_thorough or not findings.is_serial:
-                    examine_events(query, site.events())
-                findings.assumptions += self._summaries.modrefs.bases_of(
-                    site.call, run.root.routine
-                )
-            # An unseen callee is the likeliest cause, and an error path the least.
-            findings.doubts += of_variables
-            findings.doubts.sort(key=findings.unlikely.__contains__)
+            self._examine_body(query)
+            findings.doubts.sort(key=findings.unlikely.__contains__)  # error paths come last
             findings.notes += rare_path(query) if query.is_thorough else ()
             if not (findings.is_serial or findings.doubts):
                 findings.doubts += self.thread_state.doubts(loop.node)
@@ -147,29 +136,29 @@ class Judge:
             message = (
                 "the analysis of this loop reached its work limit; splitting the loop may help"
             )
-            findings.doubts.append(Reason(loop.node.line, message))
+            findings.doubts += [Reason(loop.node.line, message)] * (not findings.is_serial)
         return findings
 
-    def _examine_variables(self, query: LoopQuery) -> None:
+    def _examine_body(self, query: LoopQuery) -> None:
+        """The cheapest evidence comes first, as it may make the rest needless."""
         run, loop, findings = query.run, query.loop, query.findings
-        ranges = PointerRanges(query)
+        if findings.is_unreadable:
+            self._examine_calls(query)
+            return
+        findings.written = {query.naming.name(symbol): symbol.root for symbol in loop.modified}
         roots: dict[Symbol, list[Symbol]] = {}
         for symbol in loop.modified:
             roots.setdefault(symbol.root, []).append(symbol)
-        through_calls = {root for root in roots if run.calls_reaching(root, loop.first, loop.last)}
-        findings.written = {query.naming.name(symbol): symbol.root for symbol in loop.modified}
-        for root in sorted(roots, key=lambda root: (root in through_calls, bool(root.dimensions))):
-            if root in through_calls and findings.is_serial and not query.is_thorough:
+        called = {root for root in roots if run.calls_reaching(root, loop.first, loop.last)}
+        in_order = sorted(roots, key=lambda root: bool(root.dimensions))
+        ranges = PointerRanges(query)
+        if query.has_large_callees:
+            self._examine_calls(query)
+        for root in sorted(in_order, key=called.__contains__):
+            if root in called and findings.is_serial and not query.is_thorough:
                 break
-            if not query.is_thorough and (findings.is_serial or findings.doubts):
-                query.is_lost, query.solver.patience = True, MIN_STEPS
-            if root is OUTSIDE or root in query.merged:  # the first's call is a doubt by itself
-                continue
-            examine(query, ranges, self._liveness, root)
-            for symbol in roots[root] if root is not EVERYTHING else ():
-                if query.is_thorough or not findings.is_serial:
-                    examine_other_names(query, ranges, self._overlaps, symbol)
-        if query.is_thorough or not (findings.is_serial or findings.doubts):
+            self._examine_variable(query, ranges, root, roots[root])
+        if not query.is_lost:
             examine_overruns(query, list(roots))
         for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
             place = f"{overlap.call.file.path}:{overlap.call.line}"
@@ -178,6 +167,30 @@ class Judge:
             findings.doubts.append(Reason(loop.node.line, message))
         if not (findings.is_serial or findings.doubts):
             findings.assumptions += assumptions(query, self._overlaps.aliasing)
+        if not query.has_large_callees:
+            self._examine_calls(query)
+
+    def _examine_variable(
+        self, query: LoopQuery, ranges: PointerRanges, root: Symbol, written: list[Symbol]
+    ) -> None:
+        query.economise()
+        if root is OUTSIDE or root in query.merged:  # the first's call is a doubt by itself
+            return
+        examine(query, ranges, self._liveness, root)
+        for symbol in written if root is not EVERYTHING else ():
+            if query.is_thorough or not query.findings.is_serial:
+                examine_other_names(query, ranges, self._overlaps, symbol)
+
+    def _examine_calls(self, query: LoopQuery) -> None:
+        findings, routine = query.findings, query.loop.node.routine
+        earlier, findings.doubts = findings.doubts, []
+        query.solver.patience = MAX_STEPS / 2
+        for site in query.sites:
+            if query.is_thorough or not findings.is_serial:
+                examine_events(query, site.events())
+            findings.assumptions += self._summaries.modrefs.bases_of(site.call, routine)
+        findings.doubts += earlier  # an unseen callee is the likeliest cause
+        query.solver.patience = MAX_STEPS
 
 
 def _may_rest_on_inputs(findings: Findings) -> bool:

@@ -1,7 +1,7 @@
 """What one variable that a loop writes means for its verdict."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from naraview.analysis.accesses.records import Access
 from naraview.analysis.dependence.conflicts import Conflicts
@@ -20,7 +20,6 @@ from naraview.analysis.privatization.privatize import (
     privatization_of,
 )
 from naraview.analysis.privatization.reductions import reductions_of
-from naraview.analysis.symbolic.solver import MIN_STEPS
 from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import Reason, Remedy
 from naraview.frontends.ir import Symbol, Trait
@@ -133,30 +132,35 @@ def _block(
     query: LoopQuery, root: Symbol, conflicts: Conflicts, privacy: Privatization, carried: Meeting
 ) -> None:
     findings, tester, fits = query.findings, query.tester.witnessing, query.columns.may_fit
-    name, shown = query.naming.name(root), _first_shown(_flows(query, conflicts))
-    worst = shown[0] if shown else privacy.meeting or carried
+    name, flows = query.naming.name(root), _first_shown(_flows(query, conflicts))
+    worst = flows[0] if flows else privacy.meeting or carried
     is_aside = not root.dimensions or worst.source.by_callee  # as a counter or a timer is
     is_work = root.dimensions and privacy.meeting
     condition = worst.source.condition + worst.sink.condition if is_aside else ()
     findings.blockers.append(Blocker(condition, conflicts if is_work else None))
     findings.is_beyond_guards |= not (is_aside or is_work)
-    if privacy.why_not and privacy.certain and not shown:
-        note = Reason.at(carried.sink.span, f"{name} cannot be private: {privacy.why_not}")
-    else:
-        note = None
-    if shown and not query.is_thorough:  # the other kinds only add to the picture
-        query.solver.patience = MIN_STEPS
-    for sources in (conflicts.reads[::-1], conflicts.writes) if shown or privacy.certain else ():
-        pairs = conflicts.pairs(sources, conflicts.writes, fits)
-        shown += _first_shown(conflicts.meet(*pair, tester, fits) for pair in pairs)
+    others = (
+        shown
+        for sources in (conflicts.reads[::-1], conflicts.writes)
+        if flows or privacy.certain
+        for shown in _first_shown(
+            conflicts.meet(*pair, tester, fits)
+            for pair in conflicts.pairs(sources, conflicts.writes, fits)
+        )
+    )
     suspect = privacy.meeting or carried
-    if not shown and suspect.point and privacy.certain:
-        shown = [suspect]
-    if shown:
-        findings.notes += [note] if note else hints_on(query, conflicts, shown[0], name)
-    else:
+    first = next(chain(flows, others), suspect if suspect.point and privacy.certain else None)
+    if first is None:
         doubt = doubt_of(suspect, query.naming, is_covered_in_part=not privacy.certain)
         findings.doubts.append(doubt)
         findings.doubted[doubt] = root
-        shown = [suspect._replace(point=None)]
-    findings.add(dependence_of(m, query.run, query.naming, tester) for m in shown)
+        findings.add([dependence_of(suspect._replace(point=None), query.run, query.naming, tester)])
+        return
+    findings.add([dependence_of(first, query.run, query.naming, tester)])
+    if privacy.why_not and privacy.certain and not flows:
+        message = f"{name} cannot be private: {privacy.why_not}"
+        findings.notes.append(Reason.at(carried.sink.span, message))
+    else:
+        findings.notes += hints_on(query, conflicts, first, name)
+    query.economise()  # the other kinds only add to the picture
+    findings.add(dependence_of(each, query.run, query.naming, tester) for each in others)

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from naraview.analysis.callgraph.callees import bind, handed_on, place_of
-from naraview.analysis.callgraph.graph import Calls, reachable
+from naraview.analysis.callgraph.graph import Calls
+from naraview.analysis.graphs import reachable
 from naraview.analysis.modref.sets import ModRefSets
 from naraview.analysis.variables import (
     UNLISTED,

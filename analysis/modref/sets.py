@@ -11,7 +11,8 @@ from naraview.analysis.alias.classes import AliasClasses
 from naraview.analysis.alias.queries import AliasAnalysis
 from naraview.analysis.alias.storage import TARGETS
 from naraview.analysis.callgraph.callees import bind
-from naraview.analysis.callgraph.graph import CallGraph, Component, reachable
+from naraview.analysis.callgraph.graph import CallGraph, Component
+from naraview.analysis.graphs import reachable
 from naraview.analysis.idioms.reallocation import may_be_reshaped
 from naraview.analysis.modref.arguments import (
     integer_passed_twice,
@@ -34,6 +35,8 @@ from naraview.frontends.ir import Symbol, Trait
 MAX_INHERITED = 1000
 MAX_INHERITED_POINTERS = 100
 """Of the names that a routine hands up from its callees. UNLISTED stands for the rest."""
+MAX_SMALL_HEIGHT = 6
+MAX_SMALL_STATEMENTS = 400
 
 
 @dataclass
@@ -67,6 +70,7 @@ class ModRefSets:
         self.parts = self.aliasing.parts
         self._phases = phases
         self._known: dict[ir.Routine, ModRef] = {}
+        self._small: dict[ir.Routine, bool] = {}
         self._shared: dict[tuple[ir.Routine, ir.Routine], dict[Symbol, list[Symbol]]] = {}
 
     def of(self, routine: ir.Routine) -> ModRef:
@@ -90,6 +94,18 @@ class ModRefSets:
                 names.setdefault(classes.adopt(root), []).append(root)
             self._shared[callee, caller] = names
         return self._shared[callee, caller]
+
+    def is_small(self, routine: ir.Routine) -> bool:
+        """With its callees. Then it is cheap to follow in detail."""
+        if routine not in self._small:
+            self._small[routine] = (
+                self.graph.heights.get(routine, 0) <= MAX_SMALL_HEIGHT
+                and self.statements_below(routine) <= MAX_SMALL_STATEMENTS
+            )
+        return self._small[routine]
+
+    def statements_below(self, routine: ir.Routine) -> int:
+        return sum(self.of(each).statements for each in self.graph.below([routine]))
 
     def trim(self) -> None:
         self._shared.clear()

@@ -228,13 +228,20 @@ def is_upward_exposed(run: Run, loop: LoopRun, root: Symbol, shapes: bool = True
         is_exposed, solver = True, Solver(MAX_EXPOSURE_STEPS)
         with suppress(WorkLimit), ranked(loop.first, root, "exposed"):
             accesses = list(run.touching(root, loop.first, loop.last))
-            writes, reads = (
-                suppliers(accesses),
-                distinct([a for a in accesses if _is_use(a, shapes)]),
-            )
+            writes = suppliers(accesses)
+            uses = distinct([access for access in accesses if _is_use(access, shapes)])
+            reads = (read for read in uses if not _is_supplied_within(run, loop, read, shapes))
             is_exposed = any(exposed_part(read, writes, loop.head.depth, solver) for read in reads)
         run.read_first[loop, root, shapes] = is_exposed
     return run.read_first[loop, root, shapes]
+
+
+def _is_supplied_within(run: Run, loop: LoopRun, read: Access, shapes: bool) -> bool:
+    """By each iteration of an inner loop, which is asked the same for its own verdict."""
+    inner = read.counts[loop.head.depth : read.depth]
+    return bool(inner and read.subscripts) and not is_upward_exposed(
+        run, run.loops_by_count[inner[0]], read.symbol.root, shapes
+    )
 
 
 def _is_use(access: Access, shapes: bool) -> bool:

@@ -22,7 +22,7 @@ def at_least(left: Poly, right: Poly | int = 0) -> Formula:
 
 
 def at_most(left: Poly, right: Poly | int = 0) -> Formula:
-    return relate(-left + right, ">=")
+    return relate((number(right) if isinstance(right, int) else right) - left, ">=")
 
 
 def equal(left: Poly, right: Poly | int = 0) -> Formula:
@@ -41,7 +41,7 @@ def truth(value: Poly) -> Formula:
 def relate(poly: Poly, relation: Relation) -> Formula:
     """Compare with zero, opening any function whose cases make the condition plainer."""
     for monomial, scale in poly:
-        if len(monomial) != 1 or not isinstance(atom := monomial[0], Term):
+        if len(monomial) != 1 or type(atom := monomial[0]) is not Term:
             continue
         if relation == ">=" and atom.operator == ("max" if scale < 0 else "min"):
             rest = poly - atom.poly * scale
@@ -171,14 +171,13 @@ def is_defined(atom: Atom) -> bool:
 def free_atoms(*polys: Poly) -> KeysView[Atom]:
     """The atoms that decide these values, looking through the defined functions."""
     free: dict[Atom, None] = {}
-    seen: set[Atom] = set()
-    pending = list(polys)
-    for poly in pending:
+    for poly in polys:
         for monomial, _ in poly:
             for atom in monomial:
-                if not (type(atom) is Term and atom.operator in _DEFINED):
+                if type(atom) is Term and atom.operator in _DEFINED:
+                    if atom.free is None:
+                        atom.free = dict.fromkeys(free_atoms(*atom.arguments, *atom.test.polys()))
+                    free |= atom.free
+                else:
                     free[atom] = None
-                elif atom not in seen:
-                    seen.add(atom)
-                    pending += (*atom.arguments, *atom.test.polys())
     return free.keys()

@@ -63,6 +63,9 @@ class Received(Hidden):
 class Term(Atom):
     """A function of other values. Equal arguments give equal results, whatever the operator."""
 
+    free: dict[Atom, None] | None = None
+    """Its `free_atoms`, once they have been asked for."""
+
     def __init__(
         self, operator: Hashable, arguments: tuple[Poly, ...], test: Formula, *, rank: int
     ) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Set
 from contextvars import ContextVar
 from functools import lru_cache
 from itertools import count
+from operator import itemgetter
 from typing import Self
 from zlib import crc32
 
@@ -86,7 +87,7 @@ class Poly(tuple[tuple[Monomial, int], ...]):
 
     @staticmethod
     def of(coefficients: dict[Monomial, int]) -> Poly:
-        return Poly(sorted([term for term in coefficients.items() if term[1]]))
+        return Poly(sorted(filter(itemgetter(1), coefficients.items())))
 
     @property
     def constant(self) -> int | None:
@@ -161,16 +162,22 @@ class Poly(tuple[tuple[Monomial, int], ...]):
             return Poly((((), total), *self[1:]) if total else self[1:])
         if not self:
             return other
-        sums = dict(self)
-        for monomial, coefficient in other:
-            sums[monomial] = sums.get(monomial, 0) + coefficient
-        return Poly.of(sums)
+        return self._plus(other, 1)
 
     def __neg__(self) -> Poly:
         return Poly([(monomial, -coefficient) for monomial, coefficient in self])
 
     def __sub__(self, other: Poly | int) -> Poly:
-        return ZERO if self == other else self + -other
+        if isinstance(other, int):
+            return self + -other
+        return ZERO if self == other else self._plus(other, -1)
+
+    def _plus(self, other: Poly, times: int) -> Poly:
+        sums = dict(self)
+        for monomial, coefficient in other:
+            if total := sums.pop(monomial, 0) + coefficient * times:
+                sums[monomial] = total
+        return Poly(sorted(sums.items()))
 
     def __mul__(self, other: Poly | int) -> Poly:  # type: ignore[override]
         if isinstance(other, int):

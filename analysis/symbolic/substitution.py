@@ -6,7 +6,7 @@ from math import prod
 from naraview.analysis.symbolic.arithmetic import BUILDERS, MEANINGS, at_least, choice, relate
 from naraview.analysis.symbolic.atoms import Count, Term, term
 from naraview.analysis.symbolic.formulas import Condition, Formula, Known, all_of, any_of
-from naraview.analysis.symbolic.polynomials import ZERO, Atom, Monomial, Poly, number
+from naraview.analysis.symbolic.polynomials import ONE, Atom, Monomial, Poly
 
 
 class Substitution:
@@ -27,16 +27,14 @@ class Substitution:
     def poly(self, poly: Poly) -> Poly:
         if not poly.depends_on(self.replaced):
             return poly
-        total = ZERO
+        sums: dict[Monomial, int] = {}
         for monomial, coefficient in poly:
-            if not monomial:
-                total = number(coefficient)
-                continue
-            product = self._atom(monomial[0]) * coefficient
+            product = self._atom(monomial[0]) if monomial else ONE
             for atom in monomial[1:]:
                 product *= self._atom(atom)
-            total += product
-        return total
+            for part, scale in product:
+                sums[part] = sums.get(part, 0) + scale * coefficient
+        return Poly.of(sums)
 
     def _atom(self, atom: Atom) -> Poly:
         if atom in self._atoms:
@@ -99,16 +97,16 @@ class Point:
         total = 0
         values = self._values
         for monomial, coefficient in poly:
-            if monomial not in values:
-                values[monomial] = self.worked_out(monomial)
-            total += coefficient * values[monomial]
+            if (value := values.get(monomial)) is None:
+                value = values[monomial] = self.worked_out(monomial)
+            total += coefficient * value
         return total
 
     def worked_out(self, monomial: Monomial) -> int:
         if len(monomial) > 1:
             return prod(self.value(atom.poly) for atom in monomial)
         atom = monomial[0]
-        if isinstance(atom, Term):
+        if type(atom) is Term:
             if atom.operator == "choice":
                 return self.value(atom.arguments[0 if self.holds(atom.test) else 1])
             if atom.operator in MEANINGS:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable
 from functools import cache, cached_property
 
-from naraview.analysis.callgraph.graph import reachable
+from naraview.analysis.graphs import reachable
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends import ir
