@@ -42,15 +42,22 @@ class Profile:
         self.entries = {analysis.htg(top): costs[top] / total for top in ranked}
         self.share = defaultdict(float, self.entries)
         self._serial = defaultdict(float, self.entries)
-        """The part of each share that no approved loop encloses."""
+        """The part of each share that no threaded loop encloses."""
         self._followed: list[Node] = []
         self.ready: list[Lead] = []
-        """The outermost approved loops, the costliest first."""
+        """The outermost loops that are approved or have a safe directive, the costliest first."""
+        self._doubted: list[Lead] = []
+        """Those that are not, but which their author runs in parallel."""
         self._spread()
 
     @property
     def parallel(self) -> float:
         return min(1.0, sum(lead.share for lead in self.ready))
+
+    def is_threaded(self, level: Node) -> bool:
+        """Whether threads can or do share this loop, so that those inside it matter little."""
+        report = self._analysis.report(level) if level.loop_name else None
+        return report is not None and (report.verdict.approved or report.audit is not None)
 
     def parts(self, level: Node) -> dict[Node, float]:
         """The loops and callees directly under a level, each with its fraction of the level."""
@@ -71,10 +78,10 @@ class Profile:
                 if joins and part.loop_name:
                     inner.add(part)
                 stuck[level] -= fraction * (1 - stuck.get(part, 0.0) if joins else 1)
-            if level.loop_name and self._analysis.report(level).verdict.approved:
+            if self.is_threaded(level):
                 stuck[level] = 0.0
         loops = (level for level in self._followed if level.loop_name and level not in inner)
-        leads = (Lead(loop, self._serial[loop] * stuck[loop]) for loop in loops)
+        leads = [*self._doubted, *(Lead(loop, self._serial[loop] * stuck[loop]) for loop in loops)]
         return sorted(
             (lead for lead in leads if lead.share >= LEAST_SHARE), key=lambda one: -one.share
         )
@@ -114,8 +121,12 @@ class Profile:
     def _follow(self, level: Node) -> None:
         self._followed.append(level)
         serial = self._serial[level]
-        if level.loop_name and serial and self._analysis.report(level).verdict.approved:
-            self.ready.append(Lead(level, serial))
+        if serial and self.is_threaded(level):
+            report = self._analysis.report(level)
+            is_safe = report.audit is not None and report.audit.status == "safe"
+            (self.ready if report.verdict.approved or is_safe else self._doubted).append(
+                Lead(level, serial)
+            )
             serial = 0.0
         for part, fraction in self.parts(level).items():
             self.share[part] += self.share[level] * fraction

@@ -78,6 +78,7 @@ def observed_trace(analysis: Analysis, loop: Node, windows: Windows) -> Observed
         skimmed=[],
         strays=0,
         visits=len(site),
+        lookups=0,
         entry=picture.entry,
     )
     return ObservedTrace(trace, dict(picture.values))

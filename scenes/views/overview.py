@@ -9,7 +9,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.profile import LEAST_LEAD, Lead, Profile, speed_up
 from naraview.analysis.program import Analysis
 from naraview.analysis.sentences import remedy_tag
-from naraview.analysis.verdict import Verdict
+from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.frontends.ir import Routine
 from naraview.scenes import fonts
 from naraview.scenes.layers import NO_NODE, Layer, planes, text
@@ -43,7 +43,7 @@ class _Box(NamedTuple):
     start: float
     share: float
     is_enclosed: bool
-    """By an approved loop, so that its own verdict matters little."""
+    """By a threaded loop, so that its own verdict matters little."""
 
 
 def overview_scene(
@@ -55,7 +55,7 @@ def overview_scene(
     """`width` is in font sizes."""
     profile = Profile(analysis, routines)
     leads = leads_of(analysis, profile) if options.verdicts else []
-    boxes = list(_boxes(analysis, profile, profile.entries, _Box(None, "", -1, 0, 1, False), width))
+    boxes = list(_boxes(profile, profile.entries, _Box(None, "", -1, 0, 1, False), width))
     verdicts = {
         box.node: analysis.report(box.node).verdict
         for box in boxes
@@ -92,23 +92,24 @@ def overview_scene(
 
 
 def leads_of(analysis: Analysis, profile: Profile) -> list[Lead]:
-    """The costliest loops that are blocked or lack a sound directive. One at least, if there is any."""
-    bare = [lead for lead in profile.ready if not runs_on_threads(analysis.report(lead.loop))]
+    """The costliest loops that are blocked or lack a sound directive; or else the costliest."""
+    bare = [lead for lead in profile.ready if not _is_done(analysis.report(lead.loop))]
     both = sorted(
         [*profile.blocked()[:_MOST_BLOCKED], *bare[:_MOST_BARE]], key=lambda one: -one.share
     )
     return [lead for lead in both if lead.share >= LEAST_LEAD] or profile.ready[:1] or both[:1]
 
 
+def _is_done(report: LoopReport) -> bool:
+    return runs_on_threads(report) or (report.audit is not None and report.audit.status == "safe")
+
+
 def _boxes(
-    analysis: Analysis, profile: Profile, parts: Mapping[Node, float], above: _Box, width: float
+    profile: Profile, parts: Mapping[Node, float], above: _Box, width: float
 ) -> Iterator[_Box]:
     """The costliest first. Those too narrow to see share one box."""
     start, small = above.start, []
-    is_loop = above.node is not None and bool(above.node.loop_name)
-    is_enclosed = above.is_enclosed or bool(
-        above.node and is_loop and analysis.report(above.node).verdict.approved
-    )
+    is_enclosed = above.is_enclosed or bool(above.node and profile.is_threaded(above.node))
     for part, fraction in sorted(parts.items(), key=lambda item: -item[1]):
         if (share := above.share * fraction) * width < _NARROWEST:
             small.append(share)
@@ -122,7 +123,7 @@ def _boxes(
             )
         )
         if box.row < _MOST_ROWS:
-            yield from _boxes(analysis, profile, profile.parts(node), box, width)
+            yield from _boxes(profile, profile.parts(node), box, width)
         start += share
     if sum(small) * width >= _NARROWEST:
         yield _Box(None, f"{len(small):,} smaller", above.row + 1, start, sum(small), is_enclosed)
@@ -197,7 +198,7 @@ def _lead_layers(
     rows: list[tuple[float, float, str, str, str, int]] = []
     for number, (loop, share) in zip(_NUMBERS, leads, strict=False):
         report, y = analysis.report(loop), top - 1.7 - _LEAD_PITCH * (len(rows) // 3)
-        if report.verdict.approved:
+        if report.verdict.approved or _is_done(report):
             needs = listed(map(remedy_tag, report.remedies), 3)
             cause = "it only needs a directive" + f", with {needs}" * bool(needs)
             if audit := report.audit:
@@ -206,6 +207,8 @@ def _lead_layers(
         else:
             blocker = blocker_of(analysis, loop)
             cause = f"{blocker.cause} (line {blocker.ends[-1].line})" if blocker else ""
+            if report.audit:
+                cause += f"; its directive's audit: {report.audit.status}"
             speeds = (_speed_up(profile.parallel + more) for more in (0, share))
             gain = f"{_percent(share)} of the work; if parallel, {' → '.join(speeds)}"
         room = width - fonts.width(gain) - 2
@@ -216,7 +219,7 @@ def _lead_layers(
             (width - fonts.width(gain), y, gain, "muted", "sans", loop.id),
             (1.3, y - fonts.LINE_HEIGHT, cause, str(report.verdict), "sans", loop.id),
         ]
-    is_done = all(runs_on_threads(analysis.report(lead.loop)) for lead in leads)
+    is_done = all(_is_done(analysis.report(lead.loop)) for lead in leads)
     advice = "Nothing costly is blocked. The costliest loop:" if is_done else "Look at these next"
     rows += [(0, top, advice, "muted", "sans", NO_NODE)] * bool(rows)
     words, inks, faces, htg = ([row[column] for row in rows] for column in range(2, 6))

@@ -77,3 +77,10 @@ def test_of_many_routines_the_small_are_folded_and_no_names_overlap():
     for one, other in combinations(range(len(boxes)), 2):
         apart = np.abs(boxes.position[one] - boxes.position[other])
         assert (apart > (boxes.size[one] + boxes.size[other]) / 2).any()
+
+
+def test_a_loop_whose_directive_is_in_doubt_stands_for_the_loops_inside_it():
+    text = LIBRARY + MAIN.replace("do it", "!$omp parallel do\ndo it")
+    scene = naraview.loads(text).overview_scene()
+    assert leads(scene) == ["① source.f90:17 in p"]
+    assert "0% can run in parallel" in scene.subtitle
