@@ -9,7 +9,8 @@ from itertools import takewhile
 
 from naraview.analysis.alias.storage import TARGETS
 from naraview.analysis.callgraph.callees import bind
-from naraview.analysis.callgraph.graph import CallGraph, reachable
+from naraview.analysis.callgraph.graph import CallGraph
+from naraview.analysis.graphs import reachable
 from naraview.analysis.variables import is_shape, lineage, pointer_of
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type

@@ -97,7 +97,8 @@ class LoopQuery:
     def economise(self) -> None:
         if self.is_lost:
             self.solver.patience = MIN_STEPS
-            if self.findings.is_serial and self._depth is Depth.VERDICT:
+            is_settled = self.findings.is_serial and self.findings.is_beyond_guards
+            if is_settled and self._depth is Depth.VERDICT:
                 self.solver.steps_left = min(self.solver.steps_left, MAX_STEPS_ONCE_SERIAL)
 
     @cached_property
