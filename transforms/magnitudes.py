@@ -10,6 +10,8 @@ from naraview.frontends import ir
 from naraview.frontends.project import Project
 
 _Key = ir.Symbol | str
+_DEEPEST = 4
+_SHARED = ir.Trait.TARGET | ir.Trait.NAMELIST | ir.Trait.VOLATILE | ir.Trait.POINTER
 _CAP = 2**130
 _OF_THE_FIRST = ("wrap", "borrow", "limit", "large", "first", "int", "shiftr")
 _OF_THE_LEAST = ("mod", "modulo", "iand")
@@ -22,12 +24,15 @@ class Magnitudes:
     def __init__(self, project: Project) -> None:
         self._sources: dict[_Key, list[ir.Expr]] = defaultdict(list)
         self._results: dict[ir.Call, list[ir.Symbol]] = {}
+        self._is_whole = any(each.kind == "program" for each in project.routines)
+        self._from_input: set[_Key] = set()
         for routine in project.routines:
+            self._from_input.update(_key(ref.symbol) for ref in _given_away(project, routine))
             for symbol in routine.symbols.values():
                 self._sources[_key(symbol)] += filter(None, [symbol.initial])
             for symbol, value in _assignments(routine):
                 self._sources[_key(symbol)].append(value)
-        assigned = {key for key, values in self._sources.items() if values}
+        assigned = {key for key, values in self._sources.items() if values} | self._from_input
         for routine in project.routines:
             for call in routine.calls:
                 callees = [
@@ -45,6 +50,27 @@ class Magnitudes:
 
     def of(self, expression: ir.Expr) -> int:
         return self._of(expression, {})
+
+    def limit(self, expression: ir.Expr, path: frozenset[_Key] = frozenset()) -> int | None:
+        """The same, but only for a value that constants alone decide."""
+        for part in ir.subexpressions(expression):
+            if isinstance(part, ir.Call) or getattr(part, "name", "max") not in ("max", "min"):
+                return None
+            if isinstance(part, ir.Ref):
+                key, is_plain = (
+                    _key(part.symbol),
+                    not (part.subscripts or part.symbol.traits & _SHARED),
+                )
+                is_plain &= part.symbol.is_c or part.symbol.storage is not ir.Storage.COMMON
+                is_plain &= self._is_whole and not part.symbol.parent
+                if key in path or key in self._from_input or not is_plain or len(path) > _DEEPEST:
+                    return None
+                sources = self._sources[key]
+                if not 0 < len(sources) <= _DEEPEST:
+                    return None
+                if any(self.limit(each, path | {key}) is None for each in sources):
+                    return None
+        return self.of(expression)
 
     def _of(self, expression: ir.Expr, known: dict[_Key, int]) -> int:
         if isinstance(expression, ir.Constant):
@@ -90,6 +116,16 @@ def _key(symbol: ir.Symbol) -> _Key:
     if symbol.parent:
         return symbol.name.removeprefix(symbol.parent.name).lstrip("%.->")
     return str(symbol.placement) if symbol.placement else symbol
+
+
+def _given_away(project: Project, routine: ir.Routine) -> Iterator[ir.Ref]:
+    """What input, or a Fortran routine that is not seen, may set."""
+    reads = (each for each in ir.walk(routine.body) if isinstance(each, ir.Transfer))
+    parts = [part for each in reads for part in each.writes]
+    for call in routine.calls if routine.span.file.language != "c" else ():
+        callees = [each for key in call.targets for each in project.definitions(key, routine)]
+        parts += () if callees else call.arguments
+    return (part for part in ir.subexpressions(*parts) if isinstance(part, ir.Ref))
 
 
 def _assignments(routine: ir.Routine) -> Iterator[tuple[ir.Symbol, ir.Expr]]:

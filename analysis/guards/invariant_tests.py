@@ -167,6 +167,9 @@ class InvariantTests:
             (value, Name("(long)" * (Trait.UNSIGNED in symbol.traits) + name).poly)
             for name, symbol, value in self._nameable
             if symbol.type is ir.Type.INTEGER
+            if not (
+                Trait.UNSIGNED in symbol.traits and symbol.element_bytes == 8
+            )  # no long holds it
         )
 
     @cached_property

@@ -11,6 +11,7 @@ from naraview.analysis.program import Analysis
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.edits import Refusal
+from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import Term, is_harmless, symbols_in
 
@@ -108,6 +109,9 @@ class Costs:
         sizes = [_evaluated(term, known, loop) for term in terms]
         if None not in sizes and prod(size or 0 for size in sizes) * unit < needed:
             raise TooSmall
+        is_repeated = bool(loop.node.enclosing_loops) and len(loop.node.loops()) == 1
+        if is_repeated and (most := most_trips(loop)) is not None and most * unit < needed:
+            raise TooSmall  # even a test that fails would cost more than the loop
         # A product of integers could overflow.
         size = terms[0] if len(terms) == 1 else "*".join(["1.0", *(t.operand for t in terms)])
         is_short = statement.span.end_line - statement.span.line < _LONGEST_COPY
@@ -133,6 +137,13 @@ class Costs:
             if child.statement and child.counter
         }
         return [loop, *(self._heaviest_nest(max(inner, key=inner.__getitem__)) if inner else ())]
+
+
+def most_trips(loop: TargetLoop) -> int | None:
+    """If the program's constants decide its bounds."""
+    magnitudes = magnitudes_of(loop.analysis.project)
+    ends = [magnitudes.limit(each) for each in (loop.counter.start, loop.counter.stop)]
+    return None if None in ends else sum(filter(None, ends))
 
 
 def _can_stand_twice(loop: TargetLoop) -> bool:

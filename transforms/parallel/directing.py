@@ -26,7 +26,13 @@ from naraview.transforms.parallel.directive_code import DirectiveCode
 from naraview.transforms.parallel.regions import Member
 from naraview.transforms.parallel.repeats import guard_against_repeats
 from naraview.transforms.parallel.searches import merge
-from naraview.transforms.parallel.shapes import INTERCHANGES, better_order, collapses, schedule_of
+from naraview.transforms.parallel.shapes import (
+    INTERCHANGES,
+    better_order,
+    better_order_inside,
+    collapses,
+    schedule_of,
+)
 from naraview.transforms.parallel.stack import Stack
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.parallel.wavefronts import Wavefront
@@ -129,6 +135,14 @@ class Director:
             how += ["deals out its uneven iterations as threads fall idle"] * (
                 not approach.searches
             )
+        is_plain = code.clauses.collapse == 1 and not (code.edits or approach.is_unusual)
+        if (
+            is_plain
+            and not (code.sums and code.sums.edits)
+            and (edits := better_order_inside(loop))
+        ):
+            code.edits += edits
+            how.append("interchanges two loops inside it, for unit stride")
         for search in approach.searches:
             merge(search, code)
         for ref in approach.tested:

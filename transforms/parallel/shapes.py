@@ -1,14 +1,22 @@
 """How a loop's iterations are dealt out: `collapse`, the schedule, and the order of a nest."""
 
-from math import log2
+from contextlib import suppress
+from math import log2, prod
 
 from naraview.analysis.accesses.extents import storage_axes
 from naraview.analysis.htg import Node
+from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.transforms.builds import confined
-from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.dialect import Code, Verbatim, nested
+from naraview.transforms.edits import Edit, Order, Refusal
 from naraview.transforms.magnitudes import magnitudes_of
-from naraview.transforms.parallel.cost import ENOUGH_TRIPS, THRESHOLD, has_constant_range
+from naraview.transforms.parallel.cost import (
+    ENOUGH_TRIPS,
+    THRESHOLD,
+    has_constant_range,
+    most_trips,
+)
 from naraview.transforms.steps.legality import directed, scratch, violation
 from naraview.transforms.steps.nests import interchange
 from naraview.transforms.subtrees import expressions_in
@@ -16,6 +24,8 @@ from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import is_harmless, symbols_in
 
 INTERCHANGES = "interchanges the nest, for unit stride inside a parallel loop"
+_BEYOND_CACHE = 2**17
+"""Elements. A smaller array is quick to leap through."""
 _CHUNKS = (8, 256)
 """The least and the most iterations that a thread takes at once, unless each is a long one."""
 
@@ -108,7 +118,11 @@ def better_order(outer: TargetLoop) -> list[Edit]:
         return []
     try:
         inner = None if outer.is_by_macro else outer.only_child()
-        if inner is None or inner.node.loops()[1:] or _unit_strides(outer) <= _unit_strides(inner):
+        if (
+            inner is None
+            or inner.node.loops()[1:]
+            or _unit_strides(outer, inner) <= _unit_strides(inner, inner)
+        ):
             return []
         is_short = work.trips(inner.statement) < ENOUGH_TRIPS
         if is_short or not inner.report.verdict.approved or outer.index in inner.range.symbols:
@@ -127,10 +141,70 @@ def better_order(outer: TargetLoop) -> list[Edit]:
         return []
 
 
-def _unit_strides(loop: TargetLoop) -> int:
+def better_order_inside(loop: TargetLoop) -> list[Edit]:
+    """The same for a pair of loops further in, as in a product of matrices.
+
+    The outer of the two is parallel as it stands, so only the order within one of its iterations
+    matters. The assignments beside the inner get loops of their own.
+    """
+    for node in loop.node.loops()[1:]:
+        nested_loops = node.loops()[1:]
+        if not (node.counter and len(nested_loops) == 1 and nested_loops[0].counter):
+            continue
+        with suppress(Refusal):
+            if edits := _swapped(loop.of(node), loop.of(nested_loops[0]), loop):
+                return edits
+    return []
+
+
+def _swapped(outer: TargetLoop, inner: TargetLoop, top: TargetLoop) -> list[Edit]:
+    analysis, dialect, node = outer.analysis, outer.dialect, outer.node
+    if _unit_strides(outer, inner) < _unit_strides(inner, inner) + 2:
+        return []
+    sizes = (most_trips(each) or analysis.work.trips(each.statement) for each in (outer, inner))
+    others = (each.statement for each in node.walk() if each not in (node, inner.node))
+    if prod(sizes) < _BEYOND_CACHE or not all(isinstance(each, ir.Assign) for each in others):
+        return []
+    bounds = ir.counter_expressions(inner.counter)[1:]
+    if (
+        outer.report.verdict is not Verdict.PARALLEL
+        or any(isinstance(each, ir.Call) for each in expressions_in([node]))
+        or any(each.label for each in ir.walk(outer.statement.body))
+        or any(analysis.ordering.may_change([node], each) for each in bounds)
+        or not all(is_harmless(each, outer.range.symbols) for each in bounds)
+        or any(each.is_live_after(each.index) for each in (outer, inner))
+        or outer.is_live_after(inner.index)
+        or outer.hidden_names(*outer.range.terms)
+        or any(isinstance(each, ir.Declare) for each in ir.walk(outer.statement.body))
+    ):
+        return []
+    top.check_one_build()
+    parts = [part for part in dialect.parts(node) if part.nodes != [inner.node]]
+    if any(inner.node in part.nodes for part in parts) or len(parts) < len(node.children) - 1:
+        return []
+    if any(inner.index in symbols_in(*expressions_in(part.nodes)) for part in parts):
+        return []
+    sides: list[Code] = [
+        [
+            Verbatim(p.lines.text)
+            for p in parts
+            if (p.lines.start < inner.node.span.start) == is_first
+        ]
+        for is_first in (True, False)
+    ]
+    before, after = (side and nested(dialect.repeat(outer.range), side) for side in sides)
+    return [
+        *(Edit(part.lines, "", Order.LINES) for part in parts),
+        *dialect.set_range(node, inner.range),
+        *dialect.set_range(inner.node, outer.range),
+        *dialect.around(node, before, after),
+    ]
+
+
+def _unit_strides(loop: TargetLoop, body: TargetLoop) -> int:
     """How many references it walks along in storage, less those that it leaps through."""
     score = 0
-    for ref in loop.all_references:
+    for ref in body.all_references:
         axes = [axis for axis in storage_axes(ref.symbol) if axis < len(ref.subscripts)]
         picks = [ref.subscripts[axis] for axis in axes]
         moves = [not isinstance(p, ir.Triplet) and loop.index in symbols_in(p) for p in picks]

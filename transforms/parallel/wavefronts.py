@@ -6,7 +6,7 @@ from math import sqrt
 from naraview.frontends import ir
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.parallel.cost import THRESHOLD, TooSmall, has_constant_range
+from naraview.transforms.parallel.cost import THRESHOLD, TooSmall, has_constant_range, most_trips
 from naraview.transforms.parallel.directive_code import DirectiveCode, construct
 from naraview.transforms.steps.legality import check_same_kind, refusal, scratch, violation
 from naraview.transforms.target_loop import TargetLoop
@@ -14,6 +14,9 @@ from naraview.transforms.terms import Range, Term, is_harmless, symbols_in
 
 _SKEWS = (0, 1, 2)
 _SIDES = (4, 8, 16, 32)
+_LARGEST_SIDE = 256
+_ENOUGH_TILES = 20
+"""Along one side of the nest."""
 
 
 class Wavefront:
@@ -27,7 +30,7 @@ class Wavefront:
         for each in (outer, inner):
             each.check_one_build()
             each.check_no_exit()
-            each.check_room(4 * (outer.reach + inner.reach + _SIDES[-1]))
+            each.check_room(4 * (outer.reach + inner.reach + _LARGEST_SIDE))
             if not each.range.unit or each.index.traits & ir.Trait.UNSIGNED:
                 raise Refusal(f"the index at line {each.node.line} is unsigned, or takes strides")
         if any(outer.analysis.ordering.may_change([outer.node], each) for each in bounds):
@@ -67,6 +70,11 @@ class Wavefront:
                 if is_sized:
                     raise TooSmall
                 side = _SIDES[0]
+        trips = min(
+            most_trips(each) or work.trips(each.statement) for each in (self.outer, self.inner)
+        )
+        while side < _LARGEST_SIDE and trips >= 2 * side * _ENOUGH_TILES:
+            side *= 2  # long rows of a tile stream through the caches
         return side
 
     def written(
