@@ -241,6 +241,7 @@ class _Reach:
         routine, graph = loop.node.routine, loop.analysis.call_graph
         indices = {node.counter.index.symbol for node in loop.node.loops() if node.counter}
         copied = indices | loop.remedies.keys()
+        summed = {each for each, kinds in loop.remedies.items() if "reduction" in kinds}
         shared = {*loop.touched, *(ref.symbol.root for ref in loop.all_references)}
         shared = {each for each in shared if not each.traits & ir.Trait.UNSEEN}
         lasting = {each for each in copied | shared if each.owner != routine.key or each.placement}
@@ -256,7 +257,7 @@ class _Reach:
             refs = (e for e in ir.subexpressions(*call.arguments) if isinstance(e, ir.Ref))
             given = _names({ref.symbol.root for ref in refs})
             own = self._locals.setdefault(caller, (set(), set()))
-            own[not any(each.storage is ir.Storage.DUMMY for each in copied)].update(given)
+            own[not any(each.storage is ir.Storage.DUMMY for each in copied - summed)].update(given)
         for each, (_, names) in self._locals.items():
             names.update(reachable(names, _feeding(each).__getitem__))
             outer = (s for s in each.symbols.values() if s.owner != each.key or s.placement)

@@ -17,6 +17,7 @@ from naraview.analysis.privatization.privatize import (
     Privatization,
     is_block_local,
     is_plain,
+    last_privacy,
     privatization_of,
 )
 from naraview.analysis.privatization.reductions import reductions_of
@@ -58,7 +59,12 @@ def _examine(query: LoopQuery, liveness: Liveness, root: Symbol, accesses: list[
         carried = conflicts.first(query.tester, columns.fit)
     if carried is None:
         if is_index and liveness.after_loop(query.run, query.loop, root):  # it is private anyway
-            findings.remedies.append((Remedy("lastprivate", query.naming.name(root)), root))
+            name = query.naming.name(root)
+            if last_privacy(query, root, conflicts, False).kinds:
+                findings.remedies.append((Remedy("lastprivate", name), root))
+            else:
+                message = f"the index {name} is read later, and the last iteration may not set it"
+                findings.doubts.append(Reason(conflicts.writes[0].span.line, message))
         return
     remedies: list[Remedy] = []
     if (guard := conflicts.guard(is_apart=False)) is not None:

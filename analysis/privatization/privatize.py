@@ -96,13 +96,13 @@ def privatization_of(
     if not is_live and liveness.rests_on_callers(query.run, root):
         query.findings.assumptions.append(WHOLE_PROGRAM)
     if by_callee and is_live and query.findings.is_conditional and _can_be_copied(query, root):
-        last = _last_privacy(query, root, conflicts, True)
+        last = last_privacy(query, root, conflicts, True)
         return last._replace(kinds=last.kinds and ("threadprivate", *last.kinds))
     if by_callee:
         return _thread_privacy(query, root, keeps_entry_value or is_live)
     if not is_live:
         return Privatization(("firstprivate",) if keeps_entry_value else ("private",))
-    return _last_privacy(query, root, conflicts, keeps_entry_value)
+    return last_privacy(query, root, conflicts, keeps_entry_value)
 
 
 def _can_be_copied(query: LoopQuery, root: Symbol) -> bool:
@@ -122,7 +122,7 @@ def _thread_privacy(query: LoopQuery, root: Symbol, is_needed_outside: bool) -> 
     return Privatization(("threadprivate",))
 
 
-def _last_privacy(
+def last_privacy(
     query: LoopQuery, root: Symbol, conflicts: Conflicts, copies_in: bool
 ) -> Privatization:
     loop = query.loop
