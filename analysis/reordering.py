@@ -73,7 +73,7 @@ class Ordering:
         return any(
             symbol.root in roots
             and (
-                (ir.Trait.UNION in symbol.root.traits and not symbol.is_c)
+                (ir.Trait.UNION in symbol.root.traits and not symbol.rules.has_free_pointers)
                 or any(_changes(symbol, ref.symbol, ref in asked) for ref in refs)
             )
             for symbol in (*written, *others)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from naraview.frontends.rules import RULES, Rules
+
 
 def decode(content: bytes) -> str:
     """Text that `encode` turns back into the same bytes, whatever their encoding."""
@@ -31,6 +33,10 @@ class SourceFile:
     fixed_form: bool = False
     line_length: int = 132
     encoding: str | None = None
+
+    @cached_property
+    def rules(self) -> Rules:
+        return RULES[self.language]
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -15,7 +15,7 @@ from naraview.frontends.ir import Symbol
 
 def storage_axes(symbol: Symbol) -> range:
     """Its own dimensions, the one whose neighbours are adjacent in storage first."""
-    if not symbol.is_c:
+    if not symbol.rules.is_row_major:
         return range(inherited_rank(symbol), len(symbol.dimensions))
     first = len(symbol.holder.dimensions) if symbol.holder else inherited_rank(symbol)
     return range(len(symbol.dimensions) - 1, first - 1, -1)

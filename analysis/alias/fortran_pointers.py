@@ -52,7 +52,7 @@ class FortranPointers:
         project = self._graph.callees.project
         names, passed = set(project.unread_names), list[tuple[str, str]]()
         names |= {_ANY_COMPONENT} if names else set()
-        for routine in (r for r in self._graph.routines if r.span.file.language != "c"):
+        for routine in (r for r in self._graph.routines if not r.span.file.rules.has_free_pointers):
             for statement in ir.walk(routine.body):
                 names.update(_pointed_by(statement))
             for dummy in (each for each in routine.parameters if Trait.BY_VALUE in each.traits):

@@ -332,7 +332,7 @@ def members(objects: Objects) -> Iterator[int]:
 
 
 def is_c(routine: ir.Routine) -> bool:
-    return routine.span.file.language == "c"
+    return routine.span.file.rules.has_free_pointers
 
 
 def _allocates(routine: ir.Routine) -> bool:

@@ -451,7 +451,9 @@ def _examine_threadprivate(region: Region, root: Symbol, touches: list[Touch]) -
         read = exposed.touch
         place = where(read.access, routine)
         if is_serial and _is_unset(region, exposed, own) and before[-1].access.shown:
-            item = Item(root.placement.block if root.placement and not root.is_c else name)
+            item = Item(
+                root.placement.block if root.placement and root.rules.has_common_blocks else name
+            )
             is_named = root in region.run.names and item.name != "//"
             mend = Mend(construct, (Clause("copyin", (item,)),)) if is_named else None
             what = f"{place} reads the threadprivate {name}, which only the first thread has set"

@@ -39,7 +39,9 @@ def examine_mapping(region: Region, root: Symbol, resident: Set[str]) -> None:
             continue
         named = list(region.sharing.naming(frame.block.construct, root))
         mapped = [(c, item) for c, item in named if _direction(c) is not None]
-        is_pointer = root.is_c and Trait.ADDRESS in root.traits and not root.dimensions
+        is_pointer = (
+            root.rules.has_free_pointers and Trait.ADDRESS in root.traits and not root.dimensions
+        )
         if name in resident or is_pointer or root not in region.run.names:
             continue
         held = [

@@ -110,7 +110,7 @@ class Search:
 
     def _other_names(self, root: Symbol) -> None:
         region, loop = self._region, self._region.loop
-        if not (root.placement or root.storage is ir.Storage.DUMMY or root.is_c):
+        if not (root.placement or root.storage is ir.Storage.DUMMY or root.rules.has_free_pointers):
             if region.has_all_doubts(region.frames):
                 return
         shared = (t.access for t in region.touches(root) if t.access.write and not t.owner)

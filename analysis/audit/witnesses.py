@@ -59,7 +59,7 @@ def confirmed(region: Region, summaries: Summaries, clash: Clash) -> Outcome:
     doubt = f"whether they meet depends on {_named(region, free_atoms(*differences))}"
     if chains is None and is_open:
         return Outcome(doubt=doubt)
-    outcome, usual = Outcome(), (0, 1) if routine.span.file.language == "c" else (1,)
+    outcome, usual = Outcome(), range(routine.span.file.rules.first_index, 2)
     for chain in chains or [[*differences, *(atom.poly for atom in inputs)]]:
         values = dict(zip(inputs, chain[len(differences) :], strict=True))
         given = goals + tuple(equal(atom.poly, value) for atom, value in values.items())

@@ -101,7 +101,7 @@ class Callees:
         return self._dispatch.is_whole_program
 
     def _is_missing(self, call: ir.Call, caller: ir.Routine) -> bool:
-        is_systems = call.interface and call.span.file.language == "c"
+        is_systems = call.interface and call.span.file.rules.has_system_headers
         is_systems = is_systems or call.name in ("move_alloc", "c_f_pointer", "c_f_procpointer")
         return not (is_systems or self.of(call, caller) or self._models.manner_of(call))
 

@@ -99,7 +99,11 @@ class Overlaps:
             if how:
                 found.setdefault(how is How.SAME_START, Overlap(each.call.span, how))
         # C's own rules of aliasing cover what may overlap.
-        kept = (o for o in found.values() if o.how is not How.PERHAPS or not start[1].is_c)
+        kept = (
+            o
+            for o in found.values()
+            if o.how is not How.PERHAPS or start[1].rules.passes_by_reference
+        )
         return sorted(kept, key=lambda overlap: overlap.how)
 
     def _origins(self, start: Pair) -> Iterator[Overlap | _Parts]:

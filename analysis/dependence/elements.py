@@ -36,7 +36,7 @@ def spelled(symbol: Symbol, subscripts: tuple[int, ...], naming: Naming) -> str:
             text = f"{text.removesuffix('[0]')}->{member[1:]}" if is_pointed else text + member
     elif outer is not None and is_shape(symbol):
         text = naming.name(outer)
-    if symbol.is_c:
+    if symbol.rules.is_row_major:
         return text + "".join(f"[{subscript}]" for subscript in subscripts)
     return f"{text}({', '.join(map(str, subscripts))})" if subscripts else text
 

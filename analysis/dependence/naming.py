@@ -144,7 +144,7 @@ class Naming:
         return Rewriting(
             (self.value(symbol), Name(self._operand(symbol)).poly)
             for symbol in self.visible
-            if not symbol.is_c or self.is_in_scope(symbol)
+            if not symbol.rules.has_block_scope or self.is_in_scope(symbol)
             if not symbol.traits & unsafe and scope.value(loop.head, symbol) == self.value(symbol)
         )
 
@@ -163,7 +163,7 @@ class Naming:
     def ranges(self) -> Condition:
         """What the types of unsigned inputs say of them."""
         limits: Condition = ()
-        for symbol in self.mentioned if self.loop.node.span.file.language == "c" else ():
+        for symbol in self.mentioned if self.loop.node.span.file.rules.has_block_scope else ():
             value = self.value(symbol)
             if Trait.UNSIGNED in symbol.traits and isinstance(value.atom, Input | Hidden):
                 limits += at_most(value, 256 ** (symbol.element_bytes or 8) - 1).conjuncts
@@ -191,7 +191,7 @@ def part_text(ref: ir.Ref) -> str:
     if "'" in ref.span.text or '"' in ref.span.text:  # where case and blanks matter
         return ref.span.text
     text = "".join(ref.span.text.split())
-    return text if ref.symbol.is_c else text.lower()
+    return text.lower() if ref.symbol.rules.ignores_case else text
 
 
 def _counts(symbol: Symbol) -> bool:

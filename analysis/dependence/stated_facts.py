@@ -44,7 +44,7 @@ class StatedFacts:
 
     def keeps_apart(self, ours: Symbol, theirs: Symbol) -> bool:
         for names in self._apart:
-            if ours.is_c:  # a pointer, its rows and theirs share a name
+            if ours.rules.has_free_pointers:  # a pointer, its rows and theirs share a name
                 memories = [s.memory.name for s in self._run.names if s.memory and s.name in names]
                 given = {_plain(name) for name in (*names, *memories)}
                 hits = [bool(given & {_plain(s.name), _plain(s.root.name)}) for s in (ours, theirs)]
@@ -82,10 +82,10 @@ class StatedFacts:
         return list(filter(None, (self._find(name, roots) for name in names)))
 
     def _find(self, name: str, roots: Iterable[Symbol]) -> Symbol | None:
-        is_c = self._naming.loop.node.span.file.language == "c"
+        rules = self._naming.loop.node.span.file.rules
 
         def plain(text: str) -> str:
-            return _plain(text if is_c else text.lower())
+            return _plain(text.lower() if rules.ignores_case else text)
 
         parts = chain((part for root in roots for part in family(root)), self._naming.loop.modified)
         return next((part for part in parts if plain(self._naming.name(part)) == plain(name)), None)

@@ -180,7 +180,11 @@ class InvariantTests:
         refs = [part for part in parts if isinstance(part, ir.Ref)]
         passed = (s for s in run.names if is_dummy_of(loop.node.routine, s) or is_global(s))
         own = [*(ref.symbol for ref in refs), *passed, *naming.visible]
-        own = [s for s in own if s.root in run.names and (not s.is_c or naming.is_in_scope(s))]
+        own = [
+            s
+            for s in own
+            if s.root in run.names and (not s.rules.has_block_scope or naming.is_in_scope(s))
+        ]
         places = {(s, ()): naming.name(s) for s in own if is_tracked(s)}
         for symbol in filter(is_tracked, run.scope.alias_classes.roots):
             if symbol.storage is Storage.MODULE and self._sees(symbol):
@@ -200,7 +204,7 @@ class InvariantTests:
         text, word = routine.span.text, rf"(?i)\b{re.escape(symbol.name)}\b"
         if routine.host or not declared or re.search(word, text):
             return False
-        if symbol.is_c:
+        if symbol.rules.has_block_scope:
             return declared.file is routine.span.file and declared.start < routine.span.start
         is_used = re.search(rf"(?im)^\s*use\s+{re.escape(symbol.owner)}\s*(!|$)", text)
         is_public = is_used and self._project.may_use(routine, symbol)

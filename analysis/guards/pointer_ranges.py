@@ -47,7 +47,7 @@ class PointerRanges:
 
     def keep_apart(self, ours: Symbol, theirs: Symbol) -> bool:
         """Add the guards under which the loop keeps two variables apart, if there are any."""
-        if not (ours.is_c or theirs.is_c):
+        if not (ours.rules.has_free_pointers or theirs.rules.has_free_pointers):
             return keep_dummies_apart(self._query, ours, theirs)
         groups = [self._by_anchor(self._query.accesses(root)) for root in (ours, theirs)]
         pairs = [(a, b) for a in groups[0] for b in groups[1]]
@@ -112,7 +112,11 @@ class PointerRanges:
     def _anchors(self, root: Symbol) -> Iterator[Anchor]:
         run, loop, naming = self._query.run, self._query.loop, self._query.naming
         holders = [each for each in run.names if each.memory is root and each.parent is None]
-        if root.is_c and root.holder is None and not any(h.name == root.name for h in holders):
+        if (
+            root.rules.has_free_pointers
+            and root.holder is None
+            and not any(h.name == root.name for h in holders)
+        ):
             if naming.is_in_scope(root):
                 is_pointer = root.dimensions or Trait.POINTEE in root.traits
                 yield Anchor(root.name.lstrip("*") if is_pointer else f"&{root.name}", ZERO)

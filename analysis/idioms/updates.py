@@ -122,7 +122,11 @@ def _flags_of_c(statement: ir.If) -> dict[ir.Ref, str]:
     sets = (each for each in statement.arms[0].body if isinstance(each, ir.Assign))
     targets = (each.target for each in sets if constant_value(each.value) == 1)
     plain = (each for each in targets if not (each.subscripts or each.symbol.traits))
-    return {each: "or" for each in plain if each.symbol.is_c and each.type is Type.INTEGER}
+    return {
+        each: "or"
+        for each in plain
+        if not each.symbol.rules.has_logical_type and each.type is Type.INTEGER
+    }
 
 
 def _has_call(expression: ir.Expr) -> bool:

@@ -141,7 +141,9 @@ def were_allocated(run: Run, loop: LoopRun, sharing: Sharing) -> bool:
 
 def _is_guarded(ranges: PointerRanges, sharing: Sharing) -> bool:
     ours, theirs = sharing.ours.root, sharing.theirs.root
-    is_open = ours.is_c or (sharing.overlap and sharing.overlap.how is How.PERHAPS)
+    is_open = ours.rules.has_free_pointers or (
+        sharing.overlap and sharing.overlap.how is How.PERHAPS
+    )
     return bool(is_open) and ours is not theirs and ranges.keep_apart(ours, theirs)
 
 
@@ -165,14 +167,16 @@ def _best_meeting(query: LoopQuery, sharing: Sharing) -> Meeting | None:
 def examine_overruns(query: LoopQuery, written: list[Symbol]) -> None:
     """Past the end of an array in COMMON, or in a C structure, lies the next variable."""
     loop = query.loop
-    for root in (each for each in written if each.is_c and each.type is Type.DERIVED):
+    for root in (
+        each for each in written if each.rules.has_free_pointers and each.type is Type.DERIVED
+    ):
         for access in query.accesses(root):
             axes = storage_axes(access.symbol) if access.symbol.parent else ()
             if axes and _leaves_array(query, access, axes[-1]):
                 message = f"this runs past the end of {query.naming.name(access.symbol)}"
                 query.findings.doubts.append(Reason.at(access.span, message))
                 return
-    placed = [root for root in written if root.placement and not root.is_c]
+    placed = [root for root in written if root.placement and root.rules.has_common_blocks]
     for root in query.run.roots_within(loop.first, loop.last) if placed else ():
         if root.placement and any(share_block(root, w) for w in placed):
             axis = len(root.dimensions) - 1

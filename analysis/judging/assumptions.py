@@ -20,7 +20,7 @@ def assumptions(query: LoopQuery, aliasing: AliasAnalysis) -> Iterator[str]:
     yield from loop.node.routine.assumptions
     if any(symbol.dimensions for symbol in loop.modified):
         yield IN_BOUNDS
-    if loop.node.span.file.language == "c":
+    if loop.node.span.file.rules.has_free_pointers:
         yield from _of_pointers(query, aliasing)
         sizes = (s for s in query.naming.mentioned if ir.Trait.UNSIGNED in s.traits)
         if any(symbol.element_bytes == 8 for symbol in sizes):

@@ -116,7 +116,9 @@ class AliasedDummies:
             return
         inherited, earlier = self._known[caller], list[Pair]()
         for root, passed in given.items():
-            is_plain = root.is_c or not (root.placement or root.traits & _MAY_BE_POINTED)
+            is_plain = root.rules.has_free_pointers or not (
+                root.placement or root.traits & _MAY_BE_POINTED
+            )
             others = inherited.get(root, {})
             is_own = is_dummy_of(caller, root) or not outlives(root, caller)
             is_closed = is_own and is_plain and not callee.host
@@ -159,7 +161,11 @@ class AliasedDummies:
         """Those that the callee reaches by itself, and that may share storage with a variable."""
         names, root = self._modrefs.shared_with(callee, caller), symbol.root
         near = [root, UNLISTED] if is_global(root) else [root]
-        if names and not root.is_c and (root.placement or root.traits & _MAY_BE_POINTED):
+        if (
+            names
+            and not root.rules.has_free_pointers
+            and (root.placement or root.traits & _MAY_BE_POINTED)
+        ):
             if (caller, symbol) not in self._aliases:
                 aliases = self._modrefs.of(caller).alias_classes.aliases(symbol)
                 self._aliases[caller, symbol] = [
@@ -175,7 +181,9 @@ class AliasedDummies:
         """In a block, or by a pointer that the program points at something."""
         aliasing = self._modrefs.aliasing
         is_joined = ours.root.placement and theirs.root.placement
-        if ours.is_c or not (is_joined or any(map(aliasing.pointers.is_pointed, (ours, theirs)))):
+        if ours.rules.has_free_pointers or not (
+            is_joined or any(map(aliasing.pointers.is_pointed, (ours, theirs)))
+        ):
             return False
         may_share = aliasing.relation(caller, ours, theirs).may_share
         return may_share and aliasing.origins.may_meet(ours, theirs)

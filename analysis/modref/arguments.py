@@ -22,7 +22,9 @@ def passes_internal_routine(call: ir.Call, caller: ir.Routine) -> bool:
 def passes_pointers_in_value(call: ir.Call, callee: ir.Routine) -> bool:
     """As `call f(view(a))` does: the caller has no name for what the callee reaches by them."""
     holding = Trait.HOLDS_POINTERS | Trait.POINTER
-    return any(d.traits & holding and not d.is_c for d in callee.parameters) and any(
+    return any(
+        d.traits & holding and not d.rules.has_free_pointers for d in callee.parameters
+    ) and any(
         actual.type is ir.Type.DERIVED and not isinstance(actual, ir.Ref) and dummy.traits & holding
         for dummy, actual in bind(call, callee).items()
     )
@@ -32,7 +34,7 @@ def integer_passed_twice(
     call: ir.Call, callee: ir.Routine, written: Collection[Symbol]
 ) -> Symbol | None:
     """One that the call may set, and that a Fortran callee would take for two variables."""
-    if callee.span.file.language == "c":
+    if not callee.span.file.rules.passes_by_reference:
         return None
     passed = [
         actual.symbol

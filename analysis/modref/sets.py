@@ -198,7 +198,11 @@ class ModRefSets:
                 )
         # A write by way of a pointer may change an argument that the caller has no pointer to.
         for dummy in routine.parameters:
-            if dummy.traits & TARGETS and not dummy.is_c and dummy not in modref.writes:
+            if (
+                dummy.traits & TARGETS
+                and not dummy.rules.has_free_pointers
+                and dummy not in modref.writes
+            ):
                 if any(modref.alias_classes.shares(symbol, dummy) for symbol in written):
                     modref.writes[dummy] = None
 
@@ -257,7 +261,9 @@ class ModRefSets:
         """A C array parameter may run on past the one member that it was given."""
         given = actual.symbol
         is_member = given.parent and len(given.dimensions) == len(given.parent.dimensions)
-        is_loose = actual.vague or (is_member and written.root.is_c and written.root.dimensions)
+        is_loose = actual.vague or (
+            is_member and written.root.rules.has_free_pointers and written.root.dimensions
+        )
         return given.root if is_loose else _cut(self.parts.rebase(written, given))
 
 

@@ -44,7 +44,7 @@ class Liveness:
     def after_loop(self, run: Run, loop: LoopRun, root: Symbol) -> bool:
         at, span = root.declared, loop.node.span
         is_inside = at and at.exact and at.file is span.file and span.start < at.start < span.end
-        if is_inside and root.storage is Storage.LOCAL and root.is_c:
+        if is_inside and root.storage is Storage.LOCAL and root.rules.has_block_scope:
             return False
         return self._after(run, loop.entry, loop.last, root)
 
@@ -103,7 +103,11 @@ class Liveness:
 
     def _is_kept_local(self, routine: ir.Routine, root: Symbol) -> bool:
         """Old Fortran counts on a local that it reads before setting to keep its last value."""
-        if root.storage is not Storage.LOCAL or root.is_c or root.traits & _NEVER_KEPT:
+        if (
+            root.storage is not Storage.LOCAL
+            or not root.rules.may_keep_locals
+            or root.traits & _NEVER_KEPT
+        ):
             return root.storage is Storage.RESULT
         run = self._summaries.run(routine)
         if run.never_reads(root) or routine.pure or constant_shape(root) is None:

@@ -40,7 +40,7 @@ def is_sized_alike(dummy: Symbol, given: Symbol) -> bool:
     sizes = (dummy.element_bytes, given.element_bytes)
     if None not in sizes:
         return sizes[0] == sizes[1]
-    is_text = dummy.type is Type.CHARACTER and not dummy.is_c
+    is_text = dummy.type is Type.CHARACTER and dummy.rules.passes_by_reference
     return not is_text or bool(re.search(r"[(=,][*:][,)]", dummy.type_text))
 
 
@@ -85,7 +85,7 @@ def onwards(place: Place) -> Place:
         return place
     subscripts = list(whole_place(place.symbol, place.bounds, place.span).subscripts)
     subscripts[: inherited_rank(place.symbol)] = place.subscripts[: inherited_rank(place.symbol)]
-    if not place.symbol.is_c:
+    if place.symbol.rules.passes_by_reference:
         subscripts[axes[-1]] = Range(place.starts[axes[-1]], None)
     return place._replace(subscripts=tuple(subscripts), partial=False, part=None)
 
@@ -131,7 +131,7 @@ def within_ranges(place: Place, how_many: int) -> int:
 def _keeps_to_section(place: Place, offset: Poly, counts: tuple[Count, ...]) -> bool:
     """The language promises it, and it is believed unless the source suggests otherwise."""
     lasts = [last for section in place.ranges if (last := section.last) is not None]
-    if place.symbol.is_c or not lasts or len(lasts) < len(place.ranges):
+    if not place.symbol.rules.passes_by_reference or not lasts or len(lasts) < len(place.ranges):
         return False
     size = reduce(Poly.__mul__, [last + 1 for last in lasts])
     needed = (greatest(offset, counts) or offset) + 1

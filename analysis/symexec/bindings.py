@@ -145,7 +145,7 @@ class Binding:
         is_text = dummy.type is ir.Type.CHARACTER
         own, bounds = access.subscripts[:rank], access.bounds[:rank]
         element, view, counts = None, None, access.counts[access.depth :]
-        is_single = dummy.is_c and rank and not storage_axes(place.symbol)
+        is_single = not dummy.rules.passes_by_reference and rank and not storage_axes(place.symbol)
         if place.vague or (is_single and (any(own) or not is_alike)):
             return self._anywhere_in(access, place)
         if is_single:
@@ -166,14 +166,14 @@ class Binding:
                 access.condition += (at_least(part.poly), at_least(part.last or ZERO, part.poly))
                 access.must &= sizes[0] > sizes[1]
         if element is None:
-            runs_on = access.spills and not (dummy.is_c or access.symbol.parent)
+            runs_on = access.spills and dummy.rules.passes_by_reference and not access.symbol.parent
             is_exact = len(own) < rank or (not rank and is_alike and not runs_on)
             is_within = is_exact or (not rank and is_text)
             reached = place if is_within else association.onwards(place)
             if len(own) < rank and can_reshape(dummy):  # all of it, whatever its bounds become
                 reached = place._replace(subscripts=place.subscripts[:-rank])
             subscripts, counts, limits = reached.counted()
-            spills = not dummy.is_c and association.is_relayed(dummy, place.symbol)
+            spills = dummy.rules.passes_by_reference and association.is_relayed(dummy, place.symbol)
             element = association.Element(subscripts, spills)
             access.counts += counts
             access.condition += limits
@@ -276,7 +276,11 @@ class Binding:
         return value if dummy.type is actual.type is not ir.Type.CHARACTER else None
 
     def _contents(self, symbol: Symbol, place: Place) -> Poly | None:
-        if place.vague or (symbol.root.is_c and symbol.root.dimensions and not place.subscripts):
+        if place.vague or (
+            not symbol.root.rules.passes_by_reference
+            and symbol.root.dimensions
+            and not place.subscripts
+        ):
             return None
         dummy, own = symbol.root, self._scope.parts.rebase(symbol, place.symbol)
         if place.partial or (not dummy.dimensions and place.ranges):

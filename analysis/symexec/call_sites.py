@@ -159,6 +159,6 @@ def _unseen(call: ir.Call, callees: Callees) -> str:
     if call.targets[0].startswith("::"):
         return f"the type that has {name} is not seen; if that is an array, --assume 'pure({name})'"
     example = f"'{name}(...) reads ... writes ...'"
-    if call.interface and call.span.file.language == "c":
+    if call.interface and call.span.file.rules.has_system_headers:
         return f"what the library's {name} does is not built in; --assume {example}"
     return f"{name} is not among the sources; add its file, or --assume {example}"

@@ -73,7 +73,11 @@ class Run:
     def reshaped(self) -> set[Symbol]:
         """The variables of which some loop may allocate a part anew, or point it away."""
         changed = (s for loop in self.loops.values() if not loop.entry.depth for s in loop.modified)
-        return {s.root for s in changed if is_shape(s) or (s.type is Type.DERIVED and not s.is_c)}
+        return {
+            s.root
+            for s in changed
+            if is_shape(s) or (s.type is Type.DERIVED and s.rules.has_array_descriptors)
+        }
 
     @cached_property
     def names(self) -> dict[Symbol, str]:
@@ -97,7 +101,9 @@ class Run:
         accesses = self.recorded(root, first, last)
         if root in self.reshaped:
             return with_shape_reads(accesses, self.scope.parts)
-        has_shapes = not root.is_c and (root.type is Type.DERIVED or can_reshape(root))
+        has_shapes = root.rules.has_array_descriptors and (
+            root.type is Type.DERIVED or can_reshape(root)
+        )
         if not has_shapes or (self.reshaped and root.traits & REACHABLE):
             return accesses
         return (access for access in accesses if access.write or not is_shape(access.symbol))

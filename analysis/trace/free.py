@@ -22,7 +22,7 @@ ROOMY = 1000
 class FreeIntegers:
     def __init__(self, tracer: Tracer, given: Mapping[str, int]) -> None:
         self._tracer = tracer
-        self.first = int(tracer.loop.span.file.language != "c")
+        self.first = tracer.loop.span.file.rules.first_index
         """Where the language's arrays begin."""
         self._needed = self._needed_on_entry()
         extents = {s.name: role for s, role in tracer.roles.extents().items() if not s.dimensions}

@@ -44,7 +44,7 @@ class Variable:
         if self.copies:
             element = replace(self, copies=0).element_text(subscripts[:-1])
             return f"{element} of thread {subscripts[-1]}"
-        if self.symbol.is_c:
+        if self.symbol.rules.is_row_major:
             holder = self.symbol.holder
             outer = len(holder.parent.dimensions) if holder and holder.parent else 0
             if set(subscripts[:outer]) == {"0"}:  # the structures that `->` leads to
@@ -193,11 +193,11 @@ class Memory:
 
 def fastest_first(symbol: ir.Symbol, dimensions: Sequence[Item]) -> list[Item]:
     """From the order of the source to that of storage, or back: C's last subscript is fastest."""
-    return list(reversed(dimensions) if symbol.is_c else dimensions)
+    return list(reversed(dimensions) if symbol.rules.is_row_major else dimensions)
 
 
 def first_index(symbol: ir.Symbol) -> int:
-    return 0 if symbol.is_c else 1
+    return symbol.rules.first_index
 
 
 def _is_dummy(symbol: ir.Symbol) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from naraview.frontends.ir.attributes import Placement, Storage, Trait, Type
 from naraview.frontends.ir.node import node
+from naraview.frontends.rules import FORTRAN, C, Rules
 from naraview.frontends.source import Span
 
 
@@ -37,7 +38,7 @@ class Symbol:
     placement: Placement | None = None
     parent: Symbol | None = None
     components: dict[str, Symbol] = field(default_factory=dict)
-    """The components that the program mentions, and those that the analysis has had to name."""
+    """Those that the program mentions."""
     initial: Expr | None = None
     type_text: str = ""
     """How to declare another of its type, such as `real(kind=wp)`."""
@@ -58,9 +59,14 @@ class Symbol:
         return self
 
     @property
-    def is_c(self) -> bool:
+    def rules(self) -> Rules:
+        """Only Fortran has variables without a declaration."""
         declared = self.declared if self.parent is None else self.root.declared
-        return declared is not None and declared.file.language == "c"
+        return declared.file.rules if declared else FORTRAN
+
+    @property
+    def is_c(self) -> bool:
+        return self.rules is C
 
     def pointer_components(self) -> set[str] | None:
         """The names of the pointers that a copy of it duplicates. None if they are not known."""

@@ -129,11 +129,11 @@ class DataSharing:
 
 
 def _is_dummy(root: Symbol) -> bool:
-    return root.storage is Storage.DUMMY and not root.is_c
+    return root.storage is Storage.DUMMY and root.rules.passes_by_reference
 
 
 def _is_pointed_to(root: Symbol) -> bool:
-    return root.is_c and bool(root.traits & (Trait.POINTEE | Trait.ASSUMED_SIZE))
+    return root.rules.has_free_pointers and bool(root.traits & (Trait.POINTEE | Trait.ASSUMED_SIZE))
 
 
 def _sets(block: Block, temporary: Symbol) -> bool:
