@@ -1,6 +1,7 @@
 """Looks for a wrong rewrite among fresh programs, and saves each kind that it finds, shrunk."""
 
 import argparse
+import gc
 import os
 import random
 import sys
@@ -24,6 +25,7 @@ def main():
     parser.add_argument("--output", type=Path, default=Path("soak-failures"))
     given = parser.parse_args()
     deadline, end = time.monotonic() + 60 * given.minutes, given.seed + given.programs
+    gc.set_threshold(200_000, 50, 100)  # the usual ones cost a quarter of the time
     counts, kinds = Counter(), []
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
