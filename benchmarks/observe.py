@@ -12,11 +12,9 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
-from naraview.analysis.observed.identity import callees_of
 from naraview.analysis.program import Analysis
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import load_project
@@ -76,30 +74,28 @@ def sanitized_seconds(analysis, commands):
     return seconds
 
 
-def perf_shares(analysis, commands):
-    """Of each line, in a build without markers."""
+def perf_stacks(analysis, commands):
+    """The lines of each sample's call stack, in a build without markers."""
     with tempfile.TemporaryDirectory() as folder:
         copy = built(folder, analysis, commands, Probe([], {})).scratch.folder
-        command = (
-            f"perf record -q -e cpu-clock -F 2000 sh -c {shlex.quote(commands.run or PROGRAM)}"
-        )
-        command += " >/dev/null; perf report --stdio --no-inline --sort srcline"
-        done = execute(command, copy, {"OMP_NUM_THREADS": "1"}, 900)
-    shares = Counter()
-    text = done.output["standard output"].decode()
-    for percent, file, line in re.findall(r"([\d.]+)%\s+(\S+):(\d+)", text):
-        shares[file, int(line)] += float(percent) / 100
-    return shares
+        run = shlex.quote(commands.run or PROGRAM)
+        command = f"perf record -q -e cpu-clock -F 500 --call-graph dwarf sh -c {run} >/dev/null; "
+        done = execute(f"{command} perf script -F ip,sym,srcline", copy, {"OMP_NUM_THREADS": "1"}, 900)
+    samples = done.output["standard output"].decode().strip().split("\n\n")
+    return [{(file, int(n)) for file, n in re.findall(r"(\S+):(\d+)", each)} for each in samples]
 
 
-def compare_ranking(analysis, shares):
-    """For the costliest outermost loops that call nothing, whose time is that of their lines."""
-    closed = [loop for loop in analysis.loops() if not callees_of(analysis.call_graph, loop)]
-    outermost = [loop for loop in closed if loop.parent not in closed]
-    for loop in sorted(outermost, key=analysis.work_of, reverse=True)[:COMPARED]:
+def compare_ranking(analysis, stacks):
+    """Callees included, for the costliest loops."""
+    differences = []
+    for loop in sorted(analysis.loops(), key=analysis.work_of, reverse=True)[:COMPARED]:
         file, lines = Path(loop.span.file.path).name, range(loop.line, loop.span.end_line + 1)
-        theirs = sum(shares[file, line] for line in lines)
-        print(f"{file}:{loop.line}  {analysis.observed.share([loop]):.1%}  perf {theirs:.1%}")
+        own = {(file, line) for line in lines}
+        ours = analysis.observed.share([loop])
+        theirs = sum(not own.isdisjoint(stack) for stack in stacks) / len(stacks)
+        differences.append(abs(ours - theirs))
+        print(f"{file}:{loop.line}  {ours:.1%}  perf {theirs:.1%}")
+    print(f"shares differ by {100 * max(differences):.1f} points at most")
 
 
 def main():
@@ -115,7 +111,7 @@ def main():
     seconds["ThreadSanitizer"] = sanitized_seconds(analysis, commands)
     print(", ".join(f"{n} {s:.2f} s ({s / seconds['plain']:.2f}x)" for n, s in seconds.items()))
     print(sum(bool(analysis.observed.watch(loop)) for loop in analysis.loops()), "loops watched")
-    compare_ranking(analysis, perf_shares(analysis, commands))
+    compare_ranking(analysis, perf_stacks(analysis, commands))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from naraview.transforms.verify.scratch import PROGRAM, Scratch
 from naraview.transforms.verify.settings import VerifyOptions
 
 RUNTIME = Path(__file__).with_name("runtime")
-_COMMON = "-g -w -fno-optimize-sibling-calls -fno-ipa-icf -fno-lto -fasynchronous-unwind-tables"
+_COMMON = "-g -w -fno-optimize-sibling-calls -fno-ipa-icf -fasynchronous-unwind-tables"
 _START = """#!/bin/sh
 unset COMPILER_PATH
 real=$("$COLLECT_GCC" -print-prog-name="${0##*/}")
@@ -87,7 +87,7 @@ class Instrumented:
     def _write_tools(self, probe: Probe) -> None:
         objects = [self._compiled(name, probe.defines) for name in probe.libraries]
         cases = "".join(
-            f'*[\\ /]{shlex.quote(os.path.basename(file.path))}\\ *) set -- "$@" {flags};;\n'
+            f'*[\\ /]{shlex.quote(os.path.basename(file.path))}\\ *) set -- "$@" {flags} -fno-lto;;\n'
             for file, flags in probe.flags.items()
         )
         compiler = f'case " $* " in\n{cases}esac\nexec "$real" "$@" {_COMMON}\n'

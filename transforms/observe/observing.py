@@ -40,6 +40,8 @@ COSTLY_SHARE, FEWEST_WATCHED = 0.005, 8
 """An `unknown` loop is watched if it takes this share of the time, or is among the costliest."""
 _ACCESSES_A_SECOND, _FEWEST_ACCESSES, _LONGEST_SECONDS = 5e7, 5e7, 120
 """All watched loops together get so many for each second of the timed run."""
+_PATIENCE, _LEAST_PATIENCE = 2.5, 2.0
+"""Watching aims to end after so many times the timed run, or so many seconds."""
 _MOST_PICTURED, _MOST_VARIABLES, _MOST_CONTEXTS, _FEW_SAMPLES = 32, 200, 20_000, 25
 _READS_INPUT = re.compile(
     r"^read\s*(\(\s*(unit\s*=\s*)?)?(\*|5\b|input_unit)|\b(scanf|getchar|stdin)\b", re.I
@@ -250,7 +252,8 @@ class _Observer:
             marks[loop] = marks[loop]._replace(variables=tuple(variables))
         total = max(_FEWEST_ACCESSES, _ACCESSES_A_SECOND * min(timed.seconds, _LONGEST_SECONDS))
         entries = {loop: timed.counts.get(loop, (2**62,))[0] for loop in loops}
-        plan = Plan(marks, entries, pictured, int(total / len(loops)), processes == 1)
+        patience = max(_LEAST_PATIENCE, _PATIENCE * timed.seconds / processes)
+        plan = Plan(marks, entries, pictured, int(total / len(loops)), patience, processes == 1)
         self._say(f"Building it again, to watch {len(loops)} loop{'s' * (len(loops) > 1)}")
         build, built = self._built("watched", marks, probe_for(self._analysis, plan))
         if built.status != 0:

@@ -54,6 +54,8 @@ class Plan(NamedTuple):
     pictured: Sequence[Node]
     budget: int
     """Accesses, for each loop."""
+    seconds: float
+    """Of CPU time, after which later entries are not waited for."""
     may_stop: bool
     """The program is one process, which may end as soon as there is nothing more to see."""
 
@@ -73,6 +75,7 @@ def probe_for(analysis: Analysis, plan: Plan) -> Probe:
         "EXPECTED": listed(plan.entries.get(loop, 0) for loop in plan.marks),
         "PICTURED": listed(int(loop in plan.pictured) for loop in plan.marks),
         "BUDGET": f"{plan.budget}ul",
+        "SECONDS": f"{plan.seconds:f}",
         "MAY_STOP": int(plan.may_stop),
         "LOG_WORDS": _LOG_WORDS,
         "EARLY_ENTRIES": EARLY_ENTRIES,

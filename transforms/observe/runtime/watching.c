@@ -2,6 +2,7 @@
    of a watched loop make to one address. The capital names come from the command line. */
 #include "records.h"
 #include <malloc.h>
+#include <time.h>
 #include <unwind.h>
 
 enum { ENTRY = 1, ITERATION, ACCESS, VARIABLES, DEPENDENCE };
@@ -117,9 +118,13 @@ static int refine(Level *level, Page *page, word number, uint32_t shift) {
   return 1;
 }
 
-static void finish_if_done(void) {
-  for (int loop = 0; loop < LOOPS; loop++)
-    if (!record->loops[loop].is_cut && record->loops[loop].entered < expected[loop]) return;
+/* When time is up, it is enough that each loop has been seen to repeat. */
+static void finish_if_done(int is_late) {
+  for (int loop = 0; loop < LOOPS; loop++) {
+    typeof(record->loops[0]) *seen = &record->loops[loop];
+    int has_repeated = is_late && seen->iterations > seen->entries;
+    if (!seen->is_cut && seen->entered < expected[loop] && !has_repeated) return;
+  }
   record->is_done = 1;
   if (MAY_STOP) _exit(0);
 }
@@ -128,7 +133,7 @@ static void finish_if_done(void) {
 static void keep(int count) {
   int is_any_on = 0;
   for (int n = 0; n < count; n++) is_any_on |= levels[n].is_on;
-  if (!(level_count = is_any_on ? count : 0)) finish_if_done();
+  if (!(level_count = is_any_on ? count : 0)) finish_if_done(0);
 }
 
 static void cut(Level *level) {
@@ -184,7 +189,9 @@ void naraview_leave(int64_t loop) {
 
 void naraview_enter(int64_t loop) {
   if (!is_first_thread) return;
+  static word calls;
   declaring = NULL;
+  if (++calls % 4096 == 0 && !level_count && clock() > SECONDS * CLOCKS_PER_SEC) finish_if_done(1);
   naraview_leave(loop); /* a jump may have left it */
   picture_step(ENTRY, loop, 0);
   if (!expected[loop] || record->loops[loop].is_cut) return;
