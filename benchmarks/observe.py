@@ -80,7 +80,9 @@ def perf_stacks(analysis, commands):
         copy = built(folder, analysis, commands, Probe([], {})).scratch.folder
         run = shlex.quote(commands.run or PROGRAM)
         command = f"perf record -q -e cpu-clock -F 500 --call-graph dwarf sh -c {run} >/dev/null; "
-        done = execute(f"{command} perf script -F ip,sym,srcline", copy, {"OMP_NUM_THREADS": "1"}, 900)
+        done = execute(
+            f"{command} perf script -F ip,sym,srcline", copy, {"OMP_NUM_THREADS": "1"}, 900
+        )
     samples = done.output["standard output"].decode().strip().split("\n\n")
     return [{(file, int(n)) for file, n in re.findall(r"(\S+):(\d+)", each)} for each in samples]
 

@@ -244,7 +244,7 @@ class _Observer:
     def _watch(
         self, loops: list[Node], timed: timing.Timing, first: Finished, processes: int
     ) -> dict[Node, tuple[Watch, Picture | None]]:
-        pictured = [] if self._options.watch == "approved" else loops[:_MOST_PICTURED]
+        pictured = [] if self._options.watch in ("approved", "none") else loops[:_MOST_PICTURED]
         inner = (each for loop in pictured for each in loop.loops() if self._can_mark(each, True))
         marks = {n: Mark(at, True) for at, n in enumerate(dict.fromkeys((*loops, *inner)))}
         for loop in loops:

@@ -40,8 +40,8 @@ _KINDS: list[DependenceKind] = ["flow", "anti", "output", "anti"]
 _ANTI_OF_OWN_VALUE = 3
 _STATE_WORDS, _LOG_WORDS = 6, 1 << 23
 _MOST_DEPENDENCES = 24
-_FLAGS = "-fsanitize=thread -O1 -fno-inline -fno-tree-pta"
-"""Inlined locals would seem to outlast their calls, and points-to analysis hides local arrays."""
+_FLAGS = "-fsanitize=thread -Og -fno-inline"
+"""-O1 hides local arrays and moves loads. Inlined locals would seem to outlast their calls."""
 _OWN_FLAGS = {"c": "-fno-builtin -Dregister= -U_FORTIFY_SOURCE", "fortran": "-frecursive"}
 _WRAPPED = ("memcpy", "memmove", "memset", "free", "realloc")
 
