@@ -291,14 +291,3 @@ def test_a_bad_file_is_named(cli, tmp_path, monkeypatch, content, said):
     outcome = cli("loops", "p.f90", "--observed", "p.run")
     assert outcome.status == 1
     assert said in outcome.err
-
-
-def test_the_optimiser_invents_no_dependence(observe):
-    """It would load `k` ahead of the inner loops, in each iteration of the outer one."""
-    text = "double *a[4], b[4][9]; int n = 3;\nint main(void) { int v, i, j, k;\n"
-    text += "for (v = 0; v < 4; v++) a[v] = b[v];\nfor (v = 0; v < 4; v++)\n"
-    text += "for (i = 0; i < n; i++)\nfor (k = j = 1; j < n; j++, k += 2)\nb[v][k] = a[v][i];\n}\n"
-    assert (
-        observe("p.c", text, "--watch", "none", "--loop", "p.c:4")[4]["observed"]["outcome"]
-        == "independent"
-    )

@@ -86,9 +86,9 @@ class Instrumented:
 
     def _write_tools(self, probe: Probe) -> None:
         objects = [self._compiled(name, probe.defines) for name in probe.libraries]
+        names = {shlex.quote(os.path.basename(f.path)): own for f, own in probe.flags.items()}
         cases = "".join(
-            f'*[\\ /]{shlex.quote(os.path.basename(file.path))}\\ *) set -- "$@" {flags} -fno-lto;;\n'
-            for file, flags in probe.flags.items()
+            f'*[\\ /]{name}\\ *) set -- "$@" {own} -fno-lto;;\n' for name, own in names.items()
         )
         compiler = f'case " $* " in\n{cases}esac\nexec "$real" "$@" {_COMMON}\n'
         paths = {"tools": self._tools, "marks": RUNTIME / "marks.f90"}
