@@ -79,7 +79,6 @@ def observed_trace(analysis: Analysis, loop: Node, windows: Windows) -> Observed
         strays=0,
         visits=len(site),
         lookups=0,
-        lookups=0,
         entry=picture.entry,
     )
     return ObservedTrace(trace, dict(picture.values))
