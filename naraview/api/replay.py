@@ -31,9 +31,11 @@ Window = tuple[float, float]
 
 
 class Replay:
-    """One run, or a race of several: recorded `Run`s, or the paths of recordings and traces.
+    """One run, or a race of several: each a recorded `Run`, or the path of a recording or trace.
 
     Times are cycles for Fleng, nanoseconds for MPI, and steps for a model of threads.
+
+    >>> naraview.Replay(fleng.simulate("fib(5,R)", record=True)).save("run.svg", time=100)
     """
 
     def __init__(self, *runs: Source) -> None:
