@@ -5,6 +5,7 @@ from functools import partial
 
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.cost.gcov import Counts
+from naraview.analysis.cost.sizes import Sizes
 from naraview.analysis.cost.trips import (
     FEW_TRIPS,
     MAX_OPEN_AXES,
@@ -31,6 +32,7 @@ class Work:
         self._graph, self._callees = graph, graph.callees
         self._costs: dict[ir.Statement | ir.Routine, float] = {}
         self._trips: dict[ir.Loop, int | None] = {}
+        self._sizes = Sizes(graph)
         self._axes: dict[ir.Statement, int] = {}
         self._repeats: dict[ir.Routine, dict[object, float]] = {}
         self._entries: dict[ir.Routine, float] = {}
@@ -43,22 +45,25 @@ class Work:
             self._trips[loop] = stated_trips(loop)
         return self._trips[loop]
 
+    def _likely(self, loop: ir.Loop) -> int | None:
+        return self._sizes.trips(loop) or self._stated(loop)
+
     def _open_axes(self, statement: ir.Statement) -> int:
         """How deep loops and sections of unknown length nest in it."""
         if statement not in self._axes:
             inner = [self._open_axes(each) for body in ir.bodies_of(statement) for each in body]
             inner += [open_axes(statement.target)] if isinstance(statement, ir.Assign) else []
-            is_open = isinstance(statement, ir.Loop) and self._stated(statement) is None
+            is_open = isinstance(statement, ir.Loop) and self._likely(statement) is None
             self._axes[statement] = max(inner, default=0) + is_open
         return self._axes[statement]
 
     def _bodies(self, statement: ir.Statement) -> list[tuple[Sequence[ir.Statement], float]]:
         """Each with how often it runs for one execution. The ways of a branch share that."""
         if isinstance(statement, ir.Loop):
-            is_outer = (
-                self._stated(statement) is None and self._open_axes(statement) > MAX_OPEN_AXES
-            )
-            return [(statement.body, FEW_TRIPS if is_outer else self.trips(statement))]
+            trips = self._likely(statement)
+            if trips is None:
+                trips = FEW_TRIPS if self._open_axes(statement) > MAX_OPEN_AXES else USUAL_TRIPS
+            return [(statement.body, trips)]
         live = list(filter(None, live_bodies(statement)))
         return [(body, 1 / len(live) if body in live else 0) for body in ir.bodies_of(statement)]
 

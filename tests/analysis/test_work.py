@@ -60,3 +60,21 @@ def test_a_copy_of_many_axes_ranks_below_the_physics():
     end do
     end""")
     assert physics > copy
+
+
+def test_a_size_is_followed_from_the_caller():
+    particles, grid, _ = work("""parameter (npx = 3000)
+    np = npx*npx; nx = 2**5
+    call step(np, nx)
+    end
+    subroutine step(nop, n)
+    do j = 1, nop
+      s = s + j
+    end do
+    do k = 1, n
+      do j = 1, n
+        s = s + j*k
+      end do
+    end do
+    end""")
+    assert particles >= 9e6 > 1000 * grid

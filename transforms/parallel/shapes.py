@@ -95,11 +95,19 @@ def may_have_one_trip(loop: TargetLoop) -> bool:
     sources = magnitudes_of(loop.analysis.project).sources
     bounds = symbols_in(loop.counter.stop)
     return any(
-        ref.symbol.root.type is ir.Type.DERIVED and loop.index in symbols_in(*_picks(ref))
+        _may_be_tile(ref.symbol) and loop.index in symbols_in(*_picks(ref))
         for ref in loop.all_references
     ) or any(
         isinstance(value, ir.Constant) and value.value == 1 for s in bounds for value in sources(s)
     )
+
+
+def _may_be_tile(part: ir.Symbol) -> bool:
+    """A particle or a cell holds only numbers, and short arrays of them."""
+    own = part.dimensions[len(part.parent.dimensions) :] if part.parent else ()
+    is_open = any(not isinstance(each.upper, ir.Constant) for each in own)
+    is_large = part.type is ir.Type.DERIVED or ir.Trait.ADDRESS in part.traits or is_open
+    return part.root.type is ir.Type.DERIVED and is_large
 
 
 def _picks(ref: ir.Ref) -> list[ir.Expr]:

@@ -1,6 +1,7 @@
 """Compares a plan's program with the original, and finds the loop at fault."""
 
 import os
+import re
 import shutil
 import tempfile
 from bisect import bisect_left
@@ -22,6 +23,7 @@ _NO_INPUT = (
     "\nIt had no input. With --run './program', or --run './program < FILE', "
     "it runs in a copy of the current folder"
 )
+_CLOCK = re.compile(r"(?i)time|elapsed|wall|cpu|\bsec|flop|\bdate")
 _LISTED = 8
 _PLAIN = ("-fno-tree-vectorize", "-ffp-contract=off")
 _LOOSER = (1e-4, 1e-3, 1e-2)
@@ -66,6 +68,7 @@ def verify(
         say("Building and running the result")
         fault = trial.fault_in(plan.result, needs_threads=bool(plan.chosen))
         if fault and trial.differing:
+            trial.check_repeatable()
             with suppress(NaraViewError):  # another compiler may not know the flags
                 plain = _Trial(Path(folder, "plain"), plan.original, options, allowed, _PLAIN)
                 # Only then is a race, which may not show twice, an unlikely cause.
@@ -183,9 +186,14 @@ class _Trial:
 
     def check_repeatable(self) -> None:
         again = self.original.run(1).output
-        if found := list(islice(self._differences(again, self.tolerance), _LISTED)):
-            advice = "skip such lines with --ignore, and such files with --ignore-file:"
-            raise NaraViewError("\n".join([f"two runs of the original differ; {advice}", *found]))
+        if found := list(islice(self._differences(again, self.tolerance), 100)):
+            advice = "skip such lines with --ignore, and such files with --ignore-file"
+            clocks = [_CLOCK.search(each) for each in found]
+            if all(clocks):
+                words = "|".join(sorted({word[0].lower() for word in clocks if word}))
+                advice = f"if these lines are timings, add --ignore '(?i){words}'"
+            lines = [f"two runs of the original differ; {advice}:", *found[:_LISTED]]
+            raise NaraViewError("\n".join(lines))
 
     def _differences(self, output: Output, tolerance: Tolerance) -> Iterator[str]:
         return differences(self.expected.output, output, tolerance, self.options.ignore)

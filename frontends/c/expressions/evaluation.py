@@ -22,7 +22,16 @@ from naraview.frontends.c.values import (
 from naraview.frontends.c.values.addresses import Operand
 from naraview.frontends.c.values.context import Context, Function
 from naraview.frontends.c.values.numbers import Value, implied
-from naraview.frontends.c.values.types import INT, LONG, SIZE, UNKNOWN, VOID, CType, common_type
+from naraview.frontends.c.values.types import (
+    BOOL,
+    INT,
+    LONG,
+    SIZE,
+    UNKNOWN,
+    VOID,
+    CType,
+    common_type,
+)
 from naraview.frontends.c.values.variables import Address, Variable
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
@@ -312,6 +321,8 @@ def measured_type(context: Context, size: Node) -> CType:
             return found if len(described.children) == 1 else UNKNOWN
         return described_type(context, described)
     node = unwrapped(child(size, "value"))
+    if context.syntax.text(node) == "_Bool":  # the parser takes it for a variable
+        return BOOL
     with context.unevaluated():
         is_pointed = node.type == "pointer_expression" and context.syntax.text(node)[0] == "*"
         entity = places.entity_of(context, node) if node.type == "identifier" else None

@@ -331,3 +331,10 @@ def test_an_assertion_names_the_macro_that_removes_it():
     text = "#include <assert.h>\n" + WHOLE.format("assert(a[i] > 0)")
     assert "-D NDEBUG" in naraview.loads(text, "a.c").loops[0].reasons[0].message
     assert verdicts(read(text, defines=("NDEBUG",))) == [(3, "parallel")]
+
+
+def test_the_size_of_bool():
+    project = read("""#include <stdbool.h>
+        void f(char *a) { for (int i = 0; i < 9; i++) a[i * sizeof(bool)] = 0;  // parallel
+        }""")
+    assert (project.problems, faults(Analysis(project))) == ([], [])
