@@ -53,20 +53,22 @@ class InvariantTests:
         return known < len(self._texts) and len(self._texts) <= 3 * MAX_TESTS
 
     def texts(self) -> list[str]:
-        """Without those that follow from the rest. Empty if they leave the loop nothing to do."""
+        """Without those that follow from the rest. Empty if they turn off most of its work."""
         query, kept = LoopQuery(self._run, self._loop), list(self._texts)
         for test in sorted(kept, key=lambda test: -len(self._texts[test])):
             others = tuple(other for other in kept if other is not test)
             if query.solver.refutes(test.negation.conjuncts, query.context + others):
                 kept.remove(test)
         given, tester = len(self._loop.entry.condition), query.tester_under(tuple(kept))
-        writes = (
+        writes = [
             access
-            for symbol in self._loop.modified
-            for access in query.accesses(symbol.root)
+            for root in dict.fromkeys(symbol.root for symbol in self._loop.modified)
+            for access in query.accesses(root)
             if access.write and not access.sets_index
-        )
-        for write in writes if len(kept) <= MAX_TESTS else ():
+        ]
+        known, stores = Known(self.guard), [w for w in writes if w.subscripts and not w.by_callee]
+        idle = sum(FALSE in map(known.settle, each.condition) for each in stores)
+        for write in writes if len(kept) <= MAX_TESTS and 2 * idle <= len(stores) else ():
             own = write.condition[given:]
             tester.renamed(write)
             twice = (*kept, *own, *tester.relation, *tester.later.condition(own))
