@@ -77,7 +77,9 @@ class Analysis:
         self.call_graph, self.summaries = passes.graph, passes.summaries
         self._callees, self._judge = passes.graph.callees, passes.judge
         overlaps, liveness = passes.overlaps, passes.liveness
-        self._auditor = Auditor(self.summaries, overlaps, liveness, self.htg, self.facts)
+        self._auditor = Auditor(
+            self.summaries, overlaps, liveness, self.htg, self.facts, self.findings
+        )
         self.ordering = Ordering(self.summaries, liveness, overlaps, self.facts)
         self.work = Work(self.call_graph, self.counts)
 

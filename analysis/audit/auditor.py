@@ -6,6 +6,7 @@ from functools import partial
 
 from naraview.analysis.audit.advice import patch_of
 from naraview.analysis.audit.devices import moved_by
+from naraview.analysis.audit.guarded import without_guarded
 from naraview.analysis.audit.region import MAX_DOUBTS, Mend, Note, Region
 from naraview.analysis.audit.search import Search, Surroundings
 from naraview.analysis.audit.threads.blocks import ASSUMED, CONCURRENT, Block, is_orphaned
@@ -13,6 +14,7 @@ from naraview.analysis.audit.threads.records import Frame
 from naraview.analysis.audit.threads.run import fault_of
 from naraview.analysis.audit.threads.traces import Trace, Traces
 from naraview.analysis.dependence.argument_overlap import Overlaps
+from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.htg import Node
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.privatization.liveness import Liveness
@@ -47,7 +49,9 @@ class Auditor:
         liveness: Liveness,
         htg: Callable[[ir.Routine], Node],
         facts: Callable[[Node], Sequence[Fact]],
+        judge: Callable[[Node], Findings],
     ) -> None:
+        self._judge = judge
         self._summaries = summaries
         self._graph = summaries.graph
         self._overlaps = overlaps
@@ -75,6 +79,7 @@ class Auditor:
                 constructs = tuple(each for top in routine.constructs for each in top.walk())
                 why = f"the audit of the region at line {region.frame.line} reached its work limit"
                 notes.append(Note("doubt", routine.header, why, constructs))
+        notes = without_guarded(notes, self._htg(routine), self._judge)
         frames = self._trace(routine).thread.frames
         patches = _patches(notes)
         root, loops, regions = self._htg(routine), dict[str, Audit](), []

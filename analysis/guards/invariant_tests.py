@@ -203,7 +203,8 @@ class InvariantTests:
     def _sees(self, symbol: Symbol) -> bool:
         """Whether the routine can name a variable of a module or a file that it does not use."""
         routine, declared = self._loop.node.routine, symbol.declared
-        text, word = routine.span.text, rf"(?i)\b{re.escape(symbol.name)}\b"
+        text = re.sub(r"(?im)^(\s*(!|#\s*pragma)|[c*]\$).*", "", routine.span.text)
+        word = rf"(?i)\b{re.escape(symbol.name)}\b"
         if routine.host or not declared or re.search(word, text):
             return False
         if symbol.rules.has_block_scope:

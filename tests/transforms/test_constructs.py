@@ -9,6 +9,8 @@ from naraview.transforms import Cause, ways_of
 from tests.transforms.programs import LLVM, assert_same, output, rewritten, written
 
 FOLDER = Path(__file__).with_name("constructs")
+UNPROVEN = ("checked_argument", "error_path", "flags", "repeats", "search", "work_array")
+"""The audit cannot prove these results safe, though it finds nothing wrong in them."""
 
 
 def marks(text, word):
@@ -24,6 +26,10 @@ def test_construct(tmp_path, path):
     added = "\n".join(set(new[path.name].splitlines()) - set(old[path.name].splitlines()))
     assert [each for each in marks(old[path.name], "holds:") if each not in added] == []
     assert [each for each in marks(old[path.name], "lacks:") if each in added] == []
+    again = naraview.loads(new[path.name], path.name)
+    statuses = {loop.report.audit.status for loop in again.loops if loop.report.audit}
+    is_beyond_audit = path.stem in UNPROVEN
+    assert statuses <= {"safe", "unproven" if is_beyond_audit else "safe"}
     if path.stem in ("search", "wavefront"):
         assert_same(tmp_path, old, new, compilers=LLVM)
 
