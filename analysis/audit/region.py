@@ -1,6 +1,8 @@
 """All that the questions about one outermost construct share, and what they find."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +15,7 @@ from naraview.analysis.audit.threads.traces import Trace
 from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.stated_facts import StatedFacts
-from naraview.analysis.knowledge.facts import Fact
+from naraview.analysis.knowledge.facts import Fact, comparison
 from naraview.analysis.symbolic.formulas import Condition
 from naraview.analysis.symbolic.solver import MAX_STEPS, Answer, Solver
 from naraview.analysis.verdict import Dependence, FindingKind
@@ -71,7 +73,8 @@ class Region:
         self.facts = StatedFacts(facts, self.run, self.naming)
         self.solver = Solver(STEPS_A_VARIABLE, self.facts.one_to_one(), self.facts.of_each)
         self.stated: Condition = (*self.facts.conditions, *self.naming.ranges())
-        self.context = frame.condition + self.stated
+        self.context = frame.condition + self.stated + self._when_threaded()
+        """What holds whenever two of its parts run at once."""
         self.columns = Columns(self.solver, self.context, len(frame.counts))
         self.is_live_on_return = is_live_on_return
         self.notes: list[Note] = []
@@ -81,6 +84,19 @@ class Region:
         self._doubts: dict[ir.Construct, set[str]] = {}
         self._frames_of: dict[Symbol, set[Frame]] = {}
         self._touches: dict[Symbol, list[Touch]] = {}
+
+    def _when_threaded(self) -> Condition:
+        """The test of its `if` clause, unless lanes or other constructs run at once without it."""
+        block, tests = self.frame.block, []
+        inner = (each for child in block.construct.children for each in child.walk())
+        if not block.is_team or block.has_lanes or block.is_league or block.is_device:
+            return ()
+        if any({*each.words} & {"simd", "loop", "parallel", "target", "task"} for each in inner):
+            return ()
+        for text in (text for clause in block.construct.named("if") for text in clause.arguments):
+            with suppress(ValueError):
+                tests.append(Fact(text, "range", test=comparison(re.sub("!(?!=)", " not ", text))))
+        return StatedFacts(tests, self.run, self.naming).conditions if tests else ()
 
     @cached_property
     def frames(self) -> list[Frame]:

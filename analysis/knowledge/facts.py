@@ -131,10 +131,10 @@ def _learn(text: str, facts: list[Fact], effects: list[Effect], span: Span | Non
             model_of(effect, effect.names, ir.Type.REAL)
         effects.append(effect)
     else:
-        facts.append(Fact(said, "range", (), _comparison(body), routine, span))
+        facts.append(Fact(said, "range", (), comparison(body), routine, span))
 
 
-def _comparison(text: str) -> ast.expr:
+def comparison(text: str) -> ast.expr:
     pattern = "|".join(map(re.escape, _SPELLINGS))
     text = re.sub(pattern, lambda found: _SPELLINGS[found[0].lower()], text, flags=re.IGNORECASE)
     # The mark lets a variable be named `lambda` or `in`.

@@ -157,6 +157,10 @@ clause   #target data map(a[0:50])|{|#target teams distribute|EACH a[i]++;|}
 unproven #target data map(a)|{|#target|a[0]++;|s = a[0];|}
 safe     #target data map(to: a)|{|#target|a[0]++;|#target update from(a)|s = a[0];|}
 clause   #pragma acc data copyin(a)|{|#pragma acc parallel loop|EACH a[i]++;|}|s = a[1];
+safe     #parallel for if(n > 98)|EACH p[i + n] = p[i];
+race     #parallel for if(n > 2)|EACH a[i + n] = a[i];
+safe     #parallel for if(n == 0)|EACH { if (n) x++; a[i] = 0; }
+race     #parallel for simd if(parallel: n == 0)|EACH { if (n) x += a[i]; }
 unchecked #parallel for collapse(2)|EACH a[i] = 0;
 unchecked #parallel|{|#interop|}
 """
@@ -182,6 +186,7 @@ warning  #parallel do|do i = 1, n|if (a(i) < 0) failed = .true.|end do|if (faile
 unproven associate (v => u)|#parallel do private(u)|do i = 1, n|v = i|a(i) = u|end do|end associate
 safe     #parallel do private(u)|do i = 1, n|associate (v => u)|v = i|a(i) = u|end associate|end do
 unproven #parallel do private(w)|do i = 1, n|do j = 1, k|w(j) = 0|end do|w(2) = w(2) + 1|a(i) = w(2)|end do
+safe     #parallel do if(.not. failed)|do i = 1, n|if (failed) print *, i|a(i) = 0|end do
 unchecked #parallel|s = 1
 """
 
