@@ -21,6 +21,8 @@ from naraview.transforms.steps.legality import inner_indices
 from naraview.transforms.target_loop import TargetLoop
 
 _UNIQUE = re.compile(r"unique\((\w+)\)")
+_FEW_CALLEES = 8
+"""A loop with more is not judged again only to learn whether --reorder-errors would help."""
 _ORDER = re.compile("may stop|keep their order|input or output")
 
 
@@ -78,7 +80,8 @@ def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool)
         loop = program.subject(node)
     except Refusal:
         raise Unapproved(report) from None
-    if relaxed := _with_leeway(loop, is_planned):
+    is_cheap = len(program.reached_from([node])) <= _FEW_CALLEES
+    if relaxed := _with_leeway(loop, is_planned, any_error or is_cheap):
         approach, leeway = relaxed
         if leeway.errors and not any_error:
             raise ReordersErrors("threads could stop at another error than the first")
@@ -90,7 +93,9 @@ def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool)
     raise Unapproved(report)
 
 
-def _with_leeway(loop: TargetLoop, is_planned: bool) -> tuple[Approach, Leeway] | None:
+def _with_leeway(
+    loop: TargetLoop, is_planned: bool, tries_errors: bool
+) -> tuple[Approach, Leeway] | None:
     report, tested = loop.report, list[ir.Ref]()
     searches = tuple(searches_in(loop)) if is_planned else ()
     named = (_UNIQUE.fullmatch(reason.fact) for reason in report.reasons)
@@ -102,7 +107,10 @@ def _with_leeway(loop: TargetLoop, is_planned: bool) -> tuple[Approach, Leeway] 
     except Refusal:
         return None
     merged = frozenset(symbol for search in searches for symbol in search.symbols)
-    is_ordered = any(_ORDER.search(reason.message) for reason in report.reasons)
+    blocked = {each.variable for each in report.dependences if each.blocks}
+    if blocked - set(map(loop.name_of, merged)):
+        return None
+    is_ordered = tries_errors and any(_ORDER.search(reason.message) for reason in report.reasons)
     how = [f"tests first that {name} repeats no value" for name in unique]
     how += [
         f"searches for '{each.best.name}' in each thread, and keeps the best" for each in searches
