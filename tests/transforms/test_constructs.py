@@ -92,3 +92,13 @@ void f(void) {
 }
 """
     assert "lastprivate" in [each.kind for each in naraview.loads(text, "f.c").loops[0].remedies]
+
+
+def test_a_size_test_does_not_follow_the_sizes_that_callers_give():
+    kernel = "subroutine f(a, n)\nreal a(n)\ndo i = 1, n\na(i) = 2*a(i)\nend do\nend\n"
+    caller = "real a(900000)\ncall f(a, 900000)\nend\n"
+    alone, called = (
+        naraview.parallelize(naraview.loads(text, "f.f90")).texts["f.f90"]
+        for text in (kernel, kernel + caller)
+    )
+    assert called.startswith(alone)

@@ -51,6 +51,10 @@ class _LeastWork(Work):
         usual = super().trips(loop)
         return usual if has_constant_range(loop) else min(usual, _FEW_TRIPS)
 
+    def _likely(self, loop: ir.Loop) -> int:
+        """Costs must go by the same trips, as a size test divides by them."""
+        return self.trips(loop)
+
 
 class Costs:
     def __init__(self, analysis: Analysis) -> None:

@@ -93,7 +93,7 @@ def may_have_one_trip(loop: TargetLoop) -> bool:
     if has_constant_range(loop.statement) or not loop.node.counter or loop.counter.step:
         return False
     sources = magnitudes_of(loop.analysis.project).sources
-    bounds = symbols_in(loop.counter.stop)
+    bounds = [each.symbol for each in [loop.counter.stop] if isinstance(each, ir.Ref)]
     return any(
         _may_be_tile(ref.symbol) and loop.index in symbols_in(*_picks(ref))
         for ref in loop.all_references
