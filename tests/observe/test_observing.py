@@ -34,14 +34,14 @@ end
 """
 TIMED = """#include <math.h>
 #include <stdio.h>
-double a[4000];
+double a[40000];
 void sweep(int n) {
   for (int i = 0; i < n; i++) a[i] = sin(a[i] + i);
 }
 int main(int argc, char **argv) {
-  int many = 3000 * argc, few = 3 * argc;
-  for (int r = 0; r < many; r++) sweep(4000 * argc);
-  for (int r = 0; r < many / 3; r++) sweep(4000 * argc);
+  int many = 300 * argc, few = 3 * argc;
+  for (int r = 0; r < many; r++) sweep(40000 * argc);
+  for (int r = 0; r < many / 3; r++) sweep(40000 * argc);
   for (int i = 0; i < few; i++)
     for (int j = 0; j < few; j++) a[i * few + j] = cos(i) + exp(j);
   printf("%g", a[7]);
@@ -103,10 +103,11 @@ def test_time_ranks_loops_and_decides_directives(observe, cli):
     shares = {line: loop["observed"]["share"] for line, loop in loops.items()}
     assert shares[5] > 0.9
     assert shares[9] > shares[10] > 0.05 > shares[11]
-    assert (loops[5]["observed"]["entries"], loops[5]["observed"]["iterations"]) == (4000, 16e6)
+    assert (loops[5]["observed"]["entries"], loops[5]["observed"]["iterations"]) == (400, 16e6)
     outcome = cli("parallelize", "p.c", "--observed", "p.run")
-    assert "p.c:11 main/i: in the observed run it took no time" in outcome.err
-    assert "of the observed time" in outcome.err or "0 of" in outcome.err
+    assert "p.c:11 main/i: in the observed run" in outcome.err
+    assert "Expect a speed-up" in outcome.err
+    assert outcome.out.count("#pragma omp parallel") == 1
     overview = naraview.load("p.c", observed="p.run").overview_scene()
     assert overview.subtitle.startswith("Measured")
     assert "CPU time" in overview.notes[0]
@@ -291,3 +292,12 @@ def test_a_bad_file_is_named(cli, tmp_path, monkeypatch, content, said):
     outcome = cli("loops", "p.f90", "--observed", "p.run")
     assert outcome.status == 1
     assert said in outcome.err
+
+
+def test_one_iteration_of_many_shows_nothing(observe):
+    text = (
+        "#include <stdlib.h>\nint a[2], at[2];\nint main(void) {\nfor (int i = 0; i < 2; i++) {\n"
+    )
+    text += 'a[at[i]] = 1; if (system("pwd | grep -q watched") == 0) abort(); }\n}\n'
+    assert observe("p.c", text, "--loop", "p.c:4")[4]["observed"]["outcome"] == "not watched"
+    assert "Too little was seen of p.c:4" in observe.err

@@ -251,9 +251,9 @@ class _Observer:
             variables = islice(self._markers[loop.span.file].variables(loop), _MOST_VARIABLES)
             marks[loop] = marks[loop]._replace(variables=tuple(variables))
         total = max(_FEWEST_ACCESSES, _ACCESSES_A_SECOND * min(timed.seconds, _LONGEST_SECONDS))
-        entries = {loop: timed.counts.get(loop, (2**62,))[0] for loop in loops}
+        counts = {loop: timed.counts.get(loop, (2**61, 2**62)) for loop in loops}
         patience = max(_LEAST_PATIENCE, _PATIENCE * timed.seconds / processes)
-        plan = Plan(marks, entries, pictured, int(total / len(loops)), patience, processes == 1)
+        plan = Plan(marks, counts, pictured, int(total / len(loops)), patience, processes == 1)
         self._say(f"Building it again, to watch {len(loops)} loop{'s' * (len(loops) > 1)}")
         build, built = self._built("watched", marks, probe_for(self._analysis, plan))
         if built.status != 0:

@@ -49,8 +49,8 @@ _WRAPPED = ("memcpy", "memmove", "memset", "free", "realloc")
 class Plan(NamedTuple):
     marks: dict[Node, Mark]
     """The watched loops, and those inside the pictured ones."""
-    entries: dict[Node, int]
-    """How often each watched loop will be entered."""
+    counts: dict[Node, tuple[int, int]]
+    """The entries and the iterations that each watched loop will have."""
     pictured: Sequence[Node]
     budget: int
     """Accesses, for each loop."""
@@ -62,8 +62,8 @@ class Plan(NamedTuple):
 
 def probe_for(analysis: Analysis, plan: Plan) -> Probe:
     """Only the files that the watched loops reach report their accesses."""
-    below = (r for loop in plan.entries for r in callees_of(analysis.call_graph, loop))
-    files = {routine.span.file for routine in (*below, *(loop.routine for loop in plan.entries))}
+    below = (r for loop in plan.counts for r in callees_of(analysis.call_graph, loop))
+    files = {routine.span.file for routine in (*below, *(loop.routine for loop in plan.counts))}
     if not files <= {*analysis.project.sources}:  # any source may include the others
         files = {*analysis.project.sources}
 
@@ -72,7 +72,7 @@ def probe_for(analysis: Analysis, plan: Plan) -> Probe:
 
     defines = {
         "LOOPS": len(plan.marks),
-        "EXPECTED": listed(plan.entries.get(loop, 0) for loop in plan.marks),
+        "EXPECTED": listed(plan.counts.get(loop, (0, 0))[0] for loop in plan.marks),
         "PICTURED": listed(int(loop in plan.pictured) for loop in plan.marks),
         "BUDGET": f"{plan.budget}ul",
         "SECONDS": f"{plan.seconds:f}",
@@ -109,7 +109,7 @@ class _Log:
 class Watched:
     def __init__(self, analysis: Analysis, build: Instrumented, lines: Lines, plan: Plan) -> None:
         self._analysis, self._plan, self._loops = analysis, plan, list(plan.marks)
-        self._logs = {loop: _Log() for loop in plan.entries}
+        self._logs = {loop: _Log() for loop in plan.counts}
         self.is_done = True
         """Whether each process saw all that it was to watch."""
         for process in build.processes():
@@ -159,8 +159,8 @@ class Watched:
     def results(self) -> Iterator[tuple[Node, Watch, Picture | None]]:
         """For the loops of which enough was seen."""
         for loop, log in self._logs.items():
-            is_whole = log.entries >= self._plan.entries[loop] and self.is_done
-            if log.iterations > log.entries or (is_whole and log.iterations and log.entries):
+            entries, iterations = self._plan.counts[loop]
+            if log.iterations > log.entries or (log.iterations and iterations <= entries):
                 dependences = self._dependences(loop, log.pairs)
                 watch = Watch(
                     digest_of_callees(self._analysis.call_graph, loop),

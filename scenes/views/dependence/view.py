@@ -94,8 +94,6 @@ class DependenceView:
         self._report = analysis.report(loop)
         self._trace, values, self._refusal = choices.traced(analysis, loop, options, self._load)
         self._blocker = blocker_of(analysis, loop) if options.verdicts else None
-        if self._trace.entry and self._report.verdict is Verdict.UNKNOWN:
-            self._blocker = None  # the real accesses stand in place of what may happen
         self._is_plain = options.full or not options.verdicts
         if self._runs_on_threads():
             private = {one.variable for one in self._report.remedies if one.variable}
@@ -213,7 +211,9 @@ class DependenceView:
         sums = {str(r.variable): r.operator for r in self._report.remedies if r.operator}
         if self._trace.threads is not None and sums:
             return layers | callout.join_layers(stage, sums)
-        if blocker is None or self._is_plain:
+        # Observed accesses stand in place of those that may happen.
+        is_settled = self._trace.entry and self._report.verdict is Verdict.UNKNOWN
+        if blocker is None or self._is_plain or is_settled:
             return layers
         layers |= callout.call_layers(stage, self._emphasis.through_call)
         dependence = blocker.dependence
