@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
+from naraview.analysis.accesses.versions import Versions
 from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Condition, Formula
@@ -117,21 +117,11 @@ class Induction(NamedTuple):
     """What the step itself gains in each iteration."""
 
 
-class Version(NamedTuple):
-    """One write, or one meeting of paths. A value is named after the last that may change it."""
-
-    rank: int
-    counts: tuple[Count, ...]
-    line: int
-    values: dict[Symbol, Poly]
-
-
 @dataclass(slots=True)
 class State:
     """What is known at one point: the writes since entry, and how control got here."""
 
-    versions: dict[Hashable, Version] = field(default_factory=dict)
-    """By the keys of `Clobbers`."""
+    versions: Versions = field(default_factory=Versions)
     values: dict[Symbol, Poly] = field(default_factory=dict)
     """Of the indices of the loops around it."""
     condition: Condition = ()

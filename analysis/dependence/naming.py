@@ -114,12 +114,8 @@ class Naming:
     @cached_property
     def visible(self) -> list[Symbol]:
         """Those, and the others that are surely in scope."""
-        routine = self._run.scope.routine
-        around = [
-            s for s in self._names if _counts(s) and (is_dummy_of(routine, s) or is_global(s))
-        ]
-        unhidden = [symbol for symbol in around if routine.symbols.get(self.name(symbol)) is symbol]
-        return list(dict.fromkeys([*self.mentioned, *self.loop.entry.values, *unhidden]))
+        given = self._run.given_integers
+        return list(dict.fromkeys([*self.mentioned, *self.loop.entry.values, *given]))
 
     @cached_property
     def inputs(self) -> dict[str, Poly]:
@@ -157,7 +153,7 @@ class Naming:
         if root in self._spelled:
             return True
         is_around = is_dummy_of(node.routine, root) or is_global(root) or root in self.mentioned
-        namesakes = [s for s, name in self._names.items() if name == root.name and not s.memory]
+        namesakes = [symbol for symbol in self._run.called(root.name) if not symbol.memory]
         return is_around and namesakes == [root]
 
     def ranges(self) -> Condition:

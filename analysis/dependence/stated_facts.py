@@ -78,6 +78,8 @@ class StatedFacts:
 
     def _named(self, names: Sequence[str]) -> list[Symbol]:
         """Global variables that only callees name count too."""
+        if not names:
+            return []
         roots = [*self._run.names, *filter(is_global, self._run.scope.alias_classes.roots)]
         return list(filter(None, (self._find(name, roots) for name in names)))
 

@@ -23,7 +23,7 @@ from naraview.analysis.symexec.operators import (
     is_letter,
     modulo,
 )
-from naraview.analysis.symexec.scope import Scope, differences, hidden
+from naraview.analysis.symexec.scope import Scope, hidden
 from naraview.analysis.symexec.wrapping import wrapped
 from naraview.analysis.variables import can_reshape, constant_value, inherited_rank
 from naraview.frontends import ir
@@ -236,7 +236,7 @@ class Evaluator:
         self.state.values = outer.values | {index: value}
         action()
         inner, self.state = self.state, outer
-        if changed := differences(inner, outer):
+        if changed := inner.versions.differences(outer.versions):
             self.scope.stamp(outer, changed, {})
 
     def range(self, counter: ir.Counter) -> Range:

@@ -16,7 +16,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.scope import Scope
-from naraview.analysis.variables import REACHABLE, can_reshape, is_shape
+from naraview.analysis.variables import REACHABLE, can_reshape, is_dummy_of, is_global, is_shape
 from naraview.frontends.ir import Call, Ref, Symbol, Type, subexpressions
 
 END = 1 << 60
@@ -84,6 +84,28 @@ class Run:
         """What the routine calls each variable that it can see."""
         symbols = self.root.routine.symbols
         return {symbol: name.partition("#")[0] for name, symbol in symbols.items()}
+
+    def called(self, name: str) -> list[Symbol]:
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Symbol]]:
+        found: dict[str, list[Symbol]] = {}
+        for symbol, name in self.names.items():
+            found.setdefault(name, []).append(symbol)
+        return found
+
+    @cached_property
+    def given_integers(self) -> list[Symbol]:
+        """The scalar dummies and globals that no other variable hides."""
+        routine = self.root.routine
+        return [
+            symbol
+            for symbol, name in self.names.items()
+            if symbol.type is Type.INTEGER and not symbol.dimensions
+            if is_dummy_of(routine, symbol) or is_global(symbol)
+            if routine.symbols.get(name) is symbol
+        ]
 
     def integers_in(self, node: Node) -> list[Symbol]:
         """The integer scalars that a node's own text names."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterable
 
-from naraview.analysis.accesses.records import Bounds, State, Version
+from naraview.analysis.accesses.records import Bounds, State
+from naraview.analysis.accesses.versions import Version
 from naraview.analysis.alias.classes import Clobbers
 from naraview.analysis.modref.sets import ModRef
 from naraview.analysis.symbolic.arithmetic import choice, truth
@@ -91,7 +92,7 @@ class Scope:
     def stamp(
         self, state: State, keys: Iterable[Hashable], values: dict[Symbol, Poly], line: int = 0
     ) -> None:
-        state.versions |= dict.fromkeys(keys, Version(next_rank(), state.counts, line, values))
+        state.versions.set(keys, Version(next_rank(), state.counts, line, values))
 
     def join(self, states: list[State]) -> State:
         """The state where paths meet. Those that parted last are joined first."""
@@ -121,7 +122,7 @@ class Scope:
         if either.size > MAX_CONDITION_SIZE:
             either = hidden_test(first)
         joined.condition = first.condition[:shared] + either.conjuncts
-        changed, values = differences(first, second), {}
+        changed, values = first.versions.differences(second.versions), {}
         for key in changed:
             if isinstance(key, Symbol) and is_tracked(key) and self._is_wanted(key, first, second):
                 if _is_handy(
@@ -134,12 +135,6 @@ class Scope:
     def _is_wanted(self, symbol: Symbol, *states: State) -> bool:
         versions = filter(None, (state.versions.get(symbol) for state in states))
         return symbol.root in self._mentioned or any(symbol in each.values for each in versions)
-
-
-def differences(first: State, second: State) -> list[Hashable]:
-    ours, theirs = first.versions, second.versions
-    changed = [key for key, version in ours.items() if theirs.get(key) is not version]
-    return changed + [key for key in theirs if key not in ours]
 
 
 def _is_handy(value: Poly) -> bool:

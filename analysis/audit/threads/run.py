@@ -310,7 +310,7 @@ class _Walk(Walk):
             ends = [s for e, _, s in leaving if max(e.onward, 0) == place and e.target != End.STOP]
             if ends or not place:  # other threads go on, though this one may never end
                 end = self._scope.join(ends or [head])
-                recorder.state = replace(entry, versions=dict(end.versions))
+                recorder.state = replace(entry, versions=end.versions.copy())
                 if len(node.edges) > 1:
                     recorder.state.condition = end.condition
                 self._leave(frame)
