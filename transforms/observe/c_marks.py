@@ -32,18 +32,18 @@ class CMarker:
         return is_header and listing.words[end - 1] in (";", "}") and "_Pragma" not in before
 
     def variables(self, loop: Node) -> Iterable[Symbol]:
-        words, found = set(self._listing.words_in(loop.span)), dict[str, Symbol]()
+        words, found = set(self._listing.words_in(loop.span)), dict[tuple[str, bool], Symbol]()
         for symbol in loop.routine.symbols.values():
             is_own = symbol.storage is Storage.LOCAL and not symbol.traits & _UNSIZED
             is_lent = is_own and (symbol.dimensions or Trait.POINTED_AT in symbol.traits)
-            is_address = Trait.ADDRESS in symbol.traits or symbol.traits & _UNSIZED
+            key = (symbol.name, bool(symbol.dimensions))  # a pointer and its elements share a name
             if symbol.parent or Trait.SYNTHETIC in symbol.traits or not symbol.name.isidentifier():
                 continue
-            if (symbol.name in words or is_lent) and (symbol.dimensions or not is_address):
-                other = found.get(symbol.name)
+            if (symbol.name in words or is_lent) and (key[1] or not symbol.traits & _UNSIZED):
+                other = found.get(key)
                 is_nearer = not other or _place(symbol, loop) > _place(other, loop)
                 if is_nearer and self._is_visible(symbol, loop):
-                    found[symbol.name] = symbol
+                    found[key] = symbol
         return found.values()
 
     def _is_visible(self, symbol: Symbol, loop: Node) -> bool:

@@ -39,11 +39,13 @@ def false_facts(facts: Iterable[Fact], frames: Sequence[Frame]) -> Iterator[str]
 
 
 def integers_in(frame: Frame) -> dict[str, int]:
-    scalars = (each for each in frame.variables if not each.axes and each.size in (4, 8))
-    signed = (
-        each for each in scalars if ir.Trait.UNSIGNED not in each.symbol.traits or each.value >= 0
-    )
-    return {each.symbol.name: each.value for each in signed if each.symbol.type is ir.Type.INTEGER}
+    return {
+        symbol.name: value
+        for symbol, _, size, axes, value in frame.variables
+        if symbol.type is ir.Type.INTEGER and size in (4, 8) and not axes
+        if ir.Trait.ADDRESS not in symbol.traits
+        if ir.Trait.UNSIGNED not in symbol.traits or value >= 0
+    }
 
 
 def _value(node: ast.expr, values: Mapping[str, int], used: dict[str, int]) -> int:
