@@ -1,4 +1,4 @@
-"""Calls whose constants take a subscript out of its column."""
+"""Constants, in calls or in the loop, that take a subscript out of its bounds."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -32,6 +32,7 @@ class OverrunningCalls:
 
     def doubts(self, query: LoopQuery) -> Iterator[Reason]:
         loop, scope = query.loop, query.run.scope
+        yield from _overflowing(query)
         written = dict.fromkeys(s.root for s in loop.modified if len(s.dimensions) > 1)
         ways = self._ways_to(scope.routine, MAX_DEPTH) if written else []
         accesses = distinct([a for root in written for a in query.accesses(root)]) if ways else []
@@ -82,6 +83,16 @@ class OverrunningCalls:
                     break
             self._ways[routine, depth] = [way for way in found.values() if way[1]]
         return self._ways[routine, depth]
+
+
+def _overflowing(query: LoopQuery) -> Iterator[Reason]:
+    """No array is that long, so the program counts on `-fwrapv` to bring the subscript back."""
+    for root in dict.fromkeys(s.root for s in query.loop.modified if s.is_c and s.dimensions):
+        for access in query.accesses(root):
+            if any(abs(scale) >= 2**31 for each in access.subscripts for _, scale in each):
+                name = query.naming.name(access.symbol)
+                yield Reason(access.span.line, f"a subscript of {name} may overflow")
+                return
 
 
 def _constant(actual: ir.Expr, caller: ir.Routine, outer: dict[ir.Symbol, int]) -> int | None:
