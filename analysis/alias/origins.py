@@ -35,6 +35,11 @@ class Origins:
         """Whether pointer assignments that are followed lead both into one variable."""
         return self._leads_into(first, second) or self._leads_into(second, first)
 
+    def takes_turns(self, pointer: Symbol) -> bool:
+        """Whether it is given several targets, as the pointers to swapped buffers are."""
+        origins = self._of(pointer) if Trait.POINTER in pointer.traits else set()
+        return len(origins - self.edges.keys()) > 1
+
     def are_closed(self, first: Symbol, second: Symbol) -> bool:
         """Whether no other file can join them."""
         return self._open.isdisjoint(self._of_both(first, second))

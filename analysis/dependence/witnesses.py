@@ -136,11 +136,14 @@ def _unfollowed(span: Span, array: str, atom: Atom, naming: Naming) -> Reason:
     while isinstance(origin, Term) and origin.arguments:
         origin = next(origin.arguments[0].atoms(), None)
     if not isinstance(origin, Input | Hidden):
-        return Reason.at(span, f"{doubt} a function that is not followed")
+        origin = min((a for a in atom.support if isinstance(a, Input | Hidden)), default=None)
+    if not isinstance(origin, Input | Hidden):
+        return Reason.at(span, f"{doubt} a power or a function, which is not followed")
     name = naming.name(origin.symbol) if isinstance(origin, Input) else origin.origin
     if isinstance(atom, Term) and atom.operator == "element":
         return unless(span, f"{doubt} the values in {name}; if they all differ", f"unique({name})")
     whole = name.removesuffix(f"%{SHAPE}")
     value = f"the value of {name}" if whole == name else f"the shape of {whole}"
+    value = "a value" if "=" in name or name.count(" ") > 1 else value  # C's text of a statement
     place = f" as line {origin.line} sets it" if isinstance(origin, Hidden) and origin.line else ""
     return Reason.at(span, f"{doubt} {value}{place}, which is not followed")

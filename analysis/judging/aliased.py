@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from naraview.analysis.accesses.extents import overruns, storage_axes
 from naraview.analysis.accesses.records import Access, LoopRun
+from naraview.analysis.alias.origins import Origins
 from naraview.analysis.alias.storage import bytes_between, share_block
 from naraview.analysis.dependence.argument_overlap import How, Overlap, Overlaps
 from naraview.analysis.dependence.conflicts import distinct
@@ -101,7 +102,7 @@ def examine_other_names(
         meeting = _best_meeting(query, sharing)
         if meeting is None:
             continue
-        if not meeting.point and _is_guarded(ranges, sharing):
+        if not meeting.point and _is_guarded(ranges, sharing, overlaps.aliasing.origins):
             dependence = dependence_of(meeting, query.run, query.naming, query.tester, True)
             findings.add([dependence] * (dependence not in findings.dependences))
             continue
@@ -139,11 +140,13 @@ def were_allocated(run: Run, loop: LoopRun, sharing: Sharing) -> bool:
     return any(map(is_fresh, pair)) and all(is_fresh(one) or is_named(one) for one in pair)
 
 
-def _is_guarded(ranges: PointerRanges, sharing: Sharing) -> bool:
+def _is_guarded(ranges: PointerRanges, sharing: Sharing, origins: Origins) -> bool:
     ours, theirs = sharing.ours.root, sharing.theirs.root
     is_open = ours.rules.has_free_pointers or (
         sharing.overlap and sharing.overlap.how is How.PERHAPS
     )
+    if not sharing.overlap and (ours, theirs) == sharing[:2] and not is_open:
+        is_open = all(map(origins.takes_turns, (ours, theirs)))
     return bool(is_open) and ours is not theirs and ranges.keep_apart(ours, theirs)
 
 

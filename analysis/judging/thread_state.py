@@ -151,7 +151,8 @@ def _is_reset(statement: ir.Statement) -> bool:
 def _reads_errno(call: ir.Call) -> bool:
     if call.name.endswith(("printf", "syslog")):
         return "%m" in call.span.text
-    is_the_systems = call.interface or call.name in ("ierrno", "gerror", "perror")
+    is_the_systems = call.interface and call.span.file.language == "c"
+    is_the_systems = is_the_systems or call.name in ("ierrno", "gerror", "perror")
     return bool(is_the_systems and _ERRNO.fullmatch(call.name))
 
 

@@ -4,9 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
-from PySide6.QtCore import QByteArray, QPoint, QSettings, Qt, Signal
+from PySide6.QtCore import QByteArray, QPoint, QSettings, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDockWidget,
+    QMainWindow,
+    QMenu,
+    QStackedWidget,
+    QTabBar,
+    QWidget,
+)
 
 from naraview.api.document.buffers import Buffers
 from naraview.engine.picking import Pick
@@ -85,6 +93,15 @@ class Workspace(QStackedWidget):
         self.arrange()
         if state := settings.value(f"{self.kind}/layout"):
             self.area.restoreState(state, _LAYOUT_VERSION)
+        QTimer.singleShot(0, self, self._hide_spare_tab_bars)
+
+    def _hide_spare_tab_bars(self) -> None:
+        """Qt 6.8 leaves them over the panels, where they take clicks. It shows the others again."""
+        for bar in self.area.children():
+            if isinstance(bar, QTabBar):
+                bar.hide()
+        if layout := self.area.layout():
+            layout.invalidate()
 
     def shut_down(self) -> None:
         """Stop every thread and timer. Nothing is asked of the user here."""
@@ -130,6 +147,7 @@ class Workspace(QStackedWidget):
             dock.setFloating(False)
             dock.show()
         self.arrange()
+        self._hide_spare_tab_bars()
 
     def _show_alone(self, alone: bool) -> None:
         """The panel that has the keyboard gets the whole window."""

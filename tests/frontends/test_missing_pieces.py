@@ -336,3 +336,14 @@ def test_the_oldest_names_of_netcdf_are_known(load):
     end"""
     project = load({"p.f90": text})
     assert (messages(project), verdicts(project)) == ([], "serial")
+
+
+def test_a_fortran_routine_may_be_named_as_one_of_c_that_reads_errno(load):
+    text = """interface; subroutine warn(); end; end interface
+    real a(9)
+    do i = 1, 9
+      a(i) = sqrt(a(i))
+    end do
+    call warn()
+    end"""
+    assert verdicts(load({"p.f90": text})) == "parallel"

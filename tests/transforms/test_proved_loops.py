@@ -97,3 +97,24 @@ t = i*scale
 end
 """
     assert_same(tmp_path, {"p.f90": text}, rewritten(tmp_path, {"p.f90": text}))
+
+
+@pytest.mark.parametrize("turn", ["t => old; old => new; new => t", "if (k == 2) new => old"])
+def test_pointers_to_swapped_buffers_get_a_guard(tmp_path, turn):
+    text = f"""integer, target :: a(4000) = 1, b(4000) = 2
+    integer, pointer :: old(:), new(:), t(:)
+    old => a; new => b
+    if (a(1) > 1) old => b
+    do k = 1, 4
+      do i = 2, 4000
+        new(i) = mod(old(i - 1) + i, 97)
+      end do
+      {turn}
+    end do
+    print *, sum(a), sum(b)
+    end
+    """
+    old = {"p.f90": text}
+    new = rewritten(tmp_path, old, "parallelize")
+    assert "loc(new)" in new["p.f90"]
+    assert_same(tmp_path, old, new)

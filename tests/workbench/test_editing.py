@@ -1,4 +1,5 @@
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QTabBar
 
 
 def test_views_follow_typing_and_keep_camera_and_selection(bench, user):
@@ -114,3 +115,10 @@ def test_shift_jis_is_shown_and_typed_in_its_own_bytes(shell, user, tmp_path):
     editor.insertPlainText("表")
     user.keys("ctrl+s")
     user.until(lambda: path.read_bytes() == text.replace("消去", "消去x表").encode("shift_jis"))
+
+
+def test_each_group_of_panels_has_one_tab_bar(bench, user):
+    user.pause(50)
+    bars = [bar for bar in bench.area.children() if isinstance(bar, QTabBar) and bar.isVisible()]
+    tabs = [bar.tabText(place) for bar in bars for place in range(bar.count())]
+    assert len(tabs) == len(set(tabs)) >= 6

@@ -37,7 +37,7 @@ _MARKS = (
     (re.compile(r"\b_*(?:aligned|ms_struct|scalar_storage_order)_*\b"), LAYOUT),
 )
 _BLANKS = re.compile(r"\s*")
-_OPENED = re.compile(r"\(\s*([A-Za-z_$][\w$]*+)\s*(?=(\)\s*[^-+*&(\s])|[)\[(])")
+_OPENED = re.compile(r"\(\s*([A-Za-z_$][\w$]*+)\s*(?=(\)\s*[^-+*&(\s])|[)\[(]|\*\s*\()")
 _DECLARER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*)")
 _STEP = re.compile(r"\+\+|--")
 _PLAIN_STEP = re.compile(r"[;,({}=]\s*\w*\Z")

@@ -338,3 +338,9 @@ def test_the_size_of_bool():
         void f(char *a) { for (int i = 0; i < 9; i++) a[i * sizeof(bool)] = 0;  // parallel
         }""")
     assert (project.problems, faults(Analysis(project))) == ([], [])
+
+
+def test_a_product_with_a_bracketed_factor_is_no_cast():
+    project = read("""void f(char *a, int n) { for (int i = 0; i < 9; i++)  // parallel
+        for (int j = 0; j < n; j++) a[(i*(n))+j] = 0; }""")
+    assert (project.problems, faults(Analysis(project))) == ([], [])
