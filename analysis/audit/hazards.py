@@ -161,3 +161,20 @@ def _is_on_failure(touch: Touch) -> bool:
         for test in tests
         for atom in free_atoms(*test.polys())
     )
+
+
+def set_up_once(write: Access, below: Sequence[ir.Routine]) -> ir.Routine | None:
+    """The callee that makes a write only on its first call, as a saved variable tells it."""
+    origin = write.origin
+    for routine in (each for each in below if origin and holds(each.span, origin)):
+        for test in (each for each in ir.walk(routine.body) if isinstance(each, ir.If)):
+            arm = test.arms[0]
+            if origin and any(holds(statement.span, origin) for statement in arm.body):
+                refs = (e for e in ir.subexpressions(arm.condition) if isinstance(e, ir.Ref))
+                saved = {ref.symbol for ref in refs if ref.symbol.storage is Storage.SAVED}
+                assigns = (each for each in arm.body if isinstance(each, ir.Assign))
+                marks = [each.target for each in assigns if isinstance(each.value, ir.Constant)]
+                marks += (t for s in arm.body if isinstance(s, ir.Rebind) for t in s.targets)
+                if len(saved) == 1 and any(ref.symbol in saved for ref in marks):
+                    return routine
+    return None

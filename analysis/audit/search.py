@@ -22,7 +22,8 @@ from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.solver import WorkLimit
 from naraview.analysis.variables import EVERYTHING, OUTSIDE, UNLISTED
 from naraview.frontends import ir
-from naraview.frontends.ir import Symbol
+from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.ir.directives import holds
 from naraview.frontends.source import Span
 
 _UNNAMED = (OUTSIDE, EVERYTHING, UNLISTED)
@@ -90,7 +91,7 @@ class Search:
             self._other_names(root)
         if region.frame.block.has(ASSUMED) and region.run.scope.routine.kind != "program":
             self._unfinished(root)
-        if root in region.run.names or ir.Trait.THREADPRIVATE in root.traits:
+        if root in region.run.names or Trait.THREADPRIVATE in root.traits:
             examine_copies(region, root)
             examine_mapping(region, root, self._around.resident)
 
@@ -184,11 +185,8 @@ class Search:
     def _excuse(self, clash: Clash) -> str:
         """Why a clash that the constructs allow may still never happen."""
         first, second, occasion, _ = clash
-        below = {routine.key for routine in self._around.below(self._region)}
-        for root in (touch.access.symbol.root for touch in (first, second)):
-            is_pointed_to = root.storage is ir.Storage.LOCAL or ir.Trait.POINTEE in root.traits
-            if is_pointed_to and root.owner in below - self._hosts:
-                return "a callee reaches it through a pointer, whose target is not followed"
+        if excuse := self._own_memory(first, second) or self._set_up_earlier(first, second):
+            return excuse
         team = next((frame for frame in occasion.fork.path[::-1] if frame.thread), None)
         if occasion.agents != "lanes" or occasion.fork.block.has("taskloop"):
             is_assumed = team is not None and team.block.has(ASSUMED)
@@ -201,6 +199,30 @@ class Search:
         if occasion.agents == "threads" and occasion.fork.thread:
             return doubt_on_threads(clash, occasion.fork.thread) or self._waits(first, second)
         return self._waits(first, second)
+
+    def _own_memory(self, *touches: Touch) -> str:
+        """What a callee, or the construct itself, points at may differ for each thread."""
+        region = self._region
+        below = {routine.key for routine in self._around.below(region)} - self._hosts
+        for root in (touch.access.symbol.root for touch in touches):
+            is_pointed_to = root.is_c and root.traits & (Trait.POINTEE | Trait.ASSUMED_SIZE)
+            is_inner = root.declared and holds(region.frame.block.construct.extent, root.declared)
+            is_inner = is_inner and not region.frame.block.has(ASSUMED)
+            if (is_pointed_to and is_inner) or (
+                root.owner in below and (is_pointed_to or root.storage is ir.Storage.LOCAL)
+            ):
+                return "it is reached through a pointer whose target is not followed"
+        return ""
+
+    def _set_up_earlier(self, *touches: Touch) -> str:
+        below, graph = self._around.below(self._region), self._around.summaries.graph
+        for write in (touch.access for touch in touches if touch.access.write):
+            if routine := hazards.set_up_once(write, below):
+                ways = (each for each in graph.above([routine]) if each in below)
+                calls = (c for each in ways for by, c in graph.calls_to(each) if by not in below)
+                if not all(holds(self._region.frame.block.span, call.span) for call in calls):
+                    return f"it is safe only if {routine.name} is first called before the region"
+        return ""
 
     def _waits(self, first: Touch, second: Touch) -> str:
         if flag := self._races.exclusion.flag_between(first, second):

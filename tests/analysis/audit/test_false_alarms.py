@@ -34,6 +34,33 @@ void f(void) {
   make();
 }
 """
+OWN_STRUCTURE = """
+#include <stdlib.h>
+struct job { int failed; };
+struct job *make(void) { struct job *j = malloc(sizeof *j); if (!j) return 0; return j; }
+void f(void) {
+#pragma omp parallel
+  { struct job *job; job = make(); job->failed = 0; }
+}
+"""
+FILLED_BY_THE_FIRST_CALL = """
+subroutine f(n, a)
+  real :: a(n)
+  a(1) = table(1)
+  !$omp parallel do
+  do i = 1, n
+    a(i) = table(i)
+  end do
+end
+real function table(i)
+  real, save, allocatable :: t(:)
+  if (.not. allocated(t)) then
+    allocate (t(9))
+    t = 1
+  end if
+  table = t(i)
+end
+"""
 COLUMN_FOR_EACH_THREAD = """
 subroutine f(n, m)
   use omp_lib
@@ -129,14 +156,21 @@ end
     [
         (LOCAL_POINTER, "unproven"),
         (FRESH_MEMORY, "unproven"),
+        (OWN_STRUCTURE, "unproven"),
+        (FILLED_BY_THE_FIRST_CALL, "unproven"),
         (COLUMN_FOR_EACH_THREAD, "unproven"),
         (BOUNDS_FROM_ONE, "unproven"),
         (SET_UNDER_ANOTHER_TEST, "unproven"),
         (ERROR_WITH_A_MESSAGE, "warning"),
         (ORDERED_BY_A_HOST_VARIABLE, "unproven"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_no_alarm(text, status):
     audits = audited(text, "f.c" if "#pragma" in text else "f.f90")
     assert gravest(audits) in (status, "safe"), findings_in(audits)
+
+
+def test_a_first_call_inside_the_region_is_a_race():
+    text = FILLED_BY_THE_FIRST_CALL.replace("a(1) = table(1)", "")
+    assert gravest(audited(text, "f.f90")) == "race"
