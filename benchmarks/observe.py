@@ -52,7 +52,10 @@ def own_runs(analysis, commands):
         plain = Scratch(Path(folder, "copy"), analysis.project, commands)
         assert plain.build().status == 0
         analysis.use(observe(analysis, ObserveOptions(commands)))
-    return {name: min(times) for name, times in seconds.items()}
+    least = {name: min(times) for name, times in seconds.items()}
+    if late := least.pop("watched-late", 0):
+        least["watched"] = least.get("watched", 0) + late
+    return least
 
 
 def built(folder, analysis, commands, probe):
@@ -79,7 +82,9 @@ def perf_stacks(analysis, commands):
     with tempfile.TemporaryDirectory() as folder:
         copy = built(folder, analysis, commands, Probe([], {})).scratch.folder
         run = shlex.quote(commands.run or PROGRAM)
-        command = f"perf record -q -e cpu-clock -F 500 --call-graph dwarf sh -c {run} >/dev/null; "
+        command = (
+            f"perf record -q -e cpu-clock -F 500 --call-graph dwarf,32768 sh -c {run} >/dev/null; "
+        )
         done = execute(
             f"{command} perf script -F ip,sym,srcline", copy, {"OMP_NUM_THREADS": "1"}, 900
         )

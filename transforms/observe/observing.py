@@ -31,7 +31,7 @@ from naraview.transforms.observe.marking import Mark, Marker, marked
 from naraview.transforms.observe.parallel import ranks
 from naraview.transforms.observe.parallel.threads import MOST_THREADS, thread_trace
 from naraview.transforms.observe.parallel.variants import variants
-from naraview.transforms.observe.watching import Plan, Watched, probe_for
+from naraview.transforms.observe.watching import Plan, Watched, files_reached, probe_for
 from naraview.transforms.verify.running import Finished
 from naraview.transforms.verify.settings import VerifyOptions
 
@@ -42,6 +42,8 @@ _ACCESSES_A_SECOND, _FEWEST_ACCESSES, _LONGEST_SECONDS = 5e7, 5e7, 120
 """All watched loops together get so many for each second of the timed run."""
 _PATIENCE, _LEAST_PATIENCE = 2.5, 2.0
 """Watching aims to end after so many times the timed run, or so many seconds."""
+_LATE, _WORTH_A_BUILD = 0.5, 0.2
+"""A share of the run, and seconds of it that would otherwise be slowed for nothing."""
 _MOST_PICTURED, _MOST_VARIABLES, _MOST_CONTEXTS, _FEW_SAMPLES = 32, 200, 20_000, 25
 _READS_INPUT = re.compile(
     r"^read\s*(\(\s*(unit\s*=\s*)?)?(\*|5\b|input_unit)|\b(scanf|getchar|stdin)\b", re.I
@@ -112,7 +114,9 @@ class _Observer:
         for levels, own in timed.contexts.items():
             seconds |= {level: seconds[level] + own for level in levels if level in seconds}
         chosen = self._chosen(timed, seconds)
-        watches = self._watch(chosen, timed, finished, processes) if chosen else {}
+        watches: dict[Node, tuple[Watch, Picture | None]] = {}
+        for name, loops in self._passes(chosen, timed).items():
+            watches |= self._watch(name, loops, timed, finished, processes) if loops else {}
         roots = map(self._analysis.htg, self._project.routines)
         names = {node: name for root in roots for node, name in identities(root).items()}
         places = {node: place for place, node in enumerate(names)}
@@ -241,8 +245,17 @@ class _Observer:
             )
         return [loop for loop in wanted if loop not in barred] if timed.counts else []
 
+    def _passes(self, loops: list[Node], timed: timing.Timing) -> dict[str, list[Node]]:
+        """Loops that start late get a run of their own, if it can leave the hot files fast."""
+        late = [loop for loop in loops if timed.starts.get(loop, 0) > _LATE]
+        spared = files_reached(self._analysis, loops) - files_reached(self._analysis, late)
+        inside = (s for path, s in timed.contexts.items() if path and path[-1].span.file in spared)
+        if sum(inside) < _WORTH_A_BUILD:
+            return {"watched": loops}
+        return {"watched": [loop for loop in loops if loop not in late], "watched-late": late}
+
     def _watch(
-        self, loops: list[Node], timed: timing.Timing, first: Finished, processes: int
+        self, name: str, loops: list[Node], timed: timing.Timing, first: Finished, processes: int
     ) -> dict[Node, tuple[Watch, Picture | None]]:
         pictured = [] if self._options.watch in ("approved", "none") else loops[:_MOST_PICTURED]
         inner = (each for loop in pictured for each in loop.loops() if self._can_mark(each, True))
@@ -255,7 +268,7 @@ class _Observer:
         patience = max(_LEAST_PATIENCE, _PATIENCE * timed.seconds / processes)
         plan = Plan(marks, counts, pictured, int(total / len(loops)), patience, processes == 1)
         self._say(f"Building it again, to watch {len(loops)} loop{'s' * (len(loops) > 1)}")
-        build, built = self._built("watched", marks, probe_for(self._analysis, plan))
+        build, built = self._built(name, marks, probe_for(self._analysis, plan))
         if built.status != 0:
             self._notes.append(f"No loop is watched, since the build for that {built.failure}")
             return {}

@@ -1,6 +1,5 @@
 """The timed run: where its samples fell, and how often each loop ran."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -23,34 +22,40 @@ class Timing(NamedTuple):
     """The routines and loops that some time was spent in, outermost first."""
     counts: dict[Node, tuple[int, int]]
     """Each marked loop's entries and iterations."""
+    starts: dict[Node, float]
+    """The share of its process's time that had passed when a level was first sampled."""
 
 
 def timing_of(build: Instrumented, lines: Lines, loops: Sequence[Node]) -> Timing:
     """`loops` are those that were marked, in the order of their numbers."""
     total, samples, contexts = 0.0, 0, dict[tuple[Node, ...], float]()
-    counts = [0] * (2 * len(loops))
+    counts, starts = [0] * (2 * len(loops)), dict[Node, float]()
     for process in build.processes():
         words = words_of(process.with_suffix(".samples"))
-        stacks = Counter(dict(_stacks(words)))
-        seconds, own = words[0] / 1e9, stacks.total() + words[1]
+        stacks = dict(_stacks(words))
+        seconds, own = words[0] / 1e9, sum(hits for hits, _ in stacks.values()) + words[1]
         places = lines.places(process, {address for stack in stacks for address in stack})
-        for stack, hits in stacks.items():
+        for stack, (hits, first) in stacks.items():
             levels = _levels([place for address in stack for place in places[address]])
             contexts[levels] = contexts.get(levels, 0.0) + seconds * hits / own
+            starts |= {
+                level: min(starts.get(level, 1), first / (words[0] or 1)) for level in levels
+            }
         total, samples = total + seconds, samples + own
         counts = [sum(pair) for pair in zip(counts, _counts(process), strict=False)]
     pairs = zip(counts[::2], counts[1::2], strict=True)
-    return Timing(total, samples, contexts, dict(zip(loops, pairs, strict=True)))
+    return Timing(total, samples, contexts, dict(zip(loops, pairs, strict=True)), starts)
 
 
 def _counts(process: Path) -> Sequence[int]:
     return words_of(process.with_suffix(".counts"))
 
 
-def _stacks(words: Sequence[int]) -> Iterator[tuple[tuple[int, ...], int]]:
-    for at in range(2, len(words), _FRAMES + 1):
+def _stacks(words: Sequence[int]) -> Iterator[tuple[tuple[int, ...], tuple[int, int]]]:
+    """Each with its samples, and the time of the first."""
+    for at in range(2, len(words), _FRAMES + 2):
         if words[at]:
-            yield tuple(filter(None, words[at + 1 : at + 1 + _FRAMES])), words[at]
+            yield tuple(filter(None, words[at + 2 : at + 2 + _FRAMES])), (words[at], words[at + 1])
 
 
 def _levels(places: list[Place]) -> tuple[Node, ...]:

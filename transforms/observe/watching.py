@@ -1,6 +1,6 @@
 """The watched run: the dependences that its log shows, in the terms of the source."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.variables import lineage
 from naraview.analysis.verdict import DependenceKind
 from naraview.frontends.ir import Symbol
+from naraview.frontends.source import SourceFile
 from naraview.transforms.observe.building import Instrumented, Probe, words_of
 from naraview.transforms.observe.facts import false_facts
 from naraview.transforms.observe.lines import Lines, Place
@@ -60,12 +61,16 @@ class Plan(NamedTuple):
     """The program is one process, which may end as soon as there is nothing more to see."""
 
 
+def files_reached(analysis: Analysis, loops: Collection[Node]) -> set[SourceFile]:
+    below = (routine for loop in loops for routine in callees_of(analysis.call_graph, loop))
+    files = {routine.span.file for routine in (*below, *(loop.routine for loop in loops))}
+    sources = {*analysis.project.sources}
+    return files if files <= sources else sources  # any source may include the others
+
+
 def probe_for(analysis: Analysis, plan: Plan) -> Probe:
     """Only the files that the watched loops reach report their accesses."""
-    below = (r for loop in plan.counts for r in callees_of(analysis.call_graph, loop))
-    files = {routine.span.file for routine in (*below, *(loop.routine for loop in plan.counts))}
-    if not files <= {*analysis.project.sources}:  # any source may include the others
-        files = {*analysis.project.sources}
+    files = files_reached(analysis, plan.counts)
 
     def listed(values: Iterator[int]) -> str:
         return f"{{{','.join(map(str, values))}}}"

@@ -12,7 +12,7 @@ word naraview_counts[COUNTERS] __attribute__((aligned(65536)));
 
 static struct {
   word nanoseconds, lost;
-  struct { word samples, frames[FRAMES]; } stacks[STACKS];
+  struct { word samples, first_nanoseconds, frames[FRAMES]; } stacks[STACKS];
 } *record;
 
 void naraview_count(int64_t counter, int64_t trips) {
@@ -40,6 +40,7 @@ static void sample(int signal) {
   word *samples = &record->lost;
   for (int probe = 0; probe < 64 && samples == &record->lost; probe++) {
     typeof(record->stacks[0]) *slot = &record->stacks[((hash >> 32) + probe) % STACKS];
+    if (!slot->samples) slot->first_nanoseconds = record->nanoseconds;
     if (!slot->samples) memcpy(slot->frames, frames, sizeof frames);
     if (!memcmp(slot->frames, frames, sizeof frames)) samples = &slot->samples;
   }
