@@ -1,19 +1,26 @@
-"""Times `naraview loops` beside PSyclone and gfortran, each as whole processes on one core.
+"""Times `naraview loops` beside the compiler and PSyclone, each as whole processes on one core.
 
-    python -m benchmarks.verdicts PATH... [--psyclone PYTHON]
+    python -m benchmarks.verdicts PATH... [--psyclone PYTHON] [--no-compiler]
 
+It runs on a copy: with an empty cache, again, and after an edit to each of five routines.
 PYTHON is an interpreter that can import PSyclone.
 """
 
 import argparse
 import json
 import os
-import subprocess
-import sys
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
+from statistics import median
 
+from benchmarks.processes import NARAVIEW, measure
+from naraview.frontends import ir
+from naraview.frontends.project import Project, load_project
+from naraview.frontends.source import SourceFile, encode
+
+EDITS = 5
 PSYCLONE = """
 import os, sys
 from psyclone.configuration import Config
@@ -38,42 +45,73 @@ print(seen, passed)
 """
 
 
-def timed(command: list[str], folder: str | None = None) -> tuple[float, str, int]:
-    """CPU seconds, all output, and the peak of memory in MB."""
-    with tempfile.TemporaryFile("w+") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL, cwd=folder)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        output.seek(0)
-        return usage.ru_utime + usage.ru_stime, output.read(), usage.ru_maxrss // 1024
+def lines_of(files: list[SourceFile]) -> int:
+    return sum(len(file.line_starts) for file in files)
 
 
-def sources(paths: list[Path]) -> list[str]:
-    found = [
-        one for path in paths for one in (sorted(path.rglob("*")) if path.is_dir() else [path])
-    ]
-    return [str(path.resolve()) for path in found if path.suffix.lower() in (".f", ".f90")]
+def compiling(project: Project, scratch: str) -> tuple[float, float]:
+    """CPU seconds for as many lines as the sources have, and the share that did compile."""
+    folders = [f"-I{folder}" for folder in {os.path.dirname(path) for path in project.files}]
+    left, seconds, count = list(project.sources), 0.0, 0
+    while len(left) != count:  # a module must come before its users
+        count = len(left)
+        for file in left.copy():
+            compiler = ["mpicc"] if file.language == "c" else ["mpifort", "-std=legacy"]
+            cost = measure([*compiler, "-c", "-O2", "-fopenmp", *folders, file.path], scratch)
+            if cost.status == 0:
+                seconds += cost.seconds
+                left.remove(file)
+    share = 1 - lines_of(left) / lines_of(project.sources)
+    return seconds / (share or float("nan")), share
+
+
+def edits(project: Project) -> list[tuple[Path, bytes]]:
+    """Each repeats one assignment in a loop. They are spread evenly over the routines."""
+    found = []
+    for routine in project.routines:
+        loops = (each for each in ir.walk(routine.body) if isinstance(each, ir.Loop))
+        for statement in (each for loop in loops for each in loop.body):
+            file, line = statement.span.file, statement.span.line
+            is_alone = file.line_text(line).strip(" \t;") == statement.span.text.rstrip(";")
+            if isinstance(statement, ir.Assign) and is_alone and len(routine.body) > 1:
+                found.append((file, *file.line_starts[line - 1 : line + 1]))
+                break
+    chosen = [found[(2 * n + 1) * len(found) // (2 * EDITS)] for n in range(EDITS)]
+    return [(Path(f.path), encode(f.text[:end] + f.text[start:])) for f, start, end in chosen]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("paths", nargs="+", type=Path)
     parser.add_argument("--psyclone")
+    parser.add_argument("--no-compiler", action="store_true")
     arguments = parser.parse_args()
-    files = sources(arguments.paths)
-    command = [sys.executable, "-m", "naraview", "loops", "-j", "1", "--format", "json"]
-    spent, output, peak = timed([*command, *files])
-    seconds = {"NaraView": spent}
-    loops = Counter(loop["verdict"] for loop in json.loads(output)["loops"])
     with tempfile.TemporaryDirectory() as scratch:
-        flags = ["-c", "-O2", "-ftree-parallelize-loops=2", "-std=legacy"]
-        seconds["gfortran"] = timed(["gfortran", *flags, *files], scratch)[0]
-    if arguments.psyclone:
-        seconds["PSyclone"], output, _ = timed([arguments.psyclone, "-c", PSYCLONE, *files])
-        loops["PSyclone saw"], loops["PSyclone passed"] = map(int, output.split()[-2:])
-    for tool, spent in seconds.items():
-        print(f"{tool:9} {spent:7.2f} s  {spent / seconds['NaraView']:5.1f} times NaraView's")
-    print(f"NaraView's peak memory: {peak} MB")
-    print(", ".join(f"{kind}: {count}" for kind, count in sorted(loops.items())))
+        os.environ["NARAVIEW_CACHE_DIR"] = scratch
+        copies = [f"{scratch}/{n}/{path.name}" for n, path in enumerate(arguments.paths)]
+        for path, copy in zip(arguments.paths, copies, strict=True):
+            os.mkdir(os.path.dirname(copy))
+            (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
+        project = load_project(copies)
+        command = [*NARAVIEW, "loops", "-j", "1", "--format", "json", *copies]
+        cold, warm = measure(command, scratch), measure(command, scratch)
+        verdicts = Counter(loop["verdict"] for loop in json.loads(cold.out)["loops"])
+        print(f"{lines_of(project.sources)} lines; {dict(sorted(verdicts.items()))}")
+        print(f"cold {cold.seconds:.2f} s, {cold.megabytes} MB")
+        print(f"again {warm.seconds / cold.seconds:.2f} of that", flush=True)
+        if not arguments.no_compiler:
+            seconds, share = compiling(project, scratch)
+            print(f"-O2 {seconds:.1f} s, {seconds / cold.seconds:.1f} times; {share:.0%} compiled")
+        if arguments.psyclone:
+            files = [file.path for file in project.sources]
+            peer = measure([arguments.psyclone, "-c", PSYCLONE, *files], scratch)
+            print(f"PSyclone {peer.seconds:.1f} s, {peer.seconds / cold.seconds:.1f} times")
+            print("it saw {} loops and passed {}".format(*peer.out.split()[-2:]))
+        shares = []
+        for path, content in edits(project):
+            path.write_bytes(content)
+            shares.append(measure(command, scratch).seconds / cold.seconds)
+        print(f"after an edit {median(shares):.2f} of the cold time, at worst {max(shares):.2f}")
 
 
 if __name__ == "__main__":

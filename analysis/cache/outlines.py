@@ -12,7 +12,6 @@ from naraview.analysis.symbolic.formulas import Formula
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symexec.callee_summaries import Function
 from naraview.frontends import ir
-from naraview.frontends.c.values.types import Record
 from naraview.frontends.source import Span
 
 _PLAIN = (str, int, float, bool, NoneType, FunctionType, BuiltinFunctionType)
@@ -55,10 +54,10 @@ class Outline:
             elif id(value) in seen:
                 add((None, seen[id(value)]))
             else:
-                # Two may be alike, yet not the same. A structure may point to its own type.
-                if isinstance(value, ir.Symbol | Atom | Function | Record):
+                if isinstance(value, ir.Symbol | Atom | Function):  # alike, yet not the same
                     seen[id(value)] = len(seen)
-                add((kind, value.is_c) if kind is ir.Symbol else kind)
+                is_symbol = isinstance(value, ir.Symbol)
+                add((value.rules, value.pointer_components()) if is_symbol else kind)
                 pending += [getattr(value, name) for name in names]
 
 
@@ -68,6 +67,7 @@ def _parts_of(kind: type) -> tuple[str, ...] | None:
     for base in kind.__mro__:
         if base in _PARTS:
             return _PARTS[base]
+    kind = ir.Symbol if issubclass(kind, ir.Symbol) else kind  # a front end keeps more of its own
     if is_dataclass(kind):
         return tuple(f.name for f in fields(kind) if f.name not in _POSITIONS.get(kind, ()))
     return None

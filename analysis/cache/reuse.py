@@ -105,7 +105,7 @@ class Edit:
             return False
         gone = [routine for routine in old.project.routines if routine not in self._now]
         pairs = ((self._was.get(routine), routine) for routine in edited if is_c(routine))
-        if any(map(is_c, gone)) or any(_pointers(was) != _pointers(now) for was, now in pairs):
+        if any(map(is_c, gone)) or any(_pointers(old, a) != _pointers(new, b) for a, b in pairs):
             return False
         return not (edited or gone) or old.whole_program_facts() == new.whole_program_facts()
 
@@ -179,7 +179,7 @@ def _by_name(passes: Passes) -> Iterator[tuple[object, Routine]]:
         yield (name, counts[name]), routine
 
 
-def _pointers(routine: Routine | None) -> list[object]:
+def _pointers(passes: Passes, routine: Routine | None) -> list[object]:
     """All that the points-to analysis, and the search through C's callers, read of a function."""
     if routine is None:
         return []
@@ -190,6 +190,9 @@ def _pointers(routine: Routine | None) -> list[object]:
     calls = [
         (call.name, call.targets, call.interface, [_address(each) for each in call.arguments])
         for call in routine.calls
+        if any(map(_address, call.arguments))
+        or passes.graph.callees.of(call, routine)
+        or not call.interface
     ]
     return Outline(routine.parameters, routine.result, routine.flows, symbols, calls).tokens
 

@@ -188,6 +188,6 @@ def check(folder, seeds):
 
 
 def test_approved_loops_give_the_same_results_backwards(tmp_path):
-    seen, wrong = check(tmp_path, range(50))
+    seen, wrong = check(tmp_path, range(80))
     assert not wrong, "\n".join(kernel(min(wrong)))
     assert min(seen[verdict] for verdict in ("parallel", "fixable", "serial", "unknown")) > 1

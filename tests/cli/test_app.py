@@ -40,7 +40,7 @@ def test_bash_completes_commands_options_choices_and_files(cli, tmp_path):
 
     assert offered("naraview re") == {"render", "replay", "report"}
     assert offered("naraview loops --fo") == {"--form", "--format"}
-    assert offered("naraview render solver.f --view s") == {"structure", "source"}
+    assert offered("naraview render solver.f --view s") == {"structure", "source", "statements"}
     for command in ("loops", "explain", "render", "apply", "open", "report", "simulate"):
         assert offered(f"naraview {command} sol") == {"solver.f"}
     assert offered("naraview report solver.f -o sol") == {"solver.f"}

@@ -108,5 +108,5 @@ def parallelize(
     for fault in analysis.results.faults.values():
         say(str(fault))
     # What is missing costs some loops their directives, which the summary has counted.
-    has_failed = analysis.results.faults or any(not each.line for each in analysis.problems)
+    has_failed = not all(each.is_gap for each in analysis.problems)
     return NaraViewError.exit_status if has_failed else 0
