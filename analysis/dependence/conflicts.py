@@ -12,6 +12,7 @@ from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.strides import separates, stride_guards
 from naraview.analysis.dependence.tester import DependenceTester, Fits, Meeting
 from naraview.analysis.symbolic.formulas import FALSE, Condition
+from naraview.analysis.symbolic.solver import Answer
 from naraview.analysis.symbolic.substitution import Point
 from naraview.analysis.variables import inherited_rank, pointer_of
 
@@ -142,7 +143,12 @@ class Conflicts:
         loop, tester = self._query.loop, self._query.tester
         limits = loop.head.condition[len(loop.entry.condition) :]
         goals = guard + limits + tester.relation + tester.later.condition(limits)
-        return isinstance(tester.solve(goals), Point)
+        given = len(loop.entry.condition)
+        answers = (tester.solve(guard + write.condition[given:]) for write in self.writes)
+        is_used = any(
+            answer is not Answer.NEVER for answer in answers
+        )  # an inner loop may be empty
+        return is_used and isinstance(tester.solve(goals), Point)
 
     def gap(self, read: Access) -> Exposure | None:
         """The part of a read that takes a value from before its iteration."""

@@ -8,7 +8,7 @@ from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
-from naraview.transforms.dialect import nested
+from naraview.transforms.dialect import Temporary, nested
 from naraview.transforms.edits import Refusal
 from naraview.transforms.parallel.accumulators import Accumulators
 from naraview.transforms.parallel.conditions import (
@@ -16,6 +16,7 @@ from naraview.transforms.parallel.conditions import (
     may_start_as_nan,
     switched_variables,
 )
+from naraview.transforms.parallel.cost import has_constant_range
 from naraview.transforms.parallel.directive_code import DirectiveCode
 from naraview.transforms.parallel.scatters import atomic_updates, is_costly_to_copy, swept_section
 from naraview.transforms.steps.induction import restart
@@ -209,7 +210,11 @@ class Sharing:
         loop, dialect, name = self.loop, self.dialect, self.dialect.name_of(symbol)
         del self._remedies[symbol]
         loop.check_runs_through()
-        last = dialect.temporary(dialect.fresh_name(name, "last"), symbol)
+        fresh = dialect.fresh_name(name, "last")
+        if symbol.dimensions:
+            last = dialect.temporary(fresh, symbol)
+        else:
+            last = Temporary(fresh, [dialect.scalar(fresh, symbol)], [], [])
         own = dialect.slot(last.name, symbol)
         self.clauses.copyin += dialect.copied_in(symbol)
         self.copied += element_count(symbol) or 0
@@ -257,18 +262,9 @@ def _may_be_less_than_empty(loop: TargetLoop, symbol: ir.Symbol) -> bool:
     if ir.Trait.ALLOCATABLE not in symbol.traits or loop.is_by_macro:
         return False
     allocations = (each for each in ir.walk(loop.node.routine.body) if isinstance(each, ir.Rebind))
-    bounds = (
-        b for each in allocations for t in each.targets if t.symbol is symbol for b in t.subscripts
-    )
-    return any(
-        symbols_in(*filter(None, (each.start, each.stop)))
-        and (
-            getattr(each.start, "value", None if each.start else 1) not in (0, 1)
-            or "-" in each.stop.span.text
-        )
-        for each in bounds
-        if isinstance(each, ir.Triplet) and each.stop and each.stop.span
-    )
+    made = (ref for each in allocations for ref in each.targets if ref.symbol is symbol)
+    is_open = any(symbols_in(*ir.operands_of(ref)) for ref in made)
+    return is_open and not has_constant_range(loop.statement)
 
 
 def _allocatable_parts(symbol: ir.Symbol) -> list[ir.Symbol]:
