@@ -55,7 +55,7 @@ def lines(
     places = [(each.file, each.audit) for each in ranked if each.audit]
     places += [(each.file, each.audit) for each in regions]
     races = [explain(file, audit.line) for file, audit in places if audit.status == "race"]
-    doubtful = [each for each in blocked[:_NESTS] if each.verdict is Verdict.UNKNOWN]
+    doubtful = [each for each in blocked if each.verdict is Verdict.UNKNOWN]
     free = [each for each in ranked if each.verdict.approved and not each.audit]
     steps = {
         "Look at a race": races,

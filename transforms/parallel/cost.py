@@ -132,7 +132,7 @@ class Costs:
             return inner * (self._least.trips(statement) if isinstance(statement, ir.Loop) else 1)
 
         if self._least.cost(loop.statement, loop.node.routine) < ATOMIC * runs(loop.statement):
-            raise TooSmall
+            raise TooSmall("an iteration does too little to repay its atomic updates or tests")
 
     def _heaviest_nest(self, loop: Node) -> list[Node]:
         inner = {

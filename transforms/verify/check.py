@@ -106,7 +106,7 @@ def verify(
         cause = f"an edit since {options.against}, or building with OpenMP,"
     if loop:
         cause = f"the directive on {loop.name} ({loop.file}:{loop.line})"
-    hint = ""
+    hint = "" if loop else "\nIf that line only tells how it was built, skip it with --ignore"
     if loop and loop.reordered and enough:
         hint = (
             f"\nThat loop's threads round {', '.join(loop.reordered)} differently, as "
