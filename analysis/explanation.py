@@ -37,7 +37,7 @@ def aside(report: LoopReport) -> str:
     """A sentence on the variables of a blocked loop that a remedy would free."""
     removable = (one.variable for one in report.dependences if one.removable)
     names = "" if report.verdict.approved else ", ".join(dict.fromkeys(removable))
-    return names and f"Not in the way, since a remedy such as a private copy would do: {names}."
+    return names and f"These need only a remedy, such as a private copy: {names}."
 
 
 def leads(analysis: Analysis, loop: Node, report: LoopReport) -> list[str]:
@@ -46,7 +46,7 @@ def leads(analysis: Analysis, loop: Node, report: LoopReport) -> list[str]:
     if facts := sentences.facts_to_state(report):
         advice.append(f"If it is true, add {' '.join(f'--assume {quote(fact)}' for fact in facts)}")
     if not report.verdict.approved and (inside := _approved_inside(analysis, loop)):
-        advice.append(f"Look inside it, at {', '.join(inside)}.")
+        advice.append(f"Try the loops inside it: {', '.join(inside)}.")
     return advice
 
 

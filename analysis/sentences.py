@@ -22,17 +22,17 @@ _HEADLINES = {
     Verdict.UNKNOWN: "Whether it is parallel depends on something that the source does not show.",
 }
 _REMEDIES = {
-    "private": "Give each iteration its own {0}: each sets {1} before using {1}.",
-    "firstprivate": "Give each thread its own {0}, starting as a copy of the original.",
-    "lastprivate": "Make {0} private, and keep the last iteration's value: it may be read later.",
-    "threadprivate": "Make {0} threadprivate: a callee uses {1} as scratch space.",
+    "private": "Make {0} private: each iteration sets {1} before using {1}.",
+    "firstprivate": "Make {0} firstprivate: each thread needs a copy with the values from before.",
+    "lastprivate": "Make {0} lastprivate: the last iteration's value may be read after the loop.",
+    "threadprivate": "Make {0} threadprivate: a called routine uses {1} as scratch space.",
 }
 _REDUCTIONS = {"+": "is a sum", "*": "is a product", "max": "is a maximum", "min": "is a minimum"}
 _AUDITS = {
     "safe": "is safe",
     "race": "makes a data race",
     "clause": "changes the results",
-    "warning": "has no race on data that could be shown, but needs a look",
+    "warning": "has no proven data race, but needs a look",
     "unproven": "could not be proved safe",
     "unchecked": "is unchecked",
 }
@@ -79,19 +79,19 @@ def _remedy_sentence(remedy: Remedy, *alike: Remedy) -> str:
         return f"Run it in parallel only if {remedy.condition}, tested just before the loop."
     if remedy.kind == "induction":
         step = f": each iteration adds {remedy.step}" if remedy.step else ""
-        return f"Compute {name} from the index{step}."
+        return f"Compute '{name}' from the loop index{step}."
     if remedy.kind == "reduction":
         is_extreme = remedy.operator in ("max", "min")
         change = (
             "A NaN among the values would change the result"
             if is_extreme
-            else "This changes the order of rounding"
+            else "This may change how the result is rounded"
         )
         rounding = f" {change}." * remedy.reorders_floats
         what = _REDUCTIONS.get(remedy.operator or "", f"is combined by '{remedy.operator}'")
         how = "keep it in a scalar, and use a" if remedy.part else "use a"
         return f"'{remedy.part or name}' {what}: {how} reduction clause.{rounding}"
-    *first, last = (str(one.variable) for one in (remedy, *alike))
+    *first, last = (f"'{one.variable}'" for one in (remedy, *alike))
     names = f"{', '.join(first)} and {last}" if first else last
     return _REMEDIES[remedy.kind].format(names, "them" if first else "it")
 
@@ -111,13 +111,13 @@ def dependence_sentence(dependence: Dependence) -> str:
     first, then = _ACTIONS[dependence.kind]
     if dependence.witness is None:
         return (
-            f"Possible {dependence.kind} dependence on {dependence.variable}, "
+            f"Possible {dependence.kind} dependence on '{dependence.variable}', "
             f"from {site_text(dependence.source)} to {site_text(dependence.sink)}."
         )
     distance = dependence.distance or 0
     when = "the next iteration" if distance == 1 else f"{distance} iterations later"
     return (
-        f"{dependence.kind.capitalize()} dependence on {dependence.variable}: "
+        f"{dependence.kind.capitalize()} dependence on '{dependence.variable}': "
         f"{site_text(dependence.source)} {first} what {site_text(dependence.sink)} {then} "
         + (f"in {when}." if distance == 1 else f"{when}." if distance else "afterwards.")
         + f" Its distance vector is {dependence.vector}." * any(dependence.vector[1:])

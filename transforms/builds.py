@@ -148,13 +148,15 @@ class _Builds:
         values = self._project.macros_at(file, loop.span.start, likely=is_around)
         if values is None:
             raise Refusal(
-                f"other builds hold other code at {place}, and no #if can tell them apart here; "
+                f"other -D options change the code at {place}, and an #if cannot be used here; "
                 "compile this file with -cpp, and give --flags=-cpp here"
             )
         for span in (span for span, some in causes if threads and "_OPENMP" in some):
             if "_OPENMP" not in (self._project.macros_at(span.file, span.start) or ["_OPENMP"]):
                 place = f"{span.file.path}:{span.line}"
-                raise Refusal(f"OpenMP turns on other code at {place}; give -D_OPENMP to judge it")
+                raise Refusal(
+                    f"-fopenmp changes the code at {place}; give -D_OPENMP to check that code"
+                )
         names -= {"_OPENMP"} if threads else set()
         given = {
             test

@@ -73,7 +73,11 @@ def offers(analysis: Analysis, loop: Node) -> list[Offer]:
         found = own + found if is_the_goal else found + own
         if not steps:
             wanted = each.usage.partition("(")[2].strip(")").partition(",")[0].lower()
-            found.append(Offer(each.name, each.summary, f"the loop has no {wanted} that it suits"))
+            found.append(
+                Offer(
+                    each.name, each.summary, f"the loop has no {wanted} that this step applies to"
+                )
+            )
     return found
 
 

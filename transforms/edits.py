@@ -38,7 +38,7 @@ class Refusal(NaraViewError):
 
 class ByMacro(Refusal):
     def __init__(self) -> None:
-        super().__init__("a macro writes the loop")
+        super().__init__("the loop comes from a macro")
 
 
 class Untidy(Exception):

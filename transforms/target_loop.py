@@ -39,7 +39,7 @@ class TargetLoop:
         self.analysis, self.node = analysis, node
         self.dialect = dialect or dialect_for(analysis.project, node.routine)
         if not isinstance(node.statement, ir.Loop) or node.counter is None:
-            raise Refusal(f"the loop at line {node.line} is not counted")
+            raise Refusal(f"the loop at line {node.line} has no trip count")
         self.statement, self.counter = node.statement, node.counter
         self.index = node.counter.index.symbol
         self._others = {node: self}
@@ -246,7 +246,7 @@ class TargetLoop:
         for keyword, line in lines_in(self.node.span):
             if keyword != "pragma":
                 raise Refusal(
-                    f"line {line} is for the preprocessor, so other builds hold other code"
+                    f"line {line} is a preprocessor line, so the code differs between builds"
                 )
 
     def check_no_exit(self, stop: bool = True) -> None:
@@ -329,7 +329,9 @@ class TargetLoop:
         for keyword, line in lines_in(self.node.span):
             depth += keyword.startswith("if")
             if keyword != "pragma" and not (depth and keyword.startswith(("if", "el", "endif"))):
-                raise Refusal(f"line {line} is for the preprocessor, and reaches beyond the loop")
+                raise Refusal(
+                    f"line {line} is a preprocessor line whose effect goes beyond the loop"
+                )
             depth -= keyword == "endif"
         if depth:
             raise Refusal(f"the conditional at line {line} reaches beyond the loop")

@@ -66,7 +66,7 @@ def _read(path: Path) -> _Listing:
     except OSError as error:
         raise NaraViewError(f"{path}: {error.strerror}") from None
     if not (source := _SOURCE.match(text)):
-        raise NaraViewError(f"{path}:1: this is no listing of gcov's, which begins with `Source:`")
+        raise NaraViewError(f"{path}:1: this is not a gcov listing, which begins with `Source:`")
     lines: dict[str, tuple[str, int]] = {}
     for count, number, line in _LINE.findall(text):
         lines.setdefault(number, (line.strip(), int(count or 0)))  # the total comes first

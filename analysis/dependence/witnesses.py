@@ -103,27 +103,28 @@ def doubt_of(meeting: Meeting, naming: Naming, is_covered_in_part: bool = False)
     if OUTSIDE in (source.symbol, sink.symbol):
         own = other if source.symbol is OUTSIDE else name
         return Reason.at(
-            span, f"a routine that is not among the sources may use {own}; add its file"
+            span, f"a routine that is not among the sources may use '{own}'; add its file"
         )
     if source.symbol is not sink.symbol and source.symbol.root is not sink.symbol.root:
         name, other = sorted((name, other))
         return unless(
-            span, f"{name} and {other} may share storage; if not", f"noalias({name}, {other})"
+            span, f"'{name}' and '{other}' may share storage; if not", f"noalias({name}, {other})"
         )
     rows = [as_written(access.symbol, access.subscripts) for access in (source, sink)]
     if rows[0] not in (None, source.subscripts) and rows[1] and is_row(cause, source.symbol):
         name = source.symbol.root.name
-        return unless(span, f"two rows of {name} may overlap; if not", f"noalias({name})")
+        return unless(span, f"two rows of '{name}' may overlap; if not", f"noalias({name})")
     if cause is not None:
         return _unfollowed(span, name, cause, naming)
     if pointer_of(source.symbol) and source.symbol.parent:
-        return unless(span, f"two pointers {name} may have one target; if not", f"noalias({name})")
+        doubt = f"two of the pointers '{name}' may have the same target; if not"
+        return unless(span, doubt, f"noalias({name})")
     if not vague.shown:
-        return Reason.at(span, f"it is not known which parts of {name} this line touches")
+        return Reason.at(span, f"it is not known which parts of '{name}' this line touches")
     if is_covered_in_part:
-        message = f"it is not known whether each iteration sets all of {name} that is needed"
+        message = f"it is not known whether each iteration sets all of '{name}' that is read"
         return Reason.at(sink.span, message)
-    return Reason.at(span, f"the subscripts of {name} are too hard to compare")
+    return Reason.at(span, f"the subscripts of '{name}' are too hard to compare")
 
 
 def unless(span: Span, doubt: str, fact: str) -> Reason:
@@ -131,19 +132,20 @@ def unless(span: Span, doubt: str, fact: str) -> Reason:
 
 
 def _unfollowed(span: Span, array: str, atom: Atom, naming: Naming) -> Reason:
-    doubt = f"which element of {array} is touched depends on"
+    doubt = f"which element of '{array}' is used depends on"
     origin: Atom | None = atom
     while isinstance(origin, Term) and origin.arguments:
         origin = next(origin.arguments[0].atoms(), None)
     if not isinstance(origin, Input | Hidden):
         origin = min((a for a in atom.support if isinstance(a, Input | Hidden)), default=None)
     if not isinstance(origin, Input | Hidden):
-        return Reason.at(span, f"{doubt} a power or a function, which is not followed")
+        return Reason.at(span, f"{doubt} a power or a function, whose value is not known")
     name = naming.name(origin.symbol) if isinstance(origin, Input) else origin.origin
     if isinstance(atom, Term) and atom.operator == "element":
-        return unless(span, f"{doubt} the values in {name}; if they all differ", f"unique({name})")
+        doubt += f" the values in '{name}'; if they all differ"
+        return unless(span, doubt, f"unique({name})")
     whole = name.removesuffix(f"%{SHAPE}")
-    value = f"the value of {name}" if whole == name else f"the shape of {whole}"
+    value = f"the value of '{name}'" if whole == name else f"the shape of '{whole}'"
     value = "a value" if "=" in name or name.count(" ") > 1 else value  # C's text of a statement
-    place = f" as line {origin.line} sets it" if isinstance(origin, Hidden) and origin.line else ""
-    return Reason.at(span, f"{doubt} {value}{place}, which is not followed")
+    place = f" after line {origin.line}" if isinstance(origin, Hidden) and origin.line else ""
+    return Reason.at(span, f"{doubt} {value}{place}, which is not known")

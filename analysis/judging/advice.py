@@ -75,5 +75,5 @@ def _advising(doubt: Reason, fact: str) -> Reason:
     if fact == doubt.fact:
         return doubt
     name = fact.removeprefix("noalias(")[:-1]
-    message = f"{_without_advice(doubt).message}; if {name} overlaps nothing, --assume '{fact}'"
+    message = f"{_without_advice(doubt).message}; if '{name}' overlaps nothing, --assume '{fact}'"
     return replace(doubt, message=message, fact=fact)

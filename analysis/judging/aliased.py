@@ -113,12 +113,12 @@ def examine_other_names(
         if overlap := sharing.overlap:
             place = f"the call at {overlap.call.file.path}:{overlap.call.line}"
             if overlap.how in (How.PERHAPS, How.LIKELY):
-                doubt = f"{place} may make {ours} and {theirs} overlap; if it does not"
+                doubt = f"{place} may make '{ours}' and '{theirs}' overlap; if it does not"
                 reasons.append(unless(span, doubt, f"noalias({ours}, {theirs})"))
             else:
-                reasons.append(Reason.at(span, f"{place} makes {ours} and {theirs} overlap"))
+                reasons.append(Reason.at(span, f"{place} makes '{ours}' and '{theirs}' overlap"))
         elif meeting.point:
-            reasons.append(Reason.at(span, f"{ours} and {theirs} share storage"))
+            reasons.append(Reason.at(span, f"'{ours}' and '{theirs}' share storage"))
         else:
             reasons.append(doubt_of(meeting, query.naming))
 
@@ -176,7 +176,7 @@ def examine_overruns(query: LoopQuery, written: list[Symbol]) -> None:
         for access in query.accesses(root):
             axes = storage_axes(access.symbol) if access.symbol.parent else ()
             if axes and _leaves_array(query, access, axes[-1]):
-                message = f"this runs past the end of {query.naming.name(access.symbol)}"
+                message = f"this runs past the end of '{query.naming.name(access.symbol)}'"
                 query.findings.doubts.append(Reason.at(access.span, message))
                 return
     placed = [root for root in written if root.placement and root.rules.has_common_blocks]
@@ -188,7 +188,7 @@ def examine_overruns(query: LoopQuery, written: list[Symbol]) -> None:
             for access in query.run.own(root, loop.first, loop.last) + passed:
                 if _leaves_array(query, access, axis) if root.dimensions else access.spills:
                     name = query.naming.name(root)
-                    message = f"this runs past the end of {name}, and may reach its neighbours"
+                    message = f"this runs past the end of '{name}', and may reach its neighbours"
                     query.findings.doubts.append(Reason.at(access.span, message))
                     return
 

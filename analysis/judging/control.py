@@ -19,7 +19,7 @@ def reason_for(event: Event) -> Reason:
     if event.kind == "unsure":
         message = f"perhaps {message}"
     if origin:
-        message = f"by way of this call, at {origin.file.path}:{origin.line}, {message}"
+        message = f"this call leads to {origin.file.path}:{origin.line}, where {message}"
     return Reason.at(event.span, message)
 
 
@@ -53,12 +53,12 @@ def examine_control(query: LoopQuery) -> None:
     if node.entered_by_jump:
         findings.obstacles.append(Reason(node.line, "a jump from outside enters the loop"))
     elif node.counter and not loop.index:
-        message = "the index is no integer, so its values depend on rounding"
+        message = "the loop index is not an integer, so its values depend on rounding"
         findings.doubts.append(Reason(node.line, loop.doubt or message))
     elif not node.counter:
         is_tested = isinstance(node.statement, ir.Loop) and node.statement.condition
         line = node.line if is_tested or not loop.exits else loop.exits[0][0].line
-        findings.obstacles.append(Reason(line, "each iteration decides whether there is another"))
+        findings.obstacles.append(Reason(line, "the number of iterations is not known beforehand"))
         return
     findings.doubts += _indices_behind_pointers(node)
     given = len(loop.entry.condition)
@@ -77,7 +77,7 @@ def _indices_behind_pointers(loop: Node) -> Iterator[Reason]:
         for part in ir.subexpressions(*(each for node in loop.walk() for each in node.expressions)):
             if isinstance(part, ir.Ref) and part.symbol in pointed:
                 if part.span.text.lower() != part.symbol.name.lower():
-                    message = f"the index {part.symbol.name} is used as {part.span.text}"
+                    message = f"the index '{part.symbol.name}' is used as '{part.span.text}'"
                     yield Reason.at(part.span, f"{message}; use the index itself")
                     return
 

@@ -19,34 +19,39 @@ PLAIN_VALUE = 3
 def hints_on(query: LoopQuery, conflicts: Conflicts, shown: Meeting, name: str) -> Iterator[Reason]:
     span = shown.source.span
     if operator := _one_element_summed(conflicts, shown):
-        message = f"only a {operator} into one element blocks {name}; in a scalar it is a reduction"
+        message = (
+            f"the only dependence on '{name}' comes from updating one element with '{operator}'; "
+            "keep that element in a scalar, and it becomes a reduction"
+        )
         yield Reason.at(span, message)
     if call := _accumulator(conflicts):
         message = (
-            f"{name} only accumulates, by {call.name}; if the order of its terms does not matter, "
+            f"'{name}' is only accumulated into, by '{call.name}'; "
+            "if the order of its terms does not matter, "
             "use OpenMP's `declare reduction`, or a scalar for each part"
         )
         yield Reason.at(call.span, message)
     for array, value in _large_elements(query, shown):
         fact = f"{array} <= {value - 1}"
-        message = f"this takes an element of {array} that is {value}; if none is so large"
+        message = f"this happens if an element of '{array}' is {value}; if none is that large"
         yield Reason.at(span, f"{message}, --assume '{fact}'", fact)
     if operator := _scatter(conflicts):
         message = (
-            f"{name} is only scattered into, by {operator}; make those lines `atomic`, "
+            f"the loop only scatters into '{name}', with '{operator}'; make those lines `atomic`, "
             "give each thread a copy, or let each iteration gather into its own elements"
         )
         yield Reason.at(span, message)
     if _counts_a_list(query, conflicts):
         message = (
-            f"{name} counts the entries of a list as they are added; count each iteration's first, "
-            "sum the counts into starting places, and then fill the list"
+            f"'{name}' counts the entries of a list as they are added; "
+            "count each iteration's entries in a first loop, "
+            "add up the counts to get where each starts, and then fill the list"
         )
         yield Reason.at(span, message)
     if _is_extreme_with_place(query, conflicts):
         message = (
-            f"{name} is a running maximum or minimum, and more is kept with it; "
-            "find the value by a reduction, and the rest in a second loop"
+            f"'{name}' is a running maximum or minimum, and other values are stored with it; "
+            "find it with a reduction, and find the others in a second loop"
         )
         yield Reason.at(span, message)
 
@@ -63,8 +68,9 @@ def rare_path(query: LoopQuery) -> Iterator[Reason]:
     events = (event for event in run.happenings(loop.first, loop.last) if event.kind == "order")
     if not any(limits.issuperset(event.condition[given:]) for event in events):
         message = (
-            "nothing else is in the way; if this path is only for errors, "
-            "let it stop the program and give --reorder-errors, or set a flag for after the loop"
+            "nothing else blocks the loop; if this path is only for errors, "
+            "either stop the program there and give --reorder-errors, "
+            "or set a flag and test it after the loop"
         )
         yield replace(findings.obstacles[-1], message=message)
 

@@ -162,8 +162,9 @@ class Judge:
             examine_overruns(query, list(roots))
         for ours, theirs, overlap in self._overlaps.among_integers(run.scope.routine):
             place = f"{overlap.call.file.path}:{overlap.call.line}"
-            makes = "may make" if overlap.how in (How.PERHAPS, How.LIKELY) else "makes"
-            message = f"the call at {place} {makes} {ours.name} and {theirs.name} one variable"
+            passes = "may pass" if overlap.how in (How.PERHAPS, How.LIKELY) else "passes"
+            both = f"both '{ours.name}' and '{theirs.name}'"
+            message = f"the call at {place} {passes} the same variable as {both}"
             findings.doubts.append(Reason(loop.node.line, message))
         if not (findings.is_serial or findings.doubts):
             findings.assumptions += assumptions(query, self._overlaps.aliasing)

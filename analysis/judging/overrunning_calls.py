@@ -57,7 +57,7 @@ class OverrunningCalls:
                 if isinstance(query.solver.solve(goals + outside.conjuncts, query.context), Point):
                     place = f"{call.span.file.path}:{call.span.line}"
                     name = query.naming.name(access.symbol)
-                    message = f"the call at {place} takes a subscript of {name} out of its bounds"
+                    message = f"the call at {place} puts a subscript of '{name}' out of bounds"
                     yield Reason.at(access.span, message)
                     return
 

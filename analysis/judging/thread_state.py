@@ -47,7 +47,7 @@ class ThreadState:
     def doubts(self, loop: Node) -> Iterator[Reason]:
         for what, is_affected in ((self.floating_point, _is_floating), (self.errno, _sets_errno)):
             if what and any(map(is_affected, self._statements(loop))):
-                yield Reason(loop.line, f"{what}, which each thread has of its own")
+                yield Reason(loop.line, f"{what}, but each thread has its own")
 
     @cached_property
     def floating_point(self) -> str:

@@ -63,7 +63,7 @@ def _examine(query: LoopQuery, liveness: Liveness, root: Symbol, accesses: list[
             if last_privacy(query, root, conflicts, False).kinds:
                 findings.remedies.append((Remedy("lastprivate", name), root))
             else:
-                message = f"the index {name} is read later, and the last iteration may not set it"
+                message = f"the index '{name}' is read later, and the last iteration may not set it"
                 findings.doubts.append(Reason(conflicts.writes[0].span.line, message))
         return
     remedies: list[Remedy] = []
@@ -164,7 +164,7 @@ def _block(
         return
     findings.add([dependence_of(first, query.run, query.naming, tester)])
     if privacy.why_not and privacy.certain and not flows:
-        message = f"{name} cannot be private: {privacy.why_not}"
+        message = f"'{name}' cannot be private: {privacy.why_not}"
         findings.notes.append(Reason.at(carried.sink.span, message))
     else:
         findings.notes += hints_on(query, conflicts, first, name)

@@ -210,9 +210,11 @@ class ModRefSets:
         """Why the summaries of its callees may not hold for this call."""
         for callee in self.callees.of(call, caller):
             if passes_pointers_in_value(call, callee):
-                return f"{call.name} is given pointers inside a value, and these are not followed"
+                return (
+                    f"an argument of '{call.name}' contains pointers, whose targets are not known"
+                )
             if twice := integer_passed_twice(call, callee, written):
-                return f"{call.name} is given {twice.name} twice, and may set it"
+                return f"'{twice.name}' is passed twice to '{call.name}', which may change it"
         return None
 
     def reads_outside(self, call: ir.Call, caller: ir.Routine) -> bool:

@@ -41,7 +41,7 @@ class LateReaders:
                     isinstance(each, ir.Assign) and each.target.symbol is ref.symbol
                     for each in ir.walk(loop.routine.body)
                 ):
-                    message = f"MPI may change {ref.symbol.name} after line {call.span.line}"
+                    message = f"MPI may change '{ref.symbol.name}' after line {call.span.line}"
                     yield Reason(loop.line, message)
 
     @cached_property

@@ -21,13 +21,13 @@ from naraview.frontends.ir import Storage, Symbol, Trait
 
 _BARS = {
     Trait.POINTEE: "it is reached through a pointer",
-    Trait.POINTED_AT: "a pointer leads to it",
+    Trait.POINTED_AT: "a pointer points to it",
     Trait.ASSUMED_SIZE: "its size is not declared",
     Trait.NAMELIST: "it is in a NAMELIST",
     Trait.CRAY_POINTEE: "it is a Cray pointee",
     Trait.HOLDS_POINTERS: "it holds pointers",
     Trait.POINTER: "it is a pointer",
-    Trait.UNSEEN: "its declaration is not seen",
+    Trait.UNSEEN: "its declaration is not in the sources",
 }
 _ANY_BAR = Trait(sum(_BARS))
 _REDUCIBLE = (Trait.ASSUMED_SIZE, Trait.ASSUMED_SIZE | Trait.INTENT_IN | Trait.INTENT_OUT)
@@ -55,7 +55,7 @@ def bar_to_copies(query: LoopQuery, root: Symbol, accesses: list[Access]) -> str
                 alias.placement and alias in query.run.names and root in query.run.names
             )
             if is_equivalenced or (alias.root is not root and query.accesses(alias.root)):
-                return f"it may share storage with {query.naming.name(alias)}"
+                return f"it may share storage with '{query.naming.name(alias)}'"
     if any(pointer_of(access.symbol) for access in accesses if access.symbol.parent):
         return _BARS[Trait.HOLDS_POINTERS]
     return None

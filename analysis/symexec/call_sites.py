@@ -133,7 +133,7 @@ class CallSite(CallPoint):
             if not self.is_followed(callee):
                 is_recursive = self.summaries.graph.is_recursive(self.scope.routine, callee)
                 why = "is recursive" if is_recursive else "starts too long a chain of calls"
-                yield Event("doubt", f"{name} {why}, and does more than compute", *here)
+                yield Event("doubt", f"'{name}' {why}, and may have side effects", *here)
             else:
                 yield from filter(
                     None, map(self.binding(callee).event, self.summaries.events(callee))
@@ -153,12 +153,15 @@ def _unseen(call: ir.Call, callees: Callees) -> str:
         return "a finalizer may run here; if none has side effects, --assume 'pure(final)'"
     if not call.targets:
         return (
-            f"'{name}' is picked at run time, and not all the routines that it can be are known; "
-            f"if they all only read, --assume 'pure({name})'"
+            f"'{name}' is picked at run time, and may call a routine that is not known; "
+            f"if it never has side effects, --assume 'pure({name})'"
         )
     if call.targets[0].startswith("::"):
-        return f"the type that has {name} is not seen; if that is an array, --assume 'pure({name})'"
+        return (
+            f"the type that declares '{name}' is not among the sources; "
+            f"if '{name}' is an array, --assume 'pure({name})'"
+        )
     example = f"'{name}(...) reads ... writes ...'"
     if call.interface and call.span.file.rules.has_system_headers:
-        return f"what the library's {name} does is not built in; --assume {example}"
-    return f"{name} is not among the sources; add its file, or --assume {example}"
+        return f"it is not known what the library function '{name}' does; --assume {example}"
+    return f"'{name}' is not among the sources; add its file, or --assume {example}"

@@ -26,21 +26,24 @@ def doubt_on_counter(
             callees = summaries.callees.of(part, scope.routine)
             modrefs = [summaries.modrefs.of(callee) for callee in callees]
             if not callees or any(each.writes or each.eventful for each in modrefs):
-                return f"the loop's test calls {part.name}, which may answer differently each time"
+                return f"the loop's test calls '{part.name}', whose result may differ each time"
             used += [scope.alias_classes.adopt(root) for each in modrefs for root in each.shared]
     for symbol in dict.fromkeys(used):
         if Trait.VOLATILE in symbol.traits:
-            return f"the loop's test reads {symbol.name}, which is volatile"
+            return f"the loop's test reads '{symbol.name}', which is volatile"
         for other in written:
             if are_nested(symbol, other):
-                return f"the body may change {symbol.name}, which the loop's test reads"
+                return f"the body may change '{symbol.name}', which the loop's test reads"
             if other is EVERYTHING:
                 return "a statement in the loop could not be read"
             if other is OUTSIDE and scope.alias_classes.shares(symbol, other):
-                return f"an unseen function may change {symbol.name}, which the loop's test reads"
+                return (
+                    f"a function that is not among the sources may change '{symbol.name}', "
+                    "which the loop's test reads"
+                )
             if scope.alias_classes.shares(symbol, other):
                 return (
-                    f"writing {other.name} may change {symbol.name}, which the loop's test reads; "
-                    "if it does not, test a local copy"
+                    f"writing '{other.name}' may change '{symbol.name}', "
+                    "which the loop's test reads; if it does not, test a local copy"
                 )
     return ""

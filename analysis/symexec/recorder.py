@@ -79,9 +79,9 @@ class Recorder(Evaluator):
         self, place: Place, value: Poly | None = None, update: str | None = None, must: bool = True
     ) -> None:
         if place.symbol in self.state.values:
-            self.event("doubt", f"the loop index {place.symbol.name} is assigned", place.span)
+            self.event("doubt", f"the loop index '{place.symbol.name}' is assigned", place.span)
         if place.partial and place.subscripts and Trait.UNSEEN in place.symbol.traits:
-            why = f"the type of {place.symbol.name} is not seen, so this part may be a pointer"
+            why = f"the type of '{place.symbol.name}' is missing, so this part may be a pointer"
             self.event("doubt", why, place.span)
         self.note(place, True, update, must)
         is_set = must and not place.partial
@@ -148,7 +148,8 @@ class Recorder(Evaluator):
         place = self.place(target)
         if target.symbol.traits:
             if Trait.HOLDS_POINTERS in target.symbol.traits:
-                self.event("doubt", f"the pointers in {target.symbol.name} are set", target.span)
+                why = f"the pointer components of '{target.symbol.name}' are set"
+                self.event("doubt", why, target.span)
             if reshapes(statement):
                 if target.whole and not is_array(statement.value, self._gives_array):
                     self.note_shape_read(place)  # a scalar leaves the bounds as they are
@@ -168,7 +169,7 @@ class Recorder(Evaluator):
             if isinstance(inner, ir.ImpliedDo):
                 self.write(self.place(inner.counter.index))
         if statement.ordered:
-            self.event("order", "it does input or output", statement.span)
+            self.event("order", "the program does input or output", statement.span)
 
     def _receive(self, items: tuple[ir.Expr, ...], statement: ir.Transfer) -> None:
         for item in items:
@@ -188,9 +189,9 @@ class Recorder(Evaluator):
             name = target.symbol.name
             is_copied = any(source.type is ir.Type.DERIVED for source in statement.reads)
             if is_copied and Trait.HOLDS_POINTERS in target.symbol.traits:
-                self.event("doubt", f"the pointers in {name} are set", target.span)
+                self.event("doubt", f"the pointer components of '{name}' are set", target.span)
             if Trait.POINTER in target.symbol.traits:
-                self.event("doubt", f"the pointer {name} is given another target", target.span)
+                self.event("doubt", f"the pointer '{name}' is given another target", target.span)
                 self.note(every_element(place), True, must=False, shown=False)
                 self.write(shape_at(place, self.scope.parts))
                 self.scope.store(self.state, target.symbol)
@@ -245,7 +246,7 @@ class Recorder(Evaluator):
             self.event("doubt", doubt, call.span)
         for index in self.state.values if site.callees else ():
             if index in site.written:
-                self.event("doubt", f"{call.name} may assign the index {index.name}", call.span)
+                self.event("doubt", f"'{call.name}' may assign the index '{index.name}'", call.span)
         self.scope.store_all(self.state, site.written, settings, call.span.line)
         return hidden(self.state, call.name, call.span.line) if result is None else result
 

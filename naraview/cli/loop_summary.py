@@ -11,17 +11,17 @@ from naraview.cli import loop_tables
 from naraview.cli.terminal import columns, cut
 
 _NESTS, _CAUSES = 10, 8
-_PLACE = re.compile(r"^(by way of this call, )?at .*?:\d+, |^perhaps ")
+_PLACE = re.compile(r"^this call leads to .*?:\d+, where |^perhaps ")
 _KINDS = {
     r"must keep their order|input or output": "input, output or other calls that keep their order",
     r"may stop": "the program may stop",
     r"^the call at .* overlap": "two arguments of a call may overlap",
-    r"may share storage|rows of .* overlap|may have one target": "two pointers may overlap",
-    r"^which element": "a subscript is read from an array, or is not followed",
+    r"may share storage|rows of .* overlap|may have the same target": "two pointers may overlap",
+    r"^which element": "a subscript comes from an array, or its value is not known",
     r"too hard to compare": "the subscripts are too hard to compare",
     r"sets all of": "a work array may be only partly set",
     r"which the loop's test reads": "the body may change the loop's bound",
-    r"another target|^the pointers in": "a pointer is given another target",
+    r"another target|^the pointer components": "a pointer is given another target",
 }
 """Causes that differ only in their names. Any other stands for itself."""
 

@@ -36,9 +36,9 @@ def say_summary(plan: "Plan", every_loop: bool) -> None:
         say(speed_up_sentence(plan.share))
     counts = Counter(outcome.cause for outcome in plan.outcomes)
     for cause in filter(counts.get, Cause):
-        say(f"{counts[cause]:6} left: {cause}")
+        say(f"{counts[cause]:6} without one: {cause}")
     left = [each for each in plan.outcomes if each.cause and each.detail]
-    for title, loops in (("With a directive", plan.chosen), ("Left", left)):
+    for title, loops in (("With a directive", plan.chosen), ("Without a directive", left)):
         shown = sorted(loops if every_loop else _outermost(loops), key=lambda each: -each.work)
         shown = shown if every_loop else shown[:_LISTED]
         if shown:

@@ -96,6 +96,6 @@ def test_causes_in_an_include_and_in_a_callee_name_their_file(tmp_path, monkeypa
     )
     analysis = Analysis(load_project(["s.f90", "bump.f90"]))
     assert [sentences.summary(analysis.report(each)) for each in analysis.loops()] == [
-        "say.inc:3: it does input or output",
+        "say.inc:3: the program does input or output",
         "flow dependence on k, line 5 (at bump.f90:3) to 5 (at bump.f90:3)",
     ]

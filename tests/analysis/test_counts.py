@@ -86,7 +86,7 @@ def test_work_follows_the_run_even_after_an_edit(compiler, tmp_path):
     [
         (None, "no .gcov listing of these sources"),
         ("        -:    0:Source:other.c\n", "no .gcov listing of these sources"),
-        ("\0\1", "a.gcov:1: this is no listing"),
+        ("\0\1", "a.gcov:1: this is not a gcov listing"),
     ],
 )
 def test_counts_that_do_not_fit_are_refused(listing, message, tmp_path):

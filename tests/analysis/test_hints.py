@@ -127,7 +127,7 @@ def test_a_full_report_follows_every_call_and_leads_with_a_flow():
     [
         ("if (abs(a[i]) >= top) { top = abs(a[i]); at = i; }", "running maximum"),
         ("if (a[i] >= top) { top = a[i] + 1; at = i; }", None),
-        ("{ s->f[i] += a[i]; s->f[i + 1] -= a[i]; }", "scattered"),
+        ("{ s->f[i] += a[i]; s->f[i + 1] -= a[i]; }", "scatters"),
         ("s->f[i + 1] += s->f[i];", None),
         ("if (a[i]) { at = at + 1; s->f[at] = i; }", "entries of a list"),
     ],

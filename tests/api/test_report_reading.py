@@ -101,7 +101,7 @@ def test_the_list_keeps_its_filter_and_place_and_finds_every_blocker(site):
         tab.click("tbody a")
         tab.wait_for_selector(":target")
         blockers = tab.locator(":target .dependence").all_inner_texts()
-        assert [re.match(r"Flow dependence on (\w+)", one)[1] for one in blockers] == [
+        assert [re.match(r"Flow dependence on '(\w+)'", one)[1] for one in blockers] == [
             "first",
             "tally",
         ]

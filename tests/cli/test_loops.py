@@ -99,7 +99,7 @@ def test_explain_marks_both_references_and_says_what_to_do(cli):
 def test_explain_keeps_escape_codes_off_the_terminal(cli, tmp_path):
     (path := tmp_path / "s.f90").write_text("do i = 1, 9\nprint *, '\x1b[2J'\nend do\nend\n")
     outcome = cli("explain", f"{path}:1")
-    assert "Line 2: it does input or output" in outcome.out
+    assert "Line 2: the program does input or output" in outcome.out
     assert "\x1b" not in outcome.out
 
 
@@ -107,8 +107,8 @@ def test_explain_suggests_a_command_that_works_and_points_inside_a_serial_loop(c
     gauss = example("gauss.f")
     assert "'openmp(reorder-floats)'" in cli("explain", f"{gauss}:66").out
     outer = cli("explain", f"{gauss}:31").out
-    assert "dependence on m" not in outer
-    assert "Look inside it, at gauss/i.2/k.2 (line 54, fixable)" in outer
+    assert "dependence on 'm'" not in outer
+    assert "Try the loops inside it: gauss/i.2/k.2 (line 54, fixable)" in outer
 
 
 def test_a_fact_that_changes_nothing_is_named(cli, tmp_path):
@@ -159,7 +159,7 @@ def test_a_terminal_gets_a_summary_that_fits(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "70")
     text, commands = cli("loops", project_of(tmp_path), "-D", "A=1").out.split("Next:")
     assert text.startswith("50 loops: 12 fixable, 25 serial, 13 unknown\n")
-    assert "   13  gone is not among the sources" in text
+    assert "   13  'gone' is not among the sources" in text
     assert max(map(len, text.splitlines())) <= 70
     for command in (line.split()[1:] for line in commands.splitlines() if "naraview " in line):
         assert "A=1" in command

@@ -105,7 +105,7 @@ def test_a_missing_module_leaves_the_hosts_names_alone(load):
     project = load({"a.f90": text, "b.f90": "subroutine s\nuse gone\nend"})
     (report,) = reports(project)
     assert report.verdict == "parallel"
-    assert "the missing 'gone' declares none of the host's names anew" in report.assumptions
+    assert "the missing 'gone' does not redeclare a name of the host" in report.assumptions
     assert [problem.is_gap for problem in project.problems] == [True]
 
 

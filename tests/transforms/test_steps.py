@@ -180,7 +180,7 @@ REFUSED = [
     (loop("x = a(i)"), "reverse", "output dependence on 'x'"),
     (nest(COLUMNS, inner="1, i", after="last = j"), "reverse", "last value of 'j'"),
     (loop("a(i) = 1") + "\n!$omp parallel do\n" + loop("b(i) = 1"), "fuse", "OpenMP"),
-    (loop("block", "integer :: q = 0", "q = q + 1", "a(i) = q", "end block"), "peel", "twice"),
+    (loop("block", "integer :: q = 0", "q = q + 1", "a(i) = q", "end block"), "peel", "duplicated"),
     (loop("call unseen(i)"), "reverse", "unseen"),
     (loop("a(i) = 1"), "skew", "no counted loop"),
     (nest("if (c(i, j) > 0) exit"), "skew(j)", "can be left"),
@@ -192,7 +192,7 @@ REFUSED = [
     (nest("c(i, j) = c(i-1, j)"), "interchange(j) openmp", r"write openmp\(j\)"),
     (loop("a(b(i)) = i"), "openmp", "unknown"),
     (loop("a(i) = 1"), "openmp reverse", "OpenMP directives from line 6"),
-    ("do while (x > 0)\nx = x - 1\nend do", "reverse", "not counted"),
+    ("do while (x > 0)\nx = x - 1\nend do", "reverse", "no trip count"),
     ("do concurrent (i = 1:n) local(t)\na(i) = 1\nend do", "peel", "LOCAL"),
 ]
 
@@ -295,4 +295,4 @@ def test_offers_cover_every_transformation_with_reasons():
     assert {step.partition("(")[0] for step in found} == TRANSFORMATIONS.keys()
     assert found["expand(t)"] is None
     assert "flow dependence on 'a'" in found["reverse"]
-    assert found["interchange"] == "the loop has no index that it suits"
+    assert found["interchange"] == "the loop has no index that this step applies to"

@@ -202,7 +202,7 @@ end
     ],
 )
 def test_no_directive_goes_to_a_program_that_openmp_would_crash(tmp_path, code):
-    assert re.search("stack|last between", rewritten(tmp_path, {"p.f90": LARGE.format(code)}))
+    assert re.search("stack", rewritten(tmp_path, {"p.f90": LARGE.format(code)}))
 
 
 @pytest.mark.parametrize(

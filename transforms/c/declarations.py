@@ -82,7 +82,7 @@ class Storage(Ranges, ABC):
             return self.inside(loop, [f"{declaration};", *first], last) + headers
         jumps = {"continue", "break", "goto", "return"} & self.words_behind(loop.span)
         if jumps:
-            raise Refusal(f"'{like.name}' needs the heap, and a {min(jumps)} may skip its release")
+            raise Refusal(f"'{like.name}' needs the heap, and a {min(jumps)} may skip freeing it")
         own = self.temporary(name, like)
         return self.inside(loop, own.allocate + first, last + own.release) + own.declare
 

@@ -20,7 +20,7 @@ class C(Directives):
         if len(text.statements) < 2:
             return []
         if {"typedef", "enum", "extern"} & self.words_behind(loop.span):
-            raise Refusal("the body declares a type or a name that its parts would lose")
+            raise Refusal("splitting the body would separate a declaration from its uses")
         parts, start, nodes = [], text.opened(throughout=True).body.start, list[Node]()
         for first, last in text.statements:
             own, end = listing.span(first, last), listing.line_end(last)
@@ -31,7 +31,7 @@ class C(Directives):
                 parts.append(Part(Span(self.file, start, end), nodes))
                 start, nodes = end, []
         if sum(len(part.nodes) for part in parts) != len(loop.children):
-            raise Refusal("a macro writes part of the body")
+            raise Refusal("part of the body comes from a macro")
         return parts
 
     def holds_only(self, outer: Node, inner: Node) -> bool:
@@ -49,7 +49,7 @@ class C(Directives):
         labels = (each.label for each in ir.walk(text.statement.body) if each.label)
         has_label = any(not label.startswith("$") for label in labels)
         if "static" in words or has_label or loop.index in text.declared_in_body():
-            raise Refusal("the body has a label, or a variable, that cannot stand twice")
+            raise Refusal("the body has a label, or a variable, that cannot be duplicated")
         return [Verbatim(text.body.text)]
 
     def around(self, loop: Node, before: Code, after: Code) -> list[Edit]:
@@ -77,7 +77,7 @@ class C(Directives):
         assert statement.parent is not None
         text, listing, span = self.loop_text(statement.parent), self.listing, statement.span
         if span not in [listing.span(*ends) for ends in text.statements]:
-            raise Refusal(f"line {span.line} does more than that")
+            raise Refusal(f"the update at line {span.line} is not a statement of its own")
         text.opened(throughout=True)
         return [self._removal(listing.at(span.start), listing.at(span.end) - 1)]
 

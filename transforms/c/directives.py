@@ -40,7 +40,7 @@ class Directives(Storage, ABC):
         token, listing = self.listing.at(statement.span.start), self.listing
         is_whole = listing.words[listing.at(statement.span.end) - 1] == ";"
         if not (is_whole and listing.words[token - 1] in (";", "{", "}", ")", "else")):
-            raise Refusal(f"line {statement.span.line} does more than that")
+            raise Refusal(f"the code at line {statement.span.line} is not a statement of its own")
         text = listing.laid_out(code, margin := listing.margin(token))
         if listing.starts_line(token):
             return insertion(self.file, listing.line_start(token), text, Order.LINES)
@@ -49,14 +49,14 @@ class Directives(Storage, ABC):
     def below(self, statement: ir.Statement, code: Code) -> Edit:
         last = self.listing.at(statement.span.end) - 1
         if self.listing.words[last] != ";" or not statement.span.exact:
-            raise Refusal(f"line {statement.span.line} does more than that")
+            raise Refusal(f"the code at line {statement.span.line} is not a statement of its own")
         return insertion(self.file, statement.span.end, " " + " ".join(code))
 
     def above_macro(self, loop: Node, code: Code) -> Edit:
         token, listing = self.listing.at(loop.span.start), self.listing
         is_plain = self.is_plain_range(loop) and self.macros.always_starts(loop.span, _CANONICAL)
         if not (is_plain and listing.starts_line(token)):
-            raise Refusal("a macro writes the loop, and does not start its line with a plain `for`")
+            raise Refusal("the loop comes from a macro, and its line does not start with `for`")
         text = listing.laid_out(code, listing.margin(token))
         return insertion(self.file, listing.line_start(token), text, Order.BEFORE)
 

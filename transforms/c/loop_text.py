@@ -104,7 +104,7 @@ class LoopText:
             if not isinstance(other, ir.Nothing)
         )
         if is_shared or not span.exact or not self._is_balanced:
-            raise Refusal("a macro writes the loop")
+            raise Refusal("the loop comes from a macro")
         if "\\" in listing.words[self.first - 1 : self.last + 2]:
             raise Refusal("a backslash joins the loop's lines")
 
@@ -112,7 +112,7 @@ class LoopText:
         listing, words, index = self.listing, self.listing.words, self.loop.index
         clauses = listing.split(range(self.first + 2, self.bracket), ";")
         if len(clauses) != 3:
-            raise Refusal("a macro writes the loop's range")
+            raise Refusal("the loop's bounds come from a macro")
         starts, steps = (listing.split(clauses[place], ",") for place in (0, 2))
         start = next((each for each in starts if self._set_at(each) is not None), None)
         step = next((each for each in steps if index in words[each.start : each.stop][:2]), None)
@@ -215,7 +215,9 @@ class LoopText:
             return words[tokens[1]], tokens[2:]
         if len(tokens) > 2 and words[tokens[-1]] == index and words[tokens[-2]] in MIRRORED:
             return MIRRORED[words[tokens[-2]]], tokens[:-2]
-        raise Refusal(f"the test at line {self.loop.line} is not plainly {index} against a bound")
+        raise Refusal(
+            f"the test at line {self.loop.line} does not simply compare '{index}' with a bound"
+        )
 
     def _step(self, tokens: range) -> tuple[int, range | None]:
         words, index = self.listing.words[tokens.start : tokens.stop], self.loop.index
@@ -227,7 +229,7 @@ class LoopText:
             return 1 if words[3] == "+" else -1, tokens[4:]
         if words[:2] == [index, "="] and words[-2:] == ["+", index]:
             return 1, tokens[2:-2]
-        raise Refusal(f"the step at line {self.loop.line} is not plainly added to {index}")
+        raise Refusal(f"the step at line {self.loop.line} is not simply added to '{index}'")
 
     def _move_out(self, starts: list[range], steps: list[range], start: range, step: range) -> None:
         """Leave the first line to the index alone."""

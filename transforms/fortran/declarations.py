@@ -75,7 +75,7 @@ class Storage(Printer, ABC):
         after = first + len(self.name_of(ref.symbol))
         word = Span(self.file, ref.span.start, line.places[after - 1] + 1)
         if ref.whole and ref.symbol.traits & sizes.MOVABLE:
-            raise Refusal(f"line {word.line} may allocate '{ref.symbol.name}' anew")
+            raise Refusal(f"line {word.line} may reallocate '{ref.symbol.name}'")
         if subscript is None or ref.whole or not ref.subscripts:
             return [Edit(word, self.slot(name, ref.symbol, subscript))]
         inside = line.whole.cut(after - line.start).group()[0]
@@ -167,7 +167,7 @@ class Storage(Printer, ABC):
         if symbol.traits & sizes.MOVABLE and (
             symbol.type is ir.Type.CHARACTER or not symbol.dimensions
         ):
-            raise Refusal(f"an assignment may allocate '{symbol.name}' anew")
+            raise Refusal(f"an assignment may reallocate '{symbol.name}'")
         if symbol.type is ir.Type.CHARACTER and "kind" in symbol.type_text:
             raise Refusal(f"'{symbol.name}' is not of the default kind of character")
         if self.in_block(symbol) or self.in_block(symbol.root):

@@ -38,7 +38,7 @@ class Fortran(Directives):
         bounds = ir.counter_expressions(counter)[1:]
         name = self.name_of(counter.index.symbol)
         if len(texts) != len(bounds) or index.code != name.lower():
-            raise Refusal("a macro writes the loop's range")
+            raise Refusal("the loop's bounds come from a macro")
         return Range(Term.named(name, counter.index.symbol), *map(self._bound, bounds, texts))
 
     def inner_names(self, loop: Node) -> set[str]:

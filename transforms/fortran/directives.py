@@ -23,7 +23,7 @@ class Directives(ThreadArrays, ABC):
             raise Refusal(f"gfortran would let threads share the length of '{symbol.name}'")
         if isinstance(symbol, Variable) and symbol.spec.polymorphic:
             raise Refusal(
-                f"compilers make no sound private copy of the polymorphic '{symbol.name}'"
+                f"compilers cannot make a correct private copy of the polymorphic '{symbol.name}'"
             )
 
     def check_heap_copies(self, symbol: ir.Symbol) -> None:
@@ -66,7 +66,7 @@ class Directives(ThreadArrays, ABC):
 
     def above_macro(self, loop: Node, code: Code) -> Edit:
         if not macros_of(self.project).always_starts(loop.span, r"(?i:do)\b"):
-            raise Refusal("a macro writes the loop, and does not start its line with the DO")
+            raise Refusal("the loop comes from a macro, and its line does not start with the DO")
         text = laid_out(self.listing, code, self.listing.margin(self.listing.at(loop.span.start)))
         return insertion(self.file, lines_of(loop.span).start, text, Order.BEFORE)
 
@@ -115,7 +115,7 @@ class Directives(ThreadArrays, ABC):
         ]
         if symbol.storage is not ir.Storage.SAVED or not owners:
             raise Refusal(
-                f"a called routine reaches '{symbol.name}', which no clause makes private"
+                f"a called routine uses '{symbol.name}', so no clause can make it private"
             )
         owner = type(self)(self.project, owners[0])
         return [*owner._saved(symbol), self._declared_threadprivate(owners[0], symbol.name)]

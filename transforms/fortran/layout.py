@@ -30,7 +30,7 @@ def silenced(project: Project, file: SourceFile) -> list[Edit]:
     marks = [Span(file, *found.span(1)) for found in pattern.finditer(file.text)]
     faulty = {problem.line for problem in project.problems if problem.file == file.path}
     for mark in (mark for mark in marks if mark.line in faulty):
-        raise Refusal(f"OpenMP makes code of the comment at {file.path}:{mark.line}")
+        raise Refusal(f"-fopenmp would compile the comment at {file.path}:{mark.line}")
     prose = (m for m in marks if _code_end(listing_of(project, file), lines_of(m)) is None)
     return [Edit(mark, " $", Order.LINES) for mark in prose]
 

@@ -104,7 +104,7 @@ class LoopText:
             code = line.whole.code
             keeps_state = line.kind == "declaration" and re.search("save|::.*=", code)
             if line.kind in ("format", "data", "entry", "save") or keeps_state:
-                raise Refusal(f"line {line.span.line} cannot stand in a routine twice")
+                raise Refusal(f"line {line.span.line} cannot be duplicated within its routine")
             if line.label:
                 edits.append(self._relabelled(line, labels[line.label]))
             use = re.search(_LABEL_USES.get(line.kind, "$^"), code)

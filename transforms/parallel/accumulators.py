@@ -57,7 +57,7 @@ class Accumulators:
         if not refs or loop.is_hidden(symbol) or not all(ref.span.exact for ref in refs):
             raise Refusal(f"the loop may reach '{part}' through a call or another name")
         if operator in ("and", "or") and refs[0].type is ir.Type.INTEGER:
-            raise Refusal(f"'{part}' may start as neither 0 nor 1; make it a _Bool")
+            raise Refusal(f"'{part}' may not start as 0 or 1; make it a _Bool")
         text = refs[0].span.text
         loop.check_visible(text)
         if not is_harmless(refs[0], ()):
@@ -79,4 +79,4 @@ class Accumulators:
             ref in refs for each in self._loop.statement.body for ref in updates_in(each)
         )
         if not is_direct or self._loop.crossing_jump():
-            raise Refusal(f"'{part}' may not exist where no iteration comes to its update")
+            raise Refusal(f"'{part}' may not exist in a run where no iteration updates it")

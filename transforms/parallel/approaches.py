@@ -84,7 +84,7 @@ def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool)
     if relaxed := _with_leeway(loop, is_planned, any_error or is_cheap):
         approach, leeway = relaxed
         if leeway.errors and not any_error:
-            raise ReordersErrors("threads could stop at another error than the first")
+            raise ReordersErrors("threads could stop at a later error than the first")
         return approach
     is_ordered = any(not each.removable and each.witness for each in report.dependences)
     with suppress(Refusal):
@@ -111,7 +111,7 @@ def _with_leeway(
     if blocked - set(map(loop.name_of, merged)):
         return None
     is_ordered = tries_errors and any(_ORDER.search(reason.message) for reason in report.reasons)
-    how = [f"tests first that {name} repeats no value" for name in unique]
+    how = [f"first checks that '{name}' repeats no value" for name in unique]
     how += [
         f"searches for '{each.best.name}' in each thread, and keeps the best" for each in searches
     ]
@@ -121,7 +121,7 @@ def _with_leeway(
             and (found := loop.analysis.findings(loop.node, leeway)).verdict.approved
         ):
             how += [
-                "may stop at another error than the first, given --reorder-errors"
+                "may stop at a later error than the first, given --reorder-errors"
             ] * leeway.errors
             return Approach(found, tuple(how), searches, tuple(tested)), leeway
     return None

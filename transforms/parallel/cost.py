@@ -40,7 +40,7 @@ class SizeTest(NamedTuple):
 
 
 class TooSmall(Refusal):
-    def __init__(self, why: str = "it holds too little work") -> None:
+    def __init__(self, why: str = "it does too little work") -> None:
         super().__init__(why)
 
 
@@ -75,9 +75,9 @@ class Costs:
         nanoseconds = observed.seconds(loop) * 1e9 / level.entries
         if nanoseconds < THRESHOLD + 4 * copied:
             raise TooSmall(
-                f"in the observed run an entry took {nanoseconds / 1e3:.2g} microseconds"
+                f"in the observed run each execution took {nanoseconds / 1e3:.2g} microseconds"
                 if nanoseconds
-                else "in the observed run it took no time to speak of"
+                else "in the observed run it took no measurable time"
             )
         return True
 

@@ -249,7 +249,9 @@ class Sharing:
         if symbol.traits & ir.Trait.OPTIONAL:
             raise Refusal(f"'{name}' may be absent")
         if is_declared_in(loop.node.span, symbol) and not loop.declares(symbol):
-            raise Refusal(f"the loop declares the lasting '{name}', which no clause can name")
+            raise Refusal(
+                f"the static '{name}' is declared inside the loop, so no clause can name it"
+            )
         check_copyable(symbol)
         self.dialect.check_private(symbol)
         refs = (ref for ref in loop.all_references if ref.symbol.root is symbol)

@@ -93,7 +93,7 @@ class Director:
         loop.check_no_exit(stop=False)
         if ir.Trait.UNSIGNED in loop.index.traits and has_constant_range(loop.statement):
             if not program.analysis.work.trips(loop.statement):
-                raise Refusal("it makes no trip")  # gcc rejects a directive on `i < 0u`
+                raise Refusal("it runs no iterations")  # gcc rejects a directive on `i < 0u`
         _check_truths(loop)
         if not self.allowed.floats:
             _check_nans(loop)
@@ -129,12 +129,10 @@ class Director:
         loop, code, how = sharing.loop, sharing.code, []
         if not sharing.code.edits and not approach.is_unusual and collapses(loop, bool(self.costs)):
             code.clauses.collapse = 2
-            how.append("shares out the iterations of the next loop too")
+            how.append("is collapsed with the loop inside it")
         elif schedule := schedule_of(loop, callees):
             code.clauses.schedule = schedule
-            how += ["deals out its uneven iterations as threads fall idle"] * (
-                not approach.searches
-            )
+            how += ["uses schedule(dynamic) for its uneven iterations"] * (not approach.searches)
         is_plain = code.clauses.collapse == 1 and not (code.edits or approach.is_unusual)
         if (
             is_plain
@@ -157,7 +155,7 @@ class Director:
         remedies = [remedy for remedy, _ in findings.remedies if remedy.reorders_floats]
         for remedy in () if self.allowed.floats else remedies:
             if remedy.operator in ("max", "min"):
-                raise ReordersFloats(f"'{remedy.variable}' depends on where a NaN stands")
+                raise ReordersFloats(f"'{remedy.variable}' depends on the position of any NaN")
             raise ReordersFloats(f"threads would round '{remedy.variable}' differently")
         return tuple(str(remedy.variable) for remedy in remedies)
 
@@ -167,13 +165,13 @@ class Director:
         files = () if self.program.regions else project.files.values()
         edits = [edit for file in files for edit in language_of(file).silenced(project, file)]
         for span in (edit.span for edit in edits if edit.span.file not in project.sources):
-            raise Refusal(f"OpenMP makes code of the comment at {span.file.path}:{span.line}")
+            raise Refusal(f"-fopenmp would compile the comment at {span.file.path}:{span.line}")
         return edits
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         program = self.program
         if not program.is_whole and symbol.storage is not ir.Storage.SAVED:
-            raise Refusal(f"'{symbol.name}' must be threadprivate, which takes the whole program")
+            raise Refusal(f"'{symbol.name}' must be threadprivate, which needs the whole program")
         for node in program.threaded_nodes:
             if unit_of(symbol) in map(unit_of, program.analysis.ordering.touched(node)):
                 raise Refusal(
@@ -195,7 +193,7 @@ def _with_test(code: DirectiveCode, test: SizeTest | None, is_sized: bool) -> li
 def _fronts(wavefront: Wavefront, sharing: Sharing, is_sized: bool) -> Callable[[bool], list[Edit]]:
     code = sharing.code
     if code.team_start or code.needs_a_trip or code.in_last_iteration or code.clauses.firstprivate:
-        raise Refusal("its temporaries need more than clauses, in each of many fronts")
+        raise Refusal("as a wavefront, its temporaries would need more than a private clause")
     names = [sharing.dialect.fresh_name(sharing.loop.index.name, end) for end in ("front", "band")]
     return partial(wavefront.written, code, names, wavefront.side(is_sized))
 
@@ -214,7 +212,7 @@ def _check_truths(loop: TargetLoop) -> None:
         is_logical = "reduction" in kinds and kinds["reduction"].operator in ("and", "or")
         if is_logical and symbol.type is ir.Type.INTEGER:
             if loop.analysis.entry_values(loop.node, {}).get(symbol.name) not in (0, 1):
-                raise Refusal(f"'{symbol.name}' may start as neither 0 nor 1; make it a _Bool")
+                raise Refusal(f"'{symbol.name}' may not start as 0 or 1; make it a _Bool")
 
 
 def openmp(subject: TargetLoop, index: str | None, allowed: Allowed) -> Change:

@@ -79,7 +79,9 @@ class DirectiveCode:
         after = closing + stores + loop.final_index() + self.after
         if loop.is_by_macro:  # the closing directive may be left out
             if len(before + after) > 1 + len(closing) or len(opening) > 1 or edits or choice:
-                raise Refusal("a macro writes the loop, which needs more than a directive")
+                raise Refusal(
+                    "the loop comes from a macro, and needs more changes than a directive"
+                )
             return [dialect.above_macro(loop.node, opening)]
         if condition := dialect.entry_test(loop.node) or (self.needs_a_trip and loop.runs):
             start, end = dialect.when(condition)

@@ -171,13 +171,14 @@ def _warnings(director: Director, directed: list[Directed]) -> list[str]:
     warnings = director.stack.warnings()
     for test, count in Counter(each.builds for each in directed if each.builds).items():
         warnings.append(
-            f"{count} of the directives hold only #if {test}, since other builds hold other code; "
+            f"{count} of the directives are under #if {test}, "
+            "because other -D options change the code; "
             "give the -D options of the build that you run"
         )
     mirrored = (director.stack.mirrored(each.node, ir.Storage.COMMON) for each in directed)
     if name := next(filter(None, mirrored), None):
         warnings.append(
-            f"compile with -O1 or more: at -O0, gfortran takes room for '{name}' on each stack"
+            f"compile with -O1 or more: at -O0, gfortran reserves stack for '{name}' per thread"
         )
     return warnings
 

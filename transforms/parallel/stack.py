@@ -179,4 +179,7 @@ class Stack:
 
 
 def _counting_on(routine: ir.Routine, symbol: ir.Symbol) -> str:
-    return f"{routine.name} may count on '{symbol.name}' to last between calls, which OpenMP ends"
+    return (
+        f"{routine.name} may rely on '{symbol.name}' keeping its value between calls, "
+        "but -fopenmp moves it to the stack"
+    )

@@ -23,7 +23,7 @@ class Wavefront:
     def __init__(self, outer: TargetLoop) -> None:
         inner = outer.only_child()
         if inner is None or inner.report.verdict.approved or not _sweeps(outer):
-            raise Refusal("it is no wavefront")
+            raise Refusal("it is not a wavefront")
         self.outer, self.inner = outer, inner
         check_same_kind(outer, inner)
         bounds = ir.counter_expressions(inner.counter)[1:]
@@ -32,11 +32,15 @@ class Wavefront:
             each.check_no_exit()
             each.check_room(4 * (outer.reach + inner.reach + _LARGEST_SIDE))
             if not each.range.unit or each.index.traits & ir.Trait.UNSIGNED:
-                raise Refusal(f"the index at line {each.node.line} is unsigned, or takes strides")
+                raise Refusal(
+                    f"the index at line {each.node.line} is unsigned, or its step is not 1 or -1"
+                )
         if any(outer.analysis.ordering.may_change([outer.node], each) for each in bounds):
             raise Refusal(f"the range at line {inner.node.line} is not the same in each row")
         if not all(is_harmless(each, outer.range.symbols) for each in bounds):
-            raise Refusal(f"the bounds at line {inner.node.line} may be undefined earlier")
+            raise Refusal(
+                f"the bounds at line {inner.node.line} may not be defined before the nest"
+            )
         if any(
             map(
                 outer.is_live_after,

@@ -130,8 +130,11 @@ def _kept_indices(band: Sequence[TargetLoop], before: Code, after: Code) -> list
         if not live and all(is_harmless(each, outer.range.symbols) for each in bounds):
             continue
         if len(band) > 2:
-            fault = "index is read after the nest" if live else "bounds may be undefined earlier"
-            raise Refusal(f"the loop at line {loop.node.line} lies too deep, as its {fault}")
+            fault = "index is read after" if live else "bounds may not be defined before"
+            raise Refusal(
+                f"only two loops can be reordered here: at line {loop.node.line}, "
+                f"the {fault} the nest"
+            )
         if live:
             moving = outer.index in loop.range.symbols
             after = after + (dialect.assign(outer.range.index, outer.range.last) if moving else [])

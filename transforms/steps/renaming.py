@@ -20,9 +20,9 @@ def rename(loop: TargetLoop, name: str) -> Change:
     refs = loop.references(symbol)
     pairs = _overwritten(loop, symbol)
     if not pairs:
-        raise Refusal(f"no iteration surely assigns the same '{symbol.name}' twice")
+        raise Refusal(f"the body does not assign the same '{symbol.name}' twice unconditionally")
     if symbol.traits & (ir.Trait.VOLATILE | ir.Trait.TARGET | ir.Trait.POINTER):
-        raise Refusal(f"'{symbol.name}' may be watched from elsewhere")
+        raise Refusal(f"'{symbol.name}' is volatile, a pointer or a pointer's target")
     loop.check_straight()
     edits = []
     for number, (first, second) in enumerate(pairs, 1):
@@ -159,7 +159,7 @@ def _early_readers(loop: TargetLoop, symbol: ir.Symbol) -> list[Node]:
             flows += [flow] if flow else []
             readers += [] if flow else [node]
     if flows and not readers:
-        raise Refusal(f"it would cut {described(flows[0])}")
+        raise Refusal(f"it would break {described(flows[0])}")
     if not readers:
         raise Refusal(f"no later iteration overwrites an element of '{symbol.name}' that is read")
     return readers

@@ -96,7 +96,7 @@ def _cycles(loop: TargetLoop, parts: list[Part]) -> list[list[Part]]:
     condensed = networkx.condensation(graph)
     if len(condensed) == 1:
         cause = min(backward, key=lambda obstacle: isinstance(obstacle, Reason))
-        raise Refusal(f"all the statements lie on one cycle, closed by {described(cause)}")
+        raise Refusal(f"all the statements form one cycle, because of {described(cause)}")
     members = {group: sorted(condensed.nodes[group]["members"]) for group in condensed}
     order = networkx.lexicographical_topological_sort(condensed, lambda group: members[group][0])
     return [[parts[number] for number in members[group]] for group in order]

@@ -130,10 +130,10 @@ def _copies_needed(loop: TargetLoop, symbol: ir.Symbol) -> tuple[bool, bool]:
         return "firstprivate" in kinds or (copy_out and bool(symbol.dimensions)), copy_out
     carried = loop.dependences_on(symbol)
     if carried and carried[0].kind == "flow":
-        raise Refusal(f"it would cut {described(carried[0])}")
+        raise Refusal(f"it would break {described(carried[0])}")
     if carried:
         raise Refusal(
-            f"it would cut {described(carried[0])}, and the value of '{symbol.name}' may be "
+            f"it would break {described(carried[0])}, and the value of '{symbol.name}' may be "
             "needed by another iteration or after the loop"
         )
     if loop.report.reasons and not loop.report.verdict.approved:

@@ -179,7 +179,7 @@ class Scope:
     def _perhaps_hidden(self, name: str, outer: Variable) -> Variable:
         """A host's variable, which a missing include might declare anew."""
         if (include := next((gap for gap in self.missing if "." in gap), None)) is None:
-            said = f"the missing '{self.missing[0]}' declares none of the host's names anew"
+            said = f"the missing '{self.missing[0]}' does not redeclare a name of the host"
             self.home.assumptions[said] = None
         elif outer.storage is Storage.MODULE:
             self.imported[name] = unseen = unseen_variable(name, include)

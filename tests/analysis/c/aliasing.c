@@ -31,7 +31,7 @@ void types(float *a, int *k, char *bytes, int n)
 
 void extent_unknown(double *a, double *b, int *k, int n)
 {
-    for (int i = 0; i < n; i++)  // unknown a and b may share storage
+    for (int i = 0; i < n; i++)  // unknown 'a' and 'b' may share storage
         a[i] = b[k[i]];
 }
 
@@ -95,7 +95,7 @@ void call_sites(int n)
 
 void rows(double **a, int n, int m)
 {
-    for (int i = 0; i < n; i++)  // unknown two rows of a may overlap
+    for (int i = 0; i < n; i++)  // unknown two rows of 'a' may overlap
         for (int j = 0; j < m; j++)  // parallel
             a[i][j] = 0;
     for (int i = 1; i < n; i++)

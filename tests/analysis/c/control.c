@@ -19,13 +19,13 @@ void bounds(int *a, int *count, double *x, int n, int step)
         n -= a[i];
     for (i = 0; i < n; i++)  // serial
         i += a[i];
-    for (i = 0; i < *count; i++)  // unknown writing a may change *count
+    for (i = 0; i < *count; i++)  // unknown writing 'a' may change '*count'
         a[i] = 0;
     for (i = 0; i < *count; i++)  // parallel
         x[i] = 0;
-    for (i = 0; i < a[0]; i++)  // unknown the body may change a
+    for (i = 0; i < a[0]; i++)  // unknown the body may change 'a'
         a[i] = 0;
-    for (i = 0; i < limit; i++)  // unknown writing a may change limit
+    for (i = 0; i < limit; i++)  // unknown writing 'a' may change 'limit'
         a[i] = 0;
     for (i = 0; i < own_limit; i++)  // refused
         shrink();

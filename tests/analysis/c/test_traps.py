@@ -224,6 +224,6 @@ def test_a_callback_reaches_what_its_callees_do(tmp_path, action, storage):
 def test_no_file_is_asked_for_what_the_compiler_provides():
     analysis = analysed("""#include <stdarg.h>
         void f(int *a, va_list list) {
-          for (int i = 0; i < 9; i++) a[i] = va_arg(list, int);  // unknown is not built in
+          for (int i = 0; i < 9; i++) a[i] = va_arg(list, int);  // unknown the library function
         }""")
     assert faults(analysis) == []

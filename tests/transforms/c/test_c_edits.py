@@ -118,16 +118,16 @@ def test_a_callees_scratch_becomes_threadprivate():
 @pytest.mark.parametrize(
     ("body", "step", "why"),
     [
-        ("#define EACH for (int i = 0; i < n; i++)\nEACH a[i] = 0;", "peel", "a macro writes"),
+        ("#define EACH for (int i = 0; i < n; i++)\nEACH a[i] = 0;", "peel", "from a macro"),
         ("#define TWO a[i] = 0; n++\nint i;\nfor (i = 0; i < 9; i++) TWO;", "reverse", "macro"),
-        ("for (int i = 0; i < n; i++) {\n#ifdef X\nn = 0;\n#endif\n}", "reverse", "other builds"),
+        ("for (int i = 0; i < n; i++) {\n#ifdef X\nn = 0;\n#endif\n}", "reverse", "between builds"),
         ("#pragma GCC ivdep\nfor (int i = 0; i < n; i++) a[i] = 0;", "peel", "belongs to the loop"),
         ("int i = 2;\nfor (; i < n; i++) a[i] = 0;", "openmp", "its own bounds"),
         ("for (int i = 0; i < n / 2.0; i++) a[i] = 0;", "openmp", "converted"),
         ("for (unsigned i = 0; i < 9; i++) a[i] = 0;", "reverse", "unsigned"),
         ("for (double *p = a; p < a + n; p++) *p = 0;", "reverse", "pointer"),
         ("for (char i = 0; i < n; i++) a[i] = 0;", "peel", "wrap around"),
-        ("for (int i = 0; i < n; i++) { static int s; s = i; a[i] = s; }", "openmp", "lasting"),
+        ("for (int i = 0; i < n; i++) { static int s; s = i; a[i] = s; }", "openmp", "the static"),
         ("for (int i = 0; i < n; i++) { double t = a[i]; b[i][0] = t; }", "distribute", "single"),
         (
             "double w[999999];\nfor (int i = 0; i < n; i++) { w[0] = i; a[i] = w[0]; }",

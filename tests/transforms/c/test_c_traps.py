@@ -58,10 +58,10 @@ REFUSED = [
     (f"{ROWS} {{ x = a[i]; int n = 3; b[i] = x + n; }}", "privatize(x)", "another 'n'"),
     ("for (i = m, m = 0; i < n; i++) a[i] = m;", "reverse", "own bounds"),
     ("for (int i = 0, *at = a; i < n; i++) at[i] = 0;", "reverse", "plain counters"),
-    (f"{ROWS} {{ again: b[i] = b[0]; }}", "peel", "twice"),
-    (f"{ROWS} if (a[i] > 99) x = x || b[i];", "openmp", "neither 0 nor 1"),
+    (f"{ROWS} {{ again: b[i] = b[0]; }}", "peel", "duplicated"),
+    (f"{ROWS} if (a[i] > 99) x = x || b[i];", "openmp", "as 0 or 1"),
     ("for (int i = m, m = 0; i < n; i++, m++) a[i] = m;", "openmp", "another 'm'"),
-    (f"{ROWS} {{ COUNT; b[i] = a[0]; }}", "peel", "twice"),
+    (f"{ROWS} {{ COUNT; b[i] = a[0]; }}", "peel", "duplicated"),
 ]
 
 
