@@ -67,6 +67,15 @@ class Profile:
             self._parts[level] = {part: own / whole for part, own in work.items() if own > 0}
         return self._parts[level]
 
+    def fractions_in(self, loop: Node) -> dict[Node, float]:
+        """For the loop and each level above it, the fraction of that level's work that it does."""
+        found = {loop: 1.0}
+        for level in reversed(self._followed):
+            below = sum(own * found.get(part, 0) for part, own in self.parts(level).items())
+            if below:
+                found[level] = below
+        return found
+
     def blocked(self) -> list[Lead]:
         """The nests that are not approved, by the serial work that no loop further down holds."""
         stuck: dict[Node, float] = {}

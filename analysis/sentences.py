@@ -146,6 +146,11 @@ def audit_sentence(audit: Audit) -> str:
     return f"The {claim} at line {audit.line} {_AUDITS[audit.status]}."
 
 
+def audit_clause(audit: Audit) -> str:
+    claim = audit.model if audit.model == "DO CONCURRENT" else "directive"
+    return f"its {claim} {_AUDITS[audit.status]}"
+
+
 def audit_tag(audit: Audit) -> str:
     return f"{audit.model}: {audit.status}"
 

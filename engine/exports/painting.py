@@ -132,7 +132,8 @@ def _boxes(pieces: slabs.Pieces, panel: Panel) -> Iterator[_Batch]:
 
 def _letters(layer: Layer, panel: Panel) -> _Batch:
     """Text on the floor is skewed, which real text cannot be, so it becomes outlines."""
-    lines, paths = writing.writing_of(layer), []
+    lines = writing.legible(writing.writing_of(layer), layer, panel.projection, panel.style.font)
+    paths = []
     starts = lines.position - lines.size * (0.5, fonts.BASELINE, 0)
     for start, height, code in zip(starts, lines.size[:, 1], lines.codes, strict=True):
         outline = outline_of(*lines.strings[code])

@@ -97,8 +97,9 @@ class _Shapes(Drawing):
     def _update_writing(self, mesh: Mesh, panel: Panel) -> None:
         many = len(self.layer) > _FEW_LETTERS
         view = (panel.camera, panel.projection.scale, panel.cell) if many else None
-        if self._outdated(mesh, panel.style.theme, view):
-            lines = self._writing.seen(panel.projection, panel.cell) if many else self._writing
+        lines = writing.legible(self._writing, self.layer, panel.projection, panel.style.font)
+        if self._outdated(mesh, panel.style.theme, view, len(lines.rows)):
+            lines = lines.seen(panel.projection, panel.cell) if many else lines
             sheet, points, uv = atlas.lying(lines)
             colours = writing.inks(self.layer, lines.rows, panel.style.theme)
             mesh.set(*shapes.triangles([shapes.Polygons(points, colours)]), uv)

@@ -12,6 +12,7 @@ from naraview.scenes.layers import Array, Layer
 from naraview.scenes.theme import GHOST_INK, Theme
 
 _SMALLEST_SEEN = 2.0
+_SMALLEST_LETTER = 0.45  # font sizes, as the camera sees it; `exports/page/paint.js` has it too
 _LONGEST_LINE = 500  # font sizes
 
 
@@ -63,6 +64,12 @@ def writing_of(layer: Layer) -> Writing:
         position[:, 0] += (0.5 - layer["align"]) * length * height
     size = np.column_stack([length * height, height, np.zeros_like(height)])
     return Writing(np.arange(len(layer)), position, size, codes, strings).take(length > 0)
+
+
+def legible(lines: Writing, layer: Layer, projection: Projection, font: float) -> Writing:
+    """In a 3D scene, the letters on tiles wait for a view from which they can be read."""
+    height = lines.size[:, 1] * projection.scale * abs(projection.basis[2, 2])
+    return lines.take(height >= _SMALLEST_LETTER * font) if layer.kind == "planes" else lines
 
 
 def inks(layer: Layer, rows: Array, theme: Theme) -> Array:

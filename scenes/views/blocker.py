@@ -118,7 +118,7 @@ def _of_dependence(
 ) -> Blocker:
     first = dependences[0]
     distance = first.distance or 0
-    index = loop.index if loop.index and len(loop.index) <= _LONGEST_INDEX else "iteration"
+    index = f"'{loop.index}'" if 0 < len(loop.index or "") <= _LONGEST_INDEX else "iteration"
     when = f"at the next {index}" if distance == 1 else f"{distance} iterations later"
     when = when if distance else f"at a later {index}"
     earlier, later = _VERBS[first.kind]

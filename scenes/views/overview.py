@@ -8,11 +8,11 @@ from typing import NamedTuple
 from naraview.analysis.htg import Node
 from naraview.analysis.profile import LEAST_LEAD, Lead, Profile, speed_up
 from naraview.analysis.program import Analysis
-from naraview.analysis.sentences import remedy_tag
+from naraview.analysis.sentences import audit_clause, remedy_tag
 from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.frontends.ir import Routine
 from naraview.scenes import fonts
-from naraview.scenes.layers import NO_NODE, Layer, planes, text
+from naraview.scenes.layers import NO_NODE, Layer, lines, planes, text
 from naraview.scenes.model import LegendEntry, Scene
 from naraview.scenes.views.blocker import blocker_of, runs_on_threads
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
@@ -33,6 +33,8 @@ _ALL_BUT = 0.98
 _NUMBERS = "①②③④⑤"
 _MOST_BLOCKED, _MOST_BARE = 3, 2
 _LEAD_PITCH = 2.9
+_SHORTEST_STUB = 8
+"""A name that would keep fewer letters is left out."""
 
 
 class _Box(NamedTuple):
@@ -57,13 +59,13 @@ def overview_scene(
     leads = leads_of(analysis, profile) if options.verdicts else []
     boxes = list(_boxes(profile, profile.entries, _Box(None, "", -1, 0, 1, False), width))
     verdicts = {
-        box.node: analysis.report(box.node).verdict
+        box.node: _shown_verdict(analysis.report(box.node))
         for box in boxes
         if box.node and box.node.loop_name and options.verdicts
     }
-    layers = _box_layers(boxes, verdicts, leads, width) | _lead_layers(
-        analysis, profile, leads, width
-    )
+    layers = _box_layers(boxes, verdicts, leads, width)
+    layers |= _tag_layers(profile, boxes, leads, layers["names"], width)
+    layers |= _lead_layers(analysis, profile, leads, width)
     paths = [abspath(routine.span.file.path) for routine in routines]
     parallel, basis = (
         profile.parallel,
@@ -102,6 +104,11 @@ def leads_of(analysis: Analysis, profile: Profile) -> list[Lead]:
 
 def _is_done(report: LoopReport) -> bool:
     return runs_on_threads(report) or (report.audit is not None and report.audit.status == "safe")
+
+
+def _shown_verdict(report: LoopReport) -> Verdict:
+    """A loop whose directive has made its remedies has nothing left to fix."""
+    return Verdict.PARALLEL if _is_done(report) else report.verdict
 
 
 def _boxes(
@@ -177,7 +184,7 @@ def _box_layers(
 
 def _fitted(box: _Box, verdict: Verdict | None, number: str, width: float) -> str:
     """The fullest wording that fits."""
-    room, face = box.share * width - 1.5 * _PADDING, "bold" if number else "sans"
+    room, face = box.share * width - 1.75 * _PADDING, "bold" if number else "sans"
     word = verdict_word(verdict) if verdict else ""
     last = box.name.rpartition(" ")[2] if box.node else box.name
     forms = [
@@ -187,8 +194,41 @@ def _fitted(box: _Box, verdict: Verdict | None, number: str, width: float) -> st
         (number or last,),
     ]
     texts = [" ".join(filter(None, form)) for form in forms]
-    brief = word[:1] * (room > 0.8) if verdict or room < 2.5 else fonts.shorten(last, room)
+    stub = fonts.shorten(last, room) if box.node and not verdict and room > 1 else ""
+    brief = stub if len(stub) > _SHORTEST_STUB else word[:1] * (room > 0.8)
     return next((one for one in texts if fonts.width(one, face) <= room), brief)
+
+
+def _tag_layers(
+    profile: Profile, boxes: list[_Box], leads: list[Lead], names: Layer, width: float
+) -> dict[str, Layer]:
+    """A number that no box has room for hangs under the chart, from the box that holds its loop."""
+    starts, ends, numbers, htg = [], list[tuple[float, float]](), [], []
+    for number, (loop, _) in zip(_NUMBERS, leads, strict=False):
+        if any(name.startswith(number) for name in names["text"]):
+            continue
+        held = profile.fractions_in(loop)
+        holders = ((held[box.node], box) for box in boxes if box.node and box.node in held)
+        _, box = max(
+            holders,
+            key=lambda pair: (not pair[1].is_enclosed, pair[0], pair[1].share),
+            default=(0, _Box(None, "", 0, 0, 1, False)),  # it is among the small entry points
+        )
+        x = (box.start + box.share) * width - min(box.share * width / 2, 0.5)
+        near = (
+            b for b in boxes if abs((b.start + b.share / 2) * width - x) < b.share * width / 2 + 0.6
+        )
+        y = -(max(one.row for one in (box, *near)) + 1) * _PITCH
+        while any(abs(x - other[0]) < 1.2 and abs(y - other[1]) < 1 for other in ends):
+            y -= _PITCH
+        starts.append((x, -box.row * _PITCH - _HEIGHT / 2))
+        ends.append((x, y))
+        numbers.append(number)
+        htg.append(loop.id)
+    return {
+        "tag lines": lines(starts, [(x, y + 0.6) for x, y in ends], "text", htg=htg),
+        "tags": text(ends, numbers, align=0.5, face="bold", htg=htg),
+    }
 
 
 def _lead_layers(
@@ -198,26 +238,28 @@ def _lead_layers(
     rows: list[tuple[float, float, str, str, str, int]] = []
     for number, (loop, share) in zip(_NUMBERS, leads, strict=False):
         report, y = analysis.report(loop), top - 1.7 - _LEAD_PITCH * (len(rows) // 3)
-        if report.verdict.approved or _is_done(report):
+        verdict, whole = _shown_verdict(report), profile.share[loop]
+        gain = f"{_percent(whole)} of the work"
+        if verdict.approved:
             needs = listed(map(remedy_tag, report.remedies), 3)
             cause = "it only needs a directive" + f", with {needs}" * bool(needs)
-            if audit := report.audit:
-                cause = f"it already runs in parallel, and the audit says: {audit.status}"
-            gain = f"{_percent(share)} of the work"
+            if report.audit:
+                cause = audit_clause(report.audit)
         else:
             blocker = blocker_of(analysis, loop)
             cause = f"{blocker.cause} (line {blocker.ends[-1].line})" if blocker else ""
-            if report.audit:
-                cause += f"; its directive's audit: {report.audit.status}"
+            if report.audit and not (blocker and blocker.is_race):
+                cause += f"; {audit_clause(report.audit)}"
             speeds = (_speed_up(profile.parallel + more) for more in (0, share))
-            gain = f"{_percent(share)} of the work; if parallel, {' → '.join(speeds)}"
+            gain += f", {_percent(share)} its own" * (_percent(share) != _percent(whole))
+            gain += f"; if parallel, {' → '.join(speeds)}"
         room = width - fonts.width(gain) - 2
         head = fonts.shorten(f"{number} {place_of(loop)} in {loop.routine.name}", room, "bold")
-        cause = fonts.shorten(f"{verdict_word(report.verdict)}: {cause}", width - 2)
+        cause = fonts.shorten(f"{verdict_word(verdict)}: {cause}", width - 2)
         rows += [
             (0, y, head, "text", "bold", loop.id),
             (width - fonts.width(gain), y, gain, "muted", "sans", loop.id),
-            (1.3, y - fonts.LINE_HEIGHT, cause, str(report.verdict), "sans", loop.id),
+            (1.3, y - fonts.LINE_HEIGHT, cause, str(verdict), "sans", loop.id),
         ]
     is_done = all(_is_done(analysis.report(lead.loop)) for lead in leads)
     advice = "Nothing costly is blocked. The costliest loop:" if is_done else "Look at these next"

@@ -8,9 +8,10 @@ import pytest
 import pyvista
 from PIL import Image, ImageFilter
 
-from naraview import Camera, NaraViewError, UsageError, Viewer, load_scene
+from naraview import Camera, NaraViewError, Scene, UsageError, Viewer, load_scene
 from naraview.engine.exports import vector
 from naraview.engine.layout import paper
+from naraview.scenes.layers import planes
 from tests.engine.browser import visit
 from tests.engine.samples import chart, comparison, count_near, front_of, tower
 
@@ -140,3 +141,14 @@ def test_a_wrong_call_says_what_to_change(name, options, message, tmp_path):
     with pytest.raises(UsageError, match=message):
         tower().save(tmp_path / name, **options)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("zoom", "is_drawn"), [(1, False), (8, True)])
+def test_letters_on_tiles_wait_until_they_can_be_read(tmp_path, zoom, is_drawn):
+    spots = [(x, y) for x in range(40) for y in range(40)]
+    images = []
+    for letter in ("", "w"):
+        scene = Scene({"tiles": planes(spots, (0.9, 0.9), "cell", letter=letter)})
+        replace(scene, camera=Camera(zoom=zoom)).save(tmp_path / "a.png", size="600x400")
+        images.append(Image.open(tmp_path / "a.png").copy())
+    assert (difference(*images) > 0) == is_drawn

@@ -80,6 +80,12 @@ function paintOutline(context, points, width, colour) {
   context.stroke();
 }
 
+// In a 3D scene, the letters on tiles wait for a view from which they can be read.
+function isLegible(view, layer, row) {
+  const height = triple(layer.writingBox, row)[2] * view.scale * Math.abs(view.basis[2][2]);
+  return view.flat || height >= 0.45 * view.em;
+}
+
 function paintWriting(context, view, layer, row) {
   const [, y, z] = triple(layer.position, row), [x, length, height] = triple(layer.writingBox, row);
   if (layer.writing.codes[row] < 0 || height * view.scale < 2) return;
@@ -137,7 +143,7 @@ const painters = {
     const colour = selected ? look.colours.selection : item(layer.colour, row);
     const width = selected ? 2 : layer.outline[row];
     if (width) paintOutline(context, points, width, css(colour));
-    if (layer.writing) paintWriting(context, view, layer, row);
+    if (layer.writing && isLegible(view, layer, row)) paintWriting(context, view, layer, row);
   },
   rings(context, view, layer, row, selected, look) {
     paintOutline(context, loopOf(view, layer, row), look.ringWidth + selected, css(item(layer.colour, row)));

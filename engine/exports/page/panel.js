@@ -138,7 +138,7 @@ class Panel {
       top + x * axes[0][1] + y * axes[1][1] + z * axes[2][1],
     ];
     const octant = basis[2].map((part) => (part > 0 ? 1 : -1));
-    return { basis, focus, scale, wholeScale, axes, octant, pixel, room };
+    return { basis, focus, scale, wholeScale, axes, octant, pixel, room, em, flat: this.scene.flat };
   }
 
   // A label, else the last solid thing painted there, else a line or a translucent plane.

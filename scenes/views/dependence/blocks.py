@@ -105,21 +105,30 @@ class Block:
         return np.asarray(spots * (1, -1) + back_left)
 
     def ticks(self, font: float) -> Iterator[tuple[Array, str]]:
-        """Places beside its back and right edges, with the subscripts that lie there."""
+        """Places beside its back and right edges, with the subscripts that lie there.
+
+        An edge with room for only one has none.
+        """
         if self._row or self.variable.copies:
             return
         for dimension, way in self._ways().items():
             ruler = self.rulers[dimension]
-            if ruler.cells > 1:
-                room = font * (len(ruler.text(ruler.cells - 1, ruler.cells - 1)) * 0.5 + 0.5)
-                stride = ceil(room if way == "x" else font * _ROWS_A_FONT)
+            room = font * (len(ruler.text(ruler.cells - 1, ruler.cells - 1)) * 0.5 + 0.5)
+            stride = ceil(room if way == "x" else font * _ROWS_A_FONT)
+            if ruler.cells > stride:
                 for at in range(0, ruler.cells, stride):
                     cell = np.zeros((1, len(self.rulers)), dtype=np.int64)
                     cell[0, dimension] = at
                     x, y = self.positions(cell)[0]
                     back, right = self.y + self.size[1] + 1.8 * font, self.x + self.size[0]
-                    spot = (x - 0.1 * font, back) if way == "x" else (right - 0.2 * font, y)
+                    spot = (x - 0.1 * font, back) if way == "x" else (right + 0.4 * font, y)
                     yield np.array(spot), ruler.text(at, at)
+
+    def lies_under(self, tick: Array, text: str, font: float) -> bool:
+        """Whether the default camera would show another block's tick on its tiles."""
+        half = np.array([0.25 * len(text) + 0.5, _ROWS_A_FONT / 3]) * font
+        apart = np.abs(np.add(tick, (half[0], 0)) - self.centre)
+        return bool((apart < half + np.divide(self.size, 2)).all())
 
     def cell_text(self, cell: Sequence[int]) -> str:
         parts = [ruler.text(at, at) for ruler, at in zip(self.rulers, cell, strict=True)]
@@ -133,7 +142,7 @@ class Block:
             return f"{name}: one for each thread", brief, brief
         lie = self.variable.element_text([ways.get(at, ":") for at in range(len(self.rulers))])
         # The components of one structure differ at their ends.
-        brief = re.sub(r".+(?=%|->|\.)", "…", name) if len(name) > _LONGEST_NAME else name
+        brief = re.sub(r".+(\.|(?=%|->))", "…", name) if len(name) > _LONGEST_NAME else name
         return self.caption(), lie if len(self.rulers) > 1 else name, brief
 
     def caption(self) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from naraview.analysis.htg import Node
 from naraview.analysis.trace.cubes import Bars
+from naraview.scenes import fonts
 from naraview.scenes.layers import Array, Layer, boxes, labels, paths
 from naraview.scenes.views.blocker import Blocker, End
 from naraview.scenes.views.dependence.access_layers import BAR, Stage
@@ -16,6 +17,8 @@ from naraview.scenes.views.wording import BAR_OF, place_of
 _MOST_MARKED = 8
 """Iterations that get a mark of their own."""
 _DASHES, _MOST_JOINED = 5, 24
+_FONT = 0.8
+"""The callout's font size, as a share of what the map allows for a name."""
 
 
 def witness_layers(stage: Stage, blocker: Blocker, bar: Layer, ends: Bars) -> dict[str, Layer]:
@@ -50,6 +53,12 @@ def stand_in_layers(stage: Stage, blocker: Blocker) -> dict[str, Layer]:
             "obstacles": boxes(spots, size, "text", keep=True, htg=htg, reason=blocker.cause),
             "order": paths(steps, "text", width=2, arrow=True, htg=htg),
         }
+        if dependence:  # its variable has no place on the map
+            foot, name = (*floor.corner, 0.7 * stage.base), dependence.variable
+            marks["unmapped"] = labels(
+                [foot], [name], side="right", face="bold", scale=0.85, htg=htg
+            )
+            marks["unmapped stem"] = paths([[foot, spots[0]]], "text", htg=htg)
     text = blocker.callout()
     if dependence and dependence.witness:
         text += "\n(the sample values do not show it)"
@@ -71,7 +80,7 @@ def call_layers(stage: Stage, name: str) -> dict[str, Layer]:
     text = _through(End(site.node, site.node.line, reason), site.inner).action
     return {
         "through calls": _dashed(stage, block, heights[:-1], heights[1:], "lifetime", htg, reason),
-        "callees": labels([(*block.centre, heights[-1])], [text], side="right", scale=0.8, htg=htg),
+        "callees": labels([(*block.centre, heights[-1])], [text], side="above", scale=0.8, htg=htg),
     }
 
 
@@ -142,20 +151,21 @@ def _callout(
 ) -> dict[str, Layer]:
     """A bracket beside the mark, and a line from it to words above everything else."""
     floor = stage.floor
-    gap = 0.45 * max(1.0, floor.font)
+    gap = 0.3 * max(1.0, floor.font)  # which ends halfway to the next cell's column
     x, y, z = centre
-    inner, outer = x + size[0] / 2 + gap / 2, x + size[0] / 2 + 1.3 * gap
+    inner, outer = x + size[0] / 2 + gap / 4, x + size[0] / 2 + gap
     low, high = z - size[2] / 2, z + size[2] / 2
     height = stage.top + above_all(floor.high - (x, y), floor.font)
-    anchor = (max(outer + gap, min(floor.low[0] + 7 * floor.font, floor.high[0])), y, height)
     bracket = [(inner, y, low), (outer, y, low), (outer, y, high), (inner, y, high)]
-    left = floor.low[0] - LEFT_BY_DEPTH * (floor.high[1] - y) / 2
-    right = 2 * anchor[0] - left
+    # The words stand on a line of their own length, so that the time axis passes left of both.
+    half = max(fonts.width(line, "bold") for line in text.split("\n")) * _FONT * floor.fine_font / 2
+    left = max(min(floor.low[0] - LEFT_BY_DEPTH * (floor.high[1] - y) / 2, outer), outer - half)
+    anchor, right = (left + half, y, height), left + 2 * half
     # The default camera sees this line level.
     start, joint, end = (
-        (at, y, height + UP_BY_WIDTH * (right - at)) for at in (left, outer + gap, right)
+        (at, y, height + UP_BY_WIDTH * (right - at)) for at in (left, outer, right)
     )
-    leader = [(outer, y, z), (outer + gap, y, z), joint]
+    leader = [(outer, y, high), joint]
     htg = blocker.ends[-1].node.id
     return {
         "leader": paths([bracket, leader, [start, end]], "text", width=1.5, htg=htg),
@@ -164,7 +174,7 @@ def _callout(
             [text],
             blocker.tone,
             side="above",
-            size=(2 * (anchor[0] - left), 0, 0),
+            size=(2 * half, 0, 0),
             face="bold",
             scale=0.95,
             htg=htg,

@@ -58,7 +58,9 @@ def emphasis_of(
     if blocker and blocker.dependence:  # a verdict is found without looking for every cause
         lit += [name for name in arrays if name in flowing and name not in lit]
     called = [name for name in _updated_by_calls(trace) if name not in lit][:1]
-    called = called if report.verdict is Verdict.SERIAL else []
+    is_unseen = blocker and blocker.variables and blocker.variables[0] not in names
+    # Lit alone, it would be taken for the blocker.
+    called = called if report.verdict is Verdict.SERIAL and not is_unseen else []
     lit = [*lit[: _MOST_LIT - len(called)], *called]
     rest = [name for name in kept if name not in lit]
     grouped = [name for name in rest if name not in (*arrays, *flowing, *only_read)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from math import prod
 from typing import Any, NamedTuple
 
@@ -88,6 +88,8 @@ class Floor:
             self.high = high + _MARGIN
         self.font = tower.font(*self.size)
         """About how many cells a name's font size takes."""
+        self.fine_font = tower.font(*self.size, least=0)
+        """The same, even where a small map is blown up."""
 
         self.position = np.zeros((len(trace.elements.offset), 2), dtype=np.float32)
         """Of each element's cell."""
@@ -128,7 +130,13 @@ class Floor:
         order = sorted(self.blocks, key=lambda number: not blocking[self._elements[number]].any())
         blocks = [self.blocks[number] for number in order]
         blocks.sort(key=lambda block: block.variable.name not in self._lit)
-        ticks = [tick for block in blocks for tick in block.ticks(self.font)][:_MOST_TICKS]
+        free = (
+            tick
+            for block in blocks
+            for tick in block.ticks(self.font)
+            if not any(other.lies_under(*tick, self.font) for other in blocks if other is not block)
+        )
+        ticks = list(islice(free, _MOST_TICKS))
         blocks = [block for block in (*blocks, self._group) if block and block.label]
         is_lit = [block.variable.name in self._lit and block is not self._group for block in blocks]
         low = self.low - (0, self._apron)

@@ -25,9 +25,9 @@ class Grid(NamedTuple):
 
 def iteration_text(trace: Trace, loop: Node, iteration: int) -> str:
     index = trace.iterations[loop][1][iteration]
-    if loop.index is None:
-        return f"iteration {index:.0f}"
-    return f"{loop.index} = {'?' if np.isnan(index) else f'{index:.0f}'}"
+    if np.isnan(index):
+        return f"iteration {iteration + 1}"
+    return f"iteration {index:.0f}" if loop.index is None else f"{loop.index} = {index:.0f}"
 
 
 def grid_of(
@@ -56,7 +56,7 @@ def _thread_grid(trace: Trace, threads: Array, step: Array, window: range) -> Gr
     seen = (step[firsts] >= window.start) & (step[firsts] < window.stop)
     texts = [
         f"thread {threads[first]}\n{iteration_text(trace, trace.loop, first)}"
-        + f" to {trace.iterations[trace.loop][1][last]:.0f}" * int(last > first)
+        + f" to {iteration_text(trace, trace.loop, last).split()[-1]}" * int(last > first)
         for first, last in zip(firsts[seen], lasts[seen], strict=True)
     ]
     return Grid(trace.loop, step[firsts[seen]], texts)

@@ -39,12 +39,12 @@ class Tower(NamedTuple):
             pitch = max(tallest / steps, 0.5) if steps <= 80 else max(tallest, 40) / steps
         return float(max(clear * 1.05, 1.2)), float(pitch)
 
-    def font(self, width: float, depth: float) -> float:
+    def font(self, width: float, depth: float, least: float = _SMALLEST_FONT) -> float:
         """About how many cells a name's font size takes, once the picture is scaled to fit."""
         base, pitch = self.heights(width, depth)
         height = base + self.steps * pitch + _UP_BY_DEPTH * depth + UP_BY_WIDTH * width
         across = width + LEFT_BY_DEPTH * depth
-        return max(_SMALLEST_FONT, height / _FONTS_DOWN, across / _FONTS_ACROSS)
+        return max(least, height / _FONTS_DOWN, across / _FONTS_ACROSS)
 
 
 def above_all(reach: np.ndarray, font: float) -> float:
@@ -89,10 +89,10 @@ def extent_of(blocks: list[Block]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def choose_labels(blocks: list[Block]) -> None:
-    """The fullest form that leaves them room."""
+    """The fullest form that leaves them room. Those that it would not tell apart stay full."""
     for form in zip(*(block.labels() for block in blocks), strict=True):
         for block, label in zip(blocks, form, strict=True):
-            block.label = label
+            block.label = label if form.count(label) == 1 else block.caption()
         if sum(map(len, form)) <= _MOST_LABEL_LETTERS:
             return
 

@@ -26,11 +26,11 @@ def callout(scene):
     [
         (
             "t = b(i)\na(i) = t\nc(i) = a(i-1)",
-            "line 6: writes a(i) line 7: reads a(i-1) at the next i",
+            "line 6: writes a(i) line 7: reads a(i-1) at the next 'i'",
         ),
         ("t = b(i)\nif (t < 0) exit\nc(i) = t", "jump out of the loop line 6: if (t < 0) exit"),
         ("t = b(i)\nprint *, t", "input or output line 6: print *, t"),
-        ("a(p(i)) = b(i)", "line 5: may overwrite a(p(i)) at a later i"),
+        ("a(p(i)) = b(i)", "line 5: may overwrite a(p(i)) at a later 'i'"),
     ],
 )
 def test_each_view_names_the_verdicts_own_cause_without_its_heading(body, words, view):
@@ -143,7 +143,7 @@ def test_a_race_is_drawn_on_the_loop_that_carries_it():
     line = HEAD.count("\n") + 1
     scene = naraview.loads(f"{HEAD}{nest}end").figure(f"source.f90:{line}")
     assert "race on b" in scene.layers["callout"]["text"][0]
-    assert "at the next j" in scene.layers["callout"]["text"][0]
+    assert "at the next 'j'" in scene.layers["callout"]["text"][0]
     assert scene.layers["iterations"]["text"][0] == "j = 1"
     assert len(scene.layers["rings"])
 
@@ -169,3 +169,25 @@ def test_a_nest_that_calls_its_own_routine_is_drawn(view):
     nest = "for (int i = 0; i < n; i++) for (int j = 0; j < 2; j++) { a[i] += j; f(a, n - 1); }"
     loop = naraview.loads(f"void f(double *a, int n) {{\n{nest}\n}}", "f.c").loops[0]
     assert len(loop.figure(view).layers["callout"])
+
+
+def test_a_plane_whose_index_is_unknown_is_counted():
+    text = "subroutine s(a, m)\nreal a(*)\nexternal m\ndo j = m(1), m(2)\na(1) = a(2)\n"
+    scene = naraview.loads(text + "end do\nend\n").loops[0].dependence_scene()
+    assert scene.layers["iterations"]["text"][:2].tolist() == ["iteration 1", "iteration 2"]
+
+
+def test_the_leader_passes_between_the_columns():
+    layers = loop_of("a(i) = a(i - 1)").dependence_scene().layers
+    leader, cubes = layers["leader"], layers["cubes"]
+    upright = leader.position[~leader["vector"][:, :2].any(axis=1), 0]
+    assert np.abs(upright[:, None] - cubes.position[:, 0]).min() > 0.4
+
+
+def test_the_time_axis_passes_left_of_a_long_callout():
+    body = "c(p(i) + n - n + n - n + n - n + 1) = c(p(i) + n - n + n - n + n - n + 2) + b(i)"
+    with naraview.Viewer(loop_of(body).dependence_scene(), off_screen=True) as viewer:
+        panel = viewer.picture().panels[0]
+    axis = panel.axes[-1]
+    words = next(rect for note, rect in panel.notes if note.source == ("callout", 0))
+    assert words.left > (panel.projection.pixels(axis.ends) + axis.offset)[0, 0]

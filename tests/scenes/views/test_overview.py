@@ -84,3 +84,34 @@ def test_a_loop_whose_directive_is_in_doubt_stands_for_the_loops_inside_it():
     scene = naraview.loads(text).overview_scene()
     assert leads(scene) == ["① source.f90:17 in p"]
     assert "0% can run in parallel" in scene.subtitle
+
+
+def test_each_listed_number_is_in_the_chart_however_small_its_loop():
+    tiny = "subroutine tiny(a)\nreal a(99)\ndo i = 2, 36\na(i) = a(i - 1) * 2\nend do\nend\n"
+    for text in (LIBRARY + tiny, LIBRARY + tiny + MAIN.replace("end do", "call tiny(a)\nend do")):
+        scene = naraview.loads(text).overview_scene()
+        assert leads(scene)[2].endswith("in tiny")
+        assert scene.layers["tags"]["text"].tolist() == ["③"]
+
+
+def test_a_name_is_left_out_before_it_is_cut_to_a_stub():
+    calls = "".join(
+        f"subroutine quite_a_long_name_{n}(a)\nreal a({n * 20})\na = 1\nend\n" for n in range(1, 12)
+    )
+    names = naraview.loads(calls).overview_scene().layers["names"]["text"]
+    assert "" in names
+    assert min(len(name) for name in names if name.endswith("…")) > 8
+
+
+def test_the_listed_share_is_that_of_the_bar():
+    nest = "real a(99, 99)\ndo j = 2, 99\ncall other()\ndo i = 1, 99\n"
+    nest += "a(i, j) = a(i, j - 1)\nend do\nend do\nend\n"
+    scene = naraview.loads(nest).overview_scene()
+    assert any(row.startswith("100% of the work, ") for row in scene.layers["next"]["text"])
+
+
+def test_a_loop_with_a_safe_directive_is_not_called_fixable():
+    text = "real a(999)\n!$omp parallel do private(t)\ndo i = 1, 999\nt = a(i)\na(i) = t * t\n"
+    scene = naraview.loads(text + "end do\nend\n").overview_scene()
+    assert "● parallel: its directive is safe" in scene.layers["next"]["text"]
+    assert "fixable" not in scene.layers["boxes"].category
