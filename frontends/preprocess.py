@@ -106,7 +106,8 @@ class _Run:
         # It lies deep so that a name such as ../../x.h stays inside the scratch folder.
         self.stand_ins = scratch.joinpath("missing", *"deeply")
         self.stand_ins.mkdir(parents=True)
-        for path, text in library.edited.items():
+        self.unsaved = {p: text for p, text in library.edited.items() if not _is_saved(p, text)}
+        for path, text in self.unsaved.items():
             _write(Path(self.edits + path), text)
 
     def output(self, flags: Sequence[str], text: str) -> str:
@@ -138,6 +139,9 @@ class _Run:
         for place, folder in enumerate(map(os.path.realpath, self.folders)):
             flag = "-I" if place else "-iquote"  # a time.h beside the source is not <time.h>
             flags += [f"{flag}{self.edits}{folder}", f"{flag}{folder}"]
+        # The copy of an unsaved header lies away from the headers that it names.
+        headers = self.unsaved.keys() - {os.path.realpath(self.file.path)}
+        flags += sorted({f"-idirafter{os.path.dirname(path)}" for path in headers})
         return [*flags, "-idirafter", str(self.stand_ins)]
 
     def with_edits(self, flag: str) -> str:
@@ -190,7 +194,7 @@ class _Run:
         if not (os.path.isabs(name) and os.path.isfile(name)):
             return None
         path = os.path.normpath(name.removeprefix(self.edits))
-        if os.path.realpath(path) in self.library.edited and not name.startswith(self.edits):
+        if os.path.realpath(path) in self.unsaved and not name.startswith(self.edits):
             raise Unreadable(f"save {path}: the preprocessor cannot see its changes")
         if not os.path.isabs(self.file.path) and Path(path).is_relative_to(Path.cwd()):
             path = os.path.relpath(path)
@@ -200,7 +204,14 @@ class _Run:
 
     def _visible(self, path: str) -> str:
         real = os.path.realpath(path)
-        return self.edits + real if real in self.library.edited else real
+        return self.edits + real if real in self.unsaved else real
+
+
+def _is_saved(path: str, text: str) -> bool:
+    try:
+        return Path(path).read_bytes() == encode(text)
+    except OSError:
+        return False
 
 
 def _write(path: Path, text: str) -> None:

@@ -347,3 +347,14 @@ def test_a_fortran_routine_may_be_named_as_one_of_c_that_reads_errno(load):
     call warn()
     end"""
     assert verdicts(load({"p.f90": text})) == "parallel"
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_an_edited_header_finds_its_neighbours(load, is_saved):
+    main = '#include "input/deck.h"\nvoid f(void) { for (int i = 0; i < N; i++) a[i] = i; }'
+    deck = '#include "../size.h"\nint a[N];\n'
+    project = load({"m.c": main, "input/deck.h": deck, "size.h": "#define N 9\n"})
+    if is_saved:
+        Path("input/deck.h").write_text(deck + "int b;\n")
+    edited = project.with_texts({"input/deck.h": deck + "int b;\n"})
+    assert (messages(edited), verdicts(edited)) == ([], "parallel")
