@@ -134,11 +134,11 @@ def witness_sentence(dependence: Dependence) -> str:
         ", ".join(map(str, witness.data_tests)),
         "test" + "s" * bool(witness.data_tests[1:]),
     )
-    data = f" This assumes data for which the {tests} at line{tests[4:]} {lines} can go that way."
+    data = f" This assumes that some data can take this path past the {tests} at line{tests[4:]}"
     return (
         f"{given} {_settings(witness.source.items())} it {first} {witness.text}, "
         f"and at {_settings(witness.sink.items())} it {then} it."
-    ) + data * bool(lines)
+    ) + f"{data} {lines}." * bool(lines)
 
 
 def audit_sentence(audit: Audit) -> str:

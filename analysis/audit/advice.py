@@ -23,7 +23,7 @@ _SHARING = r"\b(shared|(first|last)?private|reduction|linear)\s*\([^()]*\)"
 def advice_on(region: Region, clash: Clash) -> tuple[str, Mend | None]:
     """A sentence that names the race, and says what to change."""
     first, second, occasion, _ = clash
-    name, routine = variable_of(region, first.access), region.run.scope.routine
+    name, routine = f"'{variable_of(region, first.access)}'", region.run.scope.routine
     if first.access.symbol.root is second.access.symbol.root:
         clauses, frame = _clauses_for(region, clash)
         language = routine.span.file.language
@@ -37,7 +37,7 @@ def advice_on(region: Region, clash: Clash) -> tuple[str, Mend | None]:
                 return f"{what}, so that directive needs {needed}", added
             return f"{name} is shared, and needs {needed}", added
     else:
-        name += f", which is also {variable_of(region, second.access)},"
+        name += f", which is also '{variable_of(region, second.access)}',"
     writer, other = (first, second) if first.access.write else (second, first)
     places = [where(touch.access, routine) for touch in (writer, other)]
     verb = "writes" if other.access.write else "reads"
@@ -61,7 +61,7 @@ def _cure(region: Region, clash: Clash) -> tuple[str, Mend | None]:
     if occasion.agents == "teams" and all(guards):
         return "critical sections and locks hold within one team only, so use atomic", None
     if any(guards):
-        return "both need atomic, or critical sections of one name", None
+        return "both need atomic, or critical sections with the same name", None
     if first.access.by_callee and (is_global(root) or root.storage is Storage.SAVED):
         if not any(region.exposed(region.touches(root), occasion.share or occasion.fork)):
             return "a callee uses it as scratch space, so make it threadprivate or local", None

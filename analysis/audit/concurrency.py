@@ -222,7 +222,7 @@ def _by_schedule(
         yield occasion._replace(doubt=why) if occasion.agents == "threads" else occasion
     elif any(leads):
         lines = f"the loops at lines {first.line} and {second.line}"
-        yield occasion._replace(doubt=f"it is safe only if {lines} have as many iterations")
+        yield occasion._replace(doubt=f"it is safe only if {lines} have equal trip counts")
 
 
 def unseparated(
@@ -239,7 +239,7 @@ def unseparated(
         for passed, is_looped in _passes(stop, first, second, later, tester):
             if stop.kind == "unseen":
                 if passed is not FALSE:
-                    doubt = f"the routine that line {stop.span.line} calls may hold a barrier"
+                    doubt = f"the routine that line {stop.span.line} calls may contain a barrier"
                 continue
             if passed is TRUE:
                 return None

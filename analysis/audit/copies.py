@@ -84,7 +84,7 @@ class _Copy:
             binding = re.compile(rf"\b{alias}\s*=>", re.IGNORECASE)
             if alias not in ("", self._name) and not binding.search(extent.text):
                 if binding.search(before):
-                    what = f"{alias} stands for the original {self._name}, and not the thread's own"
+                    what = f"'{alias}' is the original '{self._name}', not the thread's own copy"
                     self._say(False, touch, f"{what}; move the ASSOCIATE into the construct")
                     return
 
@@ -113,15 +113,17 @@ class _Copy:
         read = (sure or found[0]).touch
         place = where(read.access, self._routine)
         if not sure:
-            self._say(False, read, f"{place} may read the private {name} before it is set")
+            self._say(False, read, f"{place} may read the private '{name}' before it is set")
         elif any(
             t.access.write and t.position < read.position and _is_elsewhere(t, read, frame)
             for t in touches
         ):
-            what = f"{place} reads the private {name} on threads that have not set it"
+            what = f"{place} reads the private '{name}' on threads that have not set it"
             self._say(True, read, f"{what}; share it, or use copyprivate")
         else:
-            what = f"{place} reads {name} before its private copy is set, so it needs firstprivate"
+            what = (
+                f"{place} reads '{name}' before its private copy is set, so it needs firstprivate"
+            )
             self._say(
                 True, read, what, self._clause("firstprivate"), keeps="private" not in self._kinds
             )
@@ -133,7 +135,7 @@ class _Copy:
         write = next(touch for touch in self._touches if touch.access.write)
         if is_read is False:
             return
-        what = f"{name} is private, so the value that it gets here is lost, though it"
+        what = f"'{name}' is private, so the value that it gets here is lost, though it"
         if not is_read:
             self._say(False, write, f"{what} may be read afterwards")
             return
@@ -156,7 +158,7 @@ class _Copy:
         if not writes or is_set_last(self._region, frame, self._touches):
             return
         if (is_read := is_read_after(self._region, frame, root)) is not False:
-            what = f"{self._name} is lastprivate, but the last iteration may not set"
+            what = f"'{self._name}' is lastprivate, but the last iteration may not set"
             if root.dimensions or not frame.loops:
                 self._say(False, writes[0], f"{what} all that the others do")
             else:
@@ -180,18 +182,18 @@ class _Copy:
                 return
         if None in (step, found) or not is_written:
             self._say(
-                False, self._touches[0], f"it is not known whether {self._name} has that step"
+                False, self._touches[0], f"it is not known whether '{self._name}' has that step"
             )
         elif step != found:
             right = Clause("linear", (Item(self._name),), (str(found),))
-            what = f"each iteration adds {found} to {self._name}, so it needs {self._text(right)}"
+            what = f"each iteration adds {found} to '{self._name}', so it needs {self._text(right)}"
             self._say(True, self._touches[0], what, right)
 
     def _reduction(self) -> None:
         clause, item = next(pair for pair in self._clauses if pair[0].name in REDUCING)
         operator, name = clause.modifiers[-1] if clause.modifiers else "", self._name
         updates = {touch.access.update for touch in self._touches}
-        said = f"the reduction of {name} is by {operator}, but"
+        said = f"the reduction of '{name}' uses '{operator}', but"
         for touch in self._touches:
             access = touch.access
             place = where(access, self._routine)
@@ -202,7 +204,7 @@ class _Copy:
                 self._say(
                     bool(is_sure),
                     touch,
-                    f"{place} touches {name} outside the section {item.text}; widen it",
+                    f"{place} touches '{name}' outside the section {item.text}; widen it",
                 )
                 return
             if (
@@ -213,12 +215,12 @@ class _Copy:
                 continue
             if access.update and _is_other(access.update, operator):
                 right = [self._clause("reduction", access.update)] * (len(updates) == 1)
-                self._say(True, touch, f"{said} {place} updates it by {access.update}", *right)
+                self._say(True, touch, f"{said} {place} updates it with '{access.update}'", *right)
             elif _misuses(touch, operator, self._frame, self._region):
                 self._say(
                     True,
                     touch,
-                    f"{said} {place} uses it in another way; only a serial loop keeps that",
+                    f"{said} {place} uses it in another way; that needs a serial loop",
                 )
             elif _is_whole_share(touch, self._touches):
                 continue
@@ -399,8 +401,8 @@ def _examine_carried(
             continue
         read, is_sure = flow
         name, place = region.name(root), where(read.access, region.run.scope.routine)
-        what = f"each thread has its own {name}, but {place} {'takes' if is_sure else 'may take'}"
-        what += " its value from an earlier iteration" + "; only a serial loop keeps that" * is_sure
+        what = f"each thread has its own '{name}', but {place} {'takes' if is_sure else 'may take'}"
+        what += " its value from an earlier iteration" + "; that needs a serial loop" * is_sure
         region.note("clause" if is_sure else "doubt", read.access.span, what, read.frames)
         is_found |= is_sure
     return is_found
@@ -456,10 +458,10 @@ def _examine_threadprivate(region: Region, root: Symbol, touches: list[Touch]) -
             )
             is_named = root in region.run.names and item.name != "//"
             mend = Mend(construct, (Clause("copyin", (item,)),)) if is_named else None
-            what = f"{place} reads the threadprivate {name}, which only the first thread has set"
+            what = f"{place} reads the threadprivate '{name}', which only the first thread has set"
             region.note("clause", read.access.span, f"{what}; it needs copyin", read.frames, mend)
         elif is_serial or (not before and routine.kind != "program"):
-            what = f"{place} may read the threadprivate {name} before each thread has set it"
+            what = f"{place} may read the threadprivate '{name}' before each thread has set it"
             region.note("doubt", read.access.span, what, read.frames)
 
 
@@ -472,7 +474,7 @@ def _examine_original(region: Region, root: Symbol, touch: Touch) -> None:
     is_changed = any(t.access.write for t in region.touches(root) if t.owner is frames[copy.level])
     if is_changed or touch.access.write:
         place = where(touch.access, region.run.scope.routine)
-        what = f"{place} uses the original {region.name(root)}, and not the thread's own"
+        what = f"{place} uses the original '{region.name(root)}', and not the thread's own"
         kind: FindingKind = "clause" if touch.access.shown else "doubt"
         region.note(kind, touch.access.span, f"{what}; pass it as an argument", touch.frames)
 

@@ -98,7 +98,7 @@ def _examine_mapped(
     for touch in touches if item.subscripts else ():
         if (is_outside := leaves(region, frame, item, touch.access)) is not False:
             verb = "touches" if is_outside else "may touch"
-            what = f"{where(touch.access, routine)} {verb} {name} outside the mapped {item.text}"
+            what = f"{where(touch.access, routine)} {verb} '{name}' outside the mapped {item.text}"
             region.note("clause" if is_outside else "doubt", touch.access.span, what, touch.frames)
             break
     reads = (each for each in region.exposed(on_device, frame) if each.touch in touches)
@@ -108,7 +108,7 @@ def _examine_mapped(
             t.access.write and t.position < read.position for t in on_device
         )
         verb = "reads" if is_sure else "may read"
-        what = f"{where(read.access, routine)} {verb} {name}, which is not copied in"
+        what = f"{where(read.access, routine)} {verb} '{name}', which is not copied in"
         what += f"; it needs {both}"
         region.note("clause" if is_sure else "doubt", read.access.span, what, read.frames)
     write = next((touch for touch in touches if touch.access.write), None)
@@ -117,9 +117,8 @@ def _examine_mapped(
         and "out" not in direction
         and (is_read := is_read_after(region, frame, root)) is not False
     ):
-        what = (
-            f"{name} is not copied back from the device, though it {'is' if is_read else 'may be'}"
-        )
+        verb = "is" if is_read else "may be"
+        what = f"'{name}' is not copied back from the device, though it {verb}"
         what += f" read afterwards; it needs {both}"
         region.note("clause" if is_read else "doubt", write.access.span, what, write.frames)
 
@@ -129,7 +128,7 @@ def _examine_unmapped(region: Region, frame: Frame, root: Symbol, touches: list[
     if root.dimensions and root.traits & (Trait.POINTEE | Trait.ASSUMED_SIZE):
         # Memory that the routine has just allocated cannot be on the device already.
         is_sure = root.storage is Storage.LOCAL and not block.is_acc
-        what = f"no clause maps what {name} leads to, whose size is not declared; map a section"
+        what = f"no clause maps what '{name}' points to, whose size is not declared; map a section"
         region.note("clause" if is_sure else "doubt", first.access.span, what, first.frames)
         return
     write = next((touch for touch in touches if touch.access.write), None)
@@ -151,6 +150,6 @@ def _examine_unmapped(region: Region, frame: Frame, root: Symbol, touches: list[
             (),
             () if block.is_acc else ("tofrom",),
         )
-        what = f"the device has its own {name}, so its new value is lost; map it both ways"
+        what = f"the device has its own '{name}', so its new value is lost; map it both ways"
         mend = Mend(block.construct, (clause,)) if is_read else None
         region.note("clause" if is_read else "doubt", write.access.span, what, write.frames, mend)

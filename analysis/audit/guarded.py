@@ -32,7 +32,7 @@ def without_guarded(notes: list[Note], root: Node, judge: Callable[[Node], Findi
         return needed if guards <= set(tests[0].split("&&")) else None
 
     def is_ruled_out(note: Note) -> bool:
-        is_order = note.kind == "doubt" and note.message.endswith("threads come in any order")
+        is_order = note.kind == "doubt" and note.message.endswith("threads get here in any order")
         if not (is_order or note.race) or len(note.constructs) != 1:
             return False
         needed = needing_clauses(note.constructs[0])

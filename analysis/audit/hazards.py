@@ -39,7 +39,7 @@ def examine_stack(region: Region, summaries: Summaries, below: Sequence[ir.Routi
         if (total := sum(largest.values())) > STACK_BYTES:
             name = max(largest, key=largest.__getitem__)
             message = (
-                f"each thread needs {total / 2**20:.0f} MiB of stack, most of it for {name}, which "
+                f"each thread needs {total / 2**20:.0f} MiB of stack, mostly for '{name}', which "
                 f"is more than a default stack may have; allocate it, or set OMP_STACKSIZE"
             )
             region.note(
@@ -97,7 +97,7 @@ def examine_cache_lines(region: Region, root: Symbol) -> None:
             if 0 < step < CACHE_LINE_BYTES and is_repeated and access.symbol is root:
                 message = (
                     f"{where(access, region.run.scope.routine)} makes threads write "
-                    f"{region.name(root)} {step} bytes apart, in one cache line, which is slow; "
+                    f"'{region.name(root)}' {step} bytes apart, in one cache line, which is slow; "
                     "work in a private variable, and store it once"
                 )
                 region.note("cache", access.span, message, touch.frames)

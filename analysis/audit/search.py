@@ -69,7 +69,7 @@ class Search:
             try:
                 self._variable(root, root in written)
             except WorkLimit:
-                self._give_up(f"the audit of {region.name(root)}")
+                self._give_up(f"the audit of '{region.name(root)}'")
 
     def _give_up(self, what: str) -> None:
         construct = self._region.frame.block.construct
@@ -104,7 +104,7 @@ class Search:
             is_shared = touch.owner in (None, region.frame)
             is_at_risk = touch.access.write or region.sharing.is_local(root)
             if is_shared and is_at_risk and (task := self._races.outlasting(touch)):
-                what = f"the task at line {task.line} may still use {region.name(root)}"
+                what = f"the task at line {task.line} may still use '{region.name(root)}'"
                 message = f"{what} when its routine has returned; a taskwait would end it"
                 region.note("doubt", touch.access.span, message, touch.frames)
                 return
@@ -157,7 +157,7 @@ class Search:
         point, doubt = confirmed(region, self._around.summaries, clash)
         name = variable_of(region, clash.first.access)
         if point is None or (doubt := occasion.doubt or self._excuse(clash)):
-            return doubt and f"two {occasion.agents} may touch {name} at once: {doubt}", ""
+            return doubt and f"two {occasion.agents} may touch '{name}' at once: {doubt}", ""
         root, span = clash.first.access.symbol.root, clash.second.access.span
         touches = [
             t
@@ -169,7 +169,7 @@ class Search:
         if occasion.agents != "tasks" and hazards.is_error_flag(
             touches, self._around.below(region)
         ):
-            message = f"several threads may set the flag {name} at once; use atomic or critical"
+            message = f"several threads may set the flag '{name}' at once; use atomic or critical"
             region.note("flag", span, message, frames)
             return None, ""
         message, mend = advice_on(region, clash)
@@ -211,7 +211,7 @@ class Search:
             if (is_pointed_to and is_inner) or (
                 root.owner in below and (is_pointed_to or root.storage is ir.Storage.LOCAL)
             ):
-                return "it is reached through a pointer whose target is not followed"
+                return "it is reached through a pointer whose target is not known"
         return ""
 
     def _set_up_earlier(self, *touches: Touch) -> str:
@@ -245,11 +245,11 @@ class Search:
         for first, _, search in self._races.among(list(ordered)):
             if not told.issuperset(first.frames) and next(search(bool), None):
                 told.update(first.frames)
-                message = f"{ordered[first]}, and threads come in any order"
+                message = f"{ordered[first]}, and threads get here in any order"
                 region.note("doubt", first.access.span, message, first.frames)
         for wait, write in self._races.exclusion.relaxed_waits():
             message = (
-                f"the wait on {region.name(wait.access.symbol)} does not show a thread what "
+                f"after waiting on '{region.name(wait.access.symbol)}', a thread may not see what "
                 f"another wrote before line {write.access.span.line}; make that atomic seq_cst"
             )
             region.note("doubt", wait.access.span, message, (*wait.frames, *write.frames))

@@ -41,7 +41,7 @@ def confirmed(region: Region, summaries: Summaries, clash: Clash) -> Outcome:
             return bool(access.spills and access.origin) or region.columns.may_fit(access)
 
         if not tester.meet(source, sink, fits, (goals, ())):
-            return Outcome(doubt="they meet only if a callee runs past the column that it is given")
+            return Outcome(doubt="this happens only if a callee runs past the column it is given")
     pairs = zip(source.subscripts, tester.renamed(sink), strict=False)
     differences = [ours - theirs for ours, theirs in pairs]
     limits = in_bounds(source) + tester.later.condition(in_bounds(sink))
@@ -56,7 +56,7 @@ def confirmed(region: Region, summaries: Summaries, clash: Clash) -> Outcome:
     routine = region.run.scope.routine
     chains = at_calls(summaries, routine, [*differences, *(atom.poly for atom in inputs)])
     is_open = any(map(_is_input, free_atoms(*differences)))
-    doubt = f"whether they meet depends on {_named(region, free_atoms(*differences))}"
+    doubt = f"whether this happens depends on {_named(region, free_atoms(*differences))}"
     if chains is None and is_open:
         return Outcome(doubt=doubt)
     outcome, usual = Outcome(), range(routine.span.file.rules.first_index, 2)
@@ -82,9 +82,9 @@ def confirmed(region: Region, summaries: Summaries, clash: Clash) -> Outcome:
         }
         odd = [f"{_named(region, some)} {what}" for what, some in oddities.items() if some]
         is_odd = answer is Answer.NEVER and odd
-        outcome = Outcome(doubt=f"they meet only if {' or '.join(odd)}" if is_odd else doubt)
+        outcome = Outcome(doubt=f"this happens only if {' or '.join(odd)}" if is_odd else doubt)
     if not outcome.doubt and not summaries.modrefs.has_only_seen_callers(routine):
-        return Outcome(doubt="they meet for other arguments than those of the calls that are seen")
+        return Outcome(doubt="this happens only for arguments that no call in the sources passes")
     return outcome
 
 
@@ -94,7 +94,7 @@ def doubt_on_threads(clash: Clash, thread: Count) -> str:
     for formula in (*first.access.condition, *second.access.condition):
         atoms = free_atoms(*formula.polys())
         if thread in atoms and any(a is not thread and thread in a.support for a in atoms):
-            return "which threads come there depends on values that are not followed"
+            return "which threads get there depends on values that are not known"
     for early, late in ((first, second), (second, first)):
         is_first = equal(thread.poly) in early.access.condition and early.position < late.position
         if is_first and any(frame.block.has("ordered") for frame in late.frames):
@@ -155,7 +155,7 @@ def _named(region: Region, atoms: Iterable[Atom]) -> str:
         for atom in sorted(atoms)
         if isinstance(atom, Input | Received)
     )
-    return " or ".join(dict.fromkeys(names)) or "values that are not followed"
+    return " or ".join(dict.fromkeys(names)) or "values that are not known"
 
 
 def variable_of(region: Region, access: Access) -> str:

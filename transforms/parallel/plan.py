@@ -171,7 +171,7 @@ def _warnings(director: Director, directed: list[Directed]) -> list[str]:
     warnings = director.stack.warnings()
     for test, count in Counter(each.builds for each in directed if each.builds).items():
         warnings.append(
-            f"{count} of the directives are under #if {test}, "
+            f"{count} of the directives {'are' if count > 1 else 'is'} under #if {test}, "
             "because other -D options change the code; "
             "give the -D options of the build that you run"
         )

@@ -122,4 +122,4 @@ def test_the_order_of_questions_changes_nothing():
 @pytest.mark.parametrize("format", ["table", "sarif"])
 def test_findings_are_printed_without_their_loops(cli, format):
     outcome = cli("loops", CASES / "wrong_reduction.c", "--top", "0", "--format", format)
-    assert "the reduction of s is by +" in outcome.out
+    assert "the reduction of 's' uses '+'" in outcome.out

@@ -62,7 +62,7 @@ def test_a_race_comes_with_its_witness():
 
 def test_a_missing_clause_is_named():
     (finding,) = audited("parallel do", TEMPORARY).audit.findings
-    assert finding.message == "t is shared, and needs private(t)"
+    assert finding.message == "'t' is shared, and needs private(t)"
 
 
 @pytest.mark.parametrize(
