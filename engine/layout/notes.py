@@ -1,6 +1,6 @@
 """Labels and axes: marks of a fixed size on the page that are tied to points of the scene."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -103,10 +103,17 @@ def axes_of(
     return axes
 
 
-def draw_axes(axes: list[Axis], projection: Projection, style: Style) -> list[Mark]:
+def draw_axes(
+    axes: list[Axis], projection: Projection, style: Style, labels: Sequence[Rect] = ()
+) -> list[Mark]:
+    """An upright arrow stops short of the labels that lie on its upper half."""
     marks = []
     for axis in axes:
         start, end = projection.pixels(axis.ends) + axis.offset
+        for rect in (one.inset(-0.5 * style.font, -0.3 * style.font) for one in labels):
+            is_near_tip = end[1] < rect.bottom < (start[1] + end[1]) / 2
+            if axis.name.turned and is_near_tip and rect.left < end[0] < rect.right:
+                end = start + (end - start) * (rect.bottom - start[1]) / (end[1] - start[1])
         marks += arrow(start, end, style.pen * 1.1, style.theme.colour("line"))
     return marks
 

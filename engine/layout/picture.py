@@ -91,7 +91,8 @@ class Panel:
     @cached_property
     def marks(self) -> list[Mark]:
         """What is drawn over the scene's geometry, to be cut off at the edge of the cell."""
-        marks = notes.draw_axes(self.axes, self.projection, self.style)
+        labels = [rect for note, rect in self.notes if note.source]
+        marks = notes.draw_axes(self.axes, self.projection, self.style, labels)
         for layer in self.scene.layers.values():
             if self.scene.flat and writing.has_writing(layer):
                 marks += writing.words(layer, self.style.theme, self.projection, self.cell)

@@ -12,7 +12,7 @@ from naraview.scenes.layers import Array, Layer
 from naraview.scenes.theme import GHOST_INK, Theme
 
 _SMALLEST_SEEN = 2.0
-_SMALLEST_LETTER = 0.45  # font sizes, as the camera sees it; `exports/page/paint.js` has it too
+_SMALLEST_LETTERED = 0.5  # a tile's depth as seen, in font sizes; also in `exports/page/paint.js`
 _LONGEST_LINE = 500  # font sizes
 
 
@@ -68,8 +68,8 @@ def writing_of(layer: Layer) -> Writing:
 
 def legible(lines: Writing, layer: Layer, projection: Projection, font: float) -> Writing:
     """In a 3D scene, the letters on tiles wait for a view from which they can be read."""
-    height = lines.size[:, 1] * projection.scale * abs(projection.basis[2, 2])
-    return lines.take(height >= _SMALLEST_LETTER * font) if layer.kind == "planes" else lines
+    depth = layer.size[lines.rows, 1] * projection.scale * abs(projection.basis[2, 2])
+    return lines.take(depth >= _SMALLEST_LETTERED * font) if layer.kind == "planes" else lines
 
 
 def inks(layer: Layer, rows: Array, theme: Theme) -> Array:

@@ -82,8 +82,8 @@ function paintOutline(context, points, width, colour) {
 
 // In a 3D scene, the letters on tiles wait for a view from which they can be read.
 function isLegible(view, layer, row) {
-  const height = triple(layer.writingBox, row)[2] * view.scale * Math.abs(view.basis[2][2]);
-  return view.flat || height >= 0.45 * view.em;
+  const depth = triple(layer.size, row)[1] * view.scale * Math.abs(view.basis[2][2]);
+  return view.flat || depth >= 0.5 * view.em;
 }
 
 function paintWriting(context, view, layer, row) {

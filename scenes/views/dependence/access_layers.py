@@ -35,6 +35,8 @@ class Stage:
     lit: Array
     quiet: Array
     """With `lit`: for each variable, how it stands out."""
+    headroom: float = 0.0
+    """What the callout leaves free under itself, for a second note."""
 
     @property
     def top(self) -> float:

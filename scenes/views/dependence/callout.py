@@ -67,8 +67,8 @@ def stand_in_layers(stage: Stage, blocker: Blocker) -> dict[str, Layer]:
 
 def call_layers(stage: Stage, name: str) -> dict[str, Layer]:
     """Dashed bars for an array that a call reads and writes, under the callee's name and line."""
-    trace = stage.trace
-    found = ((n, block) for n, block in stage.floor.blocks.items() if block.variable.name == name)
+    trace, floor = stage.trace, stage.floor
+    found = ((n, block) for n, block in floor.blocks.items() if block.variable.name == name)
     if (drawn := next(found, None)) is None:
         return {}
     number, block = drawn
@@ -78,9 +78,11 @@ def call_layers(stage: Stage, name: str) -> dict[str, Layer]:
     if len(heights) < 2:
         return {}
     text = _through(End(site.node, site.node.line, reason), site.inner).action
+    spot = (*block.centre, stage.top + above_all(floor.high - block.centre, floor.font))
     return {
+        "callee leader": paths([[(*block.centre, heights[-1]), spot]], "line", htg=htg),
         "through calls": _dashed(stage, block, heights[:-1], heights[1:], "lifetime", htg, reason),
-        "callees": labels([(*block.centre, heights[-1])], [text], side="above", scale=0.8, htg=htg),
+        "callees": labels([spot], [text], side="right", scale=0.8, htg=htg),
     }
 
 
@@ -155,7 +157,7 @@ def _callout(
     x, y, z = centre
     inner, outer = x + size[0] / 2 + gap / 4, x + size[0] / 2 + gap
     low, high = z - size[2] / 2, z + size[2] / 2
-    height = stage.top + above_all(floor.high - (x, y), floor.font)
+    height = stage.top + stage.headroom + above_all(floor.high - (x, y), floor.font)
     bracket = [(inner, y, low), (outer, y, low), (outer, y, high), (inner, y, high)]
     # The words stand on a line of their own length, so that the time axis passes left of both.
     half = max(fonts.width(line, "bold") for line in text.split("\n")) * _FONT * floor.fine_font / 2

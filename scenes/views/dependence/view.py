@@ -49,7 +49,9 @@ _TIMED: tuple[str, ...] = (
 _TIMED += ("may", "obstacles", "order", "joins", "totals", "total names", "through calls")
 _WITNESS = 1.7
 """How much thicker than the other bars the witness's is."""
+_NOTE_HEIGHT = 2.2  # font sizes
 _HIDDEN_WITH = {
+    "callees": ("callee leader",),
     "avd": ("floor", "names", "ticks"),
     "callout": ("leader",),
     "grids": ("iterations", "rings", "posts"),
@@ -172,7 +174,8 @@ class DependenceView:
         floor = Floor(trace, shown, step, options, tower, emphasis, model)
         lit, quiet = (np.isin(self.variables, list(n)) for n in (emphasis.lit, emphasis.quiet))
         heights = tower.heights(*floor.size)
-        self._stage = Stage(trace, self._steps, floor, window, *heights, lit, quiet)
+        headroom = _NOTE_HEIGHT * floor.font * bool(emphasis.through_call)
+        self._stage = Stage(trace, self._steps, floor, window, *heights, lit, quiet, headroom)
         cells = floor.cells()
         cubes = self._within(cubes_of(trace.accesses, step, cells), trace.accesses, wanted)
         slabs = cubes_of(trace.vague, self._steps.of_tick[trace.vague.tick])
