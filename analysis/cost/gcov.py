@@ -11,7 +11,9 @@ from naraview.errors import NaraViewError
 from naraview.frontends.source import SourceFile, decode
 
 _SOURCE = re.compile(r"\ufeff? *-: *0:Source:([^\r\n]*)")
-_LINE = re.compile(r"^ *(?:(\d{1,20})\*?|-|#{5}|={5}): *([1-9]\d*):(.*)$", re.MULTILINE)
+_LINE = re.compile(
+    r"^ *(?:(\d{1,20}(?:\.\d)?)([kMGTPE]?)\*?|-|#{5}|={5}): *([1-9]\d*):(.*)$", re.MULTILINE
+)
 
 
 class _Listing(NamedTuple):
@@ -51,7 +53,12 @@ class Counts:
             key=lambda listing: list(map(eq, listing.source.parts[::-1], folders)),
         )
         new = [file.line_text(line).strip() for line in range(1, len(file.line_starts) + 1)]
-        if old == new[: len(old)]:
+        if not old:
+            raise NaraViewError(
+                f"gcov did not find {file.path}, so its listing has no counts; "
+                "run gcov in the folder where the compiler ran"
+            )
+        if old == new[: len(old)] or set(old) == {"/*EOF*/"}:  # as older gcov shows no source
             return counts
         matched: list[int] = []
         for _, start, stop, first, last in SequenceMatcher(None, old, new).get_opcodes():
@@ -68,6 +75,7 @@ def _read(path: Path) -> _Listing:
     if not (source := _SOURCE.match(text)):
         raise NaraViewError(f"{path}:1: this is not a gcov listing, which begins with `Source:`")
     lines: dict[str, tuple[str, int]] = {}
-    for count, number, line in _LINE.findall(text):
-        lines.setdefault(number, (line.strip(), int(count or 0)))  # the total comes first
+    for count, unit, number, line in _LINE.findall(text):  # `gcov -H` writes 1.5k
+        times = round(float(count or 0) * 1000 ** " kMGTPE".index(unit or " "))
+        lines.setdefault(number, (line.strip(), times))  # the total comes first
     return _Listing(Path(source[1]), [t for t, _ in lines.values()], [c for _, c in lines.values()])

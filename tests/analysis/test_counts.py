@@ -103,3 +103,25 @@ def test_steps_are_suggested_for_a_file_that_has_no_listing(tmp_path):
     (tmp_path / "b.f90").write_text("real a(9)\ndo i = 1, 8\na(i) = a(i + 1)\nend do\nend")
     analysis = Analysis(load_project([tmp_path], ReadOptions(counts=str(tmp_path))))
     assert suggest(analysis, analysis.loops()[0]) == ("copy(a)",)
+
+
+def test_listings_with_short_numbers_or_without_source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = tmp_path / "m.c"
+    source.write_text(
+        "int a[9];\nint main(void) {\nfor (int i = 0; i < 2500000; i++)\na[i % 9]++;\n}"
+    )
+    subprocess.run("gcc --coverage m.c && ./a.out", shell=True, check=True)
+
+    def work(command):
+        subprocess.run(command, shell=True, check=True, capture_output=True)
+        analysis = Analysis(load_project(["m.c"], ReadOptions(counts=".")))
+        return analysis.work_of(analysis.loops()[0])
+
+    exact = work("gcov *.gcda")
+    assert work("gcov -H *.gcda") == pytest.approx(exact, rel=0.01)
+    assert work(r"sed -i -E 's|(: +[1-9]:).*|\1/*EOF*/|' m.c.gcov") == pytest.approx(
+        exact, rel=0.01
+    )
+    with pytest.raises(NaraViewError, match=r"gcov did not find m\.c"):
+        work("mv m.c away && gcov *.gcda; mv away m.c")
