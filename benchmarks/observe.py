@@ -85,10 +85,14 @@ def perf_stacks(analysis, commands):
         command = (
             f"perf record -q -e cpu-clock -F 500 --call-graph dwarf,32768 sh -c {run} >/dev/null; "
         )
-        done = execute(
-            f"{command} perf script -F ip,sym,srcline", copy, {"OMP_NUM_THREADS": "1"}, 900
-        )
-    samples = done.output["standard output"].decode().strip().split("\n\n")
+        command += "perf script -F ip,sym,srcline"
+        for _ in range(2 * REPEATS):  # in some runs, perf cannot unwind out of the C library
+            done = execute(command, copy, {"OMP_NUM_THREADS": "1"}, 900)
+            samples = done.output["standard output"].decode().strip().split("\n\n")
+            whole = sum("__libc_start" in each for each in samples) / len(samples)
+            if whole > 0.95:
+                break
+    print(f"perf unwound {whole:.0%} of its samples")
     return [{(file, int(n)) for file, n in re.findall(r"(\S+):(\d+)", each)} for each in samples]
 
 
