@@ -76,6 +76,14 @@ def test_a_run_refutes_and_never_approves(observe, cli):
     assert sorted(os.listdir()) == ["p.f90", "p.run"]
 
 
+def test_a_report_tells_what_was_seen(observe, cli):
+    observe("p.f90", SCATTER)
+    assert cli("report", "p.f90", "--observed", "p.run", "-o", "site").status == 0
+    pages = "".join(page.read_text() for page in Path("site").rglob("*.html"))
+    assert "independent in this run" in pages
+    assert "In iteration 15, line 13 reads it" in pages
+
+
 def test_an_edit_costs_only_the_loops_that_it_changes(observe, cli):
     observe("p.f90", SCATTER)
     edited = SCATTER.replace("t = i", "t = 2*i").replace("  c = 0", "  ! new\n  c = 0")

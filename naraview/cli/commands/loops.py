@@ -43,7 +43,7 @@ def loops(
     format
         How to print the verdicts. By default a table, or in a terminal a summary of a project.
     sort
-        In the order of the source, or with the most estimated work first.
+        In the order of the source, or with the most work first.
     top
         Print only this many loops, those with the most work.
     only

@@ -148,9 +148,8 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]", output: str) -> 
             for fact in sentences.facts_to_state(report)[:1]:
                 yield f"{place}: no dependence was seen. If it always holds, --assume '{fact}'"
     assert analysis.observed is not None
-    share = Profile(analysis, analysis.project.routines).parallel
-    yield (
-        f"The run took {analysis.observed.observation.seconds:.3g} s of CPU time. "
-        f"Approved loops hold {share:.0%} of it. {speed_up_sentence(share)}"
-    )
+    yield f"The run took {analysis.observed.observation.seconds:.3g} s of CPU time."
+    if analysis.observed.is_timed:
+        share = Profile(analysis, analysis.project.routines).parallel
+        yield f"Approved loops hold {share:.0%} of it. {speed_up_sentence(share)}"
     yield f"Give other commands --observed {output}"
