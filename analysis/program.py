@@ -188,7 +188,11 @@ class Analysis:
         report = self.report(loop)
         if report.verdict is not Verdict.SERIAL:
             return report
-        full = self._report(loop, Depth.EXPLANATION)  # it may run out of steps
+        try:
+            full = self._report(loop, Depth.EXPLANATION)  # it may run out of steps
+        except Exception as fault:
+            self._own_fault(loop.id, loop.span, fault)
+            return report
         if full.verdict is not Verdict.SERIAL:
             return report
         return replace(self._completed(loop, full), work=report.work, observed=report.observed)
@@ -253,7 +257,10 @@ class Analysis:
             return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
 
     def _report(self, loop: Node, depth: Depth = Depth.VERDICT) -> LoopReport:
-        findings = self._findings(loop, depth)
+        summaries = self.summaries
+        questions, findings = summaries.questions_of_callers, self._findings(loop, depth)
+        if summaries.questions_of_callers > questions:
+            self.results.resting_on_callers[loop.id] = None
         if findings.verdict.approved:
             findings.assumptions += (f"{test}, as it is now" for test in self.switches(loop))
         return _report_of(loop, findings)

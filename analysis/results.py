@@ -20,6 +20,8 @@ class Results:
     audits: dict[int, RoutineAudit] = field(default_factory=dict)
     asked_of_callers: dict[int, None] = field(default_factory=dict)
     """The routines of which some result may rest on what their callers do."""
+    resting_on_callers: dict[int, None] = field(default_factory=dict)
+    """The loops for whose sake that was asked."""
     faults: dict[int, Problem] = field(default_factory=dict)
     """NaraView's own."""
 

@@ -47,7 +47,13 @@ class Edit:
             if {self._now.get(caller) for caller in _callers(old, was)} != _callers(new, now)
         }
         changed = self._upwards(edited)
-        changed |= self._downwards(changed, called_anew)
+        shaken = self._downwards(changed, called_anew)
+        origins = changed | shaken | {None}
+        changed |= {
+            each
+            for each in shaken
+            if (causes := self._aliased_by(each)) and (each in called_anew or causes & origins)
+        }
         changed |= {
             now
             for now in new.graph.below(edited | called_anew).keys() & (self._was.keys() - changed)
@@ -61,11 +67,15 @@ class Edit:
             home = homes.get(number := id >> ROUTINE_ID_BITS)
             # A guard may name what the routine could see, but does not mention.
             is_guarded = any(remedy.kind == "guard" for remedy in report.remedies)
-            if home is not None and not (is_guarded and same[number] in self._files and not home):
-                with suppress(Lost):
-                    kept.carried[relocation.id(id)] = relocation.report(report, home)
+            if home is None or (is_guarded and same[number] in self._files and not home):
+                continue
+            if (rests := id in self._results.resting_on_callers) and same[number] in shaken:
+                continue
+            with suppress(Lost):
+                kept.carried[relocation.id(id)] = relocation.report(report, home)
+                kept.resting_on_callers |= dict.fromkeys([relocation.id(id)] * rests)
         # An audit reads the text of its callees and its callers, and may have a patch for them.
-        moved = changed | self._files.keys() | called_anew
+        moved = changed | shaken | self._files.keys() | called_anew
         moved |= {now for was, now in self._now.items() if old.numbers[was] != new.numbers[now]}
         moved |= {*new.graph.above(moved), *new.graph.below(moved)}
         for number, audit in self._results.audits.items():
@@ -164,9 +174,13 @@ class Edit:
         """None stands for any caller."""
         if self._is_asked_of_callers(routine) and _is_closed(self._new, routine):
             return True
-        causes = {self._now.get(each) for each in _aliasing_callers(self._old, self._was[routine])}
-        causes |= _aliasing_callers(self._new, routine)
+        causes = self._aliased_by(routine)
         return caller in causes if caller else bool(causes)
+
+    def _aliased_by(self, routine: Routine) -> set[Routine | None]:
+        """The callers that may make its arguments overlap, before the edit or after."""
+        before = {self._now.get(each) for each in _aliasing_callers(self._old, self._was[routine])}
+        return before | _aliasing_callers(self._new, routine)
 
     def _is_asked_of_callers(self, routine: Routine) -> bool:
         return self._old.numbers[self._was[routine]] in self._results.asked_of_callers

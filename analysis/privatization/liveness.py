@@ -96,6 +96,8 @@ class Liveness:
     def is_live_on_return(self, routine: ir.Routine, root: Symbol) -> bool:
         if routine.kind == "program":
             return False
+        if outlives(root, routine):
+            self._summaries.is_closed(routine)  # the answer rests on that, even if it is known
         if (routine, root) not in self._on_return:
             is_read = self._is_read_by_callers if outlives(root, routine) else self._is_kept_local
             self._on_return[routine, root] = is_read(routine, root)

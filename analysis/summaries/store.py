@@ -48,7 +48,7 @@ class Summaries:
     ) -> None:
         self.graph, self.callees = graph, graph.callees
         self.modrefs = ModRefSets(graph, phases)
-        self.trims = 0
+        self.trims = self.questions_of_callers = 0
         self._has_dropped = False
         self._objects, self._checks = sys.getallocatedblocks(), 0
         self._htg, self._note_asked = htg, note_asked
@@ -89,6 +89,7 @@ class Summaries:
     def is_closed(self, routine: ir.Routine) -> bool:
         """Whether all its callers are seen. An answer from them must begin with this question."""
         self._note_asked(routine)
+        self.questions_of_callers += 1
         return self.modrefs.has_only_seen_callers(routine)
 
     def sites(self, caller: ir.Routine, call: ir.Call) -> Iterator[CallSite]:
