@@ -75,7 +75,9 @@ def test_a_window_answers_the_mouse_and_closes_cleanly(display):
             heard("hover cubes")
             xdotool("click", 1)
             assert heard("pick") == ["pick", str(WRITE)]
-            assert count_near(ImageGrab.grab(xdisplay=display), front_of("both")) > 1000
+            screen = ImageGrab.grab(xdisplay=display)  # the selection dims all else
+            assert count_near(screen, front_of("write")) > 100
+            assert count_near(screen, front_of("both")) == 0
             xdotool(*move, 20, 300, "mousedown", 1, *move, 120, 320, "mouseup", 1, "click", 4)
             xdotool("windowfocus", window, "key", "q")
             _, selection, *camera = heard("closed")
