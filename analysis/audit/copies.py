@@ -23,7 +23,7 @@ from naraview.frontends import ir
 from naraview.frontends.ir import Clause, Item, Storage, Symbol, Trait
 from naraview.frontends.ir.directives import clause_text
 
-_MANY_TOUCHES = 100
+_MANY_TOUCHES = 30
 _ARITHMETIC = {"+": "+", "-": "+", "*": "*", "/": "*", "**": "**", "max": "max", "min": "min"}
 
 
@@ -68,10 +68,10 @@ class _Copy:
                 self._lost_output()
 
     def _is_beyond_proof(self) -> bool:
-        """A large structure that callees fill gives only doubts, and there are enough of those."""
+        """A large structure that callees fill gives only doubts, and one is known already."""
         is_large = sum(touch.access.origin is not None for touch in self._touches) > _MANY_TOUCHES
         frames = {frame for touch in self._touches for frame in touch.frames}
-        return is_large and self._region.has_all_doubts(frames)
+        return is_large and self._region.has_all_doubts(frames, most=1)
 
     def _associate_names(self) -> None:
         """An ASSOCIATE around the construct still leads to the original."""

@@ -139,9 +139,9 @@ class Region:
         for construct in constructs if kind == "doubt" else ():
             self._doubts.setdefault(construct, set()).add(message)
 
-    def has_all_doubts(self, frames: Iterable[Frame]) -> bool:
+    def has_all_doubts(self, frames: Iterable[Frame], most: int = MAX_DOUBTS) -> bool:
         """Whether no more would be listed for these, so that only a witness is news."""
-        return all(len(self._doubts.get(f.block.construct, ())) >= MAX_DOUBTS for f in frames)
+        return all(len(self._doubts.get(f.block.construct, ())) >= most for f in frames)
 
     def frames_of(self, root: Symbol) -> set[Frame]:
         if root not in self._frames_of:
