@@ -1,5 +1,6 @@
 """The audit of each routine's constructs: OpenMP, OpenACC and DO CONCURRENT."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -216,7 +217,8 @@ def _audit(
     ranks = list(STATUS_OF)
     unique: dict[str, Note] = {}
     for note in notes:
-        unique.setdefault(note.message, note)
+        # One line of a callee stands for its others that do the same.
+        unique.setdefault(re.sub(r":\d+, where ", "", note.message), note)
     ordered = sorted(unique.values(), key=lambda note: ranks.index(note.kind))
     doubts = [note for note in ordered if note.kind == "doubt"][MAX_DOUBTS:]
     findings = tuple(

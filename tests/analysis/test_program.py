@@ -116,7 +116,8 @@ def test_work_counts_trips_callees_and_callers():
     text = "real a(99)\ndo k = 1, 50\ncall s(a, 9)\nend do\ndo k = 1, 50\na(k) = 0\nend do\nend\n"
     analysis = Analysis(project_from_text(text + CALLER + CALLEE.format(1)))
     driver, small, inner = (analysis.report(loop).work for loop in analysis.loops())
-    assert driver >= inner > 50 * small
+    assert driver >= inner > 9 * small
+    assert inner < 100 * small  # the call says that there are nine trips
 
 
 def test_what_named_constants_rule_out_has_no_work():

@@ -1,8 +1,11 @@
 """Sound idioms of real applications. None may be called a race or a wrong clause."""
 
+import re
+
 import pytest
 
 from tests.analysis.audit.auditing import audited, findings_in, gravest
+from tests.transforms.programs import rewritten
 
 LOCAL_POINTER = """
 subroutine f(n, y)
@@ -174,3 +177,34 @@ def test_no_alarm(text, status):
 def test_a_first_call_inside_the_region_is_a_race():
     text = FILLED_BY_THE_FIRST_CALL.replace("a(1) = table(1)", "")
     assert gravest(audited(text, "f.f90")) == "race"
+
+
+APART = {
+    "p.c": """void f(int n, double *new, double *old) {
+  for (int i = 1; i < n; i++) new[i] = old[i - 1] + i;
+}
+""",
+    "p.f90": """real, target :: a(4000) = 1, b(4000) = 2
+real, pointer :: old(:), new(:), t(:)
+old => a; new => b
+if (a(1) > 1) old => b
+do k = 1, 4
+  do i = 2, 4000
+    new(i) = old(i - 1) + i
+  end do
+  t => old; old => new; new => t
+end do
+print *, a, b
+end
+""",
+}
+
+
+@pytest.mark.parametrize("name", APART)
+def test_a_test_of_addresses_must_be_whole_to_rule_an_overlap_out(tmp_path, name):
+    text = rewritten(tmp_path, {name: APART[name]})[name]
+    assert gravest(audited(text, name)) == "safe"
+    either = "n > 9 ||" if name == "p.c" else "k > 2 .or."
+    weaker = re.sub(r"(omp .*\bif ?\()", rf"\1{either} ", text)
+    assert weaker != text, text
+    assert gravest(audited(weaker, name)) != "safe"
