@@ -39,6 +39,9 @@ if TYPE_CHECKING:
     from naraview.analysis.observed.evidence import Evidence
     from naraview.analysis.observed.model import Observation
 
+WORTH_CARRYING = 30
+"""Reports after an edit. Trying a step asks for fewer, and those are quicker to make afresh."""
+
 
 class Analysis:
     def __init__(
@@ -120,14 +123,9 @@ class Analysis:
 
     def is_judged(self, loop: Node) -> bool:
         """Whether its report takes no time."""
-        if (earlier := self._earlier) and not self._is_rewritten(loop.routine, earlier.project):
-            self.carry_over(earlier)
+        if self._earlier:
+            self.carry_over(self._earlier)
         return loop.id in self.results.reports or loop.id in self.results.carried
-
-    def _is_rewritten(self, routine: ir.Routine, earlier: Project) -> bool:
-        """Trying steps on one routine asks for nothing else, and need not compare the rest."""
-        file = earlier.files.get(routine.span.file.path)
-        return not (file and routine.span.text in file.text)
 
     def _number(self, routine: ir.Routine) -> int:
         if routine not in self._numbers:
@@ -176,7 +174,9 @@ class Analysis:
         if loop.id not in reports:
             self.summaries.trim()
             try:
-                report = carried[loop.id] if self.is_judged(loop) else self._report(loop)
+                if self._earlier and len(reports) >= WORTH_CARRYING:
+                    self.carry_over(self._earlier)
+                report = carried.get(loop.id) or self._report(loop)
                 reports[loop.id] = self._completed(loop, report)
             except Exception as fault:
                 reason = Reason(loop.line, self._own_fault(loop.id, loop.span, fault))

@@ -67,6 +67,7 @@ def _unjudged(task: Task, analysis: Analysis, files: Iterable[deque[Routine]]) -
 def _rows(task: Task, analysis: Analysis, routine: Routine) -> list[Row]:
     path, root = routine.span.file.path, analysis.htg(routine)
     rows = [Row(path, root)]
+    compute(task, partial(is_judged, analysis, routine), analysis)  # takes over what an edit left
     for loop in root.loops():
         try:
             rows.append(Row(path, loop, compute(task, partial(analysis.report, loop), analysis)))
