@@ -154,23 +154,20 @@ def large_folder(shell: Shell, folder: Path) -> None:
 def edit(bench: LoopWorkspace, whole: Cost) -> None:
     document = bench.document
 
-    def reports() -> list[object]:
-        return [
-            row.report for own in document.listing.files.values() for row in own.rows if row.report
-        ]
-
     document.next_loop(1)
     until(lambda: document.worker.idle)
     assert document.location is not None
-    before, buffer, start = reports(), document.buffers.open(document.location.path), now()
+    buffer, start = document.buffers.open(document.location.path), now()
     document.buffers.edit({buffer.path: f"\n{buffer.text}"})
     document.refresh()
     until(lambda: not any(map(document.worker.is_running, ("look", *bench.views))))
     print(f"{'edit: views follow':42}{since(start)}")
     until(lambda: document.worker.idle)
-    cost, fresh = since(start), set(map(id, reports())) - set(map(id, before))
+    assert document.analysis is not None
+    cost, results = since(start), document.analysis.results
+    fresh = results.reports.keys() - results.carried.keys()
     print(f"{'edit: list up to date':42}{cost} 1/{whole.cpu / cost.cpu:.0f} of opening")
-    print(f"edit: {len(fresh)} of {len(before)} loops judged again")
+    print(f"edit: {len(fresh)} of {len(results.reports)} loops judged again")
     document.undo()
 
 

@@ -20,7 +20,8 @@ from naraview.analysis.summaries.store import MAX_PLAIN_CALLEES
 from naraview.frontends import ir
 from naraview.frontends.ir import Routine, Storage, Trait, Type
 
-MAX_STATEMENTS = 3000
+MAX_STATEMENTS = 2000
+MAX_SHARED = 200
 """Of a routine and its callees. A larger summary is taken to differ, as comparing would not pay."""
 
 
@@ -143,7 +144,9 @@ class Edit:
         new, was = self._new, self._was.get(routine)
         if was is None or not new.graph.calls_to(routine):
             return False
-        if new.summaries.modrefs.statements_below(routine) > MAX_STATEMENTS:
+        modrefs = new.summaries.modrefs
+        is_wide = len(modrefs.of(routine).shared) > MAX_SHARED
+        if is_wide or modrefs.statements_below(routine) > MAX_STATEMENTS:
             return False
         olds, news = list[object](), list[object]()
         for before, after in zip(_summary(self._old, was), _summary(new, routine), strict=True):
