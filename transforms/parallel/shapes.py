@@ -69,6 +69,7 @@ def collapses(loop: TargetLoop, is_sized: bool) -> bool:
             return False
         for each in (loop, inner):
             each.check_one_build()
+            each.check_no_exit(stop=False)
             if not (each.range.step.value and loop.dialect.can_count(each.index)):
                 return False
     except Refusal:
