@@ -67,6 +67,10 @@ class Wavefront:
     def side(self, is_sized: bool) -> int:
         """Of a tile that repays one wait for the other threads."""
         work, routine = self.outer.analysis.work, self.outer.node.routine
+        picks = (each for ref in self.inner.all_references for each in ir.operands_of(ref))
+        index = self.inner.index
+        if is_sized and not any(index in symbols_in(*ir.operands_of(each)) for each in picks):
+            raise TooSmall  # no element waits for its neighbour, so whole rows run as vector code
         cost = sum(work.cost(each, routine) for each in self.inner.statement.body)
         side = next((n for n in _SIDES if n >= sqrt(THRESHOLD / max(cost, 1))), _SIDES[-1])
         for each in (self.outer.statement, self.inner.statement):
