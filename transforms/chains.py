@@ -51,9 +51,12 @@ def apply_step(loop: TargetLoop, step: str) -> tuple[Analysis, list[Node]]:
     return _edited(*_change(loop, step, {}))
 
 
-def step_diff(analysis: Analysis, loop: Node, step: str) -> str:
-    """What one step would change. Far quicker than applying it, as the result is not read."""
-    subject, change = _change(TargetLoop(analysis, loop), step, {})
+def step_diff(analysis: Analysis, loop: Node, step: str, *, may_tidy: bool = True) -> str:
+    """What one step would change. Far quicker than applying it, as the result is not read.
+
+    Only tidying the layout first, as by adding braces, has the program analysed again.
+    """
+    subject, change = _change(TargetLoop(analysis, loop), step, {} if may_tidy else None)
     old, tidied = analysis.project, subject.analysis.project
     texts = changed_texts(old, tidied) if tidied is not old else {}
     return diff_of_texts(old, texts | edited_texts(tidied, change.edits))
@@ -93,7 +96,7 @@ def _obstacle(
 
 
 def _change(
-    subject: TargetLoop, step: str, tidied: dict[tuple[Edit, ...], TargetLoop]
+    subject: TargetLoop, step: str, tidied: dict[tuple[Edit, ...], TargetLoop] | None
 ) -> tuple[TargetLoop, Change]:
     """The change, and the loop that it fits: the same, after any layout was cleared."""
     transformation, arguments = parse_step(step)
@@ -104,6 +107,8 @@ def _change(
             subject.check_one_build()
             return subject, _confined(subject, transformation.make(subject, *arguments))
         except Untidy as untidy:
+            if tidied is None:
+                raise Refusal("its layout must change first; `naraview apply` does both") from None
             if (key := tuple(untidy.edits)) not in tidied:
                 analysis, (loop,) = _edited(subject, Change(untidy.edits))
                 tidied[key] = TargetLoop(analysis, loop)

@@ -9,6 +9,9 @@ from naraview.analysis.sentences import directive_step
 from naraview.frontends.source import encode
 from naraview.transforms import Applied, Refusal, step_diff, suggestion_for, unified_diff
 
+MAX_TIDIED_BYTES = 100_000
+"""Of a project in which each loop may have the whole program analysed again for its diff."""
+
 
 class Patch(NamedTuple):
     steps: tuple[str, ...]
@@ -30,8 +33,9 @@ def patches_for(
     patches = []
     if report.verdict.approved and not report.audit:
         step = directive_step(report)
+        may_tidy = search or sum(len(f.text) for f in analysis.project.sources) <= MAX_TIDIED_BYTES
         try:
-            patches.append(Patch((step,), step_diff(analysis, loop, step)))
+            patches.append(Patch((step,), step_diff(analysis, loop, step, may_tidy=may_tidy)))
         except Refusal as refusal:
             patches.append(Patch((step,), refusal=str(refusal)))
     if not (search and (found := suggestion_for(analysis, loop))):
