@@ -58,6 +58,16 @@ def may_start_as_nan(loop: TargetLoop, symbol: ir.Symbol) -> bool:
         for ref in updates_in(each)
     ):
         return False
+    return _has_open_start(loop, symbol)
+
+
+def may_end_as_nan(loop: TargetLoop, symbol: ir.Symbol) -> bool:
+    """C's `fmax` keeps a NaN only if all its values are NaNs. Fortran leaves that open."""
+    is_fmax = symbol.is_c and symbol.type is ir.Type.REAL and not may_start_as_nan(loop, symbol)
+    return is_fmax and _has_open_start(loop, symbol)
+
+
+def _has_open_start(loop: TargetLoop, symbol: ir.Symbol) -> bool:
     bodies = (body for each in ir.walk(loop.node.routine.body) for body in ir.bodies_of(each))
     body = next(each for each in (loop.node.routine.body, *bodies) if loop.statement in each)
     for earlier in reversed(body[: body.index(loop.statement) + 1]):

@@ -13,6 +13,7 @@ from naraview.transforms.edits import Refusal
 from naraview.transforms.parallel.accumulators import Accumulators
 from naraview.transforms.parallel.conditions import (
     conditions_of,
+    may_end_as_nan,
     may_start_as_nan,
     switched_variables,
 )
@@ -67,7 +68,7 @@ class Sharing:
         self._remedies |= {s: kinds for s, kinds in loop.remedies.items() if s not in sums.symbols}
         self.clauses.reductions |= {operator: list(names) for operator, names in sums.names.items()}
         self._switched = {*switched_variables(loop), *unsure}
-        self.code.needs_copy = any(
+        self.code.needs_copy |= any(
             kinds.keys() & {"reduction", "induction"}
             for symbol, kinds in loop.remedies.items()
             if symbol in unsure
@@ -126,6 +127,11 @@ class Sharing:
             self.copied += element_count(symbol) or USUAL_TRIPS ** len(symbol.dimensions)
         if operator in ("max", "min") and may_start_as_nan(loop, symbol):
             self._keep_nan(symbol)
+        elif operator in ("max", "min") and may_end_as_nan(loop, symbol):
+            if symbol.dimensions:
+                raise Refusal(f"'{symbol.name}' may hold NaNs, which threads would make infinite")
+            clauses.conditions.append(self.dialect.compare(name, "==", Term.named(name)))
+            self.code.needs_copy = True
         self.code.needs_a_trip |= _may_be_less_than_empty(loop, symbol)
         if on_heap:
             name = self._stand_in(
