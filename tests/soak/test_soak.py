@@ -31,7 +31,8 @@ def test_a_missing_clause_is_found_and_shrunk(tmp_path, monkeypatch, language):
     monkeypatch.setattr(Clauses, "listed", lambda own, *a: listed(replace(own, private=[]), *a))
     monkeypatch.setattr("tests.soak.trials.RUNS", RUNS[1:])  # free threads race by chance
     recipes = (replace(recipe_for(seed), steps=()) for seed in range(400))
-    chosen = [r for r in recipes if r.language == language and "temporary" in r.features][:8]
+    chosen = [r for r in recipes if r.language == language and "temporary" in r.features]
+    chosen = sorted(chosen, key=lambda r: len(r.features))[:8]  # others may keep the loop serial
     trials = Trials(tmp_path)
     failures = trials.failures(chosen)
     assert len(failures) > 1
