@@ -205,6 +205,10 @@ class Analysis:
         """What a directive needs: the remedies with their variables, under any guards."""
         return self._findings(loop, Depth.VERDICT, leeway)
 
+    def doubts_on_threads(self, loop: Node) -> list[Reason]:
+        """What, besides its dependences, may keep it from running on threads."""
+        return self._judge.doubts_on_threads(loop)
+
     def switches(self, loop: Node) -> list[str]:
         """The conditions on constants that decide which of the loop's statements run."""
         run = self.summaries.run(loop.routine)

@@ -128,9 +128,7 @@ class Judge:
             findings.doubts.sort(key=findings.unlikely.__contains__)  # error paths come last
             findings.notes += rare_path(query) if query.is_thorough else ()
             if not (findings.is_serial or findings.doubts):
-                findings.doubts += self.thread_state.doubts(loop.node)
-                findings.doubts += self.overrunning.doubts(query)
-                findings.doubts += self._liveness.late_readers.doubts(loop.node)
+                findings.doubts += self._beyond_dependences(query)
             spell_guards(query)
         except WorkLimit:
             message = (
@@ -138,6 +136,21 @@ class Judge:
             )
             findings.doubts += [Reason(loop.node.line, message)] * (not findings.is_serial)
         return findings
+
+    def doubts_on_threads(self, node: Node) -> list[Reason]:
+        """For a serial loop whose dependences some other order of iterations would keep."""
+        run = self._summaries.run(node.routine)
+        with suppress(WorkLimit), ranked("query"):
+            return self._beyond_dependences(LoopQuery(run, run.loops[node]))
+        return [Reason(node.line, "the analysis of this loop reached its work limit")]
+
+    def _beyond_dependences(self, query: LoopQuery) -> list[Reason]:
+        node, late = query.loop.node, self._liveness.late_readers
+        return [
+            *self.thread_state.doubts(node),
+            *self.overrunning.doubts(query),
+            *late.doubts(node),
+        ]
 
     def _examine_body(self, query: LoopQuery) -> None:
         """The cheapest evidence comes first, as it may make the rest needless."""

@@ -48,6 +48,8 @@ class Wavefront:
             )
         ):
             raise Refusal("an inner index is read after the nest")
+        for doubt in outer.analysis.doubts_on_threads(outer.node):
+            raise Refusal(doubt.message)
         self.scratch = scratch(inner)
         self.skew = self._least_skew()
 
