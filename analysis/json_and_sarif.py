@@ -1,7 +1,7 @@
 """Reports as JSON and as SARIF 2.1.0."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -92,7 +92,8 @@ def _reasons(report: LoopReport) -> list[Json]:
 
 
 def _remedy(remedy: Remedy) -> Json:
-    return {key: value for key in remedy.__slots__ if (value := getattr(remedy, key))}
+    keys = (each.name for each in fields(remedy) if each.repr)
+    return {key: value for key in keys if (value := getattr(remedy, key))}
 
 
 def _dependence(dependence: Dependence) -> Json:

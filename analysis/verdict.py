@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
+from naraview.analysis.spelling import SYNTAXES, Expression
 from naraview.frontends.source import Span
 
 DependenceKind = Literal["flow", "anti", "output"]
@@ -36,6 +37,12 @@ class Remedy:
     """Of an induction variable: what each iteration adds, as an expression valid at its start."""
     part: str | None = None
     """Of a reduction: the one element or component, as written, where the rest has other uses."""
+    expression: Expression | None = field(default=None, repr=False, compare=False)
+    """The `condition` or the `step`, for a rewrite to print in the style of its file."""
+
+    @staticmethod
+    def guard(test: Expression, language: str) -> "Remedy":
+        return Remedy("guard", condition=SYNTAXES[language].text(test), expression=test)
 
 
 class Site(NamedTuple):

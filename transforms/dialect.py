@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, cast
 
 from naraview.analysis.htg import Node
+from naraview.analysis.spelling import Expression, Syntax
 from naraview.frontends import ir
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import Project
@@ -140,21 +141,14 @@ class Dialect(ABC):
     @abstractmethod
     def any_of(self, tests: Sequence[str]) -> str: ...
 
+    @property
     @abstractmethod
-    def widened(self, name: str) -> str:
-        """An integer variable's value, in 64 bits with a sign."""
+    def syntax(self) -> Syntax:
+        """Prints the analysis's expressions as this file would write them."""
 
-    @abstractmethod
-    def restyled(self, expression: str) -> str:
-        """An expression that the analysis wrote, as this file would write it."""
-
-    def before_reading(self, expression: str, loop: Node) -> list[str]:
-        """What to test, in order, before the analysis's expression is read ahead of the loop."""
+    def before_reading(self, expression: Expression, loop: Node) -> list[str]:
+        """The pointers to test, in order, before an expression is read ahead of the loop."""
         return []
-
-    def safely(self, expression: str, loop: Node) -> str:
-        """Restyled, and 0 where one of those tests fails."""
-        return self.restyled(expression)
 
     @abstractmethod
     def slot(self, name: str, like: ir.Symbol, subscript: Term | None = None) -> str:

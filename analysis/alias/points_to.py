@@ -142,7 +142,7 @@ class PointsTo:
             if routine.key in handed
             or not graph.calls_to(routine)
             or not all(map(is_c, graph.callers_of(routine)))
-            or ("@" not in routine.key and routine not in self._whole)
+            or (routine.linkage == "external" and routine not in self._whole)
         }
 
     def _calls_unseen(self, routine: ir.Routine) -> bool:

@@ -176,7 +176,7 @@ class AliasAnalysis:
     ) -> Relation:
         # Only in a whole program are all the uses of a name with external linkage seen.
         is_linked = any(
-            root.placement or (is_dummy_of(routine, root) and "@" not in routine.key)
+            root.placement or (is_dummy_of(routine, root) and routine.linkage == "external")
             for root in (ours, theirs)
         )
         apart = Relation(False, WHOLE_PROGRAM if is_linked else None)

@@ -11,7 +11,12 @@ from zlib import crc32
 
 MAX_BYTES = 1 << 30
 """Of all entries. Those that were used longest ago go first."""
-_PLAIN_DATA = ("naraview.frontends.", "naraview.analysis.verdict", "naraview.analysis.results")
+_PLAIN_DATA = (
+    "naraview.frontends.",
+    "naraview.analysis.verdict",
+    "naraview.analysis.spelling",
+    "naraview.analysis.results",
+)
 
 
 class CacheFolder:

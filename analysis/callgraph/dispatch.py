@@ -69,7 +69,11 @@ class Dispatch:
         if key := slots.routine_with(slot):
             if key not in self._routines or (key in self._held and not slot.endswith("()")):
                 yield slots.ANY_ROUTINE  # it is unseen, or may be called by way of a slot
-            elif not (self._routines[key].host or "@" in key or slot.endswith("()")):
+            elif not (
+                self._routines[key].host
+                or self._routines[key].linkage == "internal"
+                or slot.endswith("()")
+            ):
                 yield slots.OTHER_FILES
                 yield from [slots.ANY_ROUTINE] * (self._is_mixed and key.startswith("c:"))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from naraview.analysis.spelling import Expression
 from naraview.analysis.symbolic.formulas import Condition, Formula
 from naraview.analysis.verdict import Dependence, Reason, Remedy, Verdict
 from naraview.frontends.ir import Call, Symbol
@@ -21,8 +22,8 @@ class Blocker(NamedTuple):
 class Findings:
     remedies: list[tuple[Remedy, Symbol | None]] = field(default_factory=list)
     guards: list[Formula] = field(default_factory=list)
-    apart: dict[str, None] = field(default_factory=dict)
-    """Guards, in C, that two pointers' elements do not overlap."""
+    apart: dict[Expression, None] = field(default_factory=dict)
+    """Guards that the elements of two pointers, or of two dummies, do not overlap."""
     dependences: list[Dependence] = field(default_factory=list)
     """Only `add` changes it."""
     obstacles: list[Reason] = field(default_factory=list)

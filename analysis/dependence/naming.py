@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from naraview.analysis.accesses.records import LoopRun
+from naraview.analysis.dependence.expressions import of_variable, operand
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, is_defined, relate
 from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.formulas import Condition, Formula, all_of, any_of
@@ -16,13 +17,6 @@ from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
 MAX_WHOLES = 4
-
-
-class Name(Atom):
-    """A variable, as the source would write it."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
 
 
 class Rewriting:
@@ -138,7 +132,7 @@ class Naming:
         unsafe = Trait.OPTIONAL | Trait.SYNTHETIC | Trait.POINTER | Trait.ALLOCATABLE
         unsafe |= Trait.ADDRESS | Trait.BEHIND_POINTER
         return Rewriting(
-            (self.value(symbol), Name(self._operand(symbol)).poly)
+            (self.value(symbol), operand(symbol, of_variable(symbol, self.name(symbol))))
             for symbol in self.visible
             if not symbol.rules.has_block_scope or self.is_in_scope(symbol)
             if not symbol.traits & unsafe and scope.value(loop.head, symbol) == self.value(symbol)
@@ -176,10 +170,6 @@ class Naming:
             if Trait.POINTED_AT not in ref.symbol.root.traits
             or re.match(rf"\W*{re.escape(ref.symbol.root.name)}\b", ref.span.text)
         }
-
-    def _operand(self, symbol: Symbol) -> str:
-        """A test must not wrap around."""
-        return "(long)" * (Trait.UNSIGNED in symbol.traits) + self.name(symbol)
 
 
 def part_text(ref: ir.Ref) -> str:

@@ -9,7 +9,6 @@ from naraview.analysis.accesses.records import Access, Event, LoopRun
 from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.naming import Naming
-from naraview.analysis.dependence.spelling import SYNTAXES
 from naraview.analysis.dependence.stated_facts import StatedFacts
 from naraview.analysis.dependence.tester import DependenceTester
 from naraview.analysis.knowledge.facts import Fact
@@ -68,7 +67,6 @@ class LoopQuery:
         self.findings = Findings()
         self.naming = Naming(run, loop)
         self.facts = StatedFacts(facts, run, self.naming)
-        self.syntax = SYNTAXES[loop.node.span.file.language]
         self.solver = Solver(MAX_STEPS, self.facts.one_to_one(), self.facts.of_each)
         self._depth = depth
         self.is_excused: Callable[[Event], bool] = lambda _: False

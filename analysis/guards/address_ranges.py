@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 
 from naraview.analysis.accesses.extents import overruns, strides
 from naraview.analysis.accesses.records import Access
+from naraview.analysis.dependence.expressions import of_poly
 from naraview.analysis.dependence.query import LoopQuery
+from naraview.analysis.spelling import Expression, apply, literal, variable
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, maximum, minimum
 from naraview.analysis.symbolic.formulas import TRUE, Condition
 from naraview.analysis.symbolic.polynomials import ZERO, Poly
@@ -22,21 +24,23 @@ def keep_dummies_apart(query: LoopQuery, ours: Symbol, theirs: Symbol) -> bool:
     if ranges[0] is None or ranges[1] is None or _INTRINSICS & {*query.run.names.values()}:
         return False
     (start, end, needs, tests), (other_start, other_end, more, other_tests) = ranges[0], ranges[1]
-    apart = f"{end} <= {other_start} .or. {other_end} <= {start}"
+    apart = apply("or", apply("<=", end, other_start), apply("<=", other_end, start))
     query.findings.apart |= dict.fromkeys([*tests, *other_tests, apart])
     query.findings.guards += needs + more
     return True
 
 
-def _addresses(query: LoopQuery, root: Symbol) -> tuple[str, str, Condition, list[str]] | None:
+def _addresses(
+    query: LoopQuery, root: Symbol
+) -> tuple[Expression, Expression, Condition, list[Expression]] | None:
     """The first byte, the one after the last, and what must hold for these to be right."""
-    name, size = query.naming.name(root), root.element_bytes
+    name, size = variable(query.naming.name(root)), root.element_bytes
     is_plain = root.type not in (Type.DERIVED, Type.CHARACTER) and Trait.OPTIONAL not in root.traits
     if not (size and is_plain and root in query.run.names):
         return None
-    start = f"loc({name})"
+    start = apply("address", name)
     if not root.dimensions:
-        return start, f"{start} + {size}", (), []
+        return start, apply("+", start, literal(size)), (), []
     accesses = query.accesses(root)
     is_unsized = Trait.ASSUMED_SIZE in root.traits or any(
         bounds.lower == bounds.upper for access in accesses[:1] for bounds in access.bounds[-1:]
@@ -44,15 +48,17 @@ def _addresses(query: LoopQuery, root: Symbol) -> tuple[str, str, Condition, lis
     if is_unsized:
         if (touched := _offsets(query, accesses)) is None:
             return None
-        low, high = (f"{start} + {size}_8*{t if t.isalnum() else f'({t})'}" for t in touched[:2])
-        return start if touched[0] == "0" else low, high, touched[2], []
+        step = apply("wide", literal(size))
+        low, high = (apply("+", start, apply("*", step, of_poly(end))) for end in touched[:2])
+        return low if touched[0] else start, high, touched[2], []
     if any(overruns(a, axis) for a in accesses for axis in range(len(a.subscripts))):
         return None
-    tests = [f"is_contiguous({name})"] * keeps_shape(root)
-    return start, f"{start} + {size}*size({name}, kind=8)", (), tests
+    tests = [apply("call", name, text="is_contiguous")] * keeps_shape(root)
+    length = apply("*", literal(size), apply("call", name, text="size"))
+    return start, apply("+", start, length), (), tests
 
 
-def _offsets(query: LoopQuery, accesses: list[Access]) -> tuple[str, str, Condition] | None:
+def _offsets(query: LoopQuery, accesses: list[Access]) -> tuple[Poly, Poly, Condition] | None:
     """In elements: where the first column that is touched begins, and where the last ends."""
     rewriting, lows, highs = query.naming.rewriting, list[Poly](), list[Poly]()
     needs: Condition = ()
@@ -74,7 +80,7 @@ def _offsets(query: LoopQuery, accesses: list[Access]) -> tuple[str, str, Condit
     low, high = (rewriting.poly(end * stride) for end in ends)
     if low is None or high is None or not all(map(rewriting.formula, needs)):
         return None
-    return query.syntax.poly(low), query.syntax.poly(high), needs
+    return low, high, needs
 
 
 def needs_of(

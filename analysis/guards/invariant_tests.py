@@ -9,9 +9,11 @@ from itertools import product
 from naraview.analysis.accesses.exposed_uses import may_meet
 from naraview.analysis.accesses.records import Access, LoopRun
 from naraview.analysis.dependence.conflicts import Conflicts
+from naraview.analysis.dependence.expressions import of_formula, of_reference, of_variable, operand
 from naraview.analysis.dependence.findings import Findings
-from naraview.analysis.dependence.naming import Name, Naming, Rewriting
+from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.query import LoopQuery
+from naraview.analysis.spelling import SYNTAXES, Expression, apply
 from naraview.analysis.symbolic.arithmetic import at_least, truth
 from naraview.analysis.symbolic.atoms import Count, is_tracked
 from naraview.analysis.symbolic.formulas import FALSE, TRUE, Condition, Formula, Known, any_of
@@ -33,29 +35,30 @@ _UNNAMED = _MAY_BE_ABSENT | Trait.SYNTHETIC | Trait.ADDRESS | Trait.VOLATILE | T
 class InvariantTests:
     def __init__(self, project: Project, run: Run, loop: LoopRun) -> None:
         self._project, self._run, self._loop = project, run, loop
-        self._texts: dict[Formula, str] = {}
+        self._tests: dict[Formula, Expression] = {}
 
     @property
     def guard(self) -> Condition:
-        return tuple(self._texts)
+        return tuple(self._tests)
 
     def extend(self, findings: Findings) -> bool:
         """Add a test against each thing that blocks the loop. False if one of them has none."""
         if not findings.blockers or findings.is_beyond_guards or not self._loop.index:
             return False
-        known = len(self._texts)
+        known = len(self._tests)
         for blocker in findings.blockers:
             conditions, work_array = blocker
             tests = self._ruling_out(conditions) or (work_array and self._covering(work_array))
             if not tests:
                 return False
-            self._texts |= tests
-        return known < len(self._texts) and len(self._texts) <= 3 * MAX_TESTS
+            self._tests |= tests
+        return known < len(self._tests) and len(self._tests) <= 3 * MAX_TESTS
 
-    def texts(self) -> list[str]:
+    def expressions(self) -> list[Expression]:
         """Without those that follow from the rest. Empty if they turn off most of its work."""
-        query, kept = LoopQuery(self._run, self._loop), list(self._texts)
-        for test in sorted(kept, key=lambda test: -len(self._texts[test])):
+        query, kept = LoopQuery(self._run, self._loop), list(self._tests)
+        syntax = SYNTAXES[self._loop.node.span.file.language]
+        for test in sorted(kept, key=lambda test: -len(syntax.text(self._tests[test]))):
             others = tuple(other for other in kept if other is not test)
             if query.solver.refutes(test.negation.conjuncts, query.context + others):
                 kept.remove(test)
@@ -73,7 +76,7 @@ class InvariantTests:
             tester.renamed(write)
             twice = (*kept, *own, *tester.relation, *tester.later.condition(own))
             if isinstance(tester.solve(twice), Point):
-                return [self._texts[test] for test in kept]
+                return [self._tests[test] for test in kept]
         return []
 
     def idle_calls(self) -> set[ir.Call]:
@@ -82,16 +85,16 @@ class InvariantTests:
         made = {s.call for s in sites if FALSE not in map(known.settle, s.state.condition)}
         return {site.call for site in sites} - made
 
-    def _ruling_out(self, condition: Condition) -> dict[Formula, str]:
+    def _ruling_out(self, condition: Condition) -> dict[Formula, Expression]:
         """A flag if there is one, or else the innermost test, which is nearest to an error."""
         own = [f for f in condition if f not in self._loop.entry.condition]
         own = [f for f in own if f.relation == "or" or self._is_invariant(f)]
         known = Known(tuple(own))
-        for flag, text in self._flags.items() if own else ():
+        for flag, test in self._flags.items() if own else ():
             if known.implies(flag.negation):
-                return {flag: text}
+                return {flag: test}
         for formula in sorted(own, key=lambda formula: formula.relation == "!=")[::-1]:
-            if tests := self._spelled(self._possible(formula, condition).negation.conjuncts):
+            if tests := self._expressed(self._possible(formula, condition).negation.conjuncts):
                 return tests
         return {}
 
@@ -106,7 +109,7 @@ class InvariantTests:
             if self._is_invariant(part) or not query.solver.refutes(part.conjuncts, rest)
         )
 
-    def _covering(self, conflicts: Conflicts) -> dict[Formula, str]:
+    def _covering(self, conflicts: Conflicts) -> dict[Formula, Expression]:
         """That what is read lies within what the iteration's first writes set."""
         if any(s.depends_on({self._loop.count}) for w in conflicts.writes for s in w.subscripts):
             return {}
@@ -122,7 +125,7 @@ class InvariantTests:
                 tightest[test.poly.varying] = min(test, other, key=lambda f: f.poly.offset)
         # One that only caps a size holds for tiny inputs alone.
         tests = (f for f in tightest.values() if any(scale > 0 for _, scale in f.poly.varying))
-        return self._spelled(tuple(tests))
+        return self._expressed(tuple(tests))
 
     def _within(self, read: Access, writes: list[Access]) -> Iterator[Formula]:
         """Loops set the inside of each axis, and single statements may set its ends."""
@@ -144,29 +147,29 @@ class InvariantTests:
         outer = self._loop.entry.counts
         return not any(isinstance(atom, Count) and atom not in outer for atom in formula.support)
 
-    def _spelled(self, tests: Condition) -> dict[Formula, str]:
+    def _expressed(self, tests: Condition) -> dict[Formula, Expression]:
         """Empty unless each can be written before the loop."""
-        syntax, found = LoopQuery(self._run, self._loop).syntax, {}
+        found = {}
         for test in tests:
             named = self._rewriting.formula(test) if self._is_invariant(test) else None
             if test in (TRUE, FALSE) or not (named or test in self._flags):
                 return {}
-            found[test] = syntax.formula(named) if named else self._flags[test]
+            found[test] = of_formula(named) if named else self._flags[test]
         return found
 
     @cached_property
-    def _flags(self) -> dict[Formula, str]:
+    def _flags(self) -> dict[Formula, Expression]:
         """Each logical variable, and its negation."""
-        found, negation = dict[Formula, str](), LoopQuery(self._run, self._loop).syntax.words["not"]
+        found = dict[Formula, Expression]()
         for name, symbol, value in self._nameable:
             if symbol.type is ir.Type.LOGICAL and (flag := truth(value)) not in (TRUE, FALSE):
-                found |= {flag.negation: negation + name, flag: name}
+                found |= {flag.negation: apply("not", name), flag: name}
         return found
 
     @cached_property
     def _rewriting(self) -> Rewriting:
         return Rewriting(
-            (value, Name("(long)" * (Trait.UNSIGNED in symbol.traits) + name).poly)
+            (value, operand(symbol, name))
             for name, symbol, value in self._nameable
             if symbol.type is ir.Type.INTEGER
             if not (
@@ -175,7 +178,7 @@ class InvariantTests:
         )
 
     @cached_property
-    def _nameable(self) -> list[tuple[str, Symbol, Poly]]:
+    def _nameable(self) -> list[tuple[Expression, Symbol, Poly]]:
         """The scalars and fixed elements that the loop leaves alone, and that may be read first."""
         run, loop, naming = self._run, self._loop, Naming(self._run, self._loop)
         parts = ir.subexpressions(*(each for node in loop.node.walk() for each in node.expressions))
@@ -187,11 +190,13 @@ class InvariantTests:
             for s in own
             if s.root in run.names and (not s.rules.has_block_scope or naming.is_in_scope(s))
         ]
-        places = {(s, ()): naming.name(s) for s in own if is_tracked(s)}
+        places = {(s, ()): of_variable(s, naming.name(s)) for s in own if is_tracked(s)}
         for symbol in filter(is_tracked, run.scope.alias_classes.roots):
             if symbol.storage is Storage.MODULE and self._sees(symbol):
-                places[symbol, ()] = symbol.name
-        elements = {(ref.symbol, at): ref.span.text for ref in refs if (at := _fixed_element(ref))}
+                places[symbol, ()] = of_variable(symbol, symbol.name)
+        elements = {
+            (ref.symbol, at): of_reference(ref) for ref in refs if (at := _fixed_element(ref))
+        }
         return [
             (name, symbol, value)
             for (symbol, at), name in (*places.items(), *elements.items())

@@ -9,8 +9,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from naraview.analysis.accesses.records import Access
+from naraview.analysis.dependence.expressions import of_formula, of_poly, of_reference, of_variable
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.guards.address_ranges import extreme, keep_dummies_apart, needs_of
+from naraview.analysis.spelling import SYNTAXES, Expression, apply, variable
 from naraview.analysis.symbolic.arithmetic import at_most, maximum, minimum
 from naraview.analysis.symbolic.formulas import FALSE, Condition
 from naraview.analysis.symbolic.polynomials import ZERO, Poly
@@ -25,7 +27,7 @@ MAX_ACCESSES = 200
 class Anchor(NamedTuple):
     """A pointer that can be written just before the loop, and the subscript that it leads to."""
 
-    text: str
+    pointer: Expression
     value: Poly
     is_loaded: bool = False
     """It is read through another pointer, which may lead nowhere if the loop does not run."""
@@ -33,8 +35,8 @@ class Anchor(NamedTuple):
 
 class PointerRange(NamedTuple):
     anchor: Anchor
-    start: str
-    end: str
+    start: Expression
+    end: Expression
     kind: object
     """Pointers of one kind compare without a cast."""
     needs: Condition
@@ -64,31 +66,31 @@ class PointerRanges:
 
     def _guard(self, pairs: list[tuple[list[Access], list[Access]]]) -> bool:
         found = [(self._range(ours), self._range(theirs)) for ours, theirs in pairs]
-        findings, texts = self._query.findings, []
+        findings, tests = self._query.findings, []
         for ours, theirs in found:
             if ours is None or theirs is None:
                 return False
-            first, second = sorted((ours, theirs), key=lambda stretch: stretch.start)
+            first, second = sorted((ours, theirs), key=lambda each: SYNTAXES["c"].text(each.start))
             ends = [first.end, second.start, second.end, first.start]
             if first.kind != second.kind:
-                ends = [f"(char *){_operand(end)}" for end in ends]
-            text = "{} <= {} || {} <= {}".format(*ends)
+                ends = [apply("bytes", end) for end in ends]
+            cases = [apply("<=", *ends[:2]), apply("<=", *ends[2:])]
             if first.anchor.is_loaded or second.anchor.is_loaded:
                 if self._never_runs is None:
                     return False
-                text = self._never_runs + text
-            texts.append(text)
-        findings.apart |= dict.fromkeys(texts)
+                cases[:0] = self._never_runs
+            tests.append(apply("or", *cases))
+        findings.apart |= dict.fromkeys(tests)
         findings.guards += [f for pair in found for each in pair if each for f in each.needs]
         return True
 
     @cached_property
-    def _never_runs(self) -> str | None:
+    def _never_runs(self) -> list[Expression] | None:
         query, last = self._query, self._query.loop.count.last
         test = None if last is None else query.naming.rewriting.formula(at_most(last, -1))
         if test is None:
             return None
-        return "" if test is FALSE else f"{query.syntax.formula(test)} || "
+        return [] if test is FALSE else [of_formula(test)]
 
     def _by_anchor(self, accesses: Sequence[Access]) -> list[list[Access]]:
         """Nothing if some access has none."""
@@ -119,15 +121,16 @@ class PointerRanges:
         ):
             if naming.is_in_scope(root):
                 is_pointer = root.dimensions or Trait.POINTEE in root.traits
-                yield Anchor(root.name.lstrip("*") if is_pointer else f"&{root.name}", ZERO)
+                name = variable(root.name.lstrip("*"))
+                yield Anchor(name if is_pointer else apply("address", name), ZERO)
         indices = {node.counter.index.symbol for node in loop.node.loops() if node.counter}
         for holder in holders:
             if not holder.dimensions and holder not in indices and naming.is_in_scope(holder):
-                yield Anchor(holder.name, naming.value(holder))
+                yield Anchor(of_variable(holder, holder.name), naming.value(holder))
         for ref in self._loaded_pointers:
             if ref.symbol.memory is root:
                 value = Evaluator(run.scope, loop.entry).value(ref)
-                yield Anchor(" ".join(ref.span.text.split()), value, is_loaded=True)
+                yield Anchor(of_reference(ref), value, is_loaded=True)
 
     @cached_property
     def _loaded_pointers(self) -> list[ir.Ref]:
@@ -173,16 +176,16 @@ class PointerRanges:
             ends.append((low, high + 1))
         if not all(map(query.naming.rewriting.formula, needs)):
             return None
-        texts = []
+        limits = []
         for values, pick in zip(zip(*ends, strict=True), (minimum, maximum), strict=True):
             named = query.naming.rewriting.poly(extreme(values, pick))
             if named is None:
                 return None
-            texts.append(_sum(anchor.text, query.syntax.poly(named)))
+            limits.append(of_poly(named, anchor.pointer))
         rows = [
             bounds.upper for bounds in accesses[0].bounds[_axis(root) + 1 : len(root.dimensions)]
         ]
-        return PointerRange(anchor, texts[0], texts[1], (root.type_text or root, *rows), needs)
+        return PointerRange(anchor, limits[0], limits[1], (root.type_text or root, *rows), needs)
 
 
 def _axis(root: Symbol) -> int:
@@ -199,13 +202,3 @@ def _offset(access: Access, anchor: Anchor) -> Poly | None:
             else None
         )
     return access.subscripts[_axis(root)] - anchor.value if access.subscripts else None
-
-
-def _sum(pointer: str, offset: str) -> str:
-    if offset == "0":
-        return pointer
-    return f"{pointer} - {offset[1:]}" if offset[0] == "-" else f"{pointer} + {offset}"
-
-
-def _operand(text: str) -> str:
-    return f"({text})" if " " in text else text

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from naraview.analysis.alias.queries import AliasAnalysis
 from naraview.analysis.callgraph.callees import WHOLE_PROGRAM
+from naraview.analysis.dependence.expressions import of_formula
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.symbolic.formulas import Formula
 from naraview.analysis.variables import is_dummy_of, pointer_of
@@ -53,8 +54,8 @@ def spell_guards(query: LoopQuery) -> None:
         others = tuple(other for other in guards if other is not guard)
         if query.solver.refutes(guard.negation.conjuncts, query.context + others):
             guards.remove(guard)
-    for guard in guards:
-        named = query.naming.rewriting.formula(guard)
-        assert named is not None
-        findings.remedies.append((Remedy("guard", condition=query.syntax.formula(named)), None))
-    findings.remedies += [(Remedy("guard", condition=text), None) for text in findings.apart]
+    named = map(query.naming.rewriting.formula, guards)
+    tests = [of_formula(each) for each in named if each is not None]
+    assert len(tests) == len(guards)
+    language = query.loop.node.span.file.language
+    findings.remedies += [(Remedy.guard(t, language), None) for t in (*tests, *findings.apart)]

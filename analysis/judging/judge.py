@@ -75,8 +75,8 @@ class Judge:
                     break
                 found = self._try(run, loop, facts, Depth.VERDICT, tests.guard, leeway, True)
                 if found.verdict.approved:
-                    guards = [(Remedy("guard", condition=text), None) for text in tests.texts()]
-                    found.remedies += guards
+                    guards, language = tests.expressions(), loop.node.span.file.language
+                    found.remedies += [(Remedy.guard(each, language), None) for each in guards]
                     found.idle_calls = tests.idle_calls()
                     found.assumptions += [fact.text for fact in facts]
                     return found if guards else None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from naraview.analysis.accesses.records import LoopRun
 from naraview.analysis.dependence.naming import Naming
-from naraview.analysis.dependence.spelling import SYNTAXES
 from naraview.analysis.htg import Node
+from naraview.analysis.spelling import SYNTAXES
 from naraview.analysis.symbolic.formulas import FALSE, TRUE
 from naraview.analysis.symexec.evaluator import Evaluator
 from naraview.analysis.symexec.runs import Run
@@ -24,7 +24,7 @@ class Switches:
         self._loop = loop
         self._naming = Naming(run, loop)
         self._evaluator = Evaluator(run.scope, loop.entry)
-        self._words = SYNTAXES[loop.node.span.file.language].words
+        self._word = SYNTAXES[loop.node.span.file.language].word
 
     def conditions(self) -> list[str]:
         """Each holds now."""
@@ -97,9 +97,9 @@ class Switches:
             return None
         if isinstance(test, ir.Operation) and is_comparison:
             operator = test.operator if holds else _OPPOSITES[test.operator]
-            return f" {self._words['!='] if operator == '/=' else operator} ".join(sides)
+            return f" {self._word('/=') if operator == '/=' else operator} ".join(sides)
         text = sides[0] if re.fullmatch(r"\w+|\([^()]*\)", sides[0]) else f"({sides[0]})"
-        return text if holds else self._words["not"] + text
+        return text if holds else self._word("not") + text
 
     def _text(self, expression: ir.Expr) -> str:
         if isinstance(expression, ir.Ref) and not expression.symbol.parent:

@@ -5,8 +5,8 @@ from itertools import chain, islice
 
 from naraview.analysis.accesses.records import Access
 from naraview.analysis.dependence.conflicts import Conflicts
+from naraview.analysis.dependence.expressions import Name, of_poly
 from naraview.analysis.dependence.findings import Blocker
-from naraview.analysis.dependence.naming import Name
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import Meeting
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
@@ -21,6 +21,7 @@ from naraview.analysis.privatization.privatize import (
     privatization_of,
 )
 from naraview.analysis.privatization.reductions import reductions_of
+from naraview.analysis.spelling import SYNTAXES, apply, variable
 from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import Reason, Remedy
 from naraview.frontends.ir import Symbol, Trait
@@ -104,13 +105,17 @@ def _induction(query: LoopQuery, root: Symbol, accesses: list[Access]) -> list[R
     stride, start = loop.head.values[loop.index].split(loop.count)
     if growth and step is not None:
         first = rewriting.poly(start)
-        index = Name(query.naming.name(loop.index)).poly
+        index = Name(variable(query.naming.name(loop.index))).poly
         is_unit = first is not None and stride.constant in (1, -1)
         step = step + growth * (index - (first or 0)) * stride if is_unit else None
-    is_wide = root.element_bytes == 8 and not (step is None or step.atom or (-step).atom)
-    syntax = query.syntax.wide if is_wide and Trait.ADDRESS not in root.traits else query.syntax
-    text = None if step is None or growth is None else syntax.poly(step)
-    return [Remedy("induction", query.naming.name(root), step=text)]
+    name = query.naming.name(root)
+    if step is None or growth is None:
+        return [Remedy("induction", name)]
+    tree = of_poly(step)
+    if root.element_bytes == 8 and not (step.atom or (-step).atom or Trait.ADDRESS in root.traits):
+        tree = tree.substituted({leaf.text: apply("wide", leaf) for leaf in tree.leaves()})
+    text = SYNTAXES[loop.node.span.file.language].text(tree)
+    return [Remedy("induction", name, step=text, expression=tree)]
 
 
 def _flows(query: LoopQuery, conflicts: Conflicts) -> Iterator[Meeting | None]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from naraview.frontends.ir.attributes import Placement, Storage, Trait, Type
 from naraview.frontends.ir.node import node
@@ -120,14 +120,20 @@ class Ref:
         return Type.REAL if found is Type.COMPLEX else found
 
 
+Operator = Literal[
+    "+", "-", "*", "/", "**", "//", "==", "/=", "<", "<=", ">", ">=", "and", "or", "eqv", "neqv",
+    "neg", "not", "paren",
+]  # fmt: skip
+
+
 @node()
 class Operation:
-    """Two operands: `+ - * / ** // == /= < <= > >= and or eqv neqv`. One: `neg not paren`.
+    """`neg`, `not` and `paren` have one operand, and the others two.
 
     `paren` is kept only around a variable passed as an argument, which it turns into a value.
     """
 
-    operator: str
+    operator: Operator
     operands: tuple[Expr, ...]
     type: Type
     span: Span

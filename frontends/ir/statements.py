@@ -199,6 +199,8 @@ class Routine:
     """The offset of a line's start where one more type declaration is legal and sees the rest."""
     host: str | None = None
     """The key of the routine that contains it."""
+    linkage: Literal["external", "internal"] = "external"
+    """A `static` function of C is internal: no other file can call it by name."""
     pure: bool = False
     elemental: bool = False
     recursive: bool = False

@@ -7,7 +7,7 @@ from tests.transforms.test_parallelize import checked
 
 C = """\
 #include <stdio.h>
-struct S {{ int step, i; }};
+struct S {{ int step, i, *rows[4]; }};
 int a[999], b[999];
 int work(struct S *p, int *s, int *to, int n, int d) {{
   int k = 1;
@@ -15,7 +15,7 @@ int work(struct S *p, int *s, int *to, int n, int d) {{
   return k;
 }}
 int main(int argc, char **argv) {{
-  struct S p = {{2, 3}};
+  struct S p = {{2, 3, {{a, a, a, a + 99}}}};
   int s = 2, sum = work(&p, &s, b, 30, 2) + work(0, 0, argc > 5 ? a : b, argc - 1, argc - 1);
   sum += work(0, 0, b, {}, argc - 1);
   for (int i = 0; i < 999; i++) sum += i * (a[i] + b[i]);
@@ -49,6 +49,7 @@ end
         ("a[k] = i; k += d * *s;", 0, "openmp"),
         ("if (p) a[i * p->step] = i;", 9, "openmp"),
         ("to[i] = a[i + p->step] + 1;", 0, "openmp"),
+        ("for (int j = 0; j < d; j++) to[i] += p->rows[p->i][i] + j;", 9, "openmp"),
         ("long r = i; if (sizeof r == 8 && sizeof a[i] == 4) a[i] = r;", 9, "openmp"),
     ],
 )

@@ -8,6 +8,7 @@ from itertools import count, takewhile
 from typing import Literal
 
 from naraview.analysis.htg import Node
+from naraview.analysis.spelling import SYNTAXES, Expression
 from naraview.frontends import ir
 from naraview.frontends.c.source.unit import display
 from naraview.frontends.c.values.addresses import is_scalar_parameter
@@ -20,9 +21,6 @@ from naraview.transforms.macros import Macros, macros_of
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.terms import Term
 
-_PATH = re.compile(
-    r"(?P<star>(?:(?<![\w)\]])|(?<=\(long\)))\*)?(?P<path>[A-Za-z_$](?:[\w$.]|->|\[[^][]*\])*)"
-)
 _STRAIGHT = (ir.Assign, ir.Declare)
 
 
@@ -31,6 +29,8 @@ class WholeArray(str):
 
 
 class Printer(Dialect, ABC):
+    syntax = SYNTAXES["c"]
+
     def __init__(self, project: Project, routine: ir.Routine) -> None:
         super().__init__(project, routine)
         self.listing = listing_of(self.file)
@@ -88,24 +88,14 @@ class Printer(Dialect, ABC):
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str:
         return f"{left} {comparison.replace('/', '!')} {right}"
 
-    def widened(self, name: str) -> str:
-        return f"(long){name}"
-
-    def before_reading(self, expression: str, loop: Node) -> list[str]:
+    def before_reading(self, expression: Expression, loop: Node) -> list[str]:
         """The pointers that it follows, which may be null if the loop never comes to them."""
-        pointers = [pointer for path in _PATH.finditer(expression) for pointer in _followed(path)]
+        pointers = [pointer for leaf in expression.leaves() for pointer in leaf.follows]
         leading = takewhile(lambda each: isinstance(each, _STRAIGHT), self.routine.body)
         ahead = (e for each in (*leading, loop.statement) if each for e in ir.expressions_of(each))
         read = (each.symbol.root for each in ir.subexpressions(*ahead) if isinstance(each, ir.Ref))
         sure = {root.name.lstrip("*") for root in read if is_scalar_parameter(root)}
         return [pointer for pointer in dict.fromkeys(pointers) if pointer not in sure]
-
-    def safely(self, expression: str, loop: Node) -> str:
-        tests = self.before_reading(expression, loop)
-        return f"({' && '.join(tests)} ? {expression} : 0)" if tests else expression
-
-    def restyled(self, expression: str) -> str:
-        return expression
 
     def assign(self, target: Term | str, value: Term | str) -> Code:
         if isinstance(target, WholeArray) or isinstance(value, WholeArray):
@@ -142,10 +132,3 @@ class Printer(Dialect, ABC):
         files = (file for file in self.project.files.values() if file.language == "c")
         own = (f.text for f in files if f is self.file or f not in self.project.sources)
         return set(re.findall(r"[\w$]+", " ".join([*own, *self.project.options.defines])))
-
-
-def _followed(found: re.Match[str]) -> list[str]:
-    path = found["path"]
-    return [path[: arrow.start()] for arrow in re.finditer("->", path)] + [path] * bool(
-        found["star"]
-    )

@@ -99,7 +99,7 @@ class Storage(Printer, ABC):
         """gfortran takes an implicitly typed variable for the BLOCK's that first names it."""
         above = Span(self.file, self.routine.span.start, loop.span.start)
         return [
-            self.declaration(f"{self.restyled(each.type_text)}{self._colons} {self.name_of(each)}")
+            self.declaration(f"{self.respelled(each.type_text)}{self._colons} {self.name_of(each)}")
             for each in dict.fromkeys(ref.symbol for ref in references_in([loop]))
             if each.declared is None and each.owner == self.routine.key and each.name not in own
             if each.storage in (ir.Storage.LOCAL, ir.Storage.SAVED) and not each.parent
@@ -179,7 +179,7 @@ class Storage(Printer, ABC):
         if "(" in text and (symbol.parent or symbol.owner != self.routine.key):
             name = self._one_element(symbol) if symbol.parent else name
             return f"{self.keyword(symbol.type.name.lower())}({self.intrinsic('kind', name)})"
-        return self.restyled(text)
+        return self.respelled(text)
 
     def _one_element(self, symbol: ir.Symbol) -> str:
         parent, name = symbol.parent, symbol.name.rpartition("%")[2]

@@ -164,7 +164,7 @@ class Fortran(Directives):
         indices, declarations = [each.index.symbol for each in counters], list[Edit]()
         if ranges or any(map(self._has_namesake, indices)):  # they belong to the construct
             type = self.spell_span(kind.span) if ranges else None
-            own = (f"{type or self.restyled(s.type_text)} :: {self.name_of(s)}" for s in indices)
+            own = (f"{type or self.respelled(s.type_text)} :: {self.name_of(s)}" for s in indices)
             opening, closing = (
                 [self.keyword("block"), *own, *opening],
                 [*closing, self.end("block")],

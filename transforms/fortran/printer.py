@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import compress, count
 from typing import Literal
 
+from naraview.analysis.spelling import FortranSyntax, Operator
 from naraview.frontends import ir
 from naraview.frontends.fortran.source.lines import Line
 from naraview.frontends.project import Project
@@ -18,9 +19,7 @@ from naraview.transforms.terms import Range, Term
 
 _WORD = re.compile(r"(?<![\w$])[a-zA-Z][\w$]*")
 _DOTTED = {"/=": ".ne.", "==": ".eq.", "<=": ".le.", ">=": ".ge.", "<": ".lt.", ">": ".gt."}
-_TOKEN = re.compile(rf"'[^']*'|\"[^\"]*\"|\.[a-zA-Z]+\.|{'|'.join(_DOTTED)}|{_WORD.pattern}")
 _OLD_NAMES = {"max": "max0", "min": "min0"}
-_IN_GUARDS = ("max", "min", "merge", "int", "loc", "size", "is_contiguous")
 _LONGEST_STEM = 20
 
 
@@ -63,8 +62,7 @@ class Printer(Dialect, ABC):
             if "\n" in text:
                 raise Refusal(f"line {span.line} holds a continued string")
             return text
-        text = "".join(text.split()).replace(",", self.listing.style.comma)
-        return _WORD.sub(lambda found: self._spelled(found[0]), text)
+        return self.respelled("".join(text.split()).replace(",", self.listing.style.comma))
 
     def name_of(self, symbol: ir.Symbol) -> str:
         return self._spelled(self._names.get(symbol, symbol.name).partition("#")[0])
@@ -100,23 +98,17 @@ class Printer(Dialect, ABC):
         return self.intrinsic(function, *arguments)
 
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str:
-        return f"{left} {self.restyled(comparison)} {right}"
+        return f"{left} {self.syntax.word(comparison)} {right}"
 
-    def widened(self, name: str) -> str:
-        return self.intrinsic("int", name, "8")
+    @cached_property
+    def syntax(self) -> FortranSyntax:
+        return _Styled(self)
 
-    def restyled(self, expression: str) -> str:
-        def restyle(found: re.Match[str]) -> str:
-            token = found[0]
-            if token in _DOTTED:
-                return self.keyword(_DOTTED[token]) if self.listing.style.dotted else token
-            if token[0] in "'\"":
-                return token
-            if token in _IN_GUARDS and expression.startswith("(", found.end()):
-                return self.intrinsic_name(token)
-            return self._spellings.get(token.lower()) or self.keyword(token)
-
-        return _TOKEN.sub(restyle, expression)
+    def respelled(self, text: str) -> str:
+        """With each word in the case that the routine gives it."""
+        if "'" in text or '"' in text:
+            return text
+        return _WORD.sub(lambda found: self._spelled(found[0]), text)
 
     def slot(self, name: str, like: ir.Symbol, subscript: Term | None = None) -> str:
         if subscript is None:
@@ -174,6 +166,21 @@ class Printer(Dialect, ABC):
     def _spellings(self) -> dict[str, str]:
         code = "\n".join(line.written for line in self.listing.touching(self.routine.span))
         return {word.lower(): word for word in reversed(_WORD.findall(code))}
+
+
+class _Styled(FortranSyntax):
+    def __init__(self, printer: Printer) -> None:
+        self._printer = printer
+
+    def word(self, operator: Operator) -> str:
+        is_dotted = self._printer.listing.style.dotted and operator in _DOTTED
+        return self._printer.keyword(_DOTTED[operator] if is_dotted else super().word(operator))
+
+    def name(self, text: str) -> str:
+        return self._printer.respelled(text)
+
+    def call(self, function: str, *arguments: str) -> str:
+        return self._printer.intrinsic(function, *arguments)
 
 
 @lru_cache(maxsize=1)

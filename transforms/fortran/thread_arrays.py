@@ -10,6 +10,7 @@ from naraview.frontends.fortran.names.entities import Variable
 from naraview.transforms.dialect import Code, nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.fortran.declarations import Storage
+from naraview.transforms.terms import Term
 
 
 class ThreadArrays(Storage, ABC):
@@ -27,7 +28,7 @@ class ThreadArrays(Storage, ABC):
             for end, inquiry in ((low, "lbound"), (high, "ubound")):
                 note += self.assign(end, "0")
                 note.append(f"{word('if')} ({ready}) {end} = {self.intrinsic(inquiry, name)}")
-                test = self.restyled(f"{self.intrinsic(inquiry, name)} /= {end}")
+                test = self.compare(self.intrinsic(inquiry, name), "/=", Term.named(end))
                 differs += f" {word('.or.')} {self.intrinsic('any', test)}"
         bounds = f"({self.listed([f'{low}({n}):{high}({n})' for n in axes])})" if axes else ""
         held = self.intrinsic("allocated", name)

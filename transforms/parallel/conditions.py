@@ -12,11 +12,11 @@ from naraview.transforms.target_loop import TargetLoop
 
 def conditions_of(loop: TargetLoop) -> list[str]:
     dialect, tests = loop.dialect, list[str]()
-    for guard in filter(None, (remedy.condition for remedy, _ in loop.each_remedy)):
+    for guard in filter(None, (r.expression for r, _ in loop.each_remedy if r.kind == "guard")):
         earlier = dialect.before_reading(guard, loop.node)
         # A pointer that has to be loaded may hold anything where no iteration runs.
         tests += [loop.runs] * (not all(map(str.isidentifier, earlier)))
-        tests += [*earlier, dialect.restyled(guard)]
+        tests += [*earlier, dialect.syntax.text(guard)]
     return list(dict.fromkeys([*tests, *_switches(loop)]))
 
 

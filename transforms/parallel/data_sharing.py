@@ -115,7 +115,7 @@ class Sharing:
     def _add(self, symbol: ir.Symbol, kinds: dict[str, Remedy], on_heap: bool) -> None:
         loop, clauses, name = self.loop, self.clauses, self.dialect.name_of(symbol)
         if "induction" in kinds:
-            if not (step := kinds["induction"].step):
+            if not (step := kinds["induction"].expression):
                 raise Refusal(f"the step of '{symbol.name}' cannot be worked out before the loop")
             self._edits += restart(loop, symbol, step)
         last = "lastprivate" in kinds or ("induction" in kinds and loop.is_live_after(symbol))

@@ -1,8 +1,8 @@
 """`substitute`: an induction variable in closed form."""
 
-import re
 from dataclasses import replace
 
+from naraview.analysis.spelling import Expression, apply, literal, variable
 from naraview.frontends import ir
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.magnitudes import magnitudes_of
@@ -11,11 +11,13 @@ from naraview.transforms.subtrees import arguments_in, expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import Term, integer_kind, symbols_in, whole
 
+_UNITS = (literal(1), apply("neg", literal(1)))
+
 
 def substitute(loop: TargetLoop, name: str) -> Change:
     symbol = loop.variable(name)
     remedy = loop.remedies.get(symbol, {}).get("induction")
-    step = remedy.step if remedy else None
+    step = remedy.expression if remedy else None
     if step is None or symbol.type is not ir.Type.INTEGER:
         carried = loop.dependences_on(symbol)
         left = f", so {described(carried[0])} stays" if carried else ""
@@ -29,12 +31,12 @@ def inductions(loop: TargetLoop) -> list[str]:
     return [loop.name_of(s) for s, kinds in loop.remedies.items() if "induction" in kinds]
 
 
-def is_steady(loop: TargetLoop, step: str) -> bool:
+def is_steady(loop: TargetLoop, step: Expression) -> bool:
     """Whether every iteration adds the same."""
-    return not loop.names_index(step)
+    return variable(loop.name_of(loop.index)) not in step.leaves()
 
 
-def restart(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[Edit]:
+def restart(loop: TargetLoop, symbol: ir.Symbol, step: Expression) -> list[Edit]:
     """Each iteration works out the value that it starts with."""
     dialect, over = loop.dialect, loop.range
     name = dialect.name_of(symbol)
@@ -42,8 +44,9 @@ def restart(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[Edit]:
     is_series = not is_steady(loop, step)
     is_wider = (symbol.element_bytes or 0) > (loop.index.element_bytes or 0)
     is_wider |= not _has_room(loop, symbol)
-    if is_series or (is_wider and step not in ("1", "-1")):  # a product could overflow
-        over = replace(over, index=Term.named(dialect.widened(str(over.index))))
+    if is_series or (is_wider and step not in _UNITS):  # a product could overflow
+        wide = apply("wide", variable(str(over.index)))
+        over = replace(over, index=Term.named(dialect.syntax.text(wide)))
     gain = over.number * _step_at(loop, step, over.start)
     if is_series:
         ends = _step_at(loop, step, over.start) + _step_at(loop, step, over.index - over.step)
@@ -55,7 +58,7 @@ def restart(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[Edit]:
     ]
 
 
-def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[Edit]:
+def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: Expression) -> list[Edit]:
     """Where one plain statement does the counting, take it out and rewrite each use."""
     dialect, node = loop.dialect, loop.node
     increments = [
@@ -78,7 +81,7 @@ def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: str) -> list[E
         or any(isinstance(each, ir.Call) for each in expressions_in([increment]))
         or not arguments_in([node]).isdisjoint(refs)
         or any(integer_kind(s) != integer_kind(symbol) for s in symbols_in(*node.expressions))
-        or loop.hidden_names(step, loop.range.number)
+        or loop.hidden_names(*(leaf.text for leaf in step.leaves()), loop.range.number)
     ):
         return []
     start, gain = Term.named(dialect.name_of(symbol)), _step_at(loop, step, loop.range.start)
@@ -99,15 +102,13 @@ def _has_room(loop: TargetLoop, symbol: ir.Symbol) -> bool:
     return bool(size < 256 ** (symbol.element_bytes or 4) // 2 // (loop.reach + 1))
 
 
-def _index_pattern(loop: TargetLoop) -> re.Pattern[str]:
-    flags = re.IGNORECASE if loop.dialect.ignores_case else re.NOFLAG
-    return re.compile(rf"(?<![\w%.$])(?<!->){re.escape(str(loop.range.index))}(?![\w$])", flags)
-
-
-def _step_at(loop: TargetLoop, step: str, index: Term) -> Term:
-    if re.fullmatch(r"-?\d+", step):
-        return Term(int(step))
-    if re.fullmatch(r"-\w+", step):
-        return _step_at(loop, step[1:], index) * -1
-    text = _index_pattern(loop).sub(lambda _: index.operand, loop.dialect.safely(step, loop.node))
-    return Term.of(whole(text))
+def _step_at(loop: TargetLoop, step: Expression, index: Term) -> Term:
+    dialect = loop.dialect
+    if step.operator == "number" and int(step.text) < 2**31:
+        return Term(int(step.text))
+    if step.operator == "neg":
+        return _step_at(loop, step.operands[0], index) * -1
+    value = step.substituted({loop.name_of(loop.index): variable(index.operand)})
+    if pointers := dialect.before_reading(step, loop.node):
+        value = apply("choice", value, literal(0), apply("and", *map(variable, pointers)))
+    return Term.of(whole(dialect.syntax.text(value)))

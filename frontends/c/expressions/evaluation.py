@@ -181,7 +181,7 @@ def _logical(context: Context, node: Node, symbol: str) -> Value:
     with context.apart() as effects:
         second = test(context, child(node, "right"))
     if not effects and context.activity == before:
-        word = "and" if symbol == "&&" else "or"
+        word: ir.Operator = "and" if symbol == "&&" else "or"
         return numbers.truth(ir.Operation(word, (first, second), ir.Type.LOGICAL, span))
     kept, span = context.kept(first, INT, span), implied(span)
     assert isinstance(kept, ir.Ref)

@@ -261,6 +261,7 @@ class File:
             name="(initial values)",
             key=f"(initial values)@{span.file.path}",
             kind="block data",
+            linkage="internal",
             parameters=(),
             result=None,
             body=(),

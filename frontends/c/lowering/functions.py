@@ -11,6 +11,7 @@ from tree_sitter import Node
 
 from naraview.frontends import ir
 from naraview.frontends.c.expressions import specifiers
+from naraview.frontends.c.expressions.calls import key_of
 from naraview.frontends.c.lowering import declarations
 from naraview.frontends.c.source.syntax import child
 from naraview.frontends.c.values import links, numbers, pointers
@@ -60,6 +61,7 @@ def lower_function(
         span=span,
         header=header,
         declarations_end=syntax.span(body.children[0]).end,
+        linkage="external" if function.key == key_of(function.name) else "internal",
         recursive=True,
         directives=own,
         constructs=parse_constructs(own, partial(_constant, context)),

@@ -156,7 +156,7 @@ def offsets(first: Address, second: Address) -> tuple[ir.Expr, ir.Expr] | None:
     return ours, theirs
 
 
-def _operate(symbol: str, left: ir.Expr, right: ir.Expr, span: Span) -> ir.Expr:
+def _operate(symbol: ir.Operator, left: ir.Expr, right: ir.Expr, span: Span) -> ir.Expr:
     if symbol == "+" and is_zero(left):
         return right
     return ir.Operation(symbol, (left, right), Type.INTEGER, implied(span))

@@ -139,7 +139,8 @@ def _accumulate_truth(context: Context, target: Node, value: Node, span: Span) -
     first = sides[other == sides[0]]
     own, tested = context.evaluate(first), as_number(context.evaluate(other), INT, span)
     assert isinstance(own, Value)
-    operands, word = (own.expr, numbers.test_of(tested, span)), "and" if symbol == "&&" else "or"
+    operands = (own.expr, numbers.test_of(tested, span))
+    word: ir.Operator = "and" if symbol == "&&" else "or"
     ref = addresses.reference(context, places.locate(context, target), context.syntax.span(target))
     context.assign(ref, ir.Operation(word, operands, ref.type, implied(span)), span)
     return True

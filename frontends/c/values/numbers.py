@@ -1,6 +1,7 @@
 """Arithmetic as C does it. An integer wraps around only where its range shows that it can."""
 
 import operator
+import typing
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -148,7 +149,7 @@ def binary(symbol: str, left: Value, right: Value, span: Span) -> Value:
         operands = (settled(left, span).expr, settled(right, span).expr)
         if symbol in _COMPARISONS:
             return _comparison(symbol, *operands, span)
-        return anything(ir.Operation(symbol, operands, type.ir_type, span), type)
+        return anything(ir.Operation(_operator(symbol), operands, type.ir_type, span), type)
     left, right = _as(left, type, span), _as(right, type, span)
     if symbol in _RING:
         return _ring(symbol, left, right, span)
@@ -177,8 +178,9 @@ def unary(symbol: str, value: Value, span: Span) -> Value:
         return truth(negation(test_of(value, span), span))
     type = promoted(value.type)
     if type.kind != "integer":
-        name = "neg" if symbol == "-" else "conjg"
-        negated = ir.Operation(name, (value.expr,), type.ir_type, span)
+        if symbol == "~":
+            return anything(ir.Intrinsic("conjg", (value.expr,), type.ir_type, span), type)
+        negated = ir.Operation("neg", (value.expr,), type.ir_type, span)
         return value if symbol == "+" else anything(negated, type)
     value = _as(value, type, span)
     if symbol == "+":
@@ -236,12 +238,16 @@ def _ring(symbol: str, left: Value, right: Value, span: Span) -> Value:
         if largest >= (_LARGE_FACTOR if symbol == "*" else LARGEST_SIZE // 4):
             return function(f"overflowing {symbol}", type, span, left.expr, right.expr)
     ends = [apply(a, b) for a in (left.low, left.high) for b in (right.low, right.high)]
-    expr = ir.Operation(symbol, (left.expr, right.expr), Type.INTEGER, span)
+    expr = ir.Operation(_operator(symbol), (left.expr, right.expr), Type.INTEGER, span)
     return _bounded(expr, type, min(ends), max(ends))
 
 
+def _operator(symbol: str) -> ir.Operator:
+    return typing.cast(ir.Operator, symbol.replace("!", "/"))
+
+
 def _comparison(symbol: str, left: ir.Expr, right: ir.Expr, span: Span) -> Value:
-    return truth(ir.Operation(symbol.replace("!", "/"), (left, right), Type.LOGICAL, span))
+    return truth(ir.Operation(_operator(symbol), (left, right), Type.LOGICAL, span))
 
 
 def _divided(symbol: str, left: Value, right: Value, span: Span) -> Value:

@@ -1,7 +1,7 @@
 """Subscripts of an associate name, as subscripts of the array that it stands for."""
 
 from naraview.frontends.fortran.expressions.folding import folded
-from naraview.frontends.ir import Constant, Expr, Intrinsic, Operation, Ref, Triplet, Type
+from naraview.frontends.ir import Constant, Expr, Intrinsic, Operation, Operator, Ref, Triplet, Type
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
 
@@ -27,7 +27,7 @@ def through_alias(ref: Ref, given: list[Expr | Triplet], span: Span) -> list[Exp
 
 
 def _composed(section: Triplet, subscript: Expr | Triplet, span: Span) -> Expr | Triplet:
-    def apply(operator: str, left: Expr, right: Expr) -> Expr:
+    def apply(operator: Operator, left: Expr, right: Expr) -> Expr:
         return folded(Operation(operator, (left, right), Type.INTEGER, span))
 
     def element(index: Expr) -> Expr:

@@ -74,6 +74,7 @@ _ON_INTEGERS: dict[str, Callable[..., Value | None]] = {
 def fold(expression: Expr) -> Value | None:
     if isinstance(expression, Constant):
         return expression.value
+    name: str
     if isinstance(expression, Operation):
         name, operands, keywords = expression.operator, expression.operands, None
     elif isinstance(expression, Intrinsic) and expression.name not in ("not", "and", "or"):

@@ -1,6 +1,7 @@
 """Operators and assignment: the language's own, or routines that the program defines."""
 
 from functools import cache
+from typing import cast
 
 from naraview.frontends.fortran.expressions.calls import (
     Actuals,
@@ -12,7 +13,7 @@ from naraview.frontends.fortran.expressions.calls import (
 from naraview.frontends.fortran.expressions.shapes import is_certain, spec_of
 from naraview.frontends.fortran.names.entities import Binding, Generic, Variable
 from naraview.frontends.fortran.names.scope import Scope
-from naraview.frontends.ir import Call, Constant, Expr, Operation, Ref, Type
+from naraview.frontends.ir import Call, Constant, Expr, Operation, Operator, Ref, Type
 from naraview.frontends.source import Span
 
 _NUMBERS = (Type.INTEGER, Type.REAL, Type.COMPLEX)
@@ -61,7 +62,7 @@ def operation(operator: str, operands: tuple[Expr, ...], span: Span, scope: Scop
         return first
     if operator == "neg" and isinstance(first, Constant) and not isinstance(first.value, str):
         return Constant(-first.value, found, span)
-    return Operation(operator, operands, found, span)
+    return Operation(cast(Operator, operator), operands, found, span)
 
 
 def defined_assignment(target: Ref, value: Expr, span: Span, scope: Scope) -> Call | None:

@@ -7,7 +7,7 @@ from naraview.frontends.fortran.lowering.blocks import Walker
 from naraview.frontends.fortran.lowering.context import Context, at_line
 from naraview.frontends.fortran.lowering.masks import Masking, forall_masking, masked_statement
 from naraview.frontends.fortran.source.lines import Fragment, Line
-from naraview.frontends.ir import Arm, Expr, If, Operation, Statement, Type
+from naraview.frontends.ir import Arm, Expr, If, Operation, Operator, Statement, Type
 from naraview.frontends.reading import Unreadable, unreadable
 
 
@@ -88,18 +88,16 @@ def lower_select_case(walker: Walker, line: Line) -> list[Statement]:
 def _case(context: Context, selector: Expr, line: Line) -> Expr:
     span = line.span._replace(exact=False)
 
-    def test(operator: str, left: Expr, right: Expr) -> Expr:
+    def test(operator: Operator, left: Expr, right: Expr) -> Expr:
         return Operation(operator, (left, right), Type.LOGICAL, span)
 
     def holds(text: Fragment) -> Expr:
         low, high = text.partition(":")
-        if high is None:
-            equal = "eqv" if selector.type is Type.LOGICAL else "=="
-            return test(equal, selector, context.expression(low))
-        ends = [(sign, end) for sign, end in ((">=", low), ("<=", high)) if end.code] or [
-            ("", text)
-        ]
-        tests = [test(sign, selector, context.expression(end)) for sign, end in ends]
+        if high is None or not (low.code or high.code):
+            equal: Operator = "eqv" if selector.type is Type.LOGICAL else "=="
+            return test(equal, selector, context.expression(text))
+        ends: dict[Operator, Fragment] = {">=": low, "<=": high}
+        tests = [test(s, selector, context.expression(end)) for s, end in ends.items() if end.code]
         return reduce(partial(test, "and"), tests)
 
     values = line.rest.group()[0]
