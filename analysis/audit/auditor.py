@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from naraview.analysis.audit.repeats import tested_for_repeats
+from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.audit.advice import patch_of
 from naraview.analysis.audit.devices import moved_by
 from naraview.analysis.audit.guarded import without_guarded
@@ -56,6 +58,7 @@ class Auditor:
         self._summaries = summaries
         self._graph = summaries.graph
         self._overlaps = overlaps
+        self._error_paths = ErrorPaths(summaries.graph)
         self._liveness = liveness
         self._htg = htg
         self._facts = facts
@@ -116,6 +119,7 @@ class Auditor:
                     if not any(_is_region(f) or f.block.is_parallel for f in frame.outer):
                         inside = [n for n in root.loops() if holds(frame.block.span, n.span)]
                         facts = _common_facts([self._facts(loop) for loop in inside or [root]])
+                        facts += tested_for_repeats(trace.thread.run, frame)
                         is_live = partial(self._liveness.is_live_on_return, routine)
                         regions.append(Region(trace, frame, facts, is_live))
         return self._regions[routine]
@@ -135,6 +139,7 @@ class Auditor:
             surroundings = Surroundings(
                 self._summaries,
                 self._overlaps,
+                self._error_paths,
                 self._called_in,
                 resident,
                 has_team,

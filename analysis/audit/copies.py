@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from naraview.analysis.idioms.searches import search_of
 from naraview.analysis.accesses.exposed_uses import exposed_part, may_meet
 from naraview.analysis.accesses.extents import inside
 from naraview.analysis.accesses.records import Access, Bounds
@@ -396,8 +397,9 @@ def _examine_carried(
     is_found = False
     for frame in (each for each in loops if is_share(each) or each.block.has_lanes):
         own = [t for t in touches if frame in t.frames and frame.iterations[0] in t.access.counts]
-        is_summed = all(touch.access.update for touch in own)
-        if is_summed or not (flow := _flow(region, frame, own)):
+        is_partial = all(touch.access.update for touch in own) or _is_searched(frame, own)
+        is_handed_out = owner is frame and "lastprivate" in touches[0].kinds
+        if (is_partial and not is_handed_out) or not (flow := _flow(region, frame, own)):
             continue
         read, is_sure = flow
         name, place = region.name(root), where(read.access, region.run.scope.routine)
@@ -406,6 +408,16 @@ def _examine_carried(
         region.note("clause" if is_sure else "doubt", read.access.span, what, read.frames)
         is_found |= is_sure
     return is_found
+
+
+def _is_searched(frame: Frame, touches: list[Touch]) -> bool:
+    """Each thread finds the best of its own share, as it would add up a partial sum."""
+    tests = (each for each in ir.walk(frame.block.body) if isinstance(each, ir.If))
+    return any(
+        {touch.access.span for touch in touches}
+        <= {tested.span, *(each.target.span for each in search.kept)}
+        for search, tested in filter(None, map(search_of, tests))
+    )
 
 
 def _flow(region: Region, frame: Frame, touches: list[Touch]) -> tuple[Touch, bool] | None:
@@ -446,6 +458,8 @@ def _examine_threadprivate(region: Region, root: Symbol, touches: list[Touch]) -
         construct = team.block.construct
         if team.block.has(ASSUMED) or any(region.sharing.naming(construct, root)):
             continue
+        if any(touch.access.write and is_shape(touch.access.symbol) for touch in own):
+            own = [t for t in own if not is_shape(t.access.symbol)]  # each thread allocates its own
         if not (exposed := next(region.exposed(own, team), None)):
             continue
         before = [t for t in region.trace.touches(root, 0, team.start[0]) if t.access.write]

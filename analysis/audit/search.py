@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 
+from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.accesses.records import Access
 from naraview.analysis.audit import hazards
 from naraview.analysis.audit.advice import advice_on
@@ -37,6 +38,7 @@ class Surroundings:
 
     summaries: Summaries
     overlaps: Overlaps
+    error_paths: ErrorPaths
     below: Callable[[Region], Sequence[ir.Routine]]
     resident: Set[str]
     has_team: bool
@@ -240,7 +242,8 @@ class Search:
             elif event.kind in ("doubt", "unreadable"):
                 region.note("doubt", event.span, message, happening.frames)
             elif not event.message.startswith(_HARMLESS) and not event.message.endswith("volatile"):
-                ordered[_as_touch(happening, region)] = message
+                if not self._around.error_paths.hold(event):
+                    ordered[_as_touch(happening, region)] = message
         told: set[Frame] = set()
         for first, _, search in self._races.among(list(ordered)):
             if not told.issuperset(first.frames) and next(search(bool), None):

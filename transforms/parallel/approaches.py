@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from naraview.analysis.idioms.searches import Search
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Leeway
 from naraview.analysis.htg import Node
@@ -14,7 +15,7 @@ from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.parallel.conditions import has_only_separate_switches
 from naraview.transforms.parallel.cost import Costs
 from naraview.transforms.parallel.repeats import tested_element
-from naraview.transforms.parallel.searches import Search, searches_in
+from naraview.transforms.parallel.searches import searches_in
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.parallel.wavefronts import Wavefront
 from naraview.transforms.steps.legality import inner_indices

@@ -12,7 +12,7 @@ from tree_sitter import Node
 from naraview.frontends import ir
 from naraview.frontends.c.expressions import evaluation, specifiers
 from naraview.frontends.c.lowering import declarations, statements
-from naraview.frontends.c.lowering.functions import lower_function
+from naraview.frontends.c.lowering.functions import lower_function, threadprivate_names
 from naraview.frontends.c.source.known_headers import is_real
 from naraview.frontends.c.source.syntax import Syntax, child, first_error
 from naraview.frontends.c.source.unit import Unit
@@ -250,10 +250,9 @@ class File:
 
     def _mark_threadprivate(self) -> None:
         for directive in self.unit.directives:
-            if listed := re.fullmatch(r"threadprivate\s*\((.*)\)", directive.text):
-                for entity in (self.scope.get(name.strip()) for name in listed[1].split(",")):
-                    if isinstance(entity, Variable):
-                        entity.traits |= Trait.THREADPRIVATE
+            for entity in map(self.scope.get, threadprivate_names(directive)):
+                if isinstance(entity, Variable):
+                    entity.traits |= Trait.THREADPRIVATE
 
     def _blank_routine(self) -> ir.Routine:
         span = Span(self.unit.file, 0, 0, exact=False)

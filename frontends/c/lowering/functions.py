@@ -48,6 +48,7 @@ def lower_function(
     if len(context.problems) < len(context.doubts):
         context.problems += context.doubts[len(context.problems) :]
     own = tuple(directive for directive in directives if holds(span, directive.span))
+    _mark_threadprivate(context, own)
     if function.is_hook:
         context.flows.append(ir.Flow(None, ir.Procedure(function.name, (function.key,), header)))
     return ir.Routine(
@@ -82,6 +83,18 @@ def _constant(context: Context, name: str) -> int | None:
     entity = context.find(name)
     value = entity.expr if isinstance(entity, numbers.Value) else None
     return value.value if isinstance(value, ir.Constant) and type(value.value) is int else None
+
+
+def threadprivate_names(directive: ir.Directive) -> list[str]:
+    listed = re.fullmatch(r"threadprivate\s*\((.*)\)", directive.text)
+    return [name.strip() for name in listed[1].split(",")] if listed else []
+
+
+def _mark_threadprivate(context: Context, directives: Sequence[ir.Directive]) -> None:
+    for name in {name for each in directives for name in threadprivate_names(each)}:
+        static = [s for s in context.symbols if s.name == name and s.storage is Storage.SAVED]
+        if len(static) == 1:
+            static[0].traits |= Trait.THREADPRIVATE
 
 
 def _parameters(context: Context, node: Node) -> list[Variable]:
