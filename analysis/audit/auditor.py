@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from naraview.analysis.audit.repeats import tested_for_repeats
-from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.audit.advice import patch_of
 from naraview.analysis.audit.devices import moved_by
 from naraview.analysis.audit.guarded import without_guarded
 from naraview.analysis.audit.region import MAX_DOUBTS, Mend, Note, Region
+from naraview.analysis.audit.repeats import tested_for_repeats
 from naraview.analysis.audit.search import Search, Surroundings
 from naraview.analysis.audit.threads.blocks import ASSUMED, CONCURRENT, Block, is_orphaned
 from naraview.analysis.audit.threads.records import Frame
@@ -18,7 +17,9 @@ from naraview.analysis.audit.threads.run import fault_of
 from naraview.analysis.audit.threads.traces import Trace, Traces
 from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.findings import Findings
+from naraview.analysis.dependence.query import Leeway
 from naraview.analysis.htg import Node
+from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.privatization.liveness import Liveness
 from naraview.analysis.summaries.store import Summaries
@@ -52,7 +53,7 @@ class Auditor:
         liveness: Liveness,
         htg: Callable[[ir.Routine], Node],
         facts: Callable[[Node], Sequence[Fact]],
-        judge: Callable[[Node], Findings],
+        judge: Callable[[Node, Leeway], Findings],
     ) -> None:
         self._judge = judge
         self._summaries = summaries
@@ -119,7 +120,7 @@ class Auditor:
                     if not any(_is_region(f) or f.block.is_parallel for f in frame.outer):
                         inside = [n for n in root.loops() if holds(frame.block.span, n.span)]
                         facts = _common_facts([self._facts(loop) for loop in inside or [root]])
-                        facts += tested_for_repeats(trace.thread.run, frame)
+                        facts += tested_for_repeats(trace.thread.run, frame, trace.thread.frames)
                         is_live = partial(self._liveness.is_live_on_return, routine)
                         regions.append(Region(trace, frame, facts, is_live))
         return self._regions[routine]

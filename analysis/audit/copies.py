@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from naraview.analysis.idioms.searches import search_of
 from naraview.analysis.accesses.exposed_uses import exposed_part, may_meet
 from naraview.analysis.accesses.extents import inside
 from naraview.analysis.accesses.records import Access, Bounds
@@ -14,6 +13,7 @@ from naraview.analysis.audit.threads.blocks import ASSUMED, Block
 from naraview.analysis.audit.threads.records import Frame, Touch
 from naraview.analysis.audit.threads.sharing import REDUCING
 from naraview.analysis.dependence.tester import DependenceTester
+from naraview.analysis.idioms.searches import search_of
 from naraview.analysis.symbolic.formulas import Formula, all_of
 from naraview.analysis.symbolic.solver import Answer
 from naraview.analysis.symbolic.substitution import Point
@@ -425,9 +425,8 @@ def _flow(region: Region, frame: Frame, touches: list[Touch]) -> tuple[Touch, bo
     for exposed in region.exposed(touches, frame):
         read = exposed.touch
         for loop in frame.loops:
-            tester = DependenceTester.carried_by(
-                loop, region.solver, loop.entry.condition + region.stated
-            )
+            given = loop.entry.condition + region.threaded  # one thread has every iteration
+            tester = DependenceTester.carried_by(loop, region.solver, given)
             for write in (each for each in writes if may_meet(each.access, read.access)):
                 narrowed = ((), exposed.condition)
                 if meeting := tester.meet(write.access, read.access, region.columns.fit, narrowed):

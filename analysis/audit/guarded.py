@@ -1,62 +1,47 @@
-"""Findings that a directive's `if` clause rules out."""
+"""Findings that a directive's `if` clause, or an IF around it, rules out."""
 
 import re
 from collections.abc import Callable
 from functools import cache
-from itertools import accumulate
 
+from naraview.analysis.audit.conditions import conjuncts, only_loop_of, tests_before
 from naraview.analysis.audit.region import Note
 from naraview.analysis.dependence.findings import Findings
+from naraview.analysis.dependence.query import Leeway
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.ir.directives import holds
 
-_DOTTED = {".ge.": ">=", ".le.": "<=", ".eq.": "==", ".ne.": "/=", ".and.": "&&", ".or.": "||"}
 
-
-def without_guarded(notes: list[Note], root: Node, judge: Callable[[Node], Findings]) -> list[Note]:
+def without_guarded(
+    notes: list[Note], root: Node, judge: Callable[[Node, Leeway], Findings]
+) -> list[Note]:
     @cache
-    def needing_clauses(construct: ir.Construct) -> set[str] | None:
-        """The variables that still need a remedy; None unless the clause tests each guard."""
-        tests = [_plain(each.arguments[-1]) for each in construct.clauses if each.name == "if"]
-        loop = next((each for each in root.loops() if holds(construct.extent, each.span)), None)
-        is_loop = construct.words in (("parallel", "do"), ("parallel", "for"))
-        if not (is_loop and loop and len(tests) == 1) or "?" in tests[0]:
+    def needing_clauses(construct: ir.Construct, shared: ir.Construct) -> set[str] | None:
+        """The variables that still need a remedy; None unless each guard is tested."""
+        loop = next((each for each in root.loops() if holds(shared.extent, each.span)), None)
+        tests = tests_before(construct, root.routine)
+        if not (loop and tests) or shared.named("collapse"):
             return None
-        if any(each.name == "collapse" for each in construct.clauses) or "eqv." in tests[0]:
-            return None
-        if not (found := judge(loop)).verdict.approved:
+        if not (found := judge(loop, Leeway(errors=True))).verdict.approved:
             return None
         conditions = (each.condition for each, _ in found.remedies if each.condition)
-        guards = {part for each in conditions for part in _conjuncts(_plain(each))}
+        guards = {part for each in conditions for part in conjuncts(each, construct)}
         indices = {each.index or "" for each in loop.loops()}
         needed = indices | {each.variable or "" for each, _ in found.remedies}
-        return needed if guards and guards <= _conjuncts(tests[0]) else None
+        return needed if guards and guards <= tests else None
 
     def is_ruled_out(note: Note) -> bool:
         is_order = note.kind == "doubt" and note.message.endswith("threads get here in any order")
         is_overlap = note.kind == "doubt" and note.fact.startswith("noalias(")
-        if not (is_order or is_overlap or note.race) or len(note.constructs) != 1:
+        if not (is_order or is_overlap or note.race or note.variable) or not note.constructs:
             return False
-        needed = needing_clauses(note.constructs[0])
-        name = note.race and re.split(r"[%.]|->", note.race.variable)[0]
+        if not (shared := only_loop_of(note.constructs[0])) or shared not in note.constructs:
+            return False
+        if shared is not note.constructs[0] and not note.is_within_loop:
+            return False
+        needed = needing_clauses(note.constructs[0], shared)
+        name = re.split(r"[%.]|->", note.race.variable if note.race else note.variable)[0]
         return needed is not None and name not in needed
 
     return [note for note in notes if not is_ruled_out(note)]
-
-
-def _conjuncts(test: str) -> set[str]:
-    """Its parts that must all hold, without the brackets around each."""
-    depths = list(accumulate((each == "(") - (each == ")") for each in test))
-    outside = "".join(each if not depth else " " for each, depth in zip(test, depths, strict=True))
-    if outside.strip() == ")" and test[0] == "(":
-        return _conjuncts(test[1:-1])
-    if "||" in outside or (cut := outside.find("&&")) < 0:
-        return {test}
-    return _conjuncts(test[:cut]) | _conjuncts(test[cut + 2 :])
-
-
-def _plain(test: str) -> str:
-    return re.sub(
-        r"\.[a-z]+\.", lambda it: _DOTTED.get(it[0], it[0]), "".join(test.lower().split())
-    )

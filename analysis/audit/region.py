@@ -10,6 +10,7 @@ from typing import NamedTuple
 from naraview.analysis.accesses.coalescing import suppliers
 from naraview.analysis.accesses.exposed_uses import exposed_part
 from naraview.analysis.accesses.records import Access
+from naraview.analysis.audit.conditions import tests_before
 from naraview.analysis.audit.threads.records import Frame, Touch
 from naraview.analysis.audit.threads.traces import Trace
 from naraview.analysis.dependence.columns import Columns
@@ -48,6 +49,10 @@ class Note(NamedTuple):
     race: Dependence | None = None
     mend: Mend | None = None
     fact: str = ""
+    variable: str = ""
+    """Of a doubt whether two threads touch one element."""
+    is_within_loop: bool = False
+    """All that takes part stands in a loop that is shared out."""
 
 
 class Exposed(NamedTuple):
@@ -73,7 +78,8 @@ class Region:
         self.facts = StatedFacts(facts, self.run, self.naming)
         self.solver = Solver(STEPS_A_VARIABLE, self.facts.one_to_one(), self.facts.of_each)
         self.stated: Condition = (*self.facts.conditions, *self.naming.ranges())
-        self.context = frame.condition + self.stated + self._when_threaded()
+        self.threaded = self.stated + self._when_threaded()
+        self.context = frame.condition + self.threaded
         """What holds whenever two of its parts run at once."""
         self.columns = Columns(self.solver, self.context, len(frame.counts))
         self.is_live_on_return = is_live_on_return
@@ -93,7 +99,7 @@ class Region:
             return ()
         if any({*each.words} & {"simd", "loop", "parallel", "target", "task"} for each in inner):
             return ()
-        for text in (text for clause in block.construct.named("if") for text in clause.arguments):
+        for text in sorted(tests_before(block.construct, self.run.scope.routine)):
             with suppress(ValueError):
                 tests.append(Fact(text, "range", test=comparison(re.sub("!(?!=)", " not ", text))))
         return StatedFacts(tests, self.run, self.naming).conditions if tests else ()
@@ -133,9 +139,15 @@ class Region:
         mend: Mend | None = None,
         race: Dependence | None = None,
         fact: str = "",
+        variable: str = "",
     ) -> None:
-        constructs = tuple(dict.fromkeys(frame.block.construct for frame in frames))
-        self.notes.append(Note(kind, span, message, constructs, race, mend, fact))
+        """`frames` holds those around each touch that takes part."""
+        around = [frame.block.construct for frame in frames]
+        constructs = tuple(dict.fromkeys(around))
+        is_within = bool(around) and around.count(around[0]) == sum(c.is_loop for c in around)
+        self.notes.append(
+            Note(kind, span, message, constructs, race, mend, fact, variable, is_within)
+        )
         for construct in constructs if kind == "doubt" else ():
             self._doubts.setdefault(construct, set()).add(message)
 

@@ -1,51 +1,46 @@
 """Recognises a test, before a parallel loop, that an array of indices holds no value twice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from naraview.analysis.audit.guarded import conjuncts
 from naraview.analysis.accesses.records import LoopRun
+from naraview.analysis.audit.conditions import only_loop_of, tests_before
 from naraview.analysis.audit.threads.records import Frame
+from naraview.analysis.htg import Node
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.symexec.runs import Run
 from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 
 
-def tested_for_repeats(run: Run, frame: Frame) -> Iterator[Fact]:
+def tested_for_repeats(run: Run, frame: Frame, frames: Sequence[Frame]) -> Iterator[Fact]:
     """If `owner(idx(i))` is `i` for each `i`, no two `idx(i)` are equal."""
-    construct = frame.block.construct
-    if len(frame.loops) != 1 or construct.children or frame.block.has_lanes:
+    team, routine = frame.block.construct, run.scope.routine
+    shared = only_loop_of(team)
+    loops = [loop for each in frames if each.block.construct is shared for loop in each.loops]
+    if len(loops) != 1 or not (tests := tests_before(team, routine)):
         return
-    loop, (earlier, tests) = frame.loops[0], _way_to(run.root.routine.body, frame.block)
-    tests += [each.arguments[-1] for each in construct.named("if") if not each.modifiers]
-    for check in (each for each in run.loops.values() if each.node.statement in earlier):
+    loop, earlier = loops[0], _before(frame)
+    for check in (each for each in run.loops.values() if each.node in earlier):
         if (found := _looks_for_signatures(check)) and _range_of(check) == _range_of(loop):
             array, flag = found
-            is_asked = any(f"{flag.name.lower()}==0" in conjuncts(test) for test in tests)
+            is_asked = f"{flag.name}==0" in tests
             is_kept = not any(a.write for a in run.touching(flag, check.last, loop.first))
             if is_asked and is_kept and _uses_tested_elements(run, array, check, loop):
                 name = run.names[array]
                 yield Fact(name, "unique", (name,))
 
 
-def _way_to(
-    body: tuple[ir.Statement, ...], goal: ir.Statement
-) -> tuple[list[ir.Statement], list[str]]:
-    """The statements that surely run before one, and the text of the tests that lead to it."""
-    place = next((n for n, each in enumerate(body) if goal in ir.walk((each,))), None)
-    if place is None:
-        return [], []
-    holder, earlier, tests = body[place], list(body[:place]), list[str]()
-    if holder is not goal:
-        inner = next(each for each in ir.bodies_of(holder) if goal in ir.walk(each))
-        within, tests = _way_to(inner, goal)
-        if not isinstance(holder, ir.If):
-            return within, tests
-        tests += [a.condition.span.text for a in holder.arms if a.body is inner and a.condition.span]
-        earlier += within
-    has_jumps = any(isinstance(each, ir.Jump | ir.Entry) for each in ir.walk(body))
-    entered = (n for n, each in enumerate([*earlier, holder]) if each.label and has_jumps)
-    return earlier[max(entered, default=0) :], tests
+def _before(frame: Frame) -> set[Node]:
+    """The nodes of its level that control must pass on its way to a construct."""
+    assert frame.run is not None
+    node, level = frame.run.node, frame.run.node.parent
+    assert level is not None
+    ways = {each: set[Node]() for each in level.entries}
+    for each in level.children:
+        for target in (edge.target for edge in each.edges if isinstance(edge.target, Node)):
+            if each in ways:
+                ways[target] = ways.get(target, ways[each] | {each}) & (ways[each] | {each})
+    return ways.get(node, set())
 
 
 def _looks_for_signatures(check: LoopRun) -> tuple[ir.Symbol, ir.Symbol] | None:
@@ -57,7 +52,9 @@ def _looks_for_signatures(check: LoopRun) -> tuple[ir.Symbol, ir.Symbol] | None:
         case _:
             return None
     refs = [each for each in parts if isinstance(each, ir.Ref)]
-    indexed = [r for r in refs if [getattr(s, "symbol", None) for s in r.subscripts] == [check.index]]
+    indexed = [
+        r for r in refs if [getattr(s, "symbol", None) for s in r.subscripts] == [check.index]
+    ]
     is_local = flag.storage is ir.Storage.LOCAL and not (flag.traits or flag.dimensions)
     match test:
         case ir.Operation("/=", (ir.Ref(subscripts=(_,)) as owner, ir.Ref(symbol=check.index))) if (

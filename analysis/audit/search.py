@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 
-from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.accesses.records import Access
 from naraview.analysis.audit import hazards
 from naraview.analysis.audit.advice import advice_on
@@ -19,13 +18,13 @@ from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.witnesses import doubt_of
 from naraview.analysis.judging.aliased import sharings, were_allocated
 from naraview.analysis.judging.control import reason_for
+from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.solver import WorkLimit
 from naraview.analysis.variables import EVERYTHING, OUTSIDE, UNLISTED
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 from naraview.frontends.ir.directives import holds
-from naraview.frontends.source import Span
 
 _UNNAMED = (OUTSIDE, EVERYTHING, UNLISTED)
 _HARMLESS = ("calls of omp_", "the program may stop")
@@ -132,7 +131,7 @@ class Search:
         """One race for each construct that takes part in any, or else one doubt."""
         racing: set[Frame] = set()
         doubted: set[Frame] = set()
-        doubts: list[tuple[Span, str, tuple[Frame, ...], str]] = []
+        doubts: list[tuple[Access, str, tuple[Frame, ...], str]] = []
         for first, second, search in searches:
             frames = (*first.frames, *second.frames)
             if racing.issuperset(frames):
@@ -145,10 +144,11 @@ class Search:
                     break
                 if doubt and not doubted.issuperset(frames):
                     doubted.update(frames)
-                    doubts.append((clash.second.access.span, doubt, frames, fact))
-        for span, doubt, frames, fact in doubts:
+                    doubts.append((clash.second.access, doubt, frames, fact))
+        for access, doubt, frames, fact in doubts:
             if not racing.issuperset(frames):
-                self._region.note("doubt", span, doubt, frames, fact=fact)
+                name = self._region.name(access.symbol)
+                self._region.note("doubt", access.span, doubt, frames, fact=fact, variable=name)
 
     def _judge(self, clash: Clash, frames: tuple[Frame, ...]) -> tuple[str | None, str]:
         """Notes a race and gives None, or gives the doubt and a fact that would settle it."""

@@ -37,7 +37,10 @@ def search_of(statement: ir.If) -> tuple[Search, ir.Ref] | None:
         for each in kept:
             is_update = same_value(test.operands[1 - place], each.value) and _keeps_value(each)
             if isinstance(tested, ir.Ref) and tested.symbol is each.target.symbol and is_update:
-                rises, is_strict = (test.operator[0] == ">") == bool(place), "=" not in test.operator
+                rises, is_strict = (
+                    (test.operator[0] == ">") == bool(place),
+                    "=" not in test.operator,
+                )
                 return Search(tested.symbol, ">" if rises else "<", is_strict, kept), tested
     return None
 

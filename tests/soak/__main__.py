@@ -41,7 +41,7 @@ def main():
             print(summary(given.seed, counts), flush=True)
             if time.monotonic() > deadline:
                 break
-    print(", ".join(f"{word}: {counts[word]}" for word in CONSTRUCTS))
+    print(", ".join(f"{word}: {counts[word]}" for word in (*CONSTRUCTS, "safe", "unproven")))
     return bool(kinds)
 
 

@@ -22,6 +22,12 @@ class Failure(NamedTuple):
     texts: dict[str, str]
 
 
+def audits_of(program):
+    return [*filter(None, (each.report.audit for each in program.loops))] + [
+        each.audit for each in program.regions
+    ]
+
+
 class Trials:
     def __init__(self, folder, llvm=False):
         self.folder, self.llvm = folder, llvm
@@ -83,7 +89,11 @@ class Trials:
         if result.texts and recipe.seed % 16 < 2:
             for name, text in texts.items():
                 (folder / name).write_text(text)
-            again = naraview.parallelize(naraview.load(folder, cache=False), **OPTIONS)
+            program = naraview.load(folder, cache=False)
+            again = naraview.parallelize(program, **OPTIONS)
+            audits = audits_of(program)
+            assert all(each.status in ("safe", "unproven") for each in audits), audits
+            counts.update(each.status for each in audits)
             assert not again.texts, f"a second run changes more:\n{again.diff}"
         return {name: texts.get(name, text) for name, text in files.items()}
 

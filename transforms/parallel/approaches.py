@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from naraview.analysis.idioms.searches import Search
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Leeway
 from naraview.analysis.htg import Node
+from naraview.analysis.idioms.searches import Search
 from naraview.analysis.verdict import LoopReport, Remedy, Verdict
 from naraview.frontends import ir
 from naraview.transforms.edits import Refusal

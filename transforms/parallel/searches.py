@@ -1,8 +1,6 @@
 """A maximum or minimum with its place: each thread searches its share, and the best one wins."""
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from naraview.analysis.idioms.searches import Search, search_of
 from naraview.frontends import ir

@@ -1,0 +1,63 @@
+"""What `parallelize` writes is audited safe, and no longer once its test is spoilt."""
+
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+import naraview
+from tests.soak.generator import FEATURES, recipe_for
+from tests.soak.trials import OPTIONS, audits_of
+
+
+@cache
+def recipes():
+    """The first programs that have one feature alone."""
+    found = {}
+    for recipe in map(recipe_for, range(6000)):
+        if len(recipe.features) == 1:
+            found.setdefault((recipe.language, *recipe.features), []).append(recipe)
+    return found
+
+
+def saved(folder, texts):
+    folder.mkdir(exist_ok=True)
+    for name, text in texts.items():
+        (folder / name.rpartition("/")[2]).write_text(text)
+    return naraview.load(folder, cache=False)
+
+
+def parallelized(folder, recipe):
+    return naraview.parallelize(saved(folder, replace(recipe, steps=()).files()), **OPTIONS).texts
+
+
+@pytest.mark.parametrize("language", FEATURES)
+def test_each_feature_is_audited_safe(tmp_path, language):
+    audits = []
+    for (own, name), some in recipes().items():
+        if own == language:
+            audits += audits_of(saved(tmp_path / name, parallelized(tmp_path / name, some[0])))
+    assert len(audits) > 30
+    assert [each.findings for each in audits if each.status != "safe"] == []
+
+
+@pytest.mark.parametrize(
+    ("feature", "old", "new"),
+    [
+        ("permuted", "_repeats == 0", "_repeats == 1"),
+        ("permuted", "_repeats = 1;", "_repeats = 0;"),
+        ("permuted", "free(at_owner);", "at[1] = at[0];"),
+        ("permuted", "free(at_owner);", "at_repeats = 0;"),
+        ("permuted", "i < n; i++) {\n    if", "i < n - 1; i++) {\n    if"),
+        ("set_if_large", "m >= 2", "m >= 1"),
+        ("set_if_large", "m >= 2", "m >= 2 || n > 5"),
+    ],
+)
+def test_a_spoilt_test_is_noticed(tmp_path, feature, old, new):
+    for number, recipe in enumerate(recipes()["c", feature]):
+        texts = parallelized(folder := tmp_path / str(number), recipe)
+        if any(old in text for text in texts.values()):
+            break
+    assert {each.status for each in audits_of(saved(folder, texts))} == {"safe"}
+    spoilt = {name: text.replace(old, new) for name, text in texts.items()}
+    assert {each.status for each in audits_of(saved(folder, spoilt))} - {"safe"}
