@@ -59,7 +59,7 @@ class Build:
         }
         found = []
         while len(found) < self.count:
-            command = f"ulimit -s 8192 -t 5 -c 0; exec ./all {len(found)} {shuffle}"
+            command = f"ulimit -s 8192 -c 0; exec ./all {len(found)} {shuffle}"
             ran = subprocess.run(
                 ["bash", "-c", command],
                 cwd=self.folder,

@@ -9,20 +9,21 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <unistd.h>
 
-enum { MOST = 16, SECONDS = 20 };
+enum { MOST = 16, CPU_SECONDS = 5, SECONDS = 300, SWAPS = 300 };
 extern void (*const programs[])(void);
 void _gfortran_flush_i4(int *) __attribute__((weak));
 void __real_GOMP_parallel(void (*)(void *), void *, unsigned, unsigned);
 void __real_GOMP_barrier(void);
 
-static unsigned seed, state, rarity;
+static unsigned seed, state, rarity, swaps;
 static sem_t turns[MOST];
 static int ready[MOST], waiting;
 static __thread int scheduled;
 
-static unsigned below(unsigned limit) { return ((state = state * 1103515245 + 12345) >> 16) % limit; }
+static unsigned below(unsigned limit) { return ((state = state * 1103515245 + 12345) >> 8) % limit; }
 
 static void pass(void) {
   if (!waiting) return;
@@ -54,7 +55,7 @@ static void run(void *data) { enter(), body(data), leave(); }
 
 void __wrap_GOMP_parallel(void (*function)(void *), void *data, unsigned threads, unsigned flags) {
   int is_ours = seed && !omp_get_level();
-  if (is_ours) body = function, rarity = below(2) ? 3 : 40;
+  if (is_ours) body = function, swaps = 0, rarity = below(2) ? 3 : 40;
   __real_GOMP_parallel(is_ours ? run : function, data, threads, flags);
 }
 
@@ -72,8 +73,11 @@ void __wrap_GOMP_loop_end(void) {
   void __wrap_GOMP_##lock##_end(void) { scheduled /= 2, __real_GOMP_##lock##_end(); }
 LOCKING(atomic) LOCKING(critical)
 
+/* Each swap is a system call or two, so a long loop swaps ever more rarely. */
 void swap_(void) {
-  if (scheduled == 1 && !below(rarity)) ready[waiting++] = omp_get_thread_num(), pass(), await();
+  if (scheduled != 1 || below(rarity)) return;
+  if (++swaps % SWAPS == 0) rarity *= 4;
+  ready[waiting++] = omp_get_thread_num(), pass(), await();
 }
 
 #define SWAPPING(check) \
@@ -90,7 +94,8 @@ int main(int count, char **arguments) {
   for (int number = atoi(arguments[1]); programs[number]; number++) {
     state = seed;
     __real_GOMP_parallel(reset, NULL, 0, 0);
-    alarm(SECONDS);
+    alarm(SECONDS); /* for a deadlock. Both limits start anew with each program */
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value = {CPU_SECONDS}}, NULL);
     programs[number]();
     if (_gfortran_flush_i4) _gfortran_flush_i4(NULL);
     puts("\n@@");
