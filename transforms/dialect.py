@@ -146,6 +146,10 @@ class Dialect(ABC):
     def syntax(self) -> Syntax:
         """Prints the analysis's expressions as this file would write them."""
 
+    def widened(self, term: Term) -> Term:
+        """Fit to stand beside an integer of 64 bits in `extreme`."""
+        return term
+
     def before_reading(self, expression: Expression, loop: Node) -> list[str]:
         """The pointers to test, in order, before an expression is read ahead of the loop."""
         return []

@@ -10,6 +10,7 @@ from naraview.frontends import ir
 from naraview.frontends.project import Project
 
 _Key = ir.Symbol | str
+_INPUT = "(input)"
 _DEEPEST = 4
 _SHARED = ir.Trait.TARGET | ir.Trait.NAMELIST | ir.Trait.VOLATILE | ir.Trait.POINTER
 _CAP = 2**130
@@ -19,7 +20,7 @@ _SMALL = ("size", "len", "lbound", "ubound", "kind", "count", "index", "maxloc",
 
 
 class Magnitudes:
-    """A value that comes only from input counts as 1. The order of statements is ignored."""
+    """The order of statements is ignored."""
 
     def __init__(self, project: Project) -> None:
         self._sources: dict[_Key, list[ir.Expr]] = defaultdict(list)
@@ -48,8 +49,9 @@ class Magnitudes:
         """What is assigned or passed to it, anywhere."""
         return self._sources[_key(symbol)]
 
-    def of(self, expression: ir.Expr) -> int:
-        return self._of(expression, {})
+    def of(self, expression: ir.Expr, from_input: int = 1) -> int:
+        """What the program reads, or gets from a routine that is not seen, is `from_input`."""
+        return self._of(expression, {_INPUT: from_input})
 
     def limit(self, expression: ir.Expr, path: frozenset[_Key] = frozenset()) -> int | None:
         """The same, but only for a value that constants alone decide."""
@@ -79,14 +81,16 @@ class Magnitudes:
         if isinstance(expression, ir.Ref):
             return self._held(expression.symbol, known)
         if isinstance(expression, ir.Call):
-            return max((self._held(s, known) for s in self._results.get(expression, ())), default=1)
+            results = self._results.get(expression, ())
+            return max((self._held(each, known) for each in results), default=known[_INPUT])
         name = getattr(expression, "operator", None) or getattr(expression, "name", "")
         operands = ir.operands_of(expression)
         if name == "huge" and expression.type is ir.Type.INTEGER:
             size = operands[0].symbol.element_bytes if isinstance(operands[0], ir.Ref) else None
             return int(256 ** (size or 4) // 2 - 1)
-        if name.startswith("c ato") and (digits := re.search(r"\d{1,40}", expression.span.text)):
-            return int(digits[0])
+        if name.startswith("c ato"):
+            digits = re.search(r'"\W*(\d{1,40})', expression.span.text)
+            return int(digits[1]) if digits else known[_INPUT]
         if name in _SMALL or expression.type is ir.Type.LOGICAL:
             return 1
         sizes = [self._of(each, known) for each in operands[: 1 if name in _OF_THE_FIRST else None]]
@@ -101,10 +105,10 @@ class Magnitudes:
 
     def _held(self, symbol: ir.Symbol, known: dict[_Key, int]) -> int:
         if (key := _key(symbol)) not in known:
-            known[key] = 1
+            known[key] = least = known[_INPUT] if key in self._from_input else 1
             if symbol.type is ir.Type.INTEGER:
                 size = max((self._of(each, known) for each in self._sources[key]), default=1)
-                known[key] = min(size, 256 ** (symbol.element_bytes or 8) - 1)
+                known[key] = min(max(size, least), 256 ** (symbol.element_bytes or 8) - 1)
         return known[key]
 
 
@@ -119,13 +123,18 @@ def _key(symbol: ir.Symbol) -> _Key:
 
 
 def _given_away(project: Project, routine: ir.Routine) -> Iterator[ir.Ref]:
-    """What input, or a Fortran routine that is not seen, may set."""
+    """What input, or a routine that is not seen, may set."""
     reads = (each for each in ir.walk(routine.body) if isinstance(each, ir.Transfer))
     parts = [part for each in reads for part in each.writes]
-    for call in routine.calls if routine.span.file.language != "c" else ():
-        callees = [each for key in call.targets for each in project.definitions(key, routine)]
-        parts += () if callees else call.arguments
+    by_reference = routine.span.file.rules.passes_by_reference
+    for call in routine.calls:
+        if not any(project.definitions(key, routine) for key in call.targets):
+            parts += (each for each in call.arguments if by_reference or _is_addressed(each))
     return (part for part in ir.subexpressions(*parts) if isinstance(part, ir.Ref))
+
+
+def _is_addressed(argument: ir.Expr) -> bool:
+    return isinstance(argument, ir.Ref) and ir.Trait.TARGET in argument.symbol.root.traits
 
 
 def _assignments(routine: ir.Routine) -> Iterator[tuple[ir.Symbol, ir.Expr]]:

@@ -80,13 +80,45 @@ class TargetLoop:
 
     @cached_property
     def reach(self) -> int:
-        """The most that arithmetic on the range may come to."""
+        """The most that the ends of the range, and its length, may come to."""
+        start = self.counter.start
+        is_count = isinstance(start, ir.Constant) and int(start.value) >= 0 and self.stride == 1
+        return self._reach(1) if is_count else self.extent
+
+    @cached_property
+    def extent(self) -> int:
+        """The most that the index may come to, which counts where it is added to another."""
+        is_position = any(
+            self._is_position(subscript)
+            for ref in self.all_references
+            for subscript in ref.subscripts
+            if not isinstance(subscript, ir.Triplet) and self.index in symbols_in(subscript)
+        )
+        return self._reach(1 if is_position or (self.index.element_bytes or 4) > 4 else 2**31)
+
+    def _is_position(self, subscript: ir.Expr) -> bool:
+        """Whether it gets as large as the index does."""
+        match subscript:
+            case ir.Operation("+" | "*", operands) | ir.Intrinsic("row" | "wrap", operands):
+                return any(map(self._is_position, operands))
+            case ir.Operation("-", (first, ir.Constant())):
+                return self._is_position(first)
+        return isinstance(subscript, ir.Ref) and subscript.symbol is self.index
+
+    def _reach(self, from_input: int) -> int:
         bounds = ir.counter_expressions(self.counter)[1:]
         if (self.index.element_bytes or 4) < 4 and symbols_in(*bounds):
             return 2**31  # any input may fill so narrow a type
-        reach = sum(map(magnitudes_of(self.analysis.project).of, bounds)) + (len(bounds) < 3)
+        magnitudes = magnitudes_of(self.analysis.project)
+        reach = sum(magnitudes.of(each, from_input) for each in bounds) + (len(bounds) < 3)
         is_open = symbols_in(*bounds) and isinstance(bounds[-1], ir.Constant)
         return max(reach, self.stride * _MANY_TRIPS if is_open else 0)
+
+    @property
+    def has_known_bounds(self) -> bool:
+        """Whether the program's constants alone decide them."""
+        limit = magnitudes_of(self.analysis.project).limit
+        return None not in (limit(self.counter.start), limit(self.counter.stop))
 
     @property
     def stride(self) -> int:

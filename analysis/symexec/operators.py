@@ -100,7 +100,7 @@ def integer_function(name: str, values: list[Poly]) -> Poly | None:
             return reduce(arithmetic.BUILDERS[name], values)
         case "abs", 1:
             return maximum(first, -first)
-        case "int", 1:
+        case "int", count if count == 1 or last.constant == 8:
             return first
         case "dim", 2:
             return maximum(first - last, ZERO)

@@ -50,6 +50,82 @@ def test_no_new_bound_overflows(tmp_path, name, text):
     assert_same(tmp_path, old, rewritten(tmp_path, old), "-O2")
 
 
+READ = {
+    "p.c": """\
+#include <stdio.h>
+int main(void) {{
+  int low, high, t; long s = 0;
+  char text[] = "{} {}";
+  sscanf(text, "%d%d", &low, &high);
+  for (int i = low; i <= high; i += {}) {{ t = i; s += t; }}
+  printf("%ld\\n", s);
+}}
+""",
+    "p.f90": """\
+integer(8) :: s = 0
+integer :: high, t
+character(30) :: text = '{} {}'
+read (text, *) low, high
+do i = low, high, {}
+  t = i; s = s + t
+end do
+print *, s
+end
+""",
+}
+HUGE = 2**31 - 1
+
+
+@pytest.mark.parametrize("name", READ)
+@pytest.mark.parametrize("ends", [(HUGE - 9, HUGE - 1, 1), (HUGE, -HUGE, 1), (-HUGE, 9**9, 99999)])
+def test_no_bound_that_is_read_overflows(tmp_path, name, ends):
+    old = {name: READ[name].format(*ends)}
+    for step in ("reverse", "peel(2)", "peel(-2)", "tile(32)", "expand(t)"):
+        assert "overflow" in rewritten(tmp_path, old, step)
+    assert_same(tmp_path, old, rewritten(tmp_path, old), "-O2")
+
+
+UNSEEN_CALLER = [
+    (
+        "k.c",
+        "void k(int low, int high, int *a) {\n  for (int i = low; i < high; i++) a[i - low] = i;\n}\n",
+        "#include <stdio.h>\nvoid k(int, int, int *);\n"
+        'int main(void) { int a[9]; k(2147483638, 2147483647, a); printf("%d", a[8]); }\n',
+    ),
+    (
+        "k.f90",
+        "subroutine k(low, n, l)\ninteger l(0:*)\ndo i = low, n\nl(i - low) = i\nend do\nend\n",
+        "integer l(9)\ncall k(huge(0) - 9, huge(0) - 1, l)\nprint *, l\nend\n",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "kernel", "main"), UNSEEN_CALLER, ids=["c", "fortran"])
+def test_the_last_tile_may_end_past_the_largest_integer(tmp_path, name, kernel, main):
+    caller = {f"main{name[1:]}": main}
+    new = rewritten(tmp_path, {name: kernel}, "tile(4) openmp")
+    assert_same(tmp_path, {name: kernel} | caller, new | caller, "-ftrapv")
+
+
+@pytest.mark.parametrize(("bound", "is_collapsed"), [("9", True), ("1 << 30", False), ("m", False)])
+def test_two_loops_are_collapsed_only_if_gcc_can_count_them(tmp_path, bound, is_collapsed):
+    text = f"""\
+#include <stdio.h>
+int main(void) {{
+  long s = 0; int m;
+  scanf("%d", &m);
+  for (int k = 0; k < 4; k++)
+    for (int i = 0; i < {bound}; i++) s += 1;
+  printf("%ld", s);
+}}
+"""
+    old = {"p.c": text}
+    new = rewritten(tmp_path, old)
+    assert ("collapse" in new["p.c"]) == is_collapsed
+    if bound != "m":
+        assert_same(tmp_path, old, new, "-O2")
+
+
 @pytest.mark.parametrize("step", ["skew(j,999999)", "interchange(j)"])
 def test_no_bound_of_a_nest_overflows(tmp_path, step):
     text = """\

@@ -95,9 +95,9 @@ def test_new_text_follows_the_files_case_and_spacing():
     text += "            a(i,j)=0\n        ENDDO\n    ENDDO\nEND\n"
     lines = applied(text, "tile(8)")[0].splitlines()
     assert lines[2:5] == [
-        "    INTEGER :: i_tile",
+        "    INTEGER(8) :: i_tile",
         "    DO i_tile=1,n,8",
-        "    DO i=i_tile,MIN(i_tile+7,n)",
+        "    DO i=i_tile,MIN(i_tile+7,INT(n,8))",
     ]
     assert lines[-2] == "    ENDDO"
 
@@ -136,7 +136,7 @@ def test_a_long_directive_is_continued_in_both_forms(tmp_path):
 
 def test_a_variable_named_like_an_intrinsic_is_not_called():
     text = kernel("do i = 1, n\na(i) = min\nend do", "integer, parameter :: min = 2\n")
-    assert "min0(i_tile+3, n)" in applied(text, "tile(4)")[0]
+    assert "min0(i_tile+3, int(n, 8))" in applied(text, "tile(4)")[0]
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ APPLIED = [
     (STEEP, "skew(j,2) interchange(j) openmp", "!$omp parallel do", "parallel"),
     (STEEP, "skew(j) tile(2,3)", "do j_tile = 2, n+m, 3", "serial"),
     (nest(COLUMNS, **INDICES), "skew(j,-1)", "j = j+i", None),
-    (nest(COLUMNS, **INDICES), "tile(4,2)", "do i = i_tile, min(i_tile+3, n)", None),
+    (nest(COLUMNS, **INDICES), "tile(4,2)", "do i = i_tile, min(i_tile+3, int(n, 8))", None),
     (loop("a(i) = a(i+1)", over="n, 1, -2"), "tile(3)", "do i_tile = n, 1, -6", None),
     (loop("a(i) = a(i-1) + 1", "b(i) = 2*a(i)"), "distribute", "end do", "parallel"),
     (loop("a(i) = b(i-1)", "b(i) = i"), "distribute", "b(i) = i", "parallel"),

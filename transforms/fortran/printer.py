@@ -100,6 +100,9 @@ class Printer(Dialect, ABC):
     def compare(self, left: Term | str, comparison: Comparison, right: Term) -> str:
         return f"{left} {self.syntax.word(comparison)} {right}"
 
+    def widened(self, term: Term) -> Term:
+        return Term.named(self.intrinsic("int", str(term), "8"), *term.symbols)
+
     @cached_property
     def syntax(self) -> FortranSyntax:
         return _Styled(self)

@@ -74,6 +74,8 @@ def collapses(loop: TargetLoop, is_sized: bool) -> bool:
                 return False
     except Refusal:
         return False
+    if loop.extent * inner.extent >= 256 ** (loop.index.element_bytes or 4):
+        return False  # gcc counts the iterations of both in that type
     if is_sized and len(inner.node.loops()) == 1:
         return False  # the innermost loop would lose its vector code
     bounds = ir.counter_expressions(inner.counter)[1:]

@@ -48,7 +48,7 @@ def skew(loop: TargetLoop, index: str | None = None, factor: int = 1) -> Change:
         raise Refusal(f"the address of '{inner.index.name}' may be taken")
     inner.check_no_exit(stop=False)
     dialect, over = loop.dialect, inner.range
-    inner.check_room(2 * abs(factor) * outer.reach)
+    inner.check_room(2 * abs(factor) * outer.extent + inner.extent - inner.reach)
     shift = Term.named(dialect.name_of(outer.index), outer.index) * factor
     outer.check_visible(shift)
     restore = dialect.assign(over.index, over.index - shift)
@@ -81,11 +81,14 @@ def tile(loop: TargetLoop, *sizes: int) -> Change:
         name = dialect.fresh_name(str(over.index), "tile")
         corner = Term.named(name)
         ends.append(dialect.repeat(Range(corner, box.start, box.stop, over.step * size)))
-        start = corner if box == over else dialect.extreme("max", [corner, over.start])
-        limits = [corner + over.step * (size - 1), over.stop]
+        # The last tile ends past the range, which may itself end at the largest integer.
+        is_wide = (each.index.element_bytes or 4) < 8 and not each.has_known_bounds
+        first, last = (dialect.widened(end) if is_wide else end for end in (over.start, over.stop))
+        start = corner if box == over else dialect.extreme("max", [corner, first])
+        limits = [corner + over.step * (size - 1), last]
         stop = dialect.extreme("min" if over.step.value > 0 else "max", limits)
         edits += dialect.set_range(each.node, replace(over, start=start, stop=stop))
-        edits.append(dialect.scalar(name, each.index))
+        edits.append(dialect.scalar(name, None if is_wide else each.index))
     before, after = [end[0] for end in ends], [end[1] for end in reversed(ends)]
     return Change(_kept_indices(band, before, after) + edits)
 
@@ -179,7 +182,7 @@ def _transposed(outer: TargetLoop, inner: TargetLoop) -> tuple[Range, Range]:
     if not old.unit:
         raise Refusal(f"the inner bounds depend on '{old.index}', whose step is not 1 or -1")
     for each in (outer, inner):
-        each.check_room(2 * (outer.reach + inner.reach))
+        each.check_room(2 * (outer.extent + inner.extent))
     low, high = (old.start, old.stop)[:: old.step.value]
     box = _bounding_box(inner, [old])
     # Each says: factor * outer index <= limit.
