@@ -98,7 +98,7 @@ class ThreadState:
         """Adds the states in which routines are entered, and the reads of a stale value."""
         for statement, following in zip_longest(body, body[1:]):
             calls, called = _calls(statement), self._called(statement, routine)
-            if statement.label and not statement.label.startswith("$"):
+            if _has_label(statement):
                 state = _Errno.STALE
             if _is_reset(statement):
                 state = _Errno.CLEAN
@@ -109,9 +109,10 @@ class ThreadState:
             elif (calls and not called) or _ALLOCATES.search(statement.text):
                 state = state if isinstance(statement, ir.Invoke) else min(state, _Errno.CHECKED)
             entries |= {each: max(state, entries.get(each, state)) for each in called}
-            if isinstance(statement, ir.Loop) or not self._looping.isdisjoint(called):
+            if self._is_setting_loop(statement, routine) or not self._looping.isdisjoint(called):
                 state = _Errno.STALE
-            inside = _Errno.CLEAN if state is _Errno.CHECKED else state
+            is_tested = state is _Errno.CHECKED and not isinstance(statement, ir.Loop)
+            inside = _Errno.CLEAN if is_tested else state
             ends = [
                 self._follow(b, routine, inside, entries, reads) for b in ir.bodies_of(statement)
             ]
@@ -122,8 +123,22 @@ class ThreadState:
     @cached_property
     def _looping(self) -> set[ir.Routine]:
         routines = self._graph.routines
-        own = (r for r in routines if any(isinstance(s, ir.Loop) for s in ir.walk(r.body)))
+        own = (r for r in routines if any(self._is_setting_loop(s, r) for s in ir.walk(r.body)))
         return set(self._graph.above(own))
+
+    @cached_property
+    def _setting(self) -> set[ir.Routine]:
+        routines = self._graph.routines
+        return set(self._graph.above(r for r in routines if any(map(_sets_errno, ir.walk(r.body)))))
+
+    def _is_setting_loop(self, statement: ir.Statement, routine: ir.Routine) -> bool:
+        """After a label in it, errno may be that of any loop."""
+        return isinstance(statement, ir.Loop) and any(
+            _sets_errno(each)
+            or _has_label(each)
+            or not self._setting.isdisjoint(self._called(each, routine))
+            for each in ir.walk((statement,))
+        )
 
     def _called(self, statement: ir.Statement, routine: ir.Routine) -> list[ir.Routine]:
         return [each for call in _calls(statement) for each in self._graph.run_by(call, routine)]
@@ -142,6 +157,10 @@ def _parts(statement: ir.Statement) -> list[ir.Expr]:
 
 def _calls(statement: ir.Statement) -> list[ir.Call]:
     return [part for part in _parts(statement) if isinstance(part, ir.Call)]
+
+
+def _has_label(statement: ir.Statement) -> bool:
+    return bool(statement.label and not statement.label.startswith("$"))
 
 
 def _is_reset(statement: ir.Statement) -> bool:
