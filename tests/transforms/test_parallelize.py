@@ -105,6 +105,14 @@ def test_shared_labels_in_several_nests_are_split_apart(tmp_path):
     assert checked(tmp_path, text, "main.f", every_size=True).count("END PARALLEL DO") == 2
 
 
+def test_a_loop_that_gets_no_directive_keeps_its_layout(tmp_path):
+    small = "      DO 10 J = 1, 3\n      DO 10 I = 1, 3\n   10 B(I,J) = I + J\n"
+    large = small.replace("10", "20").replace("3", "400").replace("B(", "A(")
+    text = f"      REAL A(400,400), B(3,3)\n{small}{large}      PRINT *, A(7,9), B\n      END\n"
+    new = checked(tmp_path, text, "main.f")
+    assert (small in new, large in new, new.count("OMP PARALLEL DO")) == (True, False, 1)
+
+
 def test_a_loop_that_is_entered_very_often_keeps_a_serial_copy(tmp_path):
     text = """\
 integer a(250000)

@@ -123,16 +123,18 @@ def plan_directives(
     every_size: bool = False,
     progress: Progress | None = None,
 ) -> Plan:
-    original, places = analysis.project, [loop.line for loop in analysis.loops()]
+    given, original, places = analysis, analysis.project, [loop.line for loop in analysis.loops()]
     details: dict[tuple[int, Cause], str] = {}
     swapped: set[int] = set()
+    tidied: set[int] = set()
+    spared: dict[int, Cause] = {}  # a new layout won them no directive, so they keep their own
     while True:
         planner = _Planner(analysis, Allowed(reorder_floats, reorder_errors), every_size, progress)
         # A new layout changes no verdict, and those that are not approvals take the longest.
         planner.unapproved = {
             loop: (cause, details[place, cause])
             for place, loop in enumerate(analysis.loops())
-            for cause in (Cause.SERIAL, Cause.UNKNOWN)
+            for cause in ([spared[place]] if place in spared else [Cause.SERIAL, Cause.UNKNOWN])
             if (place, cause) in details and swapped.isdisjoint((place, place - 1))
         }
         choice = planner.settle()
@@ -140,8 +142,15 @@ def plan_directives(
             cause, detail = choice.left.get(loop, (Cause.INSIDE, ""))
             details.setdefault((place, cause), detail)  # the first names the user's own lines
             swapped |= {place} if loop in choice.swapped else set()
+            tidied |= {place} if loop in choice.untidy else set()
         if not choice.tidying:
-            break
+            left = {at: choice.left.get(loop) for at, loop in enumerate(analysis.loops())}
+            plain = (at for at in tidied if swapped.isdisjoint((at, at - 1)))
+            vain = {at: why[0] for at in plain if (why := left[at]) and at not in spared}
+            if not vain:
+                break
+            analysis, tidied, spared = given, set(), spared | vain
+            continue
         earlier, analysis = analysis, reanalysed(analysis, dict.fromkeys(choice.tidying))
         if analysis.observed and earlier.observed:
             pairs = zip(earlier.loops(), analysis.loops(), strict=True)
@@ -171,9 +180,9 @@ def _warnings(director: Director, directed: list[Directed]) -> list[str]:
     warnings = director.stack.warnings()
     for test, count in Counter(each.builds for each in directed if each.builds).items():
         warnings.append(
-            f"{count} of the directives {'are' if count > 1 else 'is'} under #if {test}, "
-            "because other -D options change the code; "
-            "give the -D options of the build that you run"
+            f"{count} of the directives {'are' if count > 1 else 'is'} under #if {test}. "
+            "That test is true for the -D options that were checked. "
+            "With other options the code differs, and those loops stay serial"
         )
     mirrored = (director.stack.mirrored(each.node, ir.Storage.COMMON) for each in directed)
     if name := next(filter(None, mirrored), None):
@@ -197,6 +206,8 @@ class _Choice:
     """Those that hold the directed loops."""
     left: dict[Node, tuple[Cause, str]] = field(default_factory=dict)
     tidying: list[Edit] = field(default_factory=list)
+    untidy: set[Node] = field(default_factory=set)
+    """The loops that ask for those edits."""
     swapped: set[Node] = field(default_factory=set)
     """The nests that some of those edits interchange."""
     yielded: dict[Node, list[Node]] = field(default_factory=dict)
@@ -282,6 +293,7 @@ class _Planner:
                 raise Refusal(f"'{name}' must be threadprivate, which would block more work")
         except Untidy as untidy:
             choice.tidying += untidy.edits
+            choice.untidy.add(loop)
             directed = Directed(loop, [], {})
         except Refusal as refusal:
             choice.left[loop] = (self._cause(loop, refusal), str(refusal))
