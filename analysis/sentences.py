@@ -15,6 +15,7 @@ from naraview.analysis.verdict import (
     Verdict,
 )
 
+_MOST_GUARDS = 2
 _HEADLINES = {
     Verdict.PARALLEL: "Its iterations are independent, for any input.",
     Verdict.FIXABLE: "Its iterations can run in parallel once the remedies are applied.",
@@ -181,7 +182,10 @@ def summary(report: LoopReport) -> str:
     """The remedies, or the first thing in the way, in a few words."""
     blocking = [d for d in report.dependences if d.blocks]
     if report.verdict.approved:
-        return " ".join(clauses(report.remedies))
+        guards = [one for one in report.remedies if one.kind == "guard"]
+        rest = guards[_MOST_GUARDS:] if len(guards) > _MOST_GUARDS + 1 else []
+        shown = clauses([one for one in report.remedies if one not in rest])
+        return " ".join(shown) + f" and {len(rest)} more guards" * bool(rest)
     if report.verdict is Verdict.SERIAL and blocking:
         first = blocking[0]
         others = len({dependence.variable for dependence in blocking}) - 1

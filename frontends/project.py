@@ -140,8 +140,8 @@ class Project:
     def note(self) -> str:
         """What the user may not know of how the files were chosen."""
         count, path = self._library.left_out, self.options.compile_commands
-        leaving = f"; it leaves out {count} of the files" * bool(count)
-        return f"following {path}{leaving}" if self._library.commands else ""
+        leaving = f", and skipping {count} source{'s' * (count > 1)} that it does not list"
+        return f"following {path}{leaving * bool(count)}" if self._library.commands else ""
 
     @property
     def encoding_note(self) -> str:

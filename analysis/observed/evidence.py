@@ -62,7 +62,7 @@ class Evidence:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        stranger = "This run is of other sources, and says nothing of these."
+        stranger = "This run was made from other sources, so it is ignored. Run observe again."
         return self.observation.notes if self._places else (stranger,)
 
     @property

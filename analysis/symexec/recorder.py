@@ -188,6 +188,7 @@ class Recorder(Evaluator):
             place = self.place(target)
             name = target.symbol.name
             is_copied = any(source.type is ir.Type.DERIVED for source in statement.reads)
+            is_copied &= Trait.POINTER not in target.symbol.traits  # that is a doubt of its own
             if is_copied and Trait.HOLDS_POINTERS in target.symbol.traits:
                 self.event("doubt", f"the pointer components of '{name}' are set", target.span)
             if Trait.POINTER in target.symbol.traits:

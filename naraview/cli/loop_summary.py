@@ -11,6 +11,7 @@ from naraview.cli import loop_tables
 from naraview.cli.terminal import columns, cut
 
 _NESTS, _CAUSES = 10, 8
+_COSTLY = 0.05
 _PLACE = re.compile(r"^this call leads to .*?:\d+, where |^perhaps ")
 _KINDS = {
     r"must keep their order|input or output": "input, output or other calls that keep their order",
@@ -19,6 +20,8 @@ _KINDS = {
     r"may share storage|rows of .* overlap|may have the same target": "two pointers may overlap",
     r"^which element": "a subscript comes from an array, or its value is not known",
     r"too hard to compare": "the subscripts are too hard to compare",
+    r"which parts of": "it is not known which elements a line touches",
+    r"each thread has its own": "the program reads errno or the floating-point state",
     r"sets all of": "a work array may be only partly set",
     r"which the loop's test reads": "the body may change the loop's bound",
     r"another target|^the pointer components": "a pointer is given another target",
@@ -55,18 +58,30 @@ def lines(
     places = [(each.file, each.audit) for each in ranked if each.audit]
     places += [(each.file, each.audit) for each in regions]
     races = [explain(file, audit.line) for file, audit in places if audit.status == "race"]
-    doubtful = [each for each in blocked if each.verdict is Verdict.UNKNOWN]
     free = [each for each in ranked if each.verdict.approved and not each.audit]
     steps = {
         "Look at a race": races,
         "Add directives": [join(["naraview", "parallelize", *paths, *options])] * bool(free),
-        "See what blocks a loop": [explain(one.file, one.line) for one in doubtful + blocked[:1]],
+        "See what blocks a loop": [explain(one.file, one.line) for one in _worth_a_look(blocked)],
         "List every loop": [join(["naraview", "loops", *paths, *options, "--format", "table"])],
     }
     yield "\nNext:"
     for purpose, commands in steps.items():
         if commands:  # a command is never cut
             yield from (f"  # {purpose}", f"  {commands[0]}")
+
+
+def _worth_a_look(blocked: Sequence[LoopReport]) -> list[LoopReport]:
+    """Among the costly, an unknown one may need only a fact. A time loop tells nobody anything."""
+    costly = [each for each in blocked if each.work >= _COSTLY * blocked[0].work]
+    return sorted(
+        costly,
+        key=lambda each: (
+            each.verdict is not Verdict.UNKNOWN,
+            bool(each.reasons),
+            each is blocked[0],
+        ),
+    )
 
 
 def _causes(reports: Sequence[LoopReport], verdict: Verdict) -> Iterator[str]:

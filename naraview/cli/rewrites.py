@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _LISTED = 10
 _FEW_FILES = 6
+_FASTER = 1.05
 
 
 def show_diff(diff: str, encoding: str | None) -> None:
@@ -74,16 +75,27 @@ def say_how_to_build(plan: "Plan", places: dict[str, str]) -> None:
 
 
 def say_verified(result: "Verification") -> None:
+    from naraview.transforms.verify.settings import usable_cores
+
     how = f"within a relative {result.tolerance:g}" if result.tolerance else "exactly"
     if result.absolute_tolerance:
         how = f"within a relative {result.tolerance:g} or an absolute {result.absolute_tolerance:g}"
-    say(f"Verified: the output agrees {how}. The original took {result.serial_seconds:.3f} s.")
+    lines, files, ignored = result.compared
+    say(f"Verified: the output agrees {how}.")
+    say(f"  Lines compared: {lines:,}. Lines ignored: {ignored:,}. Files compared: {files:,}.")
+    if not (lines or files):
+        say("Warning: there was no output to compare. Make the program print its results.")
+    say(f"  The original: {result.serial_seconds:.3f} s")
+    cores = usable_cores()
     for threads, speed_up in result.speed_ups.items():
         label = "1 thread" if threads == 1 else f"{threads} threads"
-        say(f"  {label}: {result.seconds[threads]:.3f} s, speed-up {speed_up:.2f}")
+        crowded = f" (on only {cores} core{'s' * (cores > 1)})" * (threads > cores)
+        say(f"  {label}: {result.seconds[threads]:.3f} s, speed-up {speed_up:.2f}{crowded}")
     if result.unvectorised:
-        say("Both were built without vector code: with it, the compiler rounds them differently.")
+        say(
+            "Both were built without vectorisation, which made the compiler round them differently."
+        )
     if result.busy:
-        say("Other work was running on this machine, so these times say little.")
-    elif max(result.speed_ups.values()) < 1:
-        say("The result is slower: its loops in threads are too small, or too little of the work.")
+        say("Other programs were running on this machine, so these times are not reliable.")
+    elif max(result.speed_ups.values()) < _FASTER:
+        say("The result is no faster. `naraview observe` shows where the time goes.")

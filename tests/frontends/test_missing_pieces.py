@@ -224,7 +224,9 @@ def test_compile_commands_are_found_and_choose_the_files(load, cli):
         "src",
     )
     assert [file.path for file in project.sources] == ["src/f.f", "src/main.c", "src/work.c"]
-    assert project.note.endswith("compile_commands.json; it leaves out 1 of the files")
+    assert project.note.endswith(
+        "compile_commands.json, and skipping 1 source that it does not list"
+    )
     assert len(load({}, "src", compile_commands="none").sources) == 4
     assert not load({}, "src/old.c").note
     result = cli("parallelize", "src/main.c", "src/work.c", "--all", "--verify", "-o", "out")

@@ -156,6 +156,36 @@ def test_a_run_that_ends_badly_gives_what_was_seen(observe, ending, options, sai
     assert any(words in observe.err for words in said.split("|"))
 
 
+def test_a_pointer_that_each_iteration_sets_is_no_blocker(observe):
+    text = """type box
+  integer, pointer :: p
+end type
+type(box) :: all(9)
+integer, pointer, save :: one
+integer :: b(9)
+do i = 1, 9
+  allocate (all(i)%p, source=i)
+end do
+do i = 1, 9
+  one => all(i)%p
+  b(i) = one
+end do
+print *, b
+end
+"""
+    loop = observe("p.f90", text)[10]
+    assert {each["variable"] for each in loop["observed"]["dependences"]} == {"one"}
+    assert loop["verdict"] == "unknown"
+
+
+def test_brief_loops_promise_no_speed_up(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("p.c").write_text(TIMED.replace("40000 * argc", "40 * argc").replace("300 *", "200000 *"))
+    said = cli("observe", "p.c", "-o", "p.run").out
+    assert "end too soon" in said
+    assert "at most 1.0 on 2 threads" in said
+
+
 LEGACY = """      PROGRAM P                                                         00000010
       DIMENSION A(9,9), K(9)
       DATA K /1,2,3,4,5,6,7,8,1/
@@ -308,4 +338,4 @@ def test_one_iteration_of_many_shows_nothing(observe):
     )
     text += 'a[at[i]] = 1; if (system("pwd | grep -q watched") == 0) abort(); }\n}\n'
     assert observe("p.c", text, "--loop", "p.c:4")[4]["observed"]["outcome"] == "not watched"
-    assert "Too little was seen of p.c:4" in observe.err
+    assert "Too few iterations of p.c:4" in observe.err

@@ -74,3 +74,14 @@ def test_a_loop_that_its_size_test_keeps_serial_is_run_in_threads_too():
     assert "if(n >" in result.diff
     with pytest.raises(naraview.NaraViewError, match=r"the directive on .*/i .* changes"):
         result.verify(threads=[1, 2])
+
+
+def test_the_pattern_for_a_timing_spares_the_results(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    text = MAIN.replace("include 'size.h'", "factor = 2").replace("*, sum", "*, 'time 9:', sum")
+    (tmp_path / "main.f90").write_text(text)
+    words = ["parallelize", "main.f90", "--all", "--verify", "--threads", "2"]
+    words += ["--run", "./program; echo Total time: $$"]
+    assert "add --ignore 'Total.*time'" in cli(*words).err
+    said = cli(*words, "--ignore", "Total.*time").err
+    assert "Lines compared: 1. Lines ignored: 1. Files compared: 0." in said

@@ -121,6 +121,8 @@ def symbols_on(place: Place | None, is_write: bool) -> Iterator[Symbol]:
     """Those that a line assigns; or, if it assigns none or is asked for reads, all on it."""
     nodes = place.nodes if place else ()
     targets = [n.statement.target for n in nodes if isinstance(n.statement, ir.Assign)]
+    rebound = (n.statement.targets for n in nodes if isinstance(n.statement, ir.Rebind))
+    targets += (ref for some in rebound for ref in some)
     lasting = [ref for ref in targets if Trait.SYNTHETIC not in ref.symbol.root.traits]
     parts = ir.subexpressions(*(each for node in nodes for each in node.expressions))
     refs = lasting if is_write and lasting else [e for e in parts if isinstance(e, ir.Ref)]

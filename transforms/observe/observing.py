@@ -71,7 +71,7 @@ class ObserveOptions:
         if not 0 <= self.threads <= MOST_THREADS:
             raise UsageError(f"--threads must lie between 1 and {MOST_THREADS}")
         if (self.schedules or self.steps) and not self.threads:
-            raise UsageError("--schedule and --apply go with --threads")
+            raise UsageError("--schedule and --apply need --threads")
         if self.steps and len(self.loops) != 1:
             raise UsageError("--apply needs one --loop to apply its steps to")
 
@@ -98,7 +98,9 @@ class _Observer:
                 is_c = file.language == "c"
                 self._markers[file] = CMarker(file) if is_c else FortranMarker(self._project, file)
             except Refusal as refusal:
-                self._notes.append(f"Its loops are only timed, since {refusal}.")
+                self._notes.append(
+                    f"The loops of {file.path} are timed but not counted: {refusal}."
+                )
 
     def observation(self) -> Observation:
         options = self._options
@@ -108,7 +110,7 @@ class _Observer:
             else {}
         )
         if len(racing) > MOST_RUNS:
-            raise UsageError(f"at most {MOST_RUNS} versions of a program can race")
+            raise UsageError(f"at most {MOST_RUNS} versions can be compared; give fewer schedules")
         timed, finished, processes = self._time()
         seconds = dict.fromkeys(self._analysis.loops(), 0.0)
         for levels, own in timed.contexts.items():
@@ -160,34 +162,38 @@ class _Observer:
         if built.status and loops:
             loops, failure = [], built.failure
             build, built = self._built("plain", {}, timing.PROBE)
-            self._notes.append(f"Loops are only timed, since the build with markers {failure}")
+            self._notes.append(
+                f"Loops are timed but not counted. The build with counters {failure}"
+            )
         if built.status != 0:
             raise NaraViewError(f"in a copy of {build.scratch.root}, the build {built.failure}")
         if ranks.uses_mpi(self._analysis, commands.run):
             try:
                 ranks.preload(build)
             except NaraViewError as error:
-                self._notes.append(f"Messages are not recorded, since {error}")
-        self._say("Timing it")
+                self._notes.append(f"MPI messages are not recorded: {error}")
+        self._say("Running it, to time the loops")
         finished = build.run(commands.time_limit, self._options.stdin)
         if not (processes := len(build.processes())):
             raise NaraViewError(
                 f"the run {finished.failure}"
                 if finished.status
-                else "the run started no program that the build had made. The build must compile "
-                "and link with GCC, in the copy, and --run must name the program by a relative path"
+                else "--run did not start a program that --build had made. Check that --build "
+                "compiles and links with GCC, and that --run names the program by a relative path"
             )
         timed = timing.timing_of(build, Lines(self._analysis, build), loops)
         self._traces += filter(None, [ranks.rank_trace(self._analysis, build, self._name)])
         if finished.status != 0:
-            self._notes.append(f"This is only what was seen until the program {finished.failure}")
-        if self._lacks_input():
             self._notes.append(
-                "The program can read standard input, and had none. "
-                "Give it some with --run './program < FILE'."
+                f"The results cover only part of a run: the program {finished.failure}"
+            )
+        if (finished.status != 0 or timed.samples < _FEW_SAMPLES) and self._lacks_input():
+            self._notes.append(
+                "The program may have wanted standard input, and it was given none. "
+                "To give it a file, use --run './program < FILE'."
             )
         if timed.samples < _FEW_SAMPLES:
-            self._notes.append("The run was too short to time well. Its counts are exact.")
+            self._notes.append("The run was too short for reliable times. Try a larger input.")
         return timed, finished, processes
 
     @property
@@ -198,7 +204,9 @@ class _Observer:
     def _model_threads(self, racing: dict[str, Analysis]) -> None:
         options = self._options
         if racing and any(trace.units > 1 for trace in self._traces):
-            self._notes.append("--threads is left aside, since the program ran on several ranks.")
+            self._notes.append(
+                "--threads is ignored, because the program ran on several MPI ranks."
+            )
         elif racing:
             self._traces.clear()
             for number, (variant, analysis) in enumerate(racing.items()):
@@ -240,8 +248,8 @@ class _Observer:
             wanted += [loop] * is_wanted(loop)
         if barred := [loop for loop in wanted if not self._can_mark(loop, True)]:
             self._notes.append(
-                "A loop cannot be watched if it is made of jumps, or stands in a macro or an "
-                f"included file: {_listed(barred)}."
+                "Dependences cannot be watched in a loop that is made of GOTOs, or that is in "
+                f"a macro or an included file: {_listed(barred)}."
             )
         return [loop for loop in wanted if loop not in barred] if timed.counts else []
 
@@ -267,20 +275,23 @@ class _Observer:
         counts = {loop: timed.counts.get(loop, (2**61, 2**62)) for loop in loops}
         patience = max(_LEAST_PATIENCE, _PATIENCE * timed.seconds / processes)
         plan = Plan(marks, counts, pictured, int(total / len(loops)), patience, processes == 1)
-        self._say(f"Building it again, to watch {len(loops)} loop{'s' * (len(loops) > 1)}")
+        self._say(f"Building it again, to watch {len(loops)} of its loops for dependences")
         build, built = self._built(name, marks, probe_for(self._analysis, plan))
         if built.status != 0:
-            self._notes.append(f"No loop is watched, since the build for that {built.failure}")
+            self._notes.append(f"No dependences were watched: the second build {built.failure}")
             return {}
-        self._say("Watching it")
+        self._say("Running it again")
         finished = build.run(self._options.commands.time_limit, self._options.stdin)
         watched = Watched(self._analysis, build, Lines(self._analysis, build), plan)
         if not watched.is_done and finished.status not in (0, first.status):
-            self._notes.append(f"Loops were watched only until the program {finished.failure}")
+            self._notes.append(
+                f"Dependences were watched only until the program {finished.failure}"
+            )
         found = {loop: (watch, picture) for loop, watch, picture in watched.results()}
         if missed := [loop for loop in loops if loop not in found]:
             self._notes.append(
-                f"Too little was seen of {_listed(missed)}. With --loop, one loop gets more."
+                f"Too few iterations of {_listed(missed)} were watched. "
+                "To watch one loop for longer, name it with --loop."
             )
         return found
 

@@ -10,6 +10,7 @@ from naraview.analysis.observed.model import Picture, Seen, Watch
 from naraview.analysis.program import Analysis
 from naraview.analysis.variables import lineage
 from naraview.analysis.verdict import DependenceKind
+from naraview.frontends import ir
 from naraview.frontends.ir import Symbol
 from naraview.frontends.source import SourceFile
 from naraview.transforms.observe.building import Instrumented, Probe, words_of
@@ -193,6 +194,8 @@ class Watched:
             source, sink = (node.id - loop.id for node in statements if node)
             variable, element = name.symbol.name, element_text(name, pair.address)
             kinds.setdefault(variable, set()).add(pair.kind)
+            if statements[0] and isinstance(statements[0].statement, ir.Rebind):
+                kinds[variable].add(_ANTI_OF_OWN_VALUE)  # a pointer is read from a register
             where = ((source, sink), pair.frame.entry, pair.iterations, pair.indices)
             found.setdefault(
                 (variable, kind, source, sink), Seen(variable, kind, *where, *element, False)

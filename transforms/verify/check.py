@@ -1,7 +1,6 @@
 """Compares a plan's program with the original, and finds the loop at fault."""
 
 import os
-import re
 import shutil
 import tempfile
 from bisect import bisect_left
@@ -15,15 +14,21 @@ from naraview.errors import NaraViewError, UsageError
 from naraview.frontends.project import Project, load_project
 from naraview.transforms.parallel.plan import Outcome, Plan
 from naraview.transforms.verify.building import OPENMP_FLAG
-from naraview.transforms.verify.outputs import Output, Tolerance, differences
+from naraview.transforms.verify.outputs import (
+    Compared,
+    Output,
+    Tolerance,
+    compared,
+    differences,
+    timing_patterns,
+)
 from naraview.transforms.verify.scratch import Scratch, root_of
 from naraview.transforms.verify.settings import REORDERED_TOLERANCE, VerifyOptions
 
 _NO_INPUT = (
-    "\nIt had no input. With --run './program', or --run './program < FILE', "
-    "it runs in a copy of the current folder"
+    "\nIt ran in an empty folder, with no input. If it reads files, give --run './program'. "
+    "If it reads standard input, give --run './program < FILE'"
 )
-_CLOCK = re.compile(r"(?i)time|elapsed|wall|cpu|\bsec|flop|\bdate")
 _LISTED = 8
 _PLAIN = ("-fno-tree-vectorize", "-ffp-contract=off")
 _LOOSER = (1e-4, 1e-3, 1e-2)
@@ -41,6 +46,8 @@ class Verification:
     serial_seconds: float
     seconds: dict[int, float]
     """By the number of threads."""
+    compared: Compared
+    """How many lines and files were compared, and how many lines `ignore` left out."""
     absolute_tolerance: float = 0.0
     unvectorised: bool = False
     """The compiler rounded the two builds differently, so both were built without vector code."""
@@ -73,46 +80,53 @@ def verify(
                 plain = _Trial(Path(folder, "plain"), plan.original, options, allowed, _PLAIN)
                 # Only then is a race, which may not show twice, an unlikely cause.
                 if trial.thread_counts[0] == 1 == len(trial.seconds) or plain.differs_from(trial):
-                    say("The compiler may round the builds differently; trying without vector code")
+                    say("The results differ. Building both again, without vectorisation")
                     trial, fault = plain, plain.fault_in(plan.result)
         seconds, several = dict(trial.seconds), [n for n in options.thread_counts if n > 1]
         if at_any_size := fault is None and plan.tests_sizes and bool(several):
-            say("Building and running it without its size tests, which a small input may not pass")
+            say("Running the result again, with its small loops in threads too")
             trial.thread_counts = several[:1]
             fault = trial.fault_in(plan.with_first(len(plan.chosen), at_any_size))
             if trial.ran_out_of_time:
-                say("Warning: that ran past the time limit, so small loops are unchecked")
+                say("Warning: that run passed the time limit, so the small loops were not checked")
                 fault = None
         if fault is None:
             return Verification(
                 tolerance,
                 trial.expected.seconds,
                 seconds,
+                compared(trial.expected.output, options.ignore),
                 allowed.absolute,
                 bool(trial.flags),
                 busy,
             )
         trial.check_repeatable()
         enough = trial.tolerance_needed() if plan.reorders_floats else None
-        say("The runs differ; looking for the loop")
+        say("The results differ. Looking for the directive that causes it")
         count = bisect_left(
             range(len(plan.chosen)),
             True,
             key=lambda n: bool(trial.fault_in(plan.with_first(n, at_any_size))),
         )
     loop = plan.chosen[count - 1] if count else None
-    cause = "building with OpenMP, even with no loop in threads,"
+    cause = "building with OpenMP, even without the new directives,"
     if options.against is not None:
         cause = f"an edit since {options.against}, or building with OpenMP,"
     if loop:
         cause = f"the directive on {loop.name} ({loop.file}:{loop.line})"
-    hint = "" if loop else "\nIf that line only tells how it was built, skip it with --ignore"
+    hint = "" if loop else "\nIf that line only says how it was built, skip it with --ignore"
+    hint = f"\n{advice}" if (advice := _timing_advice([fault])) else hint
     if loop and loop.reordered and enough:
         hint = (
-            f"\nThat loop's threads round {', '.join(loop.reordered)} differently, as "
-            f"--reorder-floats allows. If you accept that, give --tolerance {enough:g}"
+            f"\nThreads add up {', '.join(loop.reordered)} in another order, which changes the "
+            f"rounding. If you accept this difference, give --tolerance {enough:g}"
         )
     raise Mismatch(f"{cause} changes the program: {fault}{hint}", loop)
+
+
+def _timing_advice(found: list[str]) -> str:
+    options = " ".join(f"--ignore '{pattern}'" for pattern in timing_patterns(found))
+    return options and f"If only timings differ, add {options}"
 
 
 def _earlier(project: Project, root: Path, copy: Path) -> Project:
@@ -163,16 +177,20 @@ class _Trial:
         if (built := scratch.build(OPENMP_FLAG, *self.flags)).status != 0:
             return f"its build {built.failure}"
         if needs_threads and not scratch.uses_threads(since=self.folder.stat().st_mtime):
-            raise NaraViewError("the build ignored the directives; put $OPENMP among its flags")
+            raise NaraViewError(
+                "the result was built without OpenMP. Put $OPENMP among the compiler's and "
+                """the linker's flags, as in --build 'make FFLAGS="-O2 $OPENMP"'"""
+            )
         for threads in self.thread_counts:
+            where = f"on {threads} thread{'s' * (threads > 1)}"
             finished = scratch.run(threads)
             self.seconds[threads] = finished.seconds
             self.ran_out_of_time = finished.status is None
             if finished.status != 0:
-                return f"on {threads} threads it {finished.failure}"
+                return f"{where} it {finished.failure}"
             for difference in self._differences(finished.output, self.tolerance):
                 self.differing = finished.output
-                return f"on {threads} threads, with a tolerance of {self.tolerance}, {difference}"
+                return f"{where}, with a tolerance of {self.tolerance}, {difference}"
         return None
 
     def differs_from(self, other: "_Trial") -> bool:
@@ -187,12 +205,9 @@ class _Trial:
     def check_repeatable(self) -> None:
         again = self.original.run(1).output
         if found := list(islice(self._differences(again, self.tolerance), 100)):
-            advice = "skip such lines with --ignore, and such files with --ignore-file"
-            clocks = [_CLOCK.search(each) for each in found]
-            if all(clocks):
-                words = "|".join(sorted({word[0].lower() for word in clocks if word}))
-                advice = f"if these lines are timings, add --ignore '(?i){words}'"
-            lines = [f"two runs of the original differ; {advice}:", *found[:_LISTED]]
+            advice = "Skip such lines with --ignore, and such files with --ignore-file"
+            start = "two runs of the original differ, so the result cannot be checked yet."
+            lines = [start, *found[:_LISTED], _timing_advice(found) or advice]
             raise NaraViewError("\n".join(lines))
 
     def _differences(self, output: Output, tolerance: Tolerance) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Whether two runs printed and wrote the same."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import zip_longest
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from naraview.frontends.source import decode
 Output = Mapping[str, bytes]
 """Each stream and each written file, by a name for messages."""
 _NUMBER = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eEdD][-+]?\d{1,4}\b)?)")
+_CLOCK = re.compile(r"(?i)time|elapsed|wall|cpu|\bsec|flop|\bdate")
 _SHOWN = 100
 
 
@@ -29,20 +30,52 @@ def differences(
     is_loose = tolerance.relative or tolerance.absolute
     for name in {**old, **new}:
         if name not in old or name not in new:
-            yield f"only one of them makes {name}"
+            yield f"only one of the two runs writes {name}"
         elif old[name] != new[name] and b"\0" in old[name]:
             if len(old[name]) != len(new[name]):
-                yield f"the sizes of {name} differ"
+                yield f"{name} has a different size"
             elif not tolerance.binary_reals:
-                yield f"the bytes of {name} differ; if they are reals, give --binary-reals 4 or 8"
+                yield f"the bytes of {name} differ. If it holds reals, give --binary-reals 4 or 8"
             elif (offset := _first_far_real(old[name], new[name], tolerance)) is not None:
-                yield f"at byte {offset} of {name}"
+                yield f"{name} differs at byte {offset}"
         elif old[name] != new[name]:
             lines = (_kept_lines(output[name], ignore) for output in (old, new))
             for (number, one), (_, other) in zip_longest(*lines, fillvalue=(0, "(nothing)")):
                 if one != other and not (is_loose and _is_close(one, other, tolerance)):
                     place = f"line {number}" if number else "the end"
-                    yield f"at {place} of {name}\n  - {one[:_SHOWN]}\n  + {other[:_SHOWN]}"
+                    yield f"{name} differs at {place}:\n  - {one[:_SHOWN]}\n  + {other[:_SHOWN]}"
+
+
+class Compared(NamedTuple):
+    """How much of a run's output a comparison covers."""
+
+    lines: int
+    files: int
+    ignored_lines: int
+
+
+def compared(output: Output, ignore: Sequence[str]) -> Compared:
+    texts = [content for content in output.values() if b"\0" not in content]
+    lines = sum(len(decode(text).splitlines()) for text in texts)
+    kept = sum(1 for text in texts for _ in _kept_lines(text, ignore)) if ignore else lines
+    return Compared(kept, len(output) - 1, lines - kept)
+
+
+def timing_patterns(found: Iterable[str]) -> list[str]:
+    """For `--ignore`, if each of these differences is in a line that seems to give a time.
+
+    A pattern has the line's own words, so that it spares results such as a simulated time.
+    """
+    patterns = []
+    for difference in found:
+        line = difference.partition("\n  - ")[2].partition("\n")[0]
+        if not (clock := _CLOCK.search(line)):
+            return []
+        words = list(re.finditer(r"[A-Za-z_]{2,}", line))
+        patterns.append(
+            ".*".join(w[0] for w in words if w.start() <= clock.start() or w in words[:4])
+        )
+    return list(dict.fromkeys(patterns))
 
 
 def _kept_lines(content: bytes, ignore: Sequence[str]) -> Iterator[tuple[int, str]]:

@@ -89,9 +89,7 @@ class Scratch:
         for compiler in (line[0] for line in lines if not shutil.which(line[0])):
             raise NaraViewError(f"{compiler} is not on PATH; install it, or give --build and --run")
         if sum(routine.kind == "program" for routine in project.routines) != 1:
-            raise UsageError(
-                "the sources do not hold exactly one main program; give --build and --run"
-            )
+            raise UsageError("the sources have no main program, or several; give --build and --run")
         copies = {file.path: str(self._place(file.path)) for file in project.sources}
         folders = dict.fromkeys(os.path.dirname(os.path.abspath(path)) for path in project.files)
         lines[-1] += ["-o", PROGRAM]

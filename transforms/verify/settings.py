@@ -12,6 +12,11 @@ REORDERED_TOLERANCE = 1e-5
 MOST_THREADS = 1024
 
 
+def usable_cores() -> int:
+    """A batch job may have only some of a node's."""
+    return len(os.sched_getaffinity(0))
+
+
 @dataclass(frozen=True, slots=True)
 class VerifyOptions:
     build: str | None = None
@@ -42,12 +47,14 @@ class VerifyOptions:
             raise UsageError("--build needs --run, the command that runs what it builds")
         if not all(1 <= count <= MOST_THREADS for count in self.threads):
             raise UsageError(f"--threads must lie between 1 and {MOST_THREADS}")
-        if not 0 < self.time_limit < 1e6 or not 0 <= (self.tolerance or 0) < 1:
-            raise UsageError("--time-limit must be a number of seconds, and --tolerance below 1")
-        if not 0 <= self.absolute_tolerance < 1e300 or self.binary_reals not in (None, 4, 8):
-            raise UsageError(
-                "--absolute-tolerance cannot be negative, and --binary-reals is 4 or 8"
-            )
+        if not 0 < self.time_limit < 1e6:
+            raise UsageError("--time-limit must be a positive number of seconds, below a million")
+        if not 0 <= (self.tolerance or 0) < 1:
+            raise UsageError("--tolerance must be at least 0, and below 1")
+        if not 0 <= self.absolute_tolerance < 1e300:
+            raise UsageError("--absolute-tolerance must be a number, and at least 0")
+        if self.binary_reals not in (None, 4, 8):
+            raise UsageError("--binary-reals must be 4 or 8")
         if not all(PurePath(pattern).parts for pattern in self.ignore_file):
             raise UsageError("--ignore-file takes a file's name, or a pattern such as '*.log'")
         for pattern in self.ignore:
@@ -55,10 +62,10 @@ class VerifyOptions:
                 re.compile(pattern)
             except re.error as error:
                 raise UsageError(
-                    f"--ignore '{pattern}' is no regular expression: {error}"
+                    f"--ignore '{pattern}' is not a regular expression: {error}"
                 ) from None
 
     @property
     def thread_counts(self) -> list[int]:
         """Five divides few loops evenly."""
-        return sorted(set(self.threads or (1, 2, 5, os.cpu_count() or 2)))
+        return sorted(set(self.threads or (1, 2, 5, usable_cores())))

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from naraview.analysis.program import Analysis
     from naraview.analysis.verdict import Audit, Dependence, LoopReport, RegionReport, Site
 
-_MOST_RACES = 3
+_MOST_RACES = _MOST_POSSIBLE = 3
 
 
 def explain(loop: str, /, *sources: str, reading: SourceOptions | None = None) -> int:
@@ -83,13 +83,19 @@ def _explanation(analysis: "Analysis", loop: "Node", more: Sequence[str]) -> Ite
     yield sentences.headline(report)
     yield f"\n{loop.line:>6} | {file.shown_line(loop.line).expandtabs(8)}"
     blocked = not report.verdict.approved
-    for dependence, other_kinds in explanation.carried(report):
+    carried = explanation.carried(report)
+    possible = [one for one in carried if blocked and not one.dependence.witness][_MOST_POSSIBLE:]
+    for dependence, other_kinds in (one for one in carried if one not in possible):
         yield f"\n{sentences.dependence_sentence(dependence)}"
         if dependence.witness:
             yield sentences.witness_sentence(dependence)
         yield from _marked(analysis, dependence)
+        yield from _in_callees(analysis, dependence)
         if other_kinds:
             yield other_kinds
+    if possible:
+        names = ", ".join(one.dependence.variable for one in possible)
+        yield f"\nThere are possible dependences on these too: {names}."
     for reason in report.reasons:
         yield f"\n{sentences.reason_sentence(reason, report.file)}"
         own = analysis.project.files.get(reason.file, file)
@@ -138,3 +144,12 @@ def _marked(analysis: "Analysis", dependence: "Dependence") -> Iterator[str]:
             marks = marks.ljust(left).ljust(right, "^")
         yield f"{line:>6} | {text.expandtabs(8)}"
         yield f"{'':>6} | {marks}"
+
+
+def _in_callees(analysis: "Analysis", dependence: "Dependence") -> Iterator[str]:
+    """The lines that make the accesses, where the loop itself only has a call."""
+    sites = (dependence.source, dependence.sink)
+    for place in dict.fromkeys(s.elsewhere for s in sites if s.elsewhere != f"{s.file}:{s.line}"):
+        path, _, line = place.rpartition(":")
+        if file := analysis.project.files.get(path):
+            yield f"{'':>6} | {place}: {file.shown_line(int(line)).strip()}"

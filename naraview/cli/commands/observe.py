@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from shlex import quote
+from shlex import join, quote
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter, validators
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from naraview.analysis.verdict import LoopReport
 
 _ROWS = 20
+_NOTABLE = 0.02
 
 
 def observe(
@@ -47,19 +49,19 @@ def observe(
     run
         The shell command that runs it. Without --build, the program is ./program.
     root
-        The folder in whose scratch copy both run. By default, the current one.
+        The folder that is copied for the build and the run. By default, the current one.
     time_limit
         Seconds for each build and each run.
     loop
         Watch this loop, as FILE:LINE or by its name, and no others. May be repeated.
     watch
-        Which loops to watch for dependences. Of the unknown ones, only the costly.
+        Which loops to watch for dependences. Unknown loops are watched only if they take time.
     threads
         Also model the program on this many OpenMP threads, for naraview replay.
     schedule
-        Put this schedule on every loop directive, as in dynamic,4. Several race.
+        Put this schedule on every loop directive, as in dynamic,4. Repeat it to compare several.
     apply
-        A step for the one --loop. The program races on the threads before and after.
+        Apply this step to the loop of --loop, and compare the threads before and after.
     format
         How to print what was seen.
     """
@@ -94,11 +96,13 @@ def observe(
         facts |= first | {"rivals": rivals}
         print(json.dumps(as_json(reports, analysis.problems) | facts))
     else:
-        show("\n".join([*_table(reports), *_summary(analysis, reports, output)]))
+        show("\n".join([*_table(reports), *_summary(analysis, reports)]))
         for trace in traces:
             show("\n".join(["", *summary.sentences(trace)]))
+        given = join([*paths, *replace(reading or SourceOptions(), observed=output).words()])
+        show(f"\nNext:\n  naraview loops {given}\n  naraview parallelize {given}")
         if traces:
-            show(f"Watch it with: naraview replay {quote(output)}")
+            show(f"  naraview replay {quote(output)}")
     return 0
 
 
@@ -135,10 +139,13 @@ def _table(reports: "list[LoopReport]") -> Iterator[str]:
         yield "  ".join([*cells, row[-1]]).rstrip()
 
 
-def _summary(analysis: "Analysis", reports: "list[LoopReport]", output: str) -> Iterator[str]:
+def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]:
     from naraview.analysis import sentences
     from naraview.analysis.profile import Profile, speed_up_sentence
+    from naraview.transforms.parallel.cost import THRESHOLD
 
+    observed = analysis.observed
+    assert observed is not None
     for report in reports:
         place = f"{report.file}:{report.line}"
         if report.observed and report.observed.dependences:
@@ -146,10 +153,16 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]", output: str) -> 
             yield f"{place}: {sentences.observed_dependence_sentence(first)}"
         elif report.observed and report.observed.outcome == "independent":
             for fact in sentences.facts_to_state(report)[:1]:
-                yield f"{place}: no dependence was seen. If it always holds, --assume '{fact}'"
-    assert analysis.observed is not None
-    yield f"The run took {analysis.observed.observation.seconds:.3g} s of CPU time."
-    if analysis.observed.is_timed:
-        share = Profile(analysis, analysis.project.routines).parallel
-        yield f"Approved loops hold {share:.0%} of it. {speed_up_sentence(share)}"
-    yield f"Give other commands --observed {output}"
+                yield f"{place}: no dependence was seen. If it is true, add --assume '{fact}'"
+    yield f"The run took {observed.observation.seconds:.3g} s of CPU time."
+    if observed.is_timed:
+        ready = Profile(analysis, analysis.project.routines).ready
+        share = min(1.0, sum(lead.share for lead in ready))
+        brief = 0.0
+        for loop, own in ready:
+            entries = (level := observed.level(loop)) and level.entries
+            brief += own * (observed.seconds(loop) * 1e9 < THRESHOLD * (entries or 0))
+        yield f"Loops that can run in parallel take {share:.0%} of that time."
+        if brief >= _NOTABLE:
+            yield f"But {brief:.0%} is in loops that end too soon to repay starting threads."
+        yield speed_up_sentence(max(share - brief, 0))

@@ -19,7 +19,7 @@ class VerifyFlags:
     run: str | None = None
     """The shell command that runs it. Without --build, the program is ./program."""
     root: str | None = None
-    """The folder in whose scratch copy both run. By default, the current one."""
+    """The folder that is copied for the build and the run. By default, the current one."""
     against: str | None = None
     """A copy of that folder from before your own edits, to count as the original."""
     threads: list[int] = field(default_factory=list)
@@ -69,7 +69,7 @@ def parallelize(
     verify
         Build and run the program before and after, and write nothing unless they agree.
     verbose
-        List every loop that is left.
+        List every loop, with the reason why it gets no directive.
     """
     from naraview.transforms import plan_directives, unified_diff
     from naraview.transforms.saving import destinations, save
