@@ -16,7 +16,7 @@ from naraview.analysis.judging import thread_state
 from naraview.analysis.variables import is_global
 from naraview.frontends import ir
 from naraview.frontends.project import Project
-from naraview.frontends.source import Span
+from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
 from naraview.transforms.macros import WORD, Conditional, code_in, macros_of
 from naraview.transforms.subtrees import expressions_in
@@ -49,6 +49,11 @@ class Variant(NamedTuple):
     conditional: Conditional | None
     may_set: bool
     """False for C that assigns nothing and takes no address."""
+    decided: set[str]
+    """The switches and types that a conditional gives to all code that names them."""
+    switches: set[str]
+    """Those that it sets anywhere, inside a routine too."""
+    includes: bool
 
 
 def confined(
@@ -117,19 +122,20 @@ class _Builds:
         reach = _Reach(loop, callees) if self._variants else None
         spans = (node.routine.span, *code)
         visible = {word.lower() for span in spans for word in self._words(span)}
+        by_file = defaultdict[SourceFile, list[Span]](list)
+        for span in code:
+            by_file[span.file].append(span)
         for each in self._variants:
             assert reach is not None
             if each.conditional and _holds(each.span, node.span):
                 continue
-            switches = _SWITCH.findall(code_in(each.span).lower()) if each.conditional else []
-            in_routine = any(_holds(r.span, each.span) for r in self._project.routines if switches)
+            near = by_file.get(each.span.file, ())
             if (
-                any(_meets(each.span, span) for span in code)
-                or ('#include "' in each.span.text and any(each.span.file is s.file for s in code))
-                or (visible.intersection(switches) and (not in_routine or reach.is_near(each)))
+                (near and (each.includes or any(_meets(each.span, span) for span in near)))
+                or not visible.isdisjoint(each.decided)
+                or (not visible.isdisjoint(each.switches) and reach.is_near(each))
                 or reach.is_touched_by(each)
-                or (each.words & thread_state.NAMES and is_floating)
-                or (each.conditional and visible & _retyped(code_in(each.span)))
+                or (is_floating and not each.words.isdisjoint(thread_state.NAMES))
             ):
                 yield each.span, set(each.macros)
 
@@ -230,7 +236,22 @@ class _Builds:
             self._macros.bodies.get(w, ()) for w in self._macros.words_behind(WORD.findall(code))
         )
         may_set = span.file.language != "c" or _SETS.search(" ".join([code, *chain(*bodies)]))
-        return Variant(span, frozenset(macros), words, active, conditional, bool(may_set))
+        switches = set(_SWITCH.findall(code_in(span).lower()) if conditional else ())
+        is_local = switches and any(_holds(each.span, span) for each in self._project.routines)
+        decided = (_retyped(code_in(span)) if conditional else set()) | (
+            set() if is_local else switches
+        )
+        return Variant(
+            span,
+            frozenset(macros),
+            words,
+            active,
+            conditional,
+            bool(may_set),
+            decided,
+            switches,
+            '#include "' in span.text,
+        )
 
 
 _builds_of = lru_cache(maxsize=2)(_Builds)
@@ -247,20 +268,23 @@ class _Reach:
         shared = {*loop.touched, *(ref.symbol.root for ref in loop.all_references)}
         shared = {each for each in shared if not each.traits & ir.Trait.UNSEEN}
         lasting = {each for each in copied | shared if each.owner != routine.key or each.placement}
-        readers = {r for r in loop.analysis.project.routines if _declares(r, lasting & copied)}
+        routines = loop.analysis.project.routines if lasting & copied else ()
+        readers = {each for each in routines if _declares(each, lasting & copied)}
         above = graph.above([routine])
         self._copied, self._shared = _names(lasting & copied), _names(lasting)
         # Where some callers are unseen already, the verdict allows for one more.
         callers = above if loop.analysis.summaries.is_closed(routine) else {routine: None}
         self._copied |= {each.name.lower() for each in callers | graph.above(readers)}
         self._shared |= {each.name.lower() for each in callees}
-        self._locals = {routine: (_names(copied) | _JUMPS, _names(shared))}
+        locals_of = {routine: (_names(copied) | _JUMPS, _names(shared))}
         for caller, call in (pair for each in above for pair in graph.calls_to(each)):
             refs = (e for e in ir.subexpressions(*call.arguments) if isinstance(e, ir.Ref))
             given = _names({ref.symbol.root for ref in refs})
-            own = self._locals.setdefault(caller, (set(), set()))
+            own = locals_of.setdefault(caller, (set(), set()))
             own[not any(each.storage is ir.Storage.DUMMY for each in copied - summed)].update(given)
-        for each, (_, names) in self._locals.items():
+        self._by_file = defaultdict[SourceFile, dict[ir.Routine, tuple[set[str], set[str]]]](dict)
+        for each, (_, names) in locals_of.items():
+            self._by_file[each.span.file][each] = locals_of[each]
             names.update(reachable(names, _feeding(each).__getitem__))
             outer = (s for s in each.symbols.values() if s.owner != each.key or s.placement)
             self._shared |= names & _names(set(filter(is_global, outer)))
@@ -272,7 +296,7 @@ class _Reach:
     def is_touched_by(self, variant: Variant) -> bool:
         near = [
             (copied, shared if variant.may_set or each is self._routine else shared - _flat(each))
-            for each, (copied, shared) in self._locals.items()
+            for each, (copied, shared) in self._by_file[variant.span.file].items()
             if _meets(variant.span, each.span)
         ]
         return any(
@@ -288,6 +312,7 @@ def _flat(routine: ir.Routine) -> set[str]:
     return _names(symbols) - _names(deep | {s for s in symbols if s.type is ir.Type.DERIVED})
 
 
+@lru_cache(maxsize=1024)
 def _feeding(routine: ir.Routine) -> dict[str, set[str]]:
     """For each integer or pointer, by name, those that it is worked out from."""
     found = defaultdict[str, set[str]](set)
@@ -306,7 +331,7 @@ def _retyped(code: str) -> set[str]:
 
 def _declares(routine: ir.Routine, symbols: set[ir.Symbol]) -> bool:
     blocks = {each.placement.block for each in symbols if each.placement}
-    return bool(symbols) and any(
+    return any(
         each in symbols or (each.placement and each.placement.block in blocks)
         for each in routine.symbols.values()
     )

@@ -92,6 +92,14 @@ class LoopQuery:
         """It cannot be approved, and all that is wanted of its other variables is witnesses."""
         return (self.findings.is_serial or bool(self.findings.doubts)) and not self.is_thorough
 
+    @property
+    def wants_only_witnesses(self) -> bool:
+        """Of two names for one storage. To explain a serial loop, more doubts add little."""
+        is_settled = self.is_lost or (self.findings.is_serial and self._depth is Depth.EXPLANATION)
+        return is_settled and (
+            self.has_large_callees or len(self.findings.doubts) >= self.most_doubts
+        )
+
     def economise(self) -> None:
         if self.is_lost:
             self.solver.patience = MIN_STEPS

@@ -87,9 +87,7 @@ def examine_other_names(
     loop, findings = query.loop, query.findings
 
     def wants_witness() -> bool:
-        return query.is_lost and (
-            query.has_large_callees or len(findings.doubts) >= query.most_doubts
-        )
+        return query.wants_only_witnesses
 
     for sharing in sharings(query.run, overlaps, written, loop.first, loop.last, wants_witness):
         if query.facts.keeps_apart(sharing.ours, sharing.theirs) or were_allocated(
