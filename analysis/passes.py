@@ -11,7 +11,7 @@ from naraview.analysis.knowledge.facts import Knowledge
 from naraview.analysis.knowledge.models import Models
 from naraview.analysis.privatization.liveness import Liveness
 from naraview.analysis.progress import Phases
-from naraview.analysis.results import Results
+from naraview.analysis.summaries.consulted import Consulted
 from naraview.analysis.summaries.store import Summaries
 from naraview.frontends.ir import Routine
 from naraview.frontends.project import Project
@@ -24,14 +24,11 @@ class Passes:
         knowledge: Knowledge,
         numbers: Mapping[Routine, int],
         htg: Callable[[Routine], Node],
-        results: Results,
         phases: Phases,
     ) -> None:
         self.project, self.numbers, self._knowledge = project, numbers, knowledge
         self.graph = CallGraph(Callees(project, Models(knowledge.effects)))
-        self.summaries = Summaries(
-            self.graph, htg, phases, lambda each: results.asked_of_callers.setdefault(numbers[each])
-        )
+        self.summaries = Summaries(self.graph, htg, phases, Consulted(numbers))
         self.overlaps = Overlaps(self.summaries)
         self.liveness = Liveness(self.summaries, self.overlaps)
         self.judge = Judge(self.summaries, self.liveness, self.overlaps)

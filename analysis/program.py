@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from naraview.analysis.audit.auditor import Auditor, has_constructs
@@ -19,6 +20,7 @@ from naraview.analysis.passes import Passes
 from naraview.analysis.progress import Phases, silently
 from naraview.analysis.reordering import Ordering
 from naraview.analysis.results import Results
+from naraview.analysis.summaries.consulted import Answer
 from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.verdict import (
     Audit,
@@ -75,7 +77,7 @@ class Analysis:
     def forget_work(self) -> None:
         """For after an interruption: a summary that was left half made could approve a loop."""
         self._passes = passes = Passes(
-            self.project, self._knowledge, self._numbers, self.htg, self.results, self._phases
+            self.project, self._knowledge, self._numbers, self.htg, self._phases
         )
         self.call_graph, self.summaries = passes.graph, passes.summaries
         self._callees, self._judge = passes.graph.callees, passes.judge
@@ -107,11 +109,11 @@ class Analysis:
 
     def carry_over(self, earlier: Analysis) -> None:
         """Take the results of another version of the project, as far as they still hold."""
-        from naraview.analysis.cache.reuse import Edit
+        from naraview.analysis.cache.reuse import still_holding
 
         try:
             if earlier.results.reports or earlier.results.carried:
-                self.results.add(Edit(earlier._passes, self._passes, earlier.results).kept())
+                self.results.add(still_holding(earlier.results, earlier._passes, self._passes))
         except BaseException as fault:
             earlier.forget_work()
             self.forget_work()
@@ -176,7 +178,7 @@ class Analysis:
             try:
                 if self._earlier and len(reports) >= WORTH_CARRYING:
                     self.carry_over(self._earlier)
-                report = carried.get(loop.id) or self._report(loop)
+                report = carried.get(loop.id) or self._recorded(loop.id, lambda: self._report(loop))
                 reports[loop.id] = self._completed(loop, report)
             except Exception as fault:
                 reason = Reason(loop.line, self._own_fault(loop.id, loop.span, fault))
@@ -188,6 +190,7 @@ class Analysis:
         report = self.report(loop)
         if report.verdict is not Verdict.SERIAL:
             return report
+        self.summaries.trim()
         try:
             full = self._report(loop, Depth.EXPLANATION)  # it may run out of steps
         except Exception as fault:
@@ -225,7 +228,8 @@ class Analysis:
         audits, place = self.results.audits, self._number(routine)
         if place not in audits:
             try:
-                audits[place] = self._auditor.audit_routine(routine)
+                audit = partial(self._auditor.audit_routine, routine)
+                audits[place] = self._recorded(place << ROUTINE_ID_BITS, audit)
             except BaseException as fault:
                 self.forget_work()
                 if not isinstance(fault, Exception):
@@ -261,13 +265,14 @@ class Analysis:
             return Findings(doubts=[Reason(loop.line, "the calls are nested too deeply to follow")])
 
     def _report(self, loop: Node, depth: Depth = Depth.VERDICT) -> LoopReport:
-        summaries = self.summaries
-        questions, findings = summaries.questions_of_callers, self._findings(loop, depth)
-        if summaries.questions_of_callers > questions:
-            self.results.resting_on_callers[loop.id] = None
+        findings = self._findings(loop, depth)
         if findings.verdict.approved:
             findings.assumptions += (f"{test}, as it is now" for test in self.switches(loop))
         return _report_of(loop, findings)
+
+    def _recorded(self, id: int, ask: Callable[[], Answer]) -> Answer:
+        answer, self.results.consulted[id] = self.summaries.consulted.by(ask)
+        return answer
 
     def _completed(self, loop: Node, report: LoopReport) -> LoopReport:
         """With the parts that an edit elsewhere is most likely to change."""

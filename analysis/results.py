@@ -18,10 +18,8 @@ class Results:
     carried: dict[int, LoopReport] = field(default_factory=dict)
     """From before an edit. The verdict holds; the work and the audit must be renewed."""
     audits: dict[int, RoutineAudit] = field(default_factory=dict)
-    asked_of_callers: dict[int, None] = field(default_factory=dict)
-    """The routines of which some result may rest on what their callers do."""
-    resting_on_callers: dict[int, None] = field(default_factory=dict)
-    """The loops for whose sake that was asked."""
+    consulted: dict[int, int] = field(default_factory=dict)
+    """The other routines that a report or an audit rests on, by the id of its loop or routine."""
     faults: dict[int, Problem] = field(default_factory=dict)
     """NaraView's own."""
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 NARAVIEW = (sys.executable, "-m", "naraview")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
 
 
 class Cost(NamedTuple):

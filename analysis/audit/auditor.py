@@ -22,6 +22,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.summaries.consulted import Routines
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symexec.runs import between
@@ -70,7 +71,7 @@ class Auditor:
         self._trims = self._summaries.trims
         self._traces = Traces(self._summaries)
         self._regions: dict[ir.Routine, list[Region]] = {}
-        self._searched: set[Region] = set()
+        self._searched: dict[Region, tuple[list[Note], Routines]] = {}
 
     def audit_routine(self, routine: ir.Routine) -> RoutineAudit:
         """It rests on the routine, its callees, and the parallel regions of its callers."""
@@ -126,29 +127,29 @@ class Auditor:
         return self._regions[routine]
 
     def _notes(self, region: Region) -> list[Note]:
-        if region not in self._searched:
-            routine = region.run.scope.routine
-            has_team = region.frame.block.has(ASSUMED) and bool(self._reaching(routine))
-            is_alone = routine.kind == "program" or self._summaries.modrefs.has_only_seen_callers(
-                routine
-            )
-            is_device = any(frame.block.is_device for frame in region.trace.thread.frames)
-            related = (
-                (*self._graph.above([routine]), *self._graph.below([routine])) if is_device else ()
-            )
-            resident = {name for each in related for name in moved_by(each, each is not routine)}
-            surroundings = Surroundings(
-                self._summaries,
-                self._overlaps,
-                self._error_paths,
-                self._called_in,
-                resident,
-                has_team,
-                is_alone and not has_team,
-            )
-            with ranked("audit", region.frame.start[0]):
-                Search(region, surroundings).run()
-            self._searched.add(region)
+        return self._summaries.consulted.once(self._searched, region, lambda: self._search(region))
+
+    def _search(self, region: Region) -> list[Note]:
+        routine = region.run.scope.routine
+        has_team = region.frame.block.has(ASSUMED) and bool(self._reaching(routine))
+        is_alone = routine.kind == "program" or self._summaries.is_closed(routine)
+        is_device = any(frame.block.is_device for frame in region.trace.thread.frames)
+        related = (
+            (*self._graph.above([routine]), *self._graph.below([routine])) if is_device else ()
+        )
+        self._summaries.consulted.add(related)
+        resident = {name for each in related for name in moved_by(each, each is not routine)}
+        surroundings = Surroundings(
+            self._summaries,
+            self._overlaps,
+            self._error_paths,
+            self._called_in,
+            resident,
+            has_team,
+            is_alone and not has_team,
+        )
+        with ranked("audit", region.frame.start[0]):
+            Search(region, surroundings).run()
         return region.notes
 
     def _whole(self, region: Region) -> Iterator[Note]:
@@ -169,10 +170,12 @@ class Auditor:
 
     def _reaching(self, routine: ir.Routine) -> list[Region]:
         """The parallel regions of its callers, at any height, that call it."""
+        above = self._graph.above([routine])
+        callers = [each for each in above if each.constructs and each is not routine]
+        self._summaries.consulted.add(above | self._graph.below(callers))
         return [
             region
-            for caller in self._graph.above([routine])
-            if caller.constructs and caller is not routine
+            for caller in callers
             for region in self._regions_of(caller)
             if routine in self._called_in(region, by_team=True)
         ]

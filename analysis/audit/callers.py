@@ -15,6 +15,7 @@ def at_calls(
     summaries: Summaries, routine: ir.Routine, values: Sequence[Poly], depth: int = MAX_DEPTH
 ) -> list[list[Poly]] | None:
     """Some values along each chain of calls that leads here. None if there are too many."""
+    summaries.consulted.add([routine])
     calls = summaries.graph.calls_to(routine)
     if not calls or not any(isinstance(a, Input) for value in values for a in value.support):
         return [list(values)]

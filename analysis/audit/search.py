@@ -221,8 +221,11 @@ class Search:
         for write in (touch.access for touch in touches if touch.access.write):
             if routine := hazards.set_up_once(write, below):
                 ways = (each for each in graph.above([routine]) if each in below)
-                calls = (c for each in ways for by, c in graph.calls_to(each) if by not in below)
-                if not all(holds(self._region.frame.block.span, call.span) for call in calls):
+                calls = [
+                    pair for way in ways for pair in graph.calls_to(way) if pair[0] not in below
+                ]
+                self._around.summaries.consulted.add(caller for caller, _ in calls)
+                if not all(holds(self._region.frame.block.span, call.span) for _, call in calls):
                     return f"it is safe only if {routine.name} is first called before the region"
         return ""
 

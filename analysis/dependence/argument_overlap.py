@@ -13,6 +13,7 @@ from naraview.analysis.callgraph.graph import MAX_CHAIN
 from naraview.analysis.dependence.tester import DependenceTester, Meeting
 from naraview.analysis.idioms.updates import same_value
 from naraview.analysis.modref.aliased_dummies import AliasedDummies, Suspects
+from naraview.analysis.summaries.consulted import Routines
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.atoms import Count, is_tracked
 from naraview.analysis.symbolic.polynomials import ranked
@@ -60,18 +61,16 @@ class Overlaps:
         self._summaries, self._graph = summaries, summaries.graph
         self.aliasing = summaries.modrefs.aliasing
         self.dummies = AliasedDummies(summaries.modrefs)
-        self._found: dict[tuple[ir.Routine, frozenset[Symbol]], list[Overlap]] = {}
+        self._found: dict[Pair, tuple[list[Overlap], Routines]] = {}
 
     def suspects(self, routine: ir.Routine, root: Symbol) -> Suspects:
         return self.dummies.of(routine).get(root, {})
 
     def between(self, routine: ir.Routine, ours: Symbol, theirs: Symbol) -> list[Overlap]:
         """A call that passes one start for both, if any, and one that makes them overlap else."""
-        key = (routine, frozenset((ours, theirs)))
-        if key not in self._found:
-            first, second = sorted((ours, theirs), key=lambda each: (each.name, each.owner))
-            self._found[key] = self._search((routine, first, second))
-        return self._found[key]
+        first, second = sorted((ours, theirs), key=lambda each: (each.name, each.owner))
+        pair = routine, first, second
+        return self._summaries.consulted.once(self._found, pair, lambda: self._search(pair))
 
     def among_integers(self, routine: ir.Routine) -> Iterator[tuple[Symbol, Symbol, Overlap]]:
         """Setting one of these changes the other, and a symbolic run does not see that."""
@@ -113,6 +112,7 @@ class Overlaps:
         for pair, is_whole in pending:
             callee, ours, theirs = pair
             for caller, call, inherited in self.suspects(callee, ours.root)[ours, theirs]:
+                self._summaries.consulted.add([caller])
                 first, second = (self._start(root, callee, caller, call) for root in pair[1:])
                 if inherited:
                     outer = (caller, *inherited)

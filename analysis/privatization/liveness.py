@@ -10,6 +10,7 @@ from naraview.analysis.callgraph.graph import MAX_CHAIN
 from naraview.analysis.dependence.argument_overlap import How, Overlaps
 from naraview.analysis.dependence.conflicts import distinct
 from naraview.analysis.privatization.late_readers import LateReaders
+from naraview.analysis.summaries.consulted import Routines
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.arithmetic import at_least
 from naraview.analysis.symbolic.formulas import Known
@@ -32,10 +33,10 @@ class Liveness:
         """Without `shapes`, asking for the bounds of an allocatable is no use of it."""
         self._shapes = shapes
         self._summaries, self._graph = summaries, summaries.graph
-        self._overlaps = overlaps
+        self._overlaps, self._once = overlaps, summaries.consulted.once
         self.late_readers = LateReaders(summaries.modrefs)
-        self._on_return: dict[tuple[ir.Routine, Symbol], bool] = {}
-        self._other_readers: dict[tuple[ir.Routine, Symbol], bool] = {}
+        self._on_return: dict[tuple[ir.Routine, Symbol], tuple[bool, Routines]] = {}
+        self._other_readers: dict[tuple[ir.Routine, Symbol], tuple[bool, Routines]] = {}
 
     @cached_property
     def of_elements(self) -> "Liveness":
@@ -54,7 +55,7 @@ class Liveness:
         is_open = (
             routine.host is None and root.storage is not Storage.SAVED and outlives(root, routine)
         )
-        return is_open and self._on_return.get((routine, root)) is False
+        return is_open and not self._on_return.get((routine, root), (True,))[0]
 
     def _after(self, run: Run, state: State, start: int, root: Symbol) -> bool:
         is_read = self._is_read_before_return(run, state, start, root)
@@ -66,9 +67,8 @@ class Liveness:
         """None if it is not, and the routine may return with the value still there."""
         if root.traits & (Trait.VOLATILE | Trait.POINTER | Trait.CRAY_POINTEE | Trait.UNSEEN):
             return True
-        if (key := (run.scope.routine, root)) not in self._other_readers:
-            self._other_readers[key] = self._has_other_reader(run, root)
-        if self._other_readers[key]:
+        key = run.scope.routine, root
+        if self._once(self._other_readers, key, lambda: self._has_other_reader(run, root)):
             return True
         if root.storage is Storage.LOCAL and not root.traits and run.never_reads(root):
             return None
@@ -96,12 +96,8 @@ class Liveness:
     def is_live_on_return(self, routine: ir.Routine, root: Symbol) -> bool:
         if routine.kind == "program":
             return False
-        if outlives(root, routine):
-            self._summaries.is_closed(routine)  # the answer rests on that, even if it is known
-        if (routine, root) not in self._on_return:
-            is_read = self._is_read_by_callers if outlives(root, routine) else self._is_kept_local
-            self._on_return[routine, root] = is_read(routine, root)
-        return self._on_return[routine, root]
+        is_read = self._is_read_by_callers if outlives(root, routine) else self._is_kept_local
+        return self._once(self._on_return, (routine, root), lambda: is_read(routine, root))
 
     def _is_kept_local(self, routine: ir.Routine, root: Symbol) -> bool:
         """Old Fortran counts on a local that it reads before setting to keep its last value."""
@@ -120,6 +116,7 @@ class Liveness:
         graph = self._graph
         if root.storage is Storage.SAVED and root.owner != routine.host:
             owners = graph.callees.project.definitions(root.owner, routine)
+            self._summaries.consulted.add(owners)
             return not owners or any(self._keeps(owner, root) for owner in owners)
         if not self._summaries.is_closed(routine):
             return True

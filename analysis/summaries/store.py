@@ -11,6 +11,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.modref.sets import ModRefSets
 from naraview.analysis.progress import Phases
 from naraview.analysis.summaries import regions
+from naraview.analysis.summaries.consulted import Consulted
 from naraview.analysis.symbolic.atoms import Input, is_tracked
 from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symexec.call_sites import CallSite
@@ -44,14 +45,14 @@ class Summaries:
         graph: CallGraph,
         htg: Callable[[ir.Routine], Node],
         phases: Phases,
-        note_asked: Callable[[ir.Routine], None],
+        consulted: Consulted,
     ) -> None:
         self.graph, self.callees = graph, graph.callees
         self.modrefs = ModRefSets(graph, phases)
-        self.trims = self.questions_of_callers = 0
+        self.consulted, self.trims = consulted, 0
         self._has_dropped = False
         self._objects, self._checks = sys.getallocatedblocks(), 0
-        self._htg, self._note_asked = htg, note_asked
+        self._htg = htg
         self._known: dict[ir.Routine, _Known] = {}
 
     def _of(self, routine: ir.Routine) -> _Known:
@@ -88,11 +89,11 @@ class Summaries:
 
     def is_closed(self, routine: ir.Routine) -> bool:
         """Whether all its callers are seen. An answer from them must begin with this question."""
-        self._note_asked(routine)
-        self.questions_of_callers += 1
+        self.consulted.add([routine])
         return self.modrefs.has_only_seen_callers(routine)
 
     def sites(self, caller: ir.Routine, call: ir.Call) -> Iterator[CallSite]:
+        self.consulted.add([caller])
         return iter(self.run(caller).sites.get(call, ()))
 
     def is_followed(self, caller: ir.Routine, callee: ir.Routine) -> bool:

@@ -116,6 +116,25 @@ def test_only_what_an_edit_reaches_is_judged_again(tmp_path, judged):
         assert reports == survey(Analysis(load_project([tmp_path])))
 
 
+def test_an_edit_to_a_caller_spoils_only_the_loops_that_consulted_it(tmp_path, judged):
+    callee = (
+        "subroutine work(a, t, n)\nreal a(n)\ndo i = 1, n\na(i) = 0\nend do\n"
+        "do j = 1, n\nt = a(j)\na(j) = t*t\nend do\nend\n"
+    )
+    (tmp_path / "work.f90").write_text(callee)
+    for shown, again, remedy in (
+        ("a(1)", ["work/i", "work/j"], "private"),
+        ("t", ["work/j"], "lastprivate"),
+        ("a(2)", ["work/j"], "private"),
+    ):
+        main = f"program main\nreal a(9)\ncall work(a, t, 9)\nprint *, {shown}\nend\n"
+        (tmp_path / "main.f90").write_text(main)
+        judged.clear()
+        reports = survey(load_analysis([tmp_path], ReadOptions()))
+        assert judged == again
+        assert [each.kind for each in reports[1].remedies] == [remedy]
+
+
 def test_whatever_changes_the_reading_is_noticed(sources, cli, judged):
     assert verdicts(cli, sources) == ["parallel"]
     (sources / "src/shift.o").write_text("")

@@ -105,6 +105,7 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
                 views.append(_view(style, rank, "compare", "Before and after", draw))
         if search or views:
             gc.collect(1)  # the programs that were tried, and the scenes
+        analysis.summaries.collect()
         leads, lines = explanation.leads(analysis, loop, report), excerpts.of(loop, report)
         sections.append(Section(rank, loop, report, leads, lines, patches, views))
     write("file.html", style.folder / page.name, style=style, sections=sections, ranks=page.ranks)
