@@ -53,4 +53,5 @@ class Passes:
                 self.project.unread_names,
             ),
             (late.buffers, late.at_exit, state.floating_point, state.errno),
+            self.liveness.work_arrays.on_demand,
         )

@@ -89,6 +89,10 @@ class Ordering:
         run = self._summaries.run(loop.routine)
         return self._liveness.after_loop(run, run.loops[loop], symbol.root)
 
+    def is_on_demand(self, symbol: Symbol) -> bool:
+        """Whether the routine that uses this array allocates it if it must."""
+        return self._liveness.work_arrays.is_on_demand(symbol)
+
     def reads_unset(self, routine: ir.Routine) -> set[Symbol]:
         """The local variables that may be read before they are written."""
         own = (s for s in routine.symbols.values() if s.owner == routine.key)

@@ -26,7 +26,7 @@ _REMEDIES = {
     "private": "Make {0} private: each iteration sets {1} before using {1}.",
     "firstprivate": "Make {0} firstprivate: each thread needs a copy with the values from before.",
     "lastprivate": "Make {0} lastprivate: the last iteration's value may be read after the loop.",
-    "threadprivate": "Make {0} threadprivate: a called routine uses {1} as scratch space.",
+    "threadprivate": "Make {0} threadprivate: the loop or a callee uses {1} as scratch space.",
 }
 _REDUCTIONS = {"+": "is a sum", "*": "is a product", "max": "is a maximum", "min": "is a minimum"}
 _AUDITS = {

@@ -93,7 +93,7 @@ class Project:
                 return None
         return macros_at(file, self._library, offset)
 
-    def may_use(self, routine: Routine, variable: Symbol) -> bool:
+    def may_use(self, routine: Routine, variable: Symbol, if_public: bool = False) -> bool:
         """Whether a USE in the routine could name a module's variable, in the same build order."""
         home, declared = self._readings[self._homes[routine]], variable.declared
         declared = declared and self.current(declared)
@@ -101,8 +101,8 @@ class Project:
             return False
         pending, seen = [home], {home}
         for reading in pending:
-            exports = getattr(reading.provides.get(variable.owner), "exports", None) or {}
-            if exports.get(variable.name) is variable:
+            exports = getattr(reading.provides.get(variable.owner), "exports", None)
+            if exports is not None and (if_public or exports.get(variable.name) is variable):
                 return True
             used = [each for each in self._readings.values() if reading.needs & {*each.provides}]
             pending += (each for each in used if each not in seen)

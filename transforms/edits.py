@@ -12,7 +12,7 @@ class Order(IntEnum):
     """Of edits that start at one offset. All but the last hold whole lines."""
 
     HEADER = 0
-    """An include, which is written once however many edits ask for it."""
+    """An include or a new routine, written once however many edits ask for it."""
     DECLARATION = 1
     ATTRIBUTE = 2
     RESUME = 3

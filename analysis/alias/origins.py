@@ -40,6 +40,12 @@ class Origins:
         origins = self._of(pointer) if Trait.POINTER in pointer.traits else set()
         return len(origins - self.edges.keys()) > 1
 
+    def is_alone(self, pointer: Symbol) -> bool:
+        """Whether it is given no target but by ALLOCATE, and is given to no other pointer."""
+        node = self._node(pointer)
+        is_given = self.edges.get(node) or any(node in each for each in self.edges.values())
+        return self.is_complete and node != ANYWHERE and not is_given
+
     def are_closed(self, first: Symbol, second: Symbol) -> bool:
         """Whether no other file can join them."""
         return self._open.isdisjoint(self._of_both(first, second))

@@ -10,6 +10,7 @@ from naraview.analysis.callgraph.graph import MAX_CHAIN
 from naraview.analysis.dependence.argument_overlap import How, Overlaps
 from naraview.analysis.dependence.conflicts import distinct
 from naraview.analysis.privatization.late_readers import LateReaders
+from naraview.analysis.privatization.work_arrays import WorkArrays
 from naraview.analysis.summaries.consulted import Routines
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.arithmetic import at_least
@@ -35,6 +36,7 @@ class Liveness:
         self._summaries, self._graph = summaries, summaries.graph
         self._overlaps, self._once = overlaps, summaries.consulted.once
         self.late_readers = LateReaders(summaries.modrefs)
+        self.work_arrays = WorkArrays(summaries.modrefs, summaries.htg)
         self._on_return: dict[tuple[ir.Routine, Symbol], tuple[bool, Routines]] = {}
         self._other_readers: dict[tuple[ir.Routine, Symbol], tuple[bool, Routines]] = {}
 
@@ -66,7 +68,8 @@ class Liveness:
     ) -> bool | None:
         """None if it is not, and the routine may return with the value still there."""
         if root.traits & (Trait.VOLATILE | Trait.POINTER | Trait.CRAY_POINTEE | Trait.UNSEEN):
-            return True
+            if Trait.VOLATILE in root.traits or not self.work_arrays.is_lone_pointer(root):
+                return True
         key = run.scope.routine, root
         if self._once(self._other_readers, key, lambda: self._has_other_reader(run, root)):
             return True

@@ -42,8 +42,12 @@ class Privatization(NamedTuple):
     """With a read that takes its value from before the iteration."""
 
 
-def bar_to_copies(query: LoopQuery, root: Symbol, accesses: list[Access]) -> str | None:
+def bar_to_copies(
+    query: LoopQuery, root: Symbol, accesses: list[Access], is_lone_pointer: bool = False
+) -> str | None:
     """What keeps a compiler from making copies of it, whatever the loop does with them."""
+    if is_lone_pointer and root.traits & _ANY_BAR == Trait.POINTER:
+        return None
     if root.traits & _ANY_BAR:
         return next(why for trait, why in _BARS.items() if trait in root.traits)
     if root.dimensions and (last := accesses[0].bounds[len(root.dimensions) - 1]):
@@ -73,14 +77,19 @@ def privatization_of(
     query: LoopQuery, liveness: Liveness, root: Symbol, conflicts: Conflicts
 ) -> Privatization:
     accesses, fits = conflicts.accesses, query.columns.fit
-    if bar := bar_to_copies(query, root, accesses):
+    is_pointer = liveness.work_arrays.is_lone_pointer(root)
+    if bar := bar_to_copies(query, root, accesses, is_pointer):
         return Privatization(
             why_not=bar, certain=Trait.UNSEEN not in root.traits and OUTSIDE.name not in bar
         )
     keeps_entry_value, writes_for = False, conflicts.candidates(conflicts.write_boxes, fits)
-    by_callee = any(access.by_callee for access in accesses)
+    # A clause would copy only the pointer, so that too must be threadprivate.
+    by_callee = is_pointer or any(access.by_callee for access in accesses)
     # Each thread's own array is allocated with the first thread's bounds.
-    keeps_shape = by_callee and not any(is_shape(write.symbol) for write in conflicts.writes)
+    keeps_shape = by_callee and (
+        not any(is_shape(write.symbol) for write in conflicts.writes)
+        or liveness.work_arrays.is_on_demand(root)
+    )
     liveness = liveness.of_elements if keeps_shape else liveness
     reads = [read for read in conflicts.reads if not (keeps_shape and is_shape(read.symbol))]
     for read in reads if is_upward_exposed(query.run, query.loop, root) else ():

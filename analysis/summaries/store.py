@@ -52,7 +52,7 @@ class Summaries:
         self.consulted, self.trims = consulted, 0
         self._has_dropped = False
         self._objects, self._checks = sys.getallocatedblocks(), 0
-        self._htg = htg
+        self.htg = htg
         self._known: dict[ir.Routine, _Known] = {}
 
     def _of(self, routine: ir.Routine) -> _Known:
@@ -81,7 +81,7 @@ class Summaries:
     def run(self, routine: ir.Routine) -> Run:
         known = self._of(routine)
         if known.run is None:
-            known.run = run_routine(self, self._htg(routine))
+            known.run = run_routine(self, self.htg(routine))
         return known.run
 
     def scope(self, routine: ir.Routine) -> Scope:

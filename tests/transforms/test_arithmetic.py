@@ -88,7 +88,7 @@ def test_no_bound_that_is_read_overflows(tmp_path, name, ends):
 UNSEEN_CALLER = [
     (
         "k.c",
-        "void k(int low, int high, int *a) {\n  for (int i = low; i < high; i++) a[i - low] = i;\n}\n",
+        "void k(int low, int n, int *a) {\n  for (int i = low; i < n; i++) a[i - low] = i;\n}\n",
         "#include <stdio.h>\nvoid k(int, int, int *);\n"
         'int main(void) { int a[9]; k(2147483638, 2147483647, a); printf("%d", a[8]); }\n',
     ),

@@ -54,6 +54,11 @@ def usual_stack(monkeypatch):
         {"only": ", only: f, prepare, finish"},
         {"private": "!$omp threadprivate(w)"},
         {"declaration": RECORD, "w": "z%v"},
+        {"private": "private w"},
+        {"private": "protected w"},
+        {"private": "private\npublic f, prepare, finish\n!$omp threadprivate(w)"},
+        {"declaration": "real, pointer :: w(:) => null()"},
+        {"declaration": "real, pointer, private :: w(:)"},
     ],
 )
 def test_each_thread_allocates_a_module_work_array(tmp_path, change):
@@ -61,13 +66,58 @@ def test_each_thread_allocates_a_module_work_array(tmp_path, change):
     new = rewritten(tmp_path, old)
     assert_same(tmp_path, old, new, "-fcheck=all")
     assert rewritten(tmp_path, new) != new
-    if not change:
+    if not change or "pointer, private" in str(change):
         assert_same(tmp_path, old, new, compilers=LLVM)
 
 
-def test_a_work_array_that_the_loop_cannot_name_is_left(tmp_path):
-    old = {"p.f90": WORK.format(**ARRAY | {"private": "private w"})}
-    assert "make it a public variable" in rewritten(tmp_path, old)
+@pytest.mark.parametrize("reader", ["w(9)", "v(9)"])
+def test_a_pointer_array_that_is_read_later_stays_shared(tmp_path, reader):
+    text = WORK.format(**ARRAY | {"declaration": "real, pointer :: w(:), v(:)"})
+    text = text.replace(
+        "    deallocate", f"print *, {reader.replace('9', 'ubound(w, 1)')}\ndeallocate"
+    )
+    text = text.replace("k/2))", "k/2))\nv => w" if "v" in reader else "k/2))")
+    assert "serial" in rewritten(tmp_path, {"p.f90": text})
+
+
+ON_DEMAND = """\
+subroutine f(i, n, r)
+  real, allocatable, save :: w(:)
+  {early}
+  if (.not. allocated(w)) allocate(w(n))
+  {late}
+  w = i
+  r = sum(w)
+end
+real a(40)
+n = 9 + command_argument_count()
+{before}
+do i = 1, 40
+  call f(i, {size}, a(i))
+end do
+print *, a
+end
+"""
+SETTLED = {"early": "", "late": "", "before": "", "size": "n"}
+
+
+def test_each_thread_allocates_a_saved_array_on_demand(tmp_path):
+    old = {"p.f90": ON_DEMAND.format(**SETTLED)}
+    assert_same(tmp_path, old, rewritten(tmp_path, old), "-fcheck=all")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"size": "i"},
+        {"before": "call f(1, 5, a(1))"},
+        {"before": "call f(1, n, a(1))\nn = 3"},
+        {"early": "if (allocated(w)) i = i"},
+        {"late": "if (i == 1) w = [1.]"},
+    ],
+)
+def test_it_may_matter_which_call_allocates_a_saved_array(tmp_path, change):
+    assert "serial" in rewritten(tmp_path, {"p.f90": ON_DEMAND.format(**SETTLED | change)})
 
 
 POINTERS = {

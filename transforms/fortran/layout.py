@@ -22,7 +22,9 @@ _FREE_CONDITIONAL = re.compile(r"^[ \t]*!(\$)[ \t]+[^\s!&]", re.MULTILINE)
 
 def rewritten(project: Project, file: SourceFile, edits: Sequence[Edit]) -> str:
     listing = listing_of(project, file)
-    return edited(listing, Span(file, 0, len(file.text)), edits)
+    once = dict.fromkeys(edit for edit in edits if edit.order is Order.HEADER)
+    others = (edit for edit in edits if edit.order is not Order.HEADER)
+    return edited(listing, Span(file, 0, len(file.text)), [*once, *others])
 
 
 def silenced(project: Project, file: SourceFile) -> list[Edit]:

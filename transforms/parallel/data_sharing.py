@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from naraview.analysis.cost.trips import USUAL_TRIPS
-from naraview.analysis.variables import is_shape
+from naraview.analysis.variables import can_reshape, is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
@@ -192,7 +192,8 @@ class Sharing:
                 del self._remedies[symbol]
                 self.dialect.check_private(symbol)
                 for part in _allocatable_parts(symbol):
-                    self.code.add_team_code(*self.dialect.allocation(part))
+                    if not loop.analysis.ordering.is_on_demand(part):
+                        self.code.add_team_code(*self.dialect.allocation(part))
             elif "lastprivate" in kinds and self._is_copied_whole(symbol) and not marked:
                 self._carry_through_threads(symbol)
             elif marked:
@@ -277,6 +278,6 @@ def _may_be_less_than_empty(loop: TargetLoop, symbol: ir.Symbol) -> bool:
 
 def _allocatable_parts(symbol: ir.Symbol) -> list[ir.Symbol]:
     """Outermost first."""
-    own = [symbol] if ir.Trait.ALLOCATABLE in symbol.traits else []
+    own = [symbol] if can_reshape(symbol) else []
     parts = (part for part in symbol.components.values() if not is_shape(part))
     return own + [each for part in parts for each in _allocatable_parts(part)]
