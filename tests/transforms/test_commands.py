@@ -124,7 +124,7 @@ def test_verify_tells_rounding_from_a_race(cli):
     Path("sum.f90").write_text("s = 0\ndo i = 1, 300000\ns = s + 0.1\nend do\nprint *, s\nend\n")
     said = cli("parallelize", "sum.f90", "--verify", "--reorder-floats", "--threads", 2).err
     assert "hold 100% of the estimated work" in said
-    assert "threads round s differently" in said
+    assert "Threads add up s in another order" in said
     assert "--tolerance 0.01" in said
 
 
@@ -173,7 +173,8 @@ def test_verify_names_the_loop_at_fault_and_writes_nothing(cli):
         (["--run", "./program; echo pid $$", "--ignore", "^pid"], "Verified"),
         (["--run", "./program; echo > $$.log", "--ignore-file", "*.log"], "Verified"),
         (["--run", "sleep 30", "--time-limit", 2], "past the time limit"),
-        (["--run", "./a.out", "--build", "gfortran squares.f90"], "ignored the directives"),
+        (["--run", "./a.out", "--build", "gfortran squares.f90"], "Verified"),
+        (["--run", "./a.out", "--build", "/usr/bin/gfortran squares.f90"], "without OpenMP"),
         (["--run", "./a.out", "--build", "echo broken; false"], "broken"),
     ],
 )

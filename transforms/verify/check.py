@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -30,6 +31,8 @@ _NO_INPUT = (
     "If it reads standard input, give --run './program < FILE'"
 )
 _LISTED = 8
+_BUSY, _TICKS = 0.15, 0.1
+"""The share of the machine that others may use, and the seconds by which its clocks may err."""
 _PLAIN = ("-fno-tree-vectorize", "-ffp-contract=off")
 _LOOSER = (1e-4, 1e-3, 1e-2)
 
@@ -56,7 +59,7 @@ class Verification:
 
     @property
     def speed_ups(self) -> dict[int, float]:
-        return {threads: self.serial_seconds / time for threads, time in self.seconds.items()}
+        return {threads: self.serial_seconds / own for threads, own in self.seconds.items()}
 
 
 def verify(
@@ -68,7 +71,7 @@ def verify(
     if tolerance is None:
         tolerance = REORDERED_TOLERANCE if plan.reorders_floats else 0.0
     allowed = Tolerance(tolerance, options.absolute_tolerance, options.binary_reals)
-    busy = os.getloadavg()[0] > (os.cpu_count() or 1) / 2 + 1  # one is our own
+    started, others = time.perf_counter(), _seconds_of_others()
     with tempfile.TemporaryDirectory(prefix="naraview-", ignore_cleanup_errors=True) as folder:
         say("Building and running the original")
         trial = _Trial(Path(folder), plan.original, options, allowed)
@@ -91,6 +94,7 @@ def verify(
                 say("Warning: that run passed the time limit, so the small loops were not checked")
                 fault = None
         if fault is None:
+            capacity = (time.perf_counter() - started) * (os.cpu_count() or 1)
             return Verification(
                 tolerance,
                 trial.expected.seconds,
@@ -98,7 +102,7 @@ def verify(
                 compared(trial.expected.output, options.ignore),
                 allowed.absolute,
                 bool(trial.flags),
-                busy,
+                busy=_seconds_of_others() - others > _BUSY * capacity + _TICKS,
             )
         trial.check_repeatable()
         enough = trial.tolerance_needed() if plan.reorders_floats else None
@@ -124,9 +128,15 @@ def verify(
     raise Mismatch(f"{cause} changes the program: {fault}{hint}", loop)
 
 
+def _seconds_of_others() -> float:
+    """The CPU time that the machine has given to other programs."""
+    user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+    return (user + nice + system) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+
+
 def _timing_advice(found: list[str]) -> str:
     options = " ".join(f"--ignore '{pattern}'" for pattern in timing_patterns(found))
-    return options and f"If only timings differ, add {options}"
+    return options and f"To skip the timings, add {options}"
 
 
 def _earlier(project: Project, root: Path, copy: Path) -> Project:

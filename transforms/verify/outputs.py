@@ -11,7 +11,7 @@ from naraview.frontends.source import decode
 Output = Mapping[str, bytes]
 """Each stream and each written file, by a name for messages."""
 _NUMBER = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eEdD][-+]?\d{1,4}\b)?)")
-_CLOCK = re.compile(r"(?i)time|elapsed|wall|cpu|\bsec|flop|\bdate")
+_CLOCK = re.compile(r"(?i)time|elapsed|wall|cpu|\bsec|flop|\bdate|/s\b")
 _SHOWN = 100
 
 
@@ -62,20 +62,18 @@ def compared(output: Output, ignore: Sequence[str]) -> Compared:
 
 
 def timing_patterns(found: Iterable[str]) -> list[str]:
-    """For `--ignore`, if each of these differences is in a line that seems to give a time.
+    """For `--ignore`: those of the differing lines that seem to give a time.
 
     A pattern has the line's own words, so that it spares results such as a simulated time.
     """
     patterns = []
     for difference in found:
         line = difference.partition("\n  - ")[2].partition("\n")[0]
-        if not (clock := _CLOCK.search(line)):
-            return []
-        words = list(re.finditer(r"[A-Za-z_]{2,}", line))
-        patterns.append(
-            ".*".join(w[0] for w in words if w.start() <= clock.start() or w in words[:4])
-        )
-    return list(dict.fromkeys(patterns))
+        if clock := _CLOCK.search(line):
+            words = list(re.finditer(r"[A-Za-z_]{2,}", line))
+            kept = (w[0] for w in words if w.start() <= clock.start() or w in words[:4])
+            patterns.append(".*".join(kept))
+    return list(dict.fromkeys(filter(None, patterns)))
 
 
 def _kept_lines(content: bytes, ignore: Sequence[str]) -> Iterator[tuple[int, str]]:

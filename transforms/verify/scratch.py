@@ -4,7 +4,7 @@ import mmap
 import os
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from naraview.errors import NaraViewError, UsageError
@@ -17,6 +17,7 @@ from naraview.transforms.verify.settings import VerifyOptions
 PROGRAM = "./program"
 MAX_COPIED_BYTES = 2**30
 _RUNTIME_ENTRIES = (b"GOMP_parallel", b"__kmpc_fork_call")
+_COMPILERS = ("cc", "gcc", "c++", "g++", "f77", "f95", "gfortran", "clang", "clang++", "flang")
 _NOT_COPIED = shutil.ignore_patterns(".git", ".hg", ".svn", ".venv")
 _CMAKE = {"CMakeFiles", "CMakeCache.txt", "Makefile", "build.ninja", "CTestTestfile.cmake"}
 """What CMake generates names the user's own folders, and would build there."""
@@ -55,7 +56,10 @@ class Scratch:
 
     def build(self, *flags: str) -> Finished:
         command = self.options.build or " && ".join(map(shlex.join, self._compile([*flags])))
-        return self._execute(command, {"OPENMP": " ".join(flags)})
+        variables = {"OPENMP": " ".join(flags)}
+        if flags and self.options.build and "OPENMP" not in command:
+            variables["PATH"] = self._path_that_adds(flags)
+        return self._execute(command, variables)
 
     def uses_threads(self, since: float) -> bool:
         """Whether the build has made anything that calls an OpenMP library."""
@@ -82,6 +86,16 @@ class Scratch:
                 if path in before and (self.root / name).is_file():
                     shutil.copy2(self.root / name, path)
         return finished
+
+    def _path_that_adds(self, flags: Sequence[str]) -> str:
+        """Scripts stand in for the compilers, so the build keeps its own flags."""
+        scripts, path = Path(f"{self.folder}-compilers"), os.pathsep.join(os.get_exec_path())
+        scripts.mkdir(exist_ok=True)
+        for name in filter(shutil.which, _COMPILERS):
+            call = f'PATH={shlex.quote(path)} exec {name} "$@" {shlex.join(flags)}'
+            (scripts / name).write_bytes(encode(f"#!/bin/sh\n{call}\n"))
+            (scripts / name).chmod(0o700)
+        return f"{scripts}{os.pathsep}{path}"
 
     def _compile(self, flags: list[str]) -> list[list[str]]:
         project = self.project

@@ -20,7 +20,7 @@ def usable_cores() -> int:
 @dataclass(frozen=True, slots=True)
 class VerifyOptions:
     build: str | None = None
-    """A shell command. `$OPENMP` is empty for the original, and the flag for the result."""
+    """A shell command. For the result, its compilers get `-fopenmp`, unless it uses `$OPENMP`."""
     run: str | None = None
     root: str | None = None
     """The folder in whose copy the commands run."""

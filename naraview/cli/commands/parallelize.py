@@ -15,7 +15,7 @@ from naraview.errors import NaraViewError, UsageError
 @dataclass(frozen=True)
 class VerifyFlags:
     build: str | None = None
-    """The shell command that builds the program. $OPENMP in it is -fopenmp for the result only."""
+    """The shell command that builds the program, such as make. The result gets -fopenmp too."""
     run: str | None = None
     """The shell command that runs it. Without --build, the program is ./program."""
     root: str | None = None
