@@ -165,6 +165,20 @@ class Ordering:
         bodies = (first.children, second.children)
         return self._violation(run, ours, tester, *bodies, ignoring, None, ALL_KINDS)
 
+    def may_meet(
+        self,
+        loop: Node,
+        tester: DependenceTester,
+        sources: dict[Symbol, list[Access]],
+        sinks: dict[Symbol, list[Access]],
+    ) -> bool:
+        """Whether one of each, by variable, may depend on the other under the tester's relation."""
+        run = self._summaries.run(loop.routine)
+        apart = [fact for fact in self._facts(loop) if fact.kind == "noalias"]
+        facts = StatedFacts(apart, run, Naming(run, run.loops[loop]))
+        tester.separation = facts.separation
+        return any(self._meetings(run, tester, facts, list(sources), sources, sinks, ALL_KINDS))
+
     def _violation(
         self,
         run: Run,

@@ -20,6 +20,8 @@ class Clauses:
     conditions: list[str] = field(default_factory=list)
     collapse: int = 1
     schedule: tuple[str, ...] = ()
+    ordered: bool = False
+    nowait: bool = False
 
     def listed(
         self, all_of: Callable[[Sequence[str]], str], keyword: Callable[[str], str] = str
@@ -33,6 +35,7 @@ class Clauses:
             found.append(ir.Clause("collapse", arguments=(str(self.collapse),)))
         if self.schedule:
             found.append(ir.Clause("schedule", arguments=tuple(map(keyword, self.schedule))))
+        found += [ir.Clause(name) for name in ("ordered", "nowait") if getattr(self, name)]
         if self.conditions:
             found.append(ir.Clause("if", arguments=(all_of(self.conditions),)))
         return found

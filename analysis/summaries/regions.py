@@ -50,7 +50,7 @@ def regions_of(run: Run, modref: ModRef, root: Symbol) -> list[Access]:
         groups.setdefault((access.write, access.symbol), []).append(access)
     regions = []
     for group in groups.values():
-        regions += [_exported(access, is_update) for access in group[:MAX_REGIONS]]
+        regions += [exported(access, is_update) for access in group[:MAX_REGIONS]]
         regions += [_hull_of(group[MAX_REGIONS:])] if len(group) > MAX_REGIONS else []
     return regions + (hulls(run, modref, root) if is_cut else [])
 
@@ -105,7 +105,7 @@ def _exposed(accesses: list[Access], writes: list[Access]) -> list[Access]:
     return exposed
 
 
-def _exported(access: Access, is_update: bool) -> Access:
+def exported(access: Access, is_update: bool) -> Access:
     """With what only the callee knows of it: its own bounds, and what else it does."""
     condition = access.condition
     spills = access.spills or any(overruns(access, axis) for axis in inner_axes(access))

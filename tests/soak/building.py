@@ -9,6 +9,7 @@ COMMON = ["-w", "-O0", "-fwrapv", "-pipe"]
 CHECKED = ["-fsanitize=address", "--param=asan-instrumentation-with-call-threshold=0"]
 WRAPPED = [f"GOMP_{name}" for name in ("parallel", "barrier", "loop_end")]
 WRAPPED += [f"GOMP_{lock}_{end}" for lock in ("atomic", "critical") for end in ("start", "end")]
+WRAPPED += [f"GOMP_loop_ordered_static_{end}" for end in ("start", "next")]
 WRAPPED += [f"__asan_{access}{size}" for access in ("load", "store") for size in (4, 8)]
 ROLES = ("module", "library", "kernel", "main")
 SCHEDULER = Path(__file__).with_name("scheduler.c")

@@ -8,6 +8,7 @@ of a recipe may be left out, and the rest is still a valid program. The keys of 
 - `nest`: a loop of its own. `before` and `after` stand around all loops; `maybe` often follows.
 - `top`, `use`, `local`, `statement_function`: for the head of the kernel's file, and of the kernel.
 - `module`, `routines`, `header`, `external`: for the other files. `@` makes a name unique.
+- `$(a|b)`, outside a `body`, is one of those texts, which the seed picks.
 - `steps`: those worth trying. `weight`: how often it is chosen. `implicit`: no IMPLICIT NONE.
 """
 
@@ -80,8 +81,13 @@ class Recipe:
         }
 
     def section(self, key):
-        texts = (FEATURES[self.language][name].get(key, "") for name in self.features)
+        texts = (self._picked(name, key) for name in self.features)
         return Template("\n".join(filter(None, texts))).safe_substitute()
+
+    def _picked(self, name, key):
+        text = FEATURES[self.language][name].get(key, "")
+        pick = random.Random(f"{self.seed} {name} {key}").choice if "$(" in text else None
+        return re.sub(r"\$\(([^()]*)\)", lambda found: pick(found[1].split("|")), text)
 
 
 def recipe_for(seed):

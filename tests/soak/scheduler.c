@@ -20,7 +20,7 @@ void __real_GOMP_barrier(void);
 
 static unsigned seed, state, rarity, swaps;
 static sem_t turns[MOST];
-static int ready[MOST], waiting;
+static int ready[MOST], waiting, passed[MOST];
 static __thread int scheduled;
 
 static unsigned below(unsigned limit) { return ((state = state * 1103515245 + 12345) >> 8) % limit; }
@@ -51,7 +51,7 @@ static void enter(void) {
 static void leave(void) { scheduled = 0, pass(); }
 
 static void (*body)(void *);
-static void run(void *data) { enter(), body(data), leave(); }
+static void run(void *data) { passed[omp_get_thread_num()] = 0, enter(), body(data), leave(); }
 
 void __wrap_GOMP_parallel(void (*function)(void *), void *data, unsigned threads, unsigned flags) {
   int is_ours = seed && !omp_get_level();
@@ -78,6 +78,19 @@ void swap_(void) {
   if (scheduled != 1 || below(rarity)) return;
   if (++swaps % SWAPS == 0) rarity *= 4;
   ready[waiting++] = omp_get_thread_num(), pass(), await();
+}
+
+/* A thread starts its block of an ordered loop once the thread before it has passed that loop. */
+_Bool __real_GOMP_loop_ordered_static_start(long, long, long, long, long *, long *);
+_Bool __wrap_GOMP_loop_ordered_static_start(long a, long b, long c, long d, long *from, long *to) {
+  int own = omp_get_thread_num();
+  while (scheduled && own && passed[own - 1] <= passed[own]) ready[waiting++] = own, pass(), await();
+  return __real_GOMP_loop_ordered_static_start(a, b, c, d, from, to) || !++passed[own];
+}
+
+_Bool __real_GOMP_loop_ordered_static_next(long *, long *);
+_Bool __wrap_GOMP_loop_ordered_static_next(long *from, long *to) {
+  return __real_GOMP_loop_ordered_static_next(from, to) || !++passed[omp_get_thread_num()];
 }
 
 #define SWAPPING(check) \

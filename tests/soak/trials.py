@@ -10,7 +10,17 @@ from tests.soak.building import CHECKED, Build, BuildFailure
 
 RUNS = [(3, 0), (8, 1), (5, 2)]
 """Threads, and the seed that shuffles them. Without one they run freely."""
-CONSTRUCTS = ("_front", "atomic", "critical", "_owner", "collapse", "dynamic", "_last", "omp for")
+CONSTRUCTS = (
+    "ordered",
+    "_front",
+    "atomic",
+    "critical",
+    "_owner",
+    "collapse",
+    "dynamic",
+    "_last",
+    "omp for",
+)
 """What shows each of the rarer ways to run a loop in threads."""
 OPTIONS = {"every_size": True, "reorder_errors": True}
 """No program takes its error paths."""

@@ -30,7 +30,7 @@ def test_construct(tmp_path, path):
     statuses = {loop.report.audit.status for loop in again.loops if loop.report.audit}
     is_beyond_audit = path.stem in UNPROVEN
     assert statuses <= {"safe", "unproven" if is_beyond_audit else "safe"}
-    if path.stem in ("search", "wavefront"):
+    if path.stem in ("pipeline", "search", "wavefront"):
         assert_same(tmp_path, old, new, compilers=LLVM)
 
 
@@ -46,6 +46,24 @@ def test_an_error_path_needs_leave_and_still_stops_the_program(tmp_path):
 def test_output_that_is_no_error_stays_in_order(tmp_path):
     text = (FOLDER / "error_path.f90").read_text().replace("stop 2\n", "")
     assert "it is serial" in rewritten(tmp_path, {"prints.f90": text}, reorder_errors=True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("v(i, j, k - 1)", "v(i, min(j + 1, n), k - 1)"),  # from a thread that may lag behind
+        ("weight(i, j) + (", "weight(i, max(j - 1, 1)) + ("),  # its owner may have gone on
+        ("if (timed) call tick", "call tick"),
+        ("scale = 1.0/k", "scale = weight(1, 1)"),
+        ("  do j = 1, n\n", "  if (k == 7) return\n  do j = 1, n\n"),
+        ("  print *,", "  do m = 1, 9\n call alone(m)\n end do\n print *,"),
+    ],
+)
+def test_no_pipeline_where_a_thread_could_overtake_or_repeat_a_change(tmp_path, old, new):
+    alone = "subroutine alone(m)\nreal(8) own(20, 30)\ncall weigh(own, m, 30)\nend\n"
+    text = (FOLDER / "pipeline.f90").read_text().partition("! holds")[0] + alone
+    files = {"planes.f90": text.replace(old, new)}
+    assert "ordered" not in rewritten(tmp_path, files)["planes.f90"]
 
 
 def test_a_wavefront_has_a_distance_vector_and_an_explanation():

@@ -49,7 +49,9 @@ class Directives(ThreadArrays, ABC):
                 raise Refusal(f"the program's own '{operator}' hides the reduction's operator")
 
     def construct(self, words: str, clauses: Sequence[ir.Clause] = ()) -> tuple[Code, Code]:
-        return [self._omp(words, clauses)], [self._omp(f"end {words}")] * (words != "atomic")
+        opening = self._omp(words, [each for each in clauses if each.name != "nowait"])
+        closing = self._omp(f"end {words}", [each for each in clauses if each.name == "nowait"])
+        return [opening], [closing] * (not words.startswith("atomic"))
 
     def above(self, statement: ir.Statement, code: Code) -> Edit:
         return self._beside(statement, code, lines_of(statement.span).start, Order.LINES)

@@ -14,6 +14,7 @@ from naraview.transforms.edits import Refusal
 from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.parallel.conditions import has_only_separate_switches
 from naraview.transforms.parallel.cost import Costs
+from naraview.transforms.parallel.pipelines import Pipeline
 from naraview.transforms.parallel.repeats import tested_element
 from naraview.transforms.parallel.searches import searches_in
 from naraview.transforms.parallel.threaded_routines import Program
@@ -48,6 +49,7 @@ class Approach(NamedTuple):
     tested: tuple[ir.Ref, ...] = ()
     """Elements of arrays of indices, which must all differ."""
     wavefront: Wavefront | None = None
+    pipeline: Pipeline | None = None
 
     @property
     def is_unusual(self) -> bool:
@@ -88,6 +90,10 @@ def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool)
             raise ReordersErrors("threads could stop at a later error than the first")
         return approach
     is_ordered = any(not each.removable and each.witness for each in report.dependences)
+    with suppress(Refusal):
+        if is_planned and is_ordered and node not in program.unpiped:
+            pipeline, how = Pipeline(program, loop), "runs as a pipeline of blocks of rows"
+            return Approach(pipeline.findings, (how,), pipeline=pipeline)
     with suppress(Refusal):
         if is_planned and is_ordered:
             return _by_fronts(Wavefront(loop))

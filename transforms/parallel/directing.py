@@ -22,7 +22,6 @@ from naraview.transforms.parallel.approaches import (
 from naraview.transforms.parallel.conditions import may_start_as_nan
 from naraview.transforms.parallel.cost import Costs, SizeTest, has_constant_range
 from naraview.transforms.parallel.data_sharing import Sharing, Unit, unit_of
-from naraview.transforms.parallel.directive_code import DirectiveCode
 from naraview.transforms.parallel.regions import Member
 from naraview.transforms.parallel.repeats import guard_against_repeats
 from naraview.transforms.parallel.searches import merge
@@ -64,6 +63,8 @@ class Directed(NamedTuple):
     """What it does beyond the remedies of a verdict, in words."""
     member: Member | None = None
     is_collapsed: bool = False
+    piped: Collection[ir.Routine] = ()
+    """The callees that hold some of its directives."""
 
 
 class Director:
@@ -79,8 +80,23 @@ class Director:
         self, node: Node, threadprivate: Mapping[Unit, ir.Symbol], directed: Collection[ir.Routine]
     ) -> Directed:
         """`directed` holds the routines that are being given directives."""
+        approach = approach_to(self.program, node, self.allowed.errors, self.is_planned)
+        try:
+            return self._directed(node, approach, threadprivate, directed)
+        except Refusal:
+            if not approach.pipeline:
+                raise
+        self.program.unpiped.add(node)
+        return self.direct(node, threadprivate, directed)
+
+    def _directed(
+        self,
+        node: Node,
+        approach: Approach,
+        threadprivate: Mapping[Unit, ir.Symbol],
+        directed: Collection[ir.Routine],
+    ) -> Directed:
         program = self.program
-        approach = approach_to(program, node, self.allowed.errors, self.is_planned)
         reordered = self._reordered(approach.findings)
         callees = program.reached_from([node])
         for routine in callees:
@@ -105,10 +121,13 @@ class Director:
         if approach.wavefront:
             test, how = None, approach.how
             write = _fronts(approach.wavefront, sharing, bool(self.costs))
+        elif approach.pipeline:
+            test, how = self.costs.size_test(loop, 0) if self.costs else None, approach.how
+            write = partial(_with_test, partial(approach.pipeline.written, sharing.code), test)
         else:
             how = approach.how + self._shape(approach, sharing, callees)
             test = self.costs.size_test(loop, sharing.copied) if self.costs else None
-            write = partial(_with_test, sharing.code, test)
+            write = partial(_with_test, sharing.code.written, test)
         is_sized = bool(test or (approach.wavefront and self.costs))
         callees = program.reached_from([node], but=approach.findings.idle_calls)
         edits, builds = confined([loop], callees, write(is_sized), threads=True)
@@ -116,11 +135,21 @@ class Director:
         self.stack.check_main()
         if self._silencing:
             raise Untidy(self._silencing)
-        is_bare = sharing.code.is_bare and not (builds or approach.wavefront)
+        is_bare = sharing.code.is_bare and not (builds or approach.wavefront or approach.pipeline)
         member = Member(sharing.code, test) if is_bare and not (test and test.needs_copy) else None
         is_collapsed = sharing.clauses.collapse > 1
+        piped = approach.pipeline.routines if approach.pipeline else ()
         return Directed(
-            node, edits, sharing.needs, untested, builds, reordered, how, member, is_collapsed
+            node,
+            edits,
+            sharing.needs,
+            untested,
+            builds,
+            reordered,
+            how,
+            member,
+            is_collapsed,
+            piped,
         )
 
     def _shape(
@@ -186,8 +215,10 @@ class Director:
         return edits
 
 
-def _with_test(code: DirectiveCode, test: SizeTest | None, is_sized: bool) -> list[Edit]:
-    return code.written(test if is_sized else None)
+def _with_test(
+    write: Callable[[SizeTest | None], list[Edit]], test: SizeTest | None, is_sized: bool
+) -> list[Edit]:
+    return write(test if is_sized else None)
 
 
 def _fronts(wavefront: Wavefront, sharing: Sharing, is_sized: bool) -> Callable[[bool], list[Edit]]:

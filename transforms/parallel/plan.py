@@ -243,6 +243,9 @@ class _Planner:
             if vain := {loop for loop, inner in choice.yielded.items() if choice.is_without(inner)}:
                 self.insisting |= vain  # another caller's directive has barred those in the callees
                 continue
+            if crowded := self._crowded_pipelines(choice):
+                self.program.unpiped |= crowded
+                continue
             if choice.needs.keys() - self.threadprivate.keys():
                 self.threadprivate |= choice.needs
                 continue
@@ -254,6 +257,14 @@ class _Planner:
                 return choice
             self.barred.add(losers[0])
             del self.threadprivate[losers[0]]
+
+    def _crowded_pipelines(self, choice: _Choice) -> set[Node]:
+        """A callee's directives would share its rows among the threads of another loop too."""
+        piped = {loop: each.piped for loop, each in choice.directed.items() if each.piped}
+        others = {
+            loop: self.program.reached_from(choice.directed.keys() - {loop}) for loop in piped
+        }
+        return {loop for loop in piped if others[loop].intersection(piped[loop])}
 
     def _choose(self) -> _Choice:
         choice, routines = _Choice(set(self.program.threaded)), self.program.callers_first()

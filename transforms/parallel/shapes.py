@@ -51,11 +51,17 @@ def _is_left_early(inner: Node) -> bool:
 
 
 def _varies(loop: TargetLoop, inner: Node) -> bool:
-    """Whether its length follows the index, as in a triangle, or data, as a sparse row's does."""
+    """Whether its length follows the index, as in a triangle, or data.
+
+    Plain sparse rows even out in a block, and gain more from staying with one thread's cache.
+    """
     assert inner.counter is not None
     ends = (inner.counter.start, inner.counter.stop)
     is_moving = [loop.index in symbols_in(end) for end in ends]
-    return any(is_moving) and (not all(is_moving) or any(s.dimensions for s in symbols_in(*ends)))
+    if any(is_moving) and any(each.dimensions for each in symbols_in(*ends)):
+        calls = (each for each in expressions_in([inner]) if isinstance(each, ir.Call))
+        return bool(inner.loops()[1:]) or any(calls)
+    return any(is_moving) and not all(is_moving)
 
 
 def collapses(loop: TargetLoop, is_sized: bool) -> bool:

@@ -18,6 +18,8 @@ class Program:
         self.dialect = cache(self._dialect)
         self.callees = cache(self._callees)
         self.subject = cache(lambda loop: TargetLoop(analysis, loop, self.dialect(loop.routine)))
+        self.unpiped: set[Node] = set()
+        """Loops that must not run as pipelines."""
 
     def called_at(self, node: Node, but: Container[ir.Call] = ()) -> list[ir.Routine]:
         """By the node itself, not by those below it."""
