@@ -133,7 +133,25 @@ class Concurrency:
                 tester = self.tester(same, later, first, second)
                 if apart := unseparated(first, second, later, stops, tester):
                     occasion = Occasion(agents, fork, tester, *apart)
-                    yield from _by_schedule(occasion, shares, later)
+                    turns = self._turns(fork, shares)
+                    waits = unseparated(first, second, later, turns, tester)
+                    yield from _by_schedule(occasion, shares, later, waits)
+
+    def _turns(self, fork: Frame, shares: list[Frame | None]) -> list[Sync]:
+        """The ends of the ordered parts of loops that threads share just as they share these.
+
+        Each is a barrier between an iteration's thread and the thread of any later iteration.
+        """
+        turns = (
+            Sync("barrier", position, loop.condition, loop.counts, loop.outer, part.block.header)
+            for part in self.region.frames
+            if part.block.has("ordered")
+            for loop in part.outer[-1:]
+            if _is_in_each_iteration(part, loop)
+            and all(share and _are_shared_alike(loop, share, fork) for share in shares)
+            for position in (part.start, part.end)
+        )
+        return [turn for turn in turns if _stops_team(turn, fork)]
 
     def _iterations(
         self,
@@ -188,10 +206,32 @@ def _stops_team(sync: Sync, fork: Frame) -> bool:
     return sync.kind == "barrier" or (sync.kind == "unseen" and not inner)
 
 
+def _is_in_each_iteration(part: Frame, loop: Frame) -> bool:
+    if len(loop.iterations) != 1 or (count := loop.iterations[0]).last is None:
+        return False
+    limits = {*loop.condition, at_least(count.poly), *at_most(count.poly, count.last).conjuncts}
+    return limits.issuperset(part.condition) and part.counts == (*loop.counts, count)
+
+
+def _are_shared_alike(loop: Frame, other: Frame, fork: Frame) -> bool:
+    trips = {tuple(count.last for count in each.iterations) for each in (loop, other)}
+    is_steady = not (loop.iterations[0].last or ZERO).depends_on({*loop.counts} - {*fork.counts})
+    return (len(trips) == 1 and is_steady) and all(
+        [clause.arguments for clause in each.block.construct.named("schedule")] == [("static",)]
+        for each in (loop, other)
+    )
+
+
 def _by_schedule(
-    occasion: Occasion, shares: list[Frame | None], later: Count | None
+    occasion: Occasion,
+    shares: list[Frame | None],
+    later: Count | None,
+    waits: tuple[Condition, str] | None,
 ) -> Iterator[Occasion]:
-    """Two static schedules give one thread the same iteration, if their trips and chunks agree."""
+    """Two static schedules give one thread the same iteration, if their trips and chunks agree.
+
+    `waits` is when no ordered part makes the sink wait for earlier iterations; None for never.
+    """
     first, second = shares
     if not (first and second and 0 < len(first.iterations) == len(second.iterations)):
         yield occasion
@@ -216,6 +256,9 @@ def _by_schedule(
         yield occasion
         return
     differ = any_of(unequal(a.poly, rename.poly(b.poly)) for a, b in pairs)
+    if waits is None or (waits[0] and not waits[1]):
+        is_earlier = at_most(rename.poly(pairs[0][1].poly), pairs[0][0].poly - 1)
+        differ = any_of([is_earlier, all_of([differ, *waits[0]]) if waits else FALSE])
     yield occasion._replace(goals=occasion.goals + differ.conjuncts)
     if not (ours and theirs):
         why = f"it is safe only with {word}(static) on both loops, which OpenMP does not promise"

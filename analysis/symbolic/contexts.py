@@ -38,7 +38,9 @@ class Context:
         """The formulas that can limit an unknown of the goals, directly or not."""
         atoms = self._support & frozenset().union(*[goal.support for goal in goals])
         if atoms not in self._related:
-            self._related[atoms] = _linked(atoms, _binding(atoms, self.formulas))
+            # A function of no unknowns, such as the number of arguments, links to nothing.
+            lone = [formula for formula in self.formulas if not formula.support]
+            self._related[atoms] = lone + _linked(atoms, _binding(atoms, self.formulas))
         return self._related[atoms]
 
 

@@ -28,6 +28,7 @@ def test_construct(tmp_path, path):
     assert [each for each in marks(old[path.name], "lacks:") if each in added] == []
     again = naraview.loads(new[path.name], path.name)
     statuses = {loop.report.audit.status for loop in again.loops if loop.report.audit}
+    statuses |= {region.audit.status for region in again.regions}
     is_beyond_audit = path.stem in UNPROVEN
     assert statuses <= {"safe", "unproven" if is_beyond_audit else "safe"}
     if path.stem in ("pipeline", "search", "wavefront"):
@@ -64,6 +65,21 @@ def test_no_pipeline_where_a_thread_could_overtake_or_repeat_a_change(tmp_path, 
     text = (FOLDER / "pipeline.f90").read_text().partition("! holds")[0] + alone
     files = {"planes.f90": text.replace(old, new)}
     assert "ordered" not in rewritten(tmp_path, files)["planes.f90"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("v[k - 1][j - 1][i]", "v[k - 1][j + 1][i]"),
+        ("schedule(static) ordered", "schedule(static, 2) ordered"),
+        ("#pragma omp ordered", "if (k % 3)\n#pragma omp ordered"),
+    ],
+)
+def test_the_audit_finds_the_race_in_a_spoilt_pipeline(tmp_path, old, new):
+    text = rewritten(tmp_path, {"planes.c": (FOLDER / "pipeline.c").read_text()})["planes.c"]
+    assert old in text
+    (region,) = naraview.loads(text.replace(old, new), "planes.c").regions
+    assert region.audit.status == "race"
 
 
 def test_a_wavefront_has_a_distance_vector_and_an_explanation():

@@ -19,6 +19,8 @@ THRESHOLD = 30_000
 """Operations. They take several times as long as waking a team of threads and waiting for it."""
 ATOMIC = 60
 """Operations that outweigh one atomic update, or the test of one index for repeats."""
+_HANDOVER = 3_000
+"""Operations in one plane of a pipeline that outweigh its wait for another thread."""
 ENOUGH_TRIPS = 16
 """Fewer iterations leave cores idle."""
 _FEW_TRIPS = 10
@@ -81,7 +83,7 @@ class Costs:
             )
         return True
 
-    def size_test(self, loop: TargetLoop, copied: int) -> SizeTest | None:
+    def size_test(self, loop: TargetLoop, copied: int, is_piped: bool = False) -> SizeTest | None:
         """The condition under which threads pay, if they may not. Each copies some elements."""
         statement, routine = loop.statement, loop.node.routine
         if self._pays_in_the_run(loop.node, copied):
@@ -93,6 +95,9 @@ class Costs:
         is_frequent = runs > _OFTEN
         needed = THRESHOLD * (_MOVING_DATA if is_frequent else 1) + 4 * copied
         counts = _variable_counts(loop, self._heaviest_nest(loop.node))
+        if is_piped:  # more planes bring more waits, and so repay nothing
+            needed = max(needed, _HANDOVER * self._least.trips(statement))
+            counts.pop(statement, None)
         least = self._least.cost(statement, routine)
         may_grow = any(self._usual.trips(each) == USUAL_TRIPS for each in counts)
         # Private copies are filled even when the test fails.

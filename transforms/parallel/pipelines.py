@@ -36,12 +36,14 @@ class Pipeline:
             each.check_one_build()
             each.check_no_exit()
             each.check_runs_through()
-            if analysis.switches(each.node) or not (
-                each.range and each.dialect.can_count(each.index)
-            ):
+            if analysis.switches(each.node) or each.is_by_macro:
                 raise Refusal(f"the loop at line {each.node.line} cannot be part of a pipeline")
-            if each is not loop and each.is_live_after(each.index):
+        for each in rows:
+            if not (each.range and each.dialect.can_count(each.index)):
+                raise Refusal(f"OpenMP cannot count the rows at line {each.node.line}")
+            if each.is_live_after(each.index):
                 raise Refusal(f"the index at line {each.node.line} is read later")
+        loop.check_steady()
         found = (
             None if analysis.doubts_on_threads(node) else remedies_for(analysis, node, self._stages)
         )
