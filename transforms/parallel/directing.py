@@ -122,7 +122,8 @@ class Director:
             test, how = None, approach.how
             write = _fronts(approach.wavefront, sharing, bool(self.costs))
         elif approach.pipeline:
-            test, how = self.costs and self.costs.size_test(loop, 0, is_piped=True), approach.how
+            test = self.costs.size_test(loop, 0, is_piped=True) if self.costs else None
+            how = approach.how
             write = partial(_with_test, partial(approach.pipeline.written, sharing.code), test)
         else:
             how = approach.how + self._shape(approach, sharing, callees)
