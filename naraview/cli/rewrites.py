@@ -98,4 +98,5 @@ def say_verified(result: "Verification") -> None:
     if result.busy:
         say("Other programs were running on this machine, so these times are not reliable.")
     elif max(result.speed_ups.values()) < _FASTER:
-        say("The result is no faster. `naraview observe` shows where the time goes.")
+        say("The result is no faster. If this input is small, time a larger one, or try --all.")
+        say("`naraview observe` shows where the time goes.")

@@ -85,3 +85,12 @@ def test_the_pattern_for_a_timing_spares_the_results(tmp_path, monkeypatch, cli)
     assert "add --ignore 'Total.*time'" in cli(*words).err
     said = cli(*words, "--ignore", "Total.*time").err
     assert "Lines compared: 1. Lines ignored: 1. Files compared: 0." in said
+
+
+@pytest.mark.parametrize("command", ["parallelize --all --verify --threads 2", "observe -o p.run"])
+def test_commands_run_where_the_user_is(edited, monkeypatch, cli, command):
+    (edited / "inc" / "input").write_text("")
+    monkeypatch.chdir("inc")
+    build = ["--build", "gfortran -I. ../main.f90", "--run", "./a.out < input"]
+    outcome = cli(*command.split(), "../main.f90", "-I", ".", *build)
+    assert "Verified" in outcome.err or "main/i" in outcome.out

@@ -42,7 +42,7 @@ def test_cancelling_ends_the_program(shell, user, tmp_path, monkeypatch):
     pid = tmp_path / "pid"
     bench = start(shell, user, f'dprintf(creat("{pid}", 0600), "%d", getpid()); pause();')
     user.until(lambda: pid.exists() and pid.read_text())
-    user.until(lambda: bench.activity.label.text().startswith("Timing it"))
+    user.until(lambda: bench.activity.label.text().startswith("Running it, to time"))
     user.press(bench.activity, "Cancel")
     status = Path("/proc", pid.read_text(), "cmdline")
     user.until(lambda: not (status.exists() and status.read_bytes()))

@@ -77,7 +77,7 @@ class Instrumented:
         lines[:0] = [f"exec < {shlex.quote(str(stdin))}"] if stdin else []
         variables["OMP_NUM_THREADS"] = str(threads)
         return execute(
-            "\n".join(lines), self.scratch.folder, variables, time_limit, self._options.pause
+            "\n".join(lines), self.scratch.start, variables, time_limit, self._options.pause
         )
 
     def processes(self) -> list[Path]:

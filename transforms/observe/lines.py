@@ -48,11 +48,11 @@ class Lines:
         for address in found:
             module = modules[bisect_right(modules, address, key=lambda each: each[0]) - 1]
             by_module.setdefault(module, []).append(address)
-        folder = self._build.scratch.folder.resolve()
+        folder, start = self._build.scratch.folder.resolve(), self._build.scratch.start
         for (base, path), some in by_module.items():
-            if (folder / path).resolve().is_relative_to(folder):
+            if (start / path).resolve().is_relative_to(folder):
                 words = "\n".join(f"{max(address - base, 0):x}" for address in some)
-                command = ["addr2line", "--addresses", "--inlines", "-e", str(folder / path)]
+                command = ["addr2line", "--addresses", "--inlines", "-e", str(start / path)]
                 done = subprocess.run(command, input=words.encode(), capture_output=True)
                 remaining, own = iter(some), list[Place]()
                 for row in decode(done.stdout).splitlines():

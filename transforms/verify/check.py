@@ -23,7 +23,7 @@ from naraview.transforms.verify.outputs import (
     differences,
     timing_patterns,
 )
-from naraview.transforms.verify.scratch import Scratch, root_of
+from naraview.transforms.verify.scratch import Scratch, root_of, start_of
 from naraview.transforms.verify.settings import REORDERED_TOLERANCE, VerifyOptions
 
 _NO_INPUT = (
@@ -168,10 +168,12 @@ class _Trial:
         self.thread_counts = options.thread_counts
         self.ran_out_of_time = False
         self.differing: Output = {}
+        start = start_of(original, options)
         if options.against is not None:
             original = _earlier(original, root_of(original, options), Path(options.against))
             options = replace(options, root=options.against)
         self.original = Scratch(folder / "original", original, options)
+        self.original.start = self.original.folder / start
         where = f"in a copy of {self.original.root} " if options.run else ""
         if (built := self.original.build(*flags)).status != 0:
             raise NaraViewError(f"{where}the build of the original {built.failure}")

@@ -33,6 +33,13 @@ def root_of(project: Project, options: VerifyOptions) -> Path:
     return root
 
 
+def start_of(project: Project, options: VerifyOptions) -> Path:
+    """Where in the root the commands run. It lies above the user if a source does: `../lib`."""
+    here, root = Path.cwd(), root_of(project, options)
+    is_inside = options.run and not options.root and here.is_relative_to(root)
+    return here.relative_to(root) if is_inside else Path()
+
+
 class Scratch:
     def __init__(
         self,
@@ -46,6 +53,7 @@ class Scratch:
         self.variables: dict[str, str] = {}
         """More of the environment of its commands."""
         self.root = root_of(project, options)
+        self.start = folder / start_of(project, options)
         try:
             if options.run or options.root:
                 self._copy_root()
@@ -154,7 +162,7 @@ class Scratch:
     def _execute(self, command: str, variables: dict[str, str]) -> Finished:
         return execute(
             command,
-            self.folder,
+            self.start,
             self.variables | variables,
             self.options.time_limit,
             self.options.pause,
