@@ -2,12 +2,13 @@
 
 import gc
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatch
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib import import_module
 from typing import Protocol
 
@@ -67,7 +68,7 @@ class Project:
     def definitions(self, key: str, caller: Routine) -> tuple[Routine, ...]:
         """The routines that a call may reach. An ENTRY name gives the routine that holds it."""
         candidates = self._by_key.get(key, [])
-        if len(candidates) > 1:
+        if len(candidates) > 1 and not any(_may_be_weak(each.span.file) for each in candidates):
             home = self._homes.get(caller, caller.span.file.path)
             candidates = nearest(candidates, self._homes.__getitem__, home)
         return tuple(candidates)
@@ -346,3 +347,9 @@ def room_to_read() -> Iterator[bool]:
     finally:
         if collecting:
             gc.enable()
+
+
+@lru_cache(maxsize=256)
+def _may_be_weak(file: SourceFile) -> bool:
+    """The linker prefers another file's definition to a weak one."""
+    return file.language == "c" and bool(re.search(r"(?i)\b_*weak_*\b", file.text))

@@ -266,7 +266,7 @@ class Dialect(ABC):
     def check_private(self, symbol: ir.Symbol) -> None:  # noqa: B027
         """Refuse a variable of which compilers make no sound copy for each thread."""
 
-    def check_threaded(self, calls: Iterable[ir.Call]) -> None:  # noqa: B027
+    def check_threaded(self, call: ir.Call, callees: Iterable[ir.Routine]) -> None:  # noqa: B027
         """Refuse if compilers would let threads that make these calls share hidden state."""
 
     def copied_in(self, symbol: ir.Symbol) -> list[str]:

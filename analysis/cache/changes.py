@@ -124,9 +124,15 @@ class Changes:
                     self.unaffected.remove(now)
                 elif callers != callers_before:
                     self.called_otherwise.add(now)
+        reached = set(new.graph.below(edited | self.called_otherwise))
+        if (
+            edited
+            and old.judge.overrunning.given.constants != new.judge.overrunning.given.constants
+        ):
+            reached = self.unaffected
         self.unaffected -= {
             now
-            for now in new.graph.below(edited | self.called_otherwise).keys() & self.unaffected
+            for now in reached & self.unaffected
             if old.judge.overrunning.outline(self.was[now]) != new.judge.overrunning.outline(now)
         }
 

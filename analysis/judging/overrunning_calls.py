@@ -1,114 +1,141 @@
-"""Constants, in calls or in the loop, that take a subscript out of its bounds."""
+"""Sizes, given by calls or by the program's constants, that take a subscript out of its bounds."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 
-from naraview.analysis.accesses.extents import inner_axes, inside
-from naraview.analysis.accesses.records import State
-from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.accesses.extents import inner_axes, storage_axes
+from naraview.analysis.accesses.records import Access, State
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.dependence.conflicts import distinct
 from naraview.analysis.dependence.query import LoopQuery
-from naraview.analysis.symbolic.arithmetic import equal
-from naraview.analysis.symbolic.formulas import all_of
-from naraview.analysis.symbolic.polynomials import number
-from naraview.analysis.symbolic.ranges import greatest, least
+from naraview.analysis.judging.given_sizes import GivenSizes, Way
+from naraview.analysis.symbolic.arithmetic import at_least, equal
+from naraview.analysis.symbolic.atoms import Count, Hidden
+from naraview.analysis.symbolic.polynomials import ZERO, Poly
+from naraview.analysis.symbolic.ranges import greatest
 from naraview.analysis.symbolic.substitution import Point, Substitution
-from naraview.analysis.variables import is_dummy_of
+from naraview.analysis.variables import constant_shape
 from naraview.analysis.verdict import Reason
 from naraview.frontends import ir
-
-MAX_WAYS = 16
-MAX_DEPTH = 3
-
-Way = tuple[ir.Call, dict[ir.Symbol, int]]
-"""A call, and the dummies to which it gives constants."""
+from naraview.frontends.ir import Storage, Trait
 
 
 class OverrunningCalls:
     def __init__(self, graph: CallGraph) -> None:
-        self._graph = graph
-        self._ways: dict[tuple[ir.Routine, int], list[Way]] = {}
+        self.given = GivenSizes(graph)
 
     def doubts(self, query: LoopQuery) -> Iterator[Reason]:
-        loop, scope = query.loop, query.run.scope
-        yield from _overflowing(query)
-        written = dict.fromkeys(s.root for s in loop.modified if len(s.dimensions) > 1)
-        ways = self._ways_to(scope.routine, MAX_DEPTH) if written else []
-        accesses = distinct([a for root in written for a in query.accesses(root)]) if ways else []
-        limits = [
-            (access, axis, excess)
-            for access in accesses
+        loop = query.loop
+        written = list(dict.fromkeys(s.root for s in loop.modified if s.dimensions))
+        if not written:
+            return
+        yield from _overflowing(query, written)
+        yield from _by_offsets(query, written)
+        accesses = [a for root in written for a in query.accesses(root)]
+        steps = [
+            (access, beyond)
+            for access in distinct([a for a in accesses if len(a.subscripts) > 1])
             if query.columns.fit(access)
             for axis in inner_axes(access)
-            for subscript, (lower, upper) in [(access.subscripts[axis], access.bounds[axis])]
-            for low, high in [(least(subscript, access.counts), greatest(subscript, access.counts))]
-            for excess in (low is not None and lower - low, high and upper and high - upper)
-            if excess and excess.constant is None
+            for beyond in _beyond_ends(access, axis)
         ]
-        for call, constants in ways if limits else ():
-            values = {scope.value(State(), s): number(n) for s, n in constants.items()}
-            given = Substitution({held.atom: n for held, n in values.items() if held.atom})
-            for access, axis, excess in limits:
-                if (given.poly(excess).constant or 0) <= 0:
-                    continue
-                outside = all_of(inside(access.subscripts[axis], access.bounds[axis])).negation
-                goals = (*access.condition, *(equal(*pair) for pair in values.items()))
-                if isinstance(query.solver.solve(goals + outside.conjuncts, query.context), Point):
-                    place = f"{call.span.file.path}:{call.span.line}"
-                    name = query.naming.name(access.symbol)
-                    message = f"the call at {place} puts a subscript of '{name}' out of bounds"
-                    yield Reason.at(access.span, message)
-                    return
+        roots = query.run.roots_within(loop.first, loop.last)
+        vectors = [r for r in roots if len(r.dimensions) == 1 and r.storage is Storage.DUMMY]
+        may_be_common = len(vectors) > 1 and loop.node.span.file.rules.has_common_blocks
+        for way in self.given.ways_to(loop.node.routine) if steps or may_be_common else ():
+            # Past its end lies another member of the COMMON, which may be passed too.
+            placed = [root for root in vectors if root in way.sizes]
+            ends = [
+                (access, access.subscripts[0] - access.bounds[0].lower + 1 - way.sizes[root].number)
+                for root in (placed if len(placed) > 1 else ())
+                for access in distinct(query.accesses(root))
+                if access.subscripts
+            ]
+            if reason := _overrun(query, way, steps + ends):
+                yield reason
+                return
 
     def outline(self, routine: ir.Routine) -> object:
-        """All that its loops learn of its callers here, to compare across an edit."""
-        is_asked = any(len(symbol.dimensions) > 1 for symbol in routine.symbols.values())
-        ways = self._ways_to(routine, MAX_DEPTH) if is_asked else []
-        return [{dummy.name: value for dummy, value in given.items()} for _, given in ways]
-
-    def _ways_to(self, routine: ir.Routine, depth: int) -> list[Way]:
-        if (routine, depth) not in self._ways:
-            found: dict[object, Way] = {}
-            for caller, call in self._graph.calls_to(routine) if depth else ():
-                for _, outer in self._ways_to(caller, depth - 1) or [(call, {})]:
-                    values = {
-                        dummy: value
-                        for dummy, actual in bind(call, routine).items()
-                        if dummy.type is ir.Type.INTEGER and not dummy.dimensions
-                        if (value := _constant(actual, caller, outer)) is not None
-                    }
-                    found.setdefault(frozenset(values.items()), (call, values))
-                if len(found) >= MAX_WAYS:
-                    break
-            self._ways[routine, depth] = [way for way in found.values() if way[1]]
-        return self._ways[routine, depth]
+        """All that its loops learn of other routines here, to compare across an edit."""
+        is_asked = any(symbol.dimensions for symbol in routine.symbols.values())
+        ways = self.given.ways_to(routine) if is_asked else []
+        is_flat = all(len(symbol.dimensions) < 2 for symbol in routine.symbols.values())
+        return [
+            {symbol.name: size for symbol, size in way.sizes.items()}
+            for way in ways
+            if not is_flat or any(symbol.dimensions for symbol in way.sizes)
+        ]
 
 
-def _overflowing(query: LoopQuery) -> Iterator[Reason]:
-    """No array is that long, so the program counts on `-fwrapv` to bring the subscript back."""
-    for root in dict.fromkeys(s.root for s in query.loop.modified if s.is_c and s.dimensions):
-        for access in query.accesses(root):
-            if any(abs(scale) >= 2**31 for each in access.subscripts for _, scale in each):
+def _beyond_ends(access: Access, axis: int) -> list[Poly]:
+    """How far a subscript lies below its bounds, and above them."""
+    subscript, (lower, upper) = access.subscripts[axis], access.bounds[axis]
+    return [lower - subscript] + ([] if upper is None else [subscript - upper])
+
+
+def _overrun(query: LoopQuery, way: Way, steps: list[tuple[Access, Poly]]) -> Reason | None:
+    unknown = cache(lambda name: Hidden(name, 0).poly if name else ZERO)
+    values = {
+        query.run.scope.value(State(), symbol): unknown(size.plus) + size.number
+        for symbol, size in (way.sizes.items() if steps else ())
+        if not symbol.dimensions
+    }
+    given = Substitution({held.atom: value for held, value in values.items() if held.atom})
+    for access, beyond in steps:
+        most = greatest(beyond, access.counts)
+        if most is None or (given.poly(most).constant or 0) <= 0:
+            continue
+        goals = (*access.condition, *(equal(*pair) for pair in values.items()), at_least(beyond, 1))
+        if isinstance(query.solver.solve(goals, query.context), Point):
+            at = way.call and way.call.span
+            cause = (
+                f"the call at {at.file.path}:{at.line} puts" if at else "the program's sizes put"
+            )
+            name = query.naming.name(access.symbol)
+            return Reason.at(access.span, f"{cause} a subscript of '{name}' out of bounds")
+    return None
+
+
+def _overflowing(query: LoopQuery, written: list[ir.Symbol]) -> Iterator[Reason]:
+    """The array is not that long, so the program counts on an overflow to bring it back."""
+    for root in written:
+        is_open = root.storage is Storage.DUMMY or (root.placement and not root.is_c)
+        shape = None if is_open else constant_shape(root)
+        axis = storage_axes(root)[-1] if shape else 0
+        is_sized = shape and shape[axis][0] < shape[axis][1]
+        for access in query.accesses(root) if is_sized or root.is_c else ():
+            is_vast = any(abs(scale) >= 2**31 for each in access.subscripts for _, scale in each)
+            if (is_vast and root.is_c) or (is_sized and _surely_leaves(query, access, axis)):
                 name = query.naming.name(access.symbol)
-                yield Reason(access.span.line, f"a subscript of {name} may overflow")
+                yield Reason.at(
+                    access.span, f"a subscript of '{name}' overflows or is out of bounds"
+                )
                 return
 
 
-def _constant(actual: ir.Expr, caller: ir.Routine, outer: dict[ir.Symbol, int]) -> int | None:
-    """A constant, a dummy that is given one, or a variable that is set once, to one."""
-    if isinstance(actual, ir.Ref) and not actual.subscripts:
-        if is_dummy_of(caller, actual.symbol):
-            return outer.get(actual.symbol)
-        values = _assigned(caller).get(actual.symbol) or [actual.symbol.initial or actual]
-        actual = values[0] if len(values) == 1 else actual
-    return actual.value if isinstance(actual, ir.Constant) and type(actual.value) is int else None
+def _surely_leaves(query: LoopQuery, access: Access, axis: int) -> bool:
+    if not access.must or axis >= len(access.subscripts):
+        return False
+    return any(
+        ((greatest(beyond, access.counts) or ZERO).constant or 0) > 0
+        and all(isinstance(atom, Count) for each in access.condition for atom in each.support)
+        and isinstance(query.solver.solve((*access.condition, at_least(beyond, 1))), Point)
+        for beyond in _beyond_ends(access, axis)
+    )
 
 
-@lru_cache(maxsize=64)
-def _assigned(routine: ir.Routine) -> dict[ir.Symbol, list[ir.Expr]]:
-    found: dict[ir.Symbol, list[ir.Expr]] = {}
-    for statement in ir.walk(routine.body):
-        if isinstance(statement, ir.Assign):
-            found.setdefault(statement.target.symbol, []).append(statement.value)
-    return found
+def _by_offsets(query: LoopQuery, written: list[ir.Symbol]) -> Iterator[Reason]:
+    """Old Fortran reaches any array as `base(offset + i)`, with an offset worked out by LOC."""
+    roots = query.run.roots_within(query.loop.first, query.loop.last)
+    located = [root for root in roots if Trait.TARGET in root.traits and not root.is_c]
+    for base in located if len(located) > 1 and set(located) & set(written) else ():
+        shape = constant_shape(base)
+        if base.storage is not Storage.DUMMY and shape and shape[-1][0] == shape[-1][1]:
+            for access in query.accesses(base):
+                is_single = (
+                    len(shape) == len(access.subscripts) and not access.counts[access.depth :]
+                )
+                if is_single and access.subscripts[-1].constant is None:
+                    name = query.naming.name(base)
+                    yield Reason.at(access.span, f"'{name}' is too short, and may reach any array")
+                    return

@@ -29,6 +29,8 @@ _SETS_ERRNO = re.compile(
     r"(c )?(a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|i?log(2|10|1p|b)?|pow|sqrt|hypot|erfc?|t?gamma|"
     r"fmod|remainder|ldexp|scalbl?n|ato.+)[fl]?"
 )
+_ERRNO_ADDRESS = re.compile(r"[=(,]\s*&\s*\(?errno\b|\b__errno_location\b")
+"""It may be read through the pointer at any time."""
 _ALLOCATES = re.compile(r"\b(?:[mc]|re|aligned_)alloc\s*\(")
 
 
@@ -105,7 +107,8 @@ class ThreadState:
             elif statement.text == "errno" and following and _is_reset(following):
                 continue  # it only finds the address
             if any(map(_reads_errno, calls)):
-                reads += [statement] * bool(state)
+                line = statement.span.file.line_text(statement.span.line)
+                reads += [statement] * bool(state or _ERRNO_ADDRESS.search(line))
             elif (calls and not called) or _ALLOCATES.search(statement.text):
                 state = state if isinstance(statement, ir.Invoke) else min(state, _Errno.CHECKED)
             entries |= {each: max(state, entries.get(each, state)) for each in called}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.callgraph.callees import bind, handed_on
 from naraview.analysis.htg import Node
 from naraview.analysis.modref.sets import ModRefSets
 from naraview.analysis.symbolic.atoms import is_tracked
@@ -18,6 +18,7 @@ _KEEPS_BUFFER = re.compile(
     r"accumulate|get_accumulate)|file_i\w+|file_\w+_begin|(get_)?address)"
 )
 _READING_CLAUSE = re.compile(r"(?i)\b(?:if|num_\w+|schedule|final)\s*\(((?:[^()]|\([^()]*\))*)")
+_SETS_HANDLER = re.compile(r"(__cxa_)?atexit|at_quick_exit|on_exit|signal|sigaction|sigset|alarm")
 _FILLS_LATER = re.compile(r"(?i)mpi_(p?recv_init|bcast_init|win_create)")
 
 
@@ -78,10 +79,22 @@ class LateReaders:
         }
 
     @cached_property
+    def _held(self) -> set[str]:
+        """The keys of the routines whose addresses are taken."""
+        return {key for routine in self._graph.routines for key in handed_on(routine)} | {
+            source for _, source in self._graph.callees.project.links
+        }
+
+    @cached_property
     def at_exit(self) -> set[object]:
-        """What constructors and destructors reach."""
-        hooks = (self._modrefs.of(each) for each in self._graph.routines if each.is_hook)
-        roots = [root for modref in hooks for root in modref.shared]
+        """What constructors, destructors and the handlers of exits and signals reach."""
+        graph = self._graph
+        hooks = [each for each in graph.routines if each.is_hook]
+        for routine, call in ((each, call) for each in graph.routines for call in each.calls):
+            if _SETS_HANDLER.fullmatch(call.name) and not graph.callees.of(call, routine):
+                held = () if "SIG_" in call.span.text else self._held  # as in SIG_IGN
+                hooks += graph.run_by(call, routine) or (r for r in graph.routines if r.key in held)
+        roots = [root for each in set(hooks) for root in self._modrefs.of(each).shared]
         is_open = any(
             r in (OUTSIDE, EVERYTHING, UNLISTED) or Trait.POINTEE in r.traits for r in roots
         )

@@ -168,7 +168,8 @@ class Binding:
         if element is None:
             runs_on = access.spills and dummy.rules.passes_by_reference and not access.symbol.parent
             is_exact = len(own) < rank or (not rank and is_alike and not runs_on)
-            is_within = is_exact or (not rank and is_text)
+            is_longer = (sizes[0] or 0) > (sizes[1] or sizes[0] or 0)
+            is_within = is_exact or (not rank and is_text and not is_longer)
             reached = place if is_within else association.onwards(place)
             if len(own) < rank and can_reshape(dummy):  # all of it, whatever its bounds become
                 reached = place._replace(subscripts=place.subscripts[:-rank])
@@ -193,7 +194,10 @@ class Binding:
         if (place.partial or not is_alike) and dummy.type is not ir.Type.DERIVED:
             access.shown &= access.position is None and (place.part is not None) == place.partial
             access.position = None
-            take_part(access, place.part)
+            part_of = place.part
+            if is_text and part_of and sizes[0] and not rank:  # the dummy's own length counts
+                part_of = part_of._replace(stop=part_of.start + sizes[0] - 1)
+            take_part(access, part_of)
         access.must &= not place.partial
         access.span = place.span
         access.update = access.update if is_alike else None

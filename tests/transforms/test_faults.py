@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import naraview
-from tests.transforms.programs import assert_same, rewritten
+from tests.transforms.programs import assert_same, rewritten, written
 
 FOLDER = Path(__file__).with_name("faults")
 CASES = list(csv.DictReader((FOLDER / "cases.tsv").read_text().splitlines(), delimiter="\t"))
@@ -29,3 +29,24 @@ def test_case(tmp_path, case):
     if case["check"] == "directive" or isinstance(new, dict):
         flags = [word if word.startswith("-") else FOLDER / word for word in options]
         assert_same(tmp_path, old, new, *flags)
+
+
+LONGER = "subroutine k(x)\ncharacter(2) x\nx(2:2) = x(1:1)\nend\n"
+COUNTER = "int f(int i) { static int s; return s += i; }\n"
+WEAK = """\
+__attribute__((weak)) int f(int i) { return i; }
+void k(int *a) { for (int i = 0; i < 99; i++) a[i] = f(i); }
+"""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"p.f90": "character l(99)\ndo j = 1, 9\ncall k(l(j))\nend do\nend\n", "k.f90": LONGER},
+        {"p.f90": "character(99) l\ndo j = 1, 9\ncall k(l(j:j))\nend do\nend\n", "k.f90": LONGER},
+        {"p.c": WEAK, "f.c": COUNTER},
+    ],
+    ids=["element", "substring", "weak"],
+)
+def test_another_file_makes_a_call_reach_further(tmp_path, files):
+    assert not naraview.load(written(tmp_path, files)).loops[0].verdict.approved

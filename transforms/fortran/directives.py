@@ -30,13 +30,12 @@ class Directives(ThreadArrays, ABC):
         if symbol.type is ir.Type.CHARACTER and symbol.element_bytes is None:
             raise Refusal(too_long(symbol))
 
-    def check_threaded(self, calls: Iterable[ir.Call]) -> None:
-        for call in calls:
-            if any(map(_has_deferred_length, self._results(call))):
-                raise Refusal(
-                    f"gfortran would let threads share the length of the result of {call.name} "
-                    f"at {call.span.file.path}:{call.span.line}"
-                )
+    def check_threaded(self, call: ir.Call, callees: Iterable[ir.Routine]) -> None:
+        if any(each.result and _has_deferred_length(each.result) for each in callees):
+            raise Refusal(
+                f"gfortran would let threads share the length of the result of {call.name} "
+                f"at {call.span.file.path}:{call.span.line}"
+            )
 
     def check_directive(self, clauses: Clauses) -> None:
         if self.routine.pure or self.routine.elemental:

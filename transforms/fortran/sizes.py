@@ -126,11 +126,25 @@ def _count(expression: ir.Expr, results: Results) -> int:
         return sum(counts)
     if name == "spread":
         return counts[0] * max(_value(each) or 0 for each in operands[1:])
+    if name == "matmul":
+        return _product_count(operands[0], operands[-1], results)
     is_scalar = name in FUNCTIONS and FUNCTIONS[name].shape in ("scalar", "reduction")
     if is_scalar or name in ("maxloc", "minloc", "findloc", *_INQUIRIES):
         return 1
     largest = max(counts, default=1)
     return largest if largest > 1 else min(counts, default=1)
+
+
+def _product_count(left: ir.Expr, right: ir.Expr, results: Results) -> int:
+    """A column by a row is far larger than either."""
+    counts = [_count(each, results) for each in (left, right)]
+    for side, place in ((left, -1), (right, 0)):
+        for ref in [side] if isinstance(side, ir.Ref) else ():
+            picks = zip(ref.subscripts, ref.symbol.dimensions, strict=False)
+            lengths = [_length(pick, axis) for pick, axis in picks if isinstance(pick, ir.Triplet)]
+            if lengths and (inner := lengths[place]):
+                return prod(counts) // inner**2
+    return max(counts)
 
 
 def _element_bytes(symbol: ir.Symbol) -> int | None:

@@ -102,9 +102,9 @@ class Director:
         for routine in callees:
             if routine in program.regions or routine in directed or routine is node.routine:
                 raise Refusal(f"it calls {routine.name}, which would start threads inside threads")
-            program.dialect(routine).check_threaded(routine.calls)
+            program.check_threaded(routine, routine.calls)
         loop = program.subject(node).under(approach.findings)
-        loop.dialect.check_threaded(e for e in expressions_in([node]) if isinstance(e, ir.Call))
+        program.check_threaded(node.routine, expressions_in([node]))
         loop.dialect.name_anew(node)
         loop.check_no_exit(stop=False)
         if ir.Trait.UNSIGNED in loop.index.traits and has_constant_range(loop.statement):

@@ -35,6 +35,12 @@ class Program:
         )
         return set(reachable(called, self.callees))
 
+    def check_threaded(self, routine: ir.Routine, parts: Iterable[ir.Expr]) -> None:
+        """Refuse if threads cannot make the calls among these."""
+        for call in parts:
+            if isinstance(call, ir.Call):
+                self.dialect(routine).check_threaded(call, self.analysis.callees(call, routine))
+
     def callers_first(self) -> list[ir.Routine]:
         """One that is passed as an argument counts as called there."""
         depths, graph = self.analysis.call_graph.depths, self.analysis.call_graph

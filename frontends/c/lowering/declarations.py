@@ -1,5 +1,6 @@
 """Declarations of variables, functions and types, at any scope."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -126,3 +127,7 @@ def _declare_lasting(
     if value and type.holds_pointers:
         with context.apart():
             initialise(context, symbol, value, span)
+    elif value and symbol.type is ir.Type.INTEGER and not symbol.dimensions:
+        with context.apart(), suppress(Unreadable):
+            start = context.evaluate(value)
+            symbol.initial = start.expr if isinstance(start, numbers.Value) else None
