@@ -85,16 +85,14 @@ def say_verified(result: "Verification") -> None:
     say(f"  Lines compared: {lines:,}. Lines ignored: {ignored:,}. Files compared: {files:,}.")
     if not (lines or files):
         say("Warning: there was no output to compare. Make the program print its results.")
-    say(f"  The original: {result.serial_seconds:.3f} s")
+    say(f"  The original, on 1 thread: {result.serial_seconds:.3f} s")
     cores = usable_cores()
     for threads, speed_up in result.speed_ups.items():
         label = "1 thread" if threads == 1 else f"{threads} threads"
         crowded = f" (on only {cores} core{'s' * (cores > 1)})" * (threads > cores)
         say(f"  {label}: {result.seconds[threads]:.3f} s, speed-up {speed_up:.2f}{crowded}")
     if result.unvectorised:
-        say(
-            "Both were built without vectorisation, which made the compiler round them differently."
-        )
+        say("Both were built without vectorisation or fast math, which rounded them differently.")
     if result.busy:
         say("Other programs were running on this machine, so these times are not reliable.")
     elif max(result.speed_ups.values()) < _FASTER:

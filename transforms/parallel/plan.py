@@ -181,8 +181,8 @@ def _warnings(director: Director, directed: list[Directed]) -> list[str]:
     for test, count in Counter(each.builds for each in directed if each.builds).items():
         warnings.append(
             f"{count} of the directives {'are' if count > 1 else 'is'} under #if {test}. "
-            "That test is true for the -D options that were checked. "
-            "With other options the code differs, and those loops stay serial"
+            "That test is true for the macros that were checked. "
+            "With other macros the code differs, and those loops stay serial"
         )
     mirrored = (director.stack.mirrored(each.node, ir.Storage.COMMON) for each in directed)
     if name := next(filter(None, mirrored), None):

@@ -33,7 +33,7 @@ _NO_INPUT = (
 _LISTED = 8
 _BUSY, _TICKS = 0.15, 0.1
 """The share of the machine that others may use, and the seconds by which its clocks may err."""
-_PLAIN = ("-fno-tree-vectorize", "-ffp-contract=off")
+_PLAIN = ("-fno-tree-vectorize", "-ffp-contract=off", "-fno-unsafe-math-optimizations")
 _LOOSER = (1e-4, 1e-3, 1e-2)
 
 
@@ -53,7 +53,7 @@ class Verification:
     """How many lines and files were compared, and how many lines `ignore` left out."""
     absolute_tolerance: float = 0.0
     unvectorised: bool = False
-    """The compiler rounded the two builds differently, so both were built without vector code."""
+    """The compiler rounded the two builds differently, so both were built with strict arithmetic."""
     busy: bool = False
     """Other work held the machine's cores, so the times say little."""
 
@@ -83,7 +83,7 @@ def verify(
                 plain = _Trial(Path(folder, "plain"), plan.original, options, allowed, _PLAIN)
                 # Only then is a race, which may not show twice, an unlikely cause.
                 if trial.thread_counts[0] == 1 == len(trial.seconds) or plain.differs_from(trial):
-                    say("The results differ. Building both again, without vectorisation")
+                    say("The results differ. Building both again, without vectorisation or fast math")
                     trial, fault = plain, plain.fault_in(plan.result)
         seconds, several = dict(trial.seconds), [n for n in options.thread_counts if n > 1]
         if at_any_size := fault is None and plan.tests_sizes and bool(several):
