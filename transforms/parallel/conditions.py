@@ -15,7 +15,7 @@ def conditions_of(loop: TargetLoop) -> list[str]:
     for guard in filter(None, (r.expression for r, _ in loop.each_remedy if r.kind == "guard")):
         earlier = dialect.before_reading(guard, loop.node)
         # A pointer that has to be loaded may hold anything where no iteration runs.
-        tests += [loop.runs] * (not all(map(str.isidentifier, earlier)))
+        tests += [] if all(map(str.isidentifier, earlier)) else [loop.runs]
         tests += [*earlier, dialect.syntax.text(guard)]
     return list(dict.fromkeys([*tests, *_switches(loop)]))
 

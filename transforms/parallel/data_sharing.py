@@ -80,10 +80,6 @@ class Sharing:
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)
         self._remedies.pop(loop.index, None)
-        is_size = ir.Trait.UNSIGNED in loop.index.traits and loop.index.element_bytes == 8
-        has_room = loop.has_room() or (is_size and loop.stride == 1)  # it counts up to any size
-        if not (has_room and self.dialect.can_count(loop.index)):
-            self._count_widely()
 
     def settle(self, room: int) -> None:
         """Fill in the clauses, with no more than `room` bytes of copies on a thread's stack."""
@@ -98,9 +94,14 @@ class Sharing:
         for symbol, remedies in self._remedies.items():
             self._add(symbol, remedies, on_heap=symbol not in on_stack)
 
-    def _count_widely(self) -> None:
+    def make_countable(self) -> None:
         """Compilers work out the number of iterations in the index's type."""
-        loop, dialect, over = self.loop, self.dialect, self.loop.written_range
+        loop, dialect = self.loop, self.dialect
+        is_size = ir.Trait.UNSIGNED in loop.index.traits and loop.index.element_bytes == 8
+        has_room = loop.has_room() or (is_size and loop.stride == 1)  # it counts up to any size
+        if has_room and dialect.can_count(loop.index):
+            return
+        over = loop.written_range
         if (loop.index.element_bytes or 0) >= 8:
             loop.check_room()
         name = dialect.fresh_name(str(over.index), "wide")

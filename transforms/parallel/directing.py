@@ -114,6 +114,8 @@ class Director:
         if not self.allowed.floats:
             _check_nans(loop)
         sharing = Sharing(loop, threadprivate, approach.unsure(program.subject(node)))
+        if not approach.pipeline:
+            sharing.make_countable()
         room = self.stack.room_in(node, {*threadprivate, *sharing.needs})
         for symbol in sharing.needs.values():
             self.threadprivate(symbol)
