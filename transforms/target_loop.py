@@ -329,7 +329,7 @@ class TargetLoop:
     def _check(self) -> None:
         node = self.node
         if not (node.span.file is node.routine.span.file in self.analysis.project.sources):
-            raise Refusal("the loop is in an included file")
+            raise Refusal("the loop is in an included file, and those are never edited")
         loops = (each.statement for each in node.enclosing_loops)
         if any(isinstance(loop, ir.Loop) and loop.concurrent for loop in loops):
             raise Refusal("the loop lies in a DO CONCURRENT, which cannot hold a directive")

@@ -31,7 +31,7 @@ def say_summary(plan: "Plan", every_loop: bool) -> None:
     from naraview.transforms import Cause
 
     whole = "observed time" if plan.is_timed else "estimated work"
-    share = "" if plan.share is None else f", and hold {plan.share:.0%} of the {whole}"
+    share = f", and hold {plan.share:.0%} of the {whole}" if plan.share else ""
     say(f"{len(plan.chosen)} of {len(plan.outcomes)} loops get a directive{share}.")
     if plan.is_timed and plan.share:
         say(speed_up_sentence(plan.share))

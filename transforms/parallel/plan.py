@@ -46,12 +46,12 @@ class Cause(StrEnum):
     FLOATS = "floating-point sums, products or maxima (--reorder-floats allows them)"
     ERRORS = "error paths (--reorder-errors allows them)"
     SMALL = "too small to gain (--all allows them)"
-    REFUSED = "parallel, but no directive would be safe"
+    REFUSED = "parallel, but NaraView cannot write its directive"
 
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What became of one loop. The line is that of the unchanged source."""
+    """What became of one loop. The name and the line are those of the unchanged source."""
 
     name: str
     file: str
@@ -123,7 +123,7 @@ def plan_directives(
     every_size: bool = False,
     progress: Progress | None = None,
 ) -> Plan:
-    given, original, places = analysis, analysis.project, [loop.line for loop in analysis.loops()]
+    given, original = analysis, analysis.project
     details: dict[tuple[int, Cause], str] = {}
     swapped: set[int] = set()
     tidied: set[int] = set()
@@ -156,8 +156,8 @@ def plan_directives(
             pairs = zip(earlier.loops(), analysis.loops(), strict=True)
             analysis.observed.follow(earlier.observed, pairs)
     outcomes, directed = [], {}
-    for place, (loop, line) in enumerate(zip(analysis.loops(), places, strict=True)):
-        outcome = Outcome(loop.name, loop.span.file.path, line, analysis.work_of(loop))
+    for place, (loop, was) in enumerate(zip(analysis.loops(), given.loops(), strict=True)):
+        outcome = Outcome(was.name, was.span.file.path, was.line, analysis.work_of(loop))
         if loop in choice.directed:
             directed[place] = choice.directed[loop]
             how = (INTERCHANGES,) * (place in swapped) + directed[place].how

@@ -30,6 +30,7 @@ _NO_INPUT = (
     "\nIt ran in an empty folder, with no input. If it reads files, give --run './program'. "
     "If it reads standard input, give --run './program < FILE'"
 )
+_OLD_CALLS = "\nSince version 10, gfortran needs -fallow-argument-mismatch for such calls"
 _LISTED = 8
 _BUSY, _TICKS = 0.15, 0.1
 """The share of the machine that others may use, and the seconds by which its clocks may err."""
@@ -53,7 +54,7 @@ class Verification:
     """How many lines and files were compared, and how many lines `ignore` left out."""
     absolute_tolerance: float = 0.0
     unvectorised: bool = False
-    """The compiler rounded the two builds differently, so both were built with strict arithmetic."""
+    """The compiler rounded the two builds differently, so both got strict arithmetic."""
     busy: bool = False
     """Other work held the machine's cores, so the times say little."""
 
@@ -83,7 +84,7 @@ def verify(
                 plain = _Trial(Path(folder, "plain"), plan.original, options, allowed, _PLAIN)
                 # Only then is a race, which may not show twice, an unlikely cause.
                 if trial.thread_counts[0] == 1 == len(trial.seconds) or plain.differs_from(trial):
-                    say("The results differ. Building both again, without vectorisation or fast math")
+                    say("The results differ. Building again without vectorisation or fast math")
                     trial, fault = plain, plain.fault_in(plan.result)
         seconds, several = dict(trial.seconds), [n for n in options.thread_counts if n > 1]
         if at_any_size := fault is None and plan.tests_sizes and bool(several):
@@ -174,9 +175,10 @@ class _Trial:
             options = replace(options, root=options.against)
         self.original = Scratch(folder / "original", original, options)
         self.original.start = self.original.folder / start
-        where = f"in a copy of {self.original.root} " if options.run else ""
+        where = f"in a copy of {self.original.root}, " if options.run else ""
         if (built := self.original.build(*flags)).status != 0:
-            raise NaraViewError(f"{where}the build of the original {built.failure}")
+            hint = _OLD_CALLS * ("between actual argument" in built.complaint)
+            raise NaraViewError(f"{where}the build of the original {built.failure}{hint}")
         self.expected = self.original.run(1)
         if self.expected.status != 0:
             hint = "" if options.run else _NO_INPUT
