@@ -28,7 +28,10 @@ def lineage(symbol: Symbol) -> Iterator[Symbol]:
 
 
 def is_part(part: Symbol, whole: Symbol) -> bool:
-    return part is whole or (part.parent is not None and whole in lineage(part))
+    holder = part.parent if whole.type is Type.DERIVED else None
+    while holder is not None and holder is not whole:
+        holder = holder.parent
+    return part is whole or holder is not None
 
 
 def are_nested(first: Symbol, second: Symbol) -> bool:

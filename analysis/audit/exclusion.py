@@ -18,6 +18,7 @@ class Exclusion:
         self._concurrency = concurrency
         self._region = concurrency.region
         self._locks = [s for s in concurrency.syncs if s.kind in ("lock", "unlock", "trylock")]
+        self._ordered_parts = [each for each in self._region.frames if each.block.has("ordered")]
 
     def narrowed(self, occasion: Occasion, first: Point, second: Point) -> Occasion | None:
         """To the cases in which nothing makes them take turns."""
@@ -45,8 +46,8 @@ class Exclusion:
         """An earlier iteration leaves its ordered part before a later one enters its own."""
         if not (loop := occasion.share) or occasion.agents == "teams":
             return occasion
-        for part in self._region.frames:
-            if part.block.has("ordered") and loop in part.outer:
+        for part in self._ordered_parts:
+            if loop in part.outer:
                 is_passed = all({*part.condition} <= {*p.condition} for p in (first, second))
                 if is_passed and first.position < part.end and second.position > part.start:
                     return None

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from itertools import product, starmap
 from typing import NamedTuple
 
 from naraview.analysis.accesses.coalescing import FEW, coalesced
@@ -17,7 +18,7 @@ from naraview.analysis.audit.tasks import Tasks
 from naraview.analysis.audit.threads.blocks import ASSUMED, CONCURRENT
 from naraview.analysis.audit.threads.records import Frame, Sync, Touch
 from naraview.analysis.dependence.conflicts import distinct
-from naraview.analysis.dependence.tester import Meeting
+from naraview.analysis.dependence.tester import Meeting, may_overlap
 from naraview.analysis.judging.aliased import Sharing, belongs
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, free_atoms, unequal
 from naraview.analysis.symbolic.formulas import Condition
@@ -53,6 +54,7 @@ class _Group(NamedTuple):
     point: Point
     sample: Touch
     touches: list[Touch]
+    symbols: frozenset[Symbol]
 
 
 class Races:
@@ -117,13 +119,15 @@ class Races:
         yield from self._between(theirs, ours, None, sharing, [])
 
     def _groups(self, touches: Sequence[Touch]) -> list[_Group]:
-        groups: dict[object, _Group] = {}
+        groups: dict[tuple[Point, object], list[Touch]] = {}
         for touch in touches:
             if not touch.access.echo:
-                point = self.concurrency.point(touch)
-                key = (point, touch.access.write, touch.is_atomic, touch.implied_by)
-                groups.setdefault(key, _Group(point, touch, [])).touches.append(touch)
-        return [group._replace(touches=_fewer(group.touches)) for group in groups.values()]
+                kind = touch.access.write, touch.is_atomic, touch.implied_by
+                groups.setdefault((self.concurrency.point(touch), kind), []).append(touch)
+        return [
+            _Group(point, some[0], _fewer(some), frozenset(t.access.symbol for t in some))
+            for (point, _), some in groups.items()
+        ]
 
     def _between(
         self,
@@ -136,16 +140,22 @@ class Races:
         pairs = [(a, b) for a in sources for b in sinks if _may_conflict(a.sample, b.sample)]
         # A value that one thread writes and another reads shows a race best.
         pairs.sort(key=lambda pair: (pair[1].sample.access.write, pair[0].sample.access.write))
-        for first, second in pairs:
-            root = first.sample.access.symbol.root
+        are_related = cache(lambda ours, theirs: any(starmap(may_overlap, product(ours, theirs))))
+
+        def search(
+            first: _Group, second: _Group, is_doubted: Callable[[], bool]
+        ) -> Iterator[Clash]:
+            symbol = first.sample.access.symbol
+            is_own = Trait.THREADPRIVATE in symbol.root.traits and not pointer_of(symbol)
             for occasion in self.occasions(
                 first.point, second.point, len(owner.path) if owner else 0
             ):
-                if Trait.THREADPRIVATE in root.traits and occasion.agents != "lanes":
-                    if not pointer_of(first.sample.access.symbol):
-                        continue
-                search = partial(self._clashes, first, second, occasion, sharing, touches)
-                yield Clashes(first.sample, second.sample, search)
+                if not is_own or occasion.agents == "lanes":
+                    yield from self._clashes(first, second, occasion, sharing, touches, is_doubted)
+
+        for first, second in pairs:
+            if sharing or are_related(first.symbols, second.symbols):
+                yield Clashes(first.sample, second.sample, partial(search, first, second))
 
     def _clashes(
         self,
@@ -164,14 +174,12 @@ class Races:
                 continue
             tester = occasion.tester.witnessing if is_doubted() else occasion.tester
             ours, theirs, fit = source.access, sink.access, region.columns.fit
-            is_pointed = ours.symbol.parent and pointer_of(ours.symbol)
-            if (
-                not sharing
-                and not (may_meet(ours, theirs) or is_pointed)
-                and fit(ours)
-                and fit(theirs)
-            ):
-                continue
+            if not sharing and not may_meet(ours, theirs):
+                is_pointed = ours.symbol.parent and pointer_of(ours.symbol)
+                if not may_overlap(ours.symbol, theirs.symbol) or (
+                    not is_pointed and fit(ours) and fit(theirs)
+                ):
+                    continue
             if sharing is None:
                 meet_under = partial(tester.meet, ours, theirs, fit)
             else:

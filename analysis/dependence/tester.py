@@ -102,8 +102,7 @@ class DependenceTester:
     ) -> Meeting | None:
         """For parts of one variable. `narrowed` holds further conditions on each access."""
         self.solver.spend(PAIR_COST)
-        ours, theirs = source.symbol, sink.symbol
-        if ours is not theirs and not (_holds(ours, theirs) or _holds(theirs, ours)):
+        if not may_overlap(source.symbol, sink.symbol):
             return None
         if (differences := self._in_one_view(source, sink)) is not None:
             return self.meet_at(source, sink, self._all_zero(differences), narrowed)
@@ -276,6 +275,11 @@ class DependenceTester:
         if answer is Answer.NEVER and all(isinstance(self.solve(one), Point) for one in alone):
             return None
         return meeting
+
+
+def may_overlap(ours: Symbol, theirs: Symbol) -> bool:
+    """Of two parts of one variable."""
+    return ours is theirs or _holds(ours, theirs) or _holds(theirs, ours)
 
 
 def _holds(whole: Symbol, part: Symbol) -> bool:

@@ -34,7 +34,7 @@ class Block(ir.Loop):
     around: tuple[Construct, ...] = ()
 
     def has(self, *words: str) -> bool:
-        return any(word in self.construct.words for word in words)
+        return not set(words).isdisjoint(self.construct.words)
 
     @property
     def is_acc(self) -> bool:
