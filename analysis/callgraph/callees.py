@@ -53,6 +53,11 @@ class Callees:
             for key in keys
         ]
 
+    def seen_in_slots(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
+        """What its slots may hold among the sources, whatever else they may."""
+        keys = self._dispatch.reach(call).keys if call.slots else ()
+        return tuple(each for key in keys for each in self.project.definitions(key, caller))
+
     def is_dispatched(self, call: ir.Call) -> bool:
         """Whether all that its slots may hold is known."""
         reach = self._dispatch.reach(call)

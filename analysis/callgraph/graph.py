@@ -22,9 +22,12 @@ class CallGraph:
         self.routines = sorted(callees.project.routines, key=place_of)
         self._called: dict[Routine, list[Routine]] = {}
 
+    def targets(self, call: ir.Call, caller: Routine) -> tuple[Routine, ...]:
+        return self.callees.of(call, caller)
+
     def called_by(self, routine: Routine) -> list[Routine]:
         if routine not in self._called:
-            found = (each for call in routine.calls for each in self.callees.of(call, routine))
+            found = (each for call in routine.calls for each in self.targets(call, routine))
             self._called[routine] = list(dict.fromkeys(found))
         return self._called[routine]
 
@@ -84,7 +87,7 @@ class CallGraph:
         calls: dict[Routine, Calls] = {}
         for caller in self.routines:
             for call in caller.calls:
-                for callee in self.callees.of(call, caller):
+                for callee in self.targets(call, caller):
                     calls.setdefault(callee, []).append((caller, call))
         return calls
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Container, Sequence
 from functools import partial
+from itertools import chain
 
 from naraview.analysis.callgraph.graph import CallGraph
+from naraview.analysis.cost.amounts import MAX_WORK, Amount, capped, growing
 from naraview.analysis.cost.gcov import Counts
+from naraview.analysis.cost.likely_calls import LikelyCalls, calls_in
 from naraview.analysis.cost.sizes import Sizes
 from naraview.analysis.cost.trips import (
     FEW_TRIPS,
@@ -23,19 +26,18 @@ from naraview.frontends.source import Span
 
 UNSEEN_CALL = 100
 """Operations."""
-MAX_WORK = 1e30
 
 
 class Work:
     def __init__(self, graph: CallGraph, counts: Counts | None = None) -> None:
         self._counted = counts and _Counted(self, counts)
-        self._graph, self._callees = graph, graph.callees
-        self._costs: dict[ir.Statement | ir.Routine, float] = {}
+        self._graph = LikelyCalls(graph)
+        self._costs: dict[ir.Statement | ir.Routine, Amount] = {}
         self._trips: dict[ir.Loop, int | None] = {}
         self._sizes = Sizes(graph)
         self._axes: dict[ir.Statement, int] = {}
-        self._repeats: dict[ir.Routine, dict[object, float]] = {}
-        self._entries: dict[ir.Routine, float] = {}
+        self._repeats: dict[ir.Routine, dict[object, Amount]] = {}
+        self._entries: dict[ir.Routine, Amount] = {}
 
     def trips(self, loop: ir.Loop) -> int:
         return USUAL_TRIPS if (stated := self._stated(loop)) is None else stated
@@ -57,40 +59,63 @@ class Work:
             self._axes[statement] = max(inner, default=0) + is_open
         return self._axes[statement]
 
-    def _bodies(self, statement: ir.Statement) -> list[tuple[Sequence[ir.Statement], float]]:
+    def _bodies(self, statement: ir.Statement) -> list[tuple[Sequence[ir.Statement], Amount]]:
         """Each with how often it runs for one execution. The ways of a branch share that."""
         if isinstance(statement, ir.Loop):
-            trips = self._likely(statement)
-            if trips is None:
-                trips = FEW_TRIPS if self._open_axes(statement) > MAX_OPEN_AXES else USUAL_TRIPS
-            return [(statement.body, trips)]
-        live = list(filter(None, live_bodies(statement)))
-        return [(body, 1 / len(live) if body in live else 0) for body in ir.bodies_of(statement)]
+            return [(statement.body, self._guess(statement))]
+        ways = live_bodies(statement)
+        live = list(filter(None, ways))
+        shares = len(ways if any(map(self._calls_loops, chain(*live))) else live)
+        return [(body, 1 / shares if body in live else 0) for body in ir.bodies_of(statement)]
+
+    def _calls_loops(self, statement: ir.Statement) -> bool:
+        """Under a test, such a call is often for output or a restart, which most steps skip."""
+        return not self._graph.looping.isdisjoint(calls_in([statement]))
+
+    def _share(self, call: ir.Call, caller: ir.Routine) -> float:
+        """Of each routine that it may reach. The loops of a decoder run over little data."""
+        is_decoder = call in self._graph.decoding and not self._counted
+        return 1 / len(self._graph.targets(call, caller)) / (FEW_TRIPS if is_decoder else 1)
+
+    def _guess(self, loop: ir.Loop) -> Amount:
+        if (trips := self._likely(loop)) is not None:
+            return trips
+        if not (loop.counter or self._graph.computes(loop)):
+            return FEW_TRIPS  # it searches or decodes
+        return FEW_TRIPS if self._open_axes(loop) > MAX_OPEN_AXES else growing(USUAL_TRIPS, 1)
 
     def cost(self, statement: ir.Statement, routine: ir.Routine) -> float:
         """The operations of one execution."""
+        return float(self._cost(statement, routine))
+
+    def _cost(self, statement: ir.Statement, routine: ir.Routine) -> Amount:
         if routine not in self._costs and self._graph.is_cyclic(routine):
             self.routine_cost(routine)  # so that a cycle is costed in one order
         if statement not in self._costs:
             cost = self.operations(ir.expressions_of(statement), routine, self.routine_cost)
             cost += sum([n * self._body_cost(b, routine) for b, n in self._bodies(statement) if n])
-            self._costs[statement] = min(MAX_WORK, cost)
+            self._costs[statement] = capped(cost)
         return self._costs[statement]
 
     def operations(
         self,
         expressions: Sequence[ir.Expr],
         routine: ir.Routine,
-        of_call: Callable[[ir.Routine], float],
-    ) -> float:
-        cost, passed = 0.0, set[ir.Expr]()
+        of_call: Callable[[ir.Routine], Amount],
+    ) -> Amount:
+        cost: Amount = 0.0
+        passed = set[ir.Expr]()
         for part in ir.subexpressions(*expressions):
             if isinstance(part, ir.Call):
-                callees = self._callees.of(part, routine)
-                cost += sum(map(of_call, callees)) / len(callees) if callees else UNSEEN_CALL
+                callees = self._graph.targets(part, routine)
+                cost += (
+                    sum(map(of_call, callees)) * self._share(part, routine)
+                    if callees
+                    else UNSEEN_CALL
+                )
                 passed.update(part.arguments)
             elif isinstance(part, ir.Ref) and part.subscripts:
-                cost += 1 if part in passed else elements(part)
+                cost += 1 if part in passed else growing(elements(part), open_axes(part))
             elif not isinstance(part, ir.Constant | ir.Ref):
                 cost += 1
         return cost
@@ -100,7 +125,7 @@ class Work:
         if self._counted:
             return self._counted.total(statement, routine)
         times = self._entries_of(routine) * self._repeats_in(routine).get(statement, 1)
-        return min(MAX_WORK, times * self.cost(statement, routine))
+        return float(capped(times * self._cost(statement, routine)))
 
     def routine_total(self, routine: ir.Routine) -> float:
         return sum([self.total(statement, routine) for statement in routine.body])
@@ -110,7 +135,7 @@ class Work:
         if self._counted:
             return self._counted.call_total(callee, at)
         times = self._entries_of(caller) * self._repeats_in(caller).get(call, 1)
-        return min(MAX_WORK, times * self.routine_cost(callee))
+        return float(capped(times * self.routine_cost(callee)))
 
     def of_loop(self, loop: Node) -> float:
         if loop.statement:
@@ -120,18 +145,18 @@ class Work:
         inner = [self.of_loop(node) for node in loop.children if not node.statement]
         return sum([self.total(n.statement, loop.routine) for n in own if n.statement] + inner)
 
-    def _body_cost(self, body: Sequence[ir.Statement], routine: ir.Routine) -> float:
+    def _body_cost(self, body: Sequence[ir.Statement], routine: ir.Routine) -> Amount:
         pairs = zip(body, repeats_by_jumps(body), strict=True)
-        return sum([times * self.cost(statement, routine) for statement, times in pairs])
+        return sum([times * self._cost(statement, routine) for statement, times in pairs])
 
-    def routine_cost(self, routine: ir.Routine) -> float:
+    def routine_cost(self, routine: ir.Routine) -> Amount:
         if routine not in self._costs:
             for component in self._unsolved(routine, self._graph.called_by, self._costs):
                 self._costs |= dict.fromkeys(component, UNSEEN_CALL)  # for a recursive call
                 self._costs |= {each: self._body_cost(each.body, each) for each in component}
         return self._costs[routine]
 
-    def _entries_of(self, routine: ir.Routine) -> float:
+    def _entries_of(self, routine: ir.Routine) -> Amount:
         if routine not in self._entries:
             for component in self._unsolved(routine, self._graph.callers_of, self._entries)[::-1]:
                 self._entries |= dict.fromkeys(component, 0)  # for a recursive call
@@ -140,11 +165,11 @@ class Work:
                     total = sum(
                         self._entries[caller]
                         * self._repeats_in(caller).get(call, 1)
-                        / len(self._callees.of(call, caller))
+                        * self._share(call, caller)
                         for caller, call in calls
                     )
                     is_called = any(caller not in component for caller, _ in calls)
-                    self._entries[each] = min(MAX_WORK, total if is_called else max(total, 1))
+                    self._entries[each] = capped(total if is_called or float(total) > 1 else 1)
         return self._entries[routine]
 
     def _unsolved(
@@ -156,14 +181,14 @@ class Work:
         needed = reachable([routine], lambda r: [n for n in neighbours(r) if n not in solved])
         return self._graph.bottom_up(needed)
 
-    def _repeats_in(self, routine: ir.Routine) -> dict[object, float]:
+    def _repeats_in(self, routine: ir.Routine) -> dict[object, Amount]:
         """How often each statement and call runs for one call of the routine, if not once."""
         if routine not in self._repeats:
             repeats = self._repeats.setdefault(routine, {})
-            pending: list[tuple[Sequence[ir.Statement], float]] = [(routine.body, 1)]
+            pending: list[tuple[Sequence[ir.Statement], Amount]] = [(routine.body, 1)]
             for body, outer in pending:
                 for statement, again in zip(body, repeats_by_jumps(body), strict=True):
-                    if (times := min(MAX_WORK, outer * again)) != 1:
+                    if (times := capped(outer * again)) != 1:
                         own = ir.expressions_of(statement) if routine.calls else ()
                         calls = (e for e in ir.subexpressions(*own) if isinstance(e, ir.Call))
                         repeats |= dict.fromkeys((statement, *calls), times)
@@ -193,7 +218,8 @@ class _Counted:
             for span, expressions in parts:
                 times = max(self._counts.of(span.file, span.line, span.end_line), default=0)
                 of_call = partial(self._mean_of, times)
-                total += times and times * self._estimate.operations(expressions, routine, of_call)
+                cost = times and self._estimate.operations(expressions, routine, of_call)
+                total += times * float(cost)
             self._totals[statement] = min(MAX_WORK, total)
         return self._totals[statement]
 
@@ -212,7 +238,7 @@ class _Counted:
 
     def _mean(self, routine: ir.Routine) -> float:
         if not self._counts.cover(routine.span.file):
-            return self._estimate.routine_cost(routine)
+            return float(self._estimate.routine_cost(routine))
         if routine not in self._means:
             self._means[routine] = 0  # a recursive call's lines are counted already
             total = sum([self.total(one, routine) for one in routine.body])

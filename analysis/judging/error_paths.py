@@ -1,5 +1,6 @@
 """Statements from which the program goes straight on to stop."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from naraview.analysis.accesses.records import Event
@@ -24,20 +25,23 @@ class ErrorPaths:
     @cached_property
     def _paths(self) -> dict[SourceFile, list[Span]]:
         found: dict[SourceFile, list[Span]] = {}
+        for _, _, statement in self.statements():
+            found.setdefault(statement.span.file, []).append(statement.span)
+        return found
+
+    def statements(self) -> Iterator[tuple[ir.Routine, Sequence[ir.Statement], ir.Statement]]:
+        """Each with its routine, and the body that holds it."""
         stopping: set[ir.Routine] = set()
         for routine in sorted(self._graph.routines, key=self._graph.heights.__getitem__):
             inner = [body for each in ir.walk(routine.body) for body in ir.bodies_of(each)]
             for body in (routine.body, *inner):
-                is_fatal, own = False, []
+                is_fatal = False
                 for statement in reversed(body):
-                    is_fatal &= not any(map(_may_leave, ir.walk((statement,))))
-                    is_fatal |= self._stops(statement, routine, stopping)
-                    own += [statement.span] * is_fatal
+                    is_fatal = is_fatal and not any(map(_may_leave, ir.walk((statement,))))
+                    if is_fatal := is_fatal or self._stops(statement, routine, stopping):
+                        yield routine, body, statement
                 if body is routine.body and is_fatal:
                     stopping.add(routine)
-                for span in own:
-                    found.setdefault(span.file, []).append(span)
-        return found
 
     def _stops(self, each: ir.Statement, routine: ir.Routine, stopping: set[ir.Routine]) -> bool:
         if not isinstance(each, ir.Invoke):

@@ -78,3 +78,57 @@ def test_a_size_is_followed_from_the_caller():
     end do
     end""")
     assert particles >= 9e6 > 1000 * grid
+
+
+def test_a_kernel_behind_a_binding_ranks_above_the_set_up():
+    _, setup, _, kernel, _ = work("""module m
+    type :: model
+    contains
+      procedure :: energy
+    end type
+    contains
+    subroutine run(it, a, n)
+      class(model) :: it
+      real a(n, n)
+      do k = 1, n
+        call fill(a, n); call it%energy(a, n)
+      end do
+    end
+    subroutine fill(a, n)
+      real a(n, n)
+      do j = 1, n; do i = 1, n; a(i, j) = i; end do; end do
+    end
+    subroutine energy(it, a, n)
+      class(model) :: it
+      real a(n, n)
+      do j = 1, n; do i = 1, n; a(i, j) = exp(a(i, j))*a(i, j) + 1; end do; end do
+    end
+    end""")
+    assert kernel > setup
+
+
+def test_what_an_error_calls_ranks_below_the_physics():
+    dump, _, step, *_ = work("""subroutine dump(a, n)
+    real a(n, n)
+    do j = 1, n; do i = 1, n; print *, a(i, j); end do; end do
+    end
+    subroutine step(a, n)
+    real a(n, n)
+    do j = 1, n; do i = 1, n
+      a(i, j) = a(i, j)*2 + 1
+      if (a(i, j) < 0) then
+        call dump(a, n); stop
+      end if
+    end do; end do
+    end""")
+    assert dump < step < 1e7
+
+
+def test_a_long_chain_of_calls_does_not_grow_without_measure():
+    chain = "".join(
+        f"subroutine s{k}(x, n)\ndo i = 1, n\nx = x + 1\ncall s{k + 1}(x, n)\nend do\nend\n"
+        for k in range(8)
+    )
+    found = work(chain)
+    assert found == sorted(found, reverse=True)
+    assert 1e10 < found[0] < 1e13

@@ -1,0 +1,73 @@
+"""The calls that a usual run makes. They prove nothing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from naraview.analysis.callgraph.graph import CallGraph
+from naraview.analysis.judging.error_paths import ErrorPaths
+from naraview.frontends import ir
+
+_REALS = (ir.Type.REAL, ir.Type.COMPLEX)
+_READERS = ("fread", "fgets", "fgetc", "getc", "fscanf", "getline", "read")
+
+
+class LikelyCalls(CallGraph):
+    """None on the way to an error, and through a pointer or a binding those that are seen."""
+
+    def __init__(self, graph: CallGraph) -> None:
+        super().__init__(graph.callees)
+        self._proved = graph
+
+    def targets(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
+        if call in self._last_calls:
+            return ()
+        return self.callees.of(call, caller) or self.callees.seen_in_slots(call, caller)
+
+    def computes(self, loop: ir.Loop) -> bool:
+        """Whether it does arithmetic on reals, be it in a callee."""
+        inner = list(ir.walk((loop,)))
+        return any(map(_computes, inner)) or not self._computing.isdisjoint(calls_in(inner))
+
+    @cached_property
+    def looping(self) -> set[ir.Call]:
+        return self._reaching(lambda statement: isinstance(statement, ir.Loop))
+
+    @cached_property
+    def decoding(self) -> set[ir.Call]:
+        """Those that lead to input, and to no arithmetic on reals."""
+        return self._reaching(_reads) - self._computing
+
+    @cached_property
+    def _computing(self) -> set[ir.Call]:
+        return self._reaching(_computes)
+
+    def _reaching(self, wanted: Callable[[ir.Statement], bool]) -> set[ir.Call]:
+        own = (each for each in self.routines if any(map(wanted, ir.walk(each.body))))
+        return {call for each in self.above(own) for _, call in self.calls_to(each)}
+
+    @cached_property
+    def _last_calls(self) -> set[ir.Call]:
+        return {
+            call
+            for routine, body, statement in ErrorPaths(self._proved).statements()
+            if body is not routine.body and routine.kind != "program"
+            for call in calls_in(ir.walk((statement,)))
+        }
+
+
+def calls_in(statements: Iterable[ir.Statement]) -> Iterator[ir.Call]:
+    parts = ir.subexpressions(*(part for each in statements for part in ir.expressions_of(each)))
+    return (part for part in parts if isinstance(part, ir.Call))
+
+
+def _computes(statement: ir.Statement) -> bool:
+    value = statement.value if isinstance(statement, ir.Assign) else None
+    return isinstance(value, ir.Operation | ir.Intrinsic) and value.type in _REALS
+
+
+def _reads(statement: ir.Statement) -> bool:
+    if isinstance(statement, ir.Transfer):
+        return bool(statement.writes)
+    return statement.span.file.language == "c" and any(
+        call.name in _READERS for call in calls_in([statement])
+    )
