@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain
-from typing import NamedTuple
 
 from naraview.analysis.graphs import reachable
 from naraview.analysis.htg import Node
@@ -17,14 +16,16 @@ from naraview.analysis.variables import is_global
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
-from naraview.transforms.edits import Edit, Order, Refusal, insertion
-from naraview.transforms.macros import WORD, Conditional, code_in, macros_of
+from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.macros import WORD, Conditional, code_in, enumerators_around, macros_of
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
-from naraview.transforms.terms import symbols_in
+from naraview.transforms.variants import Reach, Variant, meets
 
 _SMALLEST_SIZE = 8
 """A macro with a smaller value is taken for a switch or an offset."""
+_MOST_COPIED = 2**20
+"""Bytes, for a thread's stack."""
 _REAL = re.compile(r"\(?-?(?:\d*\.\d|\d+\.|\d+[eEdD])[-+\w]*\)?|float|double")
 _OUTPUT = re.compile(r"\bf?printf\s*\([^;]*;|^\s*(?:print\b|write\s*\(\s*[*\d]).*", re.I | re.M)
 _SWITCH = re.compile(r"([\w$]+)\s*=\s*\(?(?:\.?true|\.?false|[0-3])\b", re.I)
@@ -32,28 +33,10 @@ _STATEMENT = re.compile(r"(?:&[ \t]*\r?\n|[^;\n]|(?<=[,(])\s)*")
 _ASSERTS_AN_EFFECT = re.compile(r"\bassert\s*\([^;\"]*(?:\+\+|--|[^;=!<>]=[^=])")
 _SETS = re.compile(r"(?<![=!<>])=(?!=)|[<>]{2}=|\+\+|--|(?<!&)&(?!&)|\b(?:static|extern)\b")
 _TYPEDEF = re.compile(r"\btypedef\s+([^;]*?)([\w$]+)\s*;")
+_STORAGE = re.compile(r"(?i)\b(?:union|volatile|_Thread_local|__thread|pointer|target)\b")
+_USE = re.compile(r"(?m)^\s*use\b[\s:]*([\w$]+)")
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
 _PLAIN_FORTRAN = (".f", ".for", ".f90", ".f95", ".f03", ".f08")
-_JUMPS = {"goto", "go", "entry", "equivalence", "common"}
-
-
-class Variant(NamedTuple):
-    """Text whose meaning follows some macros."""
-
-    span: Span
-    macros: frozenset[str]
-    words: set[str]
-    """In lower case, with those that its macros stand for."""
-    active: set[str]
-    """Those outside its output statements."""
-    conditional: Conditional | None
-    may_set: bool
-    """False for C that assigns nothing and takes no address."""
-    decided: set[str]
-    """The switches and types that a conditional gives to all code that names them."""
-    switches: set[str]
-    """Those that it sets anywhere, inside a routine too."""
-    includes: bool
 
 
 def confined(
@@ -67,7 +50,9 @@ def confined(
     is_around = threads and not any(
         e.span.file is file and span.start < e.span.start < span.end for e in edits
     )
-    if not causes or not (test := builds.test(first.node, causes, threads, is_around)):
+    tests = [builds.test(first.node, causes, threads, is_around)] if causes else []
+    tests += builds.largest_sizes(first) if threads and is_around else ()
+    if not (test := " && ".join(filter(None, tests))):
         return edits, ""
     newline = "\r\n" if "\r\n" in file.text else "\n"
     opening, closing = f"#if {test}{newline}", f"#endif{newline}"
@@ -113,15 +98,29 @@ class _Builds:
         code = [node.span, *(each.span for each in callees)]
         parts = list(expressions_in([node, *map(loop.analysis.htg, callees)]))
         is_floating = any(part.type in (ir.Type.REAL, ir.Type.COMPLEX) for part in parts)
-        harmless = set() if any(map(_rests_on_a_size, parts)) else self._sizes
+        is_sized = any(self._words(span) & self._sizes for span in code)
+        values = loop.analysis.entry_values(node, {}) if is_sized else {}
+        harmless = set() if any(_rests_on_a_size(each, values) for each in parts) else self._sizes
         for span in filter(self._is_preprocessed, code):
             for name in self._words(span).intersection(self._deciding) - harmless:
                 yield span, self._deciding[name]
             if _ASSERTS_AN_EFFECT.search(code_in(span)):
                 yield span, {"NDEBUG"}
-        reach = _Reach(loop, callees) if self._variants else None
+        declared = {each.declared for each in loop.touched if is_global(each) and each.declared}
+        for span in filter(self._is_preprocessed, map(lines_of, declared)):
+            for name in self._words(span).intersection(self._deciding) - self._sizes:
+                if any(_STORAGE.search(body) for body in self._macros.bodies.get(name, ())):
+                    yield span, self._deciding[name]
+        used = self._macros.words_in_constants(w for span in code for w in self._words(span))
+        for name in used.intersection(self._deciding) - harmless:
+            if all(map(_is_switch, self._macros.bodies.get(name, ["?"]))):
+                yield node.span, self._deciding[name]
+        reach = Reach(loop, callees) if self._variants else None
         spans = (node.routine.span, *code)
         visible = {word.lower() for span in spans for word in self._words(span)}
+        visible.update(word.lower() for word in used)
+        visible.update(f"use {each.key.partition('::')[0]}" for each in callees)
+        visible.update(f"use {each.owner}" for each in loop.touched)
         by_file = defaultdict[SourceFile, list[Span]](list)
         for span in code:
             by_file[span.file].append(span)
@@ -131,7 +130,7 @@ class _Builds:
                 continue
             near = by_file.get(each.span.file, ())
             if (
-                (near and (each.includes or any(_meets(each.span, span) for span in near)))
+                (near and (each.includes or any(meets(each.span, span) for span in near)))
                 or not visible.isdisjoint(each.decided)
                 or (not visible.isdisjoint(each.switches) and reach.is_near(each))
                 or reach.is_touched_by(each)
@@ -173,6 +172,31 @@ class _Builds:
         }
         tests = (test for name in sorted(names) for test in _pinned(name, values.get(name)))
         return " && ".join(test for test in tests if test not in given)
+
+    def sizes_of(self, array: ir.Symbol) -> set[str]:
+        """The macros in its declared bounds that other builds may make larger."""
+        if not (self._sizes and array.dimensions and array.declared):
+            return set()
+        text = code_in(lines_of(self._project.current(array.declared)))
+        shape = re.search(
+            rf"(?i)\b{re.escape(array.name)}\s*((?:\[[^]]*\]\s*)+|\([^=]*?\)(?=\s*(?:,|$|!)))", text
+        )
+        bounds = WORD.findall(shape[1] if shape else text.partition("::")[0])
+        words = self._macros.words_behind(bounds) | self._macros.words_in_constants(bounds)
+        sizes = words & self._sizes
+        return {name for name in sizes if not any(map(_REAL.search, self._macros.bodies[name]))}
+
+    def largest_sizes(self, loop: TargetLoop) -> list[str]:
+        """Tests that the threads' copies of arrays still fit their stacks."""
+        arrays = [each for each in loop.remedies if self.sizes_of(each) and not loop.declares(each)]
+        size = sum(loop.dialect.bytes_of(each) or 0 for each in arrays)
+        values = size and self._project.macros_at(loop.node.span.file, loop.node.span.start)
+        if not values:
+            return []
+        growth = max(1, _MOST_COPIED / size) ** (1 / max(len(each.dimensions) for each in arrays))
+        names = sorted(set().union(*map(self.sizes_of, arrays)))
+        given = {name: values.get(name, "").strip("()uUlL ") for name in names}
+        return [f"{name}+0 <= {int(int(n) * growth)}" for name, n in given.items() if n.isdecimal()]
 
     def _behind(self, name: str) -> set[str]:
         named = self._macros.words_behind([name]).intersection(self._deciding)
@@ -241,6 +265,10 @@ class _Builds:
         decided = (_retyped(code_in(span)) if conditional else set()) | (
             set() if is_local else switches
         )
+        if conditional:
+            decided |= {word.lower() for word in enumerators_around(span)}
+            used = _USE.findall(code.lower())
+            decided |= {f"use {name}" for name in used if len(set(used)) > 1}  # one or the other
         return Variant(
             span,
             frozenset(macros),
@@ -257,70 +285,9 @@ class _Builds:
 _builds_of = lru_cache(maxsize=2)(_Builds)
 
 
-class _Reach:
-    """The names by which code outside a loop could change what it works on, or see its copies."""
-
-    def __init__(self, loop: TargetLoop, callees: set[ir.Routine]) -> None:
-        routine, graph = loop.node.routine, loop.analysis.call_graph
-        indices = {node.counter.index.symbol for node in loop.node.loops() if node.counter}
-        copied = indices | loop.remedies.keys()
-        summed = {each for each, kinds in loop.remedies.items() if "reduction" in kinds}
-        shared = {*loop.touched, *(ref.symbol.root for ref in loop.all_references)}
-        shared = {each for each in shared if not each.traits & ir.Trait.UNSEEN}
-        lasting = {each for each in copied | shared if each.owner != routine.key or each.placement}
-        routines = loop.analysis.project.routines if lasting & copied else ()
-        readers = {each for each in routines if _declares(each, lasting & copied)}
-        above = graph.above([routine])
-        self._copied, self._shared = _names(lasting & copied), _names(lasting)
-        # Where some callers are unseen already, the verdict allows for one more.
-        callers = above if loop.analysis.summaries.is_closed(routine) else {routine: None}
-        self._copied |= {each.name.lower() for each in callers | graph.above(readers)}
-        self._shared |= {each.name.lower() for each in callees}
-        locals_of = {routine: (_names(copied) | _JUMPS, _names(shared))}
-        for caller, call in (pair for each in above for pair in graph.calls_to(each)):
-            refs = (e for e in ir.subexpressions(*call.arguments) if isinstance(e, ir.Ref))
-            given = _names({ref.symbol.root for ref in refs})
-            own = locals_of.setdefault(caller, (set(), set()))
-            own[not any(each.storage is ir.Storage.DUMMY for each in copied - summed)].update(given)
-        self._by_file = defaultdict[SourceFile, dict[ir.Routine, tuple[set[str], set[str]]]](dict)
-        for each, (_, names) in locals_of.items():
-            self._by_file[each.span.file][each] = locals_of[each]
-            names.update(reachable(names, _feeding(each).__getitem__))
-            outer = (s for s in each.symbols.values() if s.owner != each.key or s.placement)
-            self._shared |= names & _names(set(filter(is_global, outer)))
-        self._routine = routine
-
-    def is_near(self, variant: Variant) -> bool:
-        return _meets(variant.span, self._routine.span)
-
-    def is_touched_by(self, variant: Variant) -> bool:
-        near = [
-            (copied, shared if variant.may_set or each is self._routine else shared - _flat(each))
-            for each, (copied, shared) in self._by_file[variant.span.file].items()
-            if _meets(variant.span, each.span)
-        ]
-        return any(
-            variant.words & copied or variant.active & shared
-            for copied, shared in [(self._copied, self._shared), *near]
-        )
-
-
-def _flat(routine: ir.Routine) -> set[str]:
-    """A C call that gets these can change no address and no integer."""
-    symbols = set(routine.symbols.values())
-    deep = {s for s in symbols if s.dimensions and s.type is not ir.Type.REAL}
-    return _names(symbols) - _names(deep | {s for s in symbols if s.type is ir.Type.DERIVED})
-
-
-@lru_cache(maxsize=1024)
-def _feeding(routine: ir.Routine) -> dict[str, set[str]]:
-    """For each integer or pointer, by name, those that it is worked out from."""
-    found = defaultdict[str, set[str]](set)
-    for each in ir.walk(routine.body):
-        if isinstance(each, ir.Assign) and each.target.type in (ir.Type.INTEGER, ir.Type.LOGICAL):
-            for name in _names({each.target.symbol.root}):
-                found[name] |= _names(set(symbols_in(each.value)))
-    return found
+def may_grow(project: Project, array: ir.Symbol) -> bool:
+    """Whether other builds may declare it larger."""
+    return bool(_builds_of(project).sizes_of(array))
 
 
 def _retyped(code: str) -> set[str]:
@@ -329,28 +296,27 @@ def _retyped(code: str) -> set[str]:
     return {name.lower() for text, name in found if not re.search(r"\b(float|double)\b", text)}
 
 
-def _declares(routine: ir.Routine, symbols: set[ir.Symbol]) -> bool:
-    blocks = {each.placement.block for each in symbols if each.placement}
-    return any(
-        each in symbols or (each.placement and each.placement.block in blocks)
-        for each in routine.symbols.values()
-    )
-
-
-def _names(symbols: set[ir.Symbol]) -> set[str]:
-    return {word.lower() for each in symbols for word in WORD.findall(each.name)[:1]}
-
-
-def _rests_on_a_size(part: ir.Expr) -> bool:
+def _rests_on_a_size(part: ir.Expr, values: dict[str, int]) -> bool:
     """As `a[i + 100]` does, which is safe only while the loop is short."""
     inside = ir.subexpressions(*ir.operands_of(part)) if isinstance(part, ir.Ref) else ()
     return any(
-        isinstance(operand, ir.Constant) and abs(float(operand.value)) >= _SMALLEST_SIZE
+        abs(_number(operand, values)) >= _SMALLEST_SIZE
         for each in inside
         if each.type is ir.Type.INTEGER
         if getattr(each, "operator", getattr(each, "name", "")) in ("+", "-", "mod", "iand")
         for operand in ir.operands_of(each)
     )
+
+
+def _number(operand: ir.Expr, values: dict[str, int]) -> float:
+    if isinstance(operand, ir.Ref):
+        return values.get(operand.symbol.name, 0)
+    return float(operand.value) if isinstance(operand, ir.Constant) else 0
+
+
+def _is_switch(body: str) -> bool:
+    """A kind is 4 or more."""
+    return _is_truth(body) or body.strip(" ()") in ("-1", "0", "1", "2", "3")
 
 
 def _is_truth(body: str) -> bool:
@@ -371,7 +337,3 @@ def _pinned(name: str, value: str | None) -> list[str]:
 
 def _holds(outer: Span, inner: Span) -> bool:
     return outer.file is inner.file and outer.start <= inner.start and inner.end <= outer.end
-
-
-def _meets(one: Span, other: Span) -> bool:
-    return one.file is other.file and one.start < other.end and other.start < one.end

@@ -1,10 +1,12 @@
 """The preprocessor's macros and conditionals, as every build of the sources has them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from naraview.analysis.graphs import reachable
 from naraview.frontends.c.source.unit import code_of
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
@@ -15,6 +17,9 @@ _INCLUDE_GUARD = re.compile(
     r"\W*if(?:ndef|\s*!\s*defined)\W*([\w$]+)\W*define\s+\1\s*1?\s*\n(?!\s*#\s*(?:endif|else))"
 )
 _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*")
+_PARAMETERS = re.compile(r"(?i)\bparameter\b((?:&[^\n]*\n|\n {5}[^\s0]|[^\n])*)")
+_ENUMERATION = re.compile(r"\benum\b[\w\s]*\{([^}]*)")
+_DEFINED = re.compile(r"([\w$]+)\s*=(?!=)")
 _NUMBER = re.compile(r"\s*\d+|\s+\(\d+\)")
 _UNSIGNED = re.compile(
     r"sizeof|offsetof|unsigned|size_t|uint\w+_t|\d\w*[uU][lL]*|0[xX][89a-fA-F]\w{7}"
@@ -35,6 +40,15 @@ class Conditional(NamedTuple):
         return set(_NAME.findall(" ".join(self.tests))) - {"defined", "__cplusplus"}
 
 
+def enumerators_around(span: Span) -> set[str]:
+    """Those of C whose values follow what stands there."""
+    code = code_of(span.file) if span.file.language == "c" else ""
+    opening = code.rfind("{", 0, span.start)
+    is_inside = re.search(r"\benum\b[\w\s]*$", code[max(0, opening - 80) : max(0, opening)])
+    closing = code.find("}", opening)
+    return set(_NAME.findall(code[span.start : closing])) if is_inside else set()
+
+
 class Macros:
     def __init__(self, project: Project) -> None:
         self.bodies: dict[str, list[str]] = {}
@@ -46,6 +60,7 @@ class Macros:
             self.conditionals += conditionals
             for name, body in definitions:
                 self.bodies.setdefault(name, []).append(body)
+        self._files = project.files.values()
         self._in_the_text = set(self.bodies)
         for name, sign, body in (each.partition("=") for each in project.options.defines):
             self.bodies.setdefault(name.partition("(")[0], []).append(body if sign else "1")
@@ -57,6 +72,27 @@ class Macros:
             if (word := pending.pop()) not in found:
                 found.add(word)
                 pending += WORD.findall(" ".join(self.bodies.get(word, ())))
+        return found
+
+    def words_in_constants(self, words: Iterable[str]) -> set[str]:
+        """The words and macros that define these named constants, to any depth."""
+        constants = self._constants
+
+        def behind(word: str) -> set[str]:
+            return self.words_behind(constants.get(word.lower(), ()))
+
+        return set(reachable((each for word in words for each in behind(word)), behind))
+
+    @cached_property
+    def _constants(self) -> dict[str, set[str]]:
+        """Fortran's PARAMETERs and C's enumerators, by name in lower case."""
+        found = defaultdict[str, set[str]](set)
+        for file in self._files:
+            code = code_in(Span(file, 0, len(file.text)))
+            for listed in (_ENUMERATION if file.language == "c" else _PARAMETERS).findall(code):
+                pieces = _DEFINED.split(re.sub(r"!.*", "", listed))
+                for name, value in zip(pieces[1::2], pieces[2::2], strict=True):
+                    found[name.lower()].update(_NAME.findall(value))
         return found
 
     def is_number(self, name: str) -> bool:

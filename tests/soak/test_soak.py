@@ -7,7 +7,8 @@ import pytest
 
 from naraview.transforms import TRANSFORMATIONS
 from naraview.transforms.clauses import Clauses
-from tests.soak.generator import FEATURES, recipe_for
+from tests.soak.building import Build
+from tests.soak.generator import FEATURES, Loop, recipe_for
 from tests.soak.trials import RUNS, Trials
 
 
@@ -18,6 +19,15 @@ def test_generated_programs_keep_their_results(tmp_path):
     assert Trials(tmp_path).failures([*dict.fromkeys(recipes[:140] + rare[:16])], counts) == {}
     assert counts["changed"] > 100
     assert counts.keys() >= {*TRANSFORMATIONS, "_front", "critical", "dynamic", "omp for"}
+
+
+@pytest.mark.parametrize("language", FEATURES)
+def test_no_two_features_clash(tmp_path, language):
+    """A rare pair would otherwise end a long soak."""
+    recipe = recipe_for(1 if language == "c" else 0)
+    loop = Loop(("1,n,1",), tuple((name, "") for name in FEATURES[language]), 0)
+    recipe = replace(recipe, loops=(loop,), options=("maybe",))
+    Build(tmp_path / "all", {recipe: recipe.files()})
 
 
 def test_clang_and_flang_compile_the_results(tmp_path):

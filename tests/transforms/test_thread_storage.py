@@ -70,6 +70,11 @@ def test_each_thread_allocates_a_module_work_array(tmp_path, change):
         assert_same(tmp_path, old, new, compilers=LLVM)
 
 
+def test_no_block_is_written_for_a_build_that_forbids_it(tmp_path):
+    old = {"p.f90": WORK.format(**ARRAY | {"private": "private w"})}
+    assert "-std=f95 forbids" in rewritten(tmp_path, old, flags="-std=f95")
+
+
 @pytest.mark.parametrize("reader", ["w(9)", "v(9)"])
 def test_a_pointer_array_that_is_read_later_stays_shared(tmp_path, reader):
     text = WORK.format(**ARRAY | {"declaration": "real, pointer :: w(:), v(:)"})

@@ -92,7 +92,7 @@ class Storage(Printer, ABC):
             declaration, allocation = self._allocatable(name, like, self._bounds_of(like))
             opening = [declaration, *self.if_present(like, [allocation])]
         closing = [*last, self.keyword("end block")]
-        edits = self.inside(loop, [self.keyword("block"), *opening, *first], closing)
+        edits = self.inside(loop, [self.block()[0], *opening, *first], closing)
         return edits + self.declared_for_block(loop, {name.lower()})
 
     def declared_for_block(self, loop: Node, own: set[str]) -> list[Edit]:

@@ -166,7 +166,7 @@ class Fortran(Directives):
             type = self.spell_span(kind.span) if ranges else None
             own = (f"{type or self.respelled(s.type_text)} :: {self.name_of(s)}" for s in indices)
             opening, closing = (
-                [self.keyword("block"), *own, *opening],
+                [self.block()[0], *own, *opening],
                 [*closing, self.end("block")],
             )
             declarations = self.declared_for_block(loop, {each.name for each in indices})

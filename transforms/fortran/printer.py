@@ -133,6 +133,13 @@ class Printer(Dialect, ABC):
     def repeat(self, over: Range) -> tuple[str, str]:
         return f"{self.keyword('do')} {self.counter_text(over)}", self.end("do")
 
+    def block(self) -> tuple[str, str]:
+        for flag in {"-std=f95", "-std=f2003"}.intersection(
+            self.project.options_for(self.file).dialect
+        ):
+            raise Refusal(f"it needs a BLOCK, which {flag} forbids")
+        return self.keyword("block"), self.end("block")
+
     def end(self, construct: str) -> str:
         return self.keyword(f"end{self.listing.style.end_gap}{construct}")
 

@@ -71,7 +71,7 @@ class ThreadArrays(Storage, ABC):
     def _using(self, module: str, name: str, code: Code) -> Code:
         only = self.listed([self._spelled(module), self.keyword("only")])
         use = f"{self.keyword('use')} {only}: {name}"
-        return nested((self.keyword("block"), self.end("block")), [use, *code])
+        return nested(self.block(), [use, *code])
 
     def _by_its_module(self, symbol: ir.Symbol) -> tuple[list[Edit], Code, Code]:
         """Only its own module can allocate a private or protected array."""

@@ -2,6 +2,7 @@
 
 import resource
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -9,6 +10,7 @@ from weakref import WeakKeyDictionary
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.project import Project
+from naraview.transforms.builds import may_grow
 from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.data_sharing import Unit, unit_of
@@ -124,6 +126,10 @@ class Stack:
                     parts[routine].append((self._locals(routine)[symbol], what))
                     is_kept = symbol.storage is ir.Storage.SAVED and routine.kind != "program"
                     fault = _counting_on(routine, symbol) if is_kept else fault
+            for symbol in self._growing(routine):
+                with suppress(Refusal):
+                    edit = program.dialect(routine).keep_static(symbol)
+                    saves.setdefault(routine, []).append(edit)
         if program.regions or not parts:
             return _Moved(saves, 0, "", "")
         frames = {routine: sum(size for size, _ in own) for routine, own in parts.items()}
@@ -135,6 +141,13 @@ class Stack:
         limit = language_of(routine.span.file).TOOLCHAIN.static_bytes
         if limit is not None and not routine.recursive:
             yield from (symbol for symbol, size in self._locals(routine).items() if size > limit)
+
+    def _growing(self, routine: ir.Routine) -> list[ir.Symbol]:
+        """The locals that are small now, and may be too large for a stack in another build."""
+        project, large = self.program.project, set(self._once_static(routine))
+        sized = (each for each, size in self._locals(routine).items() if size and each not in large)
+        is_ours = routine.span.file in project.sources
+        return [each for each in sized if is_ours and may_grow(project, each)]
 
     def _sized_locals(self, routine: ir.Routine) -> dict[ir.Symbol, int]:
         dialect = self.program.dialect(routine)
