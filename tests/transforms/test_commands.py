@@ -172,6 +172,7 @@ def test_verify_names_the_loop_at_fault_and_writes_nothing(cli):
         (["--run", "./program; echo $$"], "two runs of the original differ"),
         (["--run", "./program; echo pid $$", "--ignore", "^pid"], "Verified"),
         (["--run", "./program; echo > $$.log", "--ignore-file", "*.log"], "Verified"),
+        (["--run", "./program > /dev/tty"], "It has no terminal"),
         (["--run", "sleep 30", "--time-limit", 2], "past the time limit"),
         (["--run", "./a.out", "--build", "gfortran squares.f90"], "Verified"),
         (["--run", "./a.out", "--build", "/usr/bin/gfortran squares.f90"], "without OpenMP"),

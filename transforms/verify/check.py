@@ -30,7 +30,6 @@ _NO_INPUT = (
     "\nIt ran in an empty folder, with no input. If it reads files, give --run './program'. "
     "If it reads standard input, give --run './program < FILE'"
 )
-_OLD_CALLS = "\nSince version 10, gfortran needs -fallow-argument-mismatch for such calls"
 _LISTED = 8
 _BUSY, _TICKS = 0.15, 0.1
 """The share of the machine that others may use, and the seconds by which its clocks may err."""
@@ -177,8 +176,7 @@ class _Trial:
         self.original.start = self.original.folder / start
         where = f"in a copy of {self.original.root}, " if options.run else ""
         if (built := self.original.build(*flags)).status != 0:
-            hint = _OLD_CALLS * ("between actual argument" in built.complaint)
-            raise NaraViewError(f"{where}the build of the original {built.failure}{hint}")
+            raise NaraViewError(f"{where}the build of the original {built.failure}")
         self.expected = self.original.run(1)
         if self.expected.status != 0:
             hint = "" if options.run else _NO_INPUT

@@ -17,6 +17,10 @@ from naraview.frontends.source import decode
 MAX_OUTPUT_BYTES = 2**28
 _FRAME = re.compile(r"#\d+ +0x|\tat ")
 """Of a backtrace, which would push the cause out of sight."""
+_HINTS = {
+    "/dev/tty": "It has no terminal. To give it one, run it as: script -qec 'COMMAND' /dev/null",
+    "between actual argument": "For such calls, gfortran needs -fallow-argument-mismatch",
+}
 
 
 class Finished(NamedTuple):
@@ -68,6 +72,7 @@ def execute(
         last = decode(printed[-1000:] + read_output(err)[-8000:]).splitlines()
     telling = [line for line in last if line.strip() and not _FRAME.match(line)]
     complaint = "".join(f"\n  {line}" for line in telling[-12:])
+    complaint += "".join(f"\n{hint}" for sign, hint in _HINTS.items() if sign in complaint)
     return Finished(status, seconds, {"standard output": printed}, complaint)
 
 
