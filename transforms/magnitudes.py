@@ -16,6 +16,7 @@ _SHARED = ir.Trait.TARGET | ir.Trait.NAMELIST | ir.Trait.VOLATILE | ir.Trait.POI
 _CAP = 2**130
 _OF_THE_FIRST = ("wrap", "borrow", "limit", "large", "first", "int", "shiftr")
 _OF_THE_LEAST = ("mod", "modulo", "iand")
+_UNTRACED = ("not", "ibset", "maskr", "transfer", "irand")
 _SMALL = ("size", "len", "lbound", "ubound", "kind", "count", "index", "maxloc", "minloc")
 
 
@@ -50,7 +51,7 @@ class Magnitudes:
         return self._sources[_key(symbol)]
 
     def of(self, expression: ir.Expr, from_input: int = 1) -> int:
-        """What the program reads, or gets from a routine that is not seen, is `from_input`."""
+        """What the program reads, or gets in a way that is not traced, is `from_input`."""
         return self._of(expression, {_INPUT: from_input})
 
     def limit(self, expression: ir.Expr, path: frozenset[_Key] = frozenset()) -> int | None:
@@ -91,6 +92,8 @@ class Magnitudes:
         if name.startswith("c ato"):
             digits = re.search(r'"\W*(\d{1,40})', expression.span.text)
             return int(digits[1]) if digits else known[_INPUT]
+        if name in _UNTRACED and expression.type is ir.Type.INTEGER:
+            return known[_INPUT]
         if name in _SMALL or expression.type is ir.Type.LOGICAL:
             return 1
         sizes = [self._of(each, known) for each in operands[: 1 if name in _OF_THE_FIRST else None]]
@@ -105,10 +108,15 @@ class Magnitudes:
 
     def _held(self, symbol: ir.Symbol, known: dict[_Key, int]) -> int:
         if (key := _key(symbol)) not in known:
-            known[key] = least = known[_INPUT] if key in self._from_input else 1
-            if symbol.type is ir.Type.INTEGER:
-                size = max((self._of(each, known) for each in self._sources[key]), default=1)
-                known[key] = min(max(size, least), 256 ** (symbol.element_bytes or 8) - 1)
+            sources, is_integer = self._sources[key], symbol.type is ir.Type.INTEGER
+            is_given = symbol.storage is ir.Storage.DUMMY or not self._is_whole
+            is_traced = is_integer and (sources or is_given) and key not in self._from_input
+            known[key] = least = 1 if is_traced else known[_INPUT]
+            if is_integer:
+                known[key] = size = max([least, *(self._of(each, known) for each in sources)])
+                if any(self._of(each, known) >= 2 * size for each in sources):
+                    size = max(size, known[_INPUT])  # it may double any number of times
+                known[key] = min(size, 256 ** (symbol.element_bytes or 8) - 1)
         return known[key]
 
 

@@ -88,22 +88,13 @@ class TargetLoop:
     @cached_property
     def extent(self) -> int:
         """The most that the index may come to, which counts where it is added to another."""
-        is_position = any(
-            self._is_position(subscript)
-            for ref in self.all_references
-            for subscript in ref.subscripts
-            if not isinstance(subscript, ir.Triplet) and self.index in symbols_in(subscript)
-        )
-        return self._reach(1 if is_position or (self.index.element_bytes or 4) > 4 else 2**31)
+        return self._reach(self.largest_input(self.index))
 
-    def _is_position(self, subscript: ir.Expr) -> bool:
-        """Whether it gets as large as the index does."""
-        match subscript:
-            case ir.Operation("+" | "*", operands) | ir.Intrinsic("row" | "wrap", operands):
-                return any(map(self._is_position, operands))
-            case ir.Operation("-", (first, ir.Constant())):
-                return self._is_position(first)
-        return isinstance(subscript, ir.Ref) and subscript.symbol is self.index
+    def largest_input(self, integer: ir.Symbol) -> int:
+        """What input may give it, unless it is a subscript and so no larger than an array."""
+        subscripts = (each for ref in self.all_references for each in ref.subscripts)
+        is_position = any(_grows_with(each, integer) for each in subscripts)
+        return 1 if is_position or (integer.element_bytes or 4) > 4 else 2**31
 
     def _reach(self, from_input: int) -> int:
         bounds = ir.counter_expressions(self.counter)[1:]
@@ -367,6 +358,15 @@ class TargetLoop:
             depth -= keyword == "endif"
         if depth:
             raise Refusal(f"the conditional at line {line} reaches beyond the loop")
+
+
+def _grows_with(subscript: ir.Expr | ir.Triplet, integer: ir.Symbol) -> bool:
+    match subscript:
+        case ir.Operation("+" | "*", operands) | ir.Intrinsic("row" | "wrap", operands):
+            return any(_grows_with(each, integer) for each in operands)
+        case ir.Operation("-", (first, ir.Constant())):
+            return _grows_with(first, integer)
+    return isinstance(subscript, ir.Ref) and subscript.symbol is integer
 
 
 def _by_variable(

@@ -85,6 +85,29 @@ def test_no_bound_that_is_read_overflows(tmp_path, name, ends):
     assert_same(tmp_path, old, rewritten(tmp_path, old), "-O2")
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "real(8) :: d = 2d9\nn = d",
+        "integer e(2)\ndata e /2*2000000000/\nn = e(2)",
+        "type r\ninteger :: x = 2000000000\nend type\ntype(r) z\nn = z%x",
+        "n = 0\ndo while (n < 1100000000)\nn = 2*n + 1\nend do\nn = n - 500000",
+        "k = 0\nn = ishft(not(k), -1) - 500000",
+    ],
+)
+def test_no_bound_that_is_not_traced_overflows(tmp_path, source):
+    loop = "do i = -n, n, 400000\nl = l + 1\nend do\nprint *, l\nend\n"
+    old = {"p.f90": f"integer(8) :: l = 0\n{source}\n{loop}"}
+    assert_same(tmp_path, old, rewritten(tmp_path, old))
+
+
+def test_no_step_that_is_read_overflows_in_a_closed_form(tmp_path):
+    text = "integer a(19)\ncharacter(9) :: t = '200000000'\nread (t, *) n\nk = -9*n\n"
+    old = {"p.f90": text + "do i = 1, 19\nk = k + n\na(i) = k\nend do\nprint *, a\nend\n"}
+    for step in ("parallelize", "substitute(k)"):
+        assert_same(tmp_path, old, rewritten(tmp_path, old, step), "-ftrapv")
+
+
 UNSEEN_CALLER = [
     (
         "k.c",

@@ -98,7 +98,8 @@ def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: Expression) ->
 
 def _has_room(loop: TargetLoop, symbol: ir.Symbol) -> bool:
     """Whether all that the loop adds fits the variable's type, as its values do."""
-    size = magnitudes_of(loop.analysis.project).of(ir.Ref(symbol, (), loop.node.span))
+    value = ir.Ref(symbol, (), loop.node.span)
+    size = magnitudes_of(loop.analysis.project).of(value, loop.largest_input(symbol))
     return bool(size < 256 ** (symbol.element_bytes or 4) // 2 // (loop.reach + 1))
 
 
