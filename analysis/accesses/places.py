@@ -7,7 +7,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, quotient
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Condition, all_of, any_of
-from naraview.analysis.symbolic.polynomials import ONE, Poly, number
+from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly, number
 from naraview.frontends.ir import Symbol
 from naraview.frontends.source import Span
 
@@ -36,8 +36,10 @@ class Range(NamedTuple):
         value = self.start + self.step * count.poly
         condition: Condition = (at_least(count.poly),)
         if self.stop is not None:
-            up = all_of([at_least(self.step, 1), at_most(value, self.stop)])
-            down = all_of([at_most(self.step, -1), at_least(value, self.stop)])
+            # That the value moves on from its start would take the solver a rule on products.
+            lead = ZERO if self.step.constant is not None else value - self.start
+            up = all_of([at_least(self.step, 1), at_most(value, self.stop), at_least(lead)])
+            down = all_of([at_most(self.step, -1), at_least(value, self.stop), at_most(lead)])
             condition += any_of([up, down]).conjuncts
         return count, value, condition
 

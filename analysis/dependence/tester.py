@@ -15,7 +15,7 @@ from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal, free
 from naraview.analysis.symbolic.atoms import Count, Hidden, Input, Received, Term
 from naraview.analysis.symbolic.delinearization import delinearized
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula
-from naraview.analysis.symbolic.polynomials import Atom, Poly
+from naraview.analysis.symbolic.polynomials import Atom, Poly, number
 from naraview.analysis.symbolic.solver import Answer, Solver
 from naraview.analysis.symbolic.substitution import Point, Substitution
 from naraview.analysis.variables import inherited_rank, is_part, is_shape, pointer_of
@@ -211,6 +211,8 @@ class DependenceTester:
             parts = zip(source.subscripts, source.bounds, renamed, sink.bounds, strict=True)
             return self._all_zero([(a - at.lower) - (b - to.lower) for a, at, b, to in parts])
         distance = self.later.poly(offset_of(sink)) * theirs + lead - offset_of(source) * ours
+        if ours == theirs and not lead % ours:
+            return self._all_zero([distance.divide(number(ours))[0]])
         return Touch((at_least(distance, 1 - theirs), at_most(distance, ours - 1)), [distance])
 
     def meet_at(
@@ -238,7 +240,9 @@ class DependenceTester:
         is_curved = any(len(monomial) > 1 for poly in touch.differences for monomial, _ in poly)
         equations = touch.condition
         if is_curved:
-            equations = delinearized(equations, lambda tests: self._never(tests + limits))
+            has_cases = any(each.relation == "or" for each in limits)  # as a step of any sign has
+            briefly = cause is not None or self._wants_witnesses or not has_cases
+            equations = delinearized(equations, lambda tests: self._never(tests + limits, briefly))
         goals = equations + limits
         answer = self.solve(goals, briefly=is_curved and cause is not None)
         if answer is Answer.NEVER:
@@ -254,8 +258,8 @@ class DependenceTester:
             self._answers[goals] = self.solver.solve(goals, self.context, self.gap, briefly)
         return self._answers[goals]
 
-    def _never(self, goals: Condition) -> bool:
-        return self.solve(goals, briefly=True) is Answer.NEVER
+    def _never(self, goals: Condition, briefly: bool = True) -> bool:
+        return self.solve(goals, briefly) is Answer.NEVER
 
     def _within_bounds(self, meeting: Meeting) -> Meeting | None:
         """A witness should be a run that the program may really make."""

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
+from naraview.analysis.accesses.butterflies import flattened
 from naraview.analysis.accesses.coalescing import coalesced, suppliers
 from naraview.analysis.accesses.exposed_uses import exposed_part
 from naraview.analysis.accesses.extents import inner_axes, inside, overruns, sealed_from
@@ -37,7 +38,7 @@ def regions_of(run: Run, modref: ModRef, root: Symbol) -> list[Access]:
     calls, most = run.calls_reaching(root)[MAX_CALLS * room :], MAX_ACCESSES * room
     seen = list(islice(run.recorded(root, 0, calls[0].order if calls else END), most + 1))
     is_cut = bool(calls) or len(seen) > most
-    accesses = [access for access in seen if DEAD not in access.condition]
+    accesses = flattened([a for a in seen if DEAD not in a.condition], run.loops_by_count)
     writes = [access for access in accesses if access.write]
     try:
         reads = _exposed(accesses, suppliers(accesses))

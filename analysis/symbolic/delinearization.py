@@ -19,7 +19,7 @@ def _split(formula: Formula, never: Never) -> Formula:
     if formula.parts:
         combine = all_of if formula.relation == "and" else any_of
         return combine(_split(part, never) for part in formula.parts)
-    if formula.relation == "==" and (stride := _shortest_stride(formula.poly)):
+    for stride in _shortest_strides(formula.poly) if formula.relation == "==" else ():
         rows, rest = formula.poly.divide(stride)
         # A multiple of the stride and something smaller cancel only if both are zero.
         if (
@@ -31,9 +31,10 @@ def _split(formula: Formula, never: Never) -> Formula:
     return formula
 
 
-def _shortest_stride(poly: Poly) -> Poly | None:
+def _shortest_strides(poly: Poly) -> list[Poly]:
+    """The size of a block may seem as short as the length of a row."""
     counts = {atom for atom in poly.atoms() if isinstance(atom, Count)}
     strides = (poly.split(count)[0] for count in sorted(counts))
     steady = [s for s in strides if s.constant is None and not s.depends_on(counts)]
-    shortest = min(steady, key=lambda stride: max(len(m) for m, _ in stride), default=None)
-    return shortest and (shortest if shortest[-1][1] > 0 else -shortest)
+    degrees = {s if s[-1][1] > 0 else -s: max(len(m) for m, _ in s) for s in steady}
+    return [stride for stride in degrees if degrees[stride] == min(degrees.values())][:2]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from naraview.analysis.accesses.extents import inner_axes, overruns, storage_axes
-from naraview.analysis.accesses.places import Place, take_part
+from naraview.analysis.accesses.extents import inner_axes, inside, overruns, storage_axes
+from naraview.analysis.accesses.places import Place, Range, take_part
 from naraview.analysis.accesses.records import Access, Bounds, Event, State, View
 from naraview.analysis.callgraph.callees import bind, entries_of, entry_for
 from naraview.analysis.htg import Node
@@ -16,6 +17,8 @@ from naraview.analysis.symbolic.arithmetic import at_least, floor
 from naraview.analysis.symbolic.atoms import Count, Hidden, Input, is_tracked, term, unknown
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Known
 from naraview.analysis.symbolic.polynomials import ONE, STEP, ZERO, Atom, Poly, number, ranked
+from naraview.analysis.symbolic.powers import what_logarithms_promise
+from naraview.analysis.symbolic.solver import MAX_STEPS, Solver, WorkLimit
 from naraview.analysis.symbolic.substitution import Substitution
 from naraview.analysis.symexec import association
 from naraview.analysis.symexec.callee_summaries import CalleeSummaries
@@ -102,7 +105,7 @@ class Binding:
         for region in regions:
             self._learn(region.support)
             condition = inward.condition(region.condition)
-            if FALSE in condition:
+            if FALSE in condition or (not region.write and _is_beyond_a_power(condition)):
                 continue
             counts = [inward.poly(count.poly).atom for count in region.counts]
             access = replace(
@@ -156,6 +159,11 @@ class Binding:
                 view = _view(access, place)
         elif rank == 1 == len(own) and sizes[0] and sizes[1] and not (is_text or place.partial):
             # A complex array seen as a real one, or the other way round.
+            is_half = sizes[1] == 2 * sizes[0]
+            if is_half and (whole := _in_whole_elements(access, own[0] - bounds[0].lower)):
+                access = whole
+                own, bounds = access.subscripts, (Bounds(ZERO, None),)
+                counts, sizes = access.counts[access.depth :], (sizes[1], sizes[1])
             part = Count(number(max(0, sizes[0] - 1) // sizes[1]))
             steps = floor((own[0] - bounds[0].lower) * sizes[0], number(sizes[1])) + part.poly
             if sizes[0] % sizes[1] == 0 or sizes[1] % sizes[0] == 0:
@@ -164,7 +172,7 @@ class Binding:
                 )
                 access.counts += (part,)
                 access.condition += (at_least(part.poly), at_least(part.last or ZERO, part.poly))
-                access.must &= sizes[0] > sizes[1]
+                access.must &= sizes[0] >= sizes[1]
         if element is None:
             runs_on = access.spills and dummy.rules.passes_by_reference and not access.symbol.parent
             is_exact = len(own) < rank or (not rank and is_alike and not runs_on)
@@ -189,6 +197,8 @@ class Binding:
         access.subscripts = element.subscripts + access.subscripts[rank:]
         access.bounds = place.bounds + access.bounds[rank:]
         access.condition += element.limits
+        if element.spills and not (access.spills or place.spills or access.symbol.parent):
+            access.condition += _columns_given(access, place)
         access.spills |= element.spills or place.spills
         access.within, access.view = within if access.spills else None, view
         if (place.partial or not is_alike) and dummy.type is not ir.Type.DERIVED:
@@ -330,6 +340,39 @@ class Binding:
             return None
         theirs = Evaluator(self._site.summaries.scope(self._callee), State()).bounds(dummy)
         return self.poly(theirs[axis].lower) + section.last
+
+
+def _is_beyond_a_power(condition: Condition) -> bool:
+    """Whether it needs a size to exceed a power of two that the caller has made to reach it."""
+    promised = tuple(what_logarithms_promise(condition))
+    with suppress(WorkLimit):
+        return bool(promised) and Solver(MAX_STEPS).refutes(condition + promised)
+    return False
+
+
+def _in_whole_elements(access: Access, offset: Poly) -> Access | None:
+    """For a sweep from the start over halves of elements, which ends with a second half."""
+    half = offset.atom
+    if not isinstance(half, Count) or half.last is None or access.symbol.parent:
+        return None
+    length, odd = (half.last + 1).divide(number(2))
+    limits = {at_least(half.poly), at_least(half.last, half.poly)}
+    rest = tuple(formula for formula in access.condition if formula not in limits)
+    if odd or half not in access.counts[access.depth :] or any(half in f.support for f in rest):
+        return None
+    count, subscript, own = Range(ZERO, length - 1).counted()
+    counts = tuple(count if each is half else each for each in access.counts)
+    return replace(access, subscripts=(subscript,), counts=counts, condition=rest + own)
+
+
+def _columns_given(access: Access, place: Place) -> Condition:
+    """The subscripts that the caller itself writes are in bounds, as those of any reference are."""
+    return tuple(
+        formula
+        for axis in inner_axes(access)[1:]
+        if access.subscripts[axis] == place.subscripts[axis] and not overruns(access, axis)
+        for formula in inside(access.subscripts[axis], access.bounds[axis])
+    )
 
 
 def _view(access: Access, place: Place) -> View | None:

@@ -13,6 +13,7 @@ from naraview.analysis.symbolic.arithmetic import flag, maximum, truth
 from naraview.analysis.symbolic.atoms import Term, term
 from naraview.analysis.symbolic.formulas import Formula, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly, number
+from naraview.analysis.symbolic.powers import power
 from naraview.analysis.symexec.operators import (
     COMPARISONS,
     are_equal,
@@ -174,6 +175,8 @@ class Evaluator:
                 return arithmetic.choice(truth(values[2]), values[0], values[1])
             if name in ("ichar", "iachar") and is_letter(arguments[0]):
                 return values[0]
+            if name.startswith("shiftl") and values[0] == ONE and call.span.file.language == "c":
+                return power(values[1])  # Fortran's may shift the bit out
             if all(argument.type is Type.INTEGER for argument in arguments):
                 result = integer_function(name, values)
                 if result is not None:

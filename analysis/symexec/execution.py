@@ -18,6 +18,7 @@ from naraview.analysis.symbolic.arithmetic import at_least, equal, maximum
 from naraview.analysis.symbolic.atoms import Count, Hidden
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known, any_of
 from naraview.analysis.symbolic.polynomials import ZERO, Poly, ranked
+from naraview.analysis.symbolic.powers import doublings
 from naraview.analysis.symexec import inductions
 from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.loop_tests import doubt_on_counter
@@ -30,6 +31,7 @@ from naraview.frontends.ir import Symbol
 MAX_TRIAL_DEPTH = 8
 """A trial for induction variables tries the loops inside again."""
 
+Values = dict[Symbol, Poly]
 Leaving = list[tuple[Edge, Node, State]]
 
 
@@ -116,6 +118,7 @@ class Walk:
         self._on_trial: set[Symbol] = set()
         self._modified: dict[Node, list[Symbol]] = {}
         self._doubts: dict[Node, str] = {}
+        self._while_tests: dict[Count, Formula] = {}
 
     def level(self, level: Node, start: State, entries: dict[Node, State]) -> Leaving:
         recorder = self.recorder
@@ -182,8 +185,8 @@ class Walk:
         if index:
             self._scope.store(head, index, value)
             head.values = head.values | {index: value}
-        loop.inductions = self._inductions(loop)
-        self._set_modified(loop, head, count.poly)
+        loop.inductions, scaled = self._inductions(loop)
+        self._set_modified(loop, head, count.poly, scaled)
 
         loop.first = recorder.order + 1
         leaving = self.iteration(node, head) if recorder.recording else []
@@ -203,6 +206,8 @@ class Walk:
         elif isinstance(node.statement, ir.Loop) and node.statement.condition:
             test = recorder.test(node.statement.condition)
             recorder.state = _taking(recorder.state, test)
+            if recorder.recording and not node.entered_by_jump:
+                self._while_tests[head.counts[-1]] = test
         starts = zip(node.entries, _any_one(recorder.state, len(node.entries)), strict=True)
         return self.level(node, head, dict(starts))
 
@@ -232,22 +237,24 @@ class Walk:
             self._modified[loop] = list(dict.fromkeys(modified))
         return self._modified[loop]
 
-    def _set_modified(self, loop: LoopRun, state: State, trips: Poly | None) -> None:
+    def _set_modified(
+        self, loop: LoopRun, state: State, trips: Poly | None, more: Values | None = None
+    ) -> None:
         """Give what the loop changes its value after so many iterations."""
         values = {
             symbol: inductions.closed_form(self._scope.value(loop.entry, symbol), induction, trips)
             for symbol, induction in loop.inductions.items()
             if trips is not None
         }
-        self._scope.store_all(state, loop.modified, values, loop.node.line)
+        self._scope.store_all(state, loop.modified, values | (more or {}), loop.node.line)
 
-    def _inductions(self, loop: LoopRun) -> dict[Symbol, Induction]:
-        """Run one iteration from unknown values, and see what it adds to each."""
+    def _inductions(self, loop: LoopRun) -> tuple[dict[Symbol, Induction], Values]:
+        """Run one iteration from unknown values, and see what it does to each."""
         if not self.recorder.recording and self._on_trial.isdisjoint(loop.modified):
-            return {}
+            return {}, {}
         candidates = inductions.candidates(loop, self.recorder.summaries)
         if not candidates or loop.head.depth > MAX_TRIAL_DEPTH or len(loop.node.entries) > 1:
-            return {}
+            return {}, {}
         recorder, trial = self.recorder, loop.head.fork()
         self._set_modified(loop, trial, None)
         starts = {symbol: Hidden(symbol.name, loop.node.line) for symbol in candidates}
@@ -256,7 +263,10 @@ class Walk:
         self._on_trial = set(candidates) if was_recording else self._on_trial
         end = _next_state(self._scope, self.iteration(loop.node, trial))
         recorder.recording = was_recording
-        return inductions.found(loop, self._scope, starts, end) if end else {}
+        if end is None:
+            return {}, {}
+        given = (loop, self._scope, starts, end)
+        return inductions.found(*given), inductions.scaled(*given)
 
     def _after(self, loop: LoopRun, span: Range | None, left: Leaving) -> list[tuple[Edge, State]]:
         node, after = loop.node, loop.entry.fork()
@@ -264,6 +274,8 @@ class Walk:
         if span and (last := loop.count.last) is not None:
             is_natural = Known(after.condition).implies(at_least(last, -1))
             trips = last + 1 if is_natural else maximum(last + 1, ZERO)
+        elif (test := self._while_tests.get(loop.count)) and not loop.exits:
+            trips = doublings(test, loop.count)
         self._set_modified(loop, after, trips)
         if span and loop.index and trips is not None:
             self._scope.store(after, loop.index, span.start + span.step * trips)

@@ -1,13 +1,14 @@
-"""Integers to which each iteration adds a step that is constant, or that grows steadily."""
+"""Integers to which each iteration adds a steady step, or which it doubles or halves."""
 
 from __future__ import annotations
 
 from naraview.analysis.accesses.records import Induction, LoopRun, State
 from naraview.analysis.htg import Node
-from naraview.analysis.symbolic.arithmetic import triangle
-from naraview.analysis.symbolic.atoms import Hidden, Input
+from naraview.analysis.symbolic.arithmetic import at_least, triangle
+from naraview.analysis.symbolic.atoms import Hidden, Input, Term
 from naraview.analysis.symbolic.formulas import Known
 from naraview.analysis.symbolic.polynomials import Atom, Poly
+from naraview.analysis.symbolic.powers import bits_of, exponent_of, power
 from naraview.analysis.symbolic.substitution import Substitution
 from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.scope import Scope
@@ -71,3 +72,30 @@ def found(
                 forms[start] = closed_form(scope.value(loop.entry, symbol), induction, count.poly)
         if len(inductions) in (before, len(starts)):
             return inductions
+
+
+def scaled(
+    loop: LoopRun, scope: Scope, starts: dict[Symbol, Hidden], end: State
+) -> dict[Symbol, Poly]:
+    """The values at the head of an iteration. What the last one does to them does not count."""
+    count, values = loop.count, {}
+    limits = loop.head.condition[len(loop.entry.condition) :]
+    goes_on = Substitution({count: count.poly + 1}).condition(limits)
+    settled = Substitution({count: count.poly}, Known(loop.head.condition + goes_on))
+    for symbol, start in starts.items():
+        first, value = scope.value(loop.entry, symbol), settled.poly(scope.value(end, symbol))
+        factor, rest = value.split(start)
+        if not rest and (bits := bits_of(factor.constant)):
+            values[symbol] = first * power(count.poly * bits)
+        elif (bits := _halvings(value, start)) and (exponent := exponent_of(first)):
+            if all(map(Known(at_least(exponent.value).conjuncts).implies, exponent.limits)):
+                values[symbol] = power(exponent.value - count.poly * bits)
+    return values
+
+
+def _halvings(value: Poly, start: Hidden) -> int | None:
+    match value.atom:
+        case Term(operator="quotient", arguments=(dividend, divisor)):
+            earlier, bits = _halvings(dividend, start), bits_of(divisor.constant)
+            return None if earlier is None or bits is None else earlier + bits
+    return 0 if value == start.poly else None

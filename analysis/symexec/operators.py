@@ -9,6 +9,7 @@ from naraview.analysis.symbolic.arithmetic import maximum
 from naraview.analysis.symbolic.atoms import Term, is_tracked, term
 from naraview.analysis.symbolic.formulas import Formula
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly, number
+from naraview.analysis.symbolic.powers import power
 from naraview.frontends import ir
 from naraview.frontends.ir import Type
 
@@ -90,6 +91,8 @@ def _polynomial(operator: str, left: Poly, right: Poly = ZERO) -> Poly | None:
             return arithmetic.quotient(left, right)
         case "**" if right.constant in range(64 if left.constant is not None else MAX_DEGREE + 1):
             return reduce(Poly.__mul__, [left] * right.offset, ONE)
+        case "**" if left.constant == 2:
+            return power(right)
     return None
 
 

@@ -194,6 +194,8 @@ def _variable_counts(loop: TargetLoop, nest: list[Node]) -> dict[ir.Loop, tuple[
         except Refusal:
             continue
         bounds = ir.counter_expressions(inner.counter)[1:]
+        if inner is not loop and symbols_in(*bounds[2:]):
+            continue  # its step may be 0 where it is never reached
         harmless = all(is_harmless(each, symbols_in(*loop.node.expressions)) for each in bounds)
         followed = [by_index[symbol] for symbol in by_index if symbol in trips.symbols]
         if inner is loop or (
