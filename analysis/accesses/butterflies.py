@@ -7,15 +7,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from naraview.analysis.accesses.extents import inner_axes, inside, overruns
-from naraview.analysis.accesses.places import trusted
+from naraview.analysis.accesses.extents import inner_axes, overruns
 from naraview.analysis.accesses.records import Access, LoopRun, by_order
 from naraview.analysis.symbolic.arithmetic import at_least, at_most
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Condition
 from naraview.analysis.symbolic.polynomials import ONE, Poly
 from naraview.analysis.symbolic.powers import bits_of, exponent_of, plain_power
-from naraview.frontends.ir import Storage
 
 
 class _Nest(NamedTuple):
@@ -105,9 +103,7 @@ def _as_run(
         order = loop.last - 1 if piece.write else loop.first
     count, subscripts = Count(nest.length - 1), list(piece.subscripts)
     subscripts[nest.axis] = start + count.poly
-    limits: Condition = (at_least(count.poly), at_most(count.poly, nest.length - 1))
-    if piece.symbol.root.storage is Storage.DUMMY:  # its callers cannot see these bounds
-        limits += inside(start + count.poly, trusted(piece.bounds[nest.axis]))
+    limits = at_least(count.poly), at_most(count.poly, nest.length - 1)
     return replace(
         piece,
         subscripts=tuple(subscripts),

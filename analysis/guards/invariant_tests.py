@@ -9,13 +9,20 @@ from itertools import product
 from naraview.analysis.accesses.exposed_uses import may_meet
 from naraview.analysis.accesses.records import Access, LoopRun
 from naraview.analysis.dependence.conflicts import Conflicts
-from naraview.analysis.dependence.expressions import of_formula, of_reference, of_variable, operand
+from naraview.analysis.dependence.elements import spelled
+from naraview.analysis.dependence.expressions import (
+    Name,
+    of_formula,
+    of_reference,
+    of_variable,
+    operand,
+)
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.naming import Naming, Rewriting
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.spelling import SYNTAXES, Expression, apply
-from naraview.analysis.symbolic.arithmetic import at_least, truth
-from naraview.analysis.symbolic.atoms import Count, is_tracked
+from naraview.analysis.symbolic.arithmetic import at_least, free_atoms, truth
+from naraview.analysis.symbolic.atoms import Count, Term, is_tracked
 from naraview.analysis.symbolic.formulas import FALSE, TRUE, Condition, Formula, Known, any_of
 from naraview.analysis.symbolic.polynomials import Poly, number
 from naraview.analysis.symbolic.ranges import greatest, least
@@ -30,6 +37,8 @@ MAX_TESTS = 8
 _ENDS = ((least, -1), (greatest, 1))
 _MAY_BE_ABSENT = Trait.OPTIONAL | Trait.POINTER | Trait.ALLOCATABLE | Trait.BEHIND_POINTER
 _UNNAMED = _MAY_BE_ABSENT | Trait.SYNTHETIC | Trait.ADDRESS | Trait.VOLATILE | Trait.UNSEEN
+_UNREAD = _UNNAMED | Trait.POINTEE | Trait.UNSIGNED
+_TRUNCATIONS = (("as", ir.Type.INTEGER), ("function", "int", ()))
 
 
 class InvariantTests:
@@ -152,6 +161,8 @@ class InvariantTests:
         found = {}
         for test in tests:
             named = self._rewriting.formula(test) if self._is_invariant(test) else None
+            if not named and (entries := list(self._entries_in(test))):
+                named = Rewriting([*self._integers, *entries]).formula(test)
             if test in (TRUE, FALSE) or not (named or test in self._flags):
                 return {}
             found[test] = of_formula(named) if named else self._flags[test]
@@ -168,14 +179,37 @@ class InvariantTests:
 
     @cached_property
     def _rewriting(self) -> Rewriting:
-        return Rewriting(
+        return Rewriting(self._integers)
+
+    @cached_property
+    def _integers(self) -> list[tuple[Poly, Poly]]:
+        return [
             (value, operand(symbol, name))
             for name, symbol, value in self._nameable
             if symbol.type is ir.Type.INTEGER
             if not (
                 Trait.UNSIGNED in symbol.traits and symbol.element_bytes == 8
             )  # no long holds it
-        )
+        ]
+
+    def _entries_in(self, test: Formula) -> Iterator[tuple[Poly, Poly]]:
+        """Those of global tables that only callees read, as a size that is kept among reals."""
+        run, loop, naming = self._run, self._loop, Naming(self._run, self._loop)
+        for atom in (a for a in free_atoms(*test.polys()) if isinstance(a, Term)):
+            entry = atom.arguments[0].atom if atom.operator in _TRUNCATIONS else atom
+            if not (isinstance(entry, Term) and entry.operator == "element"):
+                continue
+            at = entry.arguments[1:]
+            for table in (each for each in run.names if _has_element(each, at)):
+                values = {run.scope.load(state, table, at) for state in (loop.entry, loop.head)}
+                is_seen = not table.rules.has_block_scope or naming.is_in_scope(table)
+                if values == {entry.poly} and is_seen and not table.traits & _UNREAD:
+                    text = spelled(table, tuple(each.offset for each in at), naming)
+                    name = of_variable(table, text)
+                    if entry is not atom:
+                        yield atom.poly, Name(apply("wide", name)).poly
+                    elif table.type is ir.Type.INTEGER:
+                        yield atom.poly, Name(name).poly
 
     @cached_property
     def _nameable(self) -> list[tuple[Expression, Symbol, Poly]]:
@@ -223,11 +257,17 @@ def _fixed_element(ref: ir.Ref) -> tuple[Poly, ...]:
     """The subscripts of a constant element, within bounds, of an array of integers."""
     if ref.type is not ir.Type.INTEGER or not ref.span.exact or "\n" in ref.span.text:
         return ()
-    found = []
-    for subscript, (lower, upper) in zip(ref.subscripts, ref.symbol.dimensions, strict=False):
-        at = None if isinstance(subscript, ir.Triplet) else constant_value(subscript)
+    values = [None if isinstance(s, ir.Triplet) else constant_value(s) for s in ref.subscripts]
+    at = tuple(number(each) for each in values if each is not None)
+    return at if _has_element(ref.symbol, at) else ()
+
+
+def _has_element(array: Symbol, at: tuple[Poly, ...]) -> bool:
+    """Whether it is global, and these are constants within its constant bounds."""
+    if len(at) != len(array.dimensions) or not is_global(array.root):
+        return False
+    for subscript, (lower, upper) in zip(at, array.dimensions, strict=True):
         low, high = constant_value(lower), constant_value(upper)
-        if at is None or low is None or high is None or not low <= at <= high:
-            return ()
-        found.append(number(at))
-    return tuple(found) if is_global(ref.symbol.root) else ()
+        if low is None or high is None or subscript.varying or not low <= subscript.offset <= high:
+            return False
+    return True

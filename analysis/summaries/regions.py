@@ -13,7 +13,8 @@ from naraview.analysis.modref.sets import ModRef
 from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input
 from naraview.analysis.symbolic.formulas import Condition
-from naraview.analysis.symbolic.polynomials import Poly
+from naraview.analysis.symbolic.polynomials import Atom, Poly
+from naraview.analysis.symbolic.powers import powers_in
 from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.analysis.symexec.evaluator import Evaluator
 from naraview.analysis.symexec.runs import END, Run
@@ -111,7 +112,7 @@ def exported(access: Access, is_update: bool) -> Access:
     condition = access.condition
     spills = access.spills or any(overruns(access, axis) for axis in inner_axes(access))
     for subscript, bounds in zip(access.subscripts, access.bounds, strict=False):
-        if not spills and not all(isinstance(a, Count | Input) for a in free_atoms(subscript)):
+        if not spills and not all(map(_is_plain, free_atoms(subscript))):
             condition += inside(subscript, trusted(bounds))
     kept = _affordable(condition, access.counts)
     return replace(
@@ -122,6 +123,13 @@ def exported(access: Access, is_update: bool) -> Access:
         spills=spills,
         update=access.update if is_update else None,
     )
+
+
+def _is_plain(atom: Atom) -> bool:
+    """Whether a caller can tell how far it goes."""
+    if isinstance(atom, Count):
+        return not (atom.last and powers_in(atom.last))
+    return isinstance(atom, Input)
 
 
 def _affordable(condition: Condition, counts: tuple[Count, ...] = ()) -> Condition:

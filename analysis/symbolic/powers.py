@@ -81,12 +81,16 @@ def doublings(test: Formula, count: Count) -> Poly | None:
 
 def what_logarithms_promise(condition: Condition) -> Iterator[Formula]:
     """For each power in the condition, that it reaches the sizes that its exponent comes from."""
-    for atom in _calls(power, (poly for formula in condition for poly in formula.polys())):
+    for atom in powers_in(*(poly for formula in condition for poly in formula.polys())):
         (exponent,) = atom.arguments
         for least in _calls(logarithm, [exponent]):
             (size,) = least.arguments
             yield any_of([at_most(exponent, least.poly - 1), at_least(atom.poly, size)])
             yield any_of([at_least(size, 2), at_most(least.poly)])
+
+
+def powers_in(*polys: Poly) -> list[Term]:
+    return _calls(power, polys)
 
 
 def _calls(function: object, polys: Iterable[Poly]) -> list[Term]:

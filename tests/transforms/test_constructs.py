@@ -82,6 +82,43 @@ def test_the_audit_finds_the_race_in_a_spoilt_pipeline(tmp_path, old, new):
     assert region.audit.status == "race"
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("(length < n)", "(2*length < n)"),
+        ("do i = 0,", "do i = 1,"),
+        ("j + width) =", "j) ="),
+        ("width = 2*width", "width = width + 1"),
+        ("blocks = blocks/2", "blocks = blocks/4"),
+    ],
+)
+def test_a_pass_that_leaves_a_gap_in_its_work_array_is_not_approved(old, new):
+    text = (FOLDER / "butterflies.f90").read_text()
+    text = text.replace("    width = ", "    work(1:n) = x(1:n)\n    width = ")
+    whole, spoilt = (naraview.loads(each, "gap.f90") for each in (text, text.replace(old, new)))
+    assert whole.loops[0].verdict == "fixable"
+    assert spoilt.loops[0].verdict in ("serial", "unknown")
+
+
+def test_a_size_test_does_not_divide_by_a_step_that_is_never_used(tmp_path):
+    text = """subroutine f(a, n, m, k)
+real a(m, n)
+do j = 1, n
+do i = 1, m, k
+a(i, j) = 2*a(i, j)
+end do
+end do
+end
+real :: a(9) = 1
+call f(a, command_argument_count(), 9, command_argument_count())
+print *, a
+end
+"""
+    (path,) = written(tmp_path, {"step.f90": text})
+    (new,) = naraview.parallelize(naraview.load(path)).texts.values()
+    assert_same(tmp_path, {path.name: text}, {path.name: new})
+
+
 def test_a_wavefront_has_a_distance_vector_and_an_explanation():
     program = naraview.load(FOLDER / "wavefront.c")
     loop = program.loop(line=7)
