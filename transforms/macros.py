@@ -12,7 +12,7 @@ from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
 
 WORD = re.compile(r"[\w$]+")
-_DIRECTIVE = re.compile(r"(?m)^[ \t\ufeff]*#[ \t]*([a-z]+)[ \t]*((?:\\\r?\n|.)*)")
+DIRECTIVE = re.compile(r"(?m)^[ \t\ufeff]*#[ \t]*([a-z]+)[ \t]*((?:\\\r?\n|.)*)")
 _INCLUDE_GUARD = re.compile(
     r"\W*if(?:ndef|\s*!\s*defined)\W*([\w$]+)\W*define\s+\1\s*1?\s*\n(?!\s*#\s*(?:endif|else))"
 )
@@ -129,7 +129,7 @@ def code_in(span: Span) -> str:
 
 def lines_in(span: Span) -> Iterator[tuple[str, int]]:
     """The keyword of each preprocessor line, and its number."""
-    for found in _DIRECTIVE.finditer(code_in(span)):
+    for found in DIRECTIVE.finditer(code_in(span)):
         yield found[1], span.file.line_of(span.start + found.start(1))
 
 
@@ -137,7 +137,7 @@ def lines_in(span: Span) -> Iterator[tuple[str, int]]:
 def _directives_in(file: SourceFile) -> tuple[list[tuple[str, str]], list[Conditional]]:
     definitions, closed, opened = [], [], list[Conditional]()
     code = code_in(Span(file, 0, len(file.text))) if "#" in file.text else ""
-    for found in _DIRECTIVE.finditer(code):
+    for found in DIRECTIVE.finditer(code):
         keyword, rest = found[1], found[2].rstrip()
         if keyword in ("define", "undef") and (name := WORD.match(rest)):
             definitions += [(name[0], rest[name.end() :])] * (keyword == "define")

@@ -31,18 +31,16 @@ class _Nest(NamedTuple):
 
 def flattened(accesses: list[Access], loops: Mapping[Count, LoopRun]) -> list[Access]:
     """The same elements, with one access for the pieces that together leave no gap in a run."""
-    groups: dict[object, dict[Poly, list[Access]]] = {}
-    nests: dict[object, _Nest] = {}
+    groups: dict[tuple[_Nest, object], dict[Poly, list[Access]]] = {}
     for access in accesses:
         for nest in _nests(access):
             subscripts = list(access.subscripts)
             start = subscripts.pop(nest.axis) - nest.stride * nest.block.poly - nest.element.poly
             alike = (access.write, access.must, access.shown, access.by_callee, access.counts)
-            nests[key := (nest, access.symbol, *subscripts, alike)] = nest
+            key = nest, (access.symbol, *subscripts, alike)
             groups.setdefault(key, {}).setdefault(start, []).append(access)
     found = dict.fromkeys(accesses)
-    for key, pieces in groups.items():
-        nest = nests[key]
+    for (nest, _), pieces in groups.items():
         width = _trips(nest.element)
         for first in pieces:
             starts = [first + width * n for n in range(nest.stride.divide(width)[0].offset)]

@@ -159,20 +159,19 @@ class Binding:
                 view = _view(access, place)
         elif rank == 1 == len(own) and sizes[0] and sizes[1] and not (is_text or place.partial):
             # A complex array seen as a real one, or the other way round.
-            is_half = sizes[1] == 2 * sizes[0]
-            if is_half and (whole := _in_whole_elements(access, own[0] - bounds[0].lower)):
-                access = whole
-                own, bounds = access.subscripts, (Bounds(ZERO, None),)
-                counts, sizes = access.counts[access.depth :], (sizes[1], sizes[1])
-            part = Count(number(max(0, sizes[0] - 1) // sizes[1]))
-            steps = floor((own[0] - bounds[0].lower) * sizes[0], number(sizes[1])) + part.poly
-            if sizes[0] % sizes[1] == 0 or sizes[1] % sizes[0] == 0:
+            ours, theirs = sizes[0], sizes[1]
+            if theirs == 2 * ours and (whole := _in_whole_elements(access, own[0] - bounds[0].lower)):
+                access, ours, bounds = whole, theirs, (Bounds(ZERO, None),)
+                own, counts = access.subscripts, access.counts[access.depth :]
+            part = Count(number(max(0, ours - 1) // theirs))
+            steps = floor((own[0] - bounds[0].lower) * ours, number(theirs)) + part.poly
+            if ours % theirs == 0 or theirs % ours == 0:
                 element = association.element_of(
                     place, dummy, (steps,), (Bounds(ZERO, None),), (*counts, part)
                 )
                 access.counts += (part,)
                 access.condition += (at_least(part.poly), at_least(part.last or ZERO, part.poly))
-                access.must &= sizes[0] >= sizes[1]
+                access.must &= ours >= theirs
         if element is None:
             runs_on = access.spills and dummy.rules.passes_by_reference and not access.symbol.parent
             is_exact = len(own) < rank or (not rank and is_alike and not runs_on)

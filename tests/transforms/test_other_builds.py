@@ -135,6 +135,45 @@ def test_the_build_that_is_given_is_the_one_that_gets_the_directive(tmp_path):
     assert_same(tmp_path, old, new)
 
 
+OPTIONS = "#if defined(COUNT_EACH_ITERATION) || defined(TRACE_EACH_ITERATION)"
+TWO_LOOPS = {
+    "p.c": """#include <stdio.h>
+static int a[99], order;
+{top}
+int main(void) {{
+{loop}
+{between}
+{loop}
+printf("%d %d", a[98], order);
+}}
+""",
+    "p.F90": "{top}\ninteger :: a(99) = 0, order = 0\n{loop}\n{between}\n{loop}\nprint *, a, order\nend\n",
+}
+LOOPS = {
+    "p.c": "for (int i = 0; i < 99; i++) {{\na[i] += i;\n{}\norder = (3*order + i) % 97;\n#endif\n}}",
+    "p.F90": "do i = 1, 99\na(i) = a(i) + i\n{}\norder = mod(3*order + i, 97)\n#endif\nend do",
+}
+LATE = "#ifdef LATE\n#define TRACE_EACH_ITERATION\n#endif"
+
+
+@pytest.mark.parametrize("name", TWO_LOOPS)
+@pytest.mark.parametrize(
+    ("top", "between", "definitions"), [("", "", 1), (LATE, "", 1), ("", LATE, 2)]
+)
+def test_a_long_test_stands_once_where_its_macros_are_settled(
+    tmp_path, name, top, between, definitions
+):
+    loop = LOOPS[name].format(OPTIONS)
+    old = {name: TWO_LOOPS[name].format(loop=loop, top=top, between=between)}
+    new = rewritten(tmp_path, old)
+    assert new[name].count("!defined(COUNT_EACH_ITERATION)") == definitions
+    for flags in ([], ["-DLATE"], ["-DCOUNT_EACH_ITERATION"]):
+        assert_same(tmp_path, old, new, *flags)
+    again = naraview.load(tmp_path / "new" / name)
+    assert [loop.report.audit.status for loop in again.loops] == ["safe", "safe"]
+    assert not naraview.parallelize(again, every_size=True).texts
+
+
 def test_code_that_openmp_itself_turns_on_must_be_judged(tmp_path):
     old = program("p.c", {"callee": f"\n#ifdef _OPENMP\n{COUNT}\n#endif"})
     assert "-D_OPENMP" in rewritten(tmp_path, old)

@@ -21,6 +21,7 @@ from naraview.transforms.parallel.cost import (
 )
 from naraview.transforms.parallel.data_sharing import Clash, Unit
 from naraview.transforms.parallel.directing import Allowed, Directed, Director, ReordersFloats
+from naraview.transforms.parallel.named_builds import LONGEST_TEST, NAME, with_named_builds
 from naraview.transforms.parallel.regions import region, runs_of
 from naraview.transforms.parallel.repeats import is_such_a_test
 from naraview.transforms.parallel.shapes import INTERCHANGES, better_order, may_have_one_trip
@@ -111,7 +112,7 @@ class Plan:
         for run in runs_of([each.member for each in some if each.member]):
             if len(run) > 1 and (joint := region(run, not at_any_size)):
                 own |= {each.code.loop.node: [] for each in run} | {run[0].code.loop.node: joint}
-        edits = [edit for each in own.values() for edit in each]
+        edits = with_named_builds(self._tidied.project, [e for each in own.values() for e in each])
         return reanalysed(self._tidied, self._shared + edits).project
 
 
@@ -178,7 +179,11 @@ def plan_directives(
 
 def _warnings(director: Director, directed: list[Directed]) -> list[str]:
     warnings = director.stack.warnings()
-    for test, count in Counter(each.builds for each in directed if each.builds).items():
+    tests = (each.builds for each in directed if each.builds)
+    named = f"defined({NAME}), which each file defines after its includes"
+    for test, count in Counter(
+        each if len(each) <= LONGEST_TEST else named for each in tests
+    ).items():
         warnings.append(
             f"{count} of the directives {'are' if count > 1 else 'is'} under #if {test}. "
             "That test is true for the macros that were checked. "
