@@ -160,7 +160,9 @@ class Binding:
         elif rank == 1 == len(own) and sizes[0] and sizes[1] and not (is_text or place.partial):
             # A complex array seen as a real one, or the other way round.
             ours, theirs = sizes[0], sizes[1]
-            if theirs == 2 * ours and (whole := _in_whole_elements(access, own[0] - bounds[0].lower)):
+            if theirs == 2 * ours and (
+                whole := _in_whole_elements(access, own[0] - bounds[0].lower)
+            ):
                 access, ours, bounds = whole, theirs, (Bounds(ZERO, None),)
                 own, counts = access.subscripts, access.counts[access.depth :]
             part = Count(number(max(0, ours - 1) // theirs))

@@ -147,10 +147,12 @@ int main(void) {{
 printf("%d %d", a[98], order);
 }}
 """,
-    "p.F90": "{top}\ninteger :: a(99) = 0, order = 0\n{loop}\n{between}\n{loop}\nprint *, a, order\nend\n",
+    "p.F90": "{top}\ninteger :: a(99) = 0, order = 0\n"
+    "{loop}\n{between}\n{loop}\nprint *, a, order\nend\n",
 }
 LOOPS = {
-    "p.c": "for (int i = 0; i < 99; i++) {{\na[i] += i;\n{}\norder = (3*order + i) % 97;\n#endif\n}}",
+    "p.c": "for (int i = 0; i < 99; i++) {{\na[i] += i;\n"
+    "{}\norder = (3*order + i) % 97;\n#endif\n}}",
     "p.F90": "do i = 1, 99\na(i) = a(i) + i\n{}\norder = mod(3*order + i, 97)\n#endif\nend do",
 }
 LATE = "#ifdef LATE\n#define TRACE_EACH_ITERATION\n#endif"
