@@ -56,6 +56,10 @@ class Findings:
             self.is_blocked |= dependence.blocks
 
     @property
+    def reasons(self) -> list[Reason]:
+        return self.obstacles + self.doubts
+
+    @property
     def is_serial(self) -> bool:
         return self.is_blocked or bool(self.obstacles)
 

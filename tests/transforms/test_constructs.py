@@ -9,8 +9,6 @@ from naraview.transforms import Cause, ways_of
 from tests.transforms.programs import LLVM, assert_same, output, rewritten, written
 
 FOLDER = Path(__file__).with_name("constructs")
-UNPROVEN = ("checked_argument", "error_path", "flags", "repeats", "search", "work_array")
-"""The audit cannot prove these results safe, though it finds nothing wrong in them."""
 
 
 def marks(text, word):
@@ -29,8 +27,7 @@ def test_construct(tmp_path, path):
     again = naraview.loads(new[path.name], path.name)
     statuses = {loop.report.audit.status for loop in again.loops if loop.report.audit}
     statuses |= {region.audit.status for region in again.regions}
-    is_beyond_audit = path.stem in UNPROVEN
-    assert statuses <= {"safe", "unproven" if is_beyond_audit else "safe"}
+    assert statuses <= {"safe"}
     if path.stem in ("pipeline", "search", "wavefront"):
         assert_same(tmp_path, old, new, compilers=LLVM)
 

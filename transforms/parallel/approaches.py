@@ -29,7 +29,7 @@ _ORDER = re.compile("may stop|keep their order|input or output")
 
 
 class Unapproved(Refusal):
-    def __init__(self, report: LoopReport) -> None:
+    def __init__(self, report: LoopReport | Findings) -> None:
         blocking = [each for each in report.dependences if not each.removable]
         shown = [each for each in blocking if each.witness and report.verdict is Verdict.SERIAL]
         causes: list[Obstacle] = [*shown, *report.reasons, *blocking]
@@ -97,7 +97,14 @@ def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool)
     with suppress(Refusal):
         if is_planned and is_ordered:
             return _by_fronts(Wavefront(loop))
+    if any_error and not is_ordered and _has_ordered_events(report):
+        found = analysis.findings(node, Leeway(errors=True))  # an error path is not the cause
+        raise Unapproved(report if found.verdict.approved else found)
     raise Unapproved(report)
+
+
+def _has_ordered_events(report: LoopReport) -> bool:
+    return any(_ORDER.search(reason.message) for reason in report.reasons)
 
 
 def _with_leeway(
@@ -117,7 +124,7 @@ def _with_leeway(
     blocked = {each.variable for each in report.dependences if each.blocks}
     if blocked - set(map(loop.name_of, merged)):
         return None
-    is_ordered = tries_errors and any(_ORDER.search(reason.message) for reason in report.reasons)
+    is_ordered = tries_errors and _has_ordered_events(report)
     how = [f"first checks that '{name}' repeats no value" for name in unique]
     how += [
         f"searches for '{each.best.name}' in each thread, and keeps the best" for each in searches
