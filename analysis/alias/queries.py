@@ -254,6 +254,10 @@ def _are_in_one_union(first: Symbol, second: Symbol) -> bool:
 
 def _types_may_meet(first: Symbol, second: Symbol) -> bool:
     ours, theirs = type_of(first), type_of(second)
+    for one, other, kind in ((first, second, theirs), (second, first, ours)):
+        is_plain = not any(Trait.UNION in whole.traits for whole in lineage(one))
+        if one.type is Type.COMPLEX and is_plain and other.type is Type.INTEGER and kind:
+            return False
     return ours is None or theirs is None or ours == theirs
 
 

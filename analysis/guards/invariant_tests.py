@@ -231,10 +231,12 @@ class InvariantTests:
         elements = {
             (ref.symbol, at): of_reference(ref) for ref in refs if (at := _fixed_element(ref))
         }
+        used = {ref.symbol for ref in refs if not ref.subscripts}  # so its pointer leads somewhere
         return [
             (name, symbol, value)
             for (symbol, at), name in (*places.items(), *elements.items())
-            if not (symbol.traits | symbol.root.traits) & (_UNNAMED | Trait.POINTEE)
+            if not (symbol.traits | symbol.root.traits) & _UNNAMED
+            if symbol in used or not (symbol.traits | symbol.root.traits) & Trait.POINTEE
             if (value := run.scope.load(loop.entry, symbol, at))
             == run.scope.load(loop.head, symbol, at)
         ]

@@ -36,5 +36,8 @@ def _shortest_strides(poly: Poly) -> list[Poly]:
     counts = {atom for atom in poly.atoms() if isinstance(atom, Count)}
     strides = (poly.split(count)[0] for count in sorted(counts))
     steady = [s for s in strides if s.constant is None and not s.depends_on(counts)]
+    if counts and not steady:  # rows that no loop strides over, as in `(m - 1)*n + j`
+        factors = (atom.poly for monomial, _ in poly if len(monomial) > 1 for atom in monomial)
+        steady = [each for each in factors if not each.depends_on(counts)]
     degrees = {s if s[-1][1] > 0 else -s: max(len(m) for m, _ in s) for s in steady}
     return [stride for stride in degrees if degrees[stride] == min(degrees.values())][:2]

@@ -54,6 +54,18 @@ class Listing:
         self.statements = [line for line in lines if line.kind != "directive"]
         self._starts = [line.places[0] for line in self.statements]
 
+    @cached_property
+    def outside_types(self) -> list[Line]:
+        """The statements, without those that declare components."""
+        found, start = list[Line](), 0
+        for line in self.statements:
+            if line.kind == "type":
+                start = len(found) + 1
+            elif line.kind == "endtype":
+                del found[start:]
+            found.append(line)
+        return found
+
     def at(self, offset: int) -> Line:
         """The last statement that starts no later."""
         return self.statements[max(0, bisect_right(self._starts, offset) - 1)]

@@ -165,7 +165,7 @@ class Printer(Dialect, ABC):
             and name in _WORD.findall(line.written.lower())
             for file in (self.file, *shared)
             if name in file.text.lower()
-            for line in listing_of(self.project, file).statements
+            for line in listing_of(self.project, file).outside_types
         )
 
     @cached_property
