@@ -85,7 +85,9 @@ class Auditor:
                 constructs = tuple(each for top in routine.constructs for each in top.walk())
                 why = f"the audit of the region at line {region.frame.line} reached its work limit"
                 notes.append(Note("doubt", routine.header, why, constructs))
-        notes = without_guarded(notes, self._htg(routine), self._judge)
+        notes = without_guarded(
+            notes, self._htg(routine), partial(self._summaries.run, routine), self._judge
+        )
         frames = self._trace(routine).thread.frames
         patches = _patches(notes)
         root, loops, regions = self._htg(routine), dict[str, Audit](), []

@@ -14,7 +14,7 @@ from naraview.analysis.audit.threads.records import Frame, Touch
 from naraview.analysis.audit.threads.sharing import REDUCING
 from naraview.analysis.dependence.tester import DependenceTester
 from naraview.analysis.idioms.searches import search_of
-from naraview.analysis.symbolic.formulas import Formula, all_of
+from naraview.analysis.symbolic.formulas import FALSE, Formula, Known, all_of
 from naraview.analysis.symbolic.solver import Answer
 from naraview.analysis.symbolic.substitution import Point
 from naraview.analysis.symexec.runs import END, between
@@ -190,6 +190,11 @@ class _Copy:
             what = f"each iteration adds {found} to '{self._name}', so it needs {self._text(right)}"
             self._say(True, self._touches[0], what, right)
 
+    def _is_ruled_out(self, touch: Touch) -> bool:
+        """By the tests around the construct. Its `if` clause would only leave it to one thread."""
+        condition = touch.access.condition
+        return FALSE in map(Known(self._frame.condition).settle, condition)
+
     def _reduction(self) -> None:
         clause, item = next(pair for pair in self._clauses if pair[0].name in REDUCING)
         operator, name = clause.modifiers[-1] if clause.modifiers else "", self._name
@@ -223,7 +228,7 @@ class _Copy:
                     touch,
                     f"{said} {place} uses it in another way; that needs a serial loop",
                 )
-            elif _is_whole_share(touch, self._touches):
+            elif _is_whole_share(touch, self._touches) or self._is_ruled_out(touch):
                 continue
             else:
                 self._say(False, touch, f"{said} {place} is not known to be such an update")

@@ -6,15 +6,17 @@ from functools import cache
 
 from naraview.analysis.audit.conditions import conjuncts, only_loop_of, tests_before
 from naraview.analysis.audit.region import Note
+from naraview.analysis.audit.slices import has_tested_slices
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Leeway
 from naraview.analysis.htg import Node
+from naraview.analysis.symexec.runs import Run
 from naraview.frontends import ir
 from naraview.frontends.ir.directives import holds
 
 
 def without_guarded(
-    notes: list[Note], root: Node, judge: Callable[[Node, Leeway], Findings]
+    notes: list[Note], root: Node, run: Callable[[], Run], judge: Callable[[Node, Leeway], Findings]
 ) -> list[Note]:
     @cache
     def needing_clauses(construct: ir.Construct, shared: ir.Construct) -> set[str] | None:
@@ -23,13 +25,14 @@ def without_guarded(
         tests = tests_before(construct, root.routine)
         if not (loop and tests) or shared.named("collapse"):
             return None
-        if not (found := judge(loop, Leeway(errors=True))).verdict.approved:
+        slices = has_tested_slices(run(), run().loops[loop], tests)
+        if not (found := judge(loop, Leeway(errors=True, slices=slices))).verdict.approved:
             return None
         conditions = (each.condition for each, _ in found.remedies if each.condition)
         guards = {part for each in conditions for part in conjuncts(each, construct)}
         indices = {each.index or "" for each in loop.loops()}
         needed = indices | {each.variable or "" for each, _ in found.remedies}
-        return needed if guards and guards <= tests else None
+        return needed if (guards or slices) and guards <= tests else None
 
     def is_ruled_out(note: Note) -> bool:
         is_order = note.kind == "doubt" and note.message.endswith("threads get here in any order")

@@ -1,6 +1,6 @@
 """Recognises a test, before a parallel loop, that an array of indices holds no value twice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from naraview.analysis.accesses.records import LoopRun
 from naraview.analysis.audit.conditions import only_loop_of, tests_before
@@ -19,21 +19,28 @@ def tested_for_repeats(run: Run, frame: Frame, frames: Sequence[Frame]) -> Itera
     loops = [loop for each in frames if each.block.construct is shared for loop in each.loops]
     if len(loops) != 1 or not (tests := tests_before(team, routine)):
         return
-    loop, earlier = loops[0], _before(frame)
+    assert frame.run is not None
+    loop, earlier = loops[0], passed_before(frame.run.node)
     for check in (each for each in run.loops.values() if each.node in earlier):
-        if (found := _looks_for_signatures(check)) and _range_of(check) == _range_of(loop):
+        if (found := _looks_for_signatures(check)) and range_of(check) == range_of(loop):
             array, flag = found
-            is_asked = f"{flag.name}==0" in tests
-            is_kept = not any(a.write for a in run.touching(flag, check.last, loop.first))
-            if is_asked and is_kept and _uses_tested_elements(run, array, check, loop):
+            if is_asked(run, flag, tests, check, loop) and _uses_tested_elements(
+                run, array, check, loop
+            ):
                 name = run.names[array]
                 yield Fact(name, "unique", (name,))
 
 
-def _before(frame: Frame) -> set[Node]:
-    """The nodes of its level that control must pass on its way to a construct."""
-    assert frame.run is not None
-    node, level = frame.run.node, frame.run.node.parent
+def is_asked(run: Run, flag: ir.Symbol, tests: Set[str], check: LoopRun, loop: LoopRun) -> bool:
+    """Whether the loop has threads only if the check has left a flag at 0."""
+    is_local = flag.storage is ir.Storage.LOCAL and not (flag.traits or flag.dimensions)
+    is_kept = not any(each.write for each in run.touching(flag, check.last, loop.first))
+    return is_local and is_kept and f"{flag.name}==0" in tests
+
+
+def passed_before(node: Node) -> set[Node]:
+    """The nodes of its level that control must pass on its way to it."""
+    level = node.parent
     assert level is not None
     ways = {each: set[Node]() for each in level.entries}
     for each in level.children:
@@ -55,7 +62,6 @@ def _looks_for_signatures(check: LoopRun) -> tuple[ir.Symbol, ir.Symbol] | None:
     indexed = [
         r for r in refs if [getattr(s, "symbol", None) for s in r.subscripts] == [check.index]
     ]
-    is_local = flag.storage is ir.Storage.LOCAL and not (flag.traits or flag.dimensions)
     match test:
         case ir.Operation("/=", (ir.Ref(subscripts=(_,)) as owner, ir.Ref(symbol=check.index))) if (
             len(indexed) == 1
@@ -63,14 +69,13 @@ def _looks_for_signatures(check: LoopRun) -> tuple[ir.Symbol, ir.Symbol] | None:
             and sum(ref.symbol is check.index for ref in refs) == 2
             and not any(isinstance(each, ir.Call) for each in parts)
             and all(ref.symbol is not flag for ref in refs)
-            and is_local
             and constant_value(raised.value) == 1
         ):
             return indexed[0].symbol, flag
     return None
 
 
-def _range_of(loop: LoopRun) -> object:
+def range_of(loop: LoopRun) -> object:
     if loop.index is None or loop.count.last is None:
         return loop
     return loop.head.values[loop.index].split(loop.count), loop.count.last

@@ -127,16 +127,20 @@ class Naming:
 
     @cached_property
     def rewriting(self) -> Rewriting:
-        """To names that the loop leaves alone, and that may be evaluated just before it."""
+        return Rewriting(self.steady)
+
+    @cached_property
+    def steady(self) -> list[tuple[Poly, Poly]]:
+        """Values, with names that the loop leaves alone and that may be read just before it."""
         scope, loop = self._run.scope, self.loop
         unsafe = Trait.OPTIONAL | Trait.SYNTHETIC | Trait.POINTER | Trait.ALLOCATABLE
         unsafe |= Trait.ADDRESS | Trait.BEHIND_POINTER
-        return Rewriting(
+        return [
             (self.value(symbol), operand(symbol, of_variable(symbol, self.name(symbol))))
             for symbol in self.visible
             if not symbol.rules.has_block_scope or self.is_in_scope(symbol)
             if not symbol.traits & unsafe and scope.value(loop.head, symbol) == self.value(symbol)
-        )
+        ]
 
     def is_in_scope(self, symbol: Symbol) -> bool:
         """Whether a C variable can be named just before the loop, where others may hide it."""

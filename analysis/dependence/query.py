@@ -12,7 +12,9 @@ from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.stated_facts import StatedFacts
 from naraview.analysis.dependence.tester import DependenceTester
 from naraview.analysis.knowledge.facts import Fact
+from naraview.analysis.symbolic.arithmetic import at_least
 from naraview.analysis.symbolic.formulas import FALSE, Condition, Known
+from naraview.analysis.symbolic.polynomials import Poly
 from naraview.analysis.symbolic.solver import MIN_STEPS, Solver
 from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.symexec.scope import DEAD
@@ -46,6 +48,8 @@ class Leeway(NamedTuple):
     """Arrays of indices that are tested for repeats."""
     merged: frozenset[Symbol] = frozenset()
     """Variables of which each thread gets a copy."""
+    slices: bool = False
+    """Those of `slices_of` are tested to ascend."""
     dead_code: bool = False
     """This one asks for more: what constants switch off is judged as if it ran."""
 
@@ -61,7 +65,10 @@ class LoopQuery:
         facts: Sequence[Fact] = (),
         given: Condition = (),
         depth: Depth = Depth.VERDICT,
+        ascending: Sequence[tuple[Poly, Poly]] = (),
     ) -> None:
+        """In each pair of `ascending`, the first is at least any earlier iteration's second."""
+        self._ascending = ascending
         self.run = run
         self.loop = loop
         self.findings = Findings()
@@ -119,6 +126,8 @@ class LoopQuery:
     def tester_under(self, guard: Condition) -> DependenceTester:
         tester = DependenceTester.carried_by(self.loop, self.solver, self.context + guard)
         tester.separation = self.facts.separation
+        for start, end in self._ascending:
+            tester.relation += at_least(tester.later.poly(start), end).conjuncts
         return tester
 
     def accesses(self, root: Symbol) -> list[Access]:

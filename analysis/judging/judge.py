@@ -10,6 +10,7 @@ from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import NO_LEEWAY, Depth, Leeway, LoopQuery
 from naraview.analysis.guards.invariant_tests import InvariantTests
 from naraview.analysis.guards.pointer_ranges import PointerRanges
+from naraview.analysis.guards.slices import slices_of
 from naraview.analysis.htg import Node
 from naraview.analysis.judging.advice import with_tried_advice
 from naraview.analysis.judging.aliased import examine_other_names, examine_overruns
@@ -114,7 +115,8 @@ class Judge:
         leeway: Leeway = NO_LEEWAY,
         is_guard: bool = False,
     ) -> Findings:
-        query = LoopQuery(run, loop, facts, given, depth)
+        slices = slices_of(run, loop) if leeway.slices else ()
+        query = LoopQuery(run, loop, facts, given, depth, [(s.start, s.end) for s in slices])
         findings = query.findings
         findings.is_conditional, query.merged = is_guard, leeway.merged
         query.is_dead |= leeway.dead_code

@@ -57,12 +57,12 @@ class Listing:
     @cached_property
     def outside_types(self) -> list[Line]:
         """The statements, without those that declare components."""
-        found, start = list[Line](), 0
+        found, starts = list[Line](), list[int]()
         for line in self.statements:
             if line.kind == "type":
-                start = len(found) + 1
-            elif line.kind == "endtype":
-                del found[start:]
+                starts = [len(found) + 1]
+            elif line.kind == "endtype" and starts:
+                del found[starts.pop() :]
             found.append(line)
         return found
 

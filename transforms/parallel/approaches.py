@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Leeway
+from naraview.analysis.guards.slices import Slice
 from naraview.analysis.htg import Node
 from naraview.analysis.idioms.searches import Search
 from naraview.analysis.verdict import LoopReport, Remedy, Verdict
@@ -17,6 +18,7 @@ from naraview.transforms.parallel.cost import Costs
 from naraview.transforms.parallel.pipelines import Pipeline
 from naraview.transforms.parallel.repeats import tested_element
 from naraview.transforms.parallel.searches import searches_in
+from naraview.transforms.parallel.slices import tested_slices
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.parallel.wavefronts import Wavefront
 from naraview.transforms.steps.legality import inner_indices
@@ -26,6 +28,7 @@ _UNIQUE = re.compile(r"unique\((\w+)\)")
 _FEW_CALLEES = 8
 """A loop with more is not judged again only to learn whether --reorder-errors would help."""
 _ORDER = re.compile("may stop|keep their order|input or output")
+_LATER_ERROR = "may stop at a later error than the first, given --reorder-errors"
 
 
 class Unapproved(Refusal):
@@ -48,6 +51,7 @@ class Approach(NamedTuple):
     searches: tuple[Search, ...] = ()
     tested: tuple[ir.Ref, ...] = ()
     """Elements of arrays of indices, which must all differ."""
+    slices: tuple[Slice, ...] = ()
     wavefront: Wavefront | None = None
     pipeline: Pipeline | None = None
 
@@ -57,7 +61,7 @@ class Approach(NamedTuple):
 
     def unsure(self, loop: TargetLoop) -> set[ir.Symbol]:
         """The variables whose remedies may not hold where a guard fails."""
-        if not (self.findings.is_conditional or self.tested):
+        if not (self.findings.is_conditional or self.tested or self.slices):
             return set()
         sure = set(loop.each_remedy)
         found = {s for each in self.findings.remedies if (s := each[1]) and each not in sure}
@@ -84,7 +88,10 @@ def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool)
     except Refusal:
         raise Unapproved(report) from None
     is_cheap = len(program.reached_from([node])) <= _FEW_CALLEES
-    if relaxed := _with_leeway(loop, is_planned, any_error or is_cheap):
+    relaxed = _with_leeway(loop, is_planned, any_error or is_cheap)
+    if is_planned and not relaxed:
+        relaxed = _by_slices(loop, any_error or is_cheap)
+    if relaxed:
         approach, leeway = relaxed
         if leeway.errors and not any_error:
             raise ReordersErrors("threads could stop at a later error than the first")
@@ -134,10 +141,19 @@ def _with_leeway(
             leeway != Leeway()
             and (found := loop.analysis.findings(loop.node, leeway)).verdict.approved
         ):
-            how += [
-                "may stop at a later error than the first, given --reorder-errors"
-            ] * leeway.errors
+            how += [_LATER_ERROR] * leeway.errors
             return Approach(found, tuple(how), searches, tuple(tested)), leeway
+    return None
+
+
+def _by_slices(loop: TargetLoop, tries_errors: bool) -> tuple[Approach, Leeway] | None:
+    slices, is_ordered = tested_slices(loop), tries_errors and _has_ordered_events(loop.report)
+    for errors in (False, True)[: 1 + is_ordered] if slices else ():
+        leeway = Leeway(errors, slices=True)
+        if (found := loop.analysis.findings(loop.node, leeway)).verdict.approved:
+            names = (loop.name_of(each.array) for each in slices)
+            how = [f"first checks that its slices of '{name}' do not overlap" for name in names]
+            return Approach(found, (*how, *[_LATER_ERROR] * errors), slices=slices), leeway
     return None
 
 

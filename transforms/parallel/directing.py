@@ -32,6 +32,7 @@ from naraview.transforms.parallel.shapes import (
     collapses,
     schedule_of,
 )
+from naraview.transforms.parallel.slices import guard_slices
 from naraview.transforms.parallel.stack import Stack
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.parallel.wavefronts import Wavefront
@@ -177,6 +178,8 @@ class Director:
             merge(search, code)
         for ref in approach.tested:
             guard_against_repeats(ref, code)
+        for each in approach.slices:
+            guard_slices(each, code)
         if sharing.atomics:
             how.append("updates an array atomically")
         if self.costs and sharing.atomics:
