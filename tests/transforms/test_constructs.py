@@ -170,3 +170,45 @@ def test_a_size_test_does_not_follow_the_sizes_that_callers_give():
         for text in (kernel, kernel + caller)
     )
     assert called.startswith(alone)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("v(k)/2", "v(k + 1)/2"),  # the next slice's first place
+        ("v(k)/2", "v(1)/2"),
+        ("v(k) = v(k)/2 + i", "v(k) = i; first(n) = k"),
+        ("v(k) = v(k)/2 + i", "v(k) = i; v(k + n) = k"),
+        ("    last =", "    if (i > n/2) cycle\n    last ="),  # the table may end there
+        ("do k = first(i), last", "do k = first(i), last, merge(1, -1, n > 5)"),
+        ("  do i = 1, n", "  i = 0\n  do i = i + 1, n"),
+    ],
+)
+def test_no_test_of_slices_where_it_would_not_do(tmp_path, old, new):
+    text = (FOLDER / "slices.f90").read_text().partition("! holds")[0].replace(old, new)
+    result = naraview.parallelize(naraview.loads(text, "rows.f90"), every_size=True)
+    assert "v_high" not in result.texts.get("rows.f90", "")
+
+
+def test_a_component_does_not_hide_an_intrinsic(tmp_path):
+    text = """module events
+type event
+  integer :: size = 48
+end type
+end module
+subroutine columns(p, n)
+real p(n, n), t(n)
+do j = 1, n
+  t = p(:, j)
+  p(:, j) = t(n:1:-1)
+end do
+end
+real p(300, 300)
+p = reshape([(i, i = 1, 90000)], shape(p))
+call columns(p, 300)
+print *, p(7, 9)
+end
+"""
+    new = rewritten(tmp_path, {"p.f90": text})
+    assert "!$omp" in new["p.f90"].partition("do j")[0]
+    assert_same(tmp_path, {"p.f90": text}, new)

@@ -14,7 +14,10 @@ void kick(Cells *c) {
     }
 }
 int main(void) {
-  Cells c = {1000, calloc(1000, sizeof(int)), calloc(5000, sizeof(double[3]))};
+  Cells c;
+  c.boxes = 1000;
+  c.count = calloc(1000, sizeof(int));
+  c.p = calloc(5000, sizeof(double[3]));
   double sum = 0;
   for (int pass = 0; pass < 3; pass++) {
     for (int i = 0; i <= 1000; i++) start[i] = pass ? i % (2 + pass) * 900 : 3 * i + i % 2;
