@@ -136,6 +136,8 @@ def witness_sentence(dependence: Dependence) -> str:
         "test" + "s" * bool(witness.data_tests[1:]),
     )
     data = f" This assumes that some data can take this path past the {tests} at line{tests[4:]}"
+    if lines and (dependence.source.elsewhere or dependence.sink.elsewhere):
+        lines += ", or in a routine that is called there"
     return (
         f"{given} {_settings(witness.source.items())} it {first} {witness.text}, "
         f"and at {_settings(witness.sink.items())} it {then} it."

@@ -154,6 +154,20 @@ def constant_shape(symbol: Symbol) -> tuple[tuple[int, int], ...] | None:
     return tuple(shape)
 
 
+def constant_element(symbol: Symbol, subscript: int | None) -> ir.Constant | None:
+    """Of a named constant that is a plain list of integers or logicals."""
+    shape, given = constant_shape(symbol), symbol.initial
+    is_list = isinstance(given, ir.Intrinsic) and given.name == "construct" and not symbol.parent
+    if not (shape and given and is_list and symbol.type in (Type.INTEGER, Type.LOGICAL)):
+        return None
+    items = [each for each in ir.operands_of(given) if isinstance(each, ir.Constant)]
+    places = range(shape[0][0], shape[0][1] + 1)
+    if subscript is None or subscript not in places or len(items) != len(places):
+        return None
+    item = items[subscript - places.start]
+    return item if item.type is symbol.type else None
+
+
 def outlives(symbol: Symbol, routine: ir.Routine) -> bool:
     """Whether a caller could see what happens to it."""
     root = symbol.root

@@ -70,9 +70,13 @@ def _tests_of_data(
     if not data:
         return ()
     later, lines = Substitution({c: tester.later.poly(c.poly) for c in meeting.sink.counts}), set()
+    tested = set[Atom]()
     for test in between(run.tests, naming.loop.first, naming.loop.last + 1):
         sides = [side for poly in test.formula.polys() for side in (poly, later.poly(poly))]
         lines |= set() if data.isdisjoint(free_atoms(*sides)) else {test.line}
+        tested.update(free_atoms(*sides))
+    if not data <= tested:  # by a routine that is called there
+        lines.update(each.span.line for each in (meeting.source, meeting.sink) if each.origin)
     return tuple(sorted(lines))
 
 

@@ -88,7 +88,8 @@ class Switches:
             return not isinstance(part, ir.Call)
         symbol, loop = part.symbol, self._loop
         is_hidden = symbol.traits & ir.Trait.SYNTHETIC or symbol is loop.index
-        return not (part.subscripts or is_hidden or symbol in loop.modified)
+        is_variable = ir.Trait.CONSTANT not in symbol.traits
+        return not ((part.subscripts and is_variable) or is_hidden or symbol in loop.modified)
 
     def _spelled(self, test: ir.Expr, holds: bool) -> str | None:
         is_comparison = isinstance(test, ir.Operation) and test.operator in _OPPOSITES
@@ -102,7 +103,9 @@ class Switches:
         return text if holds else self._word("not") + text
 
     def _text(self, expression: ir.Expr) -> str:
-        if isinstance(expression, ir.Ref) and not expression.symbol.parent:
+        if isinstance(expression, ir.Ref) and not (
+            expression.symbol.parent or expression.subscripts
+        ):
             return self._naming.name(expression.symbol)
         if expression.span is None:  # a constant that the front end supplied
             return str(expression.value) if isinstance(expression, ir.Constant) else ""

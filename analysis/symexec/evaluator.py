@@ -26,7 +26,12 @@ from naraview.analysis.symexec.operators import (
 )
 from naraview.analysis.symexec.scope import Scope, hidden
 from naraview.analysis.symexec.wrapping import wrapped
-from naraview.analysis.variables import can_reshape, constant_value, inherited_rank
+from naraview.analysis.variables import (
+    can_reshape,
+    constant_element,
+    constant_value,
+    inherited_rank,
+)
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait, Type
 
@@ -131,6 +136,9 @@ class Evaluator:
         if operator in COMPARISONS and (are_numbers or all(map(is_letter, operands))):
             return COMPARISONS[operator](*values)
         if operator in ("==", "/="):
+            texts = [each.value for each in operands if isinstance(each, ir.Constant)]
+            if all(isinstance(each, str) and each.isascii() for each in texts) and len(texts) == 2:
+                values = [ZERO, number(len({str(each).rstrip(" ") for each in texts}) - 1)]
             same = truth(are_equal(*values))
             return same if operator == "==" else same.negation
         if operator in COMPARISONS and all(each.type in _ORDERED for each in operands):
@@ -150,6 +158,9 @@ class Evaluator:
         symbol = place.symbol
         if place.partial or symbol.type is Type.DERIVED or (place.subscripts and place.ranges):
             return hidden(self.state, symbol.name)
+        if Trait.CONSTANT in symbol.traits and len(place.starts) == 1:
+            if item := constant_element(symbol, place.starts[0].constant):
+                return self.value(item)
         return self.scope.load(self.state, symbol, place.starts)
 
     def _operate(self, operation: ir.Operation) -> Poly:

@@ -75,6 +75,40 @@ def test_no_block_is_written_for_a_build_that_forbids_it(tmp_path):
     assert "-std=f95 forbids" in rewritten(tmp_path, old, flags="-std=f95")
 
 
+def test_a_work_array_of_a_submodule_is_left(tmp_path):
+    text = """\
+module m
+interface
+module subroutine f(i, r)
+end subroutine
+end interface
+end module
+submodule (m) s
+real, allocatable :: v(:)
+contains
+module procedure f
+v(1) = i
+r = v(1)
+end procedure
+end submodule
+use m
+real a(9)
+do j = 1, 9
+call f(j, a(j))
+end do
+end
+"""
+    assert "submodule" in rewritten(tmp_path, {"p.f90": text})
+
+
+def test_flang_copies_a_common_block_to_the_threads(tmp_path):
+    text = (
+        "common /c/ t, s\ninteger a(99)\ns = 3\ndo j = 1, 99\ncall f(j, a(j))\nend do\nprint *, a\n"
+    )
+    old = {"p.f90": text + "end\nsubroutine f(j, k)\ncommon /c/ t, s\nt = j\nk = t + s\nend\n"}
+    assert_same(tmp_path, old, rewritten(tmp_path, old), compilers=LLVM)
+
+
 @pytest.mark.parametrize("reader", ["w(9)", "v(9)"])
 def test_a_pointer_array_that_is_read_later_stays_shared(tmp_path, reader):
     text = WORK.format(**ARRAY | {"declaration": "real, pointer :: w(:), v(:)"})

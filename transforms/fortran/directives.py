@@ -83,10 +83,8 @@ class Directives(ThreadArrays, ABC):
             return [self.name_of(symbol)]
         if symbol.owner != self.routine.key:
             raise Refusal(f"gfortran cannot copy the host's COMMON {place.block} to the threads")
-        if not any(line.kind == "block" for line in self.listing.touching(self.routine.span)):
-            return [place.block]
         members = (each for each in self.routine.symbols.values() if each.placement)
-        return [  # in a BLOCK, gfortran does not find the name of the COMMON
+        return [  # flang ignores the block's name, and in a BLOCK gfortran cannot find it
             self.name_of(each)
             for each in members
             if each.placement and each.placement.block == place.block and not each.parent

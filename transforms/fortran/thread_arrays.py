@@ -97,6 +97,10 @@ class ThreadArrays(Storage, ABC):
         line = lines_of(contains.span)
         if contains.kind != "contains" or listing.touching(line) != [contains]:
             raise Refusal(f"the module {symbol.owner} needs its CONTAINS on a line of its own")
+        above = listing.between(0, contains.span.start)
+        unit = [s.code for s in above if s.code.startswith(("submodule(", f"module{symbol.owner}"))]
+        if unit[-1:] != [f"module{symbol.owner}"]:
+            raise Refusal(f"each thread must allocate its own '{symbol.name}' in a submodule")
         name = self.fresh_name(symbol.name, "threads")
         declarations, note, fit = self._matching(symbol, f", {word('save')} ::")
         master, end, barrier = (
