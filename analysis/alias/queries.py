@@ -116,6 +116,17 @@ class AliasAnalysis:
                     return False
         return True
 
+    def is_lone_pointer(self, root: Symbol) -> bool:
+        """Whether it is a module's pointer array that is used as an allocatable would be."""
+        return (
+            Trait.POINTER in root.traits
+            and root.storage is Storage.MODULE
+            and bool(root.dimensions)
+            and root.type not in (Type.CHARACTER, Type.DERIVED, Type.UNKNOWN)
+            and self.pointers.has_own_targets(root)
+            and self.origins.is_alone(root)
+        )
+
     def has_own_rows(self, memory: Symbol) -> bool:
         """Whether each pointer on the way to it, in an array of them, has its own allocation."""
         holder = memory.holder

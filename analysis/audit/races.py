@@ -62,6 +62,7 @@ class Races:
         """`has_callers`: the regions of seen callers stand in for an assumed one."""
         self._region = region
         self._has_callers = has_callers
+        self._aliasing = region.run.scope.alias_classes.aliasing
         self.concurrency = Concurrency(region)
         self.exclusion = Exclusion(self.concurrency)
         self._tasks = Tasks(self.concurrency)
@@ -146,7 +147,9 @@ class Races:
             first: _Group, second: _Group, is_doubted: Callable[[], bool]
         ) -> Iterator[Clash]:
             symbol = first.sample.access.symbol
-            is_own = Trait.THREADPRIVATE in symbol.root.traits and not pointer_of(symbol)
+            is_own = Trait.THREADPRIVATE in symbol.root.traits and (
+                not pointer_of(symbol) or self._aliasing.is_lone_pointer(symbol)
+            )
             for occasion in self.occasions(
                 first.point, second.point, len(owner.path) if owner else 0
             ):

@@ -36,6 +36,7 @@ class Liveness:
         self._summaries, self._graph = summaries, summaries.graph
         self._overlaps, self._once = overlaps, summaries.consulted.once
         self.late_readers = LateReaders(summaries.modrefs)
+        self.aliasing = summaries.modrefs.aliasing
         self.work_arrays = WorkArrays(summaries.modrefs, summaries.htg)
         self._on_return: dict[tuple[ir.Routine, Symbol], tuple[bool, Routines]] = {}
         self._other_readers: dict[tuple[ir.Routine, Symbol], tuple[bool, Routines]] = {}
@@ -68,7 +69,7 @@ class Liveness:
     ) -> bool | None:
         """None if it is not, and the routine may return with the value still there."""
         if root.traits & (Trait.VOLATILE | Trait.POINTER | Trait.CRAY_POINTEE | Trait.UNSEEN):
-            if Trait.VOLATILE in root.traits or not self.work_arrays.is_lone_pointer(root):
+            if Trait.VOLATILE in root.traits or not self.aliasing.is_lone_pointer(root):
                 return True
         key = run.scope.routine, root
         if self._once(self._other_readers, key, lambda: self._has_other_reader(run, root)):

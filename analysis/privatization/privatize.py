@@ -77,7 +77,7 @@ def privatization_of(
     query: LoopQuery, liveness: Liveness, root: Symbol, conflicts: Conflicts
 ) -> Privatization:
     accesses, fits = conflicts.accesses, query.columns.fit
-    is_pointer = liveness.work_arrays.is_lone_pointer(root)
+    is_pointer = liveness.aliasing.is_lone_pointer(root)
     if bar := bar_to_copies(query, root, accesses, is_pointer):
         return Privatization(
             why_not=bar, certain=Trait.UNSEEN not in root.traits and OUTSIDE.name not in bar

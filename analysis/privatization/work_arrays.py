@@ -1,4 +1,4 @@
-"""Work arrays that outlive a call, and that each thread can allocate for itself."""
+"""Work arrays that outlive a call, and that their routine allocates on first use."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -20,17 +20,6 @@ _DEEPEST = 6
 class WorkArrays:
     def __init__(self, modrefs: ModRefSets, htg: Callable[[ir.Routine], Node]) -> None:
         self._modrefs, self._graph, self._htg = modrefs, modrefs.graph, htg
-
-    def is_lone_pointer(self, root: Symbol) -> bool:
-        """Whether it is a module's pointer array that is used as an allocatable would be."""
-        aliasing = self._modrefs.aliasing
-        return (
-            Trait.POINTER in root.traits
-            and root.storage is Storage.MODULE
-            and bool(root.dimensions and root.type in _NUMBERS)
-            and aliasing.pointers.has_own_targets(root)
-            and aliasing.origins.is_alone(root)
-        )
 
     def is_on_demand(self, root: Symbol) -> bool:
         """Whether its one routine starts with `if (.not. allocated(w)) allocate(w(n))`.

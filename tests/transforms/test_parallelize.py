@@ -239,7 +239,7 @@ end
 def test_storage_that_a_callee_reaches_is_threadprivate_everywhere(tmp_path, more):
     new = checked(tmp_path, WORKSPACE.format(more=more), every_size=True)
     assert new.count("!$omp threadprivate(/work/)") == 2
-    assert new.count("copyin(/work/)") == 1 + ("scale" in more)
+    assert new.count("copyin(") == 1 + ("scale" in more)
 
 
 def test_module_and_saved_temporaries_become_threadprivate(tmp_path):
