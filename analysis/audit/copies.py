@@ -464,6 +464,11 @@ def _examine_threadprivate(region: Region, root: Symbol, touches: list[Touch]) -
             continue
         if any(touch.access.write and is_shape(touch.access.symbol) for touch in own):
             own = [t for t in own if not is_shape(t.access.symbol)]  # each thread allocates its own
+        elif use := _unallocated_use(region, root, team, own):
+            what = f"{where(use.access, routine)} uses the threadprivate '{name}'"
+            what += ", which only the first thread has allocated; allocate it in a parallel region"
+            region.note("clause", use.access.span, what, use.frames)
+            continue
         if not (exposed := next(region.exposed(own, team), None)):
             continue
         before = [t for t in region.trace.touches(root, 0, team.start[0]) if t.access.write]
@@ -481,6 +486,16 @@ def _examine_threadprivate(region: Region, root: Symbol, touches: list[Touch]) -
         elif is_serial or (not before and routine.kind != "program"):
             what = f"{place} may read the threadprivate '{name}' before each thread has set it"
             region.note("doubt", read.access.span, what, read.frames)
+
+
+def _unallocated_use(region: Region, root: Symbol, team: Frame, own: list[Touch]) -> Touch | None:
+    """Of an array that this routine allocates outside all regions, and nothing else does."""
+    before = region.trace.touches(root, 0, team.start[0])
+    made = [t for t in before if t.access.write and is_shape(t.access.symbol)]
+    if not made or any(t.access.origin or any(f.thread for f in t.frames) for t in made):
+        return None
+    uses = (t for t in own if t.access.symbol is root and t.access.shown)
+    return next((t for t in uses if any(frame.loops for frame in t.frames)), None)
 
 
 def _examine_original(region: Region, root: Symbol, touch: Touch) -> None:
