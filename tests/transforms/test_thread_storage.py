@@ -339,6 +339,8 @@ def test_the_audit_asks_which_threads_have_allocated_a_work_array(kind, clause, 
         f"module m\nreal, {kind} :: w(:)\n!$omp threadprivate(w)\nend module\nuse m\nreal a(99)\n"
     )
     loop = f"!$omp parallel do {clause}\ndo i = 1, 99\nw(1) = i\na(i) = w(1)\nend do\nprint *, a\n"
-    assert naraview.loads(f"{head}allocate(w(3))\n{loop}end\n").loops[0].report.audit.status == status
+    assert (
+        naraview.loads(f"{head}allocate(w(3))\n{loop}end\n").loops[0].report.audit.status == status
+    )
     each = f"{head}!$omp parallel\nallocate(w(3))\n!$omp end parallel\n{loop}end\n"
     assert naraview.loads(each).loops[0].report.audit.status == ("race" if clause else "safe")
