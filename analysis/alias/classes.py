@@ -31,7 +31,6 @@ class AliasClasses:
         self.parts = aliasing.parts
         self.roots = {s.root: None for s in (*routine.symbols.values(), *routine.parameters)}
         """Its own, and those that its callees reach."""
-        self._adopted: dict[Symbol, Symbol] = {}
         self._neighbours: dict[Symbol, bool] = {}
 
     def inherit(self, roots: Iterable[Symbol]) -> None:

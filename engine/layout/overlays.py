@@ -72,21 +72,14 @@ def text_size(lines: list[str], size: float, face: str) -> tuple[float, float]:
 
 
 def paragraph(
-    lines: list[str],
-    rect: Rect,
-    size: float,
-    face: str,
-    colour: Colour,
-    *,
-    align: float = 0.5,
-    opacity: float = 1.0,
+    lines: list[str], rect: Rect, size: float, face: str, colour: Colour, *, align: float = 0.5
 ) -> list[Mark]:
     """Lines of text from the top of a rectangle down."""
     marks: list[Mark] = []
     for row, line in enumerate(lines):
         x = rect.left + (rect.width - fonts.width(line, face) * size) * align
         y = rect.top + (row + 0.5) * fonts.LINE_HEIGHT * size
-        marks.append(Words(line, x, y, size, face, colour, opacity))
+        marks.append(Words(line, x, y, size, face, colour))
     return marks
 
 

@@ -20,6 +20,7 @@ from naraview.scenes.views.blocker import Blocker, blocker_of
 from naraview.scenes.views.dependence.choices import windows_of
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.wording import (
+    MEANINGS,
     counted,
     listed,
     node_table,
@@ -33,8 +34,7 @@ from naraview.scenes.views.wording import (
 _SHORT_BODY, _MOST_ROWS, _MOST_CARRIED = 12, 9, 4
 _PITCH, _HEIGHT, _TEXT_WIDTH, _LANE, _SMALL = 3.1, 1.75, 30.0, 1.2, 0.85
 _FOLDED_PITCH = 1.75
-_MEANINGS = {"flow": "passes a value", "anti": "reads before", "output": "writes before"}
-_MEANINGS["control"] = "decides whether it runs"
+_MEANINGS = MEANINGS | {"control": "decides whether it runs"}
 
 
 class _Row(NamedTuple):

@@ -19,6 +19,7 @@ _SHAPES = {
     Verdict.SERIAL: "\N{BLACK SQUARE}",
     Verdict.UNKNOWN: "\N{BLACK DIAMOND}",
 }
+MEANINGS = {"flow": "passes a value", "anti": "reads before", "output": "writes before"}
 
 
 def node_table(nodes: Iterable[Node]) -> list[model.Node]:

@@ -4,7 +4,7 @@ import re
 
 from naraview.frontends.fortran.expressions.type_specs import split_type
 from naraview.frontends.fortran.source.classify import UNIT_ENDS
-from naraview.frontends.fortran.source.lines import NAME, Fragment, Line, Unit
+from naraview.frontends.fortran.source.lines import NAME, Line, Unit
 from naraview.frontends.reading import MAX_NESTING, Unreadable
 
 _PREFIX = re.compile("recursive|non_recursive|pure|impure|elemental|simple|module")
@@ -21,11 +21,11 @@ def split_units(lines: list[Line]) -> list[Unit]:
     return _Splitter(lines).top_level()
 
 
-def procedure_header(line: Line, text: Fragment | None = None) -> Unit | None:
+def procedure_header(line: Line) -> Unit | None:
     """The unit that a SUBROUTINE or FUNCTION statement opens."""
     if line.kind in ("=", "=>") or not ("subroutine" in line.code or "function" in line.code):
         return None
-    text, prefixes, result_type = text or line.whole, set(), None
+    text, prefixes, result_type = line.whole, set(), None
     while not (found := _PROCEDURE.fullmatch(text.code)):
         if prefix := _PREFIX.match(text.code):
             prefixes.add(prefix[0])

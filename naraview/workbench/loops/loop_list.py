@@ -19,7 +19,7 @@ from naraview.api.document.document import Document
 from naraview.api.document.listing import Order, Query, Row
 from naraview.api.document.location import Spot
 from naraview.scenes.theme import Theme
-from naraview.scenes.views.wording import squeezed, verdict_line
+from naraview.scenes.views.wording import counted, squeezed, verdict_line
 from naraview.workbench.widgets.actions import column, row
 from naraview.workbench.widgets.style import as_html, colour, plain_label, printable
 
@@ -130,10 +130,6 @@ _ANSWERS = {
 }
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 class LoopList(QWidget):
     menu_wanted = Signal(QPoint)
 
@@ -201,8 +197,8 @@ class LoopList(QWidget):
         self._quiet = False
         tally, files = document.listing.tally, len(document.listing.files)
         counts = ", ".join(f"{tally[verdict]:,} {verdict}" for verdict in Verdict if tally[verdict])
-        where = f"{_counted(tally.total(), 'loop')} in {_counted(files, 'file')}"
-        where = where if document.analysis else _counted(files, "file")
+        where = f"{counted(tally.total(), 'loop')} in {counted(files, 'file')}"
+        where = where if document.analysis else counted(files, "file")
         self.total.setText(f"{where}: {counts}" if counts and judged else where)
 
     def _row_of_sight(self) -> int | None:

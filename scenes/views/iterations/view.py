@@ -17,11 +17,17 @@ from naraview.scenes.views.dependence import caption, choices
 from naraview.scenes.views.iterations import marks
 from naraview.scenes.views.iterations.nest import nest_of
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
-from naraview.scenes.views.wording import counted, listed, node_table, title_of, verdict_word
+from naraview.scenes.views.wording import (
+    MEANINGS,
+    counted,
+    listed,
+    node_table,
+    title_of,
+    verdict_word,
+)
 
 MOST_POINTS = 250_000
 _MOST_NUMBERED = 99
-_MEANINGS = {"flow": "passes a value", "anti": "reads before", "output": "writes before"}
 
 
 class IterationsView:
@@ -168,7 +174,7 @@ def _legend(layers: dict[str, Layer], *, numbered: bool) -> tuple[LegendEntry, .
     ]
     entries += [LegendEntry(marks.FRONTS[-1], "last step")] * (len(shades) > 1)
     entries += [
-        LegendEntry(kind, f"{kind}: {_MEANINGS[kind]}", "line")
+        LegendEntry(kind, f"{kind}: {MEANINGS[kind]}", "line")
         for kind in KINDS
         if arrows.among("category", [kind]).any()
     ]
