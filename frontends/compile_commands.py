@@ -162,9 +162,11 @@ def _plain_words(command: str | Iterable[str], folder: str, opened: list[str]) -
         if word.startswith("@"):
             opened.append(path := os.path.normpath(os.path.join(folder, word[1:])))
             if not os.path.isfile(path):
-                raise NaraViewError(f"cannot find the file of flags {path}")
+                raise NaraViewError(f"cannot find the response file {path}")
             if len(opened) > MAX_RESPONSE_FILES:
-                raise NaraViewError(f"it names more than {MAX_RESPONSE_FILES} files of flags")
+                raise NaraViewError(
+                    f"it names more than {MAX_RESPONSE_FILES} response files (@FILE)"
+                )
             yield from _plain_words(Path(path).read_text("utf-8-sig", "replace"), folder, opened)
         elif word.startswith("-Wp,"):
             yield from word.split(",")[1:]

@@ -17,7 +17,7 @@ REFUSALS: dict[str, str] = {
         (".cc", ".cpp", ".cxx", ".c++", ".hpp"), "C++ is not read; NaraView reads Fortran and C"
     ),
     ".C": "compilers take .C for C++, which is not read; if this is C, name it .c",
-    ".h": "a header is read through the files that include it",
+    ".h": "this is a header; give the files that include it instead",
 }
 
 

@@ -325,7 +325,7 @@ def _refusal(path: str) -> Reading:
     if os.path.isdir(path) and not os.access(path, os.R_OK | os.X_OK):
         message = "cannot read the folder: Permission denied"
     elif os.path.isdir(path):
-        message = f"the folder holds no source file ({known})"
+        message = f"the folder has no source file ({known})"
     elif os.path.exists(path):
         unknown = f"the extension is none of {known}; if this is Fortran, give --form"
         message = languages.REFUSALS.get(languages.extension_of(path), unknown)

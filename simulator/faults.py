@@ -49,7 +49,7 @@ class Faults:
         if s.fault == op.BAD_ARITHMETIC:
             message = f"{_ARITHMETIC[culprit]}, in {'' if written.builtin else 'a guard of '}{goal}"
         elif s.fault == op.TANGLED:
-            message = f"the terms that {goal} compares are cyclic, or too large to go through"
+            message = f"the terms that {goal} compares are cyclic, or too large"
         elif any(clause.head.signature == written.signature for clause in self.image.clauses):
             message = f"no clause matches {goal}"
         else:

@@ -30,7 +30,7 @@ def _check(settings: Any) -> None:
         value, (low, high) = getattr(settings, each.name), _RANGES[each.name]
         if not isinstance(value, int) or not low <= value <= high:
             name = each.name.replace("_", "-")
-            raise UsageError(f"{name} is a whole number from {low:,} to {high:,}, not {value}")
+            raise UsageError(f"{name} must be a whole number from {low:,} to {high:,}, not {value}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,7 +42,7 @@ def sweep(
     if unknown := [name for name in settings if name not in names]:
         raise UsageError(f"cannot sweep over '{unknown[0]}': choose from {', '.join(names)}")
     if not 0 < len(strategies) * math.prod(map(len, settings.values())) <= MAX_RUNS:
-        raise UsageError(f"a sweep has from 1 to {MAX_RUNS:,} runs")
+        raise UsageError(f"a sweep must have from 1 to {MAX_RUNS:,} runs")
     for strategy in strategies:
         check_strategy(strategy)
     points: list[Row] = [dict(zip(settings, v, strict=True)) for v in product(*settings.values())]

@@ -44,7 +44,7 @@ def trace_of(run: Run) -> Trace:
         kind=sent["kind"],
     )
     is_whole = log.stride == 1 and len(goals) > 0
-    sampled = f"1 event in {log.stride} was kept; raise --max-events to see all, and the path"
+    sampled = f"1 event in {log.stride} was kept; raise --max-events for all, and the critical path"
     return Trace(
         kind="fleng",
         name=f"{Path(run.file).name}: {run.goal}",

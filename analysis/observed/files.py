@@ -51,7 +51,7 @@ def read(path: str | os.PathLike[str]) -> Observation:
         RuntimeError,
         EOFError,
     ):
-        raise NaraViewError(f"{path} is damaged, or no file of `naraview observe`") from None
+        raise NaraViewError(f"{path} is damaged, or was not made by `naraview observe`") from None
     return replace(observation, members=members)
 
 

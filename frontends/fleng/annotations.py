@@ -42,7 +42,7 @@ def _place(mark: Term, marked: Term) -> Place:
                     return Place(kind, str(value))
                 case Structure(name, ()) if name.isidentifier() and name[0].islower():
                     return Place(kind, name)
-    message = "an annotation is @[on(id)], @[any(id)], @[to(id)] or @[local]"
+    message = "an annotation must be @[on(id)], @[any(id)], @[to(id)] or @[local]"
     raise error_at(marked.span, f"{message}, where id is an integer or a name")
 
 
@@ -59,7 +59,9 @@ def marked_variable(term: Term) -> Variable:
 def check_places(clause: Clause) -> None:
     for variable in clause.given_variables():
         if variable.place and variable.place.kind != "on":
-            message = f"{variable.name} in the head already has a home, so it takes only @[on(id)]"
+            message = (
+                f"{variable.name} is in the head, so it already has an IU, and takes only @[on(id)]"
+            )
             raise error_at(variable.span, message)
     body: list[Variable | Goal] = [*clause.body_variables(), *clause.body]
     for item in body:

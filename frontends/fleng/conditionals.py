@@ -32,7 +32,7 @@ def branches(term: Term, kl1: bool) -> list[Arm]:
         return _guarded_arms(term)
     first, rest = operands(term, ";") or (term, TRUE)
     if not (arm := operands(first, "->")):
-        raise error_at(term.span, "; needs a test before it: (Test -> A ; B)")
+        raise error_at(term.span, "';' needs a test before it: (Test -> A ; B)")
     return [Arm(arm[0], arm[1], False), Arm(TRUE, rest, True)]
 
 
@@ -45,7 +45,7 @@ def _guarded_arms(term: Term) -> list[Arm]:
             arms.append(Arm(TRUE, member, True))
         otherwise = member == OTHERWISE
     if not arms:
-        raise error_at(term.span, "a conditional needs an arm: (Guard -> Body ; ...)")
+        raise error_at(term.span, "a conditional needs at least one branch: (Guard -> Body ; ...)")
     return arms
 
 

@@ -86,7 +86,10 @@ class _Expansion:
                 self.goals[index] = replace(goal, place=place, span=goal.span or span)
                 place = Place("to", place.unit) if place.kind == "any" else place
         if place and place.kind == "any":
-            raise error_at(span, f"= runs inline, so it cannot take {place}; annotate a variable")
+            raise error_at(
+                span,
+                f"'=' is not a goal of its own, so it cannot take {place}; annotate a variable",
+            )
 
     def call(self, term: Term) -> None:
         module, call = self.scope.split(term)

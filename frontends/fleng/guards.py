@@ -24,7 +24,7 @@ def alternatives(guard: Term, kl1: bool) -> list[tuple[Structure, ...]]:
 
 def _test(test: Term, kl1: bool) -> Structure:
     if not isinstance(test, Structure):
-        raise error_at(test.span, "a guard is a test, such as X < Y or integer(X)")
+        raise error_at(test.span, "a guard must be a test, such as X < Y or integer(X)")
     test = as_assignment(test) or test
     if test.name in ASSIGNMENTS or test.name in COMPARISONS:
         name = ":=" if test.name in ASSIGNMENTS else test.name.lstrip("$")

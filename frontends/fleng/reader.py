@@ -154,7 +154,7 @@ def _parse(files: Sequence[SourceFile], main_module: str | None = None) -> Progr
             problems += error.problems
     if problems or not clauses:
         problems.sort(key=lambda problem: (problem.file, problem.line))
-        raise SourceError(problems or [Problem(files[0].path, 0, "holds no clause")])
+        raise SourceError(problems or [Problem(files[0].path, 0, "has no clauses")])
     grouped = Program(tuple(clauses)).predicates.values()
     ordered = tuple(clause for group in grouped for clause in group)
     return Program(ordered, tuple(files), main_module, tuple(warnings))

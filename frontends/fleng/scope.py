@@ -24,10 +24,10 @@ class Scope:
         if qualified := operands(term, ":"):
             prefix, term = qualified
             if not isinstance(prefix, Structure) or prefix.arguments:
-                raise error_at(prefix.span, "a module's name is an atom")
+                raise error_at(prefix.span, "a module's name must be an atom")
             module = prefix.name
         if not isinstance(term, Structure):
-            raise error_at(term.span, "a goal or a head is a name, with or without arguments")
+            raise error_at(term.span, "a goal or a head must be a name, with or without arguments")
         return module, term
 
     def full_name(self, module: str, name: str) -> str:

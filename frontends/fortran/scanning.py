@@ -136,7 +136,7 @@ class _Scanner:
         key = (file, self.fixed, self.options)
         if key not in self.scanned:
             if _has_directives(file.text):
-                raise Unreadable("it has preprocessor lines, which only #include expands")
+                raise Unreadable("it has preprocessor lines; include it with #include")
             self.scanned[key] = self.lines(file.text, _locator(file))
         return self.expand([line.copy() for line in self.scanned[key]], (*chain, file))
 

@@ -223,7 +223,9 @@ def _parse(directive: Directive, text: str, constants: Constants) -> Construct:
     span, rest = directive.span, text[end:].lstrip()
     if not known:
         name = (re.findall(r"\w+", text) or [""])[0]
-        return Construct(directive.tool, (name,), (), span, span, fault="it is not known")
+        return Construct(
+            directive.tool, (name,), (), span, span, fault="NaraView does not know this directive"
+        )
     rest = words[known - 1] + rest if rest.startswith("(") else rest
     construct = Construct(
         directive.tool, tuple(words[:known]), parse_clauses(rest, constants), span, span
@@ -257,7 +259,7 @@ def parse_constructs(
             elif governed is None or governed.file is not directive.span.file:
                 construct = replace(construct, fault="no statement follows it")
             elif governed.start <= directive.span.start:
-                construct = replace(construct, fault="a macro holds both it and its statement")
+                construct = replace(construct, fault="it is in the same macro as its statement")
             else:
                 construct = replace(construct, extent=directive.span._replace(end=governed.end))
         constructs.append(construct)

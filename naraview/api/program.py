@@ -77,6 +77,7 @@ class Program:
         return Loop(self, find_loop(self.analysis, str(name)))
 
     def find(self, target: str | None) -> Subject:
+        """Give the file, routine or loop that a target names. None means the whole program."""
         if target is None or os.path.isdir(target):
             return None
         files = files_at(self.analysis, target)

@@ -49,7 +49,7 @@ def lines(
     if statuses := Counter(audit.status for audit in audits):
         known = dict.fromkeys(STATUS_OF.values())
         counts = ", ".join(f"{statuses[each]} {each}" for each in known if statuses[each])
-        yield cut(f"\nDirectives that the sources have: {counts}", columns())
+        yield cut(f"\nDirectives already in the sources: {counts}", columns())
 
     def explain(file: str, line: int) -> str:
         others = (path for path in paths if path != file)

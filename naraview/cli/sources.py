@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
@@ -28,6 +29,8 @@ Jobs = Annotated[
         validator=validators.Number(gte=0),
     ),
 ]
+
+_MOST_PROBLEMS = 10
 
 
 @Parameter(name="*", group="Reading sources")
@@ -110,8 +113,11 @@ def read_analysis(
         raise UsageError("name a source file or a folder")
     if analysis.project.note:
         say(f"naraview: {analysis.project.note}")
-    for problem in analysis.problems:
-        say(str(problem))
+    for file, group in groupby(analysis.problems, lambda problem: problem.file):
+        own = [*map(str, group)]
+        say("\n".join(own[:_MOST_PROBLEMS]))
+        if more := len(own[_MOST_PROBLEMS:]):
+            say(f"{file}: and {more} more, which `naraview loops --format json` lists")
     for note in analysis.observed.notes if analysis.observed else ():
         say(f"naraview: {chosen.observed}: {note}")
     return analysis

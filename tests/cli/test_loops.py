@@ -141,7 +141,7 @@ def test_explain_offers_no_directive_that_would_be_refused(cli, tmp_path):
         "void f(int n, int *p) {\nfor (int i = 0; i < n; i++) p[i % 7] = i + p[i % 7] + n;\n}"
     )
     out = cli("explain", f"{path}:2").out
-    assert "A directive needs your hand" in out
+    assert "NaraView cannot write its directive" in out
     assert "Try" not in out
 
 
@@ -178,3 +178,11 @@ def test_a_missing_module_does_not_fail_a_check_of_races(cli, tmp_path):
     (tmp_path / "s.f90").write_text("use gone\nend")
     assert cli("loops", tmp_path).status == 1
     assert cli("loops", tmp_path, "--fail-on", "race").status == 0
+
+
+def test_one_files_problems_do_not_flood_the_terminal(cli, tmp_path):
+    (tmp_path / "p.f90").write_text("x = 1\n" + "x = = 1\n" * 25 + "end\n")
+    outcome = cli("loops", tmp_path / "p.f90", "--format", "json")
+    assert len(json.loads(outcome.out)["problems"]) == 25
+    assert outcome.err.count("cannot read") == 10
+    assert "and 15 more" in outcome.err

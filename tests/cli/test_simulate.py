@@ -76,10 +76,10 @@ def test_a_faulty_run_exits_with_1(cli, tmp_path, text, status):
     [
         ((FIB[0],), "does not define main/0; give a goal with --goal, for one of main/2"),
         ((FIB[0], "--goal", "main(1"), "cannot read the goal"),
-        ((*FIB, "--units", 0), "units is a whole number from 1"),
+        ((*FIB, "--units", 0), "units must be a whole number from 1"),
         ((*FIB, "--sweep", "units"), "cannot read --sweep"),
         ((*FIB, "--sweep", "speed=1,2"), "cannot sweep over 'speed'"),
-        ((*FIB, "--sweep", "seed=0:99999999999"), "a sweep has from 1 to"),
+        ((*FIB, "--sweep", "seed=0:99999999999"), "a sweep must have from 1 to"),
         ((*FIB, "--compare", "-o", "x.doc"), "cannot tell what to write"),
     ],
 )

@@ -26,7 +26,7 @@ GOOD = {"good.f90": "subroutine s\nend\n"}
         ("a.txt", b"end", "a.txt: the extension is none of"),
         ("a.f90", b"subroutine t\ndo i=1,2\n", "a.f90:1: the END of subroutine 't' is missing"),
         ("a.C", b"", "a.C: compilers take .C for C++"),
-        ("a.h", b"", "a.h: a header is read through"),
+        ("a.h", b"", "a.h: this is a header"),
         ("a.f90", b"x = 1 + &", "a.f90:1: "),
     ],
 )
@@ -44,7 +44,7 @@ def test_paths_that_hold_no_source(load):
     os.symlink("nowhere.f", "broken.f")
     project = load({"blank.f": ""}, "empty", "pipe.f", "broken.f", "gone.f", "gone", "blank.f")
     assert [re.sub(r" \(.*", "", str(each)) for each in project.problems] == [
-        "empty: the folder holds no source file",
+        "empty: the folder has no source file",
         "pipe.f: it is not a regular file",
         "broken.f: cannot read the file: No such file or directory",
         "gone.f: cannot read the file: No such file or directory",

@@ -96,7 +96,7 @@ def test_c_clauses_may_come_from_macros_and_enumerators():
     assert loop.named("private")[0].items == (Item("t"),)
     assert (loop.value("safelen"), loop.value("linear")) == (8, -1)
     assert found[0].clauses[0].modifiers == ("always", "to")
-    assert found[2].fault == "it is not known"
+    assert found[2].fault == "NaraView does not know this directive"
 
 
 @pytest.mark.parametrize(

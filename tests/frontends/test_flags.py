@@ -92,9 +92,9 @@ def test_a_forced_header_is_part_of_the_project(load):
 def test_what_the_flags_name_must_exist(load):
     (problem,) = load({"k.c": LAGGING}, flags="-include gone.h").problems
     assert "cannot find the header 'gone.h'" in problem.message
-    with pytest.raises(NaraViewError, match=r"cannot find the file of flags gone\.rsp"):
+    with pytest.raises(NaraViewError, match=r"cannot find the response file gone\.rsp"):
         load({}, flags="@gone.rsp")
-    with pytest.raises(NaraViewError, match="more than 100 files of flags"):
+    with pytest.raises(NaraViewError, match="more than 100 response files"):
         load({"self.rsp": "@self.rsp"}, flags="@self.rsp")
 
 

@@ -92,7 +92,7 @@ def _extent(context: Context, size: Node | None) -> Extent | None:
     span, calls = context.syntax.span(size), len(context.calls)
     value = context.evaluate(size)
     if not isinstance(value, Value):
-        raise Unreadable("an array's size is no integer", span)
+        raise Unreadable("an array's size is not an integer", span)
     value = numbers.settled(value, span) if value.type.is_integer else value
     if value.constant is not None:
         return Extent(value.constant, value.expr, value.expr)
@@ -120,7 +120,7 @@ def specified(context: Context, node: Node) -> CType:
     if entity is None:
         return types.BUILT_IN.get(text) or replace(types.UNKNOWN, name=text)
     if not isinstance(entity, CType):
-        raise Unreadable(f"'{text}' is no type", context.syntax.span(node))
+        raise Unreadable(f"'{text}' is not a type", context.syntax.span(node))
     return entity
 
 
@@ -154,7 +154,7 @@ def _lay_out(context: Context, record: Record, node: Node) -> None:
         is_sized &= bool(declarators or is_anonymous)  # it declares a tag, or is an extension
         for type, name in [declared(context, base, each) for each in declarators] or [(base, None)]:
             if type.element.record is record:
-                raise Unreadable("a structure holds itself", context.syntax.span(field))
+                raise Unreadable("a structure contains itself", context.syntax.span(field))
             own_alignment = type.alignment or 1
             is_natural &= type.alignment is not None
             start = 0 if record.is_union else -(-end // own_alignment) * own_alignment
@@ -186,7 +186,7 @@ def _enumeration(context: Context, node: Node) -> CType:
         span, given = context.syntax.span(item), item.child_by_field_name("value")
         value = context.evaluate(given) if given else following
         if not isinstance(value, Value):
-            raise Unreadable("an enumerator is no integer", span)
+            raise Unreadable("an enumerator's value is not an integer", span)
         if value.constant is None or not isinstance(value.expr, ir.Constant):
             value = numbers.function(context.syntax.text(child(item, "name")), types.INT, span)
         elif types.INT.limits[0] <= value.constant <= types.INT.limits[1]:
@@ -206,7 +206,7 @@ def _enumerated_type(context: Context, node: Node, values: list[Value]) -> CType
         return specified(context, underlying)
     is_packed = context.syntax.is_marked(node, PACKED) or "-fshort-enums" in context.syntax.dialect
     if context.syntax.is_marked(node) or (is_packed and None in (v.constant for v in values)):
-        raise Unreadable("its attribute is not followed", context.syntax.span(node))
+        raise Unreadable("it has an attribute that is not supported", context.syntax.span(node))
     is_unsigned = all(value.low >= 0 for value in values)
     for size in (1, 2, 4) if is_packed else (4,):
         type = types.integer(size, is_unsigned)

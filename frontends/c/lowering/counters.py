@@ -289,5 +289,5 @@ def _steps_by_one(context: Context, own: Address, index: Variable) -> bool:
 
 def _why_not_whole(index: CType, amount: CType) -> str:
     if "unknown" in (index.kind, amount.kind):
-        return "the type of the index or of its step is not seen; a header may be missing"
-    return "the index or its step is no integer, so its values depend on rounding"
+        return "the type of the index or of its step is unknown; a header may be missing"
+    return "the index or its step is not an integer, so its values depend on rounding"

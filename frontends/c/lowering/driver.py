@@ -239,7 +239,7 @@ class File:
                 for span, message in context.problems:
                     self.unit.reading.report(span, message)
                 return routine
-        raise Unreadable("its pointers are too entangled to follow")
+        raise Unreadable("it has too many pointers that depend on each other")
 
     def _report_undeclared(self) -> None:
         """A missing header, or an unreadable declaration, has been reported in their place."""

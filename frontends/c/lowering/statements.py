@@ -200,7 +200,7 @@ def _case(context: Context, node: Node) -> None:
     operands = [context.evaluate(end) for end in ends if end]
     values = [each for each in operands if isinstance(each, Value)]
     if context.targets.cases is None or colon is None or len(values) < len(operands):
-        raise Unreadable("this case belongs to no switch")
+        raise Unreadable("this case is not inside a switch")
     span = context.syntax.span(node, colon)
     context.targets.cases.append((values, label, span))
     context.mark(label, span)
@@ -225,7 +225,7 @@ def _jump(context: Context, node: Node) -> None:
     else:
         label = context.targets.leave if node.type == "break_statement" else context.targets.again
     if label is None:
-        raise Unreadable("it stands in no loop")
+        raise Unreadable("it is not inside a loop")
     context.out.append(context.jump(label, span))
 
 

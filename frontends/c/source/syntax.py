@@ -136,7 +136,7 @@ class Syntax:
 
     def check_attributes(self, declaration: Node) -> None:
         if self._has_marks and self.bears(declaration, _MARK):
-            raise Unreadable("its attribute is not followed", self.span(declaration))
+            raise Unreadable("it has an attribute that is not supported", self.span(declaration))
 
     def bears(self, declaration: Node, mark: str) -> bool:
         """Whether such an attribute stands in it, or right before it."""

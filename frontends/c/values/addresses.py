@@ -97,7 +97,7 @@ def length(context: Context, extent: Extent | None, span: Span) -> ir.Expr:
 def member(context: Context, address: Address, name: str, span: Span) -> Address:
     record = address.target.record
     if record is None or name not in record.members:
-        raise Unreadable(f"the declaration of the member '{name}' is not seen", span)
+        raise Unreadable(f"no declaration of the member '{name}' was found", span)
     type, _, is_packed = record.members[name]
     if address.target.volatile:
         type = type.qualified("volatile")

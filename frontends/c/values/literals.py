@@ -27,7 +27,7 @@ def number(text: str, span: Span) -> Value:
         digits = text.rstrip("fl")
         real = float.fromhex(digits) if digits.startswith("0x") else float(digits)
     except (ValueError, OverflowError):
-        raise Unreadable(f"'{text[:40]}' is no number", span) from None
+        raise Unreadable(f"'{text[:40]}' is not a number", span) from None
     return Value(ir.Constant(real, ir.Type.REAL, span), _REALS.get(text[-1], DOUBLE))
 
 

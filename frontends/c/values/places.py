@@ -62,14 +62,14 @@ def locate(context: Context, node: Node, span: Span | None = None) -> Address:
         made = address_of(context.temporary(value.type, span))
         copy(context, made, value, implied(span), implied(span))
         return made
-    raise Unreadable("it names no variable", span)
+    raise Unreadable("it is not a variable", span)
 
 
 def as_address(context: Context, operand: Value | Address, span: Span) -> Address:
     if isinstance(operand, Address):
         return operand
     if not operand.type.leads_to_data:
-        raise Unreadable("it is used as a pointer, and no declaration that is seen says so", span)
+        raise Unreadable("it is used as a pointer, but no declaration of it as one was found", span)
     holder = address_of(context.temporary(operand.type, span))  # null, or a string
     return addresses.held_at(context, holder, implied(span))
 

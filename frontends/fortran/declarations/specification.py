@@ -117,7 +117,7 @@ class Specification:
             self.announce(body, self.scope)
 
     def _unknown(self, line: Line) -> None:
-        raise Unreadable("it is no statement of Fortran")
+        raise Unreadable("it is not a Fortran statement")
 
     def _use(self, line: Line) -> None:
         modules.apply_use(modules.read_use(line.rest), self.scope, line.span)
@@ -283,7 +283,7 @@ class Specification:
         assert found is not None
         typed = self.scope.local(found[1])
         if typed.rank or typed.storage is not Storage.LOCAL:
-            raise Unreadable("an assignment stands among the declarations")
+            raise Unreadable("an assignment comes before the end of the declarations")
         typed.role = "procedure"
         parameters = tuple(filter(None, found[2].split(",")))
         result = self.scope.spec_of(typed).type

@@ -185,7 +185,7 @@ class Variables:
         variable.rank = len(bounds.split())
         if not 0 < variable.rank <= _MAX_RANK:
             variable.rank = 0
-            raise Unreadable(f"an array has 1 to {_MAX_RANK} dimensions")
+            raise Unreadable(f"an array must have 1 to {_MAX_RANK} dimensions")
         variable.dimensions = (_DEFERRED,) * variable.rank
         variable.any_rank = bounds.code == ".."
         self.shapes[variable] = bounds

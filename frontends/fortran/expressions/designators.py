@@ -226,7 +226,7 @@ def _unseen(parser: Cursor, path: _Path, first: int, use: Use) -> Expr:
                 called = True
                 is_indexed &= bool(given) and not keywords and all(map(_may_index, given))
     if called and use == "value" and is_indexed and root.traits & _INTENTS == Trait.INTENT_IN:
-        scope.home.assumptions[f"{name}, whose type is not seen, is an array or only reads"] = None
+        scope.home.assumptions[f"{name} is an array, or a function that only reads"] = None
         called = False
     path.part, path.spec, path.vague = (() if called else tuple(picked)), UNKNOWN, True
     ref = path.ref(parser, first)

@@ -49,7 +49,9 @@ def lower_action(
         return transfers.lower_transfer(context, kind, rest, at)
     if kind not in _LOWERINGS:
         raise Unreadable(
-            "it is no statement of Fortran" if kind == "unknown" else "it is misplaced"
+            "it is not a Fortran statement"
+            if kind == "unknown"
+            else "it is not allowed at this place"
         )
     return _LOWERINGS[kind](context, whole, rest, at)
 
@@ -92,7 +94,7 @@ def _note_value(context: Context, target: Ref, value: Expr) -> None:
 def _call(context: Context, whole: Fragment, rest: Fragment, at: At) -> list[Statement]:
     call = read_designator(rest, context.scope, "call")
     if not isinstance(call, Call):
-        raise Unreadable("what it names is not a subroutine")
+        raise Unreadable("the name after CALL is not a subroutine")
     labels = (rest.cut(*found.span(1)) for found in _ALTERNATE_RETURN.finditer(rest.code))
     return [Invoke(**at, call=call, jumps=tuple(dict.fromkeys(map(context.destination, labels))))]
 

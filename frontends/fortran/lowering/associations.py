@@ -148,7 +148,7 @@ def _check_unmoved(
         if isinstance(statement, Assign) and statement.target.symbol in containers:
             moved = (statement.target,)
         if any(target.symbol in holders for target in moved):
-            message = f"this moves a pointer that line {line.span.line} has associated"
+            message = f"this changes a pointer that line {line.span.line} has associated"
             context.scope.home.doubts.append((statement.span, message))
 
 

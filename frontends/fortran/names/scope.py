@@ -149,7 +149,7 @@ class Scope:
         if isinstance(entity, Variable):
             return entity
         if entity is not None:
-            raise Unreadable(f"'{name}' is already something other than a variable")
+            raise Unreadable(f"'{name}' is used as a variable, but is declared as something else")
         storage = Storage.MODULE if self.kind == "module" else Storage.LOCAL
         variable = Variable(name, storage=storage, owner=self.key)
         self.declared[name] = self.visible[name] = variable

@@ -9,7 +9,7 @@ from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Locate
 
 STANDARD_WIDTH = 72
-PARTLY_DEBUG = "only part of it is on D lines; give --debug-lines code or comments"
+PARTLY_DEBUG = "only some of its lines have a D in column 1; give --debug-lines code or comments"
 _NOT_COMMENT = re.compile(r"\n(?![cC*!](?!\$))([^\n]+)")
 _SENTINEL = re.compile(rf"(?:[c*]|[ \t]*!)\$({SENTINELS})", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"[cC*!]\$(?:[ \d]{3}|[ \d]{0,2}\t)")

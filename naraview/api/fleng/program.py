@@ -91,7 +91,11 @@ class FlengProgram:
         progress: Progress | None = None,
         **settings: Any,
     ) -> str:
-        """The annotated program. Only `tuned` uses the goal and the settings."""
+        """Give the program's text with annotations. Only `tuned` uses the goal and the settings.
+
+        >>> "@[" in fleng.partition("paper")
+        True
+        """
         job, machine = _split_settings(goal, settings)
         strategy = strategy or self.default_strategy
         return program_text(strategies.partition(self.core, strategy, job, machine, progress))
@@ -105,7 +109,11 @@ class FlengProgram:
         progress: Progress | None = None,
         **settings: Any,
     ) -> Run:
-        """A fault in the program raises nothing: see the run's `status` and `problems`."""
+        """Run a goal. A fault in the program raises nothing: see `status` and `problems`.
+
+        >>> fleng.simulate("fib(5,R)", "naive", units=4).status
+        'done'
+        """
         job, machine = _split_settings(goal, settings)
         strategy = strategy or self.default_strategy
         placed = strategies.partition(self.core, strategy, job, machine, progress)
@@ -121,7 +129,11 @@ class FlengProgram:
         progress: Progress | None = None,
         **settings: Any,
     ) -> list[Row]:
-        """A row for each strategy and each combination of the settings in `over`."""
+        """Give a row for each strategy and each combination of the settings in `over`.
+
+        >>> len(fleng.sweep("fib(5,R)", {"units": [1, 4]}))
+        2
+        """
         job, machine = _split_settings(goal, settings)
         chosen = strategies or [self.default_strategy]
         return sweeps.sweep(self.core, chosen, job, machine, over, jobs, progress)
@@ -133,7 +145,11 @@ class FlengProgram:
     def compare(
         self, goal: str = "main", strategies: Sequence[str] = (), seeds: int = 5, **settings: Any
     ) -> list[Row]:
-        """A row for each strategy: its means over seeds."""
+        """Give a row for each strategy, with its means over several seeds.
+
+        >>> len(fleng.compare("fib(5,R)", ["naive", "stream"], seeds=2))
+        2
+        """
         first = settings.get("seed", 0)
         over, chosen = {"seed": range(first, first + seeds)}, strategies or self.compared_strategies
         return sweeps.over_seeds(self.sweep(goal, over, chosen, **settings))
@@ -149,6 +165,8 @@ class FlengProgram:
         """`dataflow`, `references` or `all`, of the clause at a line or of the largest clauses.
 
         The strategy is the file's own annotations if it has any, and `paper` if not.
+
+        >>> fleng.figure().save("clauses.svg")
         """
         from naraview.api.fleng.figures import clause_figure, clauses_at
 
@@ -161,7 +179,10 @@ class FlengProgram:
     def replay(
         self, goal: str = "main", strategies: Sequence[str] = (), **settings: Any
     ) -> "Replay":
-        """Run and record under each strategy. Two or more make a race."""
+        """Run and record under each strategy. Two or more are shown side by side.
+
+        >>> race = fleng.replay("fib(5,R)", ["naive", "stream"])
+        """
         from naraview.api.replay import Replay
 
         chosen = strategies or [self.default_strategy]

@@ -57,7 +57,7 @@ def apply(
         show_diff(unified_diff(project, edited), project.options.encoding)
     elif others := sorted(texts.keys() - {path}):
         raise NaraViewError(
-            f"{others[0]} changes too, so -o will not do; use the diff or --in-place"
+            f"{others[0]} changes too, but -o takes only one file; use the diff or --in-place"
         )
     else:
         place = Path(output, Path(path).name) if Path(output).is_dir() else output

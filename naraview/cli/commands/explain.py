@@ -114,7 +114,7 @@ def _explanation(analysis: "Analysis", loop: "Node", more: Sequence[str]) -> Ite
             step_diff(analysis, loop, step)
             advice.append(f"Try: {_command(report, (step,), more)}")
         except Refusal as refusal:
-            advice.append(f"A directive needs your hand: {refusal}.")
+            advice.append(f"NaraView cannot write its directive: {refusal}.")
     if ways := () if report.audit else ways_of(analysis, loop):
         advice.append(f"If `naraview parallelize` chooses this loop, it {' and '.join(ways)}.")
     if chain := suggest(analysis, loop):

@@ -70,7 +70,9 @@ def replay(
         raise UsageError(f"{file} is a recording, so it takes no strategy, goal or machine setting")
     if output is None:
         if (at, window, clause) != (None, None, None):
-            raise UsageError("--at, --window and --clause go with -o; the window has its controls")
+            raise UsageError(
+                "--at, --window and --clause need -o; in the window, use its own controls"
+            )
         _open_window(paths, strategy, view, figure, run)
         return 0
     count, is_film = frame_count(seconds, fps), output.suffix.lower() in FILMS

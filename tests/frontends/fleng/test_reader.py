@@ -103,13 +103,13 @@ def test_operators_are_printed_as_operators():
         ("p(X@[any(1)]).", "takes only @[on(id)]"),
         ("p :- q(X@[on(1)]).", "belongs on a variable of the head"),
         ("p :- q@[any(1)], q@[any(1)].", "id 1 is bound twice"),
-        ("p :- q@[far].", "an annotation is"),
+        ("p :- q@[far].", "an annotation must be"),
         ("p({1, 2}).", "vectors"),
         ("p(9223372036854775808).", "does not fit in 64 bits"),
         ("p(X) :- X > 1.", "a comparison belongs in a guard"),
         ("p(" + "f(" * 5000 + ")" * 5001 + ".", "nested more than"),
         ("p(X) :- X is " + "1+" * 5000 + "1.", "nested more than"),
-        ("% nothing\n", "holds no clause"),
+        ("% nothing\n", "has no clauses"),
     ],
     ids=lambda value: value[:20],
 )
@@ -165,7 +165,7 @@ def test_files_as_people_save_them(change, tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "holds no clause"),
+        (b"", "has no clauses"),
         ("p.".encode("utf-16"), "save it as UTF-8"),
         (b" " * (MAX_FILE_BYTES + 1), "is larger than"),
         (None, "cannot read"),

@@ -41,7 +41,7 @@ def preload(build: Instrumented) -> None:
     """Have the build's next run log its calls."""
     compiler, library = os.environ.get("MPICC", "mpicc"), build.records.with_name("messages.so")
     if not shutil.which(compiler):
-        raise NaraViewError(f"{compiler} is not on PATH; set MPICC to that of the program's MPI")
+        raise NaraViewError(f"{compiler} is not on PATH; set MPICC to your MPI's C compiler")
     words = [compiler, "-O2", "-shared", "-fPIC", f"-DRECORDS={MOST_RECORDS}"]
     command = shlex.join([*words, str(RUNTIME / "messages.c"), "-o", str(library)])
     if (done := execute(command, library.parent, {}, 120)).status != 0:
@@ -57,7 +57,7 @@ def rank_trace(analysis: Analysis, build: Instrumented, name: str) -> Trace | No
         return None
     count = max(logs.values(), key=lambda log: log.records["start"][0]).ranks
     if count > MOST_UNITS:
-        raise NaraViewError(f"a replay has at most {MOST_UNITS:,} ranks")
+        raise NaraViewError(f"a replay can show at most {MOST_UNITS:,} ranks")
     ranks = [logs[rank] for rank in range(count) if rank in logs]
     full = [int(log.records["start"][-1]) for log in ranks if log.is_full]
     until = min(full, default=max(log.last for log in ranks))
@@ -68,7 +68,7 @@ def rank_trace(analysis: Analysis, build: Instrumented, name: str) -> Trace | No
     length = duration("mpi", until - calls.calls["start"].min())
     cores = len(os.sched_getaffinity(0))
     remarks = {
-        f"Only the first {length} fit in the recording; the totals of traffic are whole": full,
+        f"Only the first {length} were recorded; the traffic totals cover the whole run": full,
         f"{count} ranks shared {cores} cores, so they also waited for a core": count > cores,
     }
     said = tuple(remark for remark, holds in remarks.items() if holds)

@@ -67,9 +67,9 @@ def thread_trace(
         MODEL: True,
         "No parallel region ran": not regions,
         "Tasks are not modelled: their time is missing": not words.isdisjoint(("task", "taskloop")),
-        "Only the start fits in the recording; the totals of traffic are whole": count > room,
+        "Only the start was recorded; the traffic totals cover the whole run": count > room,
         "Not all of its memory was watched": shadowed > SHADOW_BYTES,
-        f"Only until the program {finished.failure.splitlines()[0]}": finished.status != 0,
+        f"Recorded until the program {finished.failure.splitlines()[0]}": finished.status != 0,
     }
     sites = Sites(analysis, build)
     spans, path, messages = _events(records, sites, file.with_suffix(""), is_cut=count > room)

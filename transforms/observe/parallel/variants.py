@@ -21,7 +21,7 @@ def _checked(schedules: Sequence[str]) -> list[str]:
     plain = ["".join(schedule.lower().split()) for schedule in schedules]
     for wrong in (each for each in plain if not _SCHEDULE.fullmatch(each)):
         raise UsageError(
-            f"--schedule takes static, dynamic or guided, perhaps as dynamic,4; not '{wrong}'"
+            f"--schedule takes static, dynamic or guided, or one like dynamic,4; not '{wrong}'"
         )
     return plain
 
