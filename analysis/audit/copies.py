@@ -583,7 +583,10 @@ def _is_read_first(
                 return "perhaps" if is_possible else "set"
             writes.append(access)
         elif access.shown and not any(may_meet(write, access) for write in writes):
-            return "read"
+            # With both firstprivate and lastprivate, it may only be kept for a loop of no trips.
+            ends = (t for t in touches if touch.implied_by and t.implied_by is touch.implied_by)
+            is_kept = not access.update and any(end.access.write for end in ends)
+            return "perhaps" if is_kept else "read"
         elif not is_possible:
             floor = sum(count in frame.counts for count in access.counts)
             is_possible = bool(exposed_part(access, writes, floor, region.solver, frame.condition))
