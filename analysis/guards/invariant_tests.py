@@ -231,7 +231,8 @@ class InvariantTests:
         elements = {
             (ref.symbol, at): of_reference(ref) for ref in refs if (at := _fixed_element(ref))
         }
-        used = {ref.symbol for ref in refs if not ref.subscripts}  # so its pointer leads somewhere
+        followed = _always_used(loop.node.statement)  # so their pointers lead somewhere
+        used = {ref.symbol for ref in refs if not ref.subscripts and ref.symbol.root in followed}
         return [
             (name, symbol, value)
             for (symbol, at), name in (*places.items(), *elements.items())
@@ -253,6 +254,19 @@ class InvariantTests:
         is_used = re.search(rf"(?im)^\s*use\s+{re.escape(symbol.owner)}\s*(!|$)", text)
         is_public = is_used and self._project.may_use(routine, symbol)
         return routine.key == f"{symbol.owner}::{routine.name}" or bool(is_public)
+
+
+def _always_used(loop: ir.Statement | None) -> set[Symbol]:
+    """The variables that a loop uses before its first iteration has taken any branch."""
+    pending = list(ir.expressions_of(loop)) if loop else []
+    for each in loop.body if isinstance(loop, ir.Loop) else ():
+        pending += [each.arms[0].condition] if isinstance(each, ir.If) else ir.expressions_of(each)
+        if any(isinstance(one, ir.Jump | ir.Return | ir.Stop) for one in ir.walk((each,))):
+            break
+    for part in pending:
+        is_lazy = getattr(part, "operator", getattr(part, "name", "")) in ("and", "or", "merge")
+        pending += () if is_lazy else ir.operands_of(part)
+    return {part.symbol.root for part in pending if isinstance(part, ir.Ref)}
 
 
 def _fixed_element(ref: ir.Ref) -> tuple[Poly, ...]:

@@ -14,8 +14,7 @@ def conditions_of(loop: TargetLoop) -> list[str]:
     dialect, tests = loop.dialect, list[str]()
     for guard in filter(None, (r.expression for r, _ in loop.each_remedy if r.kind == "guard")):
         earlier = dialect.before_reading(guard, loop.node)
-        # A pointer that has to be loaded may hold anything where no iteration runs.
-        tests += [] if all(map(str.isidentifier, earlier)) else [loop.runs]
+        tests += [loop.runs] if earlier else []  # otherwise a pointer may hold anything
         tests += [*earlier, dialect.syntax.text(guard)]
     return list(dict.fromkeys([*tests, *_switches(loop)]))
 

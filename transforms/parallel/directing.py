@@ -10,7 +10,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends import ir
 from naraview.transforms.builds import confined
-from naraview.transforms.dialect import language_of
+from naraview.transforms.dialect import language_of, nested
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.macros import macros_of
 from naraview.transforms.parallel.approaches import (
@@ -176,10 +176,14 @@ class Director:
             how.append("interchanges two loops inside it, for unit stride")
         for search in approach.searches:
             merge(search, code)
+        guards = list(code.clauses.conditions)
         for ref in approach.tested:
             guard_against_repeats(ref, code)
         for each in approach.slices:
             guard_slices(each, code)
+        if code.first and approach.findings.is_conditional and _may_stop(loop, callees):
+            # Where a guard fails, the loop may stop before it comes to the table.
+            code.first = nested(loop.dialect.when(loop.dialect.all_of(guards)), code.first)
         if sharing.atomics:
             how.append("updates an array atomically")
         if self.costs and sharing.atomics:
@@ -219,6 +223,11 @@ class Director:
         if "threadprivate" in macros_of(program.project).bodies:
             raise Refusal("the program's macro 'threadprivate' would change the directive")
         return edits
+
+
+def _may_stop(loop: TargetLoop, callees: set[ir.Routine]) -> bool:
+    bodies = (loop.statement.body, *(each.body for each in callees))
+    return any(isinstance(each, ir.Stop) for body in bodies for each in ir.walk(body))
 
 
 def _with_test(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from naraview.analysis.spelling import Expression, apply, literal, variable
 from naraview.frontends import ir
+from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.obstacles import described
@@ -88,6 +89,8 @@ def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: Expression) ->
     earlier = [ref for ref in refs if ref.span.start < increment.span.start]
     later = [ref for ref in refs if ref.span.start >= increment.span.end]
     final = dialect.assign(start, start + loop.trip_count * gain)
+    if dialect.before_reading(step, node):  # with no trips, its pointers may hold anything
+        final = nested(dialect.when(loop.runs), final)
     return [
         *removal,
         *dialect.around(node, [], final if loop.is_live_after(symbol) else []),
