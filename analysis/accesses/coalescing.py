@@ -6,7 +6,8 @@ from itertools import groupby
 from naraview.analysis.accesses.records import Access
 from naraview.analysis.symbolic.arithmetic import at_least, at_most
 from naraview.analysis.symbolic.atoms import Count
-from naraview.analysis.symbolic.polynomials import number
+from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly, number
+from naraview.analysis.symbolic.substitution import Substitution
 
 FEW = 4
 Box = tuple[tuple[int, int], ...]
@@ -17,20 +18,53 @@ def coalesced(accesses: list[Access]) -> list[Access]:
     groups: dict[object, list[Access]] = {}
     for access in accesses:
         pattern = tuple([subscript.varying for subscript in access.subscripts])
-        flags = (
-            access.must,
-            access.shown,
-            access.spills,
-            access.by_callee,
-            access.echo,
-            access.within,
+        groups.setdefault((access.symbol, pattern, access.condition, _flags(access)), []).append(
+            access
         )
-        groups.setdefault((access.symbol, pattern, access.condition, flags), []).append(access)
     return [
         _spread(group[0], box)
         for group in groups.values()
         for box in _boxes({tuple([(s.offset, s.offset) for s in a.subscripts]) for a in group})
     ]
+
+
+def unrepeated(accesses: list[Access]) -> list[Access]:
+    """Calls that do the same differ only in their counts, and would double with each level."""
+    kinds: dict[object, Access] = {}
+    for access in map(_without_single_trips, accesses):
+        names: dict[Atom, int] = {count: -place for place, count in enumerate(access.counts)}
+        subscripts = tuple([_renamed(each, names) for each in access.subscripts])
+        tests = [(f.relation, _renamed(f.poly, names), f.parts) for f in access.condition]
+        lasts = tuple([count.last and _renamed(count.last, names) for count in access.counts])
+        alike = _flags(access), access.update, access.position, access.bounds, access.depth
+        kinds.setdefault((subscripts, frozenset(tests), lasts, alike), access)
+    return list(kinds.values())
+
+
+def _renamed(poly: Poly, names: dict[Atom, int]) -> object:
+    return frozenset([(tuple([names.get(a, a) for a in atoms]), scale) for atoms, scale in poly])
+
+
+def _without_single_trips(access: Access) -> Access:
+    single: dict[Atom, Poly] = {c: ZERO for c in access.counts[access.depth :] if c.last == ZERO}
+    if not single:
+        return access
+    ends = [end for bounds in access.bounds for end in bounds]
+    others = (*ends, access.position, *(count.last for count in access.counts))
+    if any(poly.depends_on(single.keys()) for poly in others if poly):
+        return access
+    first = Substitution(single)
+    return replace(
+        access,
+        subscripts=tuple(map(first.poly, access.subscripts)),
+        condition=first.condition(access.condition),
+        counts=tuple(count for count in access.counts if count not in single),
+        view=None,
+    )
+
+
+def _flags(access: Access) -> object:
+    return access.must, access.shown, access.spills, access.by_callee, access.echo, access.within
 
 
 def suppliers(accesses: list[Access]) -> list[Access]:

@@ -69,10 +69,17 @@ class PointsTo:
         for routine in (routine for routine in own if routine not in entered):
             self._enter(routine, ())
         self._constrain()
+        used = {*self._edges, *self._loads, *self._stores}
+        used.update(source for stores in self._stores.values() for _, source in stores)
+        for root, nodes in self._nodes.items():
+            for node in filter(used.__contains__, nodes):
+                self._add(node, self._itself(root, node))
         self._solve(phases)
         self._with_copies: defaultdict[Hashable, Objects] = defaultdict(int)
         for holder, slot, held in self._copying:
             self._with_copies[slot] |= self._sets[holder] if self._sets[held] else 0
+        asked = (_ESCAPES, _LASTING, *(node for some in self._nodes.values() for node in some))
+        self._sets = defaultdict(int, {node: self._sets[node] for node in asked})
         del self._edges, self._loads, self._stores, self._copying, self._blocks, self._owners
 
     def objects(self, root: Symbol) -> Objects:
@@ -81,7 +88,9 @@ class PointsTo:
             if Trait.POINTEE in root.traits or Trait.UNSEEN in root.traits:
                 return UNSEEN
             return self._bit(root.placement.block if root.placement else (root, ()))
-        return reduce(or_, [self._sets[node] for node in self._nodes[root]])
+        return reduce(
+            or_, [self._sets[node] | self._itself(root, node) for node in self._nodes[root]]
+        )
 
     def is_exposed(self, objects: Objects) -> bool:
         return bool(objects & UNSEEN or objects & self._sets[_ESCAPES])
@@ -113,6 +122,10 @@ class PointsTo:
             slots = {self._slot(each) if each else None for each in given}
             return slots.pop() if len(slots) == 1 else None
         return pointer.slot[1] if pointer.slot and self._may_pun else pointer.slot
+
+    def _itself(self, root: Symbol, node: Hashable) -> Objects:
+        """Shows what is made from a pointer, even where all that it leads to is unseen."""
+        return self._bit((node, "itself")) if Trait.POINTEE in root.traits else 0
 
     def _bit(self, thing: Hashable) -> Objects:
         return 1 << self._bits.setdefault(thing, len(self._bits))
@@ -268,8 +281,6 @@ class PointsTo:
         node = (root, () if is_lasting else chain)
         if node not in self._nodes[root]:
             self._nodes[root][node] = None
-            if Trait.POINTEE in root.traits:  # shows what is made from it, even where all is unseen
-                self._add(node, self._bit((node, "itself")))
             if root.holder:
                 self._loads[self._node(root.holder, chain)].append(
                     (self._slot(root.holder, chain), node)
@@ -285,11 +296,15 @@ class PointsTo:
 
     def _add(self, node: Hashable, objects: Objects) -> None:
         known = self._sets[node]
-        if fresh := (objects | known) ^ known:
-            self._sets[node] = known | fresh
-            if node not in self._fresh:
+        if (both := objects | known) != known:
+            # Equal sets share one number, or they would fill the memory.
+            self._sets[node] = objects if both == objects else both
+            fresh = both ^ known if known else objects
+            if node in self._fresh:
+                fresh |= self._fresh[node]
+            else:
                 self._pending.append(node)
-            self._fresh[node] = self._fresh.get(node, 0) | fresh
+            self._fresh[node] = fresh
 
     def _copy(self, source: Hashable, target: Hashable) -> None:
         if target not in self._edges[source]:

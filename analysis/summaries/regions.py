@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import islice
 
 from naraview.analysis.accesses.butterflies import flattened
-from naraview.analysis.accesses.coalescing import coalesced, suppliers
+from naraview.analysis.accesses.coalescing import coalesced, suppliers, unrepeated
 from naraview.analysis.accesses.exposed_uses import exposed_part
 from naraview.analysis.accesses.extents import inner_axes, inside, overruns, sealed_from
 from naraview.analysis.accesses.places import Place, Range, trusted, whole_place
@@ -51,7 +51,7 @@ def regions_of(run: Run, modref: ModRef, root: Symbol) -> list[Access]:
     for access in coalesced(reads) + coalesced(list(kept)):
         groups.setdefault((access.write, access.symbol), []).append(access)
     regions = []
-    for group in groups.values():
+    for group in map(unrepeated, groups.values()):
         regions += [exported(access, is_update) for access in group[:MAX_REGIONS]]
         regions += [_hull_of(group[MAX_REGIONS:])] if len(group) > MAX_REGIONS else []
     return regions + (hulls(run, modref, root) if is_cut else [])

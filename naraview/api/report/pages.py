@@ -85,31 +85,35 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     loops = [loop for one in routines for loop in analysis.loops(one)]
     excerpts, sections = Excerpts(analysis), []
     for loop in loops:
-        rank, report = page.ranks[loop.id], analysis.full_report(loop)
-        # An approved loop has its directive in any case.
-        search = loop.id in style.drawn if report.verdict.approved else rank <= style.search
-        patches, after = patches_for(analysis, loop, search=search)
-        for number, patch in enumerate(patches, 1):
-            if patch.diff and rank <= style.search:
-                (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
-        views = []
-        if loop.id in style.drawn:
-            suited = suited_view(analysis, loop)
-            for kind, title in (_VIEWS | {suited: suited.capitalize()}).items():
-                views.append(
-                    _view(style, rank, kind, title, partial(figure_of, analysis, loop, kind))
-                )
-            if after:
-                sides = (analysis, loop), (after.analysis, after.loop)
-                draw = partial(comparison, *sides, ", ".join(patches[-1].steps))
-                views.append(_view(style, rank, "compare", "Before and after", draw))
-        if search or views:
+        sections.append(section := _section(style, analysis, loop, page.ranks[loop.id], excerpts))
+        if section.views or section.rank <= style.search:
             gc.collect(1)  # the programs that were tried, and the scenes
         analysis.summaries.collect()
-        leads, lines = explanation.leads(analysis, loop, report), excerpts.of(loop, report)
-        sections.append(Section(rank, loop, report, leads, lines, patches, views))
     write("file.html", style.folder / page.name, style=style, sections=sections, ranks=page.ranks)
     return [_row(page, section) for section in sections]
+
+
+def _section(
+    style: Style, analysis: Analysis, loop: Node, rank: int, excerpts: Excerpts
+) -> Section:
+    report = analysis.full_report(loop)
+    # An approved loop has its directive in any case.
+    search = loop.id in style.drawn if report.verdict.approved else rank <= style.search
+    patches, after = patches_for(analysis, loop, search=search)
+    for number, patch in enumerate(patches, 1):
+        if patch.diff and rank <= style.search:
+            (style.folder / f"{rank}-{number}.patch").write_bytes(encode(patch.diff))
+    views = []
+    if loop.id in style.drawn:
+        suited = suited_view(analysis, loop)
+        for kind, title in (_VIEWS | {suited: suited.capitalize()}).items():
+            views.append(_view(style, rank, kind, title, partial(figure_of, analysis, loop, kind)))
+        if after:
+            sides = (analysis, loop), (after.analysis, after.loop)
+            draw = partial(comparison, *sides, ", ".join(patches[-1].steps))
+            views.append(_view(style, rank, "compare", "Before and after", draw))
+    leads, lines = explanation.leads(analysis, loop, report), excerpts.of(loop, report)
+    return Section(rank, loop, report, leads, lines, patches, views)
 
 
 def write_overview(style: Style, analysis: Analysis) -> View:
