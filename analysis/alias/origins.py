@@ -3,7 +3,6 @@
 All the components of one name count as one. A `c_ptr` counts as a pointer.
 """
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import takewhile
@@ -114,13 +113,14 @@ class Origins:
                         self._construct(ir.expressions_of(statement), routine)
             for call in routine.calls:
                 self._call(call, routine)
-            # These clauses give one thread's target to the others.
-            copying = (
-                each.text.lower() for each in routine.directives if "copy" in each.text.lower()
+            constructs = (each for top in routine.constructs for each in top.walk())
+            copies = (
+                clause for each in constructs for clause in each.named("copyin", "copyprivate")
             )
-            for name in re.findall(r"\w+", " ".join(copying)):
-                if (symbol := routine.symbols.get(name)) and Trait.POINTER in symbol.traits:
-                    self._edges.setdefault(self._node(symbol), set()).add(self._node(symbol))
+            for item in (item for clause in copies for item in clause.items):
+                if (symbol := routine.symbols.get(item.name)) and Trait.POINTER in symbol.traits:
+                    node = self._node(symbol)  # it gets another thread's target
+                    self._edges.setdefault(node, set()).add(node)
         return self._edges
 
     def _call(self, call: ir.Call, caller: ir.Routine) -> None:

@@ -50,7 +50,8 @@ def bar_to_copies(
         return None
     if root.traits & _ANY_BAR:
         return next(why for trait, why in _BARS.items() if trait in root.traits)
-    if root.dimensions and (last := accesses[0].bounds[len(root.dimensions) - 1]):
+    rank = len(root.dimensions)
+    if last := next((a.bounds[rank - 1] for a in accesses if 0 < rank <= len(a.bounds)), None):
         if last.lower == last.upper and (root.storage is Storage.DUMMY or root.placement):
             return "its declared size may not be its real one"
     if root.placement or root.traits & Trait.TARGET:
