@@ -67,7 +67,9 @@ class Ordering:
         run = self._summaries.run(nodes[0].routine)
         roots = {part.symbol.root for part in parts if isinstance(part, ir.Ref)}
         written = {a.symbol for some in _accesses(run, nodes).values() for a in some if a.write}
-        others = (s.theirs for w in written for s in sharings(run, self._overlaps, w, 0, END))
+        others = (
+            s.theirs for w in written for s in sharings(run, self._overlaps, w, 0, END, among=roots)
+        )
         asked = {p.arguments[0] for p in parts if isinstance(p, ir.Intrinsic) and p.name in _ASKING}
         refs = [part for part in parts if isinstance(part, ir.Ref)]
         return any(

@@ -12,7 +12,7 @@ from naraview.frontends.library import Library
 from naraview.frontends.options import is_define
 from naraview.frontends.origins import Expansion
 from naraview.frontends.reading import MAX_FILE_BYTES, MAX_NESTING, Reading, Unreadable
-from naraview.frontends.source import SourceFile, Span, decode, encode
+from naraview.frontends.source import SourceFile, Span, decode, encode, with_lower_directives
 
 MAX_SECONDS = 20
 MAX_MEMORY_BYTES = 2**30
@@ -111,6 +111,7 @@ class _Run:
             _write(Path(self.edits + path), text)
 
     def output(self, flags: Sequence[str], text: str) -> str:
+        text = with_lower_directives(text) if self.file.language == "fortran" else text
         command = ["cpp", "-w", *map(self.with_edits, flags), *self.search_flags(), "-"]
         for _ in range(MAX_NESTING):
             done, output = self.execute(command, text)

@@ -124,3 +124,9 @@ class Problem:
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
         return f"{place}: {self.message}"
+
+
+def with_lower_directives(text: str) -> str:
+    """Intel's preprocessor for Fortran also takes `#DEFINE`."""
+    keyword = r"(?im)^#[ \t]*(?:if|ifn?def|else|elif|endif|include|define|undef|error)\b"
+    return re.sub(keyword, lambda found: found[0].lower(), text) if "#" in text else text

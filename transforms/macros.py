@@ -9,7 +9,7 @@ from typing import NamedTuple
 from naraview.analysis.graphs import reachable
 from naraview.frontends.c.source.unit import code_of
 from naraview.frontends.project import Project
-from naraview.frontends.source import SourceFile, Span
+from naraview.frontends.source import SourceFile, Span, with_lower_directives
 
 WORD = re.compile(r"[\w$]+")
 DIRECTIVE = re.compile(r"(?m)^[ \t\ufeff]*#[ \t]*([a-z]+)[ \t]*((?:\\\r?\n|.)*)")
@@ -124,7 +124,9 @@ macros_of = lru_cache(maxsize=2)(Macros)
 
 def code_in(span: Span) -> str:
     """Without C's comments."""
-    return code_of(span.file)[span.start : span.end] if span.file.language == "c" else span.text
+    if span.file.language == "c":
+        return code_of(span.file)[span.start : span.end]
+    return with_lower_directives(span.text)
 
 
 def lines_in(span: Span) -> Iterator[tuple[str, int]]:

@@ -1,6 +1,6 @@
 """Dependences between two names for the same storage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import NamedTuple
 
 from naraview.analysis.accesses.extents import overruns, storage_axes
@@ -49,6 +49,7 @@ def sharings(
     first: int,
     last: int,
     wants_witness: Callable[[], bool] = bool,
+    among: Container[Symbol] | None = None,
 ) -> Iterator[Sharing]:
     """The other names for a variable among those touched between two orders.
 
@@ -57,6 +58,8 @@ def sharings(
     routine, root, classes = run.scope.routine, written.root, run.scope.alias_classes
     touched = run.touched(first, last)
     for other in classes.aliases(written, touched.index) if classes.has_aliases(written) else ():
+        if among is not None and other.root not in among:
+            continue
         if wants_witness() and not (
             other.placement or overlaps.aliasing.start_together(routine, written, other)
         ):

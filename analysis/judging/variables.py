@@ -10,6 +10,7 @@ from naraview.analysis.dependence.findings import Blocker
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import Meeting
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
+from naraview.analysis.guards.halos import wide_enough
 from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.judging.hints import hints_on
 from naraview.analysis.privatization.liveness import Liveness
@@ -148,8 +149,10 @@ def _block(
     is_aside = not root.dimensions or worst.source.by_callee  # as a counter or a timer is
     is_work = root.dimensions and privacy.meeting
     condition = worst.source.condition + worst.sink.condition if is_aside else ()
+    if not is_aside and (wide := wide_enough(query, worst.source, worst.sink)):
+        condition = (wide.negation,)
     findings.blockers.append(Blocker(condition, conflicts if is_work else None))
-    findings.is_beyond_guards |= not (is_aside or is_work)
+    findings.is_beyond_guards |= not (is_aside or is_work or condition)
     others = (
         shown
         for sources in (conflicts.reads[::-1], conflicts.writes)

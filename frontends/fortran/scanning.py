@@ -22,7 +22,7 @@ _C_COMMENT = re.compile(r"""^[^!'"\n]*/\*""", re.MULTILINE)
 _FIXED_C_COMMENT = re.compile(rf"(?![cC*]){_C_COMMENT.pattern}", re.MULTILINE)
 # As under `gfortran -fopenmp`, the build in which an approved loop runs in parallel.
 _CPP_FLAGS = ("-traditional-cpp", "-undef", "-nostdinc", "-D__GFORTRAN__=1", "-D_OPENMP=201511")
-_CPP_DIRECTIVE = re.compile(r"\n#[ \t]*(?:if|include|define|undef|error)")
+_CPP_DIRECTIVE = re.compile(r"\n#[ \t]*(?:if|include|define|undef|error)", re.IGNORECASE)
 _TEMPLATE = re.compile(r"^[ \t\ufeff]*[#$@]:[a-zA-Z ]|^[^!\n'\"]*[$#@]\{.*\}[$#@]", re.MULTILINE)
 _LINE_NUMBERING = re.compile(r"^#[ \t]*(?:line\b|\d)[^\r\n]*", re.MULTILINE)
 _SHIFT_JIS_BACKSLASH = re.compile(r"(?<=[^\x00-\x7f])\\(?=[ \t]*\r?$)", re.MULTILINE)

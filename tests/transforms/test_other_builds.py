@@ -1,5 +1,7 @@
 """A change is proved for one build, and must not spoil those with other macros."""
 
+import re
+
 import pytest
 
 import naraview
@@ -191,3 +193,12 @@ def test_a_local_that_only_a_flag_keeps_is_saved_for_threadprivate(tmp_path):
     text += "integer a(99)\ndo i = 1, 99\ncall f(i, a(i))\nend do\nprint *, a\nend\n"
     old = {"main.f90": text}
     assert_same(tmp_path, old, rewritten(tmp_path, old, flags="-fno-automatic"), "-fno-automatic")
+
+
+def test_upper_case_directives_count_as_lower_case_ones(tmp_path):
+    text = "#DEFINE N 900\nreal a(N)\ndo i = 2, N\n#IFDEF X\na(i) = a(i - 1)\n#ELSE\n"
+    text += "a(i) = 2\n#ENDIF\nend do\nend\n"
+    lower = re.sub("#[A-Z]+", lambda found: found[0].lower(), text)
+    ours, theirs = (rewritten(tmp_path, {"p.F90": each})["p.F90"] for each in (text, lower))
+    assert "!$omp" in ours
+    assert ours.lower() == theirs.lower()
