@@ -27,6 +27,7 @@ _REMEDIES = {
     "firstprivate": "Make {0} firstprivate: each thread needs a copy with the values from before.",
     "lastprivate": "Make {0} lastprivate: the last iteration's value may be read after the loop.",
     "threadprivate": "Make {0} threadprivate: the loop or a callee uses {1} as scratch space.",
+    "atomic": "Make each store to {0} an atomic write: all store the same constant.",
 }
 _REDUCTIONS = {"+": "is a sum", "*": "is a product", "max": "is a maximum", "min": "is a minimum"}
 _AUDITS = {

@@ -9,8 +9,9 @@ from naraview.frontends.source import Span
 
 DependenceKind = Literal["flow", "anti", "output"]
 RemedyKind = Literal[
-    "private", "firstprivate", "lastprivate", "threadprivate", "reduction", "induction", "guard"
-]
+    "private", "firstprivate", "lastprivate", "threadprivate", "reduction", "induction", "guard",
+    "atomic",
+]  # fmt: skip
 
 
 class Verdict(StrEnum):

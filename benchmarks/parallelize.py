@@ -91,7 +91,7 @@ def main() -> None:
         ]
     best = {name: min(times[name] for times in rounds) for name in contenders if rounds}
     for name, seconds in best.items():
-        print(f"{name:10}{seconds:9.2f} s{best['serial'] / seconds:7.2f} times serial")
+        print(f"{name:10}{seconds:9.3g} s{best['serial'] / seconds:7.2f} times serial")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from naraview.analysis.guards.halos import wide_enough
 from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.judging.hints import hints_on
 from naraview.analysis.privatization.liveness import Liveness
+from naraview.analysis.privatization.marks import are_marks
 from naraview.analysis.privatization.privatize import (
     Privatization,
     is_block_local,
@@ -75,6 +76,8 @@ def _examine(query: LoopQuery, liveness: Liveness, root: Symbol, accesses: list[
         carried = (_first_shown(_flows(query, conflicts)) or [carried])[0]
     else:
         privacy = privatization_of(query, liveness, root, conflicts)
+        if not privacy.kinds and carried.cause and are_marks(root, accesses):
+            privacy = Privatization(("atomic",))
         if not privacy.kinds:
             _block(query, root, conflicts, privacy, carried)
             return

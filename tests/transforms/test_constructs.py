@@ -28,7 +28,7 @@ def test_construct(tmp_path, path):
     statuses = {loop.report.audit.status for loop in again.loops if loop.report.audit}
     statuses |= {region.audit.status for region in again.regions}
     assert statuses <= {"safe"}
-    if path.stem in ("pipeline", "search", "wavefront"):
+    if path.stem in ("marks", "pipeline", "search", "wavefront"):
         assert_same(tmp_path, old, new, compilers=LLVM)
 
 
@@ -95,6 +95,14 @@ def test_a_pass_that_leaves_a_gap_in_its_work_array_is_not_approved(old, new):
     whole, spoilt = (naraview.loads(each, "gap.f90") for each in (text, text.replace(old, new)))
     assert whole.loops[0].verdict == "fixable"
     assert spoilt.loops[0].verdict in ("serial", "unknown")
+
+
+@pytest.mark.parametrize(
+    "other", ["used(node(3, k)) = 1", "used(node(3, k)) = k", "area(k) = used(node(3, k))"]
+)
+def test_marks_must_all_be_alike_and_unread(other):
+    text = (FOLDER / "marks.f90").read_text().replace("used(node(3, k)) = -1", other)
+    assert naraview.loads(text, "marks.f90").loops[0].verdict == "unknown"
 
 
 def test_a_size_test_does_not_divide_by_a_step_that_is_never_used(tmp_path):

@@ -34,7 +34,7 @@ class Directives(Storage, ABC):
 
     def construct(self, words: str, clauses: Sequence[ir.Clause] = ()) -> tuple[Code, Code]:
         line = directive_text("omp", re.sub(r"\bdo\b", "for", words).split(), clauses, "c")
-        return ([line], []) if words.endswith(("do", "atomic")) else ([line, "{"], ["}"])
+        return ([line], []) if words.endswith(("do", "atomic", "write")) else ([line, "{"], ["}"])
 
     def above(self, statement: ir.Statement, code: Code) -> Edit:
         token, listing = self.listing.at(statement.span.start), self.listing

@@ -9,7 +9,7 @@ from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Temporary, nested
-from naraview.transforms.edits import Refusal
+from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.accumulators import Accumulators
 from naraview.transforms.parallel.conditions import (
     conditions_of,
@@ -19,7 +19,12 @@ from naraview.transforms.parallel.conditions import (
 )
 from naraview.transforms.parallel.cost import has_constant_range
 from naraview.transforms.parallel.directive_code import DirectiveCode
-from naraview.transforms.parallel.scatters import atomic_updates, is_costly_to_copy, swept_section
+from naraview.transforms.parallel.scatters import (
+    atomic_updates,
+    atomic_writes,
+    is_costly_to_copy,
+    swept_section,
+)
 from naraview.transforms.steps.induction import restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subtrees import is_declared_in
@@ -74,6 +79,8 @@ class Sharing:
             if symbol in unsure
         )
         self.clauses.conditions += conditions_of(loop)
+        for symbol in [each for each, kinds in self._remedies.items() if "atomic" in kinds]:
+            self._share_atomically(symbol, atomic_writes(loop, symbol))
         self._settle_lasting_variables()
         for symbol in [each for each, kinds in self._remedies.items() if "reduction" in kinds]:
             self._scatter(symbol)
@@ -246,9 +253,12 @@ class Sharing:
                 if symbol.traits & (ir.Trait.ASSUMED_SIZE | ir.Trait.POINTEE):
                     raise
                 return
-            del self._remedies[symbol]
-            self._edits += edits.values()
-            self.atomics += edits
+            self._share_atomically(symbol, edits)
+
+    def _share_atomically(self, symbol: ir.Symbol, edits: dict[ir.Statement, Edit]) -> None:
+        del self._remedies[symbol]
+        self._edits += edits.values()
+        self.atomics += edits
 
     def _check_clause_reaches(self, symbol: ir.Symbol) -> None:
         loop, name = self.loop, symbol.name

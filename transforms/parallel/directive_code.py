@@ -15,7 +15,7 @@ from naraview.transforms.target_loop import TargetLoop
 _OPENMP_WORDS = (
     *("omp", "parallel", "for", "do", "end", "private", "firstprivate", "lastprivate", "copyin"),
     *("reduction", "schedule", "static", "dynamic", "collapse", "shared", "critical", "atomic"),
-    *("if", "max", "min", "ordered", "nowait"),
+    *("if", "max", "min", "ordered", "nowait", "write"),
 )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.idioms.ranks import may_be_array
 from naraview.analysis.idioms.updates import updates_in
+from naraview.analysis.privatization.marks import is_mark
 from naraview.frontends import ir
 from naraview.transforms.dialect import Comparison
 from naraview.transforms.edits import Edit, Refusal
@@ -86,6 +87,17 @@ def atomic_updates(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edi
             f"no clause can copy '{array.name}', and `atomic` cannot hold its update at line {line}"
         )
     return edits
+
+
+def atomic_writes(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit]:
+    stores = (each for each in ir.walk(loop.statement.body) if isinstance(each, ir.Assign))
+    marks = [each for each in stores if each.target.symbol is array and is_mark(each)]
+    for each in marks:
+        target = re.escape(each.target.span.text)
+        if not (each.span.exact and re.fullmatch(rf"{target}\s*=[^=,]*", each.span.text)):
+            raise Refusal(f"the store at line {each.span.line} needs a statement of its own")
+    directive = construct(loop, "atomic write")[0]
+    return {each: loop.dialect.above(each, directive) for each in marks}
 
 
 def _is_simple(statement: ir.Assign) -> bool:
