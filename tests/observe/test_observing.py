@@ -76,6 +76,29 @@ def test_a_run_refutes_and_never_approves(observe, cli):
     assert sorted(os.listdir()) == ["p.f90", "p.run"]
 
 
+def test_the_marker_of_an_inner_loop_makes_no_dependence(observe):
+    source = """#include <stdlib.h>
+struct cell { struct cell *next; } *grid[4][4];
+int main(void) {
+  struct cell *p, *next;
+  for (int k = 0; k < 16; k++) grid[k / 4][k % 4] = calloc(1, sizeof *p);
+  for (int i = 0; i < 4; i++)
+    for (int j = 0; j < 4; j++) {
+      p = grid[i][j];
+      while (p) { next = p->next; free(p); p = next; }
+    }
+}
+"""
+    loops = observe("p.c", source)
+    assert [loops[line]["observed"]["outcome"] for line in (6, 7)] == ["independent"] * 2
+
+
+def test_a_run_that_ends_at_once_shows_its_last_words(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("p.f90").write_text("print *, 'no such input'\nend\n")
+    assert "no such input" in cli("observe", "p.f90", "-o", "p.run").err
+
+
 def test_a_report_tells_what_was_seen(observe, cli):
     observe("p.f90", SCATTER)
     assert cli("report", "p.f90", "--observed", "p.run", "-o", "site").status == 0

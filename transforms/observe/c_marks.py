@@ -13,7 +13,8 @@ from naraview.transforms.observe.marking import Insertion, Mark
 _COUNTS = "extern unsigned long long naraview_counts[];"
 _CALLS = (
     "extern void naraview_enter(long), naraview_iterate(long, long), naraview_leave(long), "
-    "naraview_variable(long, long, long, long), naraview_axis(long, long);"
+    "naraview_variable(long, long, long, long), naraview_axis(long, long), "
+    "naraview_declared(void);"
 )
 _UNSIZED = Trait.POINTEE | Trait.ASSUMED_SIZE
 
@@ -69,7 +70,7 @@ class CMarker:
             index = loop.counter.index.symbol if loop.counter else None
             is_named = index and index.name in self._listing.words_in(header)
             value = f"(long){index.name}" if index and is_named else "0"
-            start = f"{_CALLS} naraview_enter({number}); {declared}"
+            start = f"{_CALLS} naraview_enter({number}); {declared}naraview_declared();"
             step, end = f"naraview_iterate({number}, {value})", f"naraview_leave({number});"
         else:
             start = f"{_COUNTS} naraview_counts[{2 * number}]++;"

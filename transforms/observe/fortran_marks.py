@@ -84,6 +84,7 @@ class FortranMarker:
             start[:0] = [f"intrinsic {', '.join(_INQUIRIES)}"] * bool(mark.variables)
             for place, symbol in enumerate(mark.variables):
                 start += _declared(place, symbol, loop.routine)
+            start.append("call naraview_declared()")
             index = loop.counter.index.symbol if loop.counter else None
             is_named = index and index.type is ir.Type.INTEGER and not index.traits & _UNNAMED
             value = f"{_name_of(index, loop.routine)}+" if index and is_named else ""

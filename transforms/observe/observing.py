@@ -194,6 +194,8 @@ class _Observer:
             )
         if timed.samples < _FEW_SAMPLES:
             self._notes.append("The run was too short for reliable times. Try a larger input.")
+            if finished.status == 0 and finished.complaint:
+                self._say(f"The program ended at once. Its last lines were:{finished.complaint}")
         return timed, finished, processes
 
     @property

@@ -17,6 +17,8 @@ module naraview_marks
     pure subroutine naraview_axis(lower, upper) bind(c)
       integer(8), value :: lower, upper
     end subroutine
+    pure subroutine naraview_declared() bind(c)
+    end subroutine
     pure subroutine naraview_iterate(loop, index) bind(c)
       integer(8), value :: loop, index
     end subroutine

@@ -34,6 +34,7 @@ static const word expected[LOOPS] = EXPECTED; /* the entries of each watched loo
 static const char is_pictured[LOOPS] = PICTURED;
 static Level levels[LEVELS];
 static __thread Level *declaring;
+static __thread int is_marking; /* A marker reads pointers and bounds, which the program may not. */
 static struct { word key, own, top; } sites[SITES];
 static word pairs[SITES], callers[DEPTH];
 static int depth;
@@ -164,6 +165,7 @@ static inline void touch(Level *level, word address, word size, int is_write, wo
 }
 
 static __attribute__((noinline)) void accessed(word address, word size, int is_write, word own) {
+  if (is_marking) return;
   word here = (word)__builtin_frame_address(0);
   for (Level *level = levels; level < levels + level_count; level++)
     /* The frames of callees end with their iteration. */
@@ -190,7 +192,7 @@ void naraview_leave(int64_t loop) {
 void naraview_enter(int64_t loop) {
   if (!is_first_thread) return;
   static word calls;
-  declaring = NULL;
+  declaring = NULL, is_marking = 1;
   if (++calls % 4096 == 0 && !level_count && clock() > SECONDS * CLOCKS_PER_SEC) finish_if_done(1);
   naraview_leave(loop); /* a jump may have left it */
   picture_step(ENTRY, loop, 0);
@@ -221,6 +223,8 @@ void naraview_axis(int64_t lower, int64_t upper) {
   declaring->declared[declaring->length++] = lower;
   declaring->declared[declaring->length++] = upper;
 }
+
+void naraview_declared(void) { is_marking = 0; }
 
 void naraview_iterate(int64_t loop, int64_t index) {
   Level *level = level_of(loop);
