@@ -8,7 +8,7 @@ from typing import NamedTuple
 from naraview.analysis.htg import Node
 from naraview.analysis.profile import LEAST_LEAD, Lead, Profile, speed_up
 from naraview.analysis.program import Analysis
-from naraview.analysis.sentences import audit_clause, remedy_tag
+from naraview.analysis.sentences import audit_clause
 from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.frontends.ir import Routine
 from naraview.scenes import fonts
@@ -17,9 +17,9 @@ from naraview.scenes.model import LegendEntry, Scene
 from naraview.scenes.views.blocker import blocker_of, runs_on_threads
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.wording import (
-    listed,
     node_table,
     place_of,
+    remedies_in_brief,
     short_name,
     verdict_word,
 )
@@ -241,7 +241,7 @@ def _lead_layers(
         verdict, whole = _shown_verdict(report), profile.share[loop]
         gain = f"{_percent(whole)} of the work"
         if verdict.approved:
-            needs = listed(map(remedy_tag, report.remedies), 3)
+            needs = remedies_in_brief(report)
             cause = "it only needs a directive" + f", with {needs}" * bool(needs)
             if report.audit:
                 cause = audit_clause(report.audit)

@@ -5,7 +5,7 @@ from os.path import basename
 from textwrap import shorten
 
 from naraview.analysis.htg import Kind, Node
-from naraview.analysis.sentences import remedy_tag, summary
+from naraview.analysis.sentences import clauses, summary
 from naraview.analysis.verdict import LoopReport, Verdict
 from naraview.scenes import model
 from naraview.scenes.layers import NO_NODE
@@ -75,10 +75,15 @@ def span_text(nodes: Sequence[Node], *, deep: bool = True) -> str:
     return f"\N{VERTICAL ELLIPSIS} {lines}: {counted(count, 'statement')}"
 
 
+def remedies_in_brief(report: LoopReport) -> str:
+    rest = len(report.remedies[3:])
+    return ", ".join(clauses(report.remedies[:3])) + f" and {rest} more" * bool(rest)
+
+
 def verdict_line(report: LoopReport) -> str:
     """The verdict with its cause or its cure, in a few words."""
     if report.verdict.approved:
-        cause = listed(map(remedy_tag, report.remedies), 3)
+        cause = remedies_in_brief(report)
     else:
         cause = shorten(summary(report), _LONGEST_CAUSE, placeholder="…")
     return f"{report.verdict}: {cause}" if cause else str(report.verdict)

@@ -58,8 +58,9 @@ class Explanation(QTextBrowser):
                 as_html(sentences.audit_sentence(audit)),
                 *(self._reason(each, report.file) for each in audit.findings),
             ]
-        blocking = [one for one in report.dependences if not one.removable]
-        removable = [one for one in report.dependences if one.removable]
+        told = {(sentences.dependence_sentence(d), d.removable): d for d in report.dependences}
+        blocking = [one for one in told.values() if not one.removable]
+        removable = [one for one in told.values() if one.removable]
         approved, inner = report.verdict.approved, [one for one in loop.children if one.loop_name]
         evidence = self._document.location and self._document.location.analysis.observed
         observed = [*(evidence.notes if evidence else ()), *sentences.observed_sentences(report)]

@@ -118,8 +118,9 @@ def notes(
     place = place_of(loop) + f", as observed at entry {trace.entry}," * bool(trace.entry)
     lines = [f"{place} with {settings}" if settings else place.rstrip(",")]
     if report:
-        joined = f"{lines[0]}  \N{MIDDLE DOT}  {verdict_line(report)}"
-        lines = [joined] if len(joined) <= _LONGEST_NOTE else [*lines, verdict_line(report)]
+        # The callout gives a cause that is too long for this line.
+        both = (f"{lines[0]}  \N{MIDDLE DOT}  {v}" for v in (verdict_line(report), report.verdict))
+        lines[0] = next((line for line in both if len(line) <= _LONGEST_NOTE), lines[0])
     if loop not in trace.iterations:
         lines.append("The loop makes no trip at these values")
     if left_out:
