@@ -12,6 +12,7 @@ from naraview.analysis.cache.stamps import Stamps, stamps_of, still_hold, versio
 from naraview.analysis.program import Analysis
 from naraview.analysis.progress import Phases, silently
 from naraview.analysis.results import Results
+from naraview.analysis.workers import few_collections
 from naraview.frontends.library import read_text
 from naraview.frontends.options import ReadOptions
 from naraview.frontends.project import (
@@ -62,7 +63,8 @@ def load_analysis(
     if folder is None:
         return Analysis(load_project(given, options, progress), phases=phases)
     inputs = inputs_of(given, options)
-    entry, old = _stored(folder, name)
+    with few_collections():
+        entry, old = _stored(folder, name)
     edits = _edits(old) if entry and old and entry.inputs == inputs else None
     if entry and old and edits is not None and still_hold(entry.stamps, old):
         project = old.with_texts(edits) if edits else old
@@ -72,7 +74,8 @@ def load_analysis(
     if entry and old and (project is not old or analysis.counts):
         earlier = Analysis(old, analysis.counts, phases)
         earlier.results.add(entry.results)
-        analysis.carry_over(earlier)
+        with few_collections():
+            analysis.carry_over(earlier)
     elif entry:
         analysis.results.add(entry.results)
     if project is not old:

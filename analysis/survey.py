@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import LoopReport
-from naraview.analysis.workers import WORTH_FORKING, Workers, spread
+from naraview.analysis.workers import WORTH_FORKING, Workers, few_collections, spread
 from naraview.frontends.ir import Routine
 from naraview.frontends.project import Progress
 
@@ -14,6 +14,7 @@ ROUTINES_A_TASK = 40
 """Neighbours in a folder tend to share callees, whose summaries each process makes for itself."""
 
 
+@few_collections()
 def survey(
     analysis: Analysis, workers: Workers = None, progress: Progress | None = None
 ) -> list[LoopReport]:

@@ -62,7 +62,7 @@ def spread(
     if workers is None:
         workers = 0 if len(analysis.project.routines) >= WORTH_FORKING else 1
     count = min(workers or _cores(), len(tasks))
-    with _few_collections():
+    with few_collections():
         if count > 1:
             forked = _forked(lambda at: _with_results(analysis, job, tasks[at]), len(tasks), count)
             with closing(forked):
@@ -85,7 +85,7 @@ def _gathered(analysis: Analysis, done: Iterable[tuple[Result, Results]]) -> Ite
 
 
 @contextmanager
-def _few_collections() -> Iterator[None]:
+def few_collections() -> Iterator[None]:
     # Most of what the analysis makes stays in use until it trims its caches, and collects then.
     was_collecting = gc.isenabled()
     gc.disable()

@@ -65,8 +65,8 @@ def compiling(project: Project, scratch: str) -> tuple[float, float]:
     return seconds / (share or float("nan")), share
 
 
-def edits(project: Project) -> list[tuple[Path, bytes]]:
-    """Each repeats one assignment in a loop. They are spread evenly over the routines."""
+def edits(project: Project) -> list[tuple[str, int, str]]:
+    """A path, a line and the new text. Each repeats an assignment in another routine's loop."""
     found = []
     for routine in project.routines:
         loops = (each for each in ir.walk(routine.body) if isinstance(each, ir.Loop))
@@ -74,10 +74,10 @@ def edits(project: Project) -> list[tuple[Path, bytes]]:
             file, line = statement.span.file, statement.span.line
             is_alone = file.line_text(line).strip(" \t;") == statement.span.text.rstrip(";")
             if isinstance(statement, ir.Assign) and is_alone and len(routine.body) > 1:
-                found.append((file, *file.line_starts[line - 1 : line + 1]))
+                found.append((file, line, *file.line_starts[line - 1 : line + 1]))
                 break
     chosen = [found[(2 * n + 1) * len(found) // (2 * EDITS)] for n in range(EDITS)]
-    return [(Path(f.path), encode(f.text[:end] + f.text[start:])) for f, start, end in chosen]
+    return [(f.path, line, f.text[:end] + f.text[start:]) for f, line, start, end in chosen]
 
 
 def main() -> None:
@@ -108,8 +108,8 @@ def main() -> None:
             print(f"PSyclone {peer.seconds:.1f} s, {peer.seconds / cold.seconds:.1f} times")
             print("it saw {} loops and passed {}".format(*peer.out.split()[-2:]))
         shares = []
-        for path, content in edits(project):
-            path.write_bytes(content)
+        for path, _, text in edits(project):
+            Path(path).write_bytes(encode(text))
             shares.append(measure(command, scratch).seconds / cold.seconds)
         print(f"after an edit {median(shares):.2f} of the cold time, at worst {max(shares):.2f}")
 

@@ -18,6 +18,8 @@ from unittest.mock import patch
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from benchmarks.verdicts import edits
+from naraview.api.document.location import Spot
 from naraview.data import example
 from naraview.workbench.application import start_qt
 from naraview.workbench.loops.workspace import LoopWorkspace
@@ -138,7 +140,7 @@ def large_folder(shell: Shell, folder: Path) -> None:
     }
     for name, reached in stages.items():
         until(reached)
-        print(f"{name:42}{(whole := since(start))}")
+        print(f"{name:42}{since(start)}")
     pulse.stop()
     pauses.sort()
     print(f"{len(document.listing.files)} files, {document.listing.tally.total()} loops")
@@ -148,27 +150,32 @@ def large_folder(shell: Shell, folder: Path) -> None:
         f"pauses of the window: 99% under {pauses[len(pauses) * 99 // 100] * 1000:.0f} ms,", end=" "
     )
     print(f"longest {pauses[-1] * 1000:.0f} ms")
-    edit(bench, whole)
+    edit(bench)
 
 
-def edit(bench: LoopWorkspace, whole: Cost) -> None:
-    document = bench.document
-
-    document.next_loop(1)
-    until(lambda: document.worker.idle)
-    assert document.location is not None
-    buffer, start = document.buffers.open(document.location.path), now()
-    document.buffers.edit({buffer.path: f"\n{buffer.text}"})
-    document.refresh()
-    until(lambda: not any(map(document.worker.is_running, ("look", *bench.views))))
-    print(f"{'edit: views follow':42}{since(start)}")
-    until(lambda: document.worker.idle)
+def edit(bench: LoopWorkspace) -> None:
+    """Of the edits of `benchmarks.verdicts`, the median and the worst."""
+    document, views, lists = bench.document, [], []
+    whole = {"overview"}  # it waits for the verdicts of other routines, as the list does
     assert document.analysis is not None
-    cost, results = since(start), document.analysis.results
-    fresh = results.reports.keys() - results.carried.keys()
-    print(f"{'edit: list up to date':42}{cost} 1/{whole.cpu / cost.cpu:.0f} of opening")
-    print(f"edit: {len(fresh)} of {len(results.reports)} loops judged again")
-    document.undo()
+    for path, line, text in edits(document.analysis.project):
+        document.go(Spot(path, line=line))
+        until(lambda: document.worker.idle)
+        buffer, start = document.buffers.open(path), now()
+        document.buffers.edit({buffer.path: text})
+        document.refresh()
+        until(lambda: not any(map(document.worker.is_running, {"look", *bench.views} - whole)))
+        views.append(since(start))
+        until(lambda: document.worker.idle)
+        lists.append(since(start))
+        document.undo()
+        document.refresh()
+        until(lambda: document.worker.idle)
+    for name, costs in (
+        ("the loop's views follow", sorted(views)),
+        ("list and overview follow", sorted(lists)),
+    ):
+        print(f"{'edit: ' + name:42}{costs[len(costs) // 2]}, at worst {costs[-1]}")
 
 
 def main() -> None:

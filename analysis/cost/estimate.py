@@ -7,7 +7,7 @@ from itertools import chain
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.cost.amounts import MAX_WORK, Amount, capped, growing
 from naraview.analysis.cost.gcov import Counts
-from naraview.analysis.cost.likely_calls import LikelyCalls, calls_in
+from naraview.analysis.cost.likely_calls import LikelyCalls
 from naraview.analysis.cost.sizes import Sizes
 from naraview.analysis.cost.trips import (
     FEW_TRIPS,
@@ -63,6 +63,8 @@ class Work:
         """Each with how often it runs for one execution. The ways of a branch share that."""
         if isinstance(statement, ir.Loop):
             return [(statement.body, self._guess(statement))]
+        if not isinstance(statement, ir.If):
+            return []
         ways = live_bodies(statement)
         live = list(filter(None, ways))
         shares = len(ways if any(map(self._calls_loops, chain(*live))) else live)
@@ -70,7 +72,7 @@ class Work:
 
     def _calls_loops(self, statement: ir.Statement) -> bool:
         """Under a test, such a call is often for output or a restart, which most steps skip."""
-        return not self._graph.looping.isdisjoint(calls_in([statement]))
+        return not self._graph.looping.isdisjoint(self._graph.calls_in(statement))
 
     def _share(self, call: ir.Call, caller: ir.Routine) -> float:
         """Of each routine that it may reach. The loops of a decoder run over little data."""
@@ -114,9 +116,12 @@ class Work:
                     else UNSEEN_CALL
                 )
                 passed.update(part.arguments)
-            elif isinstance(part, ir.Ref) and part.subscripts:
-                cost += 1 if part in passed else growing(elements(part), open_axes(part))
-            elif not isinstance(part, ir.Constant | ir.Ref):
+            elif isinstance(part, ir.Ref):
+                if ir.Triplet in map(type, part.subscripts) and part not in passed:
+                    cost += growing(elements(part), open_axes(part))
+                elif part.subscripts:
+                    cost += 1
+            elif not isinstance(part, ir.Constant):
                 cost += 1
         return cost
 
@@ -189,8 +194,7 @@ class Work:
             for body, outer in pending:
                 for statement, again in zip(body, repeats_by_jumps(body), strict=True):
                     if (times := capped(outer * again)) != 1:
-                        own = ir.expressions_of(statement) if routine.calls else ()
-                        calls = (e for e in ir.subexpressions(*own) if isinstance(e, ir.Call))
+                        calls = self._graph.calls_in(statement) if routine.calls else ()
                         repeats |= dict.fromkeys((statement, *calls), times)
                     pending += [(inner, times * n) for inner, n in self._bodies(statement)]
         return self._repeats[routine]

@@ -1,7 +1,8 @@
 """The calls that a usual run makes. They prove nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 
 from naraview.analysis.callgraph.graph import CallGraph
 from naraview.analysis.judging.error_paths import ErrorPaths
@@ -17,6 +18,14 @@ class LikelyCalls(CallGraph):
     def __init__(self, graph: CallGraph) -> None:
         super().__init__(graph.callees)
         self._proved = graph
+        self._own: dict[ir.Statement, list[ir.Call]] = {}
+
+    def calls_in(self, statement: ir.Statement) -> list[ir.Call]:
+        """Without those of its bodies."""
+        if statement not in self._own:
+            parts = ir.subexpressions(*ir.expressions_of(statement))
+            self._own[statement] = [part for part in parts if type(part) is ir.Call]
+        return self._own[statement]
 
     def targets(self, call: ir.Call, caller: ir.Routine) -> tuple[ir.Routine, ...]:
         if call in self._last_calls:
@@ -25,8 +34,9 @@ class LikelyCalls(CallGraph):
 
     def computes(self, loop: ir.Loop) -> bool:
         """Whether it does arithmetic on reals, be it in a callee."""
-        inner = list(ir.walk((loop,)))
-        return any(map(_computes, inner)) or not self._computing.isdisjoint(calls_in(inner))
+        inner = ir.walk((loop,))
+        calls = chain.from_iterable(map(self.calls_in, inner))
+        return any(map(_computes, inner)) or not self._computing.isdisjoint(calls)
 
     @cached_property
     def looping(self) -> set[ir.Call]:
@@ -35,7 +45,7 @@ class LikelyCalls(CallGraph):
     @cached_property
     def decoding(self) -> set[ir.Call]:
         """Those that lead to input, and to no arithmetic on reals."""
-        return self._reaching(_reads) - self._computing
+        return self._reaching(self._reads) - self._computing
 
     @cached_property
     def _computing(self) -> set[ir.Call]:
@@ -51,23 +61,17 @@ class LikelyCalls(CallGraph):
             call
             for routine, body, statement in ErrorPaths(self._proved).statements()
             if body is not routine.body and routine.kind != "program"
-            for call in calls_in(ir.walk((statement,)))
+            for inner in ir.walk((statement,))
+            for call in self.calls_in(inner)
         }
 
-
-def calls_in(statements: Iterable[ir.Statement]) -> Iterator[ir.Call]:
-    parts = ir.subexpressions(*(part for each in statements for part in ir.expressions_of(each)))
-    return (part for part in parts if isinstance(part, ir.Call))
+    def _reads(self, statement: ir.Statement) -> bool:
+        if isinstance(statement, ir.Transfer):
+            return bool(statement.writes)
+        is_c = statement.span.file.language == "c"
+        return is_c and any(call.name in _READERS for call in self.calls_in(statement))
 
 
 def _computes(statement: ir.Statement) -> bool:
     value = statement.value if isinstance(statement, ir.Assign) else None
     return isinstance(value, ir.Operation | ir.Intrinsic) and value.type in _REALS
-
-
-def _reads(statement: ir.Statement) -> bool:
-    if isinstance(statement, ir.Transfer):
-        return bool(statement.writes)
-    return statement.span.file.language == "c" and any(
-        call.name in _READERS for call in calls_in([statement])
-    )

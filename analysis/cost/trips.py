@@ -72,8 +72,10 @@ def elements(ref: ir.Ref) -> int:
 def repeats_by_jumps(body: Sequence[ir.Statement]) -> list[int]:
     """How often each statement runs, for one pass through a body in which GOTOs lead back."""
     places = {each.label: place for place, each in enumerate(body) if each.label}
+    if not places:
+        return [1] * len(body)
     ends: dict[int, int] = {}
-    for place, statement in enumerate(body if places else ()):
+    for place, statement in enumerate(body):
         jumps = (each for each in ir.walk((statement,)) if isinstance(each, ir.Jump))
         starts = (places.get(label, len(body)) for jump in jumps for label in jump.targets)
         ends |= {start: place for start in starts if start <= place}

@@ -139,3 +139,16 @@ def test_what_named_constants_rule_out_has_no_work():
     driver, dead, inner = (analysis.report(loop).work for loop in analysis.loops())
     assert (dead, inner) == (0, 0)
     assert 0 < driver < 1000
+
+
+@pytest.mark.parametrize("rows", [10, 11])
+def test_a_summary_does_not_double_with_each_level_of_calls(rows):
+    text = "subroutine top(a)\nreal a(10, 51)\ndo k = 1, 50\ncall r1(a(1, k), 1)\nend do\nend\n"
+    for level in range(1, 9):
+        calls = f"call r{level + 1}(a(1, i), 1)\n" * 2
+        text += f"subroutine r{level}(a, n)\nreal a(10, n)\ndo i = 1, n\n{calls}end do\nend\n"
+    text += f"subroutine r9(a, n)\nreal a(*)\ndo j = 1, {rows}\na(j) = j - a(j)\nend do\nend\n"
+    analysis = Analysis(project_from_text(text))
+    routine = analysis.project.routines[1]
+    assert len(analysis.summaries.regions(routine, routine.parameters[0])) <= 4
+    assert analysis.report(analysis.loops()[0]).verdict.approved == (rows == 10)

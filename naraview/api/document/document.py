@@ -75,6 +75,8 @@ class Document:
         self._is_anywhere = False
         """The user has chosen no place yet, so the costliest blocked loop opens when found."""
         self._refused: Mapping[str, str] = {}
+        self._sought: Mapping[str, str] = {}
+        """The edits that the latest look was started for."""
         self.buffers.listeners.append(self._buffer_changed)
         self.reload()
 
@@ -137,6 +139,7 @@ class Document:
             self._edits(known.project) if known else {b.path: b.text for b in self.buffers.unsaved}
         )
         refused, faults = edits == self._refused and not despite_faults, self.faults
+        self._sought = edits
 
         def look(task: Task) -> None:
             analysis, found = known or Analysis(load_project([spot.path], options)), list[Problem]()
@@ -150,6 +153,12 @@ class Document:
             task.send(self._see, location, edits if found else {}, found)
 
         self.worker.start("look", look, Urgency.NOW, "Analysing")
+
+    def follow_edits(self) -> None:
+        """As `refresh`, unless the views follow the buffers already, or are about to."""
+        edits = self._edits(self.location.analysis.project) if self.location else {}
+        if edits != self._sought if self.worker.is_running("look") else edits or self.faults:
+            self.refresh()
 
     @property
     def shows_verdicts(self) -> bool:

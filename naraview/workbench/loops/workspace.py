@@ -246,7 +246,7 @@ class LoopWorkspace(Workspace):
         document.buffers.listeners.append(lambda _: self._typing.start())
         self._slow.timeout.connect(partial(document.views.blank_outdated, "Drawing…"))
         self._controls_dock.visibilityChanged.connect(self.controls.set_on_show)
-        self._typing.timeout.connect(self._follow_edits)
+        self._typing.timeout.connect(document.follow_edits)
         for name, view in self.views.items():
             document.linker.join(view)
             view.picked.connect(partial(document.picked, name))
@@ -349,10 +349,6 @@ class LoopWorkspace(Workspace):
         self.source.editor.last_change = (0, 0)
         step()
         self.source.show_change()
-
-    def _follow_edits(self) -> None:
-        if self.document.is_behind or self.document.faults:
-            self.document.refresh()
 
     def _choose_structure(self) -> None:
         scope = _SCOPES[self.scope.currentIndex()]

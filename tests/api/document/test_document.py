@@ -346,3 +346,23 @@ def test_a_tour_and_a_command_read_the_sources_as_the_window_does(tmp_path, cli)
     assert cli(*shlex.split(command)[1:-1], tmp_path / "again.json").status == 0
     for again in tour.source(tour.scene), load_scene(tmp_path / "again.json"):
         assert set(again.layers["avd"]["variable"]) == {"a", "b"}
+
+
+def test_an_edit_is_analysed_once_though_the_typing_timer_follows_it(open_document, monkeypatch):
+    document = open_document({"a.f90": copying("a")}, line=3)
+    document.worker.wait()
+    started, start = [], document.worker.start
+    monkeypatch.setattr(document.worker, "start", lambda *a: (started.append(a[0]), start(*a)))
+    path = document.location.path
+    document.buffers.edit({path: copying("a", "a(i) = a(i - 1)")})
+    document.refresh()
+    document.follow_edits()
+    document.worker.wait()
+    document.follow_edits()
+    assert (started.count("look"), verdicts(document)) == (1, {"a/i": "serial"})
+    document.buffers.edit({path: copying("a")})
+    document.refresh()
+    document.buffers.edit({path: copying("a", "a(i) = a(i - 1)")})  # while that is analysed
+    document.follow_edits()
+    document.worker.wait()
+    assert verdicts(document) == {"a/i": "serial"}
