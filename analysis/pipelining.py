@@ -186,6 +186,8 @@ class _Pipeline:
             if not any(outlives(a.symbol, callee) for some in groups.values() for a in some):
                 if not all(self._is_temporary(run, r, root) for r, write in groups if r and write):
                     raise _Unfit
+                if is_dummy_of(callee, root):  # passed by value, so each thread reads it first
+                    self._loose += site.through(callee, root)
                 continue
             if is_dummy_of(callee, root):
                 place = binding.place_of(root)

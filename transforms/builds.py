@@ -18,12 +18,11 @@ from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.macros import WORD, Conditional, code_in, enumerators_around, macros_of
+from naraview.transforms.size_macros import SMALLEST_SIZE, SizesIn
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.variants import Reach, Variant, meets
 
-_SMALLEST_SIZE = 8
-"""A macro with a smaller value is taken for a switch or an offset."""
 _MOST_COPIED = 2**20
 """Bytes, for a thread's stack."""
 _REAL = re.compile(r"\(?-?(?:\d*\.\d|\d+\.|\d+[eEdD])[-+\w]*\)?|float|double")
@@ -98,9 +97,9 @@ class _Builds:
         code = [node.span, *(each.span for each in callees)]
         parts = list(expressions_in([node, *map(loop.analysis.htg, callees)]))
         is_floating = any(part.type in (ir.Type.REAL, ir.Type.COMPLEX) for part in parts)
-        is_sized = any(self._words(span) & self._sizes for span in code)
-        values = loop.analysis.entry_values(node, {}) if is_sized else {}
-        harmless = set() if any(_rests_on_a_size(each, values) for each in parts) else self._sizes
+        is_sized = any(map(self._sizes_in, code))
+        is_decided = is_sized and SizesIn(loop, callees, self._sizes_in).may_decide()
+        harmless = set() if is_decided else self._sizes
         for span in filter(self._is_preprocessed, code):
             for name in self._words(span).intersection(self._deciding) - harmless:
                 yield span, self._deciding[name]
@@ -198,6 +197,9 @@ class _Builds:
         given = {name: values.get(name, "").strip("()uUlL ") for name in names}
         return [f"{name}+0 <= {int(int(n) * growth)}" for name, n in given.items() if n.isdecimal()]
 
+    def _sizes_in(self, span: Span) -> set[str]:
+        return self._words(span) & self._sizes
+
     def _behind(self, name: str) -> set[str]:
         named = self._macros.words_behind([name]).intersection(self._deciding)
         return {each for word in named for each in self._deciding[word]}
@@ -206,7 +208,7 @@ class _Builds:
         bodies = [body.strip() for body in self._macros.bodies.get(name, [""])]
         numbers = (re.fullmatch(r"\(?(\d{1,18})[uUlL]*\)?", body) for body in bodies)
         return all(
-            int(number[1]) >= _SMALLEST_SIZE if number else _REAL.fullmatch(body)
+            int(number[1]) >= SMALLEST_SIZE if number else _REAL.fullmatch(body)
             for body, number in zip(bodies, numbers, strict=True)
         )
 
@@ -294,24 +296,6 @@ def _retyped(code: str) -> set[str]:
     """The types that some C defines, but for those that only choose a precision."""
     found = _TYPEDEF.findall(code)
     return {name.lower() for text, name in found if not re.search(r"\b(float|double)\b", text)}
-
-
-def _rests_on_a_size(part: ir.Expr, values: dict[str, int]) -> bool:
-    """As `a[i + 100]` does, which is safe only while the loop is short."""
-    inside = ir.subexpressions(*ir.operands_of(part)) if isinstance(part, ir.Ref) else ()
-    return any(
-        abs(_number(operand, values)) >= _SMALLEST_SIZE
-        for each in inside
-        if each.type is ir.Type.INTEGER
-        if getattr(each, "operator", getattr(each, "name", "")) in ("+", "-", "mod", "iand")
-        for operand in ir.operands_of(each)
-    )
-
-
-def _number(operand: ir.Expr, values: dict[str, int]) -> float:
-    if isinstance(operand, ir.Ref):
-        return values.get(operand.symbol.name, 0)
-    return float(operand.value) if isinstance(operand, ir.Constant) else 0
 
 
 def _is_switch(body: str) -> bool:

@@ -2,6 +2,7 @@
 
 import operator
 from functools import cached_property, lru_cache
+from math import prod
 from typing import NamedTuple
 
 from naraview.analysis.callgraph.callees import bind
@@ -41,6 +42,17 @@ class GivenSizes:
         }
         ways = [Way(call, lasting | sizes) for call, sizes in self._by_calls(routine, MAX_DEPTH)]
         return [Way(None, lasting)] * bool(lasting) + ways
+
+    def most_elements(self, array: ir.Symbol, routine: ir.Routine) -> int:
+        """Of a local array whose bounds are variables; 0 if no way to the routine shows them."""
+
+        def length(ends: ir.Dimension, way: Way) -> int:
+            low, high = (end and self._size(end, routine, way.sizes) for end in ends)
+            is_known = low and high and not (low.plus or high.plus)
+            return max(0, high.number - low.number + 1) if low and high and is_known else 0
+
+        ways = self.ways_to(routine) or [Way(None, {})]
+        return max(prod(length(ends, way) for ends in array.dimensions) for way in ways)
 
     @cached_property
     def constants(self) -> dict[str, int]:
@@ -88,6 +100,8 @@ class GivenSizes:
         match value:
             case ir.Constant(value=int(number)):
                 return Size(number)
+            case ir.Intrinsic(name="large", arguments=(constant,)):
+                return self._size(constant, caller, outer)
             case ir.Ref(symbol, ()):
                 values = _assigned(caller).get(symbol, ())
                 if is_dummy_of(caller, symbol) and symbol in outer and not values:

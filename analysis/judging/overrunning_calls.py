@@ -19,6 +19,8 @@ from naraview.analysis.verdict import Reason
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Trait
 
+_VAST = 2**31
+
 
 class OverrunningCalls:
     def __init__(self, graph: CallGraph) -> None:
@@ -40,9 +42,15 @@ class OverrunningCalls:
             for beyond in _beyond_ends(access, axis)
         ]
         roots = query.run.roots_within(loop.first, loop.last)
+        into_members = [step for root in roots for step in _into_other_members(query, root)]
+        if reason := _overrun(query, Way(None, {}), into_members):
+            yield reason
+            return
+        steps += into_members
         vectors = [r for r in roots if len(r.dimensions) == 1 and r.storage is Storage.DUMMY]
         may_be_common = len(vectors) > 1 and loop.node.span.file.rules.has_common_blocks
-        for way in self.given.ways_to(loop.node.routine) if steps or may_be_common else ():
+        is_asked = steps or may_be_common or written[0].is_c
+        for way in self.given.ways_to(loop.node.routine) if is_asked else ():
             # Past its end lies another member of the COMMON, which may be passed too.
             placed = [root for root in vectors if root in way.sizes]
             ends = [
@@ -51,20 +59,45 @@ class OverrunningCalls:
                 for access in distinct(query.accesses(root))
                 if access.subscripts
             ]
-            if reason := _overrun(query, way, steps + ends):
+            if reason := _overrun(query, way, steps + ends) or _wrapping(query, way, accesses):
                 yield reason
                 return
 
     def outline(self, routine: ir.Routine) -> object:
         """All that its loops learn of other routines here, to compare across an edit."""
-        is_asked = any(symbol.dimensions for symbol in routine.symbols.values())
-        ways = self.given.ways_to(routine) if is_asked else []
-        is_flat = all(len(symbol.dimensions) < 2 for symbol in routine.symbols.values())
+        symbols = routine.symbols.values()
+        has_members = any(symbol.type is ir.Type.DERIVED for symbol in symbols)
+        is_asked = has_members or any(symbol.dimensions for symbol in symbols)
+        is_flat = not has_members and all(len(symbol.dimensions) < 2 for symbol in symbols)
         return [
             {symbol.name: size for symbol, size in way.sizes.items()}
-            for way in ways
-            if not is_flat or any(symbol.dimensions for symbol in way.sizes)
+            for way in (self.given.ways_to(routine) if is_asked else [])
+            if not is_flat or any(s.dimensions or n.number >= _VAST for s, n in way.sizes.items())
         ]
+
+
+def _into_other_members(query: LoopQuery, root: ir.Symbol) -> Iterator[tuple[Access, Poly]]:
+    """Past an array in a structure lies the next member. One of length 1 may be meant to go on."""
+    if root.type is not ir.Type.DERIVED or all(s.root is not root for s in query.loop.modified):
+        return
+    members = [a for a in distinct(query.accesses(root)) if a.symbol.parent and a.subscripts]
+    has_neighbour = len({access.symbol for access in members}) > 1
+    for access in members:
+        for axis in storage_axes(access.symbol)[-1:]:
+            extent = access.bounds[axis].extent if axis < len(access.subscripts) else None
+            if extent and (extent.constant or 0) > (not has_neighbour):
+                yield from ((access, beyond) for beyond in _beyond_ends(access, axis))
+
+
+def _wrapping(query: LoopQuery, way: Way, accesses: list[Access]) -> Reason | None:
+    """No array is that long, so a product with such a size is meant to wrap around."""
+    sizes = (s for s, size in way.sizes.items() if size.number >= _VAST and s.is_c)
+    vast = {query.run.scope.value(State(), symbol).atom for symbol in sizes}
+    for access in accesses if vast else ():
+        if any(len(m) > 1 and vast.intersection(m) for each in access.subscripts for m, _ in each):
+            name = query.naming.name(access.symbol)
+            return Reason.at(access.span, f"the program's sizes overflow a subscript of '{name}'")
+    return None
 
 
 def _beyond_ends(access: Access, axis: int) -> list[Poly]:
@@ -104,7 +137,7 @@ def _overflowing(query: LoopQuery, written: list[ir.Symbol]) -> Iterator[Reason]
         axis = storage_axes(root)[-1] if shape else 0
         is_sized = shape and shape[axis][0] < shape[axis][1]
         for access in query.accesses(root) if is_sized or root.is_c else ():
-            is_vast = any(abs(scale) >= 2**31 for each in access.subscripts for _, scale in each)
+            is_vast = any(abs(scale) >= _VAST for each in access.subscripts for _, scale in each)
             if (is_vast and root.is_c) or (is_sized and _surely_leaves(query, access, axis)):
                 name = query.naming.name(access.symbol)
                 yield Reason.at(

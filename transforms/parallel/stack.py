@@ -8,6 +8,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from naraview.analysis.htg import Node
+from naraview.analysis.judging.given_sizes import GivenSizes
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.transforms.builds import may_grow
@@ -42,6 +43,7 @@ class Stack:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._depths: dict[ir.Routine, int] = {}
+        self._sizes = GivenSizes(program.analysis.call_graph)
         self._locals = cache(self._sized_locals)
         self._unit_bytes = cache(self._largest_declaration)
 
@@ -152,11 +154,17 @@ class Stack:
     def _sized_locals(self, routine: ir.Routine) -> dict[ir.Symbol, int]:
         dialect = self.program.dialect(routine)
         return {
-            symbol: dialect.bytes_of(symbol) or 0
+            symbol: dialect.bytes_of(symbol) or self._variable_bytes(symbol, routine)
             for symbol in routine.symbols.values()
             if symbol.owner == routine.key and dialect.is_on_stack(symbol)
             if not (symbol.parent or symbol.traits & (ir.Trait.SYNTHETIC | ir.Trait.CRAY_POINTEE))
         }
+
+    def _variable_bytes(self, symbol: ir.Symbol, routine: ir.Routine) -> int:
+        """C keeps an array of variable size on the stack; gfortran puts it on the heap."""
+        if not (symbol.is_c and symbol.dimensions) or symbol.traits & ir.Trait.ASSUMED_SIZE:
+            return 0
+        return self._sizes.most_elements(symbol, routine) * (symbol.element_bytes or 0)
 
     def _temporaries(
         self, routine: ir.Routine, statements: Iterable[ir.Statement]

@@ -1,0 +1,85 @@
+"""Whether a loop's proof may rest on the values of the macros that give its problem sizes."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from naraview.analysis.htg import Node
+from naraview.frontends import ir
+from naraview.frontends.source import Span
+from naraview.transforms.subtrees import expressions_in, references_in
+from naraview.transforms.target_loop import TargetLoop
+from naraview.transforms.terms import symbols_in
+
+SMALLEST_SIZE = 8
+"""A macro with a smaller value is taken for a switch or an offset."""
+
+
+class SizesIn:
+    def __init__(
+        self, loop: TargetLoop, callees: set[ir.Routine], macros_in: Callable[[Span], set[str]]
+    ) -> None:
+        self._loop, self._macros_in = loop, macros_in
+        self._code = [loop.node, *map(loop.analysis.htg, callees)]
+        self._nodes = [each for top in self._code for each in top.walk()]
+
+    def may_decide(self) -> bool:
+        tests = [each.condition for each in self._nodes if each.condition]
+        return self._shift() or any(map(self._is_switch, tests)) or self._meet(tests)
+
+    def _shift(self) -> bool:
+        """As in `a[i + 100]`, which is safe only while the loop is short."""
+        values = self._loop.analysis.entry_values(self._loop.node, {})
+        return any(
+            abs(_number(operand, values)) >= SMALLEST_SIZE
+            for each in ir.subexpressions(*self._subscripts())
+            if each.type is ir.Type.INTEGER
+            if getattr(each, "operator", getattr(each, "name", "")) in ("+", "-", "mod", "iand")
+            for operand in ir.operands_of(each)
+        )
+
+    def _is_switch(self, test: ir.Expr) -> bool:
+        return any(
+            part.type is ir.Type.LOGICAL and part.span and self._macros_in(part.span)
+            for part in ir.subexpressions(test)
+            if not any(isinstance(each, ir.Ref | ir.Call) for each in ir.subexpressions(part))
+        )
+
+    def _meet(self, tests: list[ir.Expr]) -> bool:
+        """Whether the proof may compare one size with another, or with a number."""
+        ranges = [
+            (self._sizes([each.counter.start]), self._sizes([each.counter.stop]))
+            for each in self._nodes
+            if each.counter
+        ]
+        bounds = {size for ends in ranges for end in ends for size in end}
+        inner = {size for ends in ranges[bool(self._loop.node.counter) :] for size in ends[1]}
+        tested, placed = self._sizes(tests), self._sizes(self._subscripts())
+        calls = (each for each in expressions_in(self._code) if isinstance(each, ir.Call))
+        passed = self._sizes(argument for call in calls for argument in call.arguments)
+        copied = (s for s, kinds in self._loop.remedies.items() if "reduction" not in kinds)
+        if any(each.dimensions for each in copied) and len(inner | placed | passed) > 1:
+            return True
+        is_odd = tested or placed - bounds or any(all(ends) for ends in ranges)
+        return bool(is_odd) and len(bounds | tested | placed | passed) > 1
+
+    def _subscripts(self) -> Iterator[ir.Expr]:
+        """With what is assigned to their variables."""
+        direct = [each for ref in references_in(self._code) for each in ir.operands_of(ref)]
+        used = set(symbols_in(*direct))
+        yield from direct
+        for each in (node.statement for node in self._nodes):
+            if isinstance(each, ir.Assign) and not each.target.subscripts:
+                yield from [each.value] * (each.target.symbol in used)
+
+    def _sizes(self, expressions: Iterable[ir.Expr]) -> set[Hashable]:
+        return {
+            frozenset(self._macros_in(part.span) if part.span else ()) or part.value
+            for part in ir.subexpressions(*expressions)
+            if isinstance(part, ir.Constant) and part.type is ir.Type.INTEGER
+            if abs(int(part.value)) >= SMALLEST_SIZE - 1  # C's `i < 8` stops at 7
+        }
+
+
+def _number(operand: ir.Expr, values: dict[str, int]) -> float:
+    if isinstance(operand, ir.Ref):
+        return values.get(operand.symbol.name, 0)
+    return float(operand.value) if isinstance(operand, ir.Constant) else 0
