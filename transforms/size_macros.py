@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.subtrees import expressions_in, references_in

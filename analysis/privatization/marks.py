@@ -17,7 +17,9 @@ def are_marks(root: Symbol, accesses: list[Access]) -> bool:
         if access.span is not statement.target.span or not is_mark(statement):
             return False
         values.append(statement.value)
-    return all(same_value(values[0], value) for value in values)
+    # 0.0 equals -0.0, and 0.1 is not 0.1d0.
+    texts = {value.span and value.span.text for value in values if value.type is Type.REAL}
+    return len(texts) < 2 and all(same_value(values[0], value) for value in values)
 
 
 def is_mark(statement: ir.Assign) -> bool:

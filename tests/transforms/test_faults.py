@@ -31,6 +31,15 @@ def test_case(tmp_path, case):
         assert_same(tmp_path, old, new, *flags)
 
 
+def test_an_array_whose_size_a_call_gives_counts_against_the_stack(tmp_path):
+    text = """double a[20];
+double last(int n) { double w[n]; w[0] = 1; for (int i = 1; i < n; i++) w[i] = w[i-1]; return *w; }
+int main(void) { for (int i = 0; i < 20; i++) a[i] = last(SIZE); }
+"""
+    assert isinstance(rewritten(tmp_path, {"p.c": text.replace("SIZE", "600")}), dict)
+    assert "4687 KiB of stack" in rewritten(tmp_path, {"p.c": text.replace("SIZE", "600000")})
+
+
 LONGER = "subroutine k(x)\ncharacter(2) x\nx(2:2) = x(1:1)\nend\n"
 COUNTER = "int f(int i) { static int s; return s += i; }\n"
 WEAK = """\

@@ -49,6 +49,7 @@ class Pipeline:
         )
         if found is None:
             raise Refusal("a pipeline would not keep its dependences")
+        found.remedies = [(r, s) for r, s in found.remedies if not (s and loop.declares(s))]
         self.findings: Findings = found
 
     def _check_calls(self) -> None:
