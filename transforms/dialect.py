@@ -75,6 +75,10 @@ class Dialect(ABC):
     @abstractmethod
     def range_of(self, loop: Node) -> Range: ...
 
+    def as_nest(self, loop: Node, order: Sequence[int]) -> list[Edit]:
+        """The next edits that make plain loops, in this order, of one with several indices."""
+        return []
+
     @abstractmethod
     def spell(self, expression: ir.Expr) -> str:
         """An exact expression's text on one line; the same text for the same tokens."""

@@ -17,6 +17,7 @@ from naraview.scenes.model import LegendEntry, Scene
 from naraview.scenes.views.blocker import blocker_of, runs_on_threads
 from naraview.scenes.views.options import DEFAULTS, ViewOptions
 from naraview.scenes.views.wording import (
+    counted,
     node_table,
     place_of,
     remedies_in_brief,
@@ -277,7 +278,9 @@ def _notes(analysis: Analysis, profile: Profile, routines: int) -> tuple[str, ..
     width = "CPU time in the observed run" if profile.is_timed else f"work, {basis}"
     notes = [f"Width is {width}. Calls and loops nest downward"]
     if profile.reached < routines:
-        notes.append(f"No call is seen to reach {routines - profile.reached:,} of its routines")
+        notes.append(
+            f"Left out: {counted(routines - profile.reached, 'routine')} that nothing calls"
+        )
     elif len(profile.entries) > 1:
         notes.append(f"Each of its {len(profile.entries):,} entry points is taken to run once")
     return tuple(notes)

@@ -1,5 +1,6 @@
 """A loop that is proved parallel gets its directive, however it is written."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,18 @@ end
 def test_do_concurrent_becomes_do(tmp_path, head, code, step):
     old = {"p.f90": CONCURRENT.format(head, code)}
     assert_same(tmp_path, old, rewritten(tmp_path, old, step))
+
+
+@pytest.mark.parametrize(
+    ("element", "order"), [("a(i, j)", "ji"), ("a(j, i)", "ij"), ("a(2, j) + 0*a(1, i)", "ji")]
+)
+def test_the_slowest_index_of_do_concurrent_goes_outside(tmp_path, element, order):
+    target = "a(j, i)" if order == "ij" else "a(i, j)"
+    code = f"x: do concurrent (i = 3:n, j = 2:n, i /= j)\n{target} = {element} + i - 2*j\nend do x"
+    old = {"p.f90": CONCURRENT.format("", code)}
+    new = rewritten(tmp_path, old, "parallelize")
+    assert "".join(re.findall(r"do ([ij]) =", new["p.f90"])) == order
+    assert_same(tmp_path, old, new)
 
 
 EACH = """\

@@ -1,7 +1,7 @@
 """Edits to Fortran's loops."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from naraview.analysis.htg import Node
@@ -141,10 +141,14 @@ class Fortran(Directives):
         ending, last = lines_of(one.end.span), self._removal(other.end)
         return [*edits, Edit(ending, "", Order.LINES), last._replace(text=last.text + ending.text)]
 
-    def _text(self, loop: Node) -> LoopText:
-        return LoopText(self.listing, loop, self._claimed_labels, partial(self._ordinary, loop))
+    def as_nest(self, loop: Node, order: Sequence[int]) -> list[Edit]:
+        return self._text(loop, order).tidying()
 
-    def _ordinary(self, loop: Node) -> list[Edit]:
+    def _text(self, loop: Node, order: Sequence[int] = ()) -> LoopText:
+        ordinary = partial(self._ordinary, loop, order)
+        return LoopText(self.listing, loop, self._claimed_labels, ordinary)
+
+    def _ordinary(self, loop: Node, order: Sequence[int]) -> list[Edit]:
         """Turn a DO CONCURRENT into a nest of DO loops."""
         text = self._text(loop)
         group, locality = text.header.rest.cut(len("concurrent")).group()
@@ -154,8 +158,8 @@ class Fortran(Directives):
         items, name = (ranges or kind).split(), text.header.name
         counters = [node.counter for node in loop.loops() if node.span == loop.span if node.counter]
         nest = [
-            (f"{self.keyword('do')} {self._counter(item)}", self.end("do"))
-            for item in items[: len(counters)]
+            (f"{self.keyword('do')} {self._counter(items[at])}", self.end("do"))
+            for at in order or range(len(counters))
         ]
         if name:  # for CYCLE
             nest[-1] = (f"{name}: {nest[-1][0]}", f"{nest[-1][1]} {name}")

@@ -86,13 +86,16 @@ class LoopText:
 
     def tidy(self, throughout: bool = False) -> "LoopText":
         """Demand lines, and a terminal statement, that the loop shares with nothing."""
-        ends = (lines_of(self.header.span), lines_of(self.end.span))
-        edits = list(self._split_lines((self.lines,) if throughout else ends))
-        if not (edits := edits or [*self._moved_label()]):
-            edits = self._ordinary() if self.statement.concurrent else [*self._own_terminals()]
-        if edits:
+        if edits := self.tidying(throughout):
             raise Untidy(edits)
         return self
+
+    def tidying(self, throughout: bool = False) -> list[Edit]:
+        ends = (lines_of(self.header.span), lines_of(self.end.span))
+        edits = [*self._split_lines((self.lines,) if throughout else ends)]
+        if edits := edits or [*self._moved_label()]:
+            return edits
+        return self._ordinary() if self.statement.concurrent else [*self._own_terminals()]
 
     def copied_body(self, names: dict[str, str]) -> str:
         """With new labels, and with the given names for its constructs."""

@@ -24,7 +24,12 @@ from naraview.transforms.parallel.directing import Allowed, Directed, Director, 
 from naraview.transforms.parallel.named_builds import LONGEST_TEST, NAME, with_named_builds
 from naraview.transforms.parallel.regions import region, runs_of
 from naraview.transforms.parallel.repeats import is_such_a_test
-from naraview.transforms.parallel.shapes import INTERCHANGES, better_order, may_have_one_trip
+from naraview.transforms.parallel.shapes import (
+    INTERCHANGES,
+    better_order,
+    in_storage_order,
+    may_have_one_trip,
+)
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.rewriting import changed_texts, reanalysed
 from naraview.transforms.target_loop import overlapping
@@ -308,7 +313,7 @@ class _Planner:
                 name = directed.needs[unit].name
                 raise Refusal(f"'{name}' must be threadprivate, which would block more work")
         except Untidy as untidy:
-            choice.tidying += untidy.edits
+            choice.tidying += self._in_storage_order(loop) or untidy.edits
             choice.untidy.add(loop)
             directed = Directed(loop, [], {})
         except Refusal as refusal:
@@ -320,6 +325,11 @@ class _Planner:
         is_settled |= loop in choice.swapped or loop in self.insisting
         inner = None if is_settled else self._better_inside(loop, choice)
         return [directed] if inner is None else inner
+
+    def _in_storage_order(self, loop: Node) -> list[Edit]:
+        with suppress(Refusal):
+            return in_storage_order(self.program.subject(loop))
+        return []
 
     def _better_order(self, loop: Node) -> list[Edit]:
         with suppress(Refusal):

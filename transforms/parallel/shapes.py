@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from math import log2, prod
+from statistics import fmean
 
 from naraview.analysis.accesses.extents import storage_axes
 from naraview.analysis.htg import Node
@@ -156,6 +157,33 @@ def better_order(outer: TargetLoop) -> list[Edit]:
         return [] if confined([outer], set(), edits)[1] else edits
     except Refusal:
         return []
+
+
+def in_storage_order(loop: TargetLoop) -> list[Edit]:
+    """DO CONCURRENT leaves the order of its indices open, so the slowest goes outside."""
+    levels = [node for node in loop.node.loops() if node.span == loop.node.span and node.counter]
+    if not (loop.statement.concurrent and levels[1:]):
+        return []
+    for report in map(loop.analysis.report, levels):
+        if not report.verdict.approved or any(r.kind != "private" for r in report.remedies):
+            return []
+    indices = [node.counter.index.symbol for node in levels if node.counter]
+    if any({*indices} & symbols_in(*node.expressions[1:]) for node in levels):
+        return []
+    slowness = [_slowness(index, loop) for index in indices]
+    return loop.dialect.as_nest(loop.node, sorted(range(len(levels)), key=lambda n: -slowness[n]))
+
+
+def _slowness(index: ir.Symbol, loop: TargetLoop) -> float:
+    """From 0 if it is always the subscript with unit stride, to 1 if it is always the last."""
+    places = [
+        place / (len(axes) - 1)
+        for ref in loop.all_references
+        if len(axes := [a for a in storage_axes(ref.symbol) if a < len(ref.subscripts)]) > 1
+        for place, pick in enumerate(ref.subscripts[axis] for axis in axes)
+        if not isinstance(pick, ir.Triplet) and index in symbols_in(pick)
+    ]
+    return fmean(places) if places else 1
 
 
 def better_order_inside(loop: TargetLoop) -> list[Edit]:

@@ -18,6 +18,7 @@ MAX_OUTPUT_BYTES = 2**28
 _FRAME = re.compile(r"#\d+ +0x|\tat ")
 """Of a backtrace, which would push the cause out of sight."""
 _HINTS = {
+    "Segmentation fault": "If it needs a larger stack, run `ulimit -s unlimited` and try again",
     "/dev/tty": "It has no terminal. To give it one, run it as: script -qec 'COMMAND' /dev/null",
     "between actual argument": "For such calls, gfortran needs -fallow-argument-mismatch",
 }
