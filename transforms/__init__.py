@@ -2,7 +2,7 @@
 
 from naraview.transforms.chains import Applied, Offer, apply_steps, offers, step_diff
 from naraview.transforms.edits import Refusal
-from naraview.transforms.parallel.directing import ways_of
+from naraview.transforms.parallel.directing import ways_of, why_inner_first
 from naraview.transforms.parallel.plan import Cause, Outcome, Plan, plan_directives
 from naraview.transforms.registry import TRANSFORMATIONS
 from naraview.transforms.rewriting import changed_texts, unified_diff
@@ -25,4 +25,5 @@ __all__ = [
     "suggestion_for",
     "unified_diff",
     "ways_of",
+    "why_inner_first",
 ]

@@ -34,6 +34,8 @@ _SETS = re.compile(r"(?<![=!<>])=(?!=)|[<>]{2}=|\+\+|--|(?<!&)&(?!&)|\b(?:static
 _TYPEDEF = re.compile(r"\btypedef\s+([^;]*?)([\w$]+)\s*;")
 _STORAGE = re.compile(r"(?i)\b(?:union|volatile|_Thread_local|__thread|pointer|target)\b")
 _USE = re.compile(r"(?m)^\s*use\b[\s:]*([\w$]+)")
+_OPTIONAL_END = re.compile(r"(?i)\s*!\$omp end parallel do\s*")
+"""It would need an `#if` of its own."""
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
 _PLAIN_FORTRAN = (".f", ".for", ".f90", ".f95", ".f03", ".f08")
 
@@ -55,8 +57,9 @@ def confined(
         return edits, ""
     newline = "\r\n" if "\r\n" in file.text else "\n"
     opening, closing = f"#if {test}{newline}", f"#endif{newline}"
-    own = [each for each in edits if each.order in _AROUND and each.text]
     if is_around:
+        edits = [each for each in edits if not _OPTIONAL_END.fullmatch(each.text)]
+        own = [each for each in edits if each.order in _AROUND and each.text]
         marks = [
             insertion(file, offset, text, order)
             for offset, side in dict.fromkeys((each.span.start, each.order) for each in own)

@@ -1,5 +1,6 @@
 """Estimates how much of a program's work each loop does, from its text or a run's counts."""
 
+import re
 from collections.abc import Callable, Container, Sequence
 from functools import partial
 from itertools import chain
@@ -26,6 +27,9 @@ from naraview.frontends.source import Span
 
 UNSEEN_CALL = 100
 """Operations."""
+_SERIES = 20
+"""Operations in a function that a library works out by a series."""
+_BY_SERIES = re.compile(r"(c )?(a?(sin|cos|tan)h?|atan2|exp|log(10)?|pow|erfc?|t?gamma)")
 
 
 class Work:
@@ -122,7 +126,7 @@ class Work:
                 elif part.subscripts:
                     cost += 1
             elif not isinstance(part, ir.Constant):
-                cost += 1
+                cost += _SERIES if _is_by_series(part) else 1
         return cost
 
     def total(self, statement: ir.Statement, routine: ir.Routine) -> float:
@@ -198,6 +202,12 @@ class Work:
                         repeats |= dict.fromkeys((statement, *calls), times)
                     pending += [(inner, times * n) for inner, n in self._bodies(statement)]
         return self._repeats[routine]
+
+
+def _is_by_series(part: ir.Expr) -> bool:
+    if isinstance(part, ir.Operation):
+        return part.operator == "**" and part.operands[1].type is ir.Type.REAL
+    return isinstance(part, ir.Intrinsic) and bool(_BY_SERIES.fullmatch(part.name))
 
 
 class _Counted:

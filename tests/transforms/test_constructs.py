@@ -1,11 +1,12 @@
 """The ways in which `parallelize` goes beyond one plain directive. Each result is built and run."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 import naraview
-from naraview.transforms import Cause, ways_of
+from naraview.transforms import Cause, ways_of, why_inner_first
 from tests.transforms.programs import LLVM, assert_same, output, rewritten, written
 
 FOLDER = Path(__file__).with_name("constructs")
@@ -154,8 +155,10 @@ subroutine kernel(u, n)
 end subroutine
 end module
 """
-    result = naraview.parallelize(naraview.load(written(tmp_path, {"tiles.f90": text})))
-    assert [each.cause for each in result.loops[:2]] == [Cause.OUTER, None]
+    program = naraview.load(written(tmp_path, {"tiles.f90": text}))
+    assert [each.cause for each in naraview.parallelize(program).loops[:2]] == [Cause.OUTER, None]
+    reasons = [why_inner_first(program.analysis, each.node) for each in program.loops]
+    assert reasons == ["it may have only one iteration", None, None]
 
 
 def test_a_clause_counts_as_a_reader():
@@ -220,3 +223,51 @@ end
     new = rewritten(tmp_path, {"p.f90": text})
     assert "!$omp" in new["p.f90"].partition("do j")[0]
     assert_same(tmp_path, {"p.f90": text}, new)
+
+
+def added_lines(text, name):
+    result = naraview.parallelize(naraview.loads(text, name))
+    return [line[1:].strip() for line in result.diff.splitlines()[2:] if line[0] == "+"]
+
+
+def test_neighbours_of_like_size_share_one_size_test():
+    text = """subroutine f(a, b, c, n, m)
+real a(n), b(n), c(m)
+do i = 1, n
+  a(i) = 2*b(i)
+end do
+do i = 2, n
+  b(i) = sin(a(i - 1))
+end do
+do i = 1, m
+  c(i) = 2*c(i)
+end do
+end
+"""
+    assert re.fullmatch(
+        r"!\$omp parallel if\(n-1 > \d+ \.or\. m > \d+\)", added_lines(text, "f.f90")[0]
+    )
+    program = naraview.loads(text, "f.f90")
+    assert "with the loop at line 6" in ways_of(program.analysis, program.loops[0].node)[0]
+
+
+def test_a_loop_along_each_row_does_not_call_the_library_when_it_is_short():
+    text = """void f(int *restrict a, int *restrict seen, int rows, int n) {
+  for (int r = 0; r < rows; r++) {
+    seen[0] += r;
+    for (int i = 0; i < n; i++) a[r * n + i] = seen[i]++;
+  }
+}
+"""
+    assert {"#pragma omp parallel for", "} else {"} <= set(added_lines(text, "f.c"))
+
+
+def test_library_functions_count_towards_a_size_and_error_paths_do_not():
+    def limit(body):
+        text = "".join(f"#include <{name}.h>\n" for name in ("math", "stdio", "stdlib"))
+        text += f"void f(double *a, int n, int bad) {{\n{body}}}"
+        return int(re.search(r"n > (\d+)", added_lines(text, "f.c")[0])[1])
+
+    loop = "for (int i = 0; i < n; i++) {{\n{}a[i] = {}(a[i]);\n}}\n".format
+    assert limit(loop("", "exp")) * 4 < limit(loop("", "fabs"))
+    assert limit(loop('if (bad) { puts("bad"); exit(1); }\n', "fabs")) * 2 > limit(loop("", "fabs"))

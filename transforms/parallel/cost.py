@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from math import ceil, prod
 from typing import NamedTuple
 
+from naraview.analysis.cost.amounts import Amount
 from naraview.analysis.cost.estimate import Work
 from naraview.analysis.cost.trips import USUAL_TRIPS
 from naraview.analysis.htg import Node
@@ -24,6 +25,8 @@ _HANDOVER = 3_000
 ENOUGH_TRIPS = 16
 """Fewer iterations leave cores idle."""
 _FEW_TRIPS = 10
+_TINY = 5
+"""A test that only loops of fewer trips would fail is not worth its text."""
 _OFTEN = 20_000
 """An `if` clause that fails still calls the run-time library, which this many runs would feel."""
 _BURIED = 1_000_000
@@ -39,6 +42,7 @@ class SizeTest(NamedTuple):
     condition: str
     needs_copy: bool
     """Whether small runs should take a serial copy of the loop, in place of an `if` clause."""
+    sizes: frozenset[ir.Symbol]
 
 
 class TooSmall(Refusal):
@@ -56,6 +60,13 @@ class _LeastWork(Work):
     def _likely(self, loop: ir.Loop) -> int:
         """Costs must go by the same trips, as a size test divides by them."""
         return self.trips(loop)
+
+    def _bodies(self, statement: ir.Statement) -> list[tuple[Sequence[ir.Statement], Amount]]:
+        """An error path repays nothing, however much it prints."""
+        return [
+            (body, 0 if any(isinstance(each, ir.Stop) for each in body) else times)
+            for body, times in super()._bodies(statement)
+        ]
 
 
 class Costs:
@@ -92,7 +103,8 @@ class Costs:
             raise TooSmall
         usual = self._usual.cost(statement, routine)
         runs = self._usual.total(statement, routine) / max(usual, 1)
-        is_frequent = runs > _OFTEN
+        is_innermost = len(loop.node.loops()) == 1
+        is_frequent = runs > _OFTEN or (is_innermost and _is_for_each_row(loop.node))
         needed = THRESHOLD * (_MOVING_DATA if is_frequent else 1) + 4 * copied
         counts = _variable_counts(loop, self._heaviest_nest(loop.node))
         if is_piped:  # more planes bring more waits, and so repay nothing
@@ -118,15 +130,17 @@ class Costs:
         sizes = [_evaluated(term, known, loop) for term in terms]
         if None not in sizes and prod(size or 0 for size in sizes) * unit < needed:
             raise TooSmall
-        is_repeated = bool(loop.node.enclosing_loops) and len(loop.node.loops()) == 1
+        is_repeated = bool(loop.node.enclosing_loops) and is_innermost
         if is_repeated and (most := most_trips(loop)) is not None and most * unit < needed:
             raise TooSmall  # even a test that fails would cost more than the loop
+        if not is_frequent and unit * _TINY ** len(terms) >= needed:
+            return None
         # A product of integers could overflow.
         size = terms[0] if len(terms) == 1 else "*".join(["1.0", *(t.operand for t in terms)])
         is_short = statement.span.end_line - statement.span.line < _LONGEST_COPY
         condition = loop.dialect.compare(size, ">", Term(_rounded(needed / unit)))
         is_copied = is_frequent and is_short and not is_kernel and _can_stand_twice(loop)
-        return SizeTest(condition, is_copied)
+        return SizeTest(condition, is_copied, frozenset(s for term in terms for s in term.symbols))
 
     def check_outweighs(self, loop: TargetLoop, burdened: Collection[ir.Statement]) -> None:
         """Whether it does enough beside statements that pay an overhead each time they run."""
@@ -153,6 +167,24 @@ def most_trips(loop: TargetLoop) -> int | None:
     magnitudes = magnitudes_of(loop.analysis.project)
     ends = [magnitudes.limit(each) for each in (loop.counter.start, loop.counter.stop)]
     return None if None in ends else sum(filter(None, ends))
+
+
+def sweeps(loop: Node) -> bool:
+    """Whether the index runs along an array that is written, as one over time steps does not."""
+    statements = (each.statement for each in loop.walk())
+    targets = (each.target for each in statements if isinstance(each, ir.Assign))
+    index = loop.counter and loop.counter.index.symbol
+    return any(index in symbols_in(*ir.operands_of(each)) for each in targets)
+
+
+def _is_for_each_row(loop: Node) -> bool:
+    """The rows of an array may be millions, and each of them short."""
+    return any(
+        isinstance(each.statement, ir.Loop)
+        and not has_constant_range(each.statement)
+        and sweeps(each)
+        for each in loop.enclosing_loops
+    )
 
 
 def _can_stand_twice(loop: TargetLoop) -> bool:

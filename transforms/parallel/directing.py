@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from naraview.analysis.dependence.findings import Findings
@@ -22,7 +23,7 @@ from naraview.transforms.parallel.approaches import (
 from naraview.transforms.parallel.conditions import may_start_as_nan
 from naraview.transforms.parallel.cost import Costs, SizeTest, has_constant_range
 from naraview.transforms.parallel.data_sharing import Sharing, Unit, unit_of
-from naraview.transforms.parallel.regions import Member
+from naraview.transforms.parallel.regions import Member, runs_of
 from naraview.transforms.parallel.repeats import guard_against_repeats
 from naraview.transforms.parallel.searches import merge
 from naraview.transforms.parallel.shapes import (
@@ -31,6 +32,7 @@ from naraview.transforms.parallel.shapes import (
     better_order_inside,
     collapses,
     schedule_of,
+    shortness_of,
 )
 from naraview.transforms.parallel.slices import guard_slices
 from naraview.transforms.parallel.stack import Stack
@@ -289,8 +291,35 @@ def ways_of(analysis: Analysis, node: Node) -> tuple[str, ...]:
     """What `parallelize` would do for a loop beyond its verdict's remedies, if it chose it."""
     program, ways = Program(analysis), tuple[str, ...]()
     with suppress(Refusal, Untidy):
-        ways = (INTERCHANGES,) if better_order(program.subject(node)) else ()
-        ways = ways or approach_to(program, node, True, True).how
+        if better_order(program.subject(node)):
+            return (INTERCHANGES,)
+        ways = approach_to(program, node, True, True).how
         director = Director(program, Allowed(True, True), None)
-        return ways if INTERCHANGES in ways else director.direct(node, {}, ()).how
+        directed = director.direct(node, {}, ())
+        ways = directed.how + _beside_neighbours(director, directed)
     return ways
+
+
+def _beside_neighbours(director: Director, directed: Directed) -> tuple[str, ...]:
+    node, own = directed.node, directed.member
+    siblings = node.parent.children if node.parent and own else []
+    for first, second in pairwise(siblings):
+        if node in (first, second) and first.counter and second.counter:
+            other = second if first is node else first
+            with suppress(Refusal, Untidy):
+                members = {node: own, other: director.direct(other, {}, ()).member}
+                pair = list(filter(None, (members[first], members[second])))
+                if pair in runs_of(pair) and len(pair) == 2:
+                    return (f"shares one parallel region with the loop at line {other.line}",)
+    return ()
+
+
+def why_inner_first(analysis: Analysis, node: Node) -> str | None:
+    """If `parallelize` would try the loops in an approved one, and in its callees, before it."""
+    program = Program(analysis)
+    levels = [node, *map(analysis.htg, program.reached_from([node]))]
+    has_inner = any(each is not node for level in levels for each in level.loops())
+    with suppress(Refusal, Untidy):
+        if has_inner and not collapses(loop := program.subject(node), True):
+            return shortness_of(loop)
+    return None

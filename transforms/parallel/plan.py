@@ -14,7 +14,6 @@ from naraview.frontends.project import Progress, Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.parallel.approaches import ReordersErrors, Unapproved
 from naraview.transforms.parallel.cost import (
-    ENOUGH_TRIPS,
     Costs,
     TooSmall,
     is_serial_copy,
@@ -26,19 +25,18 @@ from naraview.transforms.parallel.regions import region, runs_of
 from naraview.transforms.parallel.repeats import is_such_a_test
 from naraview.transforms.parallel.shapes import (
     INTERCHANGES,
+    Shortness,
     better_order,
     in_storage_order,
-    may_have_one_trip,
+    shortness_of,
 )
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.rewriting import changed_texts, reanalysed
 from naraview.transforms.target_loop import overlapping
 
-_MOST_OF_THE_WORK = 0.8
-_MUCH_OF_THE_WORK = 0.3
-"""Inner loops that hold so much come before one that is short, or that may have one trip."""
-_FAR_MORE_WORK = 2
-"""As the loops of a callee have, when its other callers matter more."""
+_INNER_SHARE = {Shortness.SINGLE: 0.3, Shortness.FEW: 0.8, None: 2}
+"""Of a loop's work, what inner loops must hold to come before it. Those of a callee hold more than
+all of it when its other callers matter more."""
 
 
 class Cause(StrEnum):
@@ -338,17 +336,11 @@ class _Planner:
 
     def _better_inside(self, loop: Node, choice: _Choice) -> list[Directed] | None:
         """A directive here would bar those on inner loops, and on the loops of callees."""
-        subject = self.program.subject(loop)
-        is_short = self.analysis.work.trips(subject.statement) < ENOUGH_TRIPS
-        is_risky = may_have_one_trip(subject)
-        level = self.analysis.observed and self.analysis.observed.level(loop)
-        if level and level.entries and level.iterations:
-            is_short = level.iterations < ENOUGH_TRIPS * level.entries
-            is_risky = level.iterations < 2 * level.entries
-        share = _MUCH_OF_THE_WORK if is_risky else _MOST_OF_THE_WORK if is_short else _FAR_MORE_WORK
+        shortness = shortness_of(self.program.subject(loop))
+        share = _INNER_SHARE[shortness]
         wanted = self.analysis.work_of(loop) * share
         callees = self.program.reached_from([loop]) - choice.threaded
-        if is_risky and self.director.costs:
+        if shortness is Shortness.SINGLE and self.director.costs:
             self.director.costs.kernels |= {loop.routine, *callees}
         levels = [loop, *map(self.analysis.htg, callees)]
         loops = (child for level in levels for child in level.children if child.kind is Kind.LOOP)
@@ -360,7 +352,7 @@ class _Planner:
         inner = self._below(loop, trial)
         if sum(self.analysis.work_of(each.node) for each in inner + called) < wanted:
             return None
-        choice.left |= trial.left | {loop: (Cause.OUTER, "")}
+        choice.left |= trial.left | {loop: (Cause.OUTER, str(shortness or ""))}
         choice.tidying += trial.tidying
         choice.swapped |= trial.swapped
         choice.yielded[loop] = [each.node for each in inner + called]

@@ -35,8 +35,7 @@ def region(run: Sequence[Member], is_sized: bool) -> list[Edit] | None:
     """None where the layout has no room for it. Threads start if they pay for any of the loops."""
     first, edits = run[0].code, list[Edit]()
     loop, dialect = first.loop, first.loop.dialect
-    tests = [each.test.condition for each in run if each.test]
-    sized = [dialect.any_of(list(dict.fromkeys(tests)))] * (is_sized and len(tests) == len(run))
+    sized = [dialect.any_of(tests)] if is_sized and (tests := _size_tests(run)) else []
     team = Clauses(conditions=first.clauses.conditions + sized).listed(dialect.all_of)
     try:
         start, end = construct(loop, "parallel", team)
@@ -48,6 +47,18 @@ def region(run: Sequence[Member], is_sized: bool) -> list[Edit] | None:
     except (Refusal, Untidy):
         return None
     return edits
+
+
+def _size_tests(run: Sequence[Member]) -> list[str]:
+    """Among loops whose sizes share a variable, the one with the most work speaks for all."""
+    tests: list[str] = []
+    seen: set[ir.Symbol] = set()
+    for _, test in sorted(run, key=lambda m: -m.code.loop.analysis.work_of(m.code.loop.node)):
+        if not test:
+            return []
+        tests += [test.condition] * seen.isdisjoint(test.sizes)
+        seen |= test.sizes
+    return tests
 
 
 def _follows(run: Sequence[Member], member: Member) -> bool:

@@ -1,6 +1,7 @@
 """How a loop's iterations are dealt out: `collapse`, the schedule, and the order of a nest."""
 
 from contextlib import suppress
+from enum import StrEnum
 from math import log2, prod
 from statistics import fmean
 
@@ -29,6 +30,11 @@ _BEYOND_CACHE = 2**17
 """Elements. A smaller array is quick to leap through."""
 _CHUNKS = (8, 256)
 """The least and the most iterations that a thread takes at once, unless each is a long one."""
+
+
+class Shortness(StrEnum):
+    SINGLE = "it may have only one iteration"
+    FEW = "it has few iterations"
 
 
 def schedule_of(loop: TargetLoop, callees: set[ir.Routine]) -> tuple[str, ...]:
@@ -110,6 +116,17 @@ def may_have_one_trip(loop: TargetLoop) -> bool:
     ) or any(
         isinstance(value, ir.Constant) and value.value == 1 for s in bounds for value in sources(s)
     )
+
+
+def shortness_of(loop: TargetLoop) -> Shortness | None:
+    """Why it may leave threads idle. An observed run knows best."""
+    level = loop.analysis.observed and loop.analysis.observed.level(loop.node)
+    if level and level.entries and level.iterations:
+        trips = level.iterations / level.entries
+        is_single = trips < 2
+    else:
+        trips, is_single = loop.analysis.work.trips(loop.statement), may_have_one_trip(loop)
+    return Shortness.SINGLE if is_single else Shortness.FEW if trips < ENOUGH_TRIPS else None
 
 
 def _may_be_tile(part: ir.Symbol) -> bool:

@@ -6,7 +6,13 @@ from math import sqrt
 from naraview.frontends import ir
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Refusal
-from naraview.transforms.parallel.cost import THRESHOLD, TooSmall, has_constant_range, most_trips
+from naraview.transforms.parallel.cost import (
+    THRESHOLD,
+    TooSmall,
+    has_constant_range,
+    most_trips,
+    sweeps,
+)
 from naraview.transforms.parallel.directive_code import DirectiveCode, construct
 from naraview.transforms.steps.legality import check_same_kind, refusal, scratch, violation
 from naraview.transforms.target_loop import TargetLoop
@@ -22,7 +28,7 @@ _ENOUGH_TILES = 20
 class Wavefront:
     def __init__(self, outer: TargetLoop) -> None:
         inner = outer.only_child()
-        if inner is None or inner.report.verdict.approved or not _sweeps(outer):
+        if inner is None or inner.report.verdict.approved or not sweeps(outer.node):
             raise Refusal("it is not a wavefront")
         self.outer, self.inner = outer, inner
         check_same_kind(outer, inner)
@@ -121,12 +127,6 @@ class Wavefront:
         before: Code = [*code.before, fronts[0], *opening, bands[0]]
         after = [bands[1], *closing, fronts[1], *outer.final_index(), *code.after]
         return edits + dialect.around(outer.node, before, after)
-
-
-def _sweeps(loop: TargetLoop) -> bool:
-    """Whether the index runs along an array that is written, as one over time steps does not."""
-    targets = (each.target for each in ir.walk(loop.statement.body) if isinstance(each, ir.Assign))
-    return any(loop.index in symbols_in(*ir.operands_of(each)) for each in targets)
 
 
 def _tile(loop: TargetLoop, skipped: Term, side: int, is_cut: bool) -> Range:

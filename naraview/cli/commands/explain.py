@@ -76,7 +76,7 @@ def _audit_lines(analysis: "Analysis", audit: "Audit", file: str) -> Iterator[st
 
 def _explanation(analysis: "Analysis", loop: "Node", more: Sequence[str]) -> Iterator[str]:
     from naraview.analysis import explanation, sentences
-    from naraview.transforms import Refusal, step_diff, suggest, ways_of
+    from naraview.transforms import Refusal, step_diff, suggest, ways_of, why_inner_first
 
     report, file = analysis.full_report(loop), loop.span.file
     yield f"{report.file}:{report.line}  {report.name}  {report.verdict}"
@@ -117,6 +117,8 @@ def _explanation(analysis: "Analysis", loop: "Node", more: Sequence[str]) -> Ite
             advice.append(f"NaraView cannot write its directive: {refusal}.")
     if ways := () if report.audit else ways_of(analysis, loop):
         advice.append(f"If `naraview parallelize` chooses this loop, it {' and '.join(ways)}.")
+    if why := not (blocked or report.audit) and why_inner_first(analysis, loop):
+        advice.append(f"`naraview parallelize` tries the loops inside it first, since {why}.")
     if chain := suggest(analysis, loop):
         advice.append(f"Try: {_command(report, chain, more)}")
     advice += explanation.leads(analysis, loop, report)
