@@ -45,6 +45,6 @@ def without_guarded(
             return False
         needed = needing_clauses(note.constructs[0], shared)
         name = re.split(r"[%.]|->", note.race.variable if note.race else note.variable)[0]
-        return needed is not None and name not in needed
+        return needed is not None and (is_order or name not in needed)
 
     return [note for note in notes if not is_ruled_out(note)]

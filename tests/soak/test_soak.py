@@ -40,7 +40,7 @@ def test_a_missing_clause_is_found_and_shrunk(tmp_path, monkeypatch, language):
     listed = Clauses.listed
     monkeypatch.setattr(Clauses, "listed", lambda own, *a: listed(replace(own, private=[]), *a))
     monkeypatch.setattr("tests.soak.trials.RUNS", RUNS[1:])  # free threads race by chance
-    recipes = (replace(recipe_for(seed), steps=()) for seed in range(400))
+    recipes = (replace(recipe_for(seed), steps=()) for seed in range(2000))
     chosen = [r for r in recipes if r.language == language and "temporary" in r.features]
     chosen = sorted(chosen, key=lambda r: len(r.features))[:8]  # others may keep the loop serial
     trials = Trials(tmp_path)
