@@ -548,6 +548,7 @@ def is_read_after(region: Region, frame: Frame, root: Symbol) -> bool | None:
         for touch in region.trace.touches(root)
         if touch.owner is owner and touch.implied_by is not frame
         if not is_shape(touch.access.symbol)
+        if not any(each.is_dead and each not in frame.path for each in touch.frames)
     ]
     onward = [touch for touch in touches if touch.position > frame.end]
     answers = [_is_read_first(region, frame, onward)]

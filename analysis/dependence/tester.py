@@ -292,14 +292,15 @@ def _holds(whole: Symbol, part: Symbol) -> bool:
 
 
 def _uncomputed(goals: Condition) -> Atom | None:
-    """A test of a function of the indices alone, which unlike data cannot be chosen freely."""
+    """A test of a function of indices and constants, which unlike data cannot be chosen freely."""
     polys = [poly for goal in goals if not _is_counted(goal) for poly in goal.polys()]
     terms = (atom for atom in free_atoms(*polys) if isinstance(atom, Term))
     return next(filter(_is_of_indices, terms), None)
 
 
 def _is_of_indices(atom: Term) -> bool:
-    return any(isinstance(part, Count) for part in atom.support) and not any(
+    leaves = [part for part in atom.support if not isinstance(part, Term)]
+    return (not leaves or any(isinstance(part, Count) for part in leaves)) and not any(
         isinstance(part, Hidden) or (isinstance(part, Input) and part.is_handle)
         for part in atom.support
     )

@@ -59,3 +59,23 @@ void k(int *a) { for (int i = 0; i < 99; i++) a[i] = f(i); }
 )
 def test_another_file_makes_a_call_reach_further(tmp_path, files):
     assert not naraview.load(written(tmp_path, files)).loops[0].verdict.approved
+
+
+def test_a_read_in_a_construct_that_never_runs_asks_for_no_clause(tmp_path):
+    text = """void k(int *a, int i) {
+#pragma omp parallel for
+for (i = 0; i < 9; i++) a[i] = 1;
+if (0 <= -1) {
+i = -1;
+#pragma omp parallel for
+for (int j = 0; j < 9; j++) a[j] = i;
+}}
+"""
+    assert naraview.load(written(tmp_path, {"k.c": text})).loops[0].report.audit.status == "safe"
+
+
+@pytest.mark.parametrize("test", ["len(mode) > 9", "sqrt(2.) > 3", "epsilon(1.) > 1"])
+def test_no_witness_rests_on_a_function_of_constants(tmp_path, test):
+    text = "real a(9)\ncharacter(*), parameter :: mode = 'fast'\ndo i = 2, 9\n"
+    text += f"if ({test}) a(i) = a(i - 1)\nend do\nend\n"
+    assert naraview.load(written(tmp_path, {"p.f90": text})).loops[0].verdict != "serial"

@@ -44,6 +44,8 @@ class Frame:
     run: LoopRun | None = None
     """None in a callee."""
     loops: list[LoopRun] = field(default_factory=list)
+    is_dead: bool = False
+    """It is audited as if it could run."""
 
     @property
     def path(self) -> tuple[Frame, ...]:

@@ -294,11 +294,11 @@ class _Walk(Walk):
             recorder.event("unreadable", fault_of(block.construct), block.header)
         if block.is_worksharing and outer:
             recorder.agree(recorder.contested)
-        if entry.deaths and not outer:  # it is audited as if it could run
+        if is_dead := bool(entry.deaths and not outer):
             live = tuple(formula for formula in entry.condition if formula != DEAD)
             recorder.state = replace(entry, condition=live, deaths=0)
         frame = self._enter(node, block)
-        head = recorder.state
+        frame.is_dead, head = is_dead, recorder.state
         leaving = self.level(node, head, dict.fromkeys(node.entries[:1], head.fork()))
         recorder.order += 2
         frame.end, recorder.identity = (recorder.order,), identity

@@ -328,6 +328,7 @@ class _Call(Binding):
                 theirs.size and self.poly(theirs.size),
                 self._counts(theirs.iterations),
                 self._depends(theirs.depends),
+                is_dead=theirs.is_dead,
             )
         return self._frames[theirs]
 
