@@ -104,7 +104,7 @@ class Costs:
         usual = self._usual.cost(statement, routine)
         runs = self._usual.total(statement, routine) / max(usual, 1)
         is_innermost = len(loop.node.loops()) == 1
-        is_frequent = runs > _OFTEN or (is_innermost and _is_for_each_row(loop.node))
+        is_frequent = runs > _OFTEN or (is_innermost and _is_for_each_row(loop))
         needed = THRESHOLD * (_MOVING_DATA if is_frequent else 1) + 4 * copied
         counts = _variable_counts(loop, self._heaviest_nest(loop.node))
         if is_piped:  # more planes bring more waits, and so repay nothing
@@ -177,13 +177,14 @@ def sweeps(loop: Node) -> bool:
     return any(index in symbols_in(*ir.operands_of(each)) for each in targets)
 
 
-def _is_for_each_row(loop: Node) -> bool:
+def _is_for_each_row(loop: TargetLoop) -> bool:
     """The rows of an array may be millions, and each of them short."""
     return any(
         isinstance(each.statement, ir.Loop)
         and not has_constant_range(each.statement)
+        and loop.analysis.work.trips(each.statement) >= ENOUGH_TRIPS
         and sweeps(each)
-        for each in loop.enclosing_loops
+        for each in loop.node.enclosing_loops
     )
 
 
