@@ -61,7 +61,7 @@ class Access:
     by_callee: bool = False
     """A callee reaches the variable by itself, not as an argument."""
     echo: bool = False
-    """It repeats a write in a loop, under the condition of an early exit that follows it."""
+    """It repeats a write, under the condition of a later exit from its loop, or of a STOP."""
     position: Poly | None = None
     """Within each element: which character, or which part of a complex number."""
     within: int | None = None

@@ -1,7 +1,7 @@
 """What a whole routine does to one variable, and what else it does, in terms of its inputs."""
 
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 from naraview.analysis.accesses.butterflies import flattened
 from naraview.analysis.accesses.coalescing import coalesced, suppliers, unrepeated
@@ -19,7 +19,7 @@ from naraview.analysis.symbolic.solver import Solver, WorkLimit
 from naraview.analysis.symexec.evaluator import Evaluator
 from naraview.analysis.symexec.runs import END, Run
 from naraview.analysis.symexec.scope import DEAD
-from naraview.analysis.variables import inherited_rank, outlives
+from naraview.analysis.variables import inherited_rank, is_global, outlives
 from naraview.frontends.ir import Symbol, Trait, Type
 
 MAX_ACCESSES = 400
@@ -54,7 +54,20 @@ def regions_of(run: Run, modref: ModRef, root: Symbol) -> list[Access]:
     for group in map(unrepeated, groups.values()):
         regions += [exported(access, is_update) for access in group[:MAX_REGIONS]]
         regions += [_hull_of(group[MAX_REGIONS:])] if len(group) > MAX_REGIONS else []
+    if run.stops and not (reads or is_cut or is_global(root)):
+        regions += _as_if_set_before_stops(regions, run.stops[:MAX_EVENTS])
     return regions + (hulls(run, modref, root) if is_cut else [])
+
+
+def _as_if_set_before_stops(writes: list[Access], stops: list[State]) -> list[Access]:
+    """A caller never sees a result that a path to STOP has left unset."""
+    echoes = []
+    for write, stop in product(writes, stops):
+        ranges = tuple(f for f in write.condition if not f.support.isdisjoint(write.counts))
+        if write.must and ranges != write.condition and not write.spills:
+            echo = replace(write, condition=stop.condition + ranges, shown=False, echo=True)
+            echoes += [echo] * (_affordable(echo.condition) is echo.condition)
+    return unrepeated(echoes)[:MAX_REGIONS]
 
 
 def _hull_of(accesses: list[Access]) -> Access:

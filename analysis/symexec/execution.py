@@ -65,6 +65,12 @@ def _run(summaries: CalleeSummaries, root: Node, walking: Callable[[Run], Walk])
             starts[entry] = recorder.state.fork((equal(ENTRANCE.poly, rank),))
     leaving = walk.level(root, recorder.state.fork(), starts)
     run.exit = _next_state(run.scope, leaving) if root.children else recorder.state
+    run.stops = [
+        state
+        for edge, node, state in leaving
+        if isinstance(stop := node.statement, ir.Stop) and edge.target is End.STOP
+        if not (stop.is_assertion or state.deaths)
+    ]
     if run.exit:
         recorder.leave(run.exit)
     run.orders[root] = range(recorder.order + 1)

@@ -49,6 +49,8 @@ class Run:
     orders: dict[Node, range] = field(default_factory=dict)
     """Of all that happens in each node."""
     exit: State | None = None
+    stops: list[State] = field(default_factory=list)
+    """Where the program ends, outside the routine's loops."""
     has_dead_code: bool = False
     read_first: dict[tuple[LoopRun, Symbol, bool], bool] = field(default_factory=dict)
     """Whether an iteration may read what it has not written, as far as that was asked."""
