@@ -168,7 +168,7 @@ class Region:
         numbered = [(t, replace(t.access, order=n)) for n, t in enumerate(touches, 1)]
         writes: dict[Frame, list[Access]] = {}
         for touch, access in numbered:
-            if access.write and not access.echo:
+            if access.write and (access.origin or not access.echo):
                 writes.setdefault(self._shares(touch, frame)[0], []).append(access)
         writes = {share: suppliers(some) for share, some in writes.items()}
         seen = set()

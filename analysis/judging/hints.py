@@ -68,9 +68,9 @@ def rare_path(query: LoopQuery) -> Iterator[Reason]:
     events = (event for event in run.happenings(loop.first, loop.last) if event.kind == "order")
     if not any(limits.issuperset(event.condition[given:]) for event in events):
         message = (
-            "nothing else blocks the loop; if this path is only for errors, "
-            "either stop the program there and give --reorder-errors, "
-            "or set a flag and test it after the loop"
+            "nothing else blocks the loop. If this path only reports an error and stops, "
+            "give `parallelize` the option --reorder-errors. "
+            "Otherwise set a flag here, and test it after the loop"
         )
         yield replace(findings.obstacles[-1], message=message)
 
