@@ -129,6 +129,12 @@ def test_the_views_draw_the_real_accesses(observe):
     assert list(whole.layers["arrows"]["category"]).count("flow") == 6  # i to i + 14
 
 
+def test_a_loop_that_did_not_run_is_not_planned(observe, cli):
+    idle = "  if (argc > 9) for (int i = 0; i < 40000; i++) a[i] = sin(a[i]);\n  printf("
+    observe("p.c", TIMED.replace("  printf(", idle))
+    assert "1 without one: did not run" in cli("parallelize", "p.c", "--observed", "p.run").err
+
+
 def test_time_ranks_loops_and_decides_directives(observe, cli):
     loops = observe("p.c", TIMED)
     shares = {line: loop["observed"]["share"] for line, loop in loops.items()}

@@ -28,7 +28,7 @@ _UNIQUE = re.compile(r"unique\((\w+)\)")
 _FEW_CALLEES = 8
 """A loop with more is not judged again only to learn whether --reorder-errors would help."""
 _ORDER = re.compile("may stop|keep their order|input or output")
-_LATER_ERROR = "may stop at a later error than the first, given --reorder-errors"
+_LATER_ERROR = "needs --reorder-errors, since threads may report another error than the first"
 
 
 class Unapproved(Refusal):

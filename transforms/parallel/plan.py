@@ -49,6 +49,7 @@ class Cause(StrEnum):
     UNKNOWN = "unknown"
     FLOATS = "floating-point sums, products or maxima (--reorder-floats allows them)"
     ERRORS = "error paths (--reorder-errors allows them)"
+    NOT_RUN = "did not run in the observed run (--all allows them)"
     SMALL = "too small to gain (--all allows them)"
     REFUSED = "parallel, but NaraView cannot write its directive"
 
@@ -303,6 +304,9 @@ class _Planner:
             if governed := overlapping(regions, loop):
                 choice.left[loop] = (Cause.DIRECTED, "")
                 return [] if governed.start < loop.span.start else self._below(loop, choice)
+            if not self.every_size and self._never_ran(loop):
+                choice.left |= dict.fromkeys(loop.loops(), (Cause.NOT_RUN, "it did not run"))
+                return []
             if edits := self._better_order(loop):
                 choice.swapped.add(loop)
                 raise Untidy(edits)
@@ -323,6 +327,11 @@ class _Planner:
         is_settled |= loop in choice.swapped or loop in self.insisting
         inner = None if is_settled else self._better_inside(loop, choice)
         return [directed] if inner is None else inner
+
+    def _never_ran(self, loop: Node) -> bool:
+        observed = self.analysis.observed
+        level = observed.level(loop) if observed and observed.is_timed else None
+        return level is not None and level.entries == 0
 
     def _in_storage_order(self, loop: Node) -> list[Edit]:
         with suppress(Refusal):

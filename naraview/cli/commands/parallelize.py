@@ -91,7 +91,7 @@ def parallelize(
         reorder_floats=reorder_floats,
         reorder_errors=reorder_errors,
         every_size=every_size,
-        progress=progress_meter("Routines"),
+        progress=progress_meter("Choosing loops in routines"),
     )
     result = plan.result
     rewrites.say_summary(plan, verbose)
