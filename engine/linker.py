@@ -28,17 +28,28 @@ class Linker:
         return len(self._views)
 
     def join(self, view: Linkable) -> None:
-        """Tell this view of each selection from now on."""
+        """Tell this view of each selection from now on.
+
+        >>> naraview.Linker().join(viewer)
+        """
         self._views[view] = None
         if self.selection is not None:
             self._deliver([view])
 
     def leave(self, view: Linkable) -> None:
-        """Stop telling this view."""
+        """Stop telling this view.
+
+        >>> linker = naraview.Linker()
+        >>> linker.join(viewer)
+        >>> linker.leave(viewer)
+        """
         self._views.pop(view, None)
 
     def publish(self, htg: int | None, source: Linkable | None = None) -> None:
-        """Tell every view but the source. What a view publishes on being told is an echo."""
+        """Tell every view but the source. What a view publishes on being told is an echo.
+
+        >>> naraview.Linker().publish(loop.node.id)
+        """
         if not self._publishing:
             self.selection = htg
             self._deliver([view for view in self._views if view is not source])

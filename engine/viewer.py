@@ -89,7 +89,11 @@ class Viewer:
         return self._window.size if self._window else self._size or paper.natural_size(self.figure)
 
     def picture(self) -> Picture:
-        """The layout of what is shown now."""
+        """The layout of what is shown now.
+
+        >>> len(viewer.picture().panels)
+        1
+        """
         if self._window:
             return self._window.picture()
         return self.state.picture(Page(*self.size, paper.font_pixels(self._font_size)))
@@ -97,54 +101,83 @@ class Viewer:
     # What is shown
 
     def set_scene(self, figure: Figure, *, keep_camera: bool = True, moving: bool = False) -> None:
-        """Show another figure. Layers that are the same objects as before cost nothing."""
+        """Show another figure. Layers that are the same objects as before cost nothing.
+
+        >>> viewer.set_scene(loop.cfg_scene(), keep_camera=False)
+        """
         self._follow_vtk()
         self.state.set_figure(figure, keep_cameras=keep_camera)
         self._changed(moving)
 
     def refresh(self, *layers: str, moving: bool = False) -> None:
-        """Draw these layers again, after their arrays were changed in place."""
+        """Draw these layers again, after their arrays were changed in place.
+
+        >>> viewer.refresh("cubes")
+        """
         self.state.renew(layers)
         self._changed(moving)
 
     def set_theme(self, name: str) -> None:
-        """Use the theme `dark`, `paper` or `greyscale`."""
+        """Use the theme `dark`, `paper` or `greyscale`.
+
+        >>> viewer.set_theme("paper")
+        """
         self.state.theme = theme_named(name)
         self._changed()
 
     def hide(self, *names: str) -> None:
-        """Hide layers, categories, `legend`, `axes`, `title` or `remarks`."""
+        """Hide layers, categories, `legend`, `axes`, `title` or `remarks`.
+
+        >>> viewer.hide("lifetime", "legend")
+        """
         check_hideable(self.figure, names)
         self._follow_vtk()
         self.state.hidden |= frozenset(names)
         self._changed()
 
     def unhide(self, *names: str) -> None:
-        """Show again what `hide` hid."""
+        """Show again what `hide` hid.
+
+        >>> viewer.unhide("lifetime")
+        """
         self._follow_vtk()
         self.state.hidden -= frozenset(names)
         self._changed()
 
     def set_window(self, steps: Steps | None, *, moving: bool = False) -> None:
-        """Show only the steps from the first to the last, or all with None."""
+        """Show only the steps from the first to the last, or all with None.
+
+        >>> viewer.set_window((0, 3))
+        """
         self.state.window = steps
         self._changed(moving)
 
     def highlight(self, htg: int | None) -> None:
-        """Mark an HTG node's subtree here alone."""
+        """Mark an HTG node's subtree here alone.
+
+        >>> viewer.highlight(loop.node.id)
+        """
         if htg != self.state.selection:
             self.state.selection = htg
             self._changed()
 
     def select(self, htg: int | None) -> None:
-        """Mark an HTG node's subtree here and in all linked views."""
+        """Mark an HTG node's subtree here and in all linked views.
+
+        >>> viewer.select(loop.node.id)
+        """
         self.highlight(htg)
         if self._linker is not None:
             self._linker.publish(htg, self)
 
     @contextmanager
     def changing(self, *, moving: bool = False, draw: bool = True) -> Iterator[None]:
-        """Make several changes, and draw once or not at all."""
+        """Make several changes, and draw once or not at all.
+
+        >>> with viewer.changing():
+        ...     viewer.hide("axes")
+        ...     viewer.set_theme("paper")
+        """
         was_paused, self._paused = self._paused, True
         try:
             yield
@@ -166,7 +199,10 @@ class Viewer:
         self.aim(cameras.parse(camera) if isinstance(camera, str) else camera.checked())
 
     def aim(self, camera: Camera, scene: int = 0, *, moving: bool = False) -> None:
-        """Set the camera of one scene, and of whatever is linked to it."""
+        """Set the camera of one scene, and of whatever is linked to it.
+
+        >>> viewer.aim(naraview.Camera(azimuth=30, elevation=10))
+        """
         for viewer in (self, *self._followers):
             viewer._follow_vtk()
             viewer.state.aim(camera, scene if viewer is self else 0)
@@ -174,20 +210,30 @@ class Viewer:
             viewer._changed(moving)
 
     def orbit(self, degrees: float, elevation: float = 0) -> None:
-        """Turn and draw one frame, as during a drag. `render` draws the picture at rest."""
+        """Turn and draw one frame, as during a drag. `render` draws the picture at rest.
+
+        >>> viewer.orbit(15)
+        """
         with self.changing(moving=True):
             self._open()
             for index, panel in enumerate(self.picture().panels):
                 self.aim(cameras.turned(panel.camera, degrees, elevation), index, moving=True)
 
     def reset_camera(self) -> None:
-        """Go back to the figure's own camera."""
+        """Go back to the figure's own camera.
+
+        >>> viewer.reset_camera()
+        """
         with self.changing():
             for index, camera in enumerate(first_cameras(self.figure)):
                 self.aim(camera, index)
 
     def fly_to(self, target: int | Box) -> bool:
-        """Frame an HTG node's subtree, or a box. False if nothing of the node is drawn."""
+        """Frame an HTG node's subtree, or a box. False if nothing of the node is drawn.
+
+        >>> viewer.fly_to(loop.node.id)
+        True
+        """
         found = False
         with self.changing():
             for index, panel in enumerate(self.picture().panels):
@@ -197,7 +243,10 @@ class Viewer:
         return found
 
     def link_camera(self, *others: "Viewer") -> None:
-        """From now on these viewers turn, pan and zoom together."""
+        """From now on these viewers turn, pan and zoom together.
+
+        >>> viewer.link_camera(naraview.Viewer(scene, off_screen=True))
+        """
         group = {member for viewer in (self, *others) for member in (viewer, *viewer._followers)}
         for viewer in group:
             viewer._followers = WeakSet(group - {viewer})
@@ -206,7 +255,11 @@ class Viewer:
     # Picking
 
     def pick(self, x: float, y: float) -> Pick | None:
-        """What is seen at a pixel."""
+        """What is seen at a pixel.
+
+        >>> viewer.pick(0, 0) is None  # the background
+        True
+        """
         picture, x, y = self.picture(), x + 0.5, y + 0.5
         index = picture.panel_at(x, y)
         if index is None or (found := pick(picture.panels[index], x, y)) is None:
@@ -216,7 +269,10 @@ class Viewer:
         return describe(self.figure.scenes[index], name, row, index)
 
     def click(self, x: float, y: float) -> Pick | None:
-        """Select what is at a pixel, and tell `on_pick`."""
+        """Select what is at a pixel, and tell `on_pick`.
+
+        >>> picked = viewer.click(400, 300)
+        """
         found = self.pick(x, y)
         self.select(found.htg if found and found.htg >= 0 else None)
         for listener in list(self.on_pick):
@@ -224,7 +280,10 @@ class Viewer:
         return found
 
     def hover(self, x: float, y: float) -> None:
-        """Tell `on_hover` when the pointer reaches another thing."""
+        """Tell `on_hover` when the pointer reaches another thing.
+
+        >>> viewer.hover(400, 300)
+        """
         if (found := self.pick(x, y)) == self._hovered:
             return
         self._hovered = found
@@ -239,7 +298,10 @@ class Viewer:
     # Output
 
     def render(self, *, moving: bool = False) -> None:
-        """Draw a frame: exact and smooth, or else quick."""
+        """Draw a frame: exact and smooth, or else quick.
+
+        >>> viewer.render()
+        """
         window = self._open()
         window.moving = moving
         try:
@@ -249,13 +311,20 @@ class Viewer:
             window.moving = moving and not self._off_screen
 
     def show(self) -> None:
-        """Open a window, and return when it is closed."""
+        """Open a window, and return when it is closed.
+
+        >>> naraview.Viewer(scene).show()  # doctest: +SKIP
+        """
         with self:
             if self.present():
                 self._open().interact()
 
     def present(self, *, moving: bool = False) -> bool:
-        """Draw a frame in a window and answer the mouse. False once the user has closed it."""
+        """Draw a frame in a window and answer the mouse. False once the user has closed it.
+
+        >>> while viewer.present():  # doctest: +SKIP
+        ...     viewer.orbit(1)
+        """
         self._size = self._size or paper.WINDOW_SIZE
         if is_open := self._open().poll():
             self.render(moving=moving)
@@ -264,7 +333,10 @@ class Viewer:
     def image(
         self, page: Page | None = None, *, transparent: bool = False, moving: bool = False
     ) -> Image.Image:
-        """The picture, drawn off screen. One for a page of its own is smoothed more finely."""
+        """The picture, drawn off screen. One for a page of its own is smoothed more finely.
+
+        >>> viewer.image().save("scene.png")
+        """
         self._follow_vtk()
         self.state.tooltip = None
         font = paper.font_pixels(self._font_size)
@@ -280,7 +352,10 @@ class Viewer:
             return self._darkroom.photograph(picture, moving=moving, finest=finest)
 
     def page(self, size: Size | str | None, dpi: float | None, font_size: float | None) -> Page:
-        """The page that `save` fills with these options."""
+        """The page that `save` fills with these options.
+
+        >>> page = viewer.page("8.5cm", 300, 8)
+        """
         font_size = self._font_size if font_size is None else font_size
         page = paper.page(size, self.size, dpi, font_size, transparent=False)
         return paper.fitted(page, self.state.picture) if paper.is_width(size) else page
@@ -299,6 +374,8 @@ class Viewer:
         """Write what is shown to a file of the type that its extension names.
 
         `moments` are times with their figures, for the types that hold time steps.
+
+        >>> viewer.save("column.pdf", size="8.5cm", theme="paper")
         """
         self._follow_vtk()
         page = self.page(size, dpi, font_size)._replace(transparent=transparent)
@@ -311,14 +388,20 @@ class Viewer:
             self.state.theme = own
 
     def to_pyvista(self) -> "pyvista.MultiBlock":
-        """What is shown, as a block for each layer. It needs no OpenGL."""
+        """What is shown, as a block for each layer. It needs no OpenGL.
+
+        >>> blocks = viewer.to_pyvista()
+        """
         from naraview.engine.meshes import to_pyvista
 
         self._follow_vtk()
         return to_pyvista(self.state.as_figure(), self.state.theme)
 
     def close(self) -> None:
-        """Close its window, and leave its linker."""
+        """Close its window, and leave its linker.
+
+        >>> naraview.Viewer(scene, off_screen=True).close()
+        """
         if self._linker is not None:
             self._linker.leave(self)
         for viewer in self._followers:

@@ -65,6 +65,11 @@ class Camera(NamedTuple):
     """The point in the middle of the frame."""
 
     def checked(self) -> Self:
+        """This camera, or an error if it cannot be used.
+
+        >>> naraview.Camera(azimuth=30).checked().azimuth
+        30
+        """
         if not all(abs(number) <= 1e9 for number in (*self[:3], *(self.focus or ()))):
             raise UsageError("a camera takes numbers from -1e9 to 1e9")
         if abs(self.elevation) > 90:
@@ -155,7 +160,11 @@ class Scene(_Drawable):
         return (self,)
 
     def subtree(self, htg: int) -> list[int]:
-        """This node's id and those of all below it."""
+        """This node's id and those of all below it.
+
+        >>> loop.node.id in scene.subtree(loop.node.id)
+        True
+        """
         children = defaultdict(list)
         for node in self.nodes:
             children[node.parent].append(node.id)
@@ -165,17 +174,28 @@ class Scene(_Drawable):
         return found
 
     def node(self, htg: int) -> Node | None:
-        """The statement or loop that an `htg` id stands for, with its line."""
+        """The statement or loop that an `htg` id stands for, with its line.
+
+        >>> scene.node(loop.node.id).line
+        5
+        """
         return next((node for node in self.nodes if node.id == htg), None)
 
     def hideable(self) -> set[str]:
-        """The names of the layers and of their categories, and of the parts around them."""
+        """The names of the layers and of their categories, and of the parts around them.
+
+        >>> "lifetime" in scene.hideable()
+        True
+        """
         categories = (layer.coded("category").names for layer in self.layers.values())
         listed = (entry.category for entry in self.legend)
         return {"axes", "legend", "title", "remarks", *self.layers, *listed}.union(*categories)
 
     def without(self, names: Iterable[str]) -> Self:
-        """This scene less some of what `hideable` lists."""
+        """This scene less some of what `hideable` lists.
+
+        >>> scene.without(["lifetime", "legend"]).save("anti.svg")
+        """
         hidden = self._with_companions(names)
         layers, gone, left = {}, set(hidden), set()
         for name, layer in self.layers.items():
@@ -194,7 +214,10 @@ class Scene(_Drawable):
         return replace(scene, axes=Axes()) if "axes" in hidden else scene
 
     def during(self, first: float, last: float) -> Self:
-        """This scene cut to the steps from `first` to `last`, both included."""
+        """This scene cut to the steps from `first` to `last`, both included.
+
+        >>> scene.during(0, 3).save("start.svg")
+        """
         if (time := self.timeline) is None:
             return self
         cut = {
@@ -205,7 +228,11 @@ class Scene(_Drawable):
         return replace(self, layers=self.layers | cut)
 
     def rows_left(self, name: str, hidden: Iterable[str], steps: Steps | None) -> Array:
-        """The rows of a layer that `without` and `during` leave."""
+        """The rows of a layer that `without` and `during` leave.
+
+        >>> len(scene.rows_left("bars", ["anti", "lifetime"], None))
+        0
+        """
         left = ~self._hidden_rows(name, self._with_companions(hidden))
         if steps and self.timeline and name in self.timeline.layers:
             left &= _reaches(self.layers[name], *self.timeline.heights(*steps))

@@ -101,6 +101,13 @@ def test_the_examples_in_docstrings_hold(name, tmp_path, monkeypatch):
     thing, names = getattr(naraview, name), {}
     exec(blocks("docs/reference/python.md", "python")[0][1], names)
     assert ">>>" in thing.__doc__ or inspect.isclass(thing)
+    methods = [
+        key
+        for key in vars(thing)
+        if inspect.isroutine(each := getattr(thing, key, None)) and callable(each)
+    ]
+    for key in (key for key in methods if not key.startswith("_")):
+        assert ">>>" in getattr(thing, key).__doc__, key
     runner = doctest.DebugRunner()
     for examples in doctest.DocTestFinder().find(thing, name, globs=names):
         runner.run(examples)

@@ -77,7 +77,10 @@ class Program:
         return Loop(self, find_loop(self.analysis, str(name)))
 
     def find(self, target: str | None) -> Subject:
-        """Give the file, routine or loop that a target names. None means the whole program."""
+        """Give the file, routine or loop that a target names. None means the whole program.
+
+        >>> subject = program.find("gauss/i.2")
+        """
         if target is None or os.path.isdir(target):
             return None
         files = files_at(self.analysis, target)
@@ -154,7 +157,10 @@ class Program:
         return _checked(changed(loop.node, side, ", ".join(steps), view, chosen), chosen)
 
     def draw(self, subject: Subject, view: str | None, options: Mapping[str, Any]) -> Figure:
-        """A view of what `find` gave."""
+        """A view of what `find` gave.
+
+        >>> figure = program.draw(program.find("gauss/i.2"), "cfg", {})
+        """
         chosen = ViewOptions.of(options)
         return _checked(figure_of(self.analysis, subject, view, chosen), chosen)
 

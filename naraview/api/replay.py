@@ -55,13 +55,20 @@ class Replay:
         return {1: (1280, 800), 2: (1440, 680), 3: (1800, 640)}.get(len(self.runs), (1600, 1100))
 
     def size_of(self, view: str) -> tuple[int, int]:
+        """The pixels that a view gets unless you give a size.
+
+        >>> width, height = replay.size_of("lattice")
+        """
         if view == "lattice":
             return self.size
         each = 330 + min(self.players[0].trace.units, 7) * 70
         return 1400, min(each * len(self.runs), 2400)
 
     def clauses_at(self, line: int, file: str | None = None) -> list[int]:
-        """The clauses, or the sites, of the first run that start on a line."""
+        """The clauses, or the sites, of the first run that start on a line.
+
+        >>> clauses = replay.clauses_at(4)
+        """
         return self.players[0].sites_at(line, file)
 
     def figure(
@@ -78,6 +85,8 @@ class Replay:
 
         `window` is the time that a timeline covers, and `step` that from frame to frame.
         `clauses` shows only their traffic.
+
+        >>> replay.figure(view="timeline").save("timeline.svg")
         """
         if view not in VIEWS:
             raise UsageError(unknown("view of a run", view, VIEWS))
@@ -93,7 +102,11 @@ class Replay:
         return self._together(scenes, len(scenes) if len(scenes) < 4 else 0, linked=True)
 
     def in_each_run(self, clauses: Sequence[int]) -> list[Sequence[int]]:
-        """Each trace numbers its sites, so in the others of a race they go by their places."""
+        """Each trace numbers its sites, so in the others of a race they go by their places.
+
+        >>> replay.in_each_run([0])
+        [[0]]
+        """
         if self.kind == "fleng":
             return [clauses] * len(self.runs)
         wanted = {self.runs[0].sites[number] for number in clauses}
@@ -120,7 +133,10 @@ class Replay:
         dress: Callable[[Figure], Figure] = lambda figure: figure,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> Iterator["Image.Image"]:
-        """Pictures at even times, of which the last is held for a while."""
+        """Pictures at even times, of which the last is held for a while.
+
+        >>> pictures = replay.frames(viewer, 10)
+        """
         moving, camera = max(2, round(count * (1 - _HELD_SHARE))), viewer.camera
         for index, (_, figure) in enumerate(self.moments(moving, window, clauses, view)):
             with viewer.changing(draw=False):
@@ -138,7 +154,10 @@ class Replay:
         clauses: Sequence[int] = (),
         view: str = "lattice",
     ) -> Iterator[tuple[float, Figure]]:
-        """Even times through the run or a part of it, each with its picture."""
+        """Even times through the run or a part of it, each with its picture.
+
+        >>> times = [time for time, figure in replay.moments(3)]
+        """
         first, last = self._within(window)
         step = (last - first) / (count - 1)
         for time in np.linspace(first, last, count).tolist():
@@ -158,6 +177,8 @@ class Replay:
         """Write a film, ParaView's time steps, a still at `time`, or Perfetto's NAME.trace.json.
 
         `viewing` is the Viewer's.
+
+        >>> replay.save("still.svg", time=100)
         """
         if os.fspath(path).lower().endswith(PERFETTO):
             self._save_for_perfetto(path)

@@ -33,7 +33,10 @@ class Tour(tour.Tour):
 
     @classmethod
     def load(cls, path: str | PathLike[str], **settings: Any) -> Self:
-        """Read a TOML file, or a shipped tour by its name. `settings` replace the file's own."""
+        """Read a TOML file, or a shipped tour by its name. `settings` replace the file's own.
+
+        >>> tour = naraview.Tour.load("gauss")
+        """
         file, shipped = Path(path), example(f"{path}.toml")
         if file.name == str(path) and not file.is_file() and shipped.is_file():
             file = shipped
@@ -45,6 +48,10 @@ class Tour(tour.Tour):
         return loaded
 
     def step(self, **keys: Any) -> Self:
+        """Add a step, with the keys of a `[[step]]` table.
+
+        >>> tour = naraview.Tour(scene).step(caption="A turn", orbit=30)
+        """
         return super().step(
             **keys | ({"scene": _checked(keys["scene"])} if "scene" in keys else {})
         )
