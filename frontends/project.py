@@ -86,13 +86,16 @@ class Project:
         """
         from naraview.frontends.preprocess import macros_at
 
+        is_run = self.is_preprocessed(file, likely)
+        return macros_at(file, self._library, offset) if is_run else None
+
+    def is_preprocessed(self, file: SourceFile, likely: bool = False) -> bool:
         extension = os.path.splitext(file.path)[1]
         is_plain = file.language == "fortran" and extension.islower() and extension != ".fpp"
         alike = [each for each in self.sources if likely and each.path.endswith(extension)]
         if is_plain and all("\n#" not in f"\n{each.text}" for each in (file, *alike)):
-            if not self._library.options_for(file.path).preprocess:
-                return None
-        return macros_at(file, self._library, offset)
+            return bool(self._library.options_for(file.path).preprocess)
+        return True
 
     def may_use(self, routine: Routine, variable: Symbol, if_public: bool = False) -> bool:
         """Whether a USE in the routine could name a module's variable, in the same build order."""

@@ -76,7 +76,7 @@ def confined(
 class _Builds:
     def __init__(self, project: Project) -> None:
         self._project, self._macros = project, macros_of(project)
-        self._words = cache(self._words_in)
+        self._words, self._has_cpp = cache(self._words_in), cache(project.is_preprocessed)
         self._deciding: dict[str, set[str]] = {}
         """For each macro that builds may define otherwise, those that decide how."""
         for name in (WORD.findall(each)[0] for each in project.options.defines):
@@ -218,7 +218,7 @@ class _Builds:
     def _is_preprocessed(self, span: Span) -> bool:
         """Plain Fortran may use the name of one of C's macros."""
         is_plain = span.file.language != "c" and span.file.path.endswith(_PLAIN_FORTRAN)
-        return not is_plain or self._project.macros_at(span.file, span.start) is not None
+        return not is_plain or self._has_cpp(span.file)
 
     def _words_in(self, span: Span) -> set[str]:
         return self._macros.words_behind(WORD.findall(code_in(span)))

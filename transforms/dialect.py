@@ -292,6 +292,10 @@ class Dialect(ABC):
         """For a threadprivate array: declarations, what the first thread does, and what all do."""
         raise Refusal(f"each thread would need its own '{symbol.name}' allocated")
 
+    def own_block(self, symbol: ir.Symbol, length: str) -> tuple[list[Edit], Code, Code]:
+        """Declarations, and what a thread does first and last, to hide memory behind its own."""
+        raise Refusal(f"each thread would need its own '{symbol.name}' allocated")
+
     @abstractmethod
     def construct(self, words: str, clauses: Sequence[ir.Clause] = ()) -> tuple[Code, Code]:
         """What opens and closes an OpenMP construct, given in Fortran's words."""

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from naraview.errors import UsageError
-from naraview.transforms.parallel.directing import Allowed, openmp
+from naraview.transforms.parallel.approaches import Allowed
+from naraview.transforms.parallel.directing import openmp
 from naraview.transforms.steps import induction, nests, ranges, renaming, splitting, temporaries
 from naraview.transforms.target_loop import Change, TargetLoop
 

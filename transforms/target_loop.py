@@ -47,6 +47,8 @@ class TargetLoop:
         """A macro starts with it. It may have a directive, but its text is out of reach."""
         self.covers_switches = False
         """Its remedies hold whichever way its constant tests come out."""
+        self.findings = Findings()
+        """Those that it has been put `under`."""
         self._check()
 
     def of(self, other: Node) -> TargetLoop:
@@ -59,7 +61,7 @@ class TargetLoop:
         """The same loop, with the remedies that hold under some guards or leeway."""
         loop = TargetLoop(self.analysis, self.node, self.dialect)
         loop.each_remedy, loop.remedies = findings.remedies, _by_variable(findings.remedies)
-        loop.covers_switches = findings.covers_dead_code
+        loop.covers_switches, loop.findings = findings.covers_dead_code, findings
         return loop
 
     @property

@@ -1,7 +1,8 @@
 """Alias queries: whether two names may cover one byte, and what a "no" rests on."""
 
 from collections.abc import Hashable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from naraview.analysis.alias.fortran_pointers import FortranPointers
@@ -143,6 +144,16 @@ class AliasAnalysis:
         if root not in self._objects:
             self._objects[root] = self.points_to.objects(root)
         return self._objects[root]
+
+    def is_stored(self, root: Symbol) -> bool:
+        """Whether any function may put its address into a pointer, other than a parameter."""
+        return bool(self.objects(root) & self._stored)
+
+    @cached_property
+    def _stored(self) -> Objects:
+        flows = (flow for routine in self._graph.routines for flow in routine.flows)
+        sources = {flow.source.root for flow in flows if isinstance(flow.source, Symbol)}
+        return reduce(or_, map(self.objects, sources), 0)
 
     def is_exposed(self, root: Symbol, routine: ir.Routine | None = None) -> bool:
         """Whether an address from unseen code may lead to it, in this routine or else in any."""

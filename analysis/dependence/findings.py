@@ -49,6 +49,10 @@ class Findings:
     covers_dead_code: bool = False
     idle_calls: set[Call] = field(default_factory=set)
     """Those that are not made under the guards."""
+    atomic: list[Symbol] = field(default_factory=list)
+    """The arrays whose updates must be atomic."""
+    own_blocks: dict[Symbol, Expression] = field(default_factory=dict)
+    """Those that each thread must allocate for itself, with their lengths."""
 
     def add(self, dependences: Iterable[Dependence]) -> None:
         for dependence in dependences:

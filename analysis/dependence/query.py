@@ -50,6 +50,10 @@ class Leeway(NamedTuple):
     """Variables of which each thread gets a copy."""
     slices: bool = False
     """Those of `slices_of` are tested to ascend."""
+    scatters: bool = False
+    """Updates of a component, or through a pointer, are made atomic where they may meet."""
+    blocks: bool = False
+    """Each thread allocates its own copy of a work array that comes from `malloc`."""
     dead_code: bool = False
     """This one asks for more: what constants switch off is judged as if it ran."""
 
@@ -77,7 +81,7 @@ class LoopQuery:
         self.solver = Solver(MAX_STEPS, self.facts.one_to_one(), self.facts.of_each)
         self._depth = depth
         self.is_excused: Callable[[Event], bool] = lambda _: False
-        self.merged: frozenset[Symbol] = frozenset()
+        self.leeway = NO_LEEWAY
         self.sites = between(run.calls, loop.first, loop.last)
         self.most_doubts = MAX_DOUBTS * (1 if depth is Depth.VERDICT else 10)
         self.is_dead = bool(loop.entry.deaths)

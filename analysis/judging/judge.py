@@ -118,7 +118,7 @@ class Judge:
         slices = slices_of(run, loop) if leeway.slices else ()
         query = LoopQuery(run, loop, facts, given, depth, [(s.start, s.end) for s in slices])
         findings = query.findings
-        findings.is_conditional, query.merged = is_guard, leeway.merged
+        findings.is_conditional, query.leeway = is_guard, leeway
         query.is_dead |= leeway.dead_code
         findings.covers_dead_code = leeway.dead_code
         if leeway.errors:
@@ -190,7 +190,7 @@ class Judge:
         self, query: LoopQuery, ranges: PointerRanges, root: Symbol, written: list[Symbol]
     ) -> None:
         query.economise()
-        if root is OUTSIDE or root in query.merged:  # the first's call is a doubt by itself
+        if root is OUTSIDE or root in query.leeway.merged:  # the first's call is a doubt by itself
             return
         examine(query, ranges, self._liveness, root)
         for symbol in written if root is not EVERYTHING else ():

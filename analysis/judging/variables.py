@@ -13,6 +13,7 @@ from naraview.analysis.dependence.witnesses import dependence_of, doubt_of
 from naraview.analysis.guards.halos import wide_enough
 from naraview.analysis.guards.pointer_ranges import PointerRanges
 from naraview.analysis.judging.hints import hints_on
+from naraview.analysis.privatization.blocks import own_length
 from naraview.analysis.privatization.liveness import Liveness
 from naraview.analysis.privatization.marks import are_marks
 from naraview.analysis.privatization.privatize import (
@@ -22,7 +23,7 @@ from naraview.analysis.privatization.privatize import (
     last_privacy,
     privatization_of,
 )
-from naraview.analysis.privatization.reductions import reductions_of
+from naraview.analysis.privatization.reductions import reductions_of, scatters_of
 from naraview.analysis.spelling import SYNTAXES, apply, variable
 from naraview.analysis.variables import is_shape
 from naraview.analysis.verdict import Reason, Remedy
@@ -79,7 +80,14 @@ def _examine(query: LoopQuery, liveness: Liveness, root: Symbol, accesses: list[
         if not privacy.kinds and carried.cause and are_marks(root, accesses):
             privacy = Privatization(("atomic",))
         if not privacy.kinds:
-            _block(query, root, conflicts, privacy, carried)
+            if query.leeway.scatters and (scatters := scatters_of(query, accesses)):
+                findings.atomic += scatters
+                findings.remedies += [(remedy, None) for remedy in scatters.values()]
+            elif query.leeway.blocks and (length := own_length(query, liveness, root, conflicts)):
+                findings.own_blocks[root] = length
+                findings.remedies.append((Remedy("private", root.name), root))
+            else:
+                _block(query, root, conflicts, privacy, carried)
             return
         if privacy.kinds == ("private",) and (is_index or Trait.SYNTHETIC in root.traits):
             return

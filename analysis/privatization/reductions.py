@@ -4,7 +4,7 @@ from naraview.analysis.accesses.records import Access
 from naraview.analysis.dependence.conflicts import Conflicts, distinct
 from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.dependence.query import LoopQuery
-from naraview.analysis.dependence.tester import DependenceTester
+from naraview.analysis.dependence.tester import DependenceTester, may_overlap
 from naraview.analysis.idioms.ranks import may_be_array
 from naraview.analysis.idioms.updates import nan_keeper, updates_in
 from naraview.analysis.privatization.privatize import is_plain
@@ -31,6 +31,22 @@ def reductions_of(query: LoopQuery, root: Symbol, accesses: list[Access]) -> lis
     if not _are_left_alone(query, accesses, list(parts.values()), others):
         return []
     return [_remedy(query, group, text) for text, group in parts.items()]
+
+
+def scatters_of(query: LoopQuery, accesses: list[Access]) -> dict[Symbol, Remedy]:
+    """The parts that iterations share, if the loop's own statements only accumulate into them."""
+    parts: dict[Symbol, list[Access]] = {}
+    for access in accesses:
+        parts.setdefault(access.symbol, []).append(access)
+    found = {}
+    for part, own in parts.items():
+        is_apart = not any(other is not part and may_overlap(part, other) for other in parts)
+        is_summed = all(a.update and a.update == own[0].update and not a.origin for a in own)
+        if is_apart and is_summed and Conflicts(query, own).first(query.tester, query.columns.fit):
+            found[part] = _remedy(query, own)
+    rest = [access for access in accesses if access.symbol not in found]
+    is_left = found and rest and Conflicts(query, rest).first(query.tester, query.columns.fit)
+    return {} if is_left else found
 
 
 def _remedy(query: LoopQuery, updates: list[Access], part: str | None = None) -> Remedy:

@@ -360,3 +360,17 @@ def test_an_edited_header_finds_its_neighbours(load, is_saved):
         Path("input/deck.h").write_text(deck + "int b;\n")
     edited = project.with_texts({"input/deck.h": deck + "int b;\n"})
     assert (messages(edited), verdicts(edited)) == ([], "parallel")
+
+
+@pytest.mark.parametrize(
+    ("head", "value", "verdict"),
+    [
+        ("subroutine s", "b(i)", "parallel"),
+        ("subroutine s", "from_header(i)", "unknown"),
+        ("", "b(i)", "unknown"),  # the header may then hold the main program's declarations
+    ],
+)
+def test_a_missing_header_before_a_routine_costs_only_undeclared_names(load, head, value, verdict):
+    text = f'#include "gone.h"\n{head}\ninteger i\nreal a(9), b(9)\n'
+    text += f"do i = 1, 9\na(i) = {value}\nend do\nend\n"
+    assert verdicts(load({"s.F90": text})) == verdict

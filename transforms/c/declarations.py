@@ -14,7 +14,7 @@ from naraview.transforms.edits import Edit, Order, Refusal, insertion
 from naraview.transforms.terms import Range, Term
 
 _MOST_ON_THE_STACK = 2**16
-_HEADERS = {"stdlib.h": ("malloc", "free"), "string.h": ("memcpy",)}
+_HEADERS = {"stdlib.h": ("malloc", "calloc", "free"), "string.h": ("memcpy",)}
 
 
 class Storage(Ranges, ABC):
@@ -71,6 +71,11 @@ class Storage(Ranges, ABC):
             self._include("string.h") if shaped and like.dimensions else []
         )
         return Temporary(name, headers, [f"{declaration} = malloc({size});"], [f"free({name});"])
+
+    def own_block(self, symbol: ir.Symbol, length: str) -> tuple[list[Edit], list[str], list[str]]:
+        name = symbol.name
+        start = f"{self._declaration(symbol, f'*{name}')} = calloc({length}, sizeof *{name});"
+        return self._include("stdlib.h"), [start], [f"free({name});"]
 
     def scope(
         self, loop: Node, name: str, like: ir.Symbol, first: list[str], last: list[str]

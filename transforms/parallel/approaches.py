@@ -4,19 +4,21 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from naraview.analysis.alias.fresh_blocks import is_block
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Leeway
 from naraview.analysis.guards.slices import Slice
 from naraview.analysis.htg import Node
 from naraview.analysis.idioms.searches import Search
+from naraview.analysis.idioms.updates import updates_in
 from naraview.analysis.verdict import LoopReport, Remedy, Verdict
 from naraview.frontends import ir
 from naraview.transforms.edits import Refusal
 from naraview.transforms.obstacles import Obstacle, described
 from naraview.transforms.parallel.conditions import has_only_separate_switches
-from naraview.transforms.parallel.cost import Costs
 from naraview.transforms.parallel.pipelines import Pipeline
 from naraview.transforms.parallel.repeats import tested_element
+from naraview.transforms.parallel.scatters import atomic_updates
 from naraview.transforms.parallel.searches import searches_in
 from naraview.transforms.parallel.slices import tested_slices
 from naraview.transforms.parallel.threaded_routines import Program
@@ -45,6 +47,13 @@ class ReordersErrors(Refusal):
     pass
 
 
+class Allowed(NamedTuple):
+    """What the user lets threads change."""
+
+    floats: bool = False
+    errors: bool = False
+
+
 class Approach(NamedTuple):
     findings: Findings
     how: tuple[str, ...] = ()
@@ -57,7 +66,7 @@ class Approach(NamedTuple):
 
     @property
     def is_unusual(self) -> bool:
-        return bool(self.how or self.findings.is_conditional)
+        return bool(self.how or self.findings.is_conditional or self.findings.atomic)
 
     def unsure(self, loop: TargetLoop) -> set[ir.Symbol]:
         """The variables whose remedies may not hold where a guard fails."""
@@ -69,8 +78,8 @@ class Approach(NamedTuple):
         return found | ({each.index.symbol for each in counters} - inner_indices(loop))
 
 
-def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool) -> Approach:
-    analysis = program.analysis
+def approach_to(program: Program, node: Node, allowed: Allowed, is_planned: bool) -> Approach:
+    analysis, any_error = program.analysis, allowed.errors
     report = analysis.report(node)
     if report.verdict.approved:
         if report.assumptions and has_only_separate_switches(program.subject(node)):
@@ -88,9 +97,15 @@ def approach_to(program: Program, node: Node, any_error: bool, is_planned: bool)
     except Refusal:
         raise Unapproved(report) from None
     is_cheap = len(program.reached_from([node])) <= _FEW_CALLEES
-    relaxed = _with_leeway(loop, is_planned, any_error or is_cheap)
-    if is_planned and not relaxed:
-        relaxed = _by_slices(loop, any_error or is_cheap)
+    tries_errors = any_error or is_cheap
+    relaxed = _by_atomics_or_blocks(loop, tries_errors) if is_planned else None
+    is_rounded = relaxed and any(each.reorders_floats for each, _ in relaxed[0].findings.remedies)
+    if not relaxed or (is_rounded and not allowed.floats):
+        relaxed = (
+            _with_leeway(loop, is_planned, tries_errors)
+            or (_by_slices(loop, tries_errors) if is_planned else None)
+            or relaxed
+        )
     if relaxed:
         approach, leeway = relaxed
         if leeway.errors and not any_error:
@@ -123,8 +138,6 @@ def _with_leeway(
     unique = tuple(dict.fromkeys(each[1] for each in named if each and is_planned))
     try:
         tested += [tested_element(loop, name) for name in unique]
-        if tested:
-            Costs(loop.analysis).check_outweighs(loop, [loop.statement])
     except Refusal:
         return None
     merged = frozenset(symbol for search in searches for symbol in search.symbols)
@@ -154,6 +167,22 @@ def _by_slices(loop: TargetLoop, tries_errors: bool) -> tuple[Approach, Leeway] 
             names = (loop.name_of(each.array) for each in slices)
             how = [f"first checks that its slices of '{name}' do not overlap" for name in names]
             return Approach(found, (*how, *[_LATER_ERROR] * errors), slices=slices), leeway
+    return None
+
+
+def _by_atomics_or_blocks(loop: TargetLoop, tries_errors: bool) -> tuple[Approach, Leeway] | None:
+    names = {each.variable for each in loop.report.dependences if not each.removable}
+    statements = ir.walk(loop.statement.body)
+    summed = {loop.name_of(ref.symbol) for each in statements for ref in updates_in(each)}
+    blocks = {loop.name_of(ref.symbol) for ref in loop.all_references if is_block(ref.symbol)}
+    is_ordered = tries_errors and _has_ordered_events(loop.report)
+    for errors in (False, True)[: 1 + is_ordered] if names and names <= summed | blocks else ():
+        leeway = Leeway(errors, scatters=True, blocks=True)
+        if (found := loop.analysis.findings(loop.node, leeway)).verdict.approved:
+            how = [f"gives each thread its own '{each.name}'" for each in found.own_blocks]
+            with suppress(Refusal):
+                if all(atomic_updates(loop, each) for each in found.atomic):
+                    return Approach(found, (*how, *[_LATER_ERROR] * errors)), leeway
     return None
 
 

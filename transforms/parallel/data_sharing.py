@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from naraview.analysis.cost.trips import USUAL_TRIPS
+from naraview.analysis.spelling import Expression
 from naraview.analysis.variables import can_reshape, is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
@@ -84,6 +85,10 @@ class Sharing:
         self._settle_lasting_variables()
         for symbol in [each for each, kinds in self._remedies.items() if "reduction" in kinds]:
             self._scatter(symbol)
+        for array in loop.findings.atomic:
+            self._share_atomically(array, atomic_updates(loop, array))
+        for block, length in loop.findings.own_blocks.items():
+            self._allocate_in_threads(block, length)
         for symbol in self._remedies:
             self._check_clause_reaches(symbol)
         self._remedies.pop(loop.index, None)
@@ -256,9 +261,20 @@ class Sharing:
             self._share_atomically(symbol, edits)
 
     def _share_atomically(self, symbol: ir.Symbol, edits: dict[ir.Statement, Edit]) -> None:
-        del self._remedies[symbol]
+        self._remedies.pop(symbol, None)
         self._edits += edits.values()
         self.atomics += edits
+
+    def _allocate_in_threads(self, block: ir.Symbol, length: Expression) -> None:
+        """A lone thread would allocate too, so where a guard fails the loop as it was must run."""
+        del self._remedies[block]
+        text = self.dialect.syntax.text(length)
+        if self.dialect.before_reading(length, self.loop.node) or {"/", "%"} & set(text):
+            raise Refusal(f"the length of '{block.name}' cannot be worked out before the loop")
+        declarations, start, end = self.dialect.own_block(block, text)
+        self.code.add_team_code(declarations, [], start)
+        self.code.team_end += end
+        self.code.needs_copy = True
 
     def _check_clause_reaches(self, symbol: ir.Symbol) -> None:
         loop, name = self.loop, symbol.name

@@ -15,6 +15,7 @@ from naraview.transforms.dialect import language_of, nested
 from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.macros import macros_of
 from naraview.transforms.parallel.approaches import (
+    Allowed,
     Approach,
     ReordersErrors,
     Unapproved,
@@ -44,13 +45,6 @@ from naraview.transforms.target_loop import Change, TargetLoop
 
 class ReordersFloats(Refusal):
     pass
-
-
-class Allowed(NamedTuple):
-    """What the user lets threads change."""
-
-    floats: bool = False
-    errors: bool = False
 
 
 class Directed(NamedTuple):
@@ -83,7 +77,7 @@ class Director:
         self, node: Node, threadprivate: Mapping[Unit, ir.Symbol], directed: Collection[ir.Routine]
     ) -> Directed:
         """`directed` holds the routines that are being given directives."""
-        approach = approach_to(self.program, node, self.allowed.errors, self.is_planned)
+        approach = approach_to(self.program, node, self.allowed, self.is_planned)
         try:
             return self._directed(node, approach, threadprivate, directed)
         except Refusal:
@@ -179,6 +173,8 @@ class Director:
         for search in approach.searches:
             merge(search, code)
         guards = list(code.clauses.conditions)
+        if self.costs and approach.tested:
+            self.costs.check_outweighs(loop, [loop.statement])
         for ref in approach.tested:
             guard_against_repeats(ref, code)
         for each in approach.slices:
@@ -293,7 +289,7 @@ def ways_of(analysis: Analysis, node: Node) -> tuple[str, ...]:
     with suppress(Refusal, Untidy):
         if better_order(program.subject(node)):
             return (INTERCHANGES,)
-        ways = approach_to(program, node, True, True).how
+        ways = approach_to(program, node, Allowed(True, True), True).how
         director = Director(program, Allowed(True, True), None)
         directed = director.direct(node, {}, ())
         ways = directed.how + _beside_neighbours(director, directed)

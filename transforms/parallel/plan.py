@@ -12,14 +12,14 @@ from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.frontends.project import Progress, Project
 from naraview.transforms.edits import Edit, Refusal, Untidy
-from naraview.transforms.parallel.approaches import ReordersErrors, Unapproved
+from naraview.transforms.parallel.approaches import Allowed, ReordersErrors, Unapproved
 from naraview.transforms.parallel.cost import (
     Costs,
     TooSmall,
     is_serial_copy,
 )
 from naraview.transforms.parallel.data_sharing import Clash, Unit
-from naraview.transforms.parallel.directing import Allowed, Directed, Director, ReordersFloats
+from naraview.transforms.parallel.directing import Directed, Director, ReordersFloats
 from naraview.transforms.parallel.named_builds import LONGEST_TEST, NAME, with_named_builds
 from naraview.transforms.parallel.regions import region, runs_of
 from naraview.transforms.parallel.repeats import is_such_a_test

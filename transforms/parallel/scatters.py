@@ -73,10 +73,8 @@ def is_costly_to_copy(loop: TargetLoop, array: ir.Symbol) -> bool:
 
 
 def atomic_updates(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit]:
-    edits, refs = (
-        dict[ir.Statement, Edit](),
-        {ref for ref in loop.all_references if ref.symbol.root is array},
-    )
+    edits: dict[ir.Statement, Edit] = {}
+    refs = {ref for ref in loop.all_references if array in (ref.symbol, ref.symbol.root)}
     for each in ir.walk(loop.statement.body):
         if isinstance(each, ir.Assign) and each.target in refs and _is_simple(each):
             edits[each] = loop.dialect.above(each, construct(loop, "atomic")[0])
@@ -113,4 +111,8 @@ def _is_simple(statement: ir.Assign) -> bool:
     is_direct = any(ref in ir.operands_of(value) for ref in updates_in(statement))
     is_operation = isinstance(value, ir.Operation) and value.operator in ("+", "-", "*")
     is_function = not target.symbol.is_c and isinstance(value, ir.Intrinsic)
+    if not target.symbol.is_c:  # gfortran takes any other component for the variable itself
+        operands = (each for each in ir.operands_of(value) if each not in updates_in(statement))
+        parts = (part for part in ir.subexpressions(*operands) if isinstance(part, ir.Ref))
+        is_direct &= all(part.symbol.root is not target.symbol.root for part in parts)
     return is_direct and (is_operation or is_function) and text.startswith(target.span.text)

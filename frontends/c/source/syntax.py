@@ -49,6 +49,10 @@ _UNTYPED = re.compile(
 _UNTYPED_OUTSIDE = re.compile(
     rf"[*\s]*{_NAME}\s*(?:\([^(){{}};]*\)\s*[{{A-Za-z_]|[;=,[])|(main)\s*\("
 )
+_OLD_POINTER_FUNCTION = re.compile(
+    r"(?:(?:static|extern)\s+)?([\w\s]+\*[*\s]*+)\w+\s*\(\s*(\w+)[\w\s,]*\)"
+    r"(?:\s*[A-Za-z_][^{};=]*;)+\s*\{"
+)
 _ELEMENT = re.compile(rf"{_NAME}\s*[(\[]")
 _DECLARED = re.compile(r"\b([A-Za-z_]\w*+)[\s*]++(\w++)(?=\s*[=;,)\[])")
 _BEFORE_TYPES = ("const", "volatile", "struct", "union", "enum", "register")
@@ -211,6 +215,13 @@ class Syntax:
             return name in typedefs
 
         yield from ((start, " int ") for start in self._untyped(typedefs))
+        for top in self.root.children:
+            # The grammar takes old-style parameters only where no `*` precedes the name.
+            old = top.type != "function_definition" and _OLD_POINTER_FUNCTION.match(
+                code, top.start_byte
+            )
+            if old and old[2] not in typedefs:
+                yield from ((old.start(1), f"enum {TYPEOF} {{_ = sizeof("), (old.end(1), ")} "))
         for found in re.finditer("sizeof", code):
             yield from _mended_sizeof(size := self._at(*found.span()).parent)
             # `sizeof(a[0])` names no type.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import PurePath
 
 from naraview.frontends.fortran.declarations import common_blocks, modules, records
 from naraview.frontends.fortran.declarations.variables import Variables, save, varies
@@ -27,7 +28,7 @@ from naraview.frontends.reading import Unreadable, unreadable
 ANYWHERE = frozenset({"data", "namelist"})
 """Specifications that may also stand among executable statements."""
 DECLARATIONS = SPECIFICATIONS - ANYWHERE
-_NEUTRAL = frozenset({"format", "entry", "include"})
+_NEUTRAL = frozenset({"format", "entry", "include", "missingheader"})
 _STATEMENT_FUNCTION = re.compile(rf"({NAME})\(((?:{NAME}(?:,{NAME})*)?)\)=")
 _LETTERS = re.compile(r"([a-z$_])(?:-([a-z$_]))?")
 _THREADPRIVATE = re.compile(r"threadprivate ?\((.*)\)")
@@ -75,7 +76,7 @@ class Specification:
 
     def read_line(self, line: Line) -> None:
         try:
-            if line.kind != "missinginclude" and line.kind != "format":
+            if line.kind not in ("missinginclude", "missingheader", "format"):
                 line.check()
             if line.kind in ATTRIBUTES:
                 self._attribute_statement(line)
@@ -128,6 +129,12 @@ class Specification:
     def _missinginclude(self, line: Line) -> None:
         self.has_gap = True
         self.scope.missing.append(f"./{line.name}" if "." not in str(line.name) else str(line.name))
+
+    def _missingheader(self, line: Line) -> None:
+        """It stands before the unit, so it can only supply macros: it counts as a module does."""
+        self.scope.missing.append(PurePath(str(line.name)).name.partition(".")[0])
+        said = f"no macro in the missing '{line.name}' has the name of a variable or a routine"
+        self.scope.assumptions[said] = None
 
     def _declaration(self, line: Line) -> None:
         self.variables.declaration(line.whole)

@@ -1,6 +1,7 @@
 """Groups statements into program units, interface blocks and type definitions."""
 
 import re
+from dataclasses import replace
 
 from naraview.frontends.fortran.expressions.type_specs import split_type
 from naraview.frontends.fortran.source.classify import UNIT_ENDS
@@ -77,7 +78,9 @@ class _Splitter:
                 gaps.append(line)
             else:
                 unit = self._top_header(line)
-                unit.lines, unit.directives, directives = [*gaps], directives, []
+                kind = "missingheader" if unit.headed else "missinginclude"
+                unit.lines = [replace(gap, kind=kind) for gap in gaps]
+                unit.directives, directives = directives, []
                 units.append(self._fill(unit))
         return units
 
