@@ -271,4 +271,5 @@ def _may_follow_a_flag(read: Access, writes: list[Access], floor: int) -> bool:
     inner = (write for write in writes if write.depth > floor)
     lines = {loop.line for write in inner for loop in write.node.enclosing_loops[floor:]}
     atoms = (atom for formula in read.condition for atom in formula.support)
-    return bool(lines) and any(isinstance(a, Hidden) and a.line in lines for a in atoms)
+    flags = (a for a in atoms if isinstance(a, Hidden) and a.origin != read.symbol.name)
+    return bool(lines) and any(flag.line in lines for flag in flags)

@@ -40,7 +40,8 @@ def _accumulation(statement: ir.Assign) -> dict[ir.Ref, str]:
         value = inner if is_own and _operator(inner) in ("+", "*") else value
     if Trait.ADDRESS in target.symbol.traits:
         return {}
-    if target.part is not None or value.type is not target.type:
+    takes_real_part = (target.type, value.type, _operator(value)) == (Type.REAL, Type.COMPLEX, "+")
+    if target.part is not None or not (value.type is target.type or takes_real_part):
         return {}
     if isinstance(value, ir.Constant) and value.type is Type.LOGICAL:
         return {target: "or" if value.value else "and"}

@@ -2,6 +2,8 @@
 
 import pytest
 
+import naraview
+from tests.transforms.programs import assert_same
 from tests.transforms.test_parallelize import checked, parallelized
 
 PROGRAM = """\
@@ -91,3 +93,19 @@ print *, x
 end
 """
     assert "else" in checked(tmp_path, text)
+
+
+def test_a_real_sum_of_complex_terms_is_a_reduction(tmp_path):
+    text = "s = 0\np = 1\ndo i = 1, 900\ns = s + cmplx(i, 2)*(0., 1.)\nend do\n"
+    text += "do j = 1, 4\np = p*(1., 1.)*(1., -2.)\nend do\nprint *, s, p\nend\n"
+    result = naraview.parallelize(
+        naraview.loads(text, "z.f90"), every_size=True, reorder_floats=True
+    )
+    assert [loop.cause for loop in result.loops] == [None, "serial"]
+    assert_same(tmp_path, {"z.f90": text}, result.texts)
+
+
+def test_a_test_of_the_array_itself_hides_no_witness():
+    text = "subroutine s(z, n)\nreal z(n, 5)\ndo k = 1, 4\ndo i = 1, n\nif (z(i, k) < 0.1) then\n"
+    text += "z(i, 5) = z(i, 5) + z(i, k)\nz(i, k) = 0\nend if\nend do\nend do\nend\n"
+    assert naraview.loads(text, "z.f90").loops[0].verdict == "serial"

@@ -101,7 +101,7 @@ def atomic_writes(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit
 def _is_simple(statement: ir.Assign) -> bool:
     """One element, and one operator between it and the rest."""
     target, value, text = statement.target, statement.value, statement.span.text
-    is_number = target.type in (ir.Type.INTEGER, ir.Type.REAL)
+    is_number = target.type in (ir.Type.INTEGER, ir.Type.REAL) and value.type is target.type
     if not (is_number and statement.span.exact and target.span.exact):
         return False
     if statement.mask or statement.over or target.vague or may_be_array(target):
