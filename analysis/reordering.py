@@ -53,9 +53,14 @@ class Ordering:
         self._overlaps = overlaps
 
     def touched(self, node: Node) -> dict[Symbol, Touched]:
-        """The variables that a subtree may touch, callees included."""
-        found = {}
-        for root, some in _accesses(self._summaries.run(node.routine), [node]).items():
+        """The variables that a subtree may touch, callees included, if only to ask their bounds."""
+        run, found = self._summaries.run(node.routine), {}
+        accesses, orders = _accesses(run, [node]), run.orders[node]
+        for root in run.roots_within(orders.start, orders.stop):
+            if root not in accesses and root.rules.has_array_descriptors:
+                asked = run.recorded(root, orders.start, orders.stop)
+                accesses |= {root: [each] for each in asked if not each.echo}
+        for root, some in accesses.items():
             writes = [access.write for access in some]
             found[root] = Touched(not all(writes), any(writes), any(a.by_callee for a in some))
         return found

@@ -110,6 +110,8 @@ class GivenSizes:
                 return Size(number) if number else Size(0, f"{caller.key} {symbol.name}")
             case ir.Operation(name, (left, right)) if name in _ARITHMETIC:
                 ours, theirs = (self._size(each, caller, outer) for each in (left, right))
+                if theirs and theirs.plus and name == "+":
+                    ours, theirs = theirs, ours
                 if ours and theirs and not (theirs.plus or (ours.plus and name == "*")):
                     return Size(_ARITHMETIC[name](ours.number, theirs.number), ours.plus)
         return None

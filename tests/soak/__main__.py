@@ -38,6 +38,7 @@ def main():
                     recipe, failure = trials.shrunk(recipe, failure)
                     kinds.append(traits(recipe, failure))
                     save(given.output / str(recipe.seed), recipe, failure)
+            gc.collect()
             print(summary(given.seed, counts), flush=True)
             if time.monotonic() > deadline:
                 break
