@@ -59,7 +59,8 @@ class Ordering:
         for root in run.roots_within(orders.start, orders.stop):
             if root not in accesses and root.rules.has_array_descriptors:
                 asked = run.recorded(root, orders.start, orders.stop)
-                accesses |= {root: [each] for each in asked if not each.echo}
+                if first := next((each for each in asked if not each.echo), None):
+                    accesses[root] = [first]
         for root, some in accesses.items():
             writes = [access.write for access in some]
             found[root] = Touched(not all(writes), any(writes), any(a.by_callee for a in some))
