@@ -6,7 +6,7 @@ from typing import NamedTuple
 from naraview.analysis import sentences
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
-from naraview.analysis.verdict import Dependence, LoopReport
+from naraview.analysis.verdict import Dependence, LoopReport, Reason
 from naraview.frontends.ir import Loop
 
 _FEW_TRIPS = 3
@@ -31,6 +31,14 @@ def carried(report: LoopReport) -> list[Carried]:
         kinds = " and ".join(dict.fromkeys(one.kind for one in more if one.kind != first.kind))
         found.append(Carried(first, kinds and f"It has {kinds} dependences too."))
     return found
+
+
+def reasons(report: LoopReport) -> list[Reason]:
+    """Of those on one line that the same fact settles, only the first."""
+    found: dict[object, Reason] = {}
+    for reason in report.reasons:
+        found.setdefault((reason.file, reason.line, reason.fact or reason.message), reason)
+    return list(found.values())
 
 
 def aside(report: LoopReport) -> str:

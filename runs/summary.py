@@ -54,8 +54,9 @@ def sentences(trace: Trace) -> Iterator[str]:
     units = f"{trace.units:,} {trace.unit_name}{'s' * (trace.units > 1)}"
     yield (
         f"On {units}{f' ({trace.variant})' * bool(trace.variant)}: "
-        f"{duration(trace.kind, trace.makespan)}, {share:.0%} of it {where}. "
-        f"{amount(trace.traffic.sum())} went between them."
+        f"{duration(trace.kind, trace.makespan)}, {share:.0%} of it {where}."
+        + f" {amount(trace.traffic.sum())} went between them."
+        * (trace.units > 1)
     )
     yield from (f"  {remark}." for remark in trace.remarks)
     shared = taken(trace.messages, trace.messages["kind"] == FALSE_SHARING)

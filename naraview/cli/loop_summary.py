@@ -43,6 +43,8 @@ def lines(
     if nests:
         yield "\nThe nests with the most work:"
         yield from loop_tables.rows(nests[: top or _NESTS])
+        if not {"--observed", "--counts"}.intersection(word.partition("=")[0] for word in options):
+            yield cut("WORK is a guess from the text. `naraview observe` measures it.", columns())
     for verdict in (Verdict.SERIAL, Verdict.UNKNOWN):
         yield from _causes([each for each in reports if each.verdict is verdict], verdict)
     audits = loop_tables.audits(reports, regions)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -127,6 +128,15 @@ def test_the_views_draw_the_real_accesses(observe):
     whole = loop.iterations_scene(iterations={"*": None})
     assert len(whole.layers["points"]) == 20
     assert list(whole.layers["arrows"]["category"]).count("flow") == 6  # i to i + 14
+
+
+def test_the_summary_names_a_loop_that_only_an_error_path_blocks(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    check = "{ if (a[i] > 9) exit(1); a[i] = sin(a[i] + i); }"
+    text = "#include <stdlib.h>\n" + TIMED.replace("a[i] = sin(a[i] + i);", check)
+    Path("p.c").write_text(text)
+    out = cli("observe", "p.c", "-o", "p.run").out
+    assert re.search(r"p.c:6 holds \d+% more.*--reorder-errors", out)
 
 
 def test_a_loop_that_did_not_run_is_not_planned(observe, cli):

@@ -96,7 +96,7 @@ def _explanation(analysis: "Analysis", loop: "Node", more: Sequence[str]) -> Ite
     if possible:
         names = ", ".join(one.dependence.variable for one in possible)
         yield f"\nThere are possible dependences on these too: {names}."
-    for reason in report.reasons:
+    for reason in explanation.reasons(report):
         yield f"\n{sentences.reason_sentence(reason, report.file)}"
         own = analysis.project.files.get(reason.file, file)
         if (own, reason.line) != (file, loop.line) and reason.line <= len(own.line_starts):

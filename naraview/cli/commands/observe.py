@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _ROWS = 20
 _NOTABLE = 0.02
+_MOST_LEADS = 3
 
 
 def observe(
@@ -142,6 +143,7 @@ def _table(reports: "list[LoopReport]") -> Iterator[str]:
 def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]:
     from naraview.analysis import sentences
     from naraview.analysis.profile import Profile, speed_up_sentence
+    from naraview.transforms import ways_of
     from naraview.transforms.parallel.cost import THRESHOLD
 
     observed = analysis.observed
@@ -156,7 +158,8 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]
                 yield f"{place}: no dependence was seen. If it is true, add --assume '{fact}'"
     yield f"The run took {observed.observation.seconds:.3g} s of CPU time."
     if observed.is_timed:
-        ready = Profile(analysis, analysis.project.routines).ready
+        profile = Profile(analysis, analysis.project.routines)
+        ready = profile.ready
         share = min(1.0, sum(lead.share for lead in ready))
         brief = 0.0
         for loop, own in ready:
@@ -166,3 +169,9 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]
         if brief >= _NOTABLE:
             yield f"But {brief:.0%} is in loops that end too soon to repay starting threads."
         yield speed_up_sentence(max(share - brief, 0))
+        for loop, own in profile.blocked()[:_MOST_LEADS]:
+            if own >= _NOTABLE and (ways := ways_of(analysis, loop)):
+                yield (
+                    f"{loop.span.file.path}:{loop.line} holds {own:.0%} more. "
+                    f"`parallelize` can thread it too: it {' and '.join(ways)}."
+                )
