@@ -170,6 +170,7 @@ def test_verify_names_the_loop_at_fault_and_writes_nothing(cli):
     ("options", "message"),
     [
         (["--run", "./program; echo $$"], "two runs of the original differ"),
+        (["--run", "./program; printf '\\0%9s' $$ > f.nc"], "may hold the time of its run"),
         (["--run", "./program; echo pid $$", "--ignore", "^pid"], "Verified"),
         (["--run", "./program; echo > $$.log", "--ignore-file", "*.log"], "Verified"),
         (["--run", "./program > /dev/tty"], "It has no terminal"),

@@ -16,6 +16,7 @@ from naraview.frontends.project import Project, load_project
 from naraview.transforms.parallel.plan import Outcome, Plan
 from naraview.transforms.verify.building import OPENMP_FLAG
 from naraview.transforms.verify.outputs import (
+    IF_REALS,
     Compared,
     Output,
     Tolerance,
@@ -29,6 +30,10 @@ from naraview.transforms.verify.settings import REORDERED_TOLERANCE, VerifyOptio
 _NO_INPUT = (
     "\nIt ran in an empty folder, with no input. If it reads files, give --run './program'. "
     "If it reads standard input, give --run './program < FILE'"
+)
+_STAMPED = (
+    "A binary file may hold the time of its run. To compare its data all the same, print it at the "
+    "end of --run, as `ncdump` or `h5dump` does. Then skip the file, and the line with the time"
 )
 _LISTED = 8
 _BUSY, _TICKS = 0.15, 0.1
@@ -219,7 +224,9 @@ class _Trial:
         if found := list(islice(self._differences(again, self.tolerance), 100)):
             advice = "Skip such lines with --ignore, and such files with --ignore-file"
             start = "two runs of the original differ, so the result cannot be checked yet."
-            lines = [start, *found[:_LISTED], _timing_advice(found) or advice]
+            lines = [start, *(each.removesuffix(IF_REALS) for each in found[:_LISTED])]
+            lines.append(_timing_advice(found) or advice)
+            lines += [_STAMPED] * any(each.endswith(IF_REALS) for each in found)
             raise NaraViewError("\n".join(lines))
 
     def _differences(self, output: Output, tolerance: Tolerance) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from naraview.frontends.source import decode
 
+IF_REALS = ". If it holds reals, give --binary-reals 4 or 8"
 Output = Mapping[str, bytes]
 """Each stream and each written file, by a name for messages."""
 _NUMBER = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eEdD][-+]?\d{1,4}\b)?)")
@@ -35,7 +36,7 @@ def differences(
             if len(old[name]) != len(new[name]):
                 yield f"{name} has a different size"
             elif not tolerance.binary_reals:
-                yield f"the bytes of {name} differ. If it holds reals, give --binary-reals 4 or 8"
+                yield f"the bytes of {name} differ{IF_REALS}"
             elif (offset := _first_far_real(old[name], new[name], tolerance)) is not None:
                 yield f"{name} differs at byte {offset}"
         elif old[name] != new[name]:
