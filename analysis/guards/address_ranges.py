@@ -8,6 +8,7 @@ from naraview.analysis.dependence.expressions import of_poly
 from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.spelling import Expression, apply, literal, variable
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, maximum, minimum
+from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import TRUE, Condition
 from naraview.analysis.symbolic.polynomials import ZERO, Poly
 from naraview.analysis.symbolic.ranges import greatest, least
@@ -88,24 +89,33 @@ def needs_of(
 ) -> Condition | None:
     """What must hold for the estimates to be right: nothing, or that no stride is negative."""
     counts = access.counts[query.loop.entry.depth :]
-    facts, moving = access.condition + query.context, frozenset(counts)
-    strides, rest, is_box = [], offset, True
-    for count in counts:
-        stride, rest = rest.split(count)
-        strides += [stride] if stride and not stride.depends_on(moving) else []
-        is_box &= not stride.depends_on(moving)
-        is_box &= not (stride and (count.last is None or count.last.depends_on(moving)))
+    facts = access.condition + query.context
+    (falling, is_low), (rising, is_high) = (_strides(each, counts) for each in (-offset, offset))
+    strides = dict.fromkeys([*rising, *(-each for each in falling)])
     signs = [at_least(stride if stride[-1][1] > 0 else -stride) for stride in strides]
     needs = tuple(
         sign
         for sign in signs
         if sign is not TRUE and not query.solver.refutes(sign.negation.conjuncts, facts)
     )
-    if is_box and not rest.depends_on(moving):  # the extremes lie at its corners
+    if is_low and is_high:
         return needs
     beyond = (at_most(offset, low - 1), at_least(offset, high + 1))
     is_within = all(query.solver.refutes(side.conjuncts, facts + needs) for side in beyond)
     return needs if is_within else None
+
+
+def _strides(offset: Poly, counts: Sequence[Count]) -> tuple[list[Poly], bool]:
+    """Those whose signs `greatest` guesses, and whether it rests on nothing else."""
+    strides, moving, is_plain = [], frozenset(counts), True
+    for count in reversed(counts):
+        stride, offset = offset.split(count)
+        is_plain &= not (stride.depends_on(moving) or offset.depends_on({count}))
+        strides += [stride] if stride and not stride.depends_on(moving) else []
+        if stride and stride[-1][1] > 0:
+            is_plain &= count.last is not None
+            offset += stride * (count.last or 0)
+    return strides, is_plain and not offset.depends_on(moving)
 
 
 def extreme(values: Sequence[Poly], pick: Callable[[Poly, Poly], Poly]) -> Poly:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, equal
-from naraview.analysis.symbolic.atoms import Count
+from naraview.analysis.symbolic.atoms import Count, Term
 from naraview.analysis.symbolic.formulas import Condition, Formula, all_of, any_of
 from naraview.analysis.symbolic.polynomials import Poly
 
@@ -22,13 +22,23 @@ def _split(formula: Formula, never: Never) -> Formula:
     for stride in _shortest_strides(formula.poly) if formula.relation == "==" else ():
         rows, rest = formula.poly.divide(stride)
         # A multiple of the stride and something smaller cancel only if both are zero.
-        if (
-            rows
-            and never(at_least(rest, stride).conjuncts)
-            and never(at_most(rest, -stride).conjuncts)
-        ):
+        if rows and (_is_smaller(rest, stride, never) or _is_in_parts(rest, stride, never)):
             return all_of([equal(rest), _split(equal(rows), never)])
     return formula
+
+
+def _is_smaller(value: Poly, size: Poly, never: Never) -> bool:
+    return never(at_least(value, size).conjuncts) and never(at_most(value, -size).conjuncts)
+
+
+def _is_in_parts(rest: Poly, row: Poly, never: Never) -> bool:
+    """Whether it stays within `p` parts of `row/p` each, which together are at most the row."""
+    for atom in sorted(set(rest.atoms())):
+        if isinstance(atom, Term) and atom.operator == "quotient" and atom.arguments[0] == row:
+            part, place = rest.divide(atom.poly)
+            if _is_smaller(part, atom.arguments[1], never) and _is_smaller(place, atom.poly, never):
+                return True
+    return False
 
 
 def _shortest_strides(poly: Poly) -> list[Poly]:

@@ -95,3 +95,18 @@ def test_sizes_that_are_not_followed_still_flatten():
           for (int k = 0; k < n; k++) a[(i*m + j)*n + k] = 1;
     }"""
     assert outer_verdict(text, "s.c").verdict == "parallel"
+
+
+@pytest.mark.parametrize(("parts", "places"), [*product(("p", "p + 1"), ("w / p", "w / p + 1"))])
+def test_a_row_that_is_cut_into_equal_parts(parts, places):
+    text = f"""void f(float *a, int m, int n, int w, int p) {{
+      for (int b = 0; b < m; b++) for (int t = 0; t < n; t++)
+        for (int h = 0; h < {parts}; h++) for (int i = 0; i < {places}; i++)
+          a[b*n*w + t*w + h*(w / p) + i] = b;
+    }}"""
+    counts = [eval(each.replace("/", "//"), {"w": 6, "p": 3}) for each in (parts, places)]
+    touches = [
+        (b, (b * 2 + t) * 6 + h * 2 + i, True)
+        for b, t, h, i in product(*map(range, (2, 2, *counts)))
+    ]
+    assert outer_verdict(text, "f.c").verdict.approved != iterations_meet(touches)
