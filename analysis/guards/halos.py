@@ -25,12 +25,13 @@ def wide_enough(query: LoopQuery, source: Access, sink: Access) -> Formula | Non
             gap = bottom - top
             rising, falling = ({m[0] for m, s in gap.varying if s * sign > 0} for sign in (1, -1))
             if rising and falling <= depth and not rising & depth:
-                if rising <= _sizes(query, low.bounds[axis].upper):
+                if rising <= _sizes(query, low, axis):
                     return at_least(gap, 1)
     return None
 
 
-def _sizes(query: LoopQuery, upper: Poly | None) -> set[Atom]:
-    """What ends the array, or another loop of the routine."""
-    ends = [upper, *(each.count.last for each in query.run.loops.values())]
+def _sizes(query: LoopQuery, access: Access, axis: int) -> set[Atom]:
+    """What ends the array or, if it has several dimensions, another loop of the routine."""
+    loops = query.run.loops.values() if access.subscripts[1:] else ()
+    ends = [access.bounds[axis].upper, *(each.count.last for each in loops)]
     return {atom for end in ends if end for atom in end.atoms() if not isinstance(atom, Count)}
