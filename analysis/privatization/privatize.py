@@ -1,5 +1,6 @@
 """Whether each iteration could have a copy of a variable to itself."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _BARS = {
     Trait.POINTER: "it is a pointer",
     Trait.UNSEEN: "its declaration is not in the sources",
 }
+_ASKING_ADDRESSES = ("loc", "c_loc", "associated")
 _ANY_BAR = Trait(sum(_BARS))
 _REDUCIBLE = (Trait.ASSUMED_SIZE, Trait.ASSUMED_SIZE | Trait.INTENT_IN | Trait.INTENT_OUT)
 
@@ -63,7 +65,29 @@ def bar_to_copies(
                 return f"it may share storage with '{query.naming.name(alias)}'"
     if any(pointer_of(access.symbol) for access in accesses if access.symbol.parent):
         return _BARS[Trait.HOLDS_POINTERS]
+    if Trait.TARGET in root.traits and not root.is_c and _is_located(query, root):
+        return "the loop uses its address"
     return None
+
+
+def _is_located(query: LoopQuery, root: Symbol) -> bool:
+    """Whether the loop, or a routine that it calls, may ask where it lies."""
+    if root in _located_in(query.loop.node.statement):
+        return True
+    return any(
+        each is root or (each.storage is Storage.DUMMY and site.passes(root))
+        for site in query.sites
+        if site.reaches(root)
+        for routine in site.summaries.graph.below(site.callees)
+        for each in _located_in(*routine.body)
+    )
+
+
+def _located_in(*statements: ir.Statement | None) -> Iterator[Symbol]:
+    for statement in ir.walk(tuple(filter(None, statements))):
+        for part in ir.subexpressions(*ir.expressions_of(statement)):
+            if isinstance(part, ir.Intrinsic | ir.Call) and part.name in _ASKING_ADDRESSES:
+                yield from (each.symbol.root for each in part.arguments if isinstance(each, ir.Ref))
 
 
 def is_plain(query: LoopQuery, root: Symbol, accesses: list[Access]) -> bool:

@@ -40,6 +40,13 @@ int main(void) { for (int i = 0; i < 20; i++) a[i] = last(SIZE); }
     assert "4687 KiB of stack" in rewritten(tmp_path, {"p.c": text.replace("SIZE", "600000")})
 
 
+def test_no_copy_is_made_that_a_finalizer_would_see(tmp_path):
+    text = "module m\ntype t\nreal x\ncontains\nfinal :: last\nend type\ntype(t) v\ncontains\n"
+    text += "subroutine last(v)\ntype(t) v\nprint *, 1\nend subroutine\nend module\n"
+    text += "use m\nreal a(9)\ndo j = 1, 9\nv%x = j\na(j) = v%x\nend do\nend\n"
+    assert "would run its type's routines" in rewritten(tmp_path, {"p.f90": text})
+
+
 LONGER = "subroutine k(x)\ncharacter(2) x\nx(2:2) = x(1:1)\nend\n"
 COUNTER = "int f(int i) { static int s; return s += i; }\n"
 WEAK = """\

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
+from naraview.frontends.fortran.declarations.records import runs_hooks
 from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.ir.directives import directive_text
 from naraview.transforms.clauses import Clauses
@@ -25,6 +26,8 @@ class Directives(ThreadArrays, ABC):
             raise Refusal(
                 f"compilers cannot make a correct private copy of the polymorphic '{symbol.name}'"
             )
+        if isinstance(symbol, Variable) and runs_hooks(symbol):
+            raise Refusal(f"each thread's copy of '{symbol.name}' would run its type's routines")
 
     def check_heap_copies(self, symbol: ir.Symbol) -> None:
         if symbol.type is ir.Type.CHARACTER and symbol.element_bytes is None:
