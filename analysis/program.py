@@ -190,7 +190,7 @@ class Analysis:
         report = self.report(loop)
         if report.verdict is not Verdict.SERIAL:
             return report
-        self.summaries.trim()
+        self.summaries.trim(every=1)
         try:
             full = self._report(loop, Depth.EXPLANATION)  # it may run out of steps
         except Exception as fault:

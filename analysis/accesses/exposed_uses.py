@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from naraview.analysis.accesses.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.accesses.records import Access
@@ -17,6 +16,7 @@ from naraview.analysis.symbolic.formulas import (
     any_of,
     known_from,
 )
+from naraview.analysis.symbolic.memos import memo
 from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly
 from naraview.analysis.symbolic.solver import Solver
 from naraview.analysis.symbolic.substitution import Substitution
@@ -136,7 +136,7 @@ class Exposure:
         return pins, list(unknown.values())
 
 
-@lru_cache(maxsize=512)
+@memo(512)
 def _moved(pins: tuple[tuple[Count, Poly], ...]) -> Substitution:
     """Neighbouring reads ask for the same pins, and a substitution remembers its results."""
     return Substitution(dict(pins))

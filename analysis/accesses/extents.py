@@ -1,12 +1,11 @@
 """Subscripts against declared bounds, and elements as offsets in storage."""
 
-from functools import lru_cache
-
 from naraview.analysis.accesses.places import trusted
 from naraview.analysis.accesses.records import Access, Bounds
 from naraview.analysis.symbolic.arithmetic import at_least, at_most
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.memos import memo
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly
 from naraview.analysis.symbolic.ranges import greatest, least
 from naraview.analysis.variables import inherited_rank
@@ -53,7 +52,7 @@ def overruns(access: Access, axis: int) -> bool:
     return _overruns(access.subscripts[axis], access.bounds[axis], access.counts)
 
 
-@lru_cache(maxsize=4096)
+@memo(4096)
 def _overruns(subscript: Poly, bounds: Bounds, counts: tuple[Count, ...]) -> bool:
     lowest, highest, extent = least(subscript, counts), greatest(subscript, counts), bounds.extent
     if lowest is not None and _is_excess(bounds.lower - lowest, bounds):

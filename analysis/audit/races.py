@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import product, starmap
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from naraview.analysis.dependence.tester import Meeting, may_overlap
 from naraview.analysis.judging.aliased import Sharing, belongs
 from naraview.analysis.symbolic.arithmetic import at_least, at_most, free_atoms, unequal
 from naraview.analysis.symbolic.formulas import Condition
+from naraview.analysis.symbolic.memos import memo
 from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.variables import is_shape, pointer_of
 from naraview.frontends.ir import Symbol, Trait
@@ -271,7 +272,7 @@ def _two_agents(occasion: Occasion, source: Access, sink: Access) -> Condition:
     return goals
 
 
-@lru_cache(maxsize=4096)
+@memo(4096)
 def _atoms_of(access: Access) -> frozenset[Atom]:
     tested = (poly for formula in access.condition for poly in formula.polys())
     return frozenset(free_atoms(*access.subscripts, *tested))

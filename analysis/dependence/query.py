@@ -25,6 +25,8 @@ MAX_STEPS = 3000
 MAX_STEPS_ONCE_SERIAL = 15
 """For more of what blocks it, where only the verdict is asked for."""
 MAX_EXPLAINED = 3
+MAX_FOLLOWED = 10
+"""Variables that are followed through large callees, only to explain a serial loop."""
 MAX_DOUBTS = 12
 """That are listed for a loop."""
 
@@ -79,7 +81,7 @@ class LoopQuery:
         self.naming = Naming(run, loop)
         self.facts = StatedFacts(facts, run, self.naming)
         self.solver = Solver(MAX_STEPS, self.facts.one_to_one(), self.facts.of_each)
-        self._depth = depth
+        self._depth, self._followed = depth, 0
         self.is_excused: Callable[[Event], bool] = lambda _: False
         self.leeway = NO_LEEWAY
         self.sites = between(run.calls, loop.first, loop.last)
@@ -110,6 +112,13 @@ class LoopQuery:
         return is_settled and (
             self.has_large_callees or len(self.findings.doubts) >= self.most_doubts
         )
+
+    def follows_one_more(self) -> bool:
+        """Whether the next variable that its calls reach is worth examining."""
+        if not self.findings.is_serial:
+            return True
+        self._followed += self._depth is Depth.EXPLANATION and self.has_large_callees
+        return self.is_thorough and self._followed <= MAX_FOLLOWED
 
     def economise(self) -> None:
         if self.is_lost:

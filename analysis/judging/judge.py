@@ -170,7 +170,7 @@ class Judge:
         if query.has_large_callees:
             self._examine_calls(query)
         for root in sorted(in_order, key=called.__contains__):
-            if root in called and findings.is_serial and not query.is_thorough:
+            if root in called and not query.follows_one_more():
                 break
             self._examine_variable(query, ranges, root, roots[root])
         if not query.is_lost:

@@ -13,6 +13,7 @@ from naraview.analysis.progress import Phases
 from naraview.analysis.summaries import regions
 from naraview.analysis.summaries.consulted import Consulted
 from naraview.analysis.symbolic.atoms import Input, is_tracked
+from naraview.analysis.symbolic.memos import clear_memos
 from naraview.analysis.symbolic.polynomials import ranked
 from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.callee_summaries import Function
@@ -51,7 +52,8 @@ class Summaries:
         self.modrefs = ModRefSets(graph, phases)
         self.consulted, self.trims = consulted, 0
         self._has_dropped = False
-        self._objects, self._checks = sys.getallocatedblocks(), 0
+        self._ceiling, self._checks = sys.getallocatedblocks() + MAX_GROWTH, 0
+        self._first_ceiling = self._ceiling
         self.htg = htg
         self._known: dict[ir.Routine, _Known] = {}
 
@@ -60,23 +62,29 @@ class Summaries:
         self._known[routine] = known
         return known
 
-    def trim(self) -> None:
-        """Forget the routines that were used longest ago, so that memory stays bounded."""
+    def trim(self, every: int = 16) -> None:
+        """Forget the routines that were used longest ago. Counting objects is slow, so is rare."""
         self._checks += 1
-        if self._checks % 16 == 0 and sys.getallocatedblocks() > self._objects + MAX_GROWTH:
+        if self._checks % every == 0 and sys.getallocatedblocks() > self._ceiling:
             recent = list(self._known)[-KEPT_ROUTINES:]
             # A run names the atoms of its callees' runs, so it cannot outlive them.
             dropped = self.graph.above(self._known.keys() - recent)
             self._known = {each: self._known[each] for each in recent if each not in dropped}
             self.modrefs.trim()
+            clear_memos()
             self.trims += 1
-            self._has_dropped, self._objects = True, sys.getallocatedblocks()
+            self._has_dropped = True
+            self._make_room()
 
     def collect(self) -> None:
         """For a caller that has turned the garbage collector off."""
         if self._has_dropped:
             gc.collect()
-            self._has_dropped, self._objects = False, sys.getallocatedblocks()
+            self._has_dropped = False
+            self._make_room()
+
+    def _make_room(self) -> None:
+        self._ceiling = max(self._first_ceiling, sys.getallocatedblocks() + MAX_GROWTH // 2)
 
     def run(self, routine: ir.Routine) -> Run:
         known = self._of(routine)

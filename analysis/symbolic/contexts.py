@@ -1,10 +1,11 @@
 """The conditions under which a loop is reached, made ready for many questions."""
 
 from collections import Counter
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from naraview.analysis.symbolic.atoms import Term
 from naraview.analysis.symbolic.formulas import TRUE, Condition, Formula, Known, any_of
+from naraview.analysis.symbolic.memos import memo
 from naraview.analysis.symbolic.polynomials import Atom, Monomial
 from naraview.analysis.symbolic.repair import repaired
 
@@ -44,7 +45,7 @@ class Context:
         return self._related[atoms]
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def context_of(condition: Condition) -> Context:
     return Context(tuple(formula for formula in condition if formula is not TRUE))
 

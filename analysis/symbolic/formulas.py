@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from math import gcd
 from typing import Literal
 
+from naraview.analysis.symbolic.memos import memo
 from naraview.analysis.symbolic.polynomials import ZERO, Atom, Poly
 
 Relation = Literal[">=", "==", "!=", "and", "or"]
@@ -74,7 +74,7 @@ TRUE = Formula("and")
 FALSE = Formula("or")
 
 
-@lru_cache(maxsize=8192)
+@memo(8192)
 def compare_with_zero(poly: Poly, relation: Relation) -> Formula:
     """The comparison in lowest terms, which makes this the GCD test too."""
     offset, varying = poly.offset, poly.varying
@@ -154,6 +154,6 @@ class Known:
         return least is not None and least + poly.offset >= 0
 
 
-@lru_cache(maxsize=256)
+@memo(256)
 def known_from(condition: Condition) -> Known:
     return Known(condition)

@@ -1,9 +1,9 @@
 """A plain integer point of a conjunction of linear constraints."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from naraview.analysis.symbolic.formulas import Formula
+from naraview.analysis.symbolic.memos import memo
 from naraview.analysis.symbolic.polynomials import Atom, Monomial
 from naraview.analysis.symbolic.presolve import Row, System, Unsolvable
 from naraview.analysis.symbolic.substitution import plainest
@@ -34,7 +34,7 @@ def least_point(literals: Sequence[Formula], first: Atom | None) -> dict[Monomia
     return {m: floor + shift for m, floor, shift in zip(variables, floors, shifts, strict=True)}
 
 
-@lru_cache(maxsize=20_000)
+@memo(20_000)
 def _least_shifts(
     size: int, equations: tuple[Row, ...], bounds: tuple[Row, ...]
 ) -> list[int] | None:

@@ -10,6 +10,8 @@ from operator import itemgetter
 from typing import Self
 from zlib import crc32
 
+from naraview.analysis.symbolic.memos import memo
+
 SERIAL_BITS = 36
 STEP = 1 << 40
 """Between successive ranks. Atoms that derive from a ranked one fit in the gap after it."""
@@ -65,7 +67,7 @@ def next_rank() -> int:
     return next(_ranks.get())
 
 
-@lru_cache(maxsize=8192)
+@memo(8192)
 def fingerprint(key: Hashable) -> int:
     """A hash below STEP that is the same in each process. An object counts by its name."""
     parts = key if type(key) is tuple else (key,)

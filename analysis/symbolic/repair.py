@@ -1,10 +1,9 @@
 """Looks for a solution by nudging the plainest values. Most questions need no more than this."""
 
-from functools import lru_cache
-
 from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Condition, Formula
+from naraview.analysis.symbolic.memos import memo
 from naraview.analysis.symbolic.polynomials import Atom, Monomial, Poly
 from naraview.analysis.symbolic.substitution import Point, plainest
 
@@ -56,7 +55,7 @@ def _move(formula: Formula, point: Point, directions: dict[Atom, int]) -> Move |
     return downward
 
 
-@lru_cache(maxsize=4096)
+@memo(4096)
 def _levers(poly: Poly, sizes_first: bool) -> list[tuple[Atom, int | None]]:
     """The atoms that decide a value, each with its slope where that is constant."""
     plain = {m[0]: scale for m, scale in poly if len(m) == 1}

@@ -157,6 +157,7 @@ def plan_directives(
             analysis, tidied, spared = given, set(), spared | vain
             continue
         earlier, analysis = analysis, reanalysed(analysis, dict.fromkeys(choice.tidying))
+        earlier.forget_work()  # or each round would hold a whole analysis
         if analysis.observed and earlier.observed:
             pairs = zip(earlier.loops(), analysis.loops(), strict=True)
             analysis.observed.follow(earlier.observed, pairs)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from naraview.analysis import explanation, sentences
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
+from naraview.analysis.symbolic.memos import clear_memos
 from naraview.analysis.verdict import LoopReport
 from naraview.api.report.excerpts import Excerpt, Excerpts
 from naraview.api.report.patches import Patch, patches_for
@@ -87,6 +88,7 @@ def write_page(style: Style, analysis: Analysis, page: Page) -> list[Row]:
     for loop in loops:
         sections.append(section := _section(style, analysis, loop, page.ranks[loop.id], excerpts))
         if section.views or section.rank <= style.search:
+            clear_memos()
             gc.collect(1)  # the programs that were tried, and the scenes
         analysis.summaries.collect()
     write("file.html", style.folder / page.name, style=style, sections=sections, ranks=page.ranks)
