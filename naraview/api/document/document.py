@@ -352,6 +352,9 @@ class Document:
 
     def _adopt(self, analysis: Analysis) -> None:
         self.analysis = analysis
+        homes = (routine.span.file.path for routine in analysis.project.routines)
+        if headers := sorted(set(homes) - self.listing.files.keys()):
+            self.listing.set_files([*self.listing.files, *headers])
         self.listing.edition += 1
         self.listing.problems = Counter(problem.file for problem in analysis.problems)
         self.worker.cancel("survey", "foresee")

@@ -366,3 +366,16 @@ def test_an_edit_is_analysed_once_though_the_typing_timer_follows_it(open_docume
     document.follow_edits()
     document.worker.wait()
     assert verdicts(document) == {"a/i": "serial"}
+
+
+def test_the_list_has_the_loops_of_a_function_in_a_header(open_document):
+    header = "static void clear(int n, float *a) {\nfor (int i = 0; i < n; i++) a[i] = 0;\n}\n"
+    source = '#include <stdlib.h>\n#include "clear.h"\nvoid f(float *a) { clear(9, a); }\n'
+    document = open_document({"f.c": source, "clear.h": header})
+    document.worker.wait()
+    assert sorted(document.listing.names.values()) == ["clear.h", "f.c"]
+    assert verdicts(document) == {"clear/i": "parallel"}
+    document.open(next(row.node for row in document.listing.rows(Query()) if row.report))
+    document.worker.wait()
+    retype(document, "a[i] = 0", "a[i + 1] = a[i]")
+    assert verdicts(document) == {"clear/i": "serial"}
