@@ -30,7 +30,7 @@ def strong_components(edges: Mapping[Item, Iterable[Item]]) -> Iterator[list[Ite
     items, leaders = list(edges), dict[Item, int]()
     places = {item: place for place, item in enumerate(items)}
     is_placed = leaders.__contains__
-    for start in reversed(list(_postorder(edges))):  # Kosaraju's algorithm
+    for start in reversed(list(postorder(edges))):  # Kosaraju's algorithm
         if start not in leaders:
             members = reachable([start], lambda item: filterfalse(is_placed, sources[item]))
             leaders |= dict.fromkeys(members, min(map(places.__getitem__, members)))
@@ -47,7 +47,7 @@ def strong_components(edges: Mapping[Item, Iterable[Item]]) -> Iterator[list[Ite
         yield components[leader]
 
 
-def _postorder(edges: Mapping[Item, Iterable[Item]]) -> Iterator[Item]:
+def postorder(edges: Mapping[Item, Iterable[Item]]) -> Iterator[Item]:
     path, seen, unvisited = list[Item](), set[Item](), [iter(edges)]
     while unvisited:
         for item in (each for each in unvisited[-1] if each not in seen):

@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from naraview.analysis.graphs import postorder
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends import ir
 
+LEAST_SECONDS = 30e-6
+"""Of one entry of a loop, to repay waking a team of threads."""
 LEAST_SHARE = 0.0005
 """What has less of the work is neither judged nor followed, and counts as serial."""
 LEAST_LEAD = 0.005
@@ -34,7 +38,8 @@ class Profile:
         """By a run. Otherwise shares go by estimated operations."""
         tops = self._tops(routines)
         self._order = {routine: at for at, routine in enumerate(self._graph.below(tops))}
-        self.reached = sum(routine in self._order for routine in routines)
+        self._ran = self._in_order_of_the_run(tops)
+        self.reached = sum(routine in self._order or routine in self._ran for routine in routines)
         self._parts: dict[Node, dict[Node, float]] = {}
         costs = {top: self._work_of(analysis.htg(top)) for top in tops}
         total = sum(costs.values()) or 1.0
@@ -46,6 +51,8 @@ class Profile:
         self._followed: list[Node] = []
         self.ready: list[Lead] = []
         """The outermost loops that are approved or have a safe directive, the costliest first."""
+        self.brief = 0.0
+        """The share of approved loops that a run shows to end too soon for threads."""
         self._doubted: list[Lead] = []
         """Those that are not, but which their author runs in parallel."""
         self._spread()
@@ -57,7 +64,15 @@ class Profile:
     def is_threaded(self, level: Node) -> bool:
         """Whether threads can or do share this loop, so that those inside it matter little."""
         report = self._analysis.report(level) if level.loop_name else None
-        return report is not None and (report.verdict.approved or report.audit is not None)
+        if report is None or report.audit is not None:
+            return report is not None
+        return report.verdict.approved and not self._is_brief(level)
+
+    def _is_brief(self, loop: Node) -> bool:
+        level = self._observed and self._observed.level(loop)
+        if not (self._observed and level and level.entries):
+            return False
+        return self._observed.seconds(loop) < LEAST_SECONDS * level.entries
 
     def parts(self, level: Node) -> dict[Node, float]:
         """The loops and callees directly under a level, each with its fraction of the level."""
@@ -90,6 +105,7 @@ class Profile:
             if self.is_threaded(level):
                 stuck[level] = 0.0
         loops = (level for level in self._followed if level.loop_name and level not in inner)
+        loops = (loop for loop in loops if not self._analysis.report(loop).verdict.approved)
         leads = [*self._doubted, *(Lead(loop, self._serial[loop] * stuck[loop]) for loop in loops)]
         return sorted(
             (lead for lead in leads if lead.share >= LEAST_SHARE), key=lambda one: -one.share
@@ -113,12 +129,22 @@ class Profile:
             )
         ]
 
+    def _in_order_of_the_run(self, tops: Sequence[ir.Routine]) -> dict[ir.Routine, int]:
+        """Callers first. A run shows calls that the source does not, as from C into Fortran."""
+        if not self._observed:
+            return {}
+        calls: dict[ir.Routine, dict[ir.Routine, None]] = {top: {} for top in tops}
+        for levels, _ in self._observed.contexts:
+            for caller, callee in pairwise(level.routine for level in levels):
+                calls.setdefault(caller, {})[callee] = None
+                calls.setdefault(callee, {})
+        return {routine: at for at, routine in enumerate(reversed([*postorder(calls)]))}
+
     def _spread(self) -> None:
         """Hand the shares down, callers first."""
         components = reversed(self._graph.bottom_up(self._order))
-        for routine in (
-            r for some in components for r in sorted(some, key=self._order.__getitem__)
-        ):
+        in_source = (r for some in components for r in sorted(some, key=self._order.__getitem__))
+        for routine in self._ran or in_source:
             if routine.key.startswith("$"):
                 continue
             root = self._analysis.htg(routine)
@@ -137,6 +163,8 @@ class Profile:
                 Lead(level, serial)
             )
             serial = 0.0
+        elif serial and level.loop_name and self._analysis.report(level).verdict.approved:
+            self.brief, serial = self.brief + serial, 0.0
         for part, fraction in self.parts(level).items():
             self.share[part] += self.share[level] * fraction
             self._serial[part] += serial * fraction
@@ -174,11 +202,9 @@ class Profile:
         return is_recursive and self._order[callee] <= self._order[caller]
 
     def _is_below(self, part: Node, level: Node) -> bool:
-        """A run may show calls that the source does not, such as those back from a library."""
         if part.loop_name:
             return part.routine is level.routine
-        is_reached = part.routine in self._graph.below([level.routine])
-        return is_reached and not self._is_back(level.routine, part.routine)
+        return self._ran[part.routine] > self._ran[level.routine]
 
 
 def speed_up(parallel: float, threads: int) -> float:

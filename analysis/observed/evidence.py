@@ -60,6 +60,13 @@ class Evidence:
                 found[level] += seconds
         return dict(found)
 
+    @cached_property
+    def changed(self) -> float:
+        """The share of the run that was spent right in loops and routines that are gone."""
+        kept, contexts = {*self._places.values()}, self.observation.contexts
+        lost = (each.seconds for each in contexts if each.levels and each.levels[-1] not in kept)
+        return sum(lost) / (self.observation.seconds or 1)
+
     @property
     def notes(self) -> tuple[str, ...]:
         stranger = "This run was made from other sources, so it is ignored. Run observe again."

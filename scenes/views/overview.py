@@ -32,6 +32,8 @@ _NARROWEST, _MOST_ROWS = 0.6, 20
 _ALL_BUT = 0.98
 """A routine that leaves so much of its work to one callee shares that one's box."""
 _NUMBERS = "①②③④⑤"
+_PLAIN = ("src", "source", "lib", "program", "fortran", "c")
+_NEARLY_ALL = 0.9
 _MOST_BLOCKED, _MOST_BARE = 3, 2
 _LEAD_PITCH = 2.9
 _SHORTEST_STUB = 8
@@ -96,11 +98,23 @@ def overview_scene(
 
 def leads_of(analysis: Analysis, profile: Profile) -> list[Lead]:
     """The costliest loops that are blocked or lack a sound directive; or else the costliest."""
-    bare = [lead for lead in profile.ready if not _is_done(analysis.report(lead.loop))]
+    bare = [
+        lead
+        for lead in profile.ready
+        if not any(_is_done(analysis.report(loop)) for loop in _nest(profile, lead.loop))
+    ]
     both = sorted(
         [*profile.blocked()[:_MOST_BLOCKED], *bare[:_MOST_BARE]], key=lambda one: -one.share
     )
     return [lead for lead in both if lead.share >= LEAST_LEAD] or profile.ready[:1] or both[:1]
+
+
+def _nest(profile: Profile, loop: Node) -> Iterator[Node]:
+    """The loop, and those inside it that hold nearly all of its work."""
+    yield loop
+    for part, fraction in profile.parts(loop).items():
+        if part.loop_name and fraction > _NEARLY_ALL:
+            yield from _nest(profile, part)
 
 
 def _is_done(report: LoopReport) -> bool:
@@ -277,6 +291,11 @@ def _notes(analysis: Analysis, profile: Profile, routines: int) -> tuple[str, ..
     )
     width = "CPU time in the observed run" if profile.is_timed else f"work, {basis}"
     notes = [f"Width is {width}. Calls and loops nest downward"]
+    if profile.brief >= LEAST_LEAD:
+        notes.append(f"Another {_percent(profile.brief)} is in loops that end too soon for threads")
+    if profile.is_timed and analysis.observed and analysis.observed.changed >= LEAST_LEAD:
+        changed = _percent(analysis.observed.changed)
+        notes.append(f"{changed} of the time is in loops that have changed since: observe again")
     if profile.reached < routines:
         notes.append(
             f"Left out: {counted(routines - profile.reached, 'routine')} that nothing calls"
@@ -289,8 +308,10 @@ def _notes(analysis: Analysis, profile: Profile, routines: int) -> tuple[str, ..
 def _name_of(paths: list[str]) -> str:
     """With the folder above, where the sources' own says nothing."""
     shared = Path(commonpath(paths))
-    is_plain = shared.name.lower() in ("src", "source", "lib")
-    return f"{shared.parent.name}/{shared.name}" if is_plain else shared.name or "the program"
+    telling = next(
+        (n for n, part in enumerate(shared.parts[::-1]) if part.lower() not in _PLAIN), 0
+    )
+    return "/".join(shared.parts[-telling - 1 :]).strip("/") or "the program"
 
 
 def _percent(share: float) -> str:

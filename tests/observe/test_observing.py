@@ -139,6 +139,34 @@ def test_the_summary_names_a_loop_that_only_an_error_path_blocks(cli, tmp_path, 
     assert re.search(r"p.c:6 holds \d+% more.*--reorder-errors", out)
 
 
+def test_the_overview_follows_a_call_that_only_the_run_shows(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("m.c").write_text("void work_(void);\nint main(void) { work_(); }\n")
+    source = """subroutine work
+  real, save :: a(100000) = 0, b(8) = 0
+  do k = 1, 200
+    do i = 1, 100000
+      a(i) = sin(a(i) + i)
+    end do
+    do m = 1, 12500
+      do j = 1, 8
+        b(j) = sin(b(j) + m)
+      end do
+    end do
+  end do
+  print *, a(7), b
+end
+"""
+    Path("w.f90").write_text(source)
+    assert cli("observe", "m.c", "w.f90", "-o", "p.run").status == 0
+    scene = naraview.load(["m.c", "w.f90"], observed="p.run").overview_scene()
+    assert not scene.subtitle.startswith("Measured: 0%")
+    assert "end too soon" in scene.notes[1]
+    Path("w.f90").write_text(source.replace("a(i) + i", "a(i) - i"))
+    notes = naraview.load(["m.c", "w.f90"], observed="p.run").overview_scene().notes
+    assert "observe again" in notes[2]
+
+
 def test_a_loop_that_did_not_run_is_not_planned(observe, cli):
     idle = "  if (argc > 9) for (int i = 0; i < 40000; i++) a[i] = sin(a[i]);\n  printf("
     observe("p.c", TIMED.replace("  printf(", idle))

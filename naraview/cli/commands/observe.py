@@ -144,7 +144,6 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]
     from naraview.analysis import sentences
     from naraview.analysis.profile import Profile, speed_up_sentence
     from naraview.transforms import ways_of
-    from naraview.transforms.parallel.cost import THRESHOLD
 
     observed = analysis.observed
     assert observed is not None
@@ -159,16 +158,10 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]
     yield f"The run took {observed.observation.seconds:.3g} s of CPU time."
     if observed.is_timed:
         profile = Profile(analysis, analysis.project.routines)
-        ready = profile.ready
-        share = min(1.0, sum(lead.share for lead in ready))
-        brief = 0.0
-        for loop, own in ready:
-            entries = (level := observed.level(loop)) and level.entries
-            brief += own * (observed.seconds(loop) * 1e9 < THRESHOLD * (entries or 0))
-        yield f"Loops that can run in parallel take {share:.0%} of that time."
-        if brief >= _NOTABLE:
-            yield f"But {brief:.0%} is in loops that end too soon to repay starting threads."
-        yield speed_up_sentence(max(share - brief, 0))
+        yield f"Loops that can run in parallel take {profile.parallel:.0%} of that time."
+        if profile.brief >= _NOTABLE:
+            yield f"Another {profile.brief:.0%} is in loops that end too soon to repay threads."
+        yield speed_up_sentence(profile.parallel)
         for loop, own in profile.blocked()[:_MOST_LEADS]:
             if own >= _NOTABLE and (ways := ways_of(analysis, loop)):
                 yield (
