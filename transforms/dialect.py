@@ -292,6 +292,9 @@ class Dialect(ABC):
         """For a threadprivate array: declarations, what the first thread does, and what all do."""
         raise Refusal(f"each thread would need its own '{symbol.name}' allocated")
 
+    def is_allocated(self, symbol: ir.Symbol) -> str:
+        raise Refusal(f"'{symbol.name}' may not be allocated")
+
     def own_block(self, symbol: ir.Symbol, length: str) -> tuple[list[Edit], Code, Code]:
         """Declarations, and what a thread does first and last, to hide memory behind its own."""
         raise Refusal(f"each thread would need its own '{symbol.name}' allocated")

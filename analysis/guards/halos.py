@@ -5,7 +5,7 @@ from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.symbolic.arithmetic import at_least
 from naraview.analysis.symbolic.atoms import Count
 from naraview.analysis.symbolic.formulas import Formula
-from naraview.analysis.symbolic.polynomials import Atom, Poly
+from naraview.analysis.symbolic.polynomials import Atom
 from naraview.analysis.symbolic.ranges import greatest, least
 
 

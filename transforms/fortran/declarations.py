@@ -60,6 +60,9 @@ class Storage(Printer, ABC):
         callees = (r for key in call.targets for r in self.project.definitions(key, self.routine))
         return [each.result for each in callees if each.result]
 
+    def is_allocated(self, symbol: ir.Symbol) -> str:
+        return self.intrinsic("allocated", self.name_of(symbol))
+
     def if_present(self, symbol: ir.Symbol, code: Code) -> Code:
         for trait, inquiry in _INQUIRIES.items():
             if symbol.traits & trait and code:

@@ -9,6 +9,7 @@ from naraview.analysis.variables import can_reshape, is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
+from naraview.transforms.copying_out import check_writable, may_be_unallocated
 from naraview.transforms.dialect import Temporary, nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.accumulators import Accumulators
@@ -144,6 +145,11 @@ class Sharing:
             if symbol.dimensions:
                 raise Refusal(f"'{symbol.name}' may hold NaNs, which threads would make infinite")
             clauses.conditions.append(self.dialect.compare(name, "==", Term.named(name)))
+            self.code.needs_copy = True
+        if last or operator:
+            check_writable(loop, symbol)
+        if operator and may_be_unallocated(loop, symbol):
+            clauses.conditions.append(self.dialect.is_allocated(symbol))
             self.code.needs_copy = True
         self.code.needs_a_trip |= _may_be_less_than_empty(loop, symbol)
         if on_heap:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from naraview.analysis.spelling import Expression, apply, literal, variable
 from naraview.frontends import ir
+from naraview.transforms.copying_out import check_writable
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.magnitudes import magnitudes_of
@@ -23,6 +24,7 @@ def substitute(loop: TargetLoop, name: str) -> Change:
         carried = loop.dependences_on(symbol)
         left = f", so {described(carried[0])} stays" if carried else ""
         raise Refusal(f"'{symbol.name}' does not grow by a known step in each iteration{left}")
+    check_writable(loop, symbol)
     if is_steady(loop, step) and (edits := _without_increment(loop, symbol, step)):
         return Change(edits)
     return Change(restart(loop, symbol, step))
