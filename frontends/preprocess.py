@@ -115,11 +115,27 @@ class _Run:
         command = ["cpp", "-w", *map(self.with_edits, flags), *self.search_flags(), "-"]
         for _ in range(MAX_NESTING):
             done, output = self.execute(command, text)
-            if done:
+            if not done:
+                self.supply_include(output)
+            elif not self._copy_includers(output):
                 self._note_files(output)
                 return output
-            self.supply_include(output)
         raise Unreadable(f"more than {MAX_NESTING} includes are missing; give -I for them")
+
+    def _copy_includers(self, output: str) -> bool:
+        """A file finds its neighbours first, so one that includes an edited file must join it."""
+        entered = [
+            path for path in _ENTERED.findall(output) if not path.startswith(str(self.scratch))
+        ]
+        if self.unsaved.keys().isdisjoint(map(os.path.realpath, entered)):
+            return False
+        own = {os.path.realpath(path) for path in entered if not path.startswith("/usr/")}
+        own = {path for path in own if not os.path.exists(self.edits + path)}
+        for folder in map(os.path.realpath, self.folders):  # a name may lead up out of one
+            os.makedirs(self.edits + folder, exist_ok=True)
+        for path in own:
+            _write(Path(self.edits + path), decode(Path(path).read_bytes()))
+        return bool(own)
 
     def _note_files(self, output: str) -> None:
         opened = {path.removeprefix(self.edits) for path in _ENTERED.findall(output)}
@@ -220,15 +236,20 @@ def _write(path: Path, text: str) -> None:
     path.write_bytes(encode(text))
 
 
-def macros_at(file: SourceFile, library: Library, offset: int) -> dict[str, str]:
+def macros_at(
+    file: SourceFile, library: Library, offset: int, includer: SourceFile | None
+) -> dict[str, str]:
     """The body of each macro that is defined where a line starts."""
-    reading = Reading(file.path, options=library.options_for(file.path))
     start = file.line_starts[file.line_of(offset) - 1]
     text = f"{file.text[:start]}#define {_HERE}\n{file.text[start:]}"
+    has_openmp = file.language == "fortran" or "pragma omp" in (includer or file).text
+    if includer:
+        file, text, library = includer, includer.text, library.with_texts({file.path: text})
+    reading = Reading(file.path, options=library.options_for(file.path))
     flags = ["-dD", *_TRADITIONAL] if file.language == "fortran" else ["-dD", "-xc"]
     dialect = reading.options.dialect
     flags += (flag for flag in dialect if flag.startswith(("-include", "-imacros")))
-    if file.language == "fortran" or "pragma omp" in file.text:
+    if has_openmp:
         flags.append("-D_OPENMP=201511")
     macros: dict[str, str] = {}
 

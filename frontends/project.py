@@ -4,6 +4,7 @@ import gc
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -87,7 +88,25 @@ class Project:
         from naraview.frontends.preprocess import macros_at
 
         is_run = self.is_preprocessed(file, likely)
-        return macros_at(file, self._library, offset) if is_run else None
+        return macros_at(file, self._library, offset, self.includer(file)) if is_run else None
+
+    def includer(self, file: SourceFile) -> SourceFile | None:
+        """The C source as part of which the functions of another are read."""
+        return self._includers.get(file)
+
+    @cached_property
+    def _includers(self) -> dict[SourceFile, SourceFile]:
+        pairs = [(each.span.file, self.files[home]) for each, home in self._homes.items()]
+        alone = {file for file, home in pairs if file is home}
+        return {file: home for file, home in pairs if file.language == "c" and file not in alone}
+
+    def is_read_twice(self, routine: Routine) -> bool:
+        """As one is whose file two others include."""
+        return self._starts[routine.span[:2]] > 1
+
+    @cached_property
+    def _starts(self) -> Counter[object]:
+        return Counter(routine.span[:2] for routine in self.routines if routine.span.exact)
 
     def is_preprocessed(self, file: SourceFile, likely: bool = False) -> bool:
         extension = os.path.splitext(file.path)[1]

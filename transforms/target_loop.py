@@ -322,7 +322,11 @@ class TargetLoop:
     def _check(self) -> None:
         node = self.node
         if not (node.span.file is node.routine.span.file in self.analysis.project.sources):
-            raise Refusal("the loop is in an included file, and those are never edited")
+            raise Refusal(
+                "the loop is in an included file, which is edited only if it is given too"
+            )
+        if node.span.file.language == "c" and self.analysis.project.is_read_twice(node.routine):
+            raise Refusal("its file is compiled more than once, perhaps with other macros")
         loops = (each.statement for each in node.enclosing_loops)
         if any(isinstance(loop, ir.Loop) and loop.concurrent for loop in loops):
             raise Refusal("the loop lies in a DO CONCURRENT, which cannot hold a directive")

@@ -18,6 +18,15 @@ def read(
     for blank in blanks:
         readings.append(_read(blank.path, library, defined))
         yield None
+    # A file that does not stand alone is read only where another includes it.
+    files = [list(each.files.values()) for each in (*kept, *readings) if each.files]
+    included = {file for _, *others in files for file in others}
+    reached = {file for own, *others in files if own not in included for file in others}
+    for place, reading in enumerate(readings):
+        if (own := reading.files.get(reading.path)) in reached and (
+            reading.problems or reading.macros
+        ):
+            readings[place] = Reading(reading.path, reading.options, files={reading.path: own})
     # A file that took one of the program's functions for the standard one is read again.
     later = {key for reading in readings for key in reading.offers} - defined
     for reading in readings:

@@ -23,9 +23,10 @@ def with_named_builds(project: Project, edits: list[Edit]) -> list[Edit]:
             place = _settled_from(project, edit.span, set(WORD.findall(edit.text)))
             groups.setdefault((edit.span.file, place), {})[edit] = tests
     texts, definitions = {}, []
-    names = {file: _fresh_names(project) for file, _ in groups}
+    units = {file: project.includer(file) or file for file, _ in groups}
+    names = {unit: _fresh_names(project) for unit in units.values()}
     for (file, place), marks in groups.items():
-        name, newline = next(names[file]), "\r\n" if "\r\n" in file.text else "\n"
+        name, newline = next(names[units[file]]), "\r\n" if "\r\n" in file.text else "\n"
         # The limit on a size is each directive's own.
         every = dict.fromkeys(chain(*marks.values()))
         shared = [test for test in every if "<=" not in test]

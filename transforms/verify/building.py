@@ -12,14 +12,15 @@ _MPI_COMPILERS = {"c": "mpicc", "fortran": "mpif90"}
 
 def build_lines(project: Project, *flags: str) -> list[list[str]]:
     """One command; or one a file and one to link, where the files' languages or options differ."""
-    options = {file: _without_openmp(project.options_for(file)) for file in project.sources}
+    sources = [file for file in project.sources if not project.includer(file)]
+    options = {file: _without_openmp(project.options_for(file)) for file in sources}
     calls = (call for routine in project.routines for call in routine.calls)
     uses_mpi = any(call.name.lower().startswith("mpi_init") for call in calls)
     uses_mpi &= not any(routine.name.lower().startswith("mpi_init") for routine in project.routines)
     lines, objects, libraries = list[list[str]](), list[str](), list[str]()
     languages = sorted({file.language for file in project.sources})  # gfortran links both
     for language in languages:
-        files = {file.path: file for file in project.sources if file.language == language}
+        files = {file.path: file for file in sources if file.language == language}
         first = next(iter(files.values()))
         toolchain = language_of(first).TOOLCHAIN
         start = [_MPI_COMPILERS[language] if uses_mpi else toolchain.compiler, "-O2", *flags]

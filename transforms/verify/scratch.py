@@ -57,7 +57,10 @@ class Scratch:
         try:
             if options.run or options.root:
                 self._copy_root()
-            for file in project.sources:
+            # A header may include a source, and must find its copy.
+            headers = project.files.values() if any(map(project.includer, project.sources)) else ()
+            inside = (f for f in headers if Path(os.path.abspath(f.path)).is_relative_to(self.root))
+            for file in dict.fromkeys([*project.sources, *inside]):
                 self._write(self._place(file.path), (texts or {}).get(file.path, file.text))
         except OSError as error:
             raise NaraViewError(f"cannot copy {self.root}: {error}") from error
