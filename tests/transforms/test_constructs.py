@@ -271,3 +271,13 @@ def test_library_functions_count_towards_a_size_and_error_paths_do_not():
     loop = "for (int i = 0; i < n; i++) {{\n{}a[i] = {}(a[i]);\n}}\n".format
     assert limit(loop("", "exp")) * 4 < limit(loop("", "fabs"))
     assert limit(loop('if (bad) { puts("bad"); exit(1); }\n', "fabs")) * 2 > limit(loop("", "fabs"))
+
+
+@pytest.mark.parametrize("recurrence", ["un(i-1, j)", "hn(i+1, j)"])
+def test_an_inner_loop_that_carries_a_dependence_gets_no_simd(tmp_path, recurrence):
+    text = (FOLDER / "vector_code.f90").read_text().partition("\n")[2]
+    old = {"p.f90": text.replace("u(i+1, j)", recurrence)}
+    new = rewritten(tmp_path, old)
+    assert "parallel do" in new["p.f90"]
+    assert "simd" not in new["p.f90"]
+    assert_same(tmp_path, old, new)

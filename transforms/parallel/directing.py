@@ -38,6 +38,7 @@ from naraview.transforms.parallel.shapes import (
 from naraview.transforms.parallel.slices import guard_slices
 from naraview.transforms.parallel.stack import Stack
 from naraview.transforms.parallel.threaded_routines import Program
+from naraview.transforms.parallel.vectors import simd_marks
 from naraview.transforms.parallel.wavefronts import Wavefront
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
@@ -136,6 +137,10 @@ class Director:
         if self._silencing:
             raise Untidy(self._silencing)
         is_bare = sharing.code.is_bare and not (builds or approach.wavefront or approach.pipeline)
+        if is_bare and sharing.clauses.collapse == 1 and not approach.is_unusual:
+            if marks := simd_marks(loop):
+                edits, untested, is_bare = edits + marks, untested and untested + marks, False
+                how += ("marks an inner loop `simd`, to keep its vector code",)
         member = Member(sharing.code, test) if is_bare and not (test and test.needs_copy) else None
         is_collapsed = sharing.clauses.collapse > 1
         piped = approach.pipeline.routines if approach.pipeline else ()

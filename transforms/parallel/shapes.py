@@ -156,7 +156,7 @@ def better_order(outer: TargetLoop) -> list[Edit]:
         if (
             inner is None
             or inner.node.loops()[1:]
-            or _unit_strides(outer, inner) <= _unit_strides(inner, inner)
+            or unit_strides(outer, inner) <= unit_strides(inner, inner)
         ):
             return []
         is_short = work.trips(inner.statement) < ENOUGH_TRIPS
@@ -221,7 +221,7 @@ def better_order_inside(loop: TargetLoop) -> list[Edit]:
 
 def _swapped(outer: TargetLoop, inner: TargetLoop, top: TargetLoop) -> list[Edit]:
     analysis, dialect, node = outer.analysis, outer.dialect, outer.node
-    if _unit_strides(outer, inner) < _unit_strides(inner, inner) + 2:
+    if unit_strides(outer, inner) < unit_strides(inner, inner) + 2:
         return []
     sizes = (most_trips(each) or analysis.work.trips(each.statement) for each in (outer, inner))
     others = (each.statement for each in node.walk() if each not in (node, inner.node))
@@ -263,7 +263,7 @@ def _swapped(outer: TargetLoop, inner: TargetLoop, top: TargetLoop) -> list[Edit
     ]
 
 
-def _unit_strides(loop: TargetLoop, body: TargetLoop) -> int:
+def unit_strides(loop: TargetLoop, body: TargetLoop) -> int:
     """How many references it walks along in storage, less those that it leaps through."""
     score = 0
     for ref in body.all_references:
