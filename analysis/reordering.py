@@ -13,7 +13,7 @@ from naraview.analysis.dependence.stated_facts import StatedFacts
 from naraview.analysis.dependence.tester import DependenceTester, Meeting
 from naraview.analysis.dependence.witnesses import dependence_of, kind_of
 from naraview.analysis.htg import Kind, Node
-from naraview.analysis.judging.aliased import belongs, sharings
+from naraview.analysis.judging.aliased import Sharing, belongs, sharings
 from naraview.analysis.judging.control import reason_for
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.privatization.liveness import Liveness
@@ -73,11 +73,21 @@ class Ordering:
         run = self._summaries.run(nodes[0].routine)
         roots = {part.symbol.root for part in parts if isinstance(part, ir.Ref)}
         written = {a.symbol for some in _accesses(run, nodes).values() for a in some if a.write}
+        refs = [part for part in parts if isinstance(part, ir.Ref)]
+
+        def may_reach(ours: Symbol, sharing: Sharing) -> bool:
+            """A store to a Fortran real changes only the reals of a structure that it lies in."""
+            is_real = ours.type is ir.Type.REAL and not (ours.is_c or is_shape(ours))
+            shares = run.scope.alias_classes.shares
+            return bool(sharing.overlap) or not is_real or any(shares(ours, r.symbol) for r in refs)
+
         others = (
-            s.theirs for w in written for s in sharings(run, self._overlaps, w, 0, END, among=roots)
+            each.theirs
+            for ours in written
+            for each in sharings(run, self._overlaps, ours, 0, END, among=roots)
+            if may_reach(ours, each)
         )
         asked = {p.arguments[0] for p in parts if isinstance(p, ir.Intrinsic) and p.name in _ASKING}
-        refs = [part for part in parts if isinstance(part, ir.Ref)]
         return any(
             symbol.root in roots
             and (

@@ -38,7 +38,7 @@ class Refusal(NaraViewError):
 
 class ByMacro(Refusal):
     def __init__(self) -> None:
-        super().__init__("the loop comes from a macro")
+        super().__init__("the loop's header comes from a macro or an #if")
 
 
 class Untidy(Exception):

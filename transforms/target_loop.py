@@ -16,7 +16,7 @@ from naraview.analysis.verdict import Dependence, LoopReport, Remedy, Verdict
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Dialect, dialect_for
-from naraview.transforms.edits import ByMacro, Edit, Refusal
+from naraview.transforms.edits import ByMacro, Edit, Refusal, Untidy
 from naraview.transforms.macros import lines_in
 from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.subtrees import is_declared_in, references_in
@@ -343,27 +343,34 @@ class TargetLoop:
         is_retested = self.statement.retested
         if doubt := is_retested and self.analysis.summaries.run(node.routine).loops[node].doubt:
             raise Refusal(doubt)
-        self._check_conditionals()
+        self.is_by_macro = self._starts_in_a_branch()
         try:
             self.dialect.check_text(node)
+        except Untidy:
+            if self.is_by_macro:
+                raise ByMacro from None
+            raise
         except ByMacro:
             earlier = takewhile(lambda each: each is not self.statement, ir.walk(node.routine.body))
             if any(each.span[:2] == node.span[:2] for each in earlier):
                 raise
             self.is_by_macro = True
 
-    def _check_conditionals(self) -> None:
-        """Each lies wholly in the loop, and defines nothing."""
-        depth, line = 0, 0
+    def _starts_in_a_branch(self) -> bool:
+        """Whether an `#if` picks its header. Any other must lie in the loop, and define nothing."""
+        depth, line, is_picked = 0, 0, False
         for keyword, line in lines_in(self.node.span):
             depth += keyword.startswith("if")
-            if keyword != "pragma" and not (depth and keyword.startswith(("if", "el", "endif"))):
+            is_picked |= not depth and keyword.startswith(("el", "endif"))
+            is_refused = is_picked and self.node.span.file.language == "c"
+            if is_refused or not keyword.startswith(("pragma", "if", "el", "endif")):
                 raise Refusal(
                     f"line {line} is a preprocessor line whose effect goes beyond the loop"
                 )
-            depth -= keyword == "endif"
+            depth -= bool(depth) and keyword == "endif"
         if depth:
             raise Refusal(f"the conditional at line {line} reaches beyond the loop")
+        return is_picked
 
 
 def _grows_with(subscript: ir.Expr | ir.Triplet, integer: ir.Symbol) -> bool:

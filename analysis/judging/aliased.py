@@ -13,10 +13,12 @@ from naraview.analysis.dependence.query import LoopQuery
 from naraview.analysis.dependence.tester import ANYWHERE, DependenceTester, Fits, Meeting, Touch
 from naraview.analysis.dependence.witnesses import dependence_of, doubt_of, unless
 from naraview.analysis.guards.pointer_ranges import PointerRanges
+from naraview.analysis.htg import Node
 from naraview.analysis.symbolic.atoms import Term
 from naraview.analysis.symexec.runs import Run, between
 from naraview.analysis.variables import are_nested, is_part, outlives
 from naraview.analysis.verdict import Reason
+from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait, Type
 
 
@@ -103,7 +105,7 @@ def examine_other_names(
         meeting = _best_meeting(query, sharing)
         if meeting is None:
             continue
-        if not meeting.point and _is_guarded(ranges, sharing, overlaps.aliasing.origins):
+        if not meeting.point and _is_guarded(loop.node, ranges, sharing, overlaps.aliasing.origins):
             dependence = dependence_of(meeting, query.run, query.naming, query.tester, True)
             findings.add([dependence] * (dependence not in findings.dependences))
             continue
@@ -141,14 +143,34 @@ def were_allocated(run: Run, loop: LoopRun, sharing: Sharing) -> bool:
     return any(map(is_fresh, pair)) and all(is_fresh(one) or is_named(one) for one in pair)
 
 
-def _is_guarded(ranges: PointerRanges, sharing: Sharing, origins: Origins) -> bool:
+def _is_guarded(loop: Node, ranges: PointerRanges, sharing: Sharing, origins: Origins) -> bool:
     ours, theirs = sharing.ours.root, sharing.theirs.root
     is_open = ours.rules.has_free_pointers or (
         sharing.overlap and sharing.overlap.how is How.PERHAPS
     )
     if not sharing.overlap and (ours, theirs) == sharing[:2] and not is_open:
-        is_open = all(map(origins.takes_turns, (ours, theirs)))
+        pair = ours, theirs
+        is_open = all(map(origins.takes_turns, pair)) or (
+            not origins.are_joined(*pair) and all(_is_there(loop, each) for each in pair)
+        )
     return bool(is_open) and ours is not theirs and ranges.keep_apart(ours, theirs)
+
+
+def _is_there(loop: Node, symbol: Symbol) -> bool:
+    """Whether a target, or a routine's own pointer to one, surely has an address and a size."""
+    if symbol.traits & (Trait.UNSEEN | Trait.ALLOCATABLE | Trait.CRAY_POINTEE):
+        return False
+    if Trait.POINTER not in symbol.traits:
+        return Trait.TARGET in symbol.traits
+    body = loop.routine.body
+    rebinds = (each for each in ir.walk(body) if isinstance(each, ir.Rebind))
+    own = [each for each in rebinds if any(ref.symbol is symbol for ref in each.targets)]
+    values = [each.reads[0] if each.action == "point" and each.reads else None for each in own]
+    return (
+        symbol.storage is ir.Storage.LOCAL
+        and all(isinstance(v, ir.Ref) and Trait.POINTER not in v.symbol.traits for v in values)
+        and any(each in body and each.span.start < loop.span.start for each in own)
+    )
 
 
 def _best_meeting(query: LoopQuery, sharing: Sharing) -> Meeting | None:

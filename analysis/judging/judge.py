@@ -162,7 +162,10 @@ class Judge:
             return
         findings.written = {query.naming.name(symbol): symbol.root for symbol in loop.modified}
         roots: dict[Symbol, list[Symbol]] = {}
-        for symbol in loop.modified:
+        doubted = loop.node.counter.index.symbol if loop.doubt and loop.node.counter else None
+        for symbol in (
+            each for each in loop.modified if each is not doubted
+        ):  # it gives no witness
             roots.setdefault(symbol.root, []).append(symbol)
         called = {root for root in roots if run.calls_reaching(root, loop.first, loop.last)}
         in_order = sorted(roots, key=lambda root: bool(root.dimensions))

@@ -374,3 +374,9 @@ def test_a_missing_header_before_a_routine_costs_only_undeclared_names(load, hea
     text = f'#include "gone.h"\n{head}\ninteger i\nreal a(9), b(9)\n'
     text += f"do i = 1, 9\na(i) = {value}\nend do\nend\n"
     assert verdicts(load({"s.F90": text})) == verdict
+
+
+def test_an_unreadable_callee_is_no_witness_against_the_index(load):
+    text = '#include "gone.h"\nint g(int k) { thing t; t.size = k; return k; }\n'
+    text += "void f(int *a) { for (int i = 0; i < 9; i++) a[i] = g(i); }"
+    assert verdicts(load({"f.c": text})) == "unknown"

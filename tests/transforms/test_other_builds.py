@@ -202,3 +202,43 @@ def test_upper_case_directives_count_as_lower_case_ones(tmp_path):
     ours, theirs = (rewritten(tmp_path, {"p.F90": each})["p.F90"] for each in (text, lower))
     assert "!$omp" in ours
     assert ours.lower() == theirs.lower()
+
+
+def test_a_loop_whose_header_an_if_picks_gets_a_directive_in_that_branch(tmp_path):
+    text = (
+        "integer a(0:90000)\na = 1\n#ifndef BACK\ndo i = 1, 90000\nk = i\n#else\ndo i = 1, 90000\n"
+    )
+    text += "k = i - 1\n#endif\na(i) = mod(a(k) + i, 7)\nend do\nprint *, sum(a), a(70001)\nend\n"
+    old = {"p.F90": text}
+    new = rewritten(tmp_path, old)
+    assert "!$omp" in new["p.F90"].partition("#else")[0]
+    for flag in ("-DBACK", "-DOTHER"):
+        assert_same(tmp_path, old, new, flag)
+
+
+def test_a_pointer_that_another_file_may_lead_to_a_target_gets_a_guard(tmp_path):
+    kernel = """module boxes
+type box
+  real, allocatable :: cells(:)
+  integer :: count
+end type
+contains
+subroutine blend(b, from)
+  type(box), target :: b
+  type(box), pointer :: it
+  real, target :: from(:)
+  real, pointer :: to(:)
+  it => b
+  to => b%cells
+  do i = 1, it%count
+    to(i + 1) = mod(from(i) + i, 9.)
+  end do
+end subroutine
+end module
+"""
+    main = "use boxes\ntype(box), target :: b\nreal, target :: other(90001) = 2\n"
+    main += "b = box(other, 90000)\n"
+    main += "call blend(b, other)\ncall blend(b, b%cells)\nprint *, sum(dble(b%cells))\nend\n"
+    new = rewritten(tmp_path, {"boxes.f90": kernel})
+    assert "loc(to)" in new["boxes.f90"]
+    assert_same(tmp_path, {"boxes.f90": kernel, "main.f90": main}, new | {"main.f90": main})

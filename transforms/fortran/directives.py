@@ -1,5 +1,6 @@
 """Fortran's OpenMP directives, and what they demand of declarations."""
 
+import re
 from abc import ABC
 from collections.abc import Iterable, Sequence
 
@@ -69,7 +70,15 @@ class Directives(ThreadArrays, ABC):
         return insertion(self.file, offset, text, order)
 
     def above_macro(self, loop: Node, code: Code) -> Edit:
-        if not macros_of(self.project).always_starts(loop.span, r"(?i:do)\b"):
+        is_written = (
+            loop.counter
+            and loop.counter.index.span.exact
+            and re.match(r"(?i)[ \t]*do[ \t]+\w+[ \t]*=", lines_of(loop.span).text)
+        )
+        is_first = (
+            is_written and not self.file.text[lines_of(loop.span).start : loop.span.start].strip()
+        )
+        if not (is_first or macros_of(self.project).always_starts(loop.span, r"(?i:do)\b")):
             raise Refusal("the loop comes from a macro, and its line does not start with the DO")
         text = laid_out(self.listing, code, self.listing.margin(self.listing.at(loop.span.start)))
         return insertion(self.file, lines_of(loop.span).start, text, Order.BEFORE)

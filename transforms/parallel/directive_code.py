@@ -80,7 +80,7 @@ class DirectiveCode:
         if loop.is_by_macro:  # the closing directive may be left out
             if len(before + after) > 1 + len(closing) or len(opening) > 1 or edits or choice:
                 raise Refusal(
-                    "the loop comes from a macro, and needs more changes than a directive"
+                    "its header comes from a macro or an #if, and it needs more than a directive"
                 )
             return [dialect.above_macro(loop.node, opening)]
         if condition := dialect.entry_test(loop.node) or (self.needs_a_trip and loop.runs):
