@@ -11,7 +11,7 @@ from naraview.analysis.spelling import FortranSyntax, Operator
 from naraview.frontends import ir
 from naraview.frontends.fortran.source.lines import Line
 from naraview.frontends.project import Project
-from naraview.frontends.source import Span
+from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.dialect import Code, Comparison, Dialect
 from naraview.transforms.edits import Refusal
 from naraview.transforms.fortran.listing import Listing, listing_of
@@ -154,19 +154,7 @@ class Printer(Dialect, ABC):
         """Declared here, or anywhere that this routine might see."""
         if name in self.routine.symbols or any(call.name == name for call in self.routine.calls):
             return True
-        if any(each.name == name and "::" in each.key for each in self.project.routines):
-            return True
-        declaring = re.compile(rf"(?:(?<![\w%])|^[a-z]+?){name}(?:[=,]|$)|^interface{name}$")
-        shared = set(self.project.files.values()) - set(self.project.sources)
-        shared.update(s.declared.file for s in self.project.module_variables if s.declared)
-        return any(
-            line.kind in ("declaration", "parameter", "interface", "enumerator", "external", "use")
-            and declaring.search(re.sub(r"^(\w+)\((?:len|kind)=", r"\1(", line.code))
-            and name in _WORD.findall(line.written.lower())
-            for file in (self.file, *shared)
-            if name in file.text.lower()
-            for line in listing_of(self.project, file).outside_types
-        )
+        return _is_declared(self.project, self.file, name) or _is_shared(self.project, name)
 
     @cached_property
     def _names(self) -> dict[ir.Symbol, str]:
@@ -201,3 +189,24 @@ def _all_text(project: Project) -> str:
 def _columns(line: Line) -> list[int]:
     """Where each character of a statement's code stands in its written text."""
     return list(compress(count(), line.kept))
+
+
+@lru_cache(maxsize=32)
+def _is_shared(project: Project, name: str) -> bool:
+    """Whether a module or an include has something of that name."""
+    if any(each.name == name and "::" in each.key for each in project.routines):
+        return True
+    shared = set(project.files.values()) - set(project.sources)
+    shared.update(each.declared.file for each in project.module_variables if each.declared)
+    return any(_is_declared(project, file, name) for file in shared)
+
+
+@lru_cache(maxsize=32)
+def _is_declared(project: Project, file: SourceFile, name: str) -> bool:
+    declaring = re.compile(rf"(?:(?<![\w%])|^[a-z]+?){name}(?:[=,]|$)|^interface{name}$")
+    return name in file.text.lower() and any(
+        line.kind in ("declaration", "parameter", "interface", "enumerator", "external", "use")
+        and declaring.search(re.sub(r"^(\w+)\((?:len|kind)=", r"\1(", line.code))
+        and name in _WORD.findall(line.written.lower())
+        for line in listing_of(project, file).outside_types
+    )
