@@ -21,10 +21,11 @@ def updates_through_temporaries(
     if not found:
         return {}
     defined = {ref: source for body in bodies for ref, source in _definitions(body)}
-    uses = Counter(defined.values())
-    targets = {each.target for each in statements if isinstance(each, ir.Assign)}
     parts = ir.subexpressions(*(e for each in statements for e in ir.expressions_of(each)))
-    reads = (part for part in parts if isinstance(part, ir.Ref) and part not in targets)
+    # One node may stand in several statements, as the old value of `k++` does.
+    reads = Counter(part for part in parts if isinstance(part, ir.Ref))
+    reads -= Counter(each.target for each in statements if isinstance(each, ir.Assign))
+    uses = Counter(defined[ref] for ref in reads.elements() if ref in defined)
     # Any other use of a temporary would see a partial result.
     spoilt = {ref.symbol for ref in reads if ref not in defined or uses[defined[ref]] > 1}
     return {

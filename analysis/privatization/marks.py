@@ -14,7 +14,8 @@ def are_marks(root: Symbol, accesses: list[Access]) -> bool:
         statement = access.node.statement
         if not (access.write and access.symbol is root and isinstance(statement, ir.Assign)):
             return False
-        if access.span is not statement.target.span or not is_mark(statement):
+        target = statement.target
+        if access.span is not target.span or target.symbol is not root or not is_mark(statement):
             return False
         values.append(statement.value)
     # 0.0 equals -0.0, and 0.1 is not 0.1d0.
@@ -27,6 +28,8 @@ def is_mark(statement: ir.Assign) -> bool:
     target, array = statement.target, statement.target.symbol
     is_number = array.type in (Type.INTEGER, Type.REAL) and (array.element_bytes or 16) <= 8
     is_element = bool(target.subscripts) and not (target.vague or may_be_array(target))
+    # Rows behind pointers seldom overlap, and the user can say so.
+    is_element &= not any(getattr(each, "name", "") == "row" for each in target.subscripts)
     is_constant = all(
         isinstance(part, ir.Constant) or getattr(part, "operator", "") == "neg"
         for part in ir.subexpressions(statement.value)

@@ -28,12 +28,12 @@ def loop(body):
 @pytest.mark.parametrize(
     ("body", "facts"),
     [
-        ("a(idx(i)) = 1", ["unique(idx)"]),
-        ("a(idx(jdx(i))) = 1", []),
-        ("a(idx(i)/2) = 1", []),
-        ("a(idx(1)*i) = 1", []),
-        ("a(idx(i)) = 1; b(jdx(i), 1) = 1", ["unique(idx)", "unique(jdx)"]),
-        ("a(idx(i)) = 1; b(jdx(i)/2, 1) = 1", []),
+        ("a(idx(i)) = i", ["unique(idx)"]),
+        ("a(idx(jdx(i))) = i", []),
+        ("a(idx(i)/2) = i", []),
+        ("a(idx(1)*i) = i", []),
+        ("a(idx(i)) = i; b(jdx(i), 1) = i", ["unique(idx)", "unique(jdx)"]),
+        ("a(idx(i)) = i; b(jdx(i)/2, 1) = i", []),
         ("p(idx(i)) = q(jdx(i)) + r(jdx(i)) + z(jdx(i))", ["unique(idx)", "noalias(p)"]),
     ],
 )

@@ -66,6 +66,10 @@ void effects(int *restrict a, int *restrict b, int n)
     for (int i = 0; i < n; i++)  // refused
         b[i] > 0 && (a[k++] = 1);
     for (int i = 0; i < n; i++)  // serial
+        b[i] > 0 && (b[i] = k++);
+    for (int i = 0; i < n; i++)  // serial
+        b[i] = b[i] > 0 ? a[k++] : 0;
+    for (int i = 0; i < n; i++)  // serial
         a[i] = t += b[i];
     for (int i = 0; i < n; i++)  // serial
         a[i] = -t++ * (t = b[i], 1) + a[i + 1]--;
