@@ -573,10 +573,10 @@ def _is_read_first(
     region: Region, frame: Frame, touches: list[Touch], is_repeat: bool = False
 ) -> Literal["read", "perhaps", "set", "neither"]:
     writes: list[Access] = []
-    is_possible = False
+    is_possible, known = False, Known(frame.condition)
     for number, touch in enumerate(touches, 1):
         access = replace(touch.access, order=number)
-        if not is_repeat and any(f.negation in frame.condition for f in access.condition):
+        if not is_repeat and FALSE in map(known.settle, access.condition):
             continue
         if access.write:
             is_whole = access.must and not (access.subscripts or access.symbol.parent)

@@ -47,6 +47,21 @@ def test_no_copy_is_made_that_a_finalizer_would_see(tmp_path):
     assert "would run its type's routines" in rewritten(tmp_path, {"p.f90": text})
 
 
+@pytest.mark.parametrize(
+    ("declaration", "label"),
+    [
+        ("common /c/ k", "c_"),
+        ("integer, bind(c, name='yy') :: k", "yy"),
+        ("integer, bind(c) :: k", "k"),
+    ],
+)
+def test_what_c_declares_too_is_not_made_threadprivate(tmp_path, declaration, label):
+    text = f"module m\n{declaration}\ncontains\nfunction f(j)\nk = j\nf = k\nend function\n"
+    text += "end module\nuse m\nreal a(9)\ndo j = 1, 9\na(j) = f(j)\nend do\nend\n"
+    other = f"extern int {label};\nvoid set(void) {{ {label} = 1; }}\n"
+    assert "C declares it too" in rewritten(tmp_path, {"p.f90": text, "s.c": other})
+
+
 LONGER = "subroutine k(x)\ncharacter(2) x\nx(2:2) = x(1:1)\nend\n"
 COUNTER = "int f(int i) { static int s; return s += i; }\n"
 WEAK = """\
@@ -77,6 +92,17 @@ i = -1;
 #pragma omp parallel for
 for (int j = 0; j < 9; j++) a[j] = i;
 }}
+"""
+    assert naraview.load(written(tmp_path, {"k.c": text})).loops[0].report.audit.status == "safe"
+
+
+def test_a_read_in_the_other_branch_asks_for_no_clause(tmp_path):
+    text = """void k(int *a, int t, int p, int q) {
+if (p > 0 && q > 0) {
+#pragma omp parallel for private(t)
+for (int i = 0; i < 9; i++) { t = i; a[i] = t; }
+} else a[0] = t;
+}
 """
     assert naraview.load(written(tmp_path, {"k.c": text})).loops[0].report.audit.status == "safe"
 

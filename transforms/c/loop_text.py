@@ -87,6 +87,14 @@ class LoopText:
         """Whether another statement, or a declaration, may stand beside it."""
         return self.listing.words[self.first - 1] in (";", "{", "}")
 
+    def _follows_a_pragma(self) -> bool:
+        """Of `_Pragma("...")`, or a macro for one, which no semicolon ends."""
+        words, token, depth = self.listing.words, self.first - 1, 0
+        while token > 0 and (depth or words[token] == ")"):
+            depth += (words[token] == ")") - (words[token] == "(")
+            token -= 1
+        return "_Pragma" in self._words_behind(self.listing.span(token, token))
+
     def check(self) -> None:
         listing, span = self.listing, self.loop.span
         if any(node.span.file is not self.file for node in self.loop.walk()):
@@ -96,6 +104,8 @@ class LoopText:
                 line.text
             ):
                 raise Refusal(f"the directive at line {line.line} belongs to the loop")
+        if self._follows_a_pragma():
+            raise Refusal(f"the _Pragma above line {span.line} may belong to the loop")
         own, header = set(ir.walk((self.statement,))), self.statement.header
         is_shared = any(
             other.span.start < span.end and header.end < other.span.end and not other.span.exact

@@ -9,6 +9,7 @@ from naraview.frontends import ir
 from naraview.frontends.fortran.declarations.records import runs_hooks
 from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.ir.directives import directive_text
+from naraview.frontends.project import Project
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
@@ -17,6 +18,8 @@ from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
 from naraview.transforms.fortran.thread_arrays import ThreadArrays
 from naraview.transforms.macros import WORD, macros_of
+
+_BINDING = re.compile(r"(?i)\bbind\s*\(\s*c\b\W*?(?:name\W+(\w+)|\))")
 
 
 class Directives(ThreadArrays, ABC):
@@ -106,6 +109,8 @@ class Directives(ThreadArrays, ABC):
         return directive_text("omp", words.split(), clauses, "fortran", self.keyword, self.listed)
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
+        if _is_named_in_c(self.project, symbol):
+            raise Refusal(f"'{symbol.name}' must be threadprivate, but C declares it too")
         if symbol.placement:
             return self._threadprivate_common(symbol.placement.block)
         if symbol.storage is ir.Storage.MODULE and symbol.declared:
@@ -205,3 +210,12 @@ def _has_deferred_length(symbol: ir.Symbol) -> bool:
 def _is_reset(symbol: ir.Symbol) -> bool:
     record = symbol.spec.record if isinstance(symbol, Variable) else None
     return record is not None and (record.hooked or record.initialised)
+
+
+def _is_named_in_c(project: Project, symbol: ir.Symbol) -> bool:
+    name = symbol.placement.block.strip("/") if symbol.placement else symbol.name
+    labels = {f"{name}_", f"__{symbol.owner}_MOD_{name}"}
+    for label in _BINDING.findall(symbol.declared.file.text if symbol.declared else ""):
+        labels.add(label or name)
+    used = (each for routine in project.routines for each in routine.symbols.values())
+    return any(s.is_c and s.placement and s.placement.block[2:] in labels for s in used)

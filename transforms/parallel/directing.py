@@ -13,7 +13,7 @@ from naraview.frontends import ir
 from naraview.transforms.builds import confined
 from naraview.transforms.dialect import language_of, nested
 from naraview.transforms.edits import Edit, Refusal, Untidy
-from naraview.transforms.macros import macros_of
+from naraview.transforms.macros import WORD, code_in, macros_of
 from naraview.transforms.parallel.approaches import (
     Allowed,
     Approach,
@@ -109,6 +109,7 @@ class Director:
             if not program.analysis.work.trips(loop.statement):
                 raise Refusal("it runs no iterations")  # gcc rejects a directive on `i < 0u`
         _check_truths(loop)
+        _check_no_alloca(loop)
         if not self.allowed.floats:
             _check_nans(loop)
         sharing = Sharing(loop, threadprivate, approach.unsure(program.subject(node)))
@@ -324,3 +325,10 @@ def why_inner_first(analysis: Analysis, node: Node) -> str | None:
         if has_inner and not collapses(loop := program.subject(node), True):
             return shortness_of(loop)
     return None
+
+
+def _check_no_alloca(loop: TargetLoop) -> None:
+    span = loop.node.span
+    words = WORD.findall(code_in(span)) if span.file.language == "c" else ()
+    if {"alloca", "__builtin_alloca"} & macros_of(loop.analysis.project).words_behind(words):
+        raise Refusal("memory from alloca would not outlast its thread; declare an array instead")
