@@ -7,7 +7,7 @@ from naraview.analysis import sentences
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Dependence, LoopReport, Reason
-from naraview.frontends.ir import Loop
+from naraview.frontends.ir import Loop, Storage
 
 _FEW_TRIPS = 3
 
@@ -53,9 +53,26 @@ def leads(analysis: Analysis, loop: Node, report: LoopReport) -> list[str]:
     advice = []
     if facts := sentences.facts_to_state(report):
         advice.append(f"If it is true, add {' '.join(f'--assume {quote(fact)}' for fact in facts)}")
+    if name := _static_by_flag(analysis, loop, report):
+        advice.append(
+            f"'{name}' is a local variable of a called routine, which threads would share because "
+            "the build has -fno-automatic. If the routine needs no value from its last call, "
+            "declare it RECURSIVE, or build without that flag."
+        )
     if not report.verdict.approved and (inside := _approved_inside(analysis, loop)):
         advice.append(f"Try the loops inside it: {', '.join(inside)}.")
     return advice
+
+
+def _static_by_flag(analysis: Analysis, loop: Node, report: LoopReport) -> str | None:
+    names = {d.variable for d in report.dependences if d.blocks and d.source.elsewhere}
+    for routine in analysis.call_graph.below([loop.routine]) if names else ():
+        options = analysis.project.options_for(routine.span.file)
+        if routine is not loop.routine and "-fno-automatic" in options.dialect:
+            for name in sorted(names.intersection(routine.symbols)):
+                if routine.symbols[name].storage is Storage.SAVED:
+                    return name
+    return None
 
 
 def _approved_inside(analysis: Analysis, loop: Node) -> list[str]:

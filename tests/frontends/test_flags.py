@@ -205,3 +205,12 @@ def test_lsame_ignores_the_case_of_both_letters(load, given, asked, verdict):
     end do
     end"""
     assert verdicts(load({"s.f90": text})) == [verdict]
+
+
+def test_explain_blames_the_flag_that_makes_a_local_static(cli, tmp_path):
+    (path := tmp_path / "s.f90").write_text(
+        "subroutine s(a)\nreal a(9)\ndo i = 1, 9\ncall g(a(i))\nend do\nend\n"
+        "subroutine g(x)\nif (x > 0) t = x\nx = t\nend\n"
+    )
+    assert "declare it RECURSIVE" in cli("explain", f"{path}:3", "--flags=-fno-automatic").out
+    assert "declare it RECURSIVE" not in cli("explain", f"{path}:3").out
