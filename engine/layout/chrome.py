@@ -52,9 +52,11 @@ def stack(blocks: Iterable[Block]) -> Block:
 def heading(
     title: str, subtitle: str, tone: str, notes: tuple[str, ...], width: float, style: Style
 ) -> Block:
-    parts = [(title, 1.45, "bold", "text"), (subtitle, 1.05, "sans", tone)]
-    parts += [(note, 0.92, "sans", "muted") for note in notes]
-    return stack(_prose(*part, width, style) for part in parts if part[0])
+    margin = min(2.2 * style.font, width / 12)  # a window has a button in that corner
+    top = _prose(title, 1.45, "bold", "text", width - 2 * margin, style) if title else Block()
+    parts = [(subtitle, 1.05, "sans", tone), *((note, 0.92, "sans", "muted") for note in notes)]
+    below = (_prose(*part, width, style) for part in parts if part[0])
+    return stack([Block(top.at(margin, 0), top.height), *below])
 
 
 def caption(text: str, width: float, style: Style) -> Block:
