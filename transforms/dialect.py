@@ -218,6 +218,10 @@ class Dialect(ABC):
         Without `shaped`, it is like one element of the other.
         """
 
+    def spare(self, name: str, like: ir.Symbol) -> Temporary:
+        """An array like one of constant shape, for a loop that never runs twice at once."""
+        return self.temporary(name, like)
+
     # Edits
 
     @abstractmethod

@@ -43,6 +43,18 @@ class Storage(Printer, ABC):
         ]
         return Temporary(name, [self.declaration(declaration)], *code)
 
+    def spare(self, name: str, like: ir.Symbol) -> Temporary:
+        """Static, as the heap may hand back its pages after each run of the loop."""
+        shape = self.listed(self._bounds_of(like))
+        if self._saves_all() or "(" in shape:  # an inquiry may name what only a BLOCK can see
+            return self.temporary(name, like)
+        declaration = f"{self._type_of(like)}, {self.keyword('save')} :: {name}({shape})"
+        return Temporary(name, [self.declaration(declaration)], [], [])
+
+    def _saves_all(self) -> bool:
+        own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
+        return any(line.code == "save" for line in own)
+
     def bytes_of(self, symbol: ir.Symbol) -> int | None:
         return sizes.bytes_of(symbol)
 
@@ -50,8 +62,7 @@ class Storage(Printer, ABC):
         if symbol.storage is not ir.Storage.SAVED or not symbol.placement:
             return symbol.storage is ir.Storage.LOCAL
         # gfortran does not let a bare SAVE reach an EQUIVALENCE.
-        own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
-        return any(line.code == "save" for line in own)
+        return self._saves_all()
 
     def temporary_bytes(self, statement: ir.Statement) -> int:
         return sizes.temporary_bytes(statement, self._results)
@@ -128,8 +139,7 @@ class Storage(Printer, ABC):
 
     def _check_unsaved(self) -> None:
         threaded = any(d.tool == "omp" for each in self.project.routines for d in each.directives)
-        own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
-        if (self.routine.recursive or threaded) and any(line.code == "save" for line in own):
+        if (self.routine.recursive or threaded) and self._saves_all():
             raise Refusal("a bare SAVE would make overlapping calls share the new variable")
 
     def _allocatable(self, name: str, like: ir.Symbol, bounds: list[str]) -> tuple[str, str]:

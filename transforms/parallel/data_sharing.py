@@ -238,7 +238,7 @@ class Sharing:
         loop.check_runs_through()
         fresh = dialect.fresh_name(name, "last")
         if symbol.dimensions:
-            last = dialect.temporary(fresh, symbol)
+            last = dialect.spare(fresh, symbol)
         else:
             last = Temporary(fresh, [dialect.scalar(fresh, symbol)], [], [])
         own = dialect.slot(last.name, symbol)

@@ -20,3 +20,4 @@ print *, a(1), a(999)
 end
 ! holds: if(n >= 2)
 ! holds: w = w_last
+! lacks: allocate
