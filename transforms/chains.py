@@ -108,7 +108,9 @@ def _change(
             return subject, _confined(subject, transformation.make(subject, *arguments))
         except Untidy as untidy:
             if tidied is None:
-                raise Refusal("its layout must change first; `naraview apply` does both") from None
+                raise Refusal(
+                    "its lines must be rearranged first, which `naraview apply` does by itself"
+                ) from None
             if (key := tuple(untidy.edits)) not in tidied:
                 analysis, (loop,) = _edited(subject, Change(untidy.edits))
                 tidied[key] = TargetLoop(analysis, loop)

@@ -170,5 +170,8 @@ def _by_offsets(query: LoopQuery, written: list[ir.Symbol]) -> Iterator[Reason]:
                 )
                 if is_single and access.subscripts[-1].constant is None:
                     name = query.naming.name(base)
-                    yield Reason.at(access.span, f"'{name}' is too short, and may reach any array")
+                    yield Reason.at(
+                        access.span,
+                        f"'{name}' has one element, so its subscript may reach other arrays",
+                    )
                     return

@@ -48,7 +48,7 @@ class Storage(Ranges, ABC):
         self._corners[name] = [like] if like else []
         brace = listing.at(self.routine.declarations_end) - 1
         if listing.words[brace] != "{" or self.routine.header.end > listing.starts[brace]:
-            raise Refusal(f"a macro opens the body of {self.routine.name}")
+            raise Refusal(f"a macro writes the opening brace of {self.routine.name}")
         if not listing.ends_line(brace):
             return insertion(self.file, listing.end(brace), f" {text}")
         lines = listing.laid_out([text], listing.margin(brace + 1))

@@ -84,7 +84,7 @@ class Directives(Storage, ABC):
         return [insertion(at.file, listing.line_end(token), text, Order.ATTRIBUTE)]
 
     def keep_static(self, symbol: ir.Symbol) -> Edit:
-        raise Refusal("C keeps a local on the stack in any build")
+        raise Refusal("a local variable in C cannot be moved off the stack")
 
     def _users(self, symbol: ir.Symbol, after: int) -> list[ir.Routine]:
         """The later routines that may name a variable without declaring it again."""

@@ -150,9 +150,11 @@ class Directives(ThreadArrays, ABC):
         if self.routine.pure or self.in_block(symbol):
             raise Refusal("SAVE is not allowed there")
         if symbol.storage is ir.Storage.SAVED:
-            raise Refusal("gfortran needs it named in a SAVE, which the bare SAVE forbids")
+            raise Refusal(
+                "gfortran needs it named in a SAVE, but the routine has a SAVE without a list"
+            )
         if self.routine.kind != "program" and _is_reset(symbol):
-            raise Refusal("SAVE would keep components that each call resets")
+            raise Refusal("SAVE would stop each call from setting its components to their defaults")
         return self.declaration(f"{self.keyword('save')} {self.name_of(symbol)}", Order.ATTRIBUTE)
 
     def all_of(self, tests: Sequence[str]) -> str:

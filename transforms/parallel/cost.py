@@ -151,7 +151,9 @@ class Costs:
             return inner * (self._least.trips(statement) if isinstance(statement, ir.Loop) else 1)
 
         if self._least.cost(loop.statement, loop.node.routine) < ATOMIC * runs(loop.statement):
-            raise TooSmall("an iteration does too little to repay its atomic updates or tests")
+            raise TooSmall(
+                "its atomic updates or run-time checks would cost more than threads gain"
+            )
 
     def _heaviest_nest(self, loop: Node) -> list[Node]:
         inner = {

@@ -243,7 +243,9 @@ def _with_test(
 def _fronts(wavefront: Wavefront, sharing: Sharing, is_sized: bool) -> Callable[[bool], list[Edit]]:
     code = sharing.code
     if code.team_start or code.needs_a_trip or code.in_last_iteration or code.clauses.firstprivate:
-        raise Refusal("as a wavefront, its temporaries would need more than a private clause")
+        raise Refusal(
+            "it could run as a wavefront, but `private` is not enough for its temporaries"
+        )
     names = [sharing.dialect.fresh_name(sharing.loop.index.name, end) for end in ("front", "band")]
     return partial(wavefront.written, code, names, wavefront.side(is_sized))
 

@@ -48,7 +48,7 @@ class Pipeline:
             None if analysis.doubts_on_threads(node) else remedies_for(analysis, node, self._stages)
         )
         if found is None:
-            raise Refusal("a pipeline would not keep its dependences")
+            raise Refusal("a pipeline would run some dependent iterations in the wrong order")
         found.remedies = [(r, s) for r, s in found.remedies if not (s and loop.declares(s))]
         self.findings: Findings = found
 
@@ -67,7 +67,9 @@ class Pipeline:
     def written(self, code: DirectiveCode, test: SizeTest | None) -> list[Edit]:
         loop, dialect, clauses = self._loop, self._loop.dialect, code.clauses
         if code.edits or code.team_start or code.needs_a_trip or clauses.copyin:
-            raise Refusal("as a pipeline, its temporaries would need more than a private clause")
+            raise Refusal(
+                "it could run as a pipeline, but `private` is not enough for its temporaries"
+            )
         own = [dialect.name_of(loop.index)] * (not loop.declares(loop.index)) + clauses.private
         team = Clauses(
             private=own, conditions=clauses.conditions + ([test.condition] if test else [])

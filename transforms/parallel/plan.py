@@ -314,7 +314,9 @@ class _Planner:
             directed = self.director.direct(loop, self.threadprivate, choice.routines)
             for unit in self.barred.intersection(directed.needs):
                 name = directed.needs[unit].name
-                raise Refusal(f"'{name}' must be threadprivate, which would block more work")
+                raise Refusal(
+                    f"'{name}' must be threadprivate, which would keep costlier loops serial"
+                )
         except Untidy as untidy:
             choice.tidying += self._in_storage_order(loop) or untidy.edits
             choice.untidy.add(loop)

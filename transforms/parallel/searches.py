@@ -40,7 +40,9 @@ def merge(search: Search, code: DirectiveCode) -> None:
     outputs = list(like)
     if not place:  # it starts before the first iteration
         if ir.Trait.UNSIGNED in index.traits:
-            raise Refusal(f"the index '{index.name}' is unsigned, so nothing lies before its start")
+            raise Refusal(
+                f"the index '{index.name}' is unsigned, so no value of it can mean 'not found'"
+            )
         loop.check_room(loop.stride)
         loop.check_visible(loop.range.index)
         like[place := dialect.fresh_name(search.best.name, "at")] = index
