@@ -57,7 +57,7 @@ def leads(analysis: Analysis, loop: Node, report: LoopReport) -> list[str]:
         advice.append(
             f"'{name}' is a local variable of a called routine, which threads would share because "
             "the build has -fno-automatic. If the routine needs no value from its last call, "
-            "declare it RECURSIVE, or build without that flag."
+            "declare it RECURSIVE."
         )
     if not report.verdict.approved and (inside := _approved_inside(analysis, loop)):
         advice.append(f"Try the loops inside it: {', '.join(inside)}.")
