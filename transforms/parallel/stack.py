@@ -73,9 +73,14 @@ class Stack:
         dialect = self.program.dialect(loop.routine)
         if language_of(dialect.file).TOOLCHAIN.static_bytes is None:
             return None
-        roots = dict.fromkeys(ref.symbol.root for ref in references_in([loop]))
-        sizes = {s: dialect.bytes_of(s) or 0 for s in roots if s.placement and s.storage in storage}
-        is_too_much = sum(sizes.values()) > _USUAL_STACK - BUDGET
+        named = (ref.symbol.root for ref in references_in([loop]))
+        blocks = {s.placement.block for s in named if s.placement and s.storage in storage}
+        sizes, ends = dict[ir.Symbol, int](), dict.fromkeys(blocks, 0)
+        for symbol in loop.routine.symbols.values() if blocks else ():  # a block counts as a whole
+            if (place := symbol.placement) and place.block in blocks and not symbol.parent:
+                sizes[symbol] = dialect.bytes_of(symbol) or 0
+                ends[place.block] = max(ends[place.block], (place.offset or 0) + sizes[symbol])
+        is_too_much = sum(ends.values()) > _USUAL_STACK - BUDGET
         return max(sizes, key=sizes.__getitem__).name if is_too_much else None
 
     def check_main(self) -> None:
