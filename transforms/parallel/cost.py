@@ -87,10 +87,15 @@ class Costs:
             raise TooSmall("in the observed run it made too few iterations")
         nanoseconds = observed.seconds(loop) * 1e9 / level.entries
         if nanoseconds < THRESHOLD + 4 * copied:
+            if not nanoseconds:
+                raise TooSmall("in the observed run it took no measurable time")
+            micro = (
+                f"{nanoseconds / 1e3:,.0f}" if nanoseconds >= 1e4 else f"{nanoseconds / 1e3:.2g}"
+            )
+            copies = f", too little to repay each thread's copy of {copied:,} array elements"
             raise TooSmall(
-                f"in the observed run each execution took {nanoseconds / 1e3:.2g} microseconds"
-                if nanoseconds
-                else "in the observed run it took no measurable time"
+                f"in the observed run each execution took {micro} microseconds"
+                + copies * (nanoseconds >= THRESHOLD)
             )
         return True
 

@@ -147,6 +147,7 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]
 
     observed = analysis.observed
     assert observed is not None
+    facts: dict[str, str] = {}
     for report in reports:
         place = f"{report.file}:{report.line}"
         if report.observed and report.observed.dependences:
@@ -154,14 +155,16 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]
             yield f"{place}: {sentences.observed_dependence_sentence(first)}"
         elif report.observed and report.observed.outcome == "independent":
             for fact in sentences.facts_to_state(report)[:1]:
-                yield f"{place}: no dependence was seen. If it is true, add --assume '{fact}'"
+                facts.setdefault(fact, place)
+    for fact, place in facts.items():
+        yield f"{place}: no dependence was seen. If it is true, add --assume '{fact}'"
     yield f"The run took {observed.observation.seconds:.3g} s of CPU time."
     if observed.is_timed:
         profile = Profile(analysis, analysis.project.routines)
         yield f"Loops that can run in parallel take {profile.parallel:.0%} of that time."
         if profile.brief >= _NOTABLE:
             yield f"Another {profile.brief:.0%} is in loops that end too soon to repay threads."
-        yield speed_up_sentence(profile.parallel)
+        yield speed_up_sentence(profile.parallel) + " The facts above may raise that." * bool(facts)
         for loop, own in profile.blocked()[:_MOST_LEADS]:
             if own >= _NOTABLE and (ways := ways_of(analysis, loop)):
                 yield (
