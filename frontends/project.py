@@ -28,6 +28,7 @@ PathLike = str | os.PathLike[str]
 
 
 NO_COMMANDS = "none"
+_CHANGES_MACROS = re.compile(r"(?i)#(?![ \t]*(?:if|el|endif|pragma[ \t]+omp))|pop_macro")
 
 
 class Reader(Protocol):
@@ -44,6 +45,7 @@ class Reader(Protocol):
 class Project:
     def __init__(self, library: Library, readings: Iterable[Reading]) -> None:
         self._library = library
+        self._macros_in: dict[tuple[SourceFile, int], dict[str, str]] = {}
         self._readings = {reading.path: reading for reading in readings}
         each = self._readings.values()
         self.options: ReadOptions = library.options
@@ -87,8 +89,12 @@ class Project:
         """
         from naraview.frontends.preprocess import macros_at
 
-        is_run = self.is_preprocessed(file, likely)
-        return macros_at(file, self._library, offset, self.includer(file)) if is_run else None
+        if not self.is_preprocessed(file, likely):
+            return None
+        stretch = file, len(_CHANGES_MACROS.findall(file.text, 0, offset))
+        if stretch not in self._macros_in:
+            self._macros_in[stretch] = macros_at(file, self._library, offset, self.includer(file))
+        return self._macros_in[stretch]
 
     def includer(self, file: SourceFile) -> SourceFile | None:
         """The C source as part of which the functions of another are read."""

@@ -12,7 +12,7 @@ from naraview.analysis.symbolic.ranges import greatest, least
 def wide_enough(query: LoopQuery, source: Access, sink: Access) -> Formula | None:
     """Only one that any large grid passes: it sets a size against the depth of the loop."""
     loop, floor = query.loop, query.loop.entry.depth
-    if source.symbol is not sink.symbol or loop.count.last is None:
+    if source.symbol is not sink.symbol or not (loop.count.last and loop.count.last.varying):
         return None
     depth = set(loop.count.last.atoms())
     for low, high in ((source, sink), (sink, source)):

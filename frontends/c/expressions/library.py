@@ -8,7 +8,7 @@ import re
 _MATHEMATICS = (
     "a?(sin|cos|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|ilogb|pow|sqrt|cbrt|hypot|erfc?|tgamma|"
     "ceil|floor|trunc|(l{0,2})(round|rint)|nearbyint|fmod|remainder|copysign|nextafter|fdim|fma|"
-    "fmax|fmin|fabs|ldexp|scalbl?n|c(abs|arg|real|imag|exp|log|pow|sqrt|a?(sin|cos|tan)h?)|conj"
+    "fmax|fmin|fabs|ldexp|scalbl?n|[jy][01n]|c(abs|arg|real|imag|exp|log|pow|sqrt|a?(sin|cos|tan)h?)|conj"
 )
 PURE = re.compile(
     rf"({_MATHEMATICS})[fl]?|l{{0,2}}abs|imaxabs|l{{0,2}}div|to(lower|upper)|"
