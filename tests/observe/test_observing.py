@@ -27,7 +27,7 @@ SCATTER = """program p
   end do
   if (c(1) < 0) then
     do i = 1, 20
-      a(twice(i)) = 0
+      a(twice(i)) = i
     end do
   end if
   print *, a, c
