@@ -31,6 +31,10 @@ _NO_INPUT = (
     "\nIt ran in an empty folder, with no input. If it reads files, give --run './program'. "
     "If it reads standard input, give --run './program < FILE'"
 )
+_UNSET = (
+    "\nOne thread cannot race. The program may be reading a variable that it never set, "
+    "which valgrind or gfortran's -finit-real=nan can show"
+)
 _STAMPED = (
     "A binary file may hold the time of its run. To compare its data all the same, print it at the "
     "end of --run, as `ncdump` or `h5dump` does. Then skip the file, and the line with the time"
@@ -125,10 +129,14 @@ def verify(
         cause = f"the directive on {loop.name} ({loop.file}:{loop.line})"
     hint = "" if loop else "\nIf that line only says how it was built, skip it with --ignore"
     hint = f"\n{advice}" if (advice := _timing_advice([fault])) else hint
-    if loop and loop.reordered and enough:
+    if loop and not loop.reordered and fault.startswith("on 1 thread,"):
+        hint += _UNSET
+    if loop and loop.reordered:
+        accept = "a larger --tolerance, and --absolute-tolerance for numbers near zero"
+        accept = f"--tolerance {enough:g}" if enough else accept
         hint = (
             f"\nThreads add up {', '.join(loop.reordered)} in another order, which changes the "
-            f"rounding. If you accept this difference, give --tolerance {enough:g}"
+            f"rounding. If you accept this difference, give {accept}"
         )
     raise Mismatch(f"{cause} changes the program: {fault}{hint}", loop)
 
@@ -141,7 +149,7 @@ def _seconds_of_others() -> float:
 
 def _timing_advice(found: list[str]) -> str:
     options = " ".join(f"--ignore '{pattern}'" for pattern in timing_patterns(found))
-    return options and f"To skip the timings, add {options}"
+    return options and f"If those are timings, add {options}"
 
 
 def _earlier(project: Project, root: Path, copy: Path) -> Project:
