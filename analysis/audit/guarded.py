@@ -1,7 +1,7 @@
 """Findings that a directive's `if` clause, or an IF around it, rules out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from naraview.analysis.audit.conditions import conjuncts, only_loop_of, tests_before
@@ -34,12 +34,12 @@ def without_guarded(
         needed = indices | {each.variable or "" for each, _ in found.remedies}
         return needed if (guards or slices) and guards <= tests else None
 
-    def is_ruled_out(note: Note) -> bool:
+    def is_ruled_out(note: Note, shared: ir.Construct | None) -> bool:
         is_order = note.kind == "doubt" and note.message.endswith("threads get here in any order")
         is_overlap = note.kind == "doubt" and note.fact.startswith("noalias(")
-        if not (is_order or is_overlap or note.race or note.variable) or not note.constructs:
+        if not (is_order or is_overlap or note.race or note.variable):
             return False
-        if not (shared := only_loop_of(note.constructs[0])) or shared not in note.constructs:
+        if not shared or shared not in note.constructs:
             return False
         if shared is not note.constructs[0] and not note.is_within_loop:
             return False
@@ -47,4 +47,13 @@ def without_guarded(
         name = re.split(r"[%.]|->", note.race.variable if note.race else note.variable)[0]
         return needed is not None and (is_order or name not in needed)
 
-    return [note for note in notes if not is_ruled_out(note)]
+    def weighed(note: Note) -> Iterator[Note]:
+        loops = [each for each in note.constructs if each.is_loop]
+        if note.constructs and is_ruled_out(note, only_loop_of(note.constructs[0])):
+            return
+        if note.kind == "race" and len(loops) == 1 and is_ruled_out(note, loops[0]):
+            why = "the region's test rules out a race here, unless the rest of the region undoes it"
+            note = Note("doubt", note.span, why, note.constructs)
+        yield note
+
+    return [each for note in notes for each in weighed(note)]

@@ -107,6 +107,20 @@ for (int i = 0; i < 9; i++) { t = i; a[i] = t; }
     assert naraview.load(written(tmp_path, {"k.c": text})).loops[0].report.audit.status == "safe"
 
 
+def test_a_guard_that_two_loops_share_is_no_race(tmp_path):
+    text = """static double most[2] = {1, 20}; static int count;
+static int checked(int k, int m) { if (m > (int)most[1]) count = 2 * count + k; return k; }
+void k(int *restrict a, int n, int m) {
+for (int i = 0; i < n; i++) a[i] = checked(a[i], m) + most[m & 1];
+for (int i = 0; i < n; i++) a[i] = checked(a[i], m) + most[m & 1];
+}
+"""
+    new = rewritten(tmp_path, {"k.c": text})
+    assert new["k.c"].count("omp parallel if") == 1
+    loops = naraview.load(written(tmp_path, new)).loops
+    assert {each.report.audit.status for each in loops} <= {"safe", "unproven"}
+
+
 @pytest.mark.parametrize("test", ["len(mode) > 9", "sqrt(2.) > 3", "epsilon(1.) > 1"])
 def test_no_witness_rests_on_a_function_of_constants(tmp_path, test):
     text = "real a(9)\ncharacter(*), parameter :: mode = 'fast'\ndo i = 2, 9\n"
