@@ -54,6 +54,16 @@ def without_guarded(
         if note.kind == "race" and len(loops) == 1 and is_ruled_out(note, loops[0]):
             why = "the region's test rules out a race here, unless the rest of the region undoes it"
             note = Note("doubt", note.span, why, note.constructs)
+        elif note.kind == "race" and _rests_on_a_choice(note):
+            why = "whether threads race here depends on the `?:` in the directive's test"
+            note = Note("doubt", note.span, why, note.constructs)
         yield note
 
     return [each for note in notes for each in weighed(note)]
+
+
+def _rests_on_a_choice(note: Note) -> bool:
+    """A test with `?:` is not evaluated, so it may rule out the values of a witness."""
+    values = note.race.witness.values if note.race and note.race.witness else {}
+    tests = (each.arguments[-1] for team in note.constructs for each in team.named("if"))
+    return any("?" in test and values.keys() & re.findall(r"\w+", test) for test in tests)

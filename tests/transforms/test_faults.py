@@ -121,6 +121,16 @@ for (int i = 0; i < n; i++) a[i] = checked(a[i], m) + most[m & 1];
     assert {each.report.audit.status for each in loops} <= {"safe", "unproven"}
 
 
+def test_no_witness_of_a_race_breaks_the_directives_test(tmp_path):
+    text = """void k(int *restrict a, int *restrict d, int n, int inc) {
+int s = inc < 0 ? -inc : inc;
+#pragma omp parallel for if((1 > s ? 1 : s) >= 2)
+for (int i = 1; i <= n; i += s) { a[i] = a[i + 1]; d[(i - 1) / s] = i; }
+}
+"""
+    assert naraview.load(written(tmp_path, {"k.c": text})).loops[0].report.audit.status != "race"
+
+
 @pytest.mark.parametrize("test", ["len(mode) > 9", "sqrt(2.) > 3", "epsilon(1.) > 1"])
 def test_no_witness_rests_on_a_function_of_constants(tmp_path, test):
     text = "real a(9)\ncharacter(*), parameter :: mode = 'fast'\ndo i = 2, 9\n"
