@@ -68,7 +68,7 @@ def test_a_deadlock_shows_where_each_rank_hangs(observe):
     states, sites = replay.players[0].seeker.states(replay.makespan - 1)
     assert states.tolist() == [WAITING] * 2
     assert {str(replay.runs[0].sites[site]) for site in sites} == {"MPI_Recv (hang.c:4)"}
-    assert "only what was seen" in said["notes"][0]
+    assert "only part of a run" in said["notes"][0]
 
 
 def write_otf2(folder):
