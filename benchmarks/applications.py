@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list them, with the unknown loops")
     options = parser.parse_args()
     started = time.process_time()
-    reading = checked(ReadOptions(flags=" ".join(options.flags)))
+    reading = checked(ReadOptions(flags=" ".join(["-O2", *options.flags])))
     project = load_project(options.paths, reading)
     theirs = threaded_loops(project)
     analysis = Analysis(without_directives(project))

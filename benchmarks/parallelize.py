@@ -41,7 +41,7 @@ def timed_run(folder: Path, threads: int, options: argparse.Namespace) -> float:
 
 def parallelize(folder: Path, options: argparse.Namespace) -> None:
     command = [sys.executable, "-m", "naraview", "parallelize", "--in-place", *options.sources]
-    flags = ["--reorder-floats"] if options.reorder_floats else []
+    flags = ["--flags=-O2"] + ["--reorder-floats"] * options.reorder_floats
     flags += [f"--assume={fact}" for fact in options.assume]
     started = time.perf_counter()
     done = subprocess.run(command + flags, cwd=folder, capture_output=True, text=True, check=True)

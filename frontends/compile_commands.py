@@ -110,7 +110,7 @@ def options_in(
     defines: dict[str, str] = {}
     dialect: dict[str, str] = {}
     form = line_length = debug_lines = None
-    preprocess = openmp = False
+    preprocess = openmp = optimizes = False
     named: list[str] = []
     words = _plain_words(command, folder, named)
     for word in words:
@@ -135,6 +135,7 @@ def options_in(
         form = _FORMS.get(word, form)
         debug_lines = _DEBUG_LINES.get(word, debug_lines)
         preprocess |= word == "-cpp"
+        optimizes = word != "-O0" if word.startswith("-O") else optimizes
         openmp = word != "-fno-openmp" and (openmp or bool(_OPENMP.fullmatch(word)))
     if probes is not None:
         probes.update(named)
@@ -147,6 +148,7 @@ def options_in(
         line_length=line_length,
         debug_lines=debug_lines,
         preprocess=preprocess,
+        optimizes=optimizes,
         dialect=tuple(word for word in dialect.values() if word not in _USUAL),
     )
 

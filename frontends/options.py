@@ -60,6 +60,8 @@ class ReadOptions:
     """The flags that change what the text means, as gcc and gfortran spell them."""
     cache: bool = True
     """Whether the analysis may use what earlier runs have stored, and store its own results."""
+    optimizes: bool = False
+    """Whether the flags show `-O1` or more."""
 
     def over(self, base: "ReadOptions") -> "ReadOptions":
         """Both sets of options, with these winning."""
@@ -77,6 +79,7 @@ class ReadOptions:
             encoding=self.encoding or base.encoding,
             exclude=_distinct(base.exclude + self.exclude),
             preprocess=self.preprocess or base.preprocess,
+            optimizes=self.optimizes or base.optimizes,
             dialect=_distinct(base.dialect + self.dialect),
         )
 

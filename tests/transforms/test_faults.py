@@ -10,6 +10,10 @@ from pathlib import Path
 import pytest
 
 import naraview
+from naraview.analysis.program import Analysis
+from naraview.frontends.options import ReadOptions
+from naraview.frontends.project import load_project
+from naraview.transforms.parallel.plan import plan_directives
 from tests.transforms.programs import assert_same, rewritten, written
 
 FOLDER = Path(__file__).with_name("faults")
@@ -136,3 +140,9 @@ def test_no_witness_rests_on_a_function_of_constants(tmp_path, test):
     text = "real a(9)\ncharacter(*), parameter :: mode = 'fast'\ndo i = 2, 9\n"
     text += f"if ({test}) a(i) = a(i - 1)\nend do\nend\n"
     assert naraview.load(written(tmp_path, {"p.f90": text})).loops[0].verdict != "serial"
+
+
+@pytest.mark.parametrize(("flags", "count"), [("", 0), ("-O2", 1), ("-Ofast -O0", 0), ("-g -O", 1)])
+def test_a_large_common_block_is_threaded_only_in_a_build_that_optimizes(flags, count):
+    project = load_project([FOLDER / "stack_common.f90"], ReadOptions(flags=flags))
+    assert len(plan_directives(Analysis(project)).chosen) == count

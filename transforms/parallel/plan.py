@@ -194,11 +194,6 @@ def _warnings(director: Director, directed: list[Directed]) -> list[str]:
             "That test is true for the macros that were checked. "
             "With other macros the code differs, and those loops stay serial"
         )
-    mirrored = (director.stack.mirrored(each.node, ir.Storage.COMMON) for each in directed)
-    if name := next(filter(None, mirrored), None):
-        warnings.append(
-            f"compile with -O1 or more: at -O0, gfortran reserves stack for '{name}' per thread"
-        )
     return warnings
 
 

@@ -64,15 +64,20 @@ class Stack:
         used += sum(map(self._unit_bytes, threadprivate))  # they are cut from the stack
         if used > BUDGET:
             raise Refusal(f"each thread would need {used >> 10} KiB of stack")
-        if name := self.mirrored(loop, ir.Storage.LOCAL, ir.Storage.SAVED):
-            raise Refusal(f"gfortran may put a copy of the EQUIVALENCEd '{name}' on each stack")
+        if name := self._mirrored(loop):
+            raise Refusal(
+                f"at -O0, gfortran would reserve room for '{name}' on each thread's stack; "
+                "if you compile with -O1 or more, say so with --flags=-O2"
+            )
         return BUDGET - used
 
-    def mirrored(self, loop: Node, *storage: ir.Storage) -> str | None:
+    def _mirrored(self, loop: Node) -> str | None:
         """At -O0, each thread's frame has room for the COMMON and EQUIVALENCE that a loop names."""
         dialect = self.program.dialect(loop.routine)
-        if language_of(dialect.file).TOOLCHAIN.static_bytes is None:
+        optimizes = self.program.analysis.project.options_for(dialect.file).optimizes
+        if optimizes or language_of(dialect.file).TOOLCHAIN.static_bytes is None:
             return None
+        storage = ir.Storage.LOCAL, ir.Storage.SAVED, ir.Storage.COMMON
         named = (ref.symbol.root for ref in references_in([loop]))
         blocks = {s.placement.block for s in named if s.placement and s.storage in storage}
         sizes, ends = dict[ir.Symbol, int](), dict.fromkeys(blocks, 0)
