@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from naraview.analysis.spelling import SYNTAXES, Expression
+from naraview.frontends.ir.attributes import stored_by_value
 from naraview.frontends.source import Span
 
 DependenceKind = Literal["flow", "anti", "output"]
@@ -23,6 +24,9 @@ class Verdict(StrEnum):
     @property
     def approved(self) -> bool:
         return self in (Verdict.PARALLEL, Verdict.FIXABLE)
+
+
+stored_by_value(Verdict)
 
 
 @dataclass(frozen=True, slots=True)

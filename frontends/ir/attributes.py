@@ -1,5 +1,6 @@
 """What a declaration says of a variable: its type, its storage and its traits."""
 
+import copyreg
 from enum import Enum, IntFlag, auto
 from functools import cache
 from typing import NamedTuple
@@ -70,6 +71,13 @@ class Trait(IntFlag):
     """A Fortran pointer whose declaration gives it a target."""
 
 
+def stored_by_value(*kinds: type[Enum]) -> None:
+    """Early releases of Python 3.11 pickle a member as a function call, which the cache refuses."""
+    for kind in kinds:
+        copyreg.pickle(kind, lambda member: (type(member), (member.value,)))
+
+
+stored_by_value(Type, Storage, Trait)
 for _operator in ("__and__", "__or__", "__contains__"):  # each would run several Python functions
     setattr(Trait, _operator, cache(getattr(Trait, _operator)))
 

@@ -29,7 +29,7 @@ from naraview.frontends.source import Span
 
 MAX_MODULE_CHAIN = 500
 _CHOOSE = "give one, or list the others under `exclude` in naraview.toml"
-_WHOLE = re.compile(r"(?:[-+*/=,:)]|\b\w+\b(?!\()|\()*+")
+_WHOLE = re.compile(r"(?>(?:[-+*/=,:)]|\b\w+\b(?!\()|\()*)")
 
 
 @dataclass(eq=False)

@@ -16,13 +16,14 @@ _LOWER = bytes.maketrans(ascii_uppercase.encode() + b'"', ascii_lowercase.encode
 _KEPT = bytes(byte not in _BLANKS for byte in range(256))
 _COUNT = r"\s*([1-9]\d{0,3})\s*[hH]"
 _HOLLERITH_HINT = re.compile(r"\d\s*[hH]")
-_STRING_OR_COMMENT = r"""'(?:[^']|'\n?')*+'?|"(?:[^"]|"\n?")*+"?|![^\n]*"""
+# Atomic groups, since `*+` after a group can match wrongly before Python 3.11.5.
+_STRING_OR_COMMENT = r"""'(?>(?:[^']|'\n?')*)'?|"(?>(?:[^"]|"\n?")*)"?|![^\n]*"""
 _SPECIAL = re.compile(_STRING_OR_COMMENT)
 _SPECIAL_OR_HOLLERITH = re.compile(rf"{_STRING_OR_COMMENT}|(?<=[(,/=.]){_COUNT}")
 _SPECIAL_IN_DATA = re.compile(rf"{_STRING_OR_COMMENT}|(?<=[(,/=.*]){_COUNT}")
 _DATA = re.compile(r"[\s\d]*d\s*a\s*t\s*a", re.IGNORECASE)
 _LABEL = re.compile(r"[\s\d]+")
-_BEFORE_COMMENT = re.compile(r"""(?:[^'"!]+|'[^']*'|"[^"]*")*+""")
+_BEFORE_COMMENT = re.compile(r"""(?>(?:[^'"!]+|'[^']*'|"[^"]*")*)""")
 
 
 @dataclass(slots=True)
