@@ -33,8 +33,9 @@ class GivenSizes:
     def __init__(self, graph: CallGraph) -> None:
         self._graph = graph
         self._ways: dict[tuple[ir.Routine, int], list[Way]] = {}
+        self.ways_to = lru_cache(maxsize=64)(self._ways_to)  # each loop of a routine asks
 
-    def ways_to(self, routine: ir.Routine) -> list[Way]:
+    def _ways_to(self, routine: ir.Routine) -> list[Way]:
         lasting = {
             symbol: Size(number)
             for symbol in routine.symbols.values()
