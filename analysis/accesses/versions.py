@@ -10,6 +10,8 @@ from naraview.analysis.symbolic.polynomials import Poly
 from naraview.frontends.ir import Symbol
 
 MAX_RECENT = 64
+MAX_EARLIER = 512
+"""Keys in each table before it is merged into the next."""
 
 
 class Version(NamedTuple):
@@ -27,13 +29,13 @@ Table = dict[Hashable, Version]
 class Versions:
     """Each loop and branch keeps a copy, so copies share all but their recent writes."""
 
-    __slots__ = ("_earlier", "_recent")
+    __slots__ = ("_earlier", "_oldest", "_recent")
 
-    def __init__(self, earlier: Table | None = None, recent: Table | None = None) -> None:
-        self._earlier, self._recent = earlier or {}, recent or {}
+    def __init__(self, *tables: Table) -> None:
+        self._oldest, self._earlier, self._recent = tables or ({}, {}, {})
 
     def get(self, key: Hashable) -> Version | None:
-        return self._recent.get(key) or self._earlier.get(key)
+        return self._recent.get(key) or self._earlier.get(key) or self._oldest.get(key)
 
     def set(self, keys: Iterable[Hashable], version: Version) -> None:
         self._recent |= dict.fromkeys(keys, version)
@@ -41,13 +43,16 @@ class Versions:
     def copy(self) -> Versions:
         if len(self._recent) > MAX_RECENT:
             self._earlier, self._recent = self._earlier | self._recent, {}
-        return Versions(self._earlier, self._recent.copy())
+            if len(self._earlier) > MAX_EARLIER:
+                self._oldest, self._earlier = self._oldest | self._earlier, {}
+        return Versions(self._oldest, self._earlier, self._recent.copy())
 
     def differences(self, other: Versions) -> list[Hashable]:
         keys = self._recent | other._recent
-        if self._earlier is not other._earlier:
-            keys = self._earlier | other._earlier | keys
+        for ours, theirs in (self._earlier, other._earlier), (self._oldest, other._oldest):
+            if ours is not theirs:
+                keys = ours | theirs | keys
         return [key for key in keys if self.get(key) is not other.get(key)]
 
     def __iter__(self) -> Iterator[Hashable]:
-        return iter(self._earlier | self._recent)
+        return iter(self._oldest | self._earlier | self._recent)
