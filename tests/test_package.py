@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
@@ -36,8 +35,9 @@ def installed(tmp_path_factory):
         shutil.copytree(ROOT / name, scratch / "clone" / name, symlinks=True, ignore=caches)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, scratch / "clone")
-    with tarfile.open(build("sdist", scratch / "clone")) as sdist:
-        sdist.extractall(scratch / "unpacked", filter="data")
+    (scratch / "unpacked").mkdir()
+    sdist = build("sdist", scratch / "clone")
+    subprocess.run(["tar", "xf", sdist, "-C", scratch / "unpacked"], check=True)
     with zipfile.ZipFile(build("wheel", next((scratch / "unpacked").iterdir()))) as wheel:
         wheel.extractall(scratch / "site")
     return scratch / "site"
