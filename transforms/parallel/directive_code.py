@@ -85,6 +85,8 @@ class DirectiveCode:
             return [dialect.above_macro(loop.node, opening)]
         if condition := dialect.entry_test(loop.node) or (self.needs_a_trip and loop.runs):
             start, end = dialect.when(condition)
+            if loop.is_live_after(loop.index):  # a loop of no trips still sets it
+                after += [dialect.otherwise(), *dialect.assign(loop.range.index, loop.range.start)]
             before, after = [start, *before], [*after, end]
         if choice:
             loop.check_runs_through()
