@@ -54,6 +54,7 @@ _OLD_POINTER_FUNCTION = re.compile(
     r"(?:(?:static|extern)\s+)?([\w\s]+\*[*\s]*+)\w+\s*\(\s*(\w+)[\w\s,]*\)"
     r"(?:\s*[A-Za-z_][^{};=]*;)+\s*\{"
 )
+_BRACE = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[{}]""")
 _ELEMENT = re.compile(rf"{_NAME}\s*[(\[]")
 _DECLARED = re.compile(r"\b([A-Za-z_]\w*+)[\s*]++(\w++)(?=\s*[=;,)\[])")
 _BEFORE_TYPES = ("const", "volatile", "struct", "union", "enum", "register")
@@ -249,9 +250,14 @@ class Syntax:
             is_first = before in (";{" if found[0].startswith("const") else ";{})")
             if is_first and found[1] not in typedefs:
                 yield found.end()
+        depth = counted = 0
         for node in self.root.children:
             start = _UNTYPED_OUTSIDE.match(code, node.start_byte)
             if start and start[1] not in typedefs:
+                # Until its heading is mended, a body's statements seem to be the file's.
+                braces = _BRACE.findall(code, counted, counted := node.start_byte)
+                if depth := depth + braces.count("{") - braces.count("}"):
+                    continue
                 before = code[max(node.start_byte - 80, 0) : node.start_byte].rstrip()[-1:]
                 if before in ";}" and not (before == "}" and start[0][-1] in ";=,["):
                     yield node.start_byte
