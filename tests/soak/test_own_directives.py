@@ -35,9 +35,7 @@ def parallelized(folder, recipe):
 def test_each_feature_is_audited_safe(tmp_path, language):
     audits = []
     for (own, name), some in recipes().items():
-        if own == "c" and "induction" in name:  # the audit cannot divide by a C step that varies
-            some = [each for each in some if "inc" not in each.loops[0].bounds[0]]
-        if own == language and some:
+        if own == language:
             audits += audits_of(saved(tmp_path / name, parallelized(tmp_path / name, some[0])))
     assert len(audits) > 30
     assert [each.findings for each in audits if each.status != "safe"] == []

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from naraview.analysis.spelling import Expression, apply, literal, variable
+from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 from naraview.transforms.copying_out import check_writable
 from naraview.transforms.dialect import nested
@@ -11,7 +12,7 @@ from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.obstacles import described
 from naraview.transforms.subtrees import arguments_in, expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
-from naraview.transforms.terms import Term, integer_kind, symbols_in, whole
+from naraview.transforms.terms import Range, Term, integer_kind, symbols_in, whole
 
 _UNITS = (literal(1), apply("neg", literal(1)))
 
@@ -50,15 +51,26 @@ def restart(loop: TargetLoop, symbol: ir.Symbol, step: Expression) -> list[Edit]
     if is_series or (is_wider and step not in _UNITS):  # a product could overflow
         wide = apply("wide", variable(str(over.index)))
         over = replace(over, index=Term.named(dialect.syntax.text(wide)))
-    gain = over.number * _step_at(loop, step, over.start)
+    gain = _number(loop, over) * _step_at(loop, step, over.start)
     if is_series:
         ends = _step_at(loop, step, over.start) + _step_at(loop, step, over.index - over.step)
-        gain = (over.number * ends) // 2
+        gain = (_number(loop, over) * ends) // 2
     return [
         *dialect.around(loop.node, dialect.assign(origin, name), []),
         *dialect.inside(loop.node, dialect.assign(name, Term.named(origin) + gain), []),
         dialect.scalar(origin, symbol),
     ]
+
+
+def _number(loop: TargetLoop, over: Range) -> Term:
+    """A C step that varies is judged as at least 1 in size, and the audit must see the same."""
+    step = loop.node.counter and loop.node.counter.step
+    if loop.index.is_c and isinstance(step, ir.Intrinsic) and step.name in ("max", "min"):
+        least = 1 if step.name == "max" else -1
+        if constant_value(step.arguments[-1]) == least:
+            ends = over.step, Term(least)
+            over = replace(over, step=loop.dialect.extreme("max" if least > 0 else "min", ends))
+    return over.number
 
 
 def _without_increment(loop: TargetLoop, symbol: ir.Symbol, step: Expression) -> list[Edit]:
