@@ -62,9 +62,12 @@ class Evidence:
 
     @cached_property
     def changed(self) -> float:
-        """The share of the run that was spent right in loops and routines that are gone."""
+        """The share of the run that was spent in a level that is gone, or directly under one.
+
+        Levels further out do not count: any edit changes the time loop around it.
+        """
         kept, contexts = {*self._places.values()}, self.observation.contexts
-        lost = (each.seconds for each in contexts if each.levels and each.levels[-1] not in kept)
+        lost = (each.seconds for each in contexts if not kept.issuperset(each.levels[-2:]))
         return sum(lost) / (self.observation.seconds or 1)
 
     @property

@@ -165,6 +165,9 @@ end
     Path("w.f90").write_text(source.replace("a(i) + i", "a(i) - i"))
     notes = naraview.load(["m.c", "w.f90"], observed="p.run").overview_scene().notes
     assert "observe again" in notes[2]
+    Path("w.f90").write_text(source.replace("m = 1, 12500", "m = 1, 12501"))
+    notes = naraview.load(["m.c", "w.f90"], observed="p.run").overview_scene().notes
+    assert "observe again" in notes[-1]
 
 
 def test_a_loop_that_did_not_run_is_not_planned(observe, cli):
