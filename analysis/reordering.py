@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from naraview.analysis.accesses.records import Access, Event, LoopRun
+from naraview.analysis.alias.storage import differ_in_type
 from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.columns import Columns
 from naraview.analysis.dependence.naming import Naming
@@ -79,7 +80,10 @@ class Ordering:
             """A store to a Fortran real changes only the reals of a structure that it lies in."""
             is_real = ours.type is ir.Type.REAL and not (ours.is_c or is_shape(ours))
             shares = run.scope.alias_classes.shares
-            return bool(sharing.overlap) or not is_real or any(shares(ours, r.symbol) for r in refs)
+            if is_real and sharing.overlap:
+                punned = self._overlaps.aliasing.pointers.punned
+                return not all(differ_in_type(ours, each.symbol, punned) for each in refs)
+            return not is_real or any(shares(ours, each.symbol) for each in refs)
 
         others = (
             each.theirs

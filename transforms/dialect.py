@@ -282,8 +282,8 @@ class Dialect(ABC):
         return [self.name_of(symbol)]
 
     @abstractmethod
-    def above_macro(self, loop: Node, code: Code) -> Edit:
-        """Put a directive on the line before the macro that writes a loop."""
+    def above_fixed(self, loop: Node, code: Code) -> Edit:
+        """Put a directive above a loop of `FixedText`, and above the compiler's hints for it."""
 
     def can_count(self, index: ir.Symbol) -> bool:
         """Whether compilers take a directive on a loop with this index."""

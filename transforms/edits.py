@@ -36,9 +36,11 @@ class Refusal(NaraViewError):
     """A change would be wrong, or cannot be shown to be right."""
 
 
-class ByMacro(Refusal):
-    def __init__(self) -> None:
-        super().__init__("the loop's header comes from a macro or an #if")
+class FixedText(Refusal):
+    """A directive may stand above the loop, but nothing else may change."""
+
+    def __init__(self, why: str = "the loop's header comes from a macro or an #if") -> None:
+        super().__init__(why)
 
 
 class Untidy(Exception):

@@ -97,6 +97,8 @@ class Magnitudes:
         if name in _SMALL or expression.type is ir.Type.LOGICAL:
             return 1
         sizes = [self._of(each, known) for each in operands[: 1 if name in _OF_THE_FIRST else None]]
+        if name == "*" and prod(sizes) >= 2**31 and all(map(self._is_open_int, operands)):
+            return max(sizes)  # the product would overflow, so both are never so large at once
         if name in ("+", "-", "*"):
             return min(_CAP, prod(sizes) if name == "*" else sum(sizes))
         if name == "/" and isinstance(operands[1], ir.Constant):
@@ -105,6 +107,12 @@ class Magnitudes:
             count = min(sizes[1], 130)
             return min(_CAP, int(sizes[0] ** count) if name == "**" else sizes[0] << count)
         return min(sizes) if name in _OF_THE_LEAST else max(sizes, default=1)
+
+    def _is_open_int(self, expression: ir.Expr) -> bool:
+        """Whether it is made of signed integers of 32 bits, and constants do not decide it."""
+        used = [each.symbol for each in ir.subexpressions(expression) if isinstance(each, ir.Ref)]
+        is_int = all(s.element_bytes == 4 and ir.Trait.UNSIGNED not in s.traits for s in used)
+        return is_int and self._is_whole and self.limit(expression) is None
 
     def _held(self, symbol: ir.Symbol, known: dict[_Key, int]) -> int:
         if (key := _key(symbol)) not in known:

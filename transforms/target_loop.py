@@ -16,7 +16,7 @@ from naraview.analysis.verdict import Dependence, LoopReport, Remedy, Verdict
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Dialect, dialect_for
-from naraview.transforms.edits import ByMacro, Edit, Refusal, Untidy
+from naraview.transforms.edits import Edit, FixedText, Refusal, Untidy
 from naraview.transforms.macros import lines_in
 from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.subtrees import is_declared_in, references_in
@@ -43,8 +43,8 @@ class TargetLoop:
         self.statement, self.counter = node.statement, node.counter
         self.index = node.counter.index.symbol
         self._others = {node: self}
-        self.is_by_macro = False
-        """A macro starts with it. It may have a directive, but its text is out of reach."""
+        self.fixed_text: FixedText | None = None
+        """Why its text is out of reach, if it is. It may still have a directive."""
         self.covers_switches = False
         """Its remedies hold whichever way its constant tests come out."""
         self.findings = Findings()
@@ -134,8 +134,8 @@ class TargetLoop:
     def written_range(self) -> Range:
         """Its terms have one value before, in and after the loop."""
         self.check_steady()
-        if self.is_by_macro:
-            raise ByMacro
+        if self.fixed_text:
+            raise self.fixed_text
         return self.dialect.range_of(self.node)
 
     def check_steady(self) -> None:
@@ -266,8 +266,8 @@ class TargetLoop:
 
     def check_one_build(self) -> None:
         """A step moves text, and would leave behind what only other builds hold."""
-        if self.is_by_macro:
-            raise ByMacro
+        if self.fixed_text:
+            raise self.fixed_text
         for keyword, line in lines_in(self.node.span):
             if keyword != "pragma":
                 raise Refusal(
@@ -343,34 +343,33 @@ class TargetLoop:
         is_retested = self.statement.retested
         if doubt := is_retested and self.analysis.summaries.run(node.routine).loops[node].doubt:
             raise Refusal(doubt)
-        self.is_by_macro = self._starts_in_a_branch()
+        self.fixed_text = FixedText() if self._has_an_end_in_a_branch() else None
         try:
             self.dialect.check_text(node)
         except Untidy:
-            if self.is_by_macro:
-                raise ByMacro from None
+            if self.fixed_text:
+                raise self.fixed_text from None
             raise
-        except ByMacro:
+        except FixedText as why:
             earlier = takewhile(lambda each: each is not self.statement, ir.walk(node.routine.body))
             if any(each.span[:2] == node.span[:2] for each in earlier):
                 raise
-            self.is_by_macro = True
+            self.fixed_text = why
 
-    def _starts_in_a_branch(self) -> bool:
-        """Whether an `#if` picks its header. Any other must lie in the loop, and define nothing."""
-        depth, line, is_picked = 0, 0, False
+    def _has_an_end_in_a_branch(self) -> bool:
+        """Whether an `#if` picks its DO or its END DO. No other line may define anything."""
+        depth, line, is_picked, is_c = 0, 0, False, self.node.span.file.language == "c"
         for keyword, line in lines_in(self.node.span):
             depth += keyword.startswith("if")
             is_picked |= not depth and keyword.startswith(("el", "endif"))
-            is_refused = is_picked and self.node.span.file.language == "c"
-            if is_refused or not keyword.startswith(("pragma", "if", "el", "endif")):
+            if (is_picked and is_c) or not keyword.startswith(("pragma", "if", "el", "endif")):
                 raise Refusal(
                     f"line {line} is a preprocessor line whose effect goes beyond the loop"
                 )
             depth -= bool(depth) and keyword == "endif"
-        if depth:
+        if depth and is_c:
             raise Refusal(f"the conditional at line {line} reaches beyond the loop")
-        return is_picked
+        return is_picked or bool(depth)
 
 
 def _grows_with(subscript: ir.Expr | ir.Triplet, integer: ir.Symbol) -> bool:

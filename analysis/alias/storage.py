@@ -58,6 +58,12 @@ def may_share(first: Symbol, second: Symbol, punned: Set[Type] = frozenset()) ->
     return _may_reach(first, second, punned) or _may_reach(second, first, punned)
 
 
+def differ_in_type(first: Symbol, second: Symbol, punned: Set[Type]) -> bool:
+    """Of Fortran's pointers and components, whose types no call can disguise."""
+    is_typed = all(not s.is_c and (s.parent or pointer_of(s)) for s in (first, second))
+    return is_typed and not _types_may_meet(first, second, punned)
+
+
 def _may_reach(name: Symbol, other: Symbol, punned: Set[Type]) -> bool:
     root = name.root
     if name is EVERYTHING or Trait.CRAY_POINTEE in root.traits:

@@ -1,12 +1,12 @@
 """Dependences between two names for the same storage."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Set
 from typing import NamedTuple
 
 from naraview.analysis.accesses.extents import overruns, storage_axes
 from naraview.analysis.accesses.records import Access, LoopRun
 from naraview.analysis.alias.origins import Origins
-from naraview.analysis.alias.storage import bytes_between, share_block
+from naraview.analysis.alias.storage import bytes_between, differ_in_type, share_block
 from naraview.analysis.dependence.argument_overlap import How, Overlap, Overlaps
 from naraview.analysis.dependence.conflicts import distinct
 from naraview.analysis.dependence.query import LoopQuery
@@ -102,7 +102,7 @@ def examine_other_names(
         if sharing.lead is None and (wants_witness() or len(findings.doubts) >= query.most_doubts):
             query.solver.spend(1)
             continue
-        meeting = _best_meeting(query, sharing)
+        meeting = _best_meeting(query, sharing, overlaps.aliasing.pointers.punned)
         if meeting is None:
             continue
         if not meeting.point and _is_guarded(loop.node, ranges, sharing, overlaps.aliasing.origins):
@@ -162,24 +162,41 @@ def _is_there(loop: Node, symbol: Symbol) -> bool:
         return False
     if Trait.POINTER not in symbol.traits:
         return Trait.TARGET in symbol.traits
-    body = loop.routine.body
-    rebinds = (each for each in ir.walk(body) if isinstance(each, ir.Rebind))
-    own = [each for each in rebinds if any(ref.symbol is symbol for ref in each.targets)]
-    values = [each.reads[0] if each.action == "point" and each.reads else None for each in own]
-    return (
-        symbol.storage is ir.Storage.LOCAL
-        and all(isinstance(v, ir.Ref) and Trait.POINTER not in v.symbol.traits for v in values)
-        and any(each in body and each.span.start < loop.span.start for each in own)
-    )
+    return _is_pointed_before(loop.routine, symbol, loop.span.start, set())
 
 
-def _best_meeting(query: LoopQuery, sharing: Sharing) -> Meeting | None:
+def _is_pointed_before(routine: ir.Routine, pointer: Symbol, at: int, seen: set[Symbol]) -> bool:
+    """Whether a `=>` comes first on every path, and each gives it a target."""
+
+    def gives_a_target(rebind: ir.Rebind) -> bool:
+        value = rebind.reads[0] if rebind.action == "point" and rebind.reads else None
+        return isinstance(value, ir.Ref) and (
+            Trait.POINTER not in value.symbol.traits
+            or _is_pointed_before(routine, value.symbol, rebind.span.start, seen)
+        )
+
+    statements = ir.walk(routine.body)
+    rebinds = (each for each in statements if isinstance(each, ir.Rebind))
+    own = [each for each in rebinds if any(ref.symbol is pointer for ref in each.targets)]
+    bodies = [routine.body, *(body for each in statements for body in ir.bodies_of(each))]
+    around = (body for body in bodies if body and body[0].span.start <= at <= body[-1].span.end)
+    is_set = any(each in body and each.span.start < at for body in around for each in own)
+    if pointer.parent or pointer.storage is not ir.Storage.LOCAL or not is_set:
+        return False
+    is_new = pointer not in seen
+    seen.add(pointer)
+    return not is_new or all(map(gives_a_target, own))
+
+
+def _best_meeting(query: LoopQuery, sharing: Sharing, punned: Set[Type]) -> Meeting | None:
     writes = [a for a in query.accesses(sharing.ours.root) if a.write and belongs(a, sharing.ours)]
     others = [a for a in query.accesses(sharing.theirs.root) if belongs(a, sharing.theirs)]
     vague, tester = None, query.tester
     others = distinct(others)
     for write in distinct(writes):
         for other in others:
+            if sharing.overlap and differ_in_type(write.symbol, other.symbol, punned):
+                continue
             for source, sink in ((write, other), (other, write)):
                 query.solver.spend(0.1)
                 meeting = sharing.meetings(source, sink, tester, query.columns.fit)

@@ -209,3 +209,21 @@ def test_a_maximum_that_skips_nans_gets_its_directive(tmp_path, start, update):
 @pytest.mark.parametrize("update", ["m = MAX(m, a[i]);", "m = a[i] > m ? m : a[i];"])
 def test_a_maximum_that_a_nan_restarts_keeps_its_order(tmp_path, step, update):
     assert isinstance(rewritten(tmp_path, {"p.c": MAXIMUM.format(0, update)}, step), str)
+
+
+def test_a_product_of_placeholders_that_input_replaces_needs_no_wide_counter(tmp_path):
+    text = """integer :: px = 999999, py = 999999
+real, allocatable :: a(:)
+character(9) :: line = '30 40'
+read (line, *) px, py
+n = px*py
+allocate (a(n))
+do i = 1, n
+  a(i) = i
+end do
+print *, sum(a)
+end
+"""
+    new = rewritten(tmp_path, {"p.f90": text})
+    assert "!$omp parallel do\ndo i = 1, n\n" in new["p.f90"]
+    assert_same(tmp_path, {"p.f90": text}, new)

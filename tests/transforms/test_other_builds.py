@@ -242,3 +242,13 @@ end module
     new = rewritten(tmp_path, {"boxes.f90": kernel})
     assert "loc(to)" in new["boxes.f90"]
     assert_same(tmp_path, {"boxes.f90": kernel, "main.f90": main}, new | {"main.f90": main})
+
+
+def test_a_loop_whose_end_an_if_picks_gets_a_directive_for_that_build(tmp_path):
+    text = "integer a(0:90000)\na = 1\ndo i = 1, 90000\na(i) = mod(a(i) + i, 7)\n#ifndef BACK\n"
+    text += "end do\n#else\na(i) = mod(a(i - 1) + i, 1000)\nend do\n#endif\nprint *, sum(a)\nend\n"
+    old = {"p.F90": text}
+    new = rewritten(tmp_path, old)
+    assert "!$omp" in new["p.F90"]
+    for flag in ("-DBACK", "-DOTHER"):
+        assert_same(tmp_path, old, new, flag)

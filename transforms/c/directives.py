@@ -11,7 +11,7 @@ from naraview.frontends.ir.directives import directive_text
 from naraview.transforms.c.declarations import Storage
 from naraview.transforms.c.listing import listing_of
 from naraview.transforms.dialect import Code
-from naraview.transforms.edits import Edit, Order, Refusal, insertion
+from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 
 PRAGMA = "#pragma omp"
 _CANONICAL = r"for\s*\([\w\s]+=[^,;]+;\s*\w+\s*[<>]=?[^;&|]+;\s*"
@@ -52,13 +52,17 @@ class Directives(Storage, ABC):
             raise Refusal(f"the code at line {statement.span.line} is not a statement of its own")
         return insertion(self.file, statement.span.end, " " + " ".join(code))
 
-    def above_macro(self, loop: Node, code: Code) -> Edit:
+    def above_fixed(self, loop: Node, code: Code) -> Edit:
         token, listing = self.listing.at(loop.span.start), self.listing
-        is_plain = self.is_plain_range(loop) and self.macros.always_starts(loop.span, _CANONICAL)
-        if not (is_plain and listing.starts_line(token)):
-            raise Refusal("the loop comes from a macro, and its line does not start with `for`")
+        hints = self.loop_text(loop).lines_above if listing.words[token] == "for" else []
+        is_plain = self.macros.always_starts(loop.span, _CANONICAL) or (
+            hints and re.match(_CANONICAL, loop.span.text) and self.range_of(loop)
+        )
+        if not (is_plain and self.is_plain_range(loop) and listing.starts_line(token)):
+            raise Refusal("the loop's text cannot be changed, and it starts with no plain `for`")
+        start = lines_of(hints[0]).start if hints else listing.line_start(token)
         text = listing.laid_out(code, listing.margin(token))
-        return insertion(self.file, listing.line_start(token), text, Order.BEFORE)
+        return insertion(self.file, start, text, Order.BEFORE)
 
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         at, name = symbol.declared, symbol.name

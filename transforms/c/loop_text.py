@@ -9,10 +9,12 @@ from naraview.frontends import ir
 from naraview.frontends.c.lowering.counters import MIRRORED
 from naraview.frontends.source import Span
 from naraview.transforms.c.listing import Listing
-from naraview.transforms.edits import ByMacro, Edit, Order, Refusal, Untidy, insertion
+from naraview.transforms.edits import Edit, FixedText, Order, Refusal, Untidy, insertion
 from naraview.transforms.subtrees import is_declared_in
 
 _LOOP_PRAGMA = re.compile(r"\s*#\s*pragma\s+(GCC|clang|acc|ivdep|(no)?unroll|(no)?vector|simd|omp)")
+_HINT = re.compile(r"\s*#\s*pragma\s+(ivdep|(no)?vector|loop|_CRI|_NEC)\b")
+"""It may stand between a directive and its loop."""
 
 
 class Header(NamedTuple):
@@ -37,7 +39,7 @@ class LoopText:
         self._words_behind = words_behind
         self.first = listing.at(loop.span.start)
         if listing.words[self.first : self.first + 2] != ["for", "("]:
-            raise ByMacro
+            raise FixedText
         self.bracket = listing.closing(self.first + 1)
         self.last = listing.at(loop.span.end) - 1
         self.is_braced = listing.words[self.bracket + 1] == "{"
@@ -87,6 +89,12 @@ class LoopText:
         """Whether another statement, or a declaration, may stand beside it."""
         return self.listing.words[self.first - 1] in (";", "{", "}")
 
+    @property
+    def lines_above(self) -> list[Span]:
+        """The preprocessor's, since the token before the loop."""
+        start, end = self.listing.end(self.first - 1), self.loop.span.start
+        return [line for line in self.listing.preprocessor_lines if start <= line.start < end]
+
     def _follows_a_pragma(self) -> bool:
         """Of `_Pragma("...")`, or a macro for one, which no semicolon ends."""
         words, token, depth = self.listing.words, self.first - 1, 0
@@ -99,11 +107,10 @@ class LoopText:
         listing, span = self.listing, self.loop.span
         if any(node.span.file is not self.file for node in self.loop.walk()):
             raise Refusal("part of the loop is in an included file")
-        for line in listing.preprocessor_lines:
-            if listing.end(self.first - 1) <= line.start < span.start and _LOOP_PRAGMA.match(
-                line.text
-            ):
-                raise Refusal(f"the directive at line {line.line} belongs to the loop")
+        own_lines = [line for line in self.lines_above if _LOOP_PRAGMA.match(line.text)]
+        why = own_lines and f"the directive at line {own_lines[0].line} belongs to the loop"
+        if why and not all(_HINT.match(line.text) for line in self.lines_above):
+            raise Refusal(why)
         if self._follows_a_pragma():
             raise Refusal(f"the _Pragma above line {span.line} may belong to the loop")
         own, header = set(ir.walk((self.statement,))), self.statement.header
@@ -117,6 +124,8 @@ class LoopText:
             raise Refusal("the loop comes from a macro")
         if "\\" in listing.words[self.first - 1 : self.last + 2]:
             raise Refusal("a backslash joins the loop's lines")
+        if why:
+            raise FixedText(why)
 
     def header(self) -> Header:
         listing, words, index = self.listing, self.listing.words, self.loop.index

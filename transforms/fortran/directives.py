@@ -16,6 +16,7 @@ from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran.declarations import too_long
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
+from naraview.transforms.fortran.loop_text import hints_above
 from naraview.transforms.fortran.thread_arrays import ThreadArrays
 from naraview.transforms.macros import WORD, macros_of
 
@@ -72,7 +73,7 @@ class Directives(ThreadArrays, ABC):
         text = laid_out(self.listing, code, self.listing.margin(line))
         return insertion(self.file, offset, text, order)
 
-    def above_macro(self, loop: Node, code: Code) -> Edit:
+    def above_fixed(self, loop: Node, code: Code) -> Edit:
         is_written = (
             loop.counter
             and loop.counter.index.span.exact
@@ -82,9 +83,10 @@ class Directives(ThreadArrays, ABC):
             is_written and not self.file.text[lines_of(loop.span).start : loop.span.start].strip()
         )
         if not (is_first or macros_of(self.project).always_starts(loop.span, r"(?i:do)\b")):
-            raise Refusal("the loop comes from a macro, and its line does not start with the DO")
+            raise Refusal("the loop's text cannot be changed, and it starts with no plain DO")
         text = laid_out(self.listing, code, self.listing.margin(self.listing.at(loop.span.start)))
-        return insertion(self.file, lines_of(loop.span).start, text, Order.BEFORE)
+        first = hints_above(loop.span) or lines_of(loop.span)
+        return insertion(self.file, first.start, text, Order.BEFORE)
 
     def clause_reaches(self, ref: ir.Ref) -> bool:
         """Macros are expanded where the clause holds, unlike statement functions and aliases."""

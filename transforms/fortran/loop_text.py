@@ -9,15 +9,28 @@ from naraview.frontends import ir
 from naraview.frontends.fortran.lowering.context import DO_LABEL
 from naraview.frontends.fortran.source.lines import Fragment, Line
 from naraview.frontends.source import Span
-from naraview.transforms.edits import ByMacro, Edit, Order, Refusal, Untidy, insertion, lines_of
+from naraview.transforms.edits import Edit, FixedText, Order, Refusal, Untidy, insertion, lines_of
 from naraview.transforms.fortran.layout import edited, labelled
 from naraview.transforms.fortran.listing import Listing
 
 _VENDOR_DIRECTIVE = re.compile(r"\s*[!c*](?:(?:dir|dec|gcc|ibm)[$*]|\$acc|ocl )", re.IGNORECASE)
+_HINT = re.compile(r"(?i)\s*\S+\s*(?:ivdep|(?:no)?(?:vector|unroll|prefetch)|novrec|norecurrence)")
+"""It may stand between a directive and its loop."""
 _LABEL = re.compile(r"\d[\d ]*?(?=(?:(?<=^.{5})0)?\s*$)")
 _LABEL_USES = {"goto": r"(?<=goto)\d+$", "if": r"(?<=\)goto)\d+$", "do": r"(?<=^do)\d+"}
 _MAY_NAME_LABELS = re.compile(r"goto|assign\d|\)\d+,\d+,\d+$|(?:err|end|eor)=\d|[(,][*&]\d")
 _MAX_LABEL = 99999
+
+
+def hints_above(loop: Span) -> Span | None:
+    """The lines right above a loop that tell a compiler how to optimize it."""
+    file, first = loop.file, loop.line
+    while first > 1 and _VENDOR_DIRECTIVE.match(file.line_text(first - 1)):
+        first -= 1
+        if not _HINT.match(file.line_text(first)):
+            raise Refusal(f"the compiler directive at line {first} belongs to the loop")
+    start, end = file.line_starts[first - 1], lines_of(loop).start
+    return Span(file, start, end) if start < end else None
 
 
 class LoopText:
@@ -74,15 +87,15 @@ class LoopText:
         closed = self.end.label == terminal if terminal else self.end.kind == "enddo"
         opened = self.header.kind == "do" and self.header.span.end > self.statement.header.start
         if not (opened and closed and self.header is not self.end):
-            raise ByMacro
+            raise FixedText
         if any(line.kind == "include" for line in self.listing.touching(self.lines)):
             raise Refusal("part of the loop is in an included file")
         for each in self.listing.touching(self.lines):
             if each.conditional or (each.debug and each in (self.header, self.end)):
                 raise Refusal(f"line {each.span.line} is compiled only in some builds")
-        above = self.lines.line - 1
-        if above and _VENDOR_DIRECTIVE.match(self.file.line_text(above)):
-            raise Refusal(f"the compiler directive at line {above} belongs to the loop")
+        if hints := hints_above(self.lines):
+            why = f"the compiler directive at line {hints.line} belongs to the loop"
+            raise Refusal(why) if self.statement.concurrent else FixedText(why)
 
     def tidy(self, throughout: bool = False) -> "LoopText":
         """Demand lines, and a terminal statement, that the loop shares with nothing."""

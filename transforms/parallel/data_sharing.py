@@ -197,7 +197,7 @@ class Sharing:
         loop.check_steady()
         bounds = (
             symbols_in(*loop.node.expressions[1:])
-            if loop.is_by_macro
+            if loop.fixed_text
             else loop.written_range.symbols
         )
         in_bounds = [symbol for symbol in bounds if symbol not in touched]
@@ -301,7 +301,7 @@ class Sharing:
 
 def _may_be_less_than_empty(loop: TargetLoop, symbol: ir.Symbol) -> bool:
     """gfortran crashes as it copies an array of bounds 2:0, which goes with a loop of no trips."""
-    if ir.Trait.ALLOCATABLE not in symbol.traits or loop.is_by_macro:
+    if ir.Trait.ALLOCATABLE not in symbol.traits or loop.fixed_text:
         return False
     allocations = (each for each in ir.walk(loop.node.routine.body) if isinstance(each, ir.Rebind))
     made = (ref for each in allocations for ref in each.targets if ref.symbol is symbol)

@@ -54,7 +54,7 @@ class DirectiveCode:
             any(extras)
             or self.needs_copy
             or self.needs_a_trip
-            or loop.is_by_macro
+            or loop.fixed_text
             or (self.sums and self.sums.edits)
         ):
             return False
@@ -77,12 +77,10 @@ class DirectiveCode:
             stores = stores + nested(dialect.when(loop.runs), self.after_any_iteration)
         before = self.before + loads + opening
         after = closing + stores + loop.final_index() + self.after
-        if loop.is_by_macro:  # the closing directive may be left out
+        if loop.fixed_text:  # the closing directive may be left out
             if len(before + after) > 1 + len(closing) or len(opening) > 1 or edits or choice:
-                raise Refusal(
-                    "its header comes from a macro or an #if, and it needs more than a directive"
-                )
-            return [dialect.above_macro(loop.node, opening)]
+                raise Refusal(f"{loop.fixed_text}, and it needs more than a directive")
+            return [dialect.above_fixed(loop.node, opening)]
         if condition := dialect.entry_test(loop.node) or (self.needs_a_trip and loop.runs):
             start, end = dialect.when(condition)
             if loop.is_live_after(loop.index):  # a loop of no trips still sets it

@@ -36,7 +36,7 @@ class Pipeline:
             each.check_one_build()
             each.check_no_exit()
             each.check_runs_through()
-            if analysis.switches(each.node) or each.is_by_macro:
+            if analysis.switches(each.node) or each.fixed_text:
                 raise Refusal(f"the loop at line {each.node.line} cannot be part of a pipeline")
         for each in rows:
             if not (each.range and each.dialect.can_count(each.index)):

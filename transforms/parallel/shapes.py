@@ -77,7 +77,7 @@ def collapses(loop: TargetLoop, is_sized: bool) -> bool:
     if not (work.trips(loop.statement) < ENOUGH_TRIPS if is_fixed else may_have_one_trip(loop)):
         return False
     try:
-        inner = None if loop.is_by_macro else loop.only_child()
+        inner = None if loop.fixed_text else loop.only_child()
         if inner is None or not inner.report.verdict.approved:
             return False
         for each in (loop, inner):
@@ -152,7 +152,7 @@ def better_order(outer: TargetLoop) -> list[Edit]:
     ):
         return []
     try:
-        inner = None if outer.is_by_macro else outer.only_child()
+        inner = None if outer.fixed_text else outer.only_child()
         if (
             inner is None
             or inner.node.loops()[1:]
