@@ -126,8 +126,12 @@ class _Builds:
         by_file = defaultdict[SourceFile, list[Span]](list)
         for span in code:
             by_file[span.file].append(span)
-        for each in self._variants:
-            assert reach is not None
+        if reach is None:
+            return
+        keys = [*by_file, *reach.files, *reach.names, *thread_state.NAMES]
+        keys += (f"sets {word}" for word in visible)
+        for place in sorted({place for key in keys for place in self._index.get(key, ())}):
+            each = self._variants[place]
             if each.conditional and _holds(each.span, node.span):
                 continue
             near = by_file.get(each.span.file, ())
@@ -244,6 +248,16 @@ class _Builds:
                 macros = {macro for name in names for macro in self._deciding[name]}
                 found += [self._variant(own, macros, None)] if macros else []
         return list({(each.span, each.macros): each for each in found}.values())
+
+    @cached_property
+    def _index(self) -> dict[object, list[int]]:
+        """The places in `_variants` by file and by word, so that no loop looks at them all."""
+        index = defaultdict[object, list[int]](list)
+        for place, each in enumerate(self._variants):
+            settings = (f"sets {word}" for word in each.decided | each.switches)
+            for key in (each.span.file, *each.words, *each.active, *settings):
+                index[key].append(place)
+        return index
 
     def _stays_in_statement(self, use: re.Match[str], names: set[str]) -> bool:
         macros, code = self._macros, use.string

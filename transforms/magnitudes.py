@@ -3,14 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import isfinite, prod
 
+from naraview.analysis.graphs import strong_components
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 
 _Key = ir.Symbol | str
-_INPUT = "(input)"
+_INPUT, _CIRCLE = "(input)", "(circle)"
 _DEEPEST = 4
 _SHARED = ir.Trait.TARGET | ir.Trait.NAMELIST | ir.Trait.VOLATILE | ir.Trait.POINTER
 _CAP = 2**130
@@ -26,6 +27,7 @@ class Magnitudes:
     def __init__(self, project: Project) -> None:
         self._sources: dict[_Key, list[ir.Expr]] = defaultdict(list)
         self._results: dict[ir.Call, list[ir.Symbol]] = {}
+        self._answers: dict[tuple[ir.Symbol, int], int] = {}
         self._is_whole = any(each.kind == "program" for each in project.routines)
         self._from_input: set[_Key] = set()
         for routine in project.routines:
@@ -114,7 +116,27 @@ class Magnitudes:
         is_int = all(s.element_bytes == 4 and ir.Trait.UNSIGNED not in s.traits for s in used)
         return is_int and self._is_whole and self.limit(expression) is None
 
+    @cached_property
+    def _circles(self) -> dict[_Key, int]:
+        """One number for the variables that feed each other."""
+        edges: dict[_Key, list[_Key]] = {}
+        for key, values in self._sources.items():
+            parts = list(ir.subexpressions(*values))
+            fed = [each.symbol for each in parts if isinstance(each, ir.Ref)]
+            fed += (s for e in parts if isinstance(e, ir.Call) for s in self._results.get(e, ()))
+            edges[key] = [each for each in map(_key, fed) if each in self._sources]
+        return {key: at for at, keys in enumerate(strong_components(edges)) for key in keys}
+
     def _held(self, symbol: ir.Symbol, known: dict[_Key, int]) -> int:
+        """Each way into a circle is traced once, and by itself, so no order of questions counts."""
+        circle = self._circles.get(_key(symbol), -1)
+        if known.get(_CIRCLE) == circle:
+            return self._traced(symbol, known)
+        if (question := (symbol, known[_INPUT])) not in self._answers:
+            self._answers[question] = self._traced(symbol, {_INPUT: known[_INPUT], _CIRCLE: circle})
+        return self._answers[question]
+
+    def _traced(self, symbol: ir.Symbol, known: dict[_Key, int]) -> int:
         if (key := _key(symbol)) not in known:
             sources, is_integer = self._sources[key], symbol.type is ir.Type.INTEGER
             is_given = symbol.storage is ir.Storage.DUMMY or not self._is_whole

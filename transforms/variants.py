@@ -74,6 +74,9 @@ class Reach:
         found = reachable([*fed, *self._shared], lambda each: sources.get(each, ()))
         self._feeders = [each for each in found if isinstance(each, ir.Routine)]
         """The functions that give the loop its addresses."""
+        self.files = {*self._by_file, *(each.span.file for each in self._feeders)}
+        self.names = self._copied | self._shared
+        """A variant that touches it lies in one of these files, or holds one of these names."""
 
     def is_near(self, variant: Variant) -> bool:
         return meets(variant.span, self._routine.span)
