@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from naraview.analysis.dependence.findings import Findings
@@ -17,7 +17,7 @@ from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Dialect, dialect_for
 from naraview.transforms.edits import Edit, FixedText, Refusal, Untidy
-from naraview.transforms.macros import lines_in
+from naraview.transforms.macros import lines_in, macros_of
 from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.subtrees import is_declared_in, references_in
 from naraview.transforms.terms import Range, Term, symbols_in
@@ -227,11 +227,24 @@ class TargetLoop:
         refs = {ref.span: ref for ref in self.all_references if ref.symbol.root is symbol}
         body = Span(self.node.span.file, self.statement.header.end, self.node.span.end)
         doubtful = self.dialect.mentions(body, symbol) ^ {span.start for span in refs}
+        doubtful = {at for at in doubtful if not self._is_switched_off(at)}
         doubtful.update(span.start for span in refs if not span.exact)
         if doubtful:
             line = body.file.line_of(min(doubtful))
             raise Refusal(f"line {line} uses '{symbol.name}' in a way that cannot be rewritten")
         return list(refs.values())
+
+    def _is_switched_off(self, offset: int) -> bool:
+        """Whether an `#if` in the loop leaves it out. A change is confined to this build."""
+        span, conditionals = self.node.span, macros_of(self.analysis.project).conditionals
+        inside = (c for c in conditionals if c.span.file is span.file and span.start < c.span.start)
+        starts = [each.span.start for each in self.node.walk()]
+        starts += (each.span.start for each in self.all_references)
+        return any(
+            start < offset < end and not any(start <= at < end for at in starts)
+            for each in inside
+            for start, end in pairwise(each.branches)
+        )
 
     def replace(self, refs: Iterable[ir.Ref], value: Term) -> list[Edit]:
         """Put an integer in the place of scalars, in parentheses only where they matter."""

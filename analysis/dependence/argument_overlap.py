@@ -141,8 +141,8 @@ class Overlaps:
         caller, call, (callee, *names) = parts
         ours, theirs = (name.root for name in names)
         site = next(self._summaries.sites(caller, call), None)
-        is_pointed = any(isinstance(bind(call, callee).get(s), ir.Call) for s in (ours, theirs))
-        if site is None or callee not in site.callees or is_pointed:
+        is_unplaced = any(_is_unplaced(bind(call, callee).get(s)) for s in (ours, theirs))
+        if site is None or callee not in site.callees or is_unplaced:
             return How.PERHAPS
         with suppress(WorkLimit), ranked(site.order, ours, theirs):
             first, second = (_place(site, callee, root) for root in (ours, theirs))
@@ -193,7 +193,7 @@ class _Start(NamedTuple):
             if start is not None and not (lower and same_value(start, lower))
         )
         is_section = not ref.whole and any(isinstance(s, ir.Triplet) for s in ref.subscripts)
-        return cls(ref.symbol, subscripts, not is_section)
+        return cls(ref.symbol, subscripts, not (is_section or _is_unplaced(ref)))
 
     def is_with(self, other: "_Start") -> bool:
         """Whether the two surely begin at one place."""
@@ -201,6 +201,12 @@ class _Start(NamedTuple):
             return False
         ours, theirs = dict(self.subscripts), dict(other.subscripts)
         return ours.keys() == theirs.keys() and all(same_value(ours[a], theirs[a]) for a in ours)
+
+
+def _is_unplaced(actual: ir.Expr | None) -> bool:
+    """A function's pointer result, or a component whose declaration is missing."""
+    is_vague = isinstance(actual, ir.Ref) and actual.vague and not actual.symbol.is_c
+    return is_vague or isinstance(actual, ir.Call)
 
 
 def _is_fixed_table(ref: ir.Ref, routine: ir.Routine) -> bool:

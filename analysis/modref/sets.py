@@ -6,6 +6,7 @@ each cycle of recursion.
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 from naraview.analysis.alias.classes import AliasClasses
 from naraview.analysis.alias.queries import AliasAnalysis
@@ -19,6 +20,7 @@ from naraview.analysis.modref.arguments import (
     passes_internal_routine,
     passes_pointers_in_value,
 )
+from naraview.analysis.modref.short_names import short_names
 from naraview.analysis.modref.statements import assigned_by, is_eventful
 from naraview.analysis.progress import Phases
 from naraview.analysis.variables import (
@@ -49,6 +51,8 @@ class ModRef:
     statements: int
     eventful: bool
     """It may do more than read and write variables."""
+    unshared: dict[Symbol, list[Symbol]] = field(default_factory=dict)
+    """What lies behind pointers that callers need not know of, with the targets that it writes."""
     shared: dict[Symbol, None] = field(default_factory=dict)
     """The variables, not arguments, that it can reach and that outlive the call."""
     writes: dict[Symbol, None] = field(default_factory=dict)
@@ -153,12 +157,23 @@ class ModRefSets:
             or any(Trait.VOLATILE in s.traits or Trait.VOLATILE in s.root.traits for s in named),
         )
         modref.alias_classes.roots |= modref.mentioned
-        for root in modref.mentioned:
+        modref.unshared = short_names(routine, self.callees, self.parts)
+        modref.unshared |= {s: [] for s in modref.mentioned if self._is_own_table(s, routine)}
+        for root in (each for each in modref.mentioned if each not in modref.unshared):
             if Trait.HOLDS_POINTERS in root.traits or outlives(root, routine):
                 if not (is_dummy_of(routine, root) and outlives(root, routine)):
                     modref.shared[root] = None
-        self._add_writes(routine, modref, list(assigned))
+        self._add_writes(routine, modref, [*assigned, *chain(*modref.unshared.values())])
         return modref
+
+    def _is_own_table(self, memory: Symbol, routine: ir.Routine) -> bool:
+        """Whether it is the rows of a C function's local table, each allocated in this call."""
+        levels = [memory]
+        while holder := levels[-1].holder:
+            levels.append(holder.root)
+        *rows, table = levels
+        is_local = table.storage is ir.Storage.LOCAL and not outlives(table, routine)
+        return bool(rows) and is_local and all(map(self.aliasing.has_own_rows, rows))
 
     def _add_calls(self, routine: ir.Routine) -> None:
         modref = self._known[routine]
@@ -190,6 +205,7 @@ class ModRefSets:
                 shared[root if is_listed else UNLISTED] = None
 
     def _add_writes(self, routine: ir.Routine, modref: ModRef, written: list[Symbol]) -> None:
+        written = [each for each in written if each.root not in modref.unshared]
         for symbol in written:
             if symbol not in modref.writes and outlives(symbol, routine):
                 is_listed = symbol.root in modref.shared or symbol.root in modref.mentioned

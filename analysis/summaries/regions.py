@@ -20,6 +20,7 @@ from naraview.analysis.symexec.evaluator import Evaluator
 from naraview.analysis.symexec.runs import END, Run
 from naraview.analysis.symexec.scope import DEAD
 from naraview.analysis.variables import inherited_rank, is_global, outlives
+from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait, Type
 
 MAX_ACCESSES = 400
@@ -151,15 +152,17 @@ def _affordable(condition: Condition, counts: tuple[Count, ...] = ()) -> Conditi
     return tuple(f for f in condition if f.size == 1 and not f.support.isdisjoint(counts))
 
 
-def events_of(run: Run) -> list[Event]:
+def events_of(run: Run, modref: ModRef) -> list[Event]:
     """The first few that may happen; a doubt stands for any more."""
     routine = run.root.routine
     events = [
         Event("unreadable", f"a declaration is unclear: {why}", span)
         for span, why in routine.doubts[:1]
     ]
+    rebinds = (each for each in ir.walk(routine.body) if isinstance(each, ir.Rebind))
+    own = {ref.span for each in rebinds for ref in each.targets if ref.symbol in modref.unshared}
     for event in run.happenings():
-        if DEAD in event.condition:
+        if DEAD in event.condition or (event.span in own and not event.origin):
             continue
         condition = _affordable(event.condition)
         if len(events) == MAX_EVENTS:

@@ -122,7 +122,7 @@ class Summaries:
     def events(self, routine: ir.Routine) -> list[Event]:
         known = self._of(routine)
         if known.events is None:
-            known.events = regions.events_of(self.run(routine))
+            known.events = regions.events_of(self.run(routine), self.modrefs.of(routine))
         return known.events
 
     def exit_values(self, routine: ir.Routine) -> dict[Symbol, Function]:

@@ -183,7 +183,10 @@ class Recorder(Evaluator):
 
     def _rebind(self, statement: ir.Rebind) -> None:
         for expression in statement.reads:
-            self.visit(expression)
+            if statement.action != "point" or not isinstance(expression, ir.Ref):
+                self.visit(expression)
+            elif expression.symbol not in self.state.values:
+                self._name(statement, self.place(expression))
         for target in statement.targets:
             place = self.place(target)
             name = target.symbol.name
@@ -211,6 +214,13 @@ class Recorder(Evaluator):
                 self.scope.stamp(self.state, [shape], {shape: term("shape", *ends)})
         for ref in statement.writes:
             self.write(self.place(ref), must=ref.type is ir.Type.INTEGER)
+
+    def _name(self, statement: ir.Rebind, target: Place) -> None:
+        """To a caller, all that is done through a short name is done at its `=>`."""
+        unshared = self.summaries.modrefs.of(self.scope.routine).unshared
+        self.note(target, False, shown=False)
+        if any(unshared.get(ref.symbol) for ref in statement.targets):
+            self.note(target, True, must=False, shown=False)
 
     def _declare(self, statement: ir.Declare) -> None:
         for expression in statement.reads:

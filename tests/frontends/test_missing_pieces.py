@@ -380,3 +380,43 @@ def test_an_unreadable_callee_is_no_witness_against_the_index(load):
     text = '#include "gone.h"\nint g(int k) { thing t; t.size = k; return k; }\n'
     text += "void f(int *a) { for (int i = 0; i < 9; i++) a[i] = g(i); }"
     assert verdicts(load({"f.c": text})) == "unknown"
+
+
+def test_an_unreadable_component_costs_only_the_loops_that_use_its_type(load):
+    text = """module m
+type box
+  real, _POINTER :: cells(:) _NULL
+  integer :: count
+end type
+contains
+subroutine s(a, b, c)
+  real a(9)
+  type(box) b, c
+  do i = 1, 9
+    a(i) = b%count
+  end do
+  do i = 1, 8
+    b%cells(i) = c%cells(i + 1)
+  end do
+end subroutine
+end module
+"""
+    project = load({"m.F90": text})
+    assert verdicts(project) == "parallel unknown"
+    assert ["if that is a macro" in str(each) for each in project.problems] == [True]
+
+
+def test_two_components_of_a_missing_type_are_no_witness_of_an_overlap(load):
+    text = """subroutine top(mol)
+  use gone, only: molecule
+  type(molecule) mol
+  call shift(mol%a, mol%b)
+end
+subroutine shift(a, b)
+  real a(9), b(9)
+  do i = 1, 8
+    a(i) = b(i + 1)
+  end do
+end
+"""
+    assert [each.kind for each in reports(load({"s.f90": text}))[0].remedies] == ["guard"]

@@ -252,3 +252,28 @@ def test_a_loop_whose_end_an_if_picks_gets_a_directive_for_that_build(tmp_path):
     assert "!$omp" in new["p.F90"]
     for flag in ("-DBACK", "-DOTHER"):
         assert_same(tmp_path, old, new, flag)
+
+
+def test_a_work_array_gets_a_copy_on_the_heap_though_another_build_names_it(tmp_path):
+    text = """integer a(9000)
+call work(a, 9000, 5)
+print *, sum(a)
+end
+subroutine work(a, n, m)
+integer a(n), w(m)
+w = 1
+do i = 1, n
+#ifdef BACK
+w = mod(w + i, 7)
+#else
+w = i
+#endif
+a(i) = sum(w)
+end do
+end
+"""
+    old = {"p.F90": text}
+    new = rewritten(tmp_path, old)
+    assert "private(w_own)" in new["p.F90"]
+    for flag in ("-DBACK", "-DOTHER"):
+        assert_same(tmp_path, old, new, flag)

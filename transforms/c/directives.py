@@ -59,7 +59,8 @@ class Directives(Storage, ABC):
             hints and re.match(_CANONICAL, loop.span.text) and self.range_of(loop)
         )
         if not (is_plain and self.is_plain_range(loop) and listing.starts_line(token)):
-            raise Refusal("the loop's text cannot be changed, and it starts with no plain `for`")
+            cause = "has a compiler's hint" if hints else "comes from a macro"
+            raise Refusal(f"the loop {cause}, and its line does not start with a plain `for`")
         start = lines_of(hints[0]).start if hints else listing.line_start(token)
         text = listing.laid_out(code, listing.margin(token))
         return insertion(self.file, start, text, Order.BEFORE)

@@ -82,11 +82,12 @@ class Directives(ThreadArrays, ABC):
         is_first = (
             is_written and not self.file.text[lines_of(loop.span).start : loop.span.start].strip()
         )
+        hints = hints_above(loop.span)
         if not (is_first or macros_of(self.project).always_starts(loop.span, r"(?i:do)\b")):
-            raise Refusal("the loop's text cannot be changed, and it starts with no plain DO")
+            cause = "has a compiler's hint" if hints else "comes from a macro or an #if"
+            raise Refusal(f"the loop {cause}, and its line does not start with a plain DO")
         text = laid_out(self.listing, code, self.listing.margin(self.listing.at(loop.span.start)))
-        first = hints_above(loop.span) or lines_of(loop.span)
-        return insertion(self.file, first.start, text, Order.BEFORE)
+        return insertion(self.file, (hints or lines_of(loop.span)).start, text, Order.BEFORE)
 
     def clause_reaches(self, ref: ir.Ref) -> bool:
         """Macros are expanded where the clause holds, unlike statement functions and aliases."""

@@ -152,6 +152,20 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
         return assignments.as_number(operand, INT, span).expr
     if library.PRINTERS.fullmatch(function.name) and not context.is_programs(function):
         return _by_value(standard.onwards(context, operand, span), span)
+    if function.type.parameters and place >= len(declared) and not function.is_systems:
+        # No parameter names it, and the callee may hand it to `vprintf` or the like.
+        text = (standard.onwards(context, operand, span),)
+        changed = text * standard.counts(context, node.parent.named_children if node.parent else [])
+        context.out.append(
+            ir.Transfer(
+                span=implied(span),
+                text="",
+                reads=text,
+                writes=changed,
+                ordered=False,
+                overwrites=False,
+            )
+        )
     return _by_address(context, operand, function, place, span)
 
 

@@ -30,7 +30,7 @@ WRITERS = {
     **dict.fromkeys(("memcpy", "memmove"), "SR#"),
     "memset": "S-#",
     "bzero": "S#",
-    **dict.fromkeys(("strcpy", "strncpy", "sprintf", "snprintf"), "w"),
+    **dict.fromkeys(("strcpy", "strncpy", "sprintf", "snprintf", "vsprintf", "vsnprintf"), "w"),
     **dict.fromkeys(("strcat", "strncat"), "u"),
     **{f"{name}{suffix}": "-s" for name in ("frexp", "modf") for suffix in ("", "f", "l")},
     **dict.fromkeys(("sincos", "sincosf", "sincosl"), "-ss"),

@@ -28,6 +28,8 @@ def call(
     is_built_in = name != function.name
     if is_built_in and name in ("expect", "assume_aligned") and nodes:
         return context.evaluate(nodes[0])
+    if name in ("va_start", "va_end") and not context.loops:  # the caller reads what it passes
+        return numbers.constant(0, VOID)
     if name == "posix_memalign" and nodes:
         return _allocate_into(context, nodes, span, statement)
     is_pure = library.PURE.fullmatch(name) or (
@@ -35,7 +37,7 @@ def call(
     )
     is_stop = name in library.STOPPERS and (is_built_in or name not in ("trap", "unreachable"))
     roles = library.WRITERS.get(name, "")
-    if name.endswith("printf") and any(_COUNTING.search(context.syntax.text(n)) for n in nodes):
+    if name.endswith("printf") and counts(context, nodes):
         return None
     if not (
         is_pure or is_stop or name in library.ALLOCATORS or (roles and len(nodes) >= len(roles))
@@ -64,6 +66,10 @@ def call(
         context.flows.append(ir.Flow(block.symbol, old.symbol.root, copies=True))
         write(context, function, "f", [(old, spans[0])], implied(span))
     return block
+
+
+def counts(context: Context, arguments: list[Node]) -> bool:
+    return any(_COUNTING.search(context.syntax.text(each)) for each in arguments)
 
 
 def onwards(context: Context, address: Address, span: Span) -> ir.Ref:

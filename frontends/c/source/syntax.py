@@ -39,7 +39,7 @@ _MARKS = (
 )
 _BLANKS = re.compile(r"\s*")
 _OPENED = re.compile(r"\(\s*([A-Za-z_$][\w$]*+)\s*(?=(\)\s*[^-+*&(\s])|[)\[(]|\*\s*\()")
-_DECLARER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*)")
+_DECLARER = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*+(?=\s*\(\s*\*|\s*\*[\s*]*\(|\s*\(\w+\)\s*[=[])")
 _STEP = re.compile(r"\+\+|--")
 _PLAIN_STEP = re.compile(r"[;,({}=]\s*\w*\Z")
 _NAME = r"(?!(?:int|char|short|long|signed|unsigned|float|double|void)\b)([A-Za-z_$][\w$]*+)"

@@ -45,12 +45,11 @@ def define_record(record: Record, line: Line, scope: Scope) -> None:
     variables = Variables(Components(record, scope))
     try:
         for member in line.nested.lines:
-            member.check()
-            _member(record, member, variables)
+            _read_member(record, member, variables)
         for field, bounds in variables.shapes.items():
             variables.settle_bounds(field, bounds)
     except Exception:
-        admit_strangers(scope.reading, TypeSpec(Type.DERIVED, "", record=record, polymorphic=True))
+        _admit_strangers(record, scope)
         raise
     finally:
         _complete(record, scope)
@@ -65,6 +64,24 @@ def _inherit(record: Record, parent: Record | None) -> None:
     record.fields |= parent.fields
     record.bindings |= parent.bindings
     record.generics |= parent.generics
+
+
+def _admit_strangers(record: Record, scope: Scope) -> None:
+    admit_strangers(scope.reading, TypeSpec(Type.DERIVED, "", record=record, polymorphic=True))
+
+
+def _read_member(record: Record, line: Line, variables: Variables) -> None:
+    """Components that cannot be read are as those of a parent type that is missing."""
+    known = dict(record.fields)
+    try:
+        line.check()
+        _member(record, line, variables)
+    except Unreadable as fault:
+        if line.kind != "declaration":
+            raise
+        variables.scope.reading.report(line.span, f"cannot read this declaration: {fault.reason}")
+        record.fields, record.traits = known, record.traits | Trait.UNSEEN
+        _admit_strangers(record, variables.scope)
 
 
 def _member(record: Record, line: Line, variables: Variables) -> None:

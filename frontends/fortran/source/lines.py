@@ -163,7 +163,8 @@ class Fragment:
 
     def unexpected(self, wanted: str) -> Unreadable:
         found = f"'{self.text[:30]}'" if self.code else "nothing"
-        return Unreadable(f"expected {wanted}, but found {found}")
+        hint = "; if that is a macro, give -D or the folder of its header" * (self.code[:1] == "_")
+        return Unreadable(f"expected {wanted}, but found {found}{hint}")
 
 
 @dataclass(eq=False)
