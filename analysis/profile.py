@@ -66,9 +66,10 @@ class Profile:
         report = self._analysis.report(level) if level.loop_name else None
         if report is None or report.audit is not None:
             return report is not None
-        return report.verdict.approved and not self._is_brief(level)
+        return report.verdict.approved and not self.is_brief(level)
 
-    def _is_brief(self, loop: Node) -> bool:
+    def is_brief(self, loop: Node) -> bool:
+        """Whether a run shows it to end too soon for threads."""
         level = self._observed and self._observed.level(loop)
         if not (self._observed and level and level.entries):
             return False

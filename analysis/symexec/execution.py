@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import insort
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from naraview.analysis.accesses.places import Range
 from naraview.analysis.accesses.records import Access, Induction, LoopRun, State, Test, by_order
@@ -14,9 +15,9 @@ from naraview.analysis.idioms.temporaries import updates_through_temporaries
 from naraview.analysis.idioms.updates import updates_in
 from naraview.analysis.modref.sets import ModRef
 from naraview.analysis.modref.statements import assigned_by
-from naraview.analysis.symbolic.arithmetic import at_least, equal, maximum
-from naraview.analysis.symbolic.atoms import Count, Hidden
-from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known, any_of
+from naraview.analysis.symbolic.arithmetic import at_least, equal, free_atoms, maximum
+from naraview.analysis.symbolic.atoms import Count, Hidden, Term
+from naraview.analysis.symbolic.formulas import FALSE, Condition, Formula, Known, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ZERO, Poly, ranked
 from naraview.analysis.symbolic.powers import doublings
 from naraview.analysis.symexec import inductions
@@ -99,6 +100,26 @@ def _taking(state: State, test: Formula) -> State:
     return taken
 
 
+def _stops_first(branch: Node) -> bool:
+    """Whether its first way leads straight to a stop, and all of that way precedes the other."""
+    end, onward = (edge.target for edge in branch.edges)
+    while isinstance(end, Node) and len(end.edges) == 1 and end.edges[0].target is not End.STOP:
+        end = end.edges[0].target
+    if not (isinstance(end, Node) and isinstance(end.statement, ir.Stop) and branch.parent):
+        return False
+    order = branch.parent.children
+    return isinstance(onward, Node) and order.index(end) < order.index(onward)
+
+
+def _without_data(test: Formula, count: Count) -> Formula:
+    """What follows `if (a(i) == 0) stop` runs in each iteration of a loop that comes to its end."""
+
+    def is_of_data(part: Formula) -> bool:
+        return any(isinstance(a, Term) and count in a.support for a in free_atoms(*part.polys()))
+
+    return test if test is FALSE else all_of(filterfalse(is_of_data, test.conjuncts))
+
+
 def _picks(place: Poly, labels: tuple[str, ...], label: str) -> Formula:
     """When a computed GOTO goes to a label, or else goes on."""
     if not label:
@@ -156,7 +177,10 @@ class Walk:
             test = recorder.test(node.condition)
             if recorder.recording:
                 self._run.tests.append(Test(recorder.order, node.line, test))
-            states = [_taking(recorder.state, way) for way in (test, test.negation)]
+            ways = [test, test.negation]
+            if recorder.state.counts and _stops_first(node):
+                ways[1] = _without_data(ways[1], recorder.state.counts[-1])
+            states = [_taking(recorder.state, way) for way in ways]
             return list(zip(node.edges, states, strict=True))
         if isinstance(jump := node.statement, ir.Jump) and jump.computed and jump.selector:
             place = recorder.integer(jump.selector)

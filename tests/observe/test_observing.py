@@ -409,3 +409,31 @@ def test_one_iteration_of_many_shows_nothing(observe):
     text += 'a[at[i]] = 1; if (system("pwd | grep -q watched") == 0) abort(); }\n}\n'
     assert observe("p.c", text, "--loop", "p.c:4")[4]["observed"]["outcome"] == "not watched"
     assert "Too few iterations of p.c:4" in observe.err
+
+
+def test_a_brief_loop_is_no_lead_and_its_own_directive_is_warned_of(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("p.f90").write_text("""\
+type grid
+  real rho(64)
+end type
+type(grid) g
+integer at(8)
+real a(8)
+g%rho = 0; a = 1; at = 3; n = 8 + command_argument_count()
+do k = 1, 2000000
+  do i = 1, n
+    g%rho(at(i)) = g%rho(at(i)) + exp(a(i))
+  end do
+  !$omp parallel do
+  do i = 1, n
+    a(i) = sin(a(i))
+  end do
+end do
+print *, g%rho(3), a
+end
+""")
+    assert "can thread it too" not in cli("observe", "p.f90", "-o", "p.run").out
+    said = cli("parallelize", "p.f90", "--observed", "p.run").err
+    assert "p.f90:13 already has a directive" in said
+    assert "ran 2,000,000 times" in said

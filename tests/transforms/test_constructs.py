@@ -281,3 +281,18 @@ def test_an_inner_loop_that_carries_a_dependence_gets_no_simd(tmp_path, recurren
     assert "parallel do" in new["p.f90"]
     assert "simd" not in new["p.f90"]
     assert_same(tmp_path, old, new)
+
+
+@pytest.mark.parametrize(
+    "way_on",
+    [
+        "if (pivot == 3) cycle",
+        "if (pivot == 3) exit",
+        "if (pivot == 3) return",
+        "if (pivot == 3) then\nif (j == 1) stop\ncycle\nend if",
+    ],
+)
+def test_only_a_stop_leaves_no_gap_in_a_work_array(tmp_path, way_on):
+    text = (FOLDER / "pivot_check.f90").read_text().replace("  u(j) = (", f"{way_on}\n  u(j) = (")
+    loop = naraview.loads(text, "gap.f90").loops[-1]
+    assert any(each.variable == "w" and not each.removable for each in loop.report.dependences)

@@ -94,3 +94,23 @@ def test_commands_run_where_the_user_is(edited, monkeypatch, cli, command):
     build = ["--build", "gfortran -I. ../main.f90", "--run", "./a.out < input"]
     outcome = cli(*command.split(), "../main.f90", "-I", ".", *build)
     assert "Verified" in outcome.err or "main/i" in outcome.out
+
+
+def test_a_time_of_day_gets_a_pattern(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "main.f90").write_text(MAIN.replace("include 'size.h'", "factor = 2"))
+    words = ["parallelize", "main.f90", "--all", "--verify", "--threads", "2"]
+    words += ["--run", "./program; echo Plate, Mon Jan 4 08:29:38.$$"]
+    pattern = cli(*words).err.partition("add --ignore '")[2].partition("'")[0]
+    assert "Lines compared: 1. Lines ignored: 1." in cli(*words, "--ignore", pattern).err
+
+
+def test_the_advice_on_random_numbers_makes_a_run_repeatable(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    text = MAIN.replace("include 'size.h'", "call random_number(factor)")
+    (tmp_path / "main.f90").write_text(text)
+    words = ["parallelize", "main.f90", "--all", "--verify", "--threads", "2"]
+    said = cli(*words).err
+    assert "main.f90:2: 'random_number' gives other numbers" in said
+    (tmp_path / "main.f90").write_text(text.replace("call", f"{said.split('`')[1]}\ncall"))
+    assert "Verified" in cli(*words).err

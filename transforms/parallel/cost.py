@@ -1,6 +1,6 @@
 """Whether a loop holds enough work to repay starting threads."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from math import ceil, prod
 from typing import NamedTuple
 
@@ -13,13 +13,15 @@ from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.edits import Refusal
 from naraview.transforms.magnitudes import magnitudes_of
-from naraview.transforms.target_loop import TargetLoop
+from naraview.transforms.target_loop import TargetLoop, overlapping
 from naraview.transforms.terms import Term, is_harmless, symbols_in
 
 THRESHOLD = 30_000
 """Operations. They take several times as long as waking a team of threads and waiting for it."""
 ATOMIC = 60
 """Operations that outweigh one atomic update, or the test of one index for repeats."""
+_START, _FELT = 1e-6, 0.05
+"""The least seconds that it takes to start a team, and the share of a run that is worth a warning."""
 _HANDOVER = 3_000
 """Operations in one plane of a pipeline that outweigh its wait for another thread."""
 ENOUGH_TRIPS = 16
@@ -167,6 +169,31 @@ class Costs:
             if child.statement and child.counter
         }
         return [loop, *(self._heaviest_nest(max(inner, key=inner.__getitem__)) if inner else ())]
+
+
+def wasteful_directives(
+    analysis: Analysis, regions: Mapping[ir.Routine, Sequence[Span]]
+) -> Iterator[str]:
+    """Of the source's own, which a serial build has ignored so far and `-fopenmp` turns on."""
+    if not (observed := analysis.observed) or not observed.is_timed:
+        return
+    for routine, spans in regions.items():
+        for loop in analysis.htg(routine).loops():
+            level, region = observed.level(loop), overlapping(spans, loop)
+            if not (level and level.entries and region and region.start < loop.span.start):
+                continue
+            if any(region.start < each.span.start for each in loop.enclosing_loops):
+                continue
+            each_time, seconds = (
+                observed.seconds(loop) / level.entries,
+                observed.observation.seconds,
+            )
+            if each_time < 2 * _START and level.entries * _START > _FELT * seconds:
+                yield (
+                    f"{loop.span.file.path}:{loop.line} already has a directive, and -fopenmp turns "
+                    f"it on. The loop ran {level.entries:,} times, for {each_time * 1e6:.2g} "
+                    "microseconds each, so threads will slow it down. Delete that directive"
+                )
 
 
 def most_trips(loop: TargetLoop) -> int | None:

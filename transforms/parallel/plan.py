@@ -17,6 +17,7 @@ from naraview.transforms.parallel.cost import (
     Costs,
     TooSmall,
     is_serial_copy,
+    wasteful_directives,
 )
 from naraview.transforms.parallel.data_sharing import Clash, Unit
 from naraview.transforms.parallel.directing import Directed, Director, ReordersFloats
@@ -175,6 +176,7 @@ def plan_directives(
     director = planner.director
     shared = director.stack.kept_static(choice.threaded) if directed else []
     warnings = _warnings(director, list(directed.values())) if directed else []
+    warnings += wasteful_directives(analysis, planner.program.regions)
     shared += [edit for symbol in choice.needs.values() for edit in director.threadprivate(symbol)]
     share = _share(analysis, sum(outcomes[place].work for place in directed))
     if analysis.observed and analysis.observed.is_timed:

@@ -39,6 +39,7 @@ _STAMPED = (
     "A binary file may hold the time of its run. To compare its data all the same, print it at the "
     "end of --run, as `ncdump` or `h5dump` does. Then skip the file, and the line with the time"
 )
+_SEEDS = ("random_seed", "random_init", "srand", "srand48", "srandom", "gsl_rng_set")
 _LISTED = 8
 _BUSY, _TICKS = 0.15, 0.1
 """The share of the machine that others may use, and the seconds by which its clocks may err."""
@@ -152,6 +153,19 @@ def _timing_advice(found: list[str]) -> str:
     return options and f"If those are timings, add {options}"
 
 
+def _seed_advice(project: Project) -> list[str]:
+    calls = {call.name.lower(): call for each in project.routines for call in each.calls}
+    if "random_number" in calls and calls.keys().isdisjoint(("random_init", "random_seed")):
+        call = calls["random_number"]
+        advice = "gives other numbers in each run. To fix them, start the main program with "
+        advice += "`call random_init(.true., .true.)`"
+    elif seeds := [calls[name] for name in _SEEDS if name in calls]:
+        call, advice = seeds[0], "sets a seed. If that changes with each run, give it a constant"
+    else:
+        return []
+    return [f"{call.span.file.path}:{call.span.line}: '{call.name}' {advice}"]
+
+
 def _earlier(project: Project, root: Path, copy: Path) -> Project:
     """The same files and folders of includes, as a copy of their root has them."""
 
@@ -233,7 +247,9 @@ class _Trial:
             advice = "Skip such lines with --ignore, and such files with --ignore-file"
             start = "two runs of the original differ, so the result cannot be checked yet."
             lines = [start, *(each.removesuffix(IF_REALS) for each in found[:_LISTED])]
-            lines.append(_timing_advice(found) or advice)
+            unexplained = any(not timing_patterns([each]) for each in found)
+            seeds = _seed_advice(self.original.project) if unexplained else []
+            lines += [*filter(None, [*seeds, _timing_advice(found)])] or [advice]
             lines += [_STAMPED] * any(each.endswith(IF_REALS) for each in found)
             raise NaraViewError("\n".join(lines))
 

@@ -13,6 +13,7 @@ Output = Mapping[str, bytes]
 """Each stream and each written file, by a name for messages."""
 _NUMBER = re.compile(r"([-+]?(?:\d+\.\d*|\.\d+|\d+(?=[eE][-+]\d))(?:[eEdD][-+]?\d{1,4}\b)?)")
 _CLOCK = re.compile(r"(?i)time|elapsed|wall|cpu|\bsec|flop|\bdate|/s\b")
+_TIME_OF_DAY = r"\d:\d\d:\d\d"
 _SHOWN = 100
 
 
@@ -63,14 +64,16 @@ def compared(output: Output, ignore: Sequence[str]) -> Compared:
 
 
 def timing_patterns(found: Iterable[str]) -> list[str]:
-    """For `--ignore`: those of the differing lines that seem to give a time.
+    """For `--ignore`: those of the differing lines that seem to give a time or a date.
 
     A pattern has the line's own words, so that it spares results such as a simulated time.
     """
     patterns = []
     for difference in found:
         line = difference.partition("\n  - ")[2].partition("\n")[0]
-        if clock := _CLOCK.search(line):
+        if re.search(_TIME_OF_DAY, line):
+            patterns.append(_TIME_OF_DAY)
+        elif clock := _CLOCK.search(line):
             words = list(re.finditer(r"[A-Za-z_]{2,}", line))
             kept = (w[0] for w in words if w.start() <= clock.start() or w in words[:4])
             patterns.append(".*".join(kept))
