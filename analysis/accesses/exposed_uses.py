@@ -1,7 +1,8 @@
 """Whether earlier writes surely supply what an access touches."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from naraview.analysis.accesses.extents import in_bounds, inner_axes, offset_of
 from naraview.analysis.accesses.records import Access
@@ -25,6 +26,7 @@ from naraview.analysis.variables import are_nested, inherited_rank, is_part
 MAX_WRITES = 40
 """Tried for one read, nearest first."""
 MAX_SIZE = 300
+_FEW_BRANCHES = 3
 
 Pins = Mapping[Count, Poly]
 
@@ -204,14 +206,35 @@ def may_meet(first: Access, second: Access) -> bool:
     return True
 
 
-def _dominates(write: Access, read: Access) -> bool:
+def _sets_its_place(write: Access, read: Access) -> bool:
     return (
         write.subscripts == read.subscripts[: len(write.subscripts)]
         and write.must
         and len(write.counts) == write.depth <= read.depth
-        and write.condition == read.condition[: len(write.condition)]
         and is_part(read.symbol, write.symbol)
     )
+
+
+def _dominates(write: Access, read: Access) -> bool:
+    return write.condition == read.condition[: len(write.condition)] and _sets_its_place(
+        write, read
+    )
+
+
+def _is_set_in_every_branch(read: Access, earlier: Iterable[Access]) -> bool:
+    """Of nested IFs, whose conditions together are too large for the solver."""
+    beside = (w for w in earlier if w.counts == read.counts[: w.depth] and _sets_its_place(w, read))
+    return _are_exhaustive(
+        [tuple(dropwhile(read.condition.__contains__, w.condition)) for w in beside]
+    )
+
+
+def _are_exhaustive(paths: list[Condition]) -> bool:
+    def past(start: Condition) -> list[Condition]:
+        return [path[len(start) :] for path in paths if path[: len(start)] == start]
+
+    ways = {frozenset([path[:1], path[0].negation.conjuncts]): None for path in paths if path}
+    return () in paths or any(all(_are_exhaustive(past(way)) for way in both) for both in ways)
 
 
 def exposed_part(
@@ -235,6 +258,8 @@ def exposed_part(
     gap.doubtful = len(usable) < len(candidates)
     if not usable:
         return gap
+    if len(usable) > _FEW_BRANCHES and not fixed and _is_set_in_every_branch(read, earlier):
+        return None
     facts = read.condition + context
     known = known_from(facts)
     clauses: dict[Formula, Access] = {}

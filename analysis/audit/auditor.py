@@ -19,7 +19,6 @@ from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.dependence.query import Leeway
 from naraview.analysis.htg import Node
-from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.knowledge.facts import Fact
 from naraview.analysis.privatization.liveness import Liveness
 from naraview.analysis.summaries.consulted import Routines
@@ -60,7 +59,7 @@ class Auditor:
         self._summaries = summaries
         self._graph = summaries.graph
         self._overlaps = overlaps
-        self._error_paths = ErrorPaths(summaries.graph)
+        self._error_paths = summaries.error_paths
         self._liveness = liveness
         self._htg = htg
         self._facts = facts

@@ -18,7 +18,7 @@ from naraview.analysis.dependence.argument_overlap import Overlaps
 from naraview.analysis.dependence.witnesses import doubt_of
 from naraview.analysis.judging.aliased import sharings, were_allocated
 from naraview.analysis.judging.control import reason_for
-from naraview.analysis.judging.error_paths import ErrorPaths
+from naraview.analysis.summaries.error_paths import ErrorPaths
 from naraview.analysis.summaries.store import Summaries
 from naraview.analysis.symbolic.solver import WorkLimit
 from naraview.analysis.variables import EVERYTHING, OUTSIDE, UNLISTED

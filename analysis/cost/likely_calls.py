@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import chain
 
 from naraview.analysis.callgraph.graph import CallGraph
-from naraview.analysis.judging.error_paths import ErrorPaths
+from naraview.analysis.summaries.error_paths import ErrorPaths
 from naraview.frontends import ir
 
 _REALS = (ir.Type.REAL, ir.Type.COMPLEX)

@@ -4,6 +4,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from naraview.analysis.alias.queries import AliasAnalysis
+from naraview.analysis.knowledge.facts import EVERY_POINTER
 from naraview.frontends.ir import Symbol
 
 
@@ -20,6 +21,6 @@ class Separation(NamedTuple):
         return self.aliasing is not None and self.aliasing.pointers.has_own_targets(pointer)
 
     def has_own_rows(self, memory: Symbol) -> bool:
-        if memory.name in self.rows:
+        if memory.name in self.rows or EVERY_POINTER in self.rows:
             return True
         return self.aliasing is not None and self.aliasing.has_own_rows(memory)

@@ -6,13 +6,13 @@ from itertools import chain, pairwise
 
 from naraview.analysis.dependence.naming import Naming
 from naraview.analysis.dependence.separation import Separation
-from naraview.analysis.knowledge.facts import Fact
+from naraview.analysis.knowledge.facts import EVERY_POINTER, Fact
 from naraview.analysis.symbolic.arithmetic import relate, truth
 from naraview.analysis.symbolic.formulas import Condition, Formula, Relation, all_of, any_of
 from naraview.analysis.symbolic.polynomials import Atom, Poly, number
 from naraview.analysis.symexec.runs import Run
-from naraview.analysis.variables import family, is_global
-from naraview.frontends.ir import Symbol, Type
+from naraview.analysis.variables import family, is_global, lineage
+from naraview.frontends.ir import Symbol, Trait, Type
 
 _RELATIONS: dict[type, tuple[int, int, Relation]] = {
     ast.GtE: (1, 0, ">="),
@@ -44,7 +44,10 @@ class StatedFacts:
 
     def keeps_apart(self, ours: Symbol, theirs: Symbol) -> bool:
         for names in self._apart:
-            if ours.rules.has_free_pointers:  # a pointer, its rows and theirs share a name
+            if names == (EVERY_POINTER,):
+                traits = [[part.traits for part in lineage(s) if s.is_c] for s in (ours, theirs)]
+                hits = [any(Trait.POINTEE in each for each in own) for own in traits]
+            elif ours.rules.has_free_pointers:  # a pointer, its rows and theirs share a name
                 memories = [s.memory.name for s in self._run.names if s.memory and s.name in names]
                 given = {_plain(name) for name in (*names, *memories)}
                 hits = [bool(given & {_plain(s.name), _plain(s.root.name)}) for s in (ours, theirs)]

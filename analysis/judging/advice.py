@@ -7,6 +7,7 @@ from dataclasses import replace
 from naraview.analysis.dependence.findings import Findings
 from naraview.analysis.knowledge.facts import Fact, fact_of
 from naraview.analysis.verdict import Reason, Verdict
+from naraview.frontends import ir
 
 MAX_ROUNDS = 3
 """One fact may uncover the need for another."""
@@ -16,11 +17,22 @@ MAX_DROPPED = 4
 Trial = Callable[[Sequence[Fact]], Findings]
 
 
-def with_tried_advice(found: Findings, trial: Trial) -> Findings:
+def with_tried_advice(found: Findings, trial: Trial, routine: ir.Routine) -> Findings:
     """`found` is unknown. `trial` judges its loop again, with further facts."""
 
     def under(texts: Sequence[str]) -> Findings:
         return trial(list(filter(None, map(fact_of, texts))))
+
+    def settles_at_once(fewest: int) -> bool:
+        """Whether one fact for all of C's pointers does what so many would."""
+        overlaps = {fact for fact in _widened(list(asked)).values() if fact.startswith("noalias(")}
+        if len(overlaps) < fewest or not routine.span.file.rules.has_free_pointers:
+            return False
+        blanket = f"in {routine.name}: noalias(*)"
+        widest = {fact: blanket if fact.startswith("noalias(") else fact for fact in asked}
+        if is_approved := under(list(dict.fromkeys(widest.values()))).verdict.approved:
+            found.doubts = [_advising(doubt, widest[doubt.fact]) for doubt in asked.values()]
+        return is_approved
 
     asked = dict[str, Reason]()
     last = found
@@ -29,9 +41,13 @@ def with_tried_advice(found: Findings, trial: Trial) -> Findings:
         if not fresh or not all("--assume" in doubt.message for doubt in last.doubts):
             break
         asked |= fresh
+        if settles_at_once(MAX_DROPPED + 1):
+            return found
         last = under(list(asked))
     if last.verdict is Verdict.SERIAL:  # its witness is one of the inputs that the facts allow
         return last
+    if not last.verdict.approved and settles_at_once(1):
+        return found
     if not last.verdict.approved:
         is_open = all("--assume" in doubt.message and not doubt.fact for doubt in last.doubts)
         ordered = sorted(last.doubts, key=lambda doubt: bool(doubt.fact))
@@ -75,5 +91,6 @@ def _advising(doubt: Reason, fact: str) -> Reason:
     if fact == doubt.fact:
         return doubt
     name = fact.removeprefix("noalias(")[:-1]
-    message = f"{_without_advice(doubt).message}; if '{name}' overlaps nothing, --assume '{fact}'"
+    case = "no pointers or rows overlap" if fact.endswith("(*)") else f"'{name}' overlaps nothing"
+    message = f"{_without_advice(doubt).message}; if {case}, --assume '{fact}'"
     return replace(doubt, message=message, fact=fact)

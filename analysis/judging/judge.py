@@ -17,7 +17,6 @@ from naraview.analysis.judging.aliased import examine_other_names, examine_overr
 from naraview.analysis.judging.assumptions import assumptions, spell_guards
 from naraview.analysis.judging.calling_contexts import CallingContexts
 from naraview.analysis.judging.control import examine_control, examine_events
-from naraview.analysis.judging.error_paths import ErrorPaths
 from naraview.analysis.judging.hints import rare_path
 from naraview.analysis.judging.overrunning_calls import OverrunningCalls
 from naraview.analysis.judging.thread_state import ThreadState
@@ -43,7 +42,7 @@ class Judge:
         self._liveness = liveness
         self.thread_state = ThreadState(summaries.graph)
         self._overlaps = overlaps
-        self._error_paths = ErrorPaths(summaries.graph)
+        self._error_paths = summaries.error_paths
         self.overrunning = OverrunningCalls(summaries.graph)
 
     def findings(
@@ -62,7 +61,7 @@ class Judge:
             if found.verdict is not Verdict.UNKNOWN or not is_advised:
                 return found
             return with_tried_advice(
-                found, lambda more: self._try(run, loop, [*facts, *more], depth)
+                found, lambda more: self._try(run, loop, [*facts, *more], depth), loop.node.routine
             )
 
     def _guarded(

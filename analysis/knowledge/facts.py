@@ -14,6 +14,8 @@ from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import Problem, Span
 
+EVERY_POINTER = "*"
+"""In `noalias(*)`, which speaks of C alone."""
 _FORMS = (
     "noalias(p, q), unique(idx), pure(f), seen(f), a condition such as n >= 1, "
     "or f(x, n) reads n writes x(1:n)"

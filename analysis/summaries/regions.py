@@ -10,6 +10,7 @@ from naraview.analysis.accesses.extents import inner_axes, inside, overruns, sea
 from naraview.analysis.accesses.places import Place, Range, trusted, whole_place
 from naraview.analysis.accesses.records import Access, Event, State
 from naraview.analysis.modref.sets import ModRef
+from naraview.analysis.summaries.error_paths import ErrorPaths
 from naraview.analysis.symbolic.arithmetic import free_atoms
 from naraview.analysis.symbolic.atoms import Count, Input
 from naraview.analysis.symbolic.formulas import Condition
@@ -152,8 +153,8 @@ def _affordable(condition: Condition, counts: tuple[Count, ...] = ()) -> Conditi
     return tuple(f for f in condition if f.size == 1 and not f.support.isdisjoint(counts))
 
 
-def events_of(run: Run, modref: ModRef) -> list[Event]:
-    """The first few that may happen; a doubt stands for any more."""
+def events_of(run: Run, modref: ModRef, error_paths: ErrorPaths) -> list[Event]:
+    """The first few that may happen. A doubt stands for any more, and another for error paths."""
     routine = run.root.routine
     events = [
         Event("unreadable", f"a declaration is unclear: {why}", span)
@@ -165,11 +166,14 @@ def events_of(run: Run, modref: ModRef) -> list[Event]:
         if DEAD in event.condition or (event.span in own and not event.origin):
             continue
         condition = _affordable(event.condition)
-        if len(events) == MAX_EVENTS:
+        if len(events) < MAX_EVENTS:
+            events.append(event if condition is event.condition else _doubted(event, condition))
+            if not condition and event.kind == "order":
+                break
+        elif not error_paths.hold(event):
             return [*events, _doubted(event, ())]
-        events.append(event if condition is event.condition else _doubted(event, condition))
-        if not condition and event.kind == "order":
-            break
+        elif len(events) == MAX_EVENTS:
+            events.append(_doubted(event, ()))
     return events
 
 

@@ -12,6 +12,7 @@ from naraview.analysis.modref.sets import ModRefSets
 from naraview.analysis.progress import Phases
 from naraview.analysis.summaries import regions
 from naraview.analysis.summaries.consulted import Consulted
+from naraview.analysis.summaries.error_paths import ErrorPaths
 from naraview.analysis.symbolic.atoms import Input, is_tracked
 from naraview.analysis.symbolic.memos import clear_memos
 from naraview.analysis.symbolic.polynomials import ranked
@@ -54,7 +55,7 @@ class Summaries:
         self._has_dropped = False
         self._ceiling, self._checks = sys.getallocatedblocks() + MAX_GROWTH, 0
         self._first_ceiling = self._ceiling
-        self.htg = htg
+        self.htg, self.error_paths = htg, ErrorPaths(graph)
         self._known: dict[ir.Routine, _Known] = {}
 
     def _of(self, routine: ir.Routine) -> _Known:
@@ -122,7 +123,8 @@ class Summaries:
     def events(self, routine: ir.Routine) -> list[Event]:
         known = self._of(routine)
         if known.events is None:
-            known.events = regions.events_of(self.run(routine), self.modrefs.of(routine))
+            run, modref = self.run(routine), self.modrefs.of(routine)
+            known.events = regions.events_of(run, modref, self.error_paths)
         return known.events
 
     def exit_values(self, routine: ir.Routine) -> dict[Symbol, Function]:

@@ -111,11 +111,13 @@ def _stops_first(branch: Node) -> bool:
     return isinstance(onward, Node) and order.index(end) < order.index(onward)
 
 
-def _without_data(test: Formula, count: Count) -> Formula:
-    """What follows `if (a(i) == 0) stop` runs in each iteration of a loop that comes to its end."""
+def _without_data(test: Formula, condition: ir.Expr, counts: tuple[Count, ...]) -> Formula:
+    """What follows `if (a(i) < 0) stop` has surely run, as later code sees it."""
+    has_reals = any(each.type is ir.Type.REAL for each in ir.subexpressions(condition))
 
     def is_of_data(part: Formula) -> bool:
-        return any(isinstance(a, Term) and count in a.support for a in free_atoms(*part.polys()))
+        terms = (atom for atom in free_atoms(*part.polys()) if isinstance(atom, Term))
+        return any(has_reals or not term.support.isdisjoint(counts) for term in terms)
 
     return test if test is FALSE else all_of(filterfalse(is_of_data, test.conjuncts))
 
@@ -178,8 +180,8 @@ class Walk:
             if recorder.recording:
                 self._run.tests.append(Test(recorder.order, node.line, test))
             ways = [test, test.negation]
-            if recorder.state.counts and _stops_first(node):
-                ways[1] = _without_data(ways[1], recorder.state.counts[-1])
+            if _stops_first(node):
+                ways[1] = _without_data(ways[1], node.condition, recorder.state.counts)
             states = [_taking(recorder.state, way) for way in ways]
             return list(zip(node.edges, states, strict=True))
         if isinstance(jump := node.statement, ir.Jump) and jump.computed and jump.selector:

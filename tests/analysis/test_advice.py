@@ -99,3 +99,20 @@ def test_causes_in_an_include_and_in_a_callee_name_their_file(tmp_path, monkeypa
         "say.inc:3: the program does input or output",
         "flow dependence on k, line 5 (at bump.f90:3) to 5 (at bump.f90:3)",
     ]
+
+
+def test_many_pointers_need_one_fact_which_spares_a_real_dependence():
+    names = [f"p{n}" for n in range(8)]
+    sums = "".join(f"{name}[i][j] += q[i + 1][j];" for name in names)
+    text = f"""void Step(int n, float **q, {", ".join(f"float **{name}" for name in names)}) {{
+      for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {{ {sums} }}
+      for (int i = 0; i < n; i++) q[i][0] = q[i + 1][0];
+    }}"""
+
+    def reports(*facts):
+        analysis = Analysis(project_from_text(text, "s.c", ReadOptions(assumptions=facts)))
+        return [analysis.report(loop) for loop in analysis.loops()]
+
+    assert sentences.facts_to_state(reports()[0]) == ["in Step: noalias(*)"]
+    assert [each.verdict.approved for each in reports("in Step: noalias(*)")] == [True, True, False]
+    assert not reports("in other: noalias(*)")[0].verdict.approved

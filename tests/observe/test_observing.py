@@ -437,3 +437,11 @@ end
     said = cli("parallelize", "p.f90", "--observed", "p.run").err
     assert "p.f90:13 already has a directive" in said
     assert "ran 2,000,000 times" in said
+
+
+@pytest.mark.parametrize("name", ["p.f90", "p.f"])
+def test_a_build_that_scans_for_modules_finds_none_of_ours(observe, name):
+    lines = ["real a(9)", "do i = 1, 9", "a(i) = i", "end do", "print *, a", "end"]
+    build = f"! grep -iw use {name} && gfortran {name}"
+    text = "".join(f"      {line}\n" for line in lines)
+    assert observe(name, text, "--build", build, "--run", "./a.out")[2]["observed"]["entries"] == 1

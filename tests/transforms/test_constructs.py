@@ -296,3 +296,29 @@ def test_only_a_stop_leaves_no_gap_in_a_work_array(tmp_path, way_on):
     text = (FOLDER / "pivot_check.f90").read_text().replace("  u(j) = (", f"{way_on}\n  u(j) = (")
     loop = naraview.loads(text, "gap.f90").loops[-1]
     assert any(each.variable == "w" and not each.removable for each in loop.report.dependences)
+
+
+def branches(depth, leaves):
+    if not depth:
+        return next(leaves)
+    test = f"a(i) > {depth}.5 .and. b(i) < {depth}.5" if depth % 2 else f"b(i) > {depth}.5"
+    arms = "else\n".join(branches(depth - 1, leaves) for _ in range(2))
+    return f"if ({test}) then\n{arms}end if\n"
+
+
+@pytest.mark.parametrize("unset", [None, 0, 13, 31])
+def test_a_scalar_is_private_if_every_leaf_of_many_branches_sets_it(unset):
+    leaves = (f"s = {n}\n" if n != unset else "continue\n" for n in range(32))
+    text = f"subroutine f(a, b)\nreal a(99), b(99)\ndo i = 1, 99\n{branches(5, leaves)}"
+    loop = naraview.loads(f"{text}a(i) = s\nend do\nend\n", "tree.f90").loops[0]
+    assert loop.report.verdict.approved == (unset is None)
+
+
+@pytest.mark.parametrize("last", ["", "if (x > 99) print *, x\n"])
+def test_many_error_paths_are_excused_but_no_output_after_them(tmp_path, last):
+    checks = "".join(f"if (x == -{n}) then\nprint *, {n}\nstop\nend if\n" for n in range(1, 6))
+    text = f"subroutine check(x)\n{checks}{last}end\n"
+    text += "real a(99)\na = 1\ndo i = 1, 99\ncall check(a(i))\nend do\nend\n"
+    (path,) = written(tmp_path, {"checks.f90": text})
+    result = naraview.parallelize(naraview.load(path), every_size=True, reorder_errors=True)
+    assert (result.loops[0].cause is None) == (not last)

@@ -115,8 +115,9 @@ class FortranMarker:
 
     def _block(self, code: list[str]) -> str:
         joint = "\n     &" if self._file.fixed_form else "&\n&"
-        statements = ("block", "use naraview_marks", *code, "end block")
-        pieces = (re.findall(f".{{1,{_WIDTH}}}", statement) for statement in statements)
+        lines = [re.findall(f".{{1,{_WIDTH}}}", statement) for statement in code]
+        # A build's own scanner of dependencies must not see the USE, or it looks for our source.
+        pieces = (["block"], ["us", "e naraview_marks"], *lines, ["end block"])
         return "".join(f"      {joint.join(each)}\n" for each in pieces)
 
 

@@ -21,7 +21,7 @@ THRESHOLD = 30_000
 ATOMIC = 60
 """Operations that outweigh one atomic update, or the test of one index for repeats."""
 _START, _FELT = 1e-6, 0.05
-"""The least seconds that it takes to start a team, and the share of a run that is worth a warning."""
+"""The least seconds that a team takes to start, and the share of a run that is worth a warning."""
 _HANDOVER = 3_000
 """Operations in one plane of a pipeline that outweigh its wait for another thread."""
 ENOUGH_TRIPS = 16
@@ -190,8 +190,8 @@ def wasteful_directives(
             )
             if each_time < 2 * _START and level.entries * _START > _FELT * seconds:
                 yield (
-                    f"{loop.span.file.path}:{loop.line} already has a directive, and -fopenmp turns "
-                    f"it on. The loop ran {level.entries:,} times, for {each_time * 1e6:.2g} "
+                    f"{loop.span.file.path}:{loop.line} already has a directive, which -fopenmp "
+                    f"turns on. The loop ran {level.entries:,} times, for {each_time * 1e6:.2g} "
                     "microseconds each, so threads will slow it down. Delete that directive"
                 )
 

@@ -33,7 +33,8 @@ _NO_INPUT = (
 )
 _UNSET = (
     "\nOne thread cannot race. The program may be reading a variable that it never set, "
-    "which valgrind or gfortran's -finit-real=nan can show"
+    "which valgrind or gfortran's -finit-real=nan can show. To check the directives all the same, "
+    "add -finit-real=zero to the flags of your build"
 )
 _STAMPED = (
     "A binary file may hold the time of its run. To compare its data all the same, print it at the "

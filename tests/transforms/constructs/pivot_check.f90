@@ -13,12 +13,23 @@ do j = n - 1, 1, -1
   u(j) = u(j) - u(j + 1)/3
 end do
 end
+subroutine state(mode, p, e)
+if (mode == 1) then
+  if (p < 0) stop
+  e = 2*p
+else if (mode == 2) then
+  if (e < 0) stop
+  p = e/2
+end if
+end
 real a(200, 300), w(200)
 a = reshape([(mod(i, 17), i = 1, 60000)], [200, 300])
 do k = 1, 300
   call solve(a(1, k), w, 200)
-  a(:, k) = w
+  e = abs(w(1))
+  call state(2, p, e)
+  a(:, k) = w + p
 end do
 print *, a(::37, ::41)
 end
-! holds: private(w)
+! holds: private(e, p, w)

@@ -16,9 +16,10 @@ class ErrorPaths:
         self._graph = graph
 
     def hold(self, event: Event) -> bool:
-        return event.kind == "order" and any(
+        places = {"order": (event.span, event.origin), "unsure": (event.origin,)}
+        return any(
             path.start <= span.start < path.end
-            for span in filter(None, (event.span, event.origin))
+            for span in filter(None, places.get(event.kind, ()))
             for path in self._paths.get(span.file, ())
         )
 
