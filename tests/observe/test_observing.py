@@ -445,3 +445,10 @@ def test_a_build_that_scans_for_modules_finds_none_of_ours(observe, name):
     build = f"! grep -iw use {name} && gfortran {name}"
     text = "".join(f"      {line}\n" for line in lines)
     assert observe(name, text, "--build", build, "--run", "./a.out")[2]["observed"]["entries"] == 1
+
+
+def test_a_main_program_that_starts_in_an_included_file_holds_its_time(observe):
+    Path("sizes.h").write_text("real a(100000)\ncommon /c/ a\n")
+    text = "include 'sizes.h'\ndo k = 1, 300\ncall step\nend do\nprint *, a(1)\nend\n"
+    text += "subroutine step\ninclude 'sizes.h'\ndo i = 1, 100000\na(i) = cos(a(i))\nend do\nend\n"
+    assert observe("p.f90", text)[2]["observed"]["share"] > 0.5

@@ -114,3 +114,10 @@ def test_the_advice_on_random_numbers_makes_a_run_repeatable(tmp_path, monkeypat
     assert "main.f90:2: 'random_number' gives other numbers" in said
     (tmp_path / "main.f90").write_text(text.replace("call", f"{said.split('`')[1]}\ncall"))
     assert "Verified" in cli(*words).err
+
+
+def test_an_original_that_varies_in_its_last_digits_is_offered_a_tolerance(edited, cli):
+    words = ["parallelize", "main.f90", "-I", "inc", "--all", "--verify", "--threads", "2"]
+    words += ["--run", "./program; echo energy 1.000000000000$$"]
+    assert "give --tolerance 1e-9" in cli(*words).err
+    assert "Verified" in cli(*words, "--tolerance", "1e-9").err

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends import ir
-from naraview.frontends.source import SourceFile, decode
+from naraview.frontends.source import SourceFile, Span, decode
 from naraview.transforms.observe.building import Instrumented
 
 
@@ -34,9 +34,13 @@ class Lines:
         self._files: dict[str, list[SourceFile]] = {}
         for file in analysis.project.files.values():
             self._files.setdefault(os.path.basename(file.path), []).append(file)
-        self._routines: dict[SourceFile, list[ir.Routine]] = {}
+        self._routines: dict[SourceFile, list[tuple[Span, ir.Routine]]] = {}
         for routine in analysis.project.routines:
-            self._routines.setdefault(routine.span.file, []).append(routine)
+            # A main program without a PROGRAM statement may start in an included file.
+            body = routine.body if routine.kind == "program" else ()
+            apart = (each.span for each in body if each.span.file is not routine.span.file)
+            for span in (routine.span, *apart):
+                self._routines.setdefault(span.file, []).append((span, routine))
         self._place = cache(self._find_place)
 
     def places(self, process: Path, addresses: Iterable[int]) -> dict[int, list[Place]]:
@@ -76,7 +80,7 @@ class Lines:
         file, line = max(files, key=likeness), int(number)
         if marked := self._build.marked.get(file):
             line = marked.lines[min(line, len(marked.lines) - 1)]
-        around = [r for r in self._routines.get(file, ()) if r.span.line <= line <= r.span.end_line]
+        around = [r for s, r in self._routines.get(file, ()) if s.line <= line <= s.end_line]
         if not around:
             return None
         root = self._analysis.htg(min(around, key=lambda r: r.span.end - r.span.start))

@@ -299,5 +299,5 @@ class _Observer:
 
 
 def _listed(loops: Iterable[Node]) -> str:
-    names = [f"{loop.span.file.path}:{loop.line}" for loop in loops]
+    names = list(dict.fromkeys(f"{loop.span.file.path}:{loop.line}" for loop in loops))
     return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)

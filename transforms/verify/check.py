@@ -22,6 +22,7 @@ from naraview.transforms.verify.outputs import (
     Tolerance,
     compared,
     differences,
+    is_in_last_digits,
     timing_patterns,
 )
 from naraview.transforms.verify.scratch import Scratch, root_of, start_of
@@ -39,6 +40,10 @@ _UNSET = (
 _STAMPED = (
     "A binary file may hold the time of its run. To compare its data all the same, print it at the "
     "end of --run, as `ncdump` or `h5dump` does. Then skip the file, and the line with the time"
+)
+_LAST_DIGITS = (
+    "Some numbers differ only in their last digits, as they do if FFTW times its plans. "
+    "To allow that, give --tolerance 1e-9, and --binary-reals 8 for binary files"
 )
 _SEEDS = ("random_seed", "random_init", "srand", "srand48", "srandom", "gsl_rng_set")
 _LISTED = 8
@@ -250,6 +255,8 @@ class _Trial:
             lines = [start, *(each.removesuffix(IF_REALS) for each in found[:_LISTED])]
             unexplained = any(not timing_patterns([each]) for each in found)
             seeds = _seed_advice(self.original.project) if unexplained else []
+            if not seeds and any(map(is_in_last_digits, found)):
+                seeds = [_LAST_DIGITS]
             lines += [*filter(None, [*seeds, _timing_advice(found)])] or [advice]
             lines += [_STAMPED] * any(each.endswith(IF_REALS) for each in found)
             raise NaraViewError("\n".join(lines))

@@ -80,6 +80,12 @@ def timing_patterns(found: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, patterns)))
 
 
+def is_in_last_digits(difference: str) -> bool:
+    old, _, new = difference.partition("\n  - ")[2].partition("\n  + ")
+    is_long = re.search(r"\.\d{10}", old)
+    return bool(is_long) and _is_close(old, new, Tolerance(1e-9))
+
+
 def _kept_lines(content: bytes, ignore: Sequence[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(decode(content).splitlines(), 1):
         if not any(re.search(pattern, line) for pattern in ignore):
