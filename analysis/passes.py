@@ -53,5 +53,6 @@ class Passes:
                 self.project.unread_names,
             ),
             (late.buffers, late.at_exit, state.floating_point, state.errno),
+            [(routine.key, what) for routine, what in state.passing_modes.items()],
             self.liveness.work_arrays.on_demand,
         )

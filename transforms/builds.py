@@ -34,6 +34,9 @@ _SETS = re.compile(r"(?<![=!<>])=(?!=)|[<>]{2}=|\+\+|--|(?<!&)&(?!&)|\b(?:static
 _TYPEDEF = re.compile(r"\btypedef\s+([^;]*?)([\w$]+)\s*;")
 _STORAGE = re.compile(r"(?i)\b(?:union|volatile|_Thread_local|__thread|pointer|target)\b")
 _USE = re.compile(r"(?m)^\s*use\b[\s:]*([\w$]+)")
+_ROUTINE = re.compile(
+    r"(?ms)^[\w \t()=*]*\b(subroutine|function)[ \t]+(\w+)\b.*?^[ \t]*end[ \t]*\1[ \t]+\2\b"
+)
 _OPTIONAL_END = re.compile(r"(?i)\s*!\$omp end parallel do\s*")
 """It would need an `#if` of its own."""
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
@@ -282,7 +285,7 @@ class _Builds:
         switches = set(_SWITCH.findall(code_in(span).lower()) if conditional else ())
         is_local = switches and any(_holds(each.span, span) for each in self._project.routines)
         decided = (_retyped(code_in(span)) if conditional else set()) | (
-            set() if is_local else switches
+            set() if is_local else switches & {*_SWITCH.findall(_outside_routines(span))}
         )
         if conditional:
             decided |= {word.lower() for word in enumerators_around(span)}
@@ -307,6 +310,12 @@ _builds_of = lru_cache(maxsize=2)(_Builds)
 def may_grow(project: Project, array: ir.Symbol) -> bool:
     """Whether other builds may declare it larger."""
     return bool(_builds_of(project).sizes_of(array))
+
+
+def _outside_routines(span: Span) -> str:
+    """In lower case, without the Fortran routines that it holds whole."""
+    code = code_in(span).lower()
+    return code if span.file.language == "c" else _ROUTINE.sub("", code)
 
 
 def _retyped(code: str) -> set[str]:

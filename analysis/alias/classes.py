@@ -1,7 +1,8 @@
 """The variables that one routine can touch, and which of them may share storage."""
 
 from collections.abc import Hashable, Iterable, Iterator, Set
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from naraview.analysis.alias.index import (
     ANYTHING,
@@ -103,6 +104,7 @@ class Clobbers:
         }
         """The keys of each write."""
         self._watched: dict[Symbol, tuple[Hashable, ...]] = {}
+        self._objects: dict[Role, int] = {}
         if len(members) > MAX_CLASSES:
             for symbol in members:
                 blocks = [block_role(at.block)] if (at := symbol.root.placement) else []
@@ -114,11 +116,18 @@ class Clobbers:
             keys: list[Hashable] = list(lineage(symbol))
             for role, some in self._index.groups(symbol):
                 if len(some) > MAX_CLASSES:
-                    keys.append(role)
+                    keys += [role] * (role[0] != "objects" or self._may_lead_to(symbol, role, some))
                 else:
                     keys += [class_of(s) for s in some if self._classes.shares(s, symbol)]
             self._watched[symbol] = tuple(dict.fromkeys(keys))
         return self._watched[symbol]
+
+    def _may_lead_to(self, symbol: Symbol, role: Role, some: list[Symbol]) -> bool:
+        """Whether any of C's pointers in a role has an object in common with it."""
+        objects = self._classes.aliasing.objects
+        if role not in self._objects:
+            self._objects[role] = reduce(or_, (objects(each.root) for each in some))
+        return bool(self._objects[role] & objects(symbol.root))
 
 
 def _layout(root: Symbol) -> object:

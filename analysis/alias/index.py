@@ -56,6 +56,8 @@ def _roles_in_c(symbol: Symbol, aliasing: AliasAnalysis) -> Iterator[Role]:
     root, kind = symbol.root, None if aliasing.may_pun else type_of(symbol)
     if any(Trait.UNION in whole.traits for whole in lineage(symbol)):
         yield from ((root, side, None) for side in (False, True))
+    elif symbol.type in (Type.REAL, Type.COMPLEX) and not aliasing.may_pun:
+        kind = Type.REAL  # a complex number's parts are reals, and never pointers
     if not is_pointed(root):
         return
     objects = aliasing.objects(root)

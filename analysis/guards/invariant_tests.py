@@ -3,7 +3,7 @@ check, or sizes at which each iteration sets all of a work array that it uses.""
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 
 from naraview.analysis.accesses.exposed_uses import may_meet
@@ -32,10 +32,12 @@ from naraview.analysis.variables import constant_value, is_dummy_of, is_global
 from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait
 from naraview.frontends.project import Project
+from naraview.frontends.source import Span
 
 MAX_TESTS = 8
 _ENDS = ((least, -1), (greatest, 1))
 _MAY_BE_ABSENT = Trait.OPTIONAL | Trait.POINTER | Trait.ALLOCATABLE | Trait.BEHIND_POINTER
+_WORD = re.compile(r"\w+")
 _UNNAMED = _MAY_BE_ABSENT | Trait.SYNTHETIC | Trait.ADDRESS | Trait.VOLATILE | Trait.UNSEEN
 _UNREAD = _UNNAMED | Trait.POINTEE | Trait.UNSIGNED
 _TRUNCATIONS = (("as", ir.Type.INTEGER), ("function", "int", ()))
@@ -245,15 +247,20 @@ class InvariantTests:
     def _sees(self, symbol: Symbol) -> bool:
         """Whether the routine can name a variable of a module or a file that it does not use."""
         routine, declared = self._loop.node.routine, symbol.declared
-        text = re.sub(r"(?im)^(\s*(!|#\s*pragma)|[c*]\$).*", "", routine.span.text)
-        word = rf"(?i)\b{re.escape(symbol.name)}\b"
-        if routine.host or not declared or re.search(word, text):
+        words, modules = _named_in(routine.span)
+        if routine.host or not declared or words.issuperset(_WORD.findall(symbol.name.lower())):
             return False
         if symbol.rules.has_block_scope:
             return declared.file is routine.span.file and declared.start < routine.span.start
-        is_used = re.search(rf"(?im)^\s*use\s+{re.escape(symbol.owner)}\s*(!|$)", text)
-        is_public = is_used and self._project.may_use(routine, symbol)
+        is_public = symbol.owner in modules and self._project.may_use(routine, symbol)
         return routine.key == f"{symbol.owner}::{routine.name}" or bool(is_public)
+
+
+@lru_cache(maxsize=8)
+def _named_in(routine: Span) -> tuple[set[str], set[str]]:
+    """In lower case: its words, and the modules that it uses whole."""
+    text = re.sub(r"(?m)^(\s*(!|#\s*pragma)|[c*]\$).*", "", routine.text.lower())
+    return set(_WORD.findall(text)), set(re.findall(r"(?m)^\s*use\s+(\S+?)\s*(?:!|$)", text))
 
 
 def _always_used(loop: ir.Statement | None) -> set[Symbol]:

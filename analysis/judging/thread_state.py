@@ -31,6 +31,7 @@ _SETS_ERRNO = re.compile(
 )
 _ERRNO_ADDRESS = re.compile(r"[=(,]\s*&\s*\(?errno\b|\b__errno_location\b")
 """It may be read through the pointer at any time."""
+_USES_IEEE = re.compile(r"(?is)(?:(?!\binterface\b).)*?\n\s*use\b[\w ,:]*\bieee_arithmetic\b")
 _ALLOCATES = re.compile(r"\b(?:[mc]|re|aligned_)alloc\s*\(")
 
 
@@ -50,16 +51,41 @@ class ThreadState:
         for what, is_affected in ((self.floating_point, _is_floating), (self.errno, _sets_errno)):
             if what and any(map(is_affected, self._statements(loop))):
                 yield Reason(loop.line, f"{what}, but each thread has its own")
+        if what := self.passing_modes.get(
+            loop.routine, ""
+        ):  # threads that start here would keep it
+            yield Reason(loop.line, f"{what}, but each thread has its own")
 
     @cached_property
     def floating_point(self) -> str:
         """Where the program first looks at that state; empty if it never does."""
+        return next((what for what, below in self._uses if not below), "")
+
+    @cached_property
+    def passing_modes(self) -> dict[ir.Routine, str]:
+        return {routine: what for what, below in self._uses for routine in below}
+
+    @cached_property
+    def _uses(self) -> list[tuple[str, list[ir.Routine]]]:
+        """Each with the only routines that it holds for, if it is undone on return."""
+        found = []
         for routine in self._graph.routines:
             for call in routine.calls:
                 what = _USES.get(call.name.lower(), "")
                 if what and not (what.startswith("sets") and self._is_inherited(call, routine)):
-                    return f"{call.span.file.path}:{call.span.line} {what}"
-        return ""
+                    place = f"{call.span.file.path}:{call.span.line}"
+                    found.append((f"{place} {what}", self._until_return(call, routine)))
+        return found
+
+    def _until_return(self, call: ir.Call, routine: ir.Routine) -> list[ir.Routine]:
+        """A procedure with its own USE of the IEEE modules gives back the mode that it found."""
+        head = routine.span.file.text[routine.span.start : routine.declarations_end]
+        if call.name != "ieee_set_rounding_mode" or routine.kind == "program":
+            return []
+        below = list(self._graph.below([routine]))
+        is_seen = all(inner.targets for each in below for inner in each.calls)
+        is_serial = is_seen and not any(each.directives for each in below)
+        return below if is_serial and _USES_IEEE.match(head) else []
 
     def _is_inherited(self, call: ir.Call, routine: ir.Routine) -> bool:
         """Threads start in the modes that are set before any loop has run."""

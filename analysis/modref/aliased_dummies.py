@@ -64,7 +64,8 @@ class AliasedDummies:
         """By how many dummies their callee has, some of which may be optional."""
         found: dict[int, Calls] = {}
         for caller in self._graph.routines:
-            for call in (call for call in caller.calls if call.arguments[1:] and not call.targets):
+            calls = (each for each in caller.calls if each.name != ir.slots.HOOKS)
+            for call in (call for call in calls if call.arguments[1:] and not call.targets):
                 most = len(call.interface.parameters) if call.interface else 0
                 found.setdefault(max(most, len(call.arguments)), []).append((caller, call))
         return found

@@ -277,3 +277,12 @@ end
     assert "private(w_own)" in new["p.F90"]
     for flag in ("-DBACK", "-DOTHER"):
         assert_same(tmp_path, old, new, flag)
+
+
+def test_routines_that_only_another_build_has_leave_a_plain_file_its_directive(tmp_path):
+    extra = "#ifdef X\nsubroutine extra\n  k = 0\n  print *, k\nend subroutine extra\n#endif\n"
+    main = "integer a(900)\ndo i = 1, 900\nk = i*i\na(i) = k\nend do\nprint *, sum(a)\nend\n"
+    old = {"extra.F90": extra + "subroutine spare\nend\n", "main.f90": main}
+    new = old | rewritten(tmp_path, old)
+    assert "!$omp" in new["main.f90"]
+    assert_same(tmp_path, old, new, "-DX")

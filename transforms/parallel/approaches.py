@@ -37,6 +37,7 @@ class Unapproved(Refusal):
     def __init__(self, report: LoopReport | Findings) -> None:
         blocking = [each for each in report.dependences if not each.removable]
         shown = [each for each in blocking if each.witness and report.verdict is Verdict.SERIAL]
+        self.verdict = report.verdict
         causes: list[Obstacle] = [*shown, *report.reasons, *blocking]
         super().__init__(
             f"it is {report.verdict}" + "".join(f": {described(c)}" for c in causes[:1])

@@ -320,6 +320,8 @@ class _Planner:
             directed = Directed(loop, [], {})
         except Refusal as refusal:
             choice.left[loop] = (self._cause(loop, refusal), str(refusal))
+            if isinstance(refusal, Unapproved):  # no later choice can change that
+                self.unapproved[loop] = choice.left[loop]
             if isinstance(refusal, Clash):
                 choice.lost[refusal.unit] += int(self.analysis.work_of(loop))
             return self._below(loop, choice)
@@ -369,8 +371,7 @@ class _Planner:
 
     def _cause(self, loop: Node, refusal: Refusal) -> Cause:
         if isinstance(refusal, Unapproved):
-            serial = self.analysis.report(loop).verdict is Verdict.SERIAL
-            return Cause.SERIAL if serial else Cause.UNKNOWN
+            return Cause.SERIAL if refusal.verdict is Verdict.SERIAL else Cause.UNKNOWN
         if isinstance(refusal, ReordersErrors):
             return Cause.ERRORS
         if isinstance(refusal, ReordersFloats):

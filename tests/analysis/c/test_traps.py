@@ -227,3 +227,13 @@ def test_no_file_is_asked_for_what_the_compiler_provides():
           for (int i = 0; i < 9; i++) a[i] = va_arg(list, int);  // unknown the library function
         }""")
     assert faults(analysis) == []
+
+
+def test_a_store_to_one_of_many_complex_arrays_changes_no_pointer():
+    names = [f"v{number}" for number in range(40)]
+    analysis = analysed(f"""double _Complex *{", *".join(names)};
+        void f(int n) {{
+          {" ".join(f"{name}[0] = 0;" for name in names)}
+          for (int i = 0; i < n; i++) v1[i] *= 2;  // parallel
+        }}""")
+    assert faults(analysis) == []
