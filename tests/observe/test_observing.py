@@ -452,3 +452,35 @@ def test_a_main_program_that_starts_in_an_included_file_holds_its_time(observe):
     text = "include 'sizes.h'\ndo k = 1, 300\ncall step\nend do\nprint *, a(1)\nend\n"
     text += "subroutine step\ninclude 'sizes.h'\ndo i = 1, 100000\na(i) = cos(a(i))\nend do\nend\n"
     assert observe("p.f90", text)[2]["observed"]["share"] > 0.5
+
+
+PREPROCESSED = """\
+#ifdef NEVER
+print *, 1
+print *, 2
+#endif
+real a(100000)
+integer at(100000)
+a = 1; at = 1 + command_argument_count()
+do k = 1, 600
+  do i = 1, 100000
+    a(at(i)) = cos(a(at(i)))
+  end do
+end do
+print *, a(1)
+end
+"""
+
+
+def test_a_build_that_runs_the_preprocessor_itself(observe):
+    build = "cpp -P -traditional p.F90 | grep . > p.f90 && gfortran p.f90"
+    seen = observe("p.F90", PREPROCESSED, "--build", build, "--run", "./a.out")[9]["observed"]
+    assert seen["share"] > 0.5
+    assert [each["source_line"] for each in seen["dependences"]][:1] == [10]
+
+
+def test_a_source_that_is_compiled_under_another_name_is_not_called_independent(observe):
+    build = "cp p.F90 q.F90 && gfortran q.F90"
+    seen = observe("p.F90", PREPROCESSED, "--build", build, "--run", "./a.out")[9]["observed"]
+    assert seen["outcome"] == "not watched"
+    assert "None of the time could be traced" in observe.err

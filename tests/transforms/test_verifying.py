@@ -121,3 +121,9 @@ def test_an_original_that_varies_in_its_last_digits_is_offered_a_tolerance(edite
     words += ["--run", "./program; echo energy 1.000000000000$$"]
     assert "give --tolerance 1e-9" in cli(*words).err
     assert "Verified" in cli(*words, "--tolerance", "1e-9").err
+
+
+def test_every_timing_that_threads_change_is_named_at_once(edited, cli):
+    words = ["parallelize", "main.f90", "-I", "inc", "--all", "--verify", "--threads", "2"]
+    words += ["--run", "./program; echo Wall $OMP_NUM_THREADS; echo Elapsed $OMP_NUM_THREADS"]
+    assert "add --ignore 'Wall' --ignore 'Elapsed'" in cli(*words).err

@@ -86,7 +86,11 @@ class Instrumented:
 
     def _write_tools(self, probe: Probe) -> None:
         objects = [self._compiled(name, probe.defines) for name in probe.libraries]
-        names = {shlex.quote(os.path.basename(f.path)): own for f, own in probe.flags.items()}
+        names = {
+            shlex.quote(name): own
+            for file, own in probe.flags.items()
+            for name in (os.path.basename(file.path), *preprocessed_names(self.project, file))
+        }
         cases = "".join(
             f'*[\\ /]{name}\\ *) set -- "$@" {own} -fno-lto;;\n' for name, own in names.items()
         )
@@ -114,6 +118,14 @@ exec "$real" {shlex.join([*probe.link_flags, *objects])} "$@"
         if done.status != 0:
             raise NaraViewError(f"observe needs Linux and GCC: gcc {done.failure}")
         return target
+
+
+def preprocessed_names(project: Project, file: SourceFile) -> list[str]:
+    """What a build may compile in its place, as after `cpp -P flux.F > flux.f`."""
+    path = Path(file.path)
+    endings = (".f", ".f90") if path.suffix.isupper() or path.suffix == ".fpp" else ()
+    copies = (path.with_suffix(ending) for ending in endings)
+    return [copy.name for copy in copies if str(copy) not in project.files]
 
 
 def words_of(record: Path) -> Sequence[int]:

@@ -4,6 +4,7 @@ import os
 import subprocess
 from bisect import bisect_right
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from naraview.analysis.htg import Node
 from naraview.analysis.program import Analysis
 from naraview.frontends import ir
 from naraview.frontends.source import SourceFile, Span, decode
-from naraview.transforms.observe.building import Instrumented
+from naraview.transforms.observe.building import Instrumented, preprocessed_names
 
 
 class Place(NamedTuple):
@@ -34,6 +35,10 @@ class Lines:
         self._files: dict[str, list[SourceFile]] = {}
         for file in analysis.project.files.values():
             self._files.setdefault(os.path.basename(file.path), []).append(file)
+        for file in analysis.project.sources:
+            for name in preprocessed_names(analysis.project, file):
+                self._files.setdefault(name, []).append(file)
+        self._original_lines = cache(self._match_lines)
         self._routines: dict[SourceFile, list[tuple[Span, ir.Routine]]] = {}
         for routine in analysis.project.routines:
             # A main program without a PROGRAM statement may start in an included file.
@@ -66,6 +71,17 @@ class Lines:
                         own.append(place)
         return found
 
+    def _match_lines(self, copy: str, file: SourceFile) -> dict[int, int]:
+        """Of a copy that the build has preprocessed itself."""
+        ours = self._build.marked.get(file, file).text
+        theirs = decode(Path(copy).read_bytes()) if os.path.isfile(copy) else ""
+        old, new = ([line.strip() for line in text.split("\n")] for text in (ours, theirs))
+        return {
+            at + 1: min(start + at - first, max(start, end - 1)) + 1
+            for _, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes()
+            for at in range(first, last)
+        }
+
     def _find_place(self, row: str) -> Place | None:
         path, _, number = row.rpartition(":")
         files = self._files.get(os.path.basename(path))
@@ -78,6 +94,8 @@ class Lines:
             return [ours == theirs for ours, theirs in zip(own, folders, strict=False)]
 
         file, line = max(files, key=likeness), int(number)
+        if os.path.basename(path) != os.path.basename(file.path):
+            line = self._original_lines(path, file).get(line, 0)
         if marked := self._build.marked.get(file):
             line = marked.lines[min(line, len(marked.lines) - 1)]
         around = [r for s, r in self._routines.get(file, ()) if s.line <= line <= s.end_line]

@@ -192,6 +192,11 @@ class _Observer:
                 "The program may have wanted standard input, and it was given none. "
                 "To give it a file, use --run './program < FILE'."
             )
+        if _is_elsewhere(timed):
+            self._notes.append(
+                "None of the time could be traced to the given sources, so no loop was watched. "
+                "Check that --build compiles them under their own names, and keeps the debug data."
+            )
         if timed.samples < _FEW_SAMPLES:
             self._notes.append("The run was too short for reliable times. Try a larger input.")
             if finished.status == 0 and finished.complaint:
@@ -253,7 +258,11 @@ class _Observer:
                 "Dependences cannot be watched in a loop that is made of GOTOs, or that is in "
                 f"a macro or an included file: {_listed(barred)}."
             )
-        return [loop for loop in wanted if loop not in barred] if timed.counts else []
+        return [
+            loop
+            for loop in wanted
+            if loop not in barred and timed.counts and not _is_elsewhere(timed)
+        ]
 
     def _passes(self, loops: list[Node], timed: timing.Timing) -> dict[str, list[Node]]:
         """Loops that start late get a run of their own, if it can leave the hot files fast."""
@@ -296,6 +305,10 @@ class _Observer:
                 "To watch one loop for longer, name it with --loop."
             )
         return found
+
+
+def _is_elsewhere(timed: timing.Timing) -> bool:
+    return timed.samples >= _FEW_SAMPLES and not any(timed.contexts)
 
 
 def _listed(loops: Iterable[Node]) -> str:

@@ -122,6 +122,7 @@ def verify(
             )
         trial.check_repeatable()
         enough = trial.tolerance_needed() if plan.reorders_floats else None
+        advice = _timing_advice(trial.differences_in(trial.differing) if trial.differing else [])
         say("The results differ. Looking for the directive that causes it")
         count = bisect_left(
             range(len(plan.chosen)),
@@ -135,7 +136,7 @@ def verify(
     if loop:
         cause = f"the directive on {loop.name} ({loop.file}:{loop.line})"
     hint = "" if loop else "\nIf that line only says how it was built, skip it with --ignore"
-    hint = f"\n{advice}" if (advice := _timing_advice([fault])) else hint
+    hint = f"\n{advice}" if advice else hint
     if loop and not loop.reordered and fault.startswith("on 1 thread,"):
         hint += _UNSET
     if loop and loop.reordered:
@@ -247,9 +248,11 @@ class _Trial:
         passed = (each for each in looser if not any(self._differences(self.differing, each)))
         return next((each.relative for each in passed), None)
 
+    def differences_in(self, output: Output) -> list[str]:
+        return list(islice(self._differences(output, self.tolerance), 100))
+
     def check_repeatable(self) -> None:
-        again = self.original.run(1).output
-        if found := list(islice(self._differences(again, self.tolerance), 100)):
+        if found := self.differences_in(self.original.run(1).output):
             advice = "Skip such lines with --ignore, and such files with --ignore-file"
             start = "two runs of the original differ, so the result cannot be checked yet."
             lines = [start, *(each.removesuffix(IF_REALS) for each in found[:_LISTED])]
