@@ -183,7 +183,8 @@ class File:
 
     def _declare_for_system(self, text: str) -> None:
         nowhere = Span(self.unit.file, 0, 0, exact=False)
-        syntax = _system_syntax(text).located(lambda *_: nowhere)
+        types = frozenset(self.unit.headers.types.intersection(re.findall(r"\w+", text)))
+        syntax = _system_syntax(text, types).located(lambda *_: nowhere)
         scope: dict[str, Entity] = {}
         context = Lowering(syntax, "", set(), [scope], is_systems=True, file=self)
         context.flows = self.outer.flows
@@ -272,5 +273,5 @@ class File:
 
 
 @lru_cache(maxsize=2048)
-def _system_syntax(text: str) -> Syntax:
-    return Syntax(text, None)
+def _system_syntax(text: str, types: frozenset[str]) -> Syntax:
+    return Syntax(text, None, types)

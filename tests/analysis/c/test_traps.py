@@ -237,3 +237,11 @@ def test_a_store_to_one_of_many_complex_arrays_changes_no_pointer():
           for (int i = 0; i < n; i++) v1[i] *= 2;  // parallel
         }}""")
     assert faults(analysis) == []
+
+
+def test_a_system_structure_whose_size_names_a_typedef_has_its_members():
+    analysis = analysed("""#include <netinet/in.h>
+        void f(struct sockaddr_in *restrict a) {
+          for (int i = 0; i < 9; i++) a[i].sin_addr.s_addr = i;  // parallel
+        }""")
+    assert (analysis.problems, faults(analysis)) == ([], [])
