@@ -322,3 +322,30 @@ def test_many_error_paths_are_excused_but_no_output_after_them(tmp_path, last):
     (path,) = written(tmp_path, {"checks.f90": text})
     result = naraview.parallelize(naraview.load(path), every_size=True, reorder_errors=True)
     assert (result.loops[0].cause is None) == (not last)
+
+
+def test_a_line_that_cannot_be_edited_costs_only_its_own_loop(tmp_path):
+    text = """\
+      subroutine s(a, w, n)
+      real a(n, n), w(n)
+      do j = 1, n
+        do i = 1, n
+          w(i) = a(i, j)
+        end do
+        if (w(1) .lt. 0) then
+          write (*, "('a long
+     &     message', f9.3)") w(1)
+          stop
+        end if
+        a(:, j) = w(n:1:-1)
+      end do
+      w = 0
+      do j = 1, n
+        a(1, j) = 0
+      end do
+      end
+"""
+    (path,) = written(tmp_path, {"string.f": text})
+    result = naraview.parallelize(naraview.load(path), every_size=True, reorder_errors=True)
+    assert "continued string" in result.loops[0].detail
+    assert result.diff.lower().count("omp parallel do") == 2

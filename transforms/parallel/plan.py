@@ -11,7 +11,7 @@ from naraview.analysis.program import Analysis
 from naraview.analysis.verdict import Verdict
 from naraview.frontends import ir
 from naraview.frontends.project import Progress, Project
-from naraview.transforms.edits import Edit, Refusal, Untidy
+from naraview.transforms.edits import Edit, Order, Refusal, Untidy
 from naraview.transforms.parallel.approaches import Allowed, ReordersErrors, Unapproved
 from naraview.transforms.parallel.cost import (
     Costs,
@@ -32,7 +32,7 @@ from naraview.transforms.parallel.shapes import (
     shortness_of,
 )
 from naraview.transforms.parallel.threaded_routines import Program
-from naraview.transforms.rewriting import changed_texts, reanalysed
+from naraview.transforms.rewriting import changed_texts, edited_texts, reanalysed
 from naraview.transforms.target_loop import overlapping
 
 _INNER_SHARE = {Shortness.SINGLE: 0.3, Shortness.FEW: 0.8, None: 2}
@@ -309,6 +309,8 @@ class _Planner:
                 choice.swapped.add(loop)
                 raise Untidy(edits)
             directed = self.director.direct(loop, self.threadprivate, choice.routines)
+            if any(edit.order is Order.WITHIN for edit in directed.edits):
+                edited_texts(self.analysis.project, directed.edits)  # a line may not take them
             for unit in self.barred.intersection(directed.needs):
                 name = directed.needs[unit].name
                 raise Refusal(
