@@ -127,3 +127,9 @@ def test_every_timing_that_threads_change_is_named_at_once(edited, cli):
     words = ["parallelize", "main.f90", "-I", "inc", "--all", "--verify", "--threads", "2"]
     words += ["--run", "./program; echo Wall $OMP_NUM_THREADS; echo Elapsed $OMP_NUM_THREADS"]
     assert "add --ignore 'Wall' --ignore 'Elapsed'" in cli(*words).err
+
+
+def test_each_row_of_a_table_of_times_gets_a_pattern(edited, cli):
+    words = ["parallelize", "main.f90", "-I", "inc", "--all", "--verify", "--threads", "2"]
+    words += ["--run", "echo Time $$; echo Fluxes $$; ./program; echo Mass $$"]
+    assert "add --ignore 'Time' --ignore 'Fluxes'\n" in cli(*words).err

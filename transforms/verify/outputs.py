@@ -68,15 +68,19 @@ def timing_patterns(found: Iterable[str]) -> list[str]:
 
     A pattern has the line's own words, so that it spares results such as a simulated time.
     """
-    patterns = []
+    patterns, last = [], ("", 0)
     for difference in found:
-        line = difference.partition("\n  - ")[2].partition("\n")[0]
+        heading, _, lines = difference.partition(":\n  - ")
+        line, (name, _, number) = lines.partition("\n")[0], heading.rpartition(" at line ")
+        words, clock = list(re.finditer(r"[A-Za-z_]{2,}", line)), _CLOCK.search(line)
+        place = (name, int(number) if number.isdecimal() else 0)
+        is_row = last == (name, place[1] - 1)  # of a table of times, whose first row has said so
         if re.search(_TIME_OF_DAY, line):
             patterns.append(_TIME_OF_DAY)
-        elif clock := _CLOCK.search(line):
-            words = list(re.finditer(r"[A-Za-z_]{2,}", line))
-            kept = (w[0] for w in words if w.start() <= clock.start() or w in words[:4])
-            patterns.append(".*".join(kept))
+        elif clock or is_row:
+            kept = (w for w in words if w in words[:4] or (clock and w.start() <= clock.start()))
+            patterns.append(".*".join(word[0] for word in kept))
+            last = place
     return list(dict.fromkeys(filter(None, patterns)))
 
 
