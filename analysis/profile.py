@@ -66,10 +66,9 @@ class Profile:
         report = self._analysis.report(level) if level.loop_name else None
         if report is None or report.audit is not None:
             return report is not None
-        return report.verdict.approved and not self.is_brief(level)
+        return report.verdict.approved and not self._is_brief(level)
 
-    def is_brief(self, loop: Node) -> bool:
-        """Whether a run shows it to end too soon for threads."""
+    def _is_brief(self, loop: Node) -> bool:
         level = self._observed and self._observed.level(loop)
         if not (self._observed and level and level.entries):
             return False
@@ -100,6 +99,7 @@ class Profile:
             stuck[level] = 1.0
             for part, fraction in self.parts(level).items():
                 joins = not part.loop_name or (level.counter and fraction >= _DOMINANT)
+                joins = joins or self._is_brief(part)  # only a loop around it could gain
                 if joins and part.loop_name:
                     inner.add(part)
                 stuck[level] -= fraction * (1 - stuck.get(part, 0.0) if joins else 1)

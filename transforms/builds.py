@@ -172,6 +172,7 @@ class _Builds:
                     f"-fopenmp changes the code at {place}; give -D_OPENMP to check that code"
                 )
         names -= {"_OPENMP"} if threads else set()
+        names = {name for name in names if not name.startswith("__has_")}  # the compiler's own
         given = {
             test
             for each in self._macros.conditionals

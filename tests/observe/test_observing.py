@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import naraview
+from naraview.analysis.profile import Profile
 
 SCATTER = """program p
   integer :: i, once(20), twice(20)
@@ -484,3 +485,12 @@ def test_a_source_that_is_compiled_under_another_name_is_not_called_independent(
     seen = observe("p.F90", PREPROCESSED, "--build", build, "--run", "./a.out")[9]["observed"]
     assert seen["outcome"] == "not watched"
     assert "None of the time could be traced" in observe.err
+
+
+def test_the_time_of_brief_loops_counts_for_the_blocked_loop_around_them(observe):
+    text = "real a(40), b(40)\na = 1\nn = 40 + command_argument_count()\ndo k = 1, 400000\n"
+    text += "do i = 1, n\nb(i) = cos(a(i))\nend do\ndo i = 1, n\na(i) = sin(b(i))\nend do\n"
+    observe("p.f90", f"{text}end do\nprint *, a\nend\n")
+    analysis = naraview.load("p.f90", observed="p.run").analysis
+    (lead,) = Profile(analysis, analysis.project.routines).blocked()
+    assert (lead.loop.line, lead.share > 0.8) == (4, True)

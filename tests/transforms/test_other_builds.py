@@ -1,6 +1,7 @@
 """A change is proved for one build, and must not spoil those with other macros."""
 
 import re
+import subprocess
 
 import pytest
 
@@ -286,3 +287,21 @@ def test_routines_that_only_another_build_has_leave_a_plain_file_its_directive(t
     new = old | rewritten(tmp_path, old)
     assert "!$omp" in new["main.f90"]
     assert_same(tmp_path, old, new, "-DX")
+
+
+def test_the_compilers_own_operators_do_not_turn_a_directive_off(tmp_path):
+    text = """\
+#if defined(__has_attribute) && defined(SHIFTED)
+#define AT(i) (i + 1)
+#else
+#define AT(i) (i)
+#endif
+double a[100];
+int main(void) {
+  for (int i = 0; i < 99; i++) a[i] = a[AT(i)] + 1;
+}
+"""
+    new = naraview.parallelize(naraview.loads(text, "p.c"), every_size=True)
+    new.save(tmp_path / "new")
+    kept = subprocess.check_output(["gcc", "-E", "-fopenmp", tmp_path / "new" / "p.c"], text=True)
+    assert "#pragma omp" in kept

@@ -166,7 +166,7 @@ def _summary(analysis: "Analysis", reports: "list[LoopReport]") -> Iterator[str]
             yield f"Another {profile.brief:.0%} is in loops that end too soon to repay threads."
         yield speed_up_sentence(profile.parallel) + " The facts above may raise that." * bool(facts)
         for loop, own in profile.blocked()[:_MOST_LEADS]:
-            if own >= _NOTABLE and not profile.is_brief(loop) and (ways := ways_of(analysis, loop)):
+            if own >= _NOTABLE and (ways := ways_of(analysis, loop)):
                 yield (
                     f"{loop.span.file.path}:{loop.line} holds {own:.0%} more. "
                     f"`parallelize` can thread it too: it {' and '.join(ways)}."
