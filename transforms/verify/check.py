@@ -45,7 +45,7 @@ _LAST_DIGITS = (
     "Some numbers differ only in their last digits, as they do if FFTW times its plans. "
     "To allow that, give --tolerance 1e-9, and --binary-reals 8 for binary files"
 )
-_SEEDS = ("random_seed", "random_init", "srand", "srand48", "srandom", "gsl_rng_set")
+_SEEDS = ("random_seed", "srand", "srand48", "srandom", "gsl_rng_set")
 _LISTED = 8
 _BUSY, _TICKS = 0.15, 0.1
 """The share of the machine that others may use, and the seconds by which its clocks may err."""
@@ -260,7 +260,7 @@ class _Trial:
             seeds = _seed_advice(self.original.project) if unexplained else []
             if not seeds and any(map(is_in_last_digits, found)):
                 seeds = [_LAST_DIGITS]
-            lines += [*filter(None, [*seeds, _timing_advice(found)])] or [advice]
+            lines += [*seeds, _timing_advice(found) or advice]
             lines += [_STAMPED] * any(each.endswith(IF_REALS) for each in found)
             raise NaraViewError("\n".join(lines))
 
