@@ -34,6 +34,7 @@ class Evidence:
         self, observation: Observation, graph: CallGraph, htg: Callable[[ir.Routine], Node]
     ) -> None:
         self.observation, self._graph, self._htg = observation, graph, htg
+        self._recounted: dict[Node, Level] = {}
 
     @cached_property
     def _places(self) -> dict[Node, int]:
@@ -95,7 +96,8 @@ class Evidence:
 
     def level(self, node: Node) -> Level | None:
         """None for what has changed since the run."""
-        return self.observation.levels[self._places[node]] if node in self._places else None
+        stored = self.observation.levels[self._places[node]] if node in self._places else None
+        return self._recounted.get(node, stored)
 
     def seconds(self, node: Node) -> float:
         """Callees included."""
@@ -134,11 +136,22 @@ class Evidence:
             raise NaraViewError(f"the run's picture of {loop.name} is damaged") from None
         return picture
 
-    def follow(self, earlier: "Evidence", pairs: Iterable[tuple[Node, Node]]) -> None:
-        """After a change of layout alone: each loop as it was, and as it is now."""
-        self._places.update(
-            (new, earlier._places[old]) for old, new in pairs if old in earlier._places
-        )
+    def follow(
+        self, earlier: "Evidence", pairs: Iterable[tuple[Node, Node]], swapped: Iterable[Node]
+    ) -> None:
+        """After a change of layout alone: each loop as it was, and as it is now.
+
+        Each of `swapped` has changed places with the one loop inside it.
+        """
+        now = dict(pairs)
+        self._places.update((now[n], at) for n, at in earlier._places.items() if n in now)
+        self._recounted = {now[loop]: level for loop, level in earlier._recounted.items()}
+        for loop, child in (each.loops()[:2] for each in swapped):
+            outer, inner = earlier.level(loop), earlier.level(child)
+            if outer and inner and outer.entries and inner.entries and inner.iterations:
+                rows = outer.entries * inner.iterations // inner.entries
+                self._recounted[now[loop]] = replace(outer, iterations=rows)
+                self._recounted[now[child]] = replace(inner, entries=rows)
 
     def applied(self, loop: Node, report: LoopReport) -> LoopReport:
         """A run can refute, and never approves."""

@@ -494,3 +494,27 @@ def test_the_time_of_brief_loops_counts_for_the_blocked_loop_around_them(observe
     analysis = naraview.load("p.f90", observed="p.run").analysis
     (lead,) = Profile(analysis, analysis.project.routines).blocked()
     assert (lead.loop.line, lead.share > 0.8) == (4, True)
+
+
+def test_the_counts_of_a_run_follow_an_interchange(observe):
+    text = """\
+subroutine add(v, m, n)
+real v(m, n)
+do j = 1, m
+  do i = 1, n
+    v(j, i) = cos(v(j, i))
+  end do
+end do
+end
+real v(2, 100000)
+v = 1
+do k = 1, 200
+  call add(v, 2 + command_argument_count(), 100000 - command_argument_count())
+end do
+print *, v(1, 1)
+end
+"""
+    observe("p.f90", text)
+    outer, inner = naraview.parallelize(naraview.load("p.f90", observed="p.run")).loops[:2]
+    assert "interchange" in outer.detail
+    assert (outer.cause, inner.cause) == (None, "inside a parallel loop")

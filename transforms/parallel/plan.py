@@ -161,7 +161,7 @@ def plan_directives(
         earlier.forget_work()  # or each round would hold a whole analysis
         if analysis.observed and earlier.observed:
             pairs = zip(earlier.loops(), analysis.loops(), strict=True)
-            analysis.observed.follow(earlier.observed, pairs)
+            analysis.observed.follow(earlier.observed, pairs, choice.swapped)
     outcomes, directed = [], {}
     for place, (loop, was) in enumerate(zip(analysis.loops(), given.loops(), strict=True)):
         outcome = Outcome(was.name, was.span.file.path, was.line, analysis.work_of(loop))
