@@ -5,14 +5,14 @@ from __future__ import annotations
 from functools import partial
 from operator import attrgetter
 
-from naraview.analysis.accesses.places import Place
+from naraview.analysis.accesses.places import Place, Range
 from naraview.analysis.accesses.records import Event, EventKind, State
 from naraview.analysis.accesses.shapes import every_element, shape_at
 from naraview.analysis.htg import Node
 from naraview.analysis.idioms.ranks import is_array
 from naraview.analysis.idioms.reallocation import reshapes
-from naraview.analysis.symbolic.atoms import Received, is_tracked, term
-from naraview.analysis.symbolic.polynomials import Poly, next_rank
+from naraview.analysis.symbolic.atoms import Received, Term, is_tracked, term
+from naraview.analysis.symbolic.polynomials import ONE, Poly, next_rank
 from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.evaluator import Evaluator
@@ -150,12 +150,22 @@ class Recorder(Evaluator):
             if Trait.HOLDS_POINTERS in target.symbol.traits:
                 why = f"the pointer components of '{target.symbol.name}' are set"
                 self.event("doubt", why, target.span)
-            if reshapes(statement):
+            if reshapes(statement) and not self._fits(place, statement.value):
                 if target.whole and not is_array(statement.value, self._gives_array):
                     self.note_shape_read(place)  # a scalar leaves the bounds as they are
                 self.write(shape_at(place, self.scope.parts))
                 place = every_element(place)
         self.write(place, value, self.scope.updates.get(target), must=statement.mask is None)
+
+    def _fits(self, place: Place, value: ir.Expr) -> bool:
+        """Whether an array of numbers has been allocated with the shape of what it is given."""
+        if not (isinstance(value, ir.Ref) and value.whole) or value.symbol.parent:
+            return False
+        made = self.scope.value(self.state, self.scope.parts.shape_of(place.symbol)).atom
+        lengths = [[axis.last for axis in each.ranges] for each in (place, self.place(value))]
+        is_made = isinstance(made, Term) and made.operator == "shape" and not place.symbol.parent
+        is_plain = value.type in (ir.Type.INTEGER, ir.Type.REAL) and value.type is place.symbol.type
+        return is_made and is_plain and None not in lengths[0] and lengths[0] == lengths[1]
 
     def _gives_array(self, call: ir.Call) -> bool:
         callees = self.summaries.callees.of(call, self.scope.routine)
@@ -205,15 +215,32 @@ class Recorder(Evaluator):
                     self.note_shape_read(place)
                 self.write(shape_at(place, self.scope.parts))
                 self.write(every_element(place), must=not statement.writes)
-            ends = [end for axis in place.ranges for end in axis[:2] if end is not None]
-            is_given = ends and not (
+            is_given = place.ranges and not (
                 target.whole or statement.writes or inherited_rank(target.symbol)
             )
             if statement.action == "allocate" and is_given:
                 shape = self.scope.parts.shape_of(target.symbol)
+                axes = map(self._allocated, target.subscripts, place.ranges)
+                ends = [end for axis in axes for end in axis if end is not None]
                 self.scope.stamp(self.state, [shape], {shape: term("shape", *ends)})
         for ref in statement.writes:
             self.write(self.place(ref), must=ref.type is ir.Type.INTEGER)
+
+    def _allocated(self, axis: ir.Expr | ir.Triplet, given: Range) -> tuple[Poly, Poly | None]:
+        """Bounds that are asked of another array may as well be its own: if empty, both are."""
+        lower, upper = (axis.start, axis.stop) if isinstance(axis, ir.Triplet) else (None, None)
+        asked = self._axis_asked(upper, "size")
+        if asked and asked.stop is not None and given.start == ONE:
+            return ONE, asked.stop - asked.start + 1
+        asked = self._axis_asked(upper, "ubound")
+        return (asked if asked and asked == self._axis_asked(lower, "lbound") else given)[:2]
+
+    def _axis_asked(self, bound: ir.Expr | None, inquiry: str) -> Range | None:
+        match bound:
+            case ir.Intrinsic(name, (ir.Ref(whole=True) as array, ir.Constant(int(number)))):
+                if name == inquiry and not (any(bound.keywords) or array.symbol.parent):
+                    return next(iter(self.place(array).ranges[number - 1 : number]), None)
+        return None
 
     def _name(self, statement: ir.Rebind, target: Place) -> None:
         """To a caller, all that is done through a short name is done at its `=>`."""

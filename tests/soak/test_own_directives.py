@@ -8,6 +8,7 @@ import pytest
 import naraview
 from tests.soak.generator import FEATURES, recipe_for
 from tests.soak.trials import OPTIONS, audits_of
+from tests.transforms.programs import rewritten
 
 
 @cache
@@ -66,3 +67,30 @@ def test_a_spoilt_test_is_noticed(tmp_path, feature, old, new):
     assert {each.status for each in audits_of(saved(folder, texts))} == {"safe"}
     spoilt = {name: text.replace(old, new) for name, text in texts.items()}
     assert {each.status for each in audits_of(saved(folder, spoilt))} - {"safe"}
+
+
+@pytest.mark.parametrize(("bounds", "after"), [("lo:hi", ""), ("hi", ""), ("lo:hi", "print *, v")])
+def test_a_heap_copy_keeps_the_bounds_that_a_callee_expects(tmp_path, bounds, after):
+    text = f"""module m
+integer lo, hi
+contains
+subroutine rotate(v, a, b)
+integer a, b
+real v({bounds}, 3)
+v(a:b, 2) = v(a:b, 2) + v(a:b, 3)
+end subroutine
+subroutine sweep(x, n, a, b)
+integer a, b
+real x({bounds}, 3, n), v({bounds}, 3)
+do j = 1, n
+v(a:b, :) = x(a:b, :, j)
+call rotate(v, a, b)
+x(a:b, :, j) = v(a:b, :)
+end do
+{after}
+end subroutine
+end module
+"""
+    new = rewritten(tmp_path, {"m.f90": text})
+    assert "private(v_own)" in new["m.f90"]
+    assert [each.status for each in audits_of(saved(tmp_path / "new", new))] == ["safe"]
