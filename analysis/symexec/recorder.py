@@ -13,6 +13,7 @@ from naraview.analysis.idioms.ranks import is_array
 from naraview.analysis.idioms.reallocation import reshapes
 from naraview.analysis.symbolic.atoms import Received, Term, is_tracked, term
 from naraview.analysis.symbolic.polynomials import ONE, Poly, next_rank
+from naraview.analysis.symexec.association import onwards
 from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.evaluator import Evaluator
@@ -264,6 +265,7 @@ class Recorder(Evaluator):
         for selector in call.selectors:
             self.visit(selector)
         arguments = {argument: self._argument(argument) for argument in call.arguments}
+        self._read_variadic(call, arguments)
         self.order += 2  # the callee's reads, then its writes
         state, order = self.state.fork(), self.order - 1
         site = CallSite(
@@ -287,6 +289,14 @@ class Recorder(Evaluator):
                 self.event("doubt", f"'{call.name}' may assign the index '{index.name}'", call.span)
         self.scope.store_all(self.state, site.written, settings, call.span.line)
         return hidden(self.state, call.name, call.span.line) if result is None else result
+
+    def _read_variadic(self, call: ir.Call, arguments: dict[ir.Expr, Place | Poly]) -> None:
+        """No parameter names what C passes for `...`, but `vsprintf` may read it."""
+        callees = self.summaries.callees.of(call, self.scope.routine)
+        counts = [len(each.parameters) for each in callees if each.span.file.language == "c"]
+        for extra in call.arguments[min(counts) :] if counts else ():
+            if isinstance(place := arguments[extra], Place):
+                self.note(onwards(place), False, shown=False)
 
     def _argument(self, argument: ir.Expr) -> Place | Poly:
         if isinstance(argument, ir.Ref) and argument.symbol not in self.state.values:

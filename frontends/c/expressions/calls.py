@@ -152,20 +152,8 @@ def _argument(context: Context, function: Function, place: int, node: Node) -> i
         return assignments.as_number(operand, INT, span).expr
     if library.PRINTERS.fullmatch(function.name) and not context.is_programs(function):
         return _by_value(standard.onwards(context, operand, span), span)
-    if function.type.parameters and place >= len(declared) and not function.is_systems:
-        # No parameter names it, and the callee may hand it to `vprintf` or the like.
-        text = (standard.onwards(context, operand, span),)
-        changed = text * standard.counts(context, node.parent.named_children if node.parent else [])
-        context.out.append(
-            ir.Transfer(
-                span=implied(span),
-                text="",
-                reads=text,
-                writes=changed,
-                ordered=False,
-                overwrites=False,
-            )
-        )
+    if place >= len(declared) and node.parent and standard.counts(context, node.parent.children):
+        standard.write(context, function, "w", [(operand, span)], implied(span))  # by `vsprintf`
     return _by_address(context, operand, function, place, span)
 
 

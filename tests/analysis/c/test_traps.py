@@ -245,3 +245,22 @@ def test_a_system_structure_whose_size_names_a_typedef_has_its_members():
           for (int i = 0; i < 9; i++) a[i].sin_addr.s_addr = i;  // parallel
         }""")
     assert (analysis.problems, faults(analysis)) == ([], [])
+
+
+def test_a_variadic_function_reads_its_extra_arguments_without_a_prototype_too(tmp_path):
+    put = """#include <stdarg.h>
+        #include <stdio.h>
+        void put(char *to, const char *format, ...) {
+          va_list rest; va_start(rest, format); vsnprintf(to, 9, format, rest); va_end(rest);
+        }"""
+    main = """void put();
+        char s[100][9], t[100][9];
+        int count;
+        static char first(char *from) { char own[9]; put(own, "%s", from); return own[0]; }
+        static int counted(int n) { char own[9]; put(own, "%d%n", n, &count); return count; }
+        void f(int n) {
+          for (int i = 1; i < n; i++) s[i][0] = first(s[i - 1]);  // refused
+          for (int i = 1; i < n; i++) t[i][0] = counted(i);  // refused
+          for (int i = 1; i < n; i++) t[i][0] = first(s[i - 1]);  // parallel
+        }"""
+    assert faults(project(tmp_path, put_c=put, main_c=main)) == []
