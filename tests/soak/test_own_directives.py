@@ -94,3 +94,13 @@ end module
     new = rewritten(tmp_path, {"m.f90": text})
     assert "private(v_own)" in new["m.f90"]
     assert [each.status for each in audits_of(saved(tmp_path / "new", new))] == ["safe"]
+
+
+def test_a_later_firstprivate_shows_no_loss_of_elements_that_it_sets_again(tmp_path):
+    loop = "do i = 1, 9\nw(1) = i\na(i) = w(1) + w(2)\nend do\n"
+    body = f"!$omp do firstprivate(w)\n{loop}" * 2
+    text = f"real a(9), w(2)\nw = 1\n!$omp parallel\n{body}!$omp end parallel\nprint *, a\nend\n"
+    assert {each.status for each in audits_of(saved(tmp_path, {"p.f90": text}))} <= {
+        "safe",
+        "unproven",
+    }
