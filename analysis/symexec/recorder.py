@@ -230,6 +230,11 @@ class Recorder(Evaluator):
     def _allocated(self, axis: ir.Expr | ir.Triplet, given: Range) -> tuple[Poly, Poly | None]:
         """Bounds that are asked of another array may as well be its own: if empty, both are."""
         lower, upper = (axis.start, axis.stop) if isinstance(axis, ir.Triplet) else (None, None)
+        if isinstance(upper, ir.Intrinsic) and upper.name == "max" and len(upper.arguments) == 2:
+            if not any(isinstance(each, ir.Call) for each in ir.subexpressions(upper)):
+                wanted, least = map(self.integer, upper.arguments)
+                if least == given.start - 1:
+                    return given.start, wanted
         asked = self._axis_asked(upper, "size")
         if asked and asked.stop is not None and given.start == ONE:
             return ONE, asked.stop - asked.start + 1

@@ -19,8 +19,8 @@ from naraview.transforms.parallel.conditions import (
     may_start_as_nan,
     switched_variables,
 )
-from naraview.transforms.parallel.cost import has_constant_range
 from naraview.transforms.parallel.directive_code import DirectiveCode
+from naraview.transforms.parallel.empty_arrays import keep_copyable
 from naraview.transforms.parallel.scatters import (
     atomic_updates,
     atomic_writes,
@@ -151,7 +151,7 @@ class Sharing:
         if operator and may_be_unallocated(loop, symbol):
             clauses.conditions.append(self.dialect.is_allocated(symbol))
             self.code.needs_copy = True
-        self.code.needs_a_trip |= _may_be_less_than_empty(loop, symbol)
+        keep_copyable(symbol, self.code)
         if on_heap:
             name = self._stand_in(
                 symbol, copy_in=bool(first or operator), copy_out=bool(last or operator)
@@ -297,16 +297,6 @@ class Sharing:
         refs = (ref for ref in loop.all_references if ref.symbol.root is symbol)
         if loop.is_hidden(symbol) or not all(map(self.dialect.clause_reaches, refs)):
             raise Refusal(f"the loop reaches '{name}' in a way that no clause makes private")
-
-
-def _may_be_less_than_empty(loop: TargetLoop, symbol: ir.Symbol) -> bool:
-    """gfortran crashes as it copies an array of bounds 2:0, which goes with a loop of no trips."""
-    if ir.Trait.ALLOCATABLE not in symbol.traits or loop.fixed_text:
-        return False
-    allocations = (each for each in ir.walk(loop.node.routine.body) if isinstance(each, ir.Rebind))
-    made = (ref for each in allocations for ref in each.targets if ref.symbol is symbol)
-    is_open = any(symbols_in(*ir.operands_of(ref)) for ref in made)
-    return is_open and not has_constant_range(loop.statement)
 
 
 def _allocatable_parts(symbol: ir.Symbol) -> list[ir.Symbol]:

@@ -117,7 +117,10 @@ class Plan:
         for run in runs_of([each.member for each in some if each.member]):
             if len(run) > 1 and (joint := region(run, not at_any_size)):
                 own |= {each.code.loop.node: [] for each in run} | {run[0].code.loop.node: joint}
-        edits = with_named_builds(self._tidied.project, [e for each in own.values() for e in each])
+        asked = [edit for each in own.values() for edit in each]
+        replacing = dict.fromkeys(edit for edit in asked if edit.span.text)  # loops may share one
+        edits = [*replacing, *(edit for edit in asked if not edit.span.text)]
+        edits = with_named_builds(self._tidied.project, edits)
         return reanalysed(self._tidied, self._shared + edits).project
 
 
