@@ -39,6 +39,16 @@ class Temporary(NamedTuple):
     release: Code
 
 
+class Mending(NamedTuple):
+    """What makes an array safe to copy: edits where it is allocated, or a test at the loop."""
+
+    allocations: Sequence[Edit] = ()
+    """They may lie anywhere, and other loops may ask for them too."""
+    declare: Sequence[Edit] = ()
+    first: Sequence[str] = ()
+    conditions: Sequence[str] = ()
+
+
 class Part(NamedTuple):
     """A statement directly in a loop's body, with the comments above it."""
 
@@ -185,6 +195,10 @@ class Dialect(ABC):
     @abstractmethod
     def assign(self, target: Term | str, value: Term | str) -> Code: ...
 
+    def in_place(self, name: str, like: ir.Symbol) -> str:
+        """A variable or its `slot`, as a target that `assign` must not reallocate."""
+        return name
+
     @abstractmethod
     def when(self, condition: str) -> tuple[str, str]:
         """The statements that open and close a conditional."""
@@ -295,6 +309,14 @@ class Dialect(ABC):
     def allocation(self, symbol: ir.Symbol) -> tuple[list[Edit], Code, Code]:
         """For a threadprivate array: declarations, what the first thread does, and what all do."""
         raise Refusal(f"each thread would need its own '{symbol.name}' allocated")
+
+    def holds_allocations(self, symbol: ir.Symbol) -> bool:
+        """Whether assigning the variable frees and allocates parts of it."""
+        return False
+
+    def kept_copyable(self, loop: Node, variable: ir.Symbol) -> Iterable[Mending]:
+        """What it takes for compilers to copy a variable for each thread, whatever its bounds."""
+        return ()
 
     def is_allocated(self, symbol: ir.Symbol) -> str:
         raise Refusal(f"'{symbol.name}' may not be allocated")

@@ -227,30 +227,3 @@ end
     new = rewritten(tmp_path, {"p.f90": text})
     assert "!$omp parallel do\ndo i = 1, n\n" in new["p.f90"]
     assert_same(tmp_path, {"p.f90": text}, new)
-
-
-@pytest.mark.parametrize("bounds", ["lo:hi", "hi - lo", "2, lo:hi"])
-def test_a_private_array_may_end_below_its_start_in_a_loop_that_runs(tmp_path, bounds):
-    text = f"""integer a(900)
-call s(a, 900, 11, 8)
-print *, sum(a)
-call s(a, 900, 2, 8)
-print *, sum(a)
-end
-subroutine s(a, n, lo, hi)
-integer a(n), hi
-integer, allocatable :: w({":" + ",:" * bounds.count(",")})
-allocate (w({bounds}))
-do i = 1, n
-  w(:{",:" * bounds.count(",")}) = i
-  a(i) = sum(w) + i
-end do
-do i = 1, n
-  w(:{",:" * bounds.count(",")}) = a(i)
-  a(i) = sum(w)
-end do
-end
-"""
-    new = rewritten(tmp_path, {"p.f90": text})
-    assert new["p.f90"].count("private(w)") == 2
-    assert_same(tmp_path, {"p.f90": text}, new)

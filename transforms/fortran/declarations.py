@@ -1,6 +1,7 @@
 """Declarations of new Fortran variables, and references to them."""
 
 from abc import ABC
+from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
@@ -11,7 +12,7 @@ from naraview.transforms.fortran import sizes
 from naraview.transforms.fortran.layout import laid_out
 from naraview.transforms.fortran.printer import Printer
 from naraview.transforms.subtrees import is_declared_in, references_in
-from naraview.transforms.terms import Range, Term
+from naraview.transforms.terms import Range, Term, element_count
 
 _MOST_DIMENSIONS = 7
 _LONG = 2**16
@@ -50,6 +51,11 @@ class Storage(Printer, ABC):
             return self.temporary(name, like)
         declaration = f"{self._type_of(like)}, {self.keyword('save')} :: {name}({shape})"
         return Temporary(name, [self.declaration(declaration)], [], [])
+
+    def in_place(self, name: str, like: ir.Symbol) -> str:
+        """gfortran would lose an empty array, as it took over bounds such as 3:1."""
+        colons = self.listed([":"] * len(like.dimensions))
+        return f"{name}({colons})" if colons and element_count(like) is None else name
 
     def _saves_all(self) -> bool:
         own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
@@ -90,11 +96,17 @@ class Storage(Printer, ABC):
         word = Span(self.file, ref.span.start, line.places[after - 1] + 1)
         if ref.whole and ref.symbol.traits & sizes.MOVABLE:
             raise Refusal(f"line {word.line} may reallocate '{ref.symbol.name}'")
+        if subscript is None and ref.whole and ref in self._targets:
+            return [Edit(word, self.in_place(name, ref.symbol))]
         if subscript is None or ref.whole or not ref.subscripts:
             return [Edit(word, self.slot(name, ref.symbol, subscript))]
         inside = line.whole.cut(after - line.start).group()[0]
         comma = "," if "," in inside.text and ", " not in inside.text else self.listing.style.comma
         return [Edit(word, name), insertion(self.file, inside.span.end, f"{comma}{subscript}")]
+
+    @cached_property
+    def _targets(self) -> set[ir.Ref]:
+        return {each.target for each in ir.walk(self.routine.body) if isinstance(each, ir.Assign)}
 
     def scope(self, loop: Node, name: str, like: ir.Symbol, first: Code, last: Code) -> list[Edit]:
         opening = [f"{self._type_of(like)}{self._colons} {name}"]

@@ -14,6 +14,7 @@ from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran.declarations import too_long
+from naraview.transforms.fortran.empty_arrays import EmptyArrays
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
 from naraview.transforms.fortran.loop_text import hints_above
@@ -23,7 +24,7 @@ from naraview.transforms.macros import WORD, macros_of
 _BINDING = re.compile(r"(?i)\bbind\s*\(\s*c\b\W*?(?:name\W+(\w+)|\))")
 
 
-class Directives(ThreadArrays, ABC):
+class Directives(ThreadArrays, EmptyArrays, ABC):
     def check_private(self, symbol: ir.Symbol) -> None:
         if _has_deferred_length(symbol):
             raise Refusal(f"gfortran would let threads share the length of '{symbol.name}'")

@@ -20,7 +20,6 @@ from naraview.transforms.parallel.conditions import (
     switched_variables,
 )
 from naraview.transforms.parallel.directive_code import DirectiveCode
-from naraview.transforms.parallel.empty_arrays import keep_copyable
 from naraview.transforms.parallel.scatters import (
     atomic_updates,
     atomic_writes,
@@ -146,12 +145,14 @@ class Sharing:
                 raise Refusal(f"'{symbol.name}' may hold NaNs, which threads would make infinite")
             clauses.conditions.append(self.dialect.compare(name, "==", Term.named(name)))
             self.code.needs_copy = True
+        if last and self.dialect.holds_allocations(symbol):  # all threads would free them at once
+            clauses.conditions += [loop.runs] * (loop.runs not in clauses.conditions)
         if last or operator:
             check_writable(loop, symbol)
         if operator and may_be_unallocated(loop, symbol):
             clauses.conditions.append(self.dialect.is_allocated(symbol))
             self.code.needs_copy = True
-        keep_copyable(symbol, self.code)
+        self.code.keep_copyable(symbol)
         if on_heap:
             name = self._stand_in(
                 symbol, copy_in=bool(first or operator), copy_out=bool(last or operator)
@@ -182,7 +183,8 @@ class Sharing:
         own = dialect.slot(new.name, symbol)
         self._edits += [edit for ref in refs for edit in dialect.redirect(ref, new.name)]
         self._edits += new.declare
-        self._before += new.allocate + (dialect.assign(own, old) if copy_in else [])
+        self._before += new.allocate
+        self._before += dialect.assign(dialect.in_place(own, symbol), old) if copy_in else []
         self._after += (dialect.assign(old, own) if copy_out else []) + new.release
         return new.name
 
@@ -220,6 +222,7 @@ class Sharing:
             elif written or unit not in visible or _allocatable_parts(symbol):
                 raise Clash(unit, symbol)
             else:
+                self.code.keep_copyable(visible[unit])
                 self.clauses.copyin += self.dialect.copied_in(visible[unit])
                 self.copied += sum(
                     element_count(each) or 0
@@ -242,6 +245,7 @@ class Sharing:
         else:
             last = Temporary(fresh, [dialect.scalar(fresh, symbol)], [], [])
         own = dialect.slot(last.name, symbol)
+        self.code.keep_copyable(symbol)
         self.clauses.copyin += dialect.copied_in(symbol)
         self.copied += element_count(symbol) or 0
         self._edits += last.declare

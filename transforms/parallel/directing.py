@@ -1,6 +1,6 @@
 """Gives one loop its directive."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import pairwise
@@ -63,6 +63,7 @@ class Directed(NamedTuple):
     is_collapsed: bool = False
     piped: Collection[ir.Routine] = ()
     """The callees that hold some of its directives."""
+    allocations: Sequence[Edit] = ()
 
 
 class Director:
@@ -156,6 +157,7 @@ class Director:
             member,
             is_collapsed,
             piped,
+            sharing.code.allocations,
         )
 
     def _shape(
@@ -178,16 +180,17 @@ class Director:
             how.append("interchanges two loops inside it, for unit stride")
         for search in approach.searches:
             merge(search, code)
-        guards = list(code.clauses.conditions)
+        guards, known = list(code.clauses.conditions), len(code.first)
         if self.costs and approach.tested:
             self.costs.check_outweighs(loop, [loop.statement])
         for ref in approach.tested:
             guard_against_repeats(ref, code)
         for each in approach.slices:
             guard_slices(each, code)
-        if code.first and approach.findings.is_conditional and _may_stop(loop, callees):
+        if code.first[known:] and approach.findings.is_conditional and _may_stop(loop, callees):
             # Where a guard fails, the loop may stop before it comes to the table.
-            code.first = nested(loop.dialect.when(loop.dialect.all_of(guards)), code.first)
+            guarded = loop.dialect.when(loop.dialect.all_of(guards))
+            code.first[known:] = nested(guarded, code.first[known:])
         if sharing.atomics:
             how.append("updates an array atomically")
         if self.costs and sharing.atomics:
@@ -242,7 +245,7 @@ def _with_test(
 
 def _fronts(wavefront: Wavefront, sharing: Sharing, is_sized: bool) -> Callable[[bool], list[Edit]]:
     code = sharing.code
-    if code.team_start or code.needs_a_trip or code.in_last_iteration or code.clauses.firstprivate:
+    if code.team_start or code.needs_copy or code.in_last_iteration or code.clauses.firstprivate:
         raise Refusal(
             "it could run as a wavefront, but `private` is not enough for its temporaries"
         )
@@ -288,7 +291,7 @@ def openmp(subject: TargetLoop, index: str | None, allowed: Allowed) -> Change:
         raise
     shared = [edit for symbol in directed.needs.values() for edit in director.threadprivate(symbol)]
     static = director.stack.kept_static(program.threaded | program.reached_from([loop.node]))
-    return Change(directed.edits + shared + static)
+    return Change([*directed.edits, *dict.fromkeys(directed.allocations), *shared, *static])
 
 
 def ways_of(analysis: Analysis, node: Node) -> tuple[str, ...]:

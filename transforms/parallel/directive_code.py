@@ -38,25 +38,26 @@ class DirectiveCode:
     sums: Accumulators | None = None
     needs_copy: bool = False
     """The clauses would be wrong where the conditions fail, so a serial copy must run then."""
-
-    needs_a_trip: bool = False
+    allocations: list[Edit] = field(default_factory=list)
 
     def add_team_code(self, declarations: list[Edit], alone: Code, each: Code) -> None:
         self.edits += declarations
         self.before += alone
         self.team_start += each
 
+    def keep_copyable(self, variable: ir.Symbol) -> None:
+        for mending in self.loop.dialect.kept_copyable(self.loop.node, variable):
+            self.allocations += mending.allocations
+            self.edits += mending.declare
+            self.first += mending.first
+            self.clauses.conditions += mending.conditions
+            self.needs_copy |= bool(mending.conditions)
+
     @property
     def is_bare(self) -> bool:
         """Whether clauses are all that it needs."""
         loop, extras = self.loop, (self.edits, self.before, self.after, self.clauses.copyin)
-        if (
-            any(extras)
-            or self.needs_copy
-            or self.needs_a_trip
-            or loop.fixed_text
-            or (self.sums and self.sums.edits)
-        ):
+        if any(extras) or self.needs_copy or loop.fixed_text or (self.sums and self.sums.edits):
             return False
         return not (loop.is_live_after(loop.index) or loop.dialect.entry_test(loop.node))
 
@@ -81,7 +82,7 @@ class DirectiveCode:
             if len(before + after) > 1 + len(closing) or len(opening) > 1 or edits or choice:
                 raise Refusal(f"{loop.fixed_text}, and it needs more than a directive")
             return [dialect.above_fixed(loop.node, opening)]
-        if condition := dialect.entry_test(loop.node) or (self.needs_a_trip and loop.runs):
+        if condition := dialect.entry_test(loop.node):
             start, end = dialect.when(condition)
             if loop.is_live_after(loop.index):  # a loop of no trips still sets it
                 after += [dialect.otherwise(), *dialect.assign(loop.range.index, loop.range.start)]

@@ -66,7 +66,7 @@ class Pipeline:
 
     def written(self, code: DirectiveCode, test: SizeTest | None) -> list[Edit]:
         loop, dialect, clauses = self._loop, self._loop.dialect, code.clauses
-        if code.edits or code.team_start or code.needs_a_trip or clauses.copyin:
+        if code.edits or code.team_start or clauses.copyin:
             raise Refusal(
                 "it could run as a pipeline, but `private` is not enough for its temporaries"
             )

@@ -117,10 +117,8 @@ class Plan:
         for run in runs_of([each.member for each in some if each.member]):
             if len(run) > 1 and (joint := region(run, not at_any_size)):
                 own |= {each.code.loop.node: [] for each in run} | {run[0].code.loop.node: joint}
-        asked = [edit for each in own.values() for edit in each]
-        replacing = dict.fromkeys(edit for edit in asked if edit.span.text)  # loops may share one
-        edits = [*replacing, *(edit for edit in asked if not edit.span.text)]
-        edits = with_named_builds(self._tidied.project, edits)
+        edits = with_named_builds(self._tidied.project, [e for each in own.values() for e in each])
+        edits += dict.fromkeys(edit for each in some for edit in each.allocations)
         return reanalysed(self._tidied, self._shared + edits).project
 
 
@@ -312,8 +310,9 @@ class _Planner:
                 choice.swapped.add(loop)
                 raise Untidy(edits)
             directed = self.director.direct(loop, self.threadprivate, choice.routines)
-            if any(edit.order is Order.WITHIN for edit in directed.edits):
-                edited_texts(self.analysis.project, directed.edits)  # a line may not take them
+            edits = [*directed.edits, *dict.fromkeys(directed.allocations)]
+            if any(edit.order is Order.WITHIN for edit in edits):
+                edited_texts(self.analysis.project, edits)  # a line may not take them
             for unit in self.barred.intersection(directed.needs):
                 name = directed.needs[unit].name
                 raise Refusal(

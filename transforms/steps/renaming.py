@@ -52,7 +52,8 @@ def copy(loop: TargetLoop, name: str) -> Change:
     if not all(_is_read_once(loop, node, symbol) for node in readers):
         movable_references(loop, symbol)
         new = dialect.temporary(dialect.fresh_name(old, "old"), symbol)
-        fill = dialect.if_present(symbol, dialect.assign(dialect.slot(new.name, symbol), old))
+        own = dialect.in_place(dialect.slot(new.name, symbol), symbol)
+        fill = dialect.if_present(symbol, dialect.assign(own, old))
         edits = [edit for ref in refs for edit in dialect.redirect(ref, new.name)]
         return Change(
             dialect.around(loop.node, new.allocate + fill, new.release) + edits + new.declare

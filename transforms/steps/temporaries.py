@@ -75,7 +75,7 @@ def expand(loop: TargetLoop, name: str) -> Change:
     new = dialect.temporary(dialect.fresh_name(old, str(loop.range.index)), symbol, slots.over)
     own, last = (dialect.slot(new.name, symbol, at) for at in (slots.current, slots.last))
     first = dialect.if_present(symbol, dialect.assign(own, old)) if copy_in else []
-    kept = dialect.if_present(symbol, dialect.assign(old, last))
+    kept = dialect.if_present(symbol, dialect.assign(_kept(loop, symbol), last))
     if (loop.range.trips.value or 0) < 1:
         kept = nested(dialect.when(loop.runs), kept)
     after = kept if copy_out else []
@@ -99,15 +99,22 @@ def privatize(loop: TargetLoop, name: str) -> Change:
         return Change(dialect.scope(loop.node, old, symbol, [], []))
     new = dialect.fresh_name(old, "own")
     own = dialect.slot(new, symbol)
-    first = dialect.if_present(symbol, dialect.assign(own, old)) if copy_in else []
+    fill = dialect.assign(dialect.in_place(own, symbol), old) if copy_in else []
+    first = dialect.if_present(symbol, fill) if copy_in else []
     last = []
     if copy_out:
         loop.check_runs_through()
         loop.check_visible(loop.range.index, loop.range.last, old)
         is_last = dialect.compare(loop.range.index, "==", loop.range.last)
-        last = nested(dialect.when(is_last), dialect.if_present(symbol, dialect.assign(old, own)))
+        kept = dialect.if_present(symbol, dialect.assign(_kept(loop, symbol), own))
+        last = nested(dialect.when(is_last), kept)
     redirected = [edit for ref in refs for edit in dialect.redirect(ref, new)]
     return Change(dialect.scope(loop.node, new, symbol, first, last) + redirected)
+
+
+def _kept(loop: TargetLoop, symbol: ir.Symbol) -> str:
+    name = loop.dialect.name_of(symbol)
+    return loop.dialect.in_place(name, symbol) if ir.Trait.ALLOCATABLE in symbol.traits else name
 
 
 def temporaries(loop: TargetLoop) -> list[str]:
