@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from naraview.frontends.library import Library
-from naraview.frontends.options import is_define
+from naraview.frontends.options import ReadOptions, is_define
 from naraview.frontends.origins import Expansion
 from naraview.frontends.reading import MAX_FILE_BYTES, MAX_NESTING, Reading, Unreadable
 from naraview.frontends.source import SourceFile, Span, decode, encode, with_lower_directives
@@ -27,6 +27,7 @@ _SYSTEM_FOLDERS = ("/usr/local/include", "/usr/include")
 _HERE = "naraview_here"
 _TRADITIONAL = ("-traditional-cpp", "-undef", "-nostdinc", "-D__GFORTRAN__=1")
 _DEFINITION = re.compile(r"^#(define|undef) ([\w$]+)(.*)", re.MULTILINE)
+_DEFINING = re.compile(r"-(include|imacros|iquote|std=(c|gnu)\d|ansi|pthread|funsigned-char)")
 _NOT_FOUND = re.compile(r"(.*): No such file or directory|no include path .* search for (.*)")
 
 
@@ -66,6 +67,12 @@ def preprocess(
     except OSError as error:
         raise Unreadable(f"cannot run the preprocessor: {error.strerror}") from error
     return expansion
+
+
+def c_flags(options: ReadOptions) -> list[str]:
+    """Those of a build that define macros in C, besides `-D`."""
+    accelerated = ["-D_OPENACC=201711"] * ("-fopenacc" in options.dialect)
+    return [*accelerated, *filter(_DEFINING.match, options.dialect)]
 
 
 def run_limited(
@@ -247,8 +254,7 @@ def macros_at(
         file, text, library = includer, includer.text, library.with_texts({file.path: text})
     reading = Reading(file.path, options=library.options_for(file.path))
     flags = ["-dD", *_TRADITIONAL] if file.language == "fortran" else ["-dD", "-xc"]
-    dialect = reading.options.dialect
-    flags += (flag for flag in dialect if flag.startswith(("-include", "-imacros")))
+    flags += c_flags(reading.options) if file.language == "c" else []
     if has_openmp:
         flags.append("-D_OPENMP=201511")
     macros: dict[str, str] = {}

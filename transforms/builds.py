@@ -18,6 +18,7 @@ from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.macros import WORD, Conditional, code_in, enumerators_around, macros_of
+from naraview.transforms.pinning import DEFINED, is_truth, pinned
 from naraview.transforms.size_macros import SMALLEST_SIZE, SizesIn
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
@@ -171,8 +172,6 @@ class _Builds:
                 raise Refusal(
                     f"-fopenmp changes the code at {place}; give -D_OPENMP to check that code"
                 )
-        names -= {"_OPENMP"} if threads else set()
-        names = {name for name in names if not name.startswith("__has_")}  # the compiler's own
         given = {
             test
             for each in self._macros.conditionals
@@ -180,8 +179,9 @@ class _Builds:
             if "||" not in each.tests[0] and each.span.text.startswith("#if ")
             for test in each.tests[0].split(" && ")
         }
-        tests = (test for name in sorted(names) for test in _pinned(name, values.get(name)))
-        return " && ".join(test for test in tests if test not in given)
+        given |= {"defined(_OPENMP)", "!defined(_OPENMP)"} if threads else set()
+        tests = (test for name in sorted(names) for test in pinned(name, values, self._macros))
+        return " && ".join(test for test in dict.fromkeys(tests) if test not in given)
 
     def sizes_of(self, array: ir.Symbol) -> set[str]:
         """The macros in its declared bounds that other builds may make larger."""
@@ -213,7 +213,14 @@ class _Builds:
 
     def _behind(self, name: str) -> set[str]:
         named = self._macros.words_behind([name]).intersection(self._deciding)
-        return {each for word in named for each in self._deciding[word]}
+        deciding = {each for word in named for each in self._deciding[word]}
+        return deciding | (self._macros.tested_through(name) if name in self._tested else set())
+
+    @cached_property
+    def _tested(self) -> set[str]:
+        """The macros whose values some `#if` uses."""
+        tests = (DEFINED.sub("", test) for each in self._macros.conditionals for test in each.tests)
+        return self._macros.words_behind(WORD.findall(" ".join(tests)))
 
     def _is_size(self, name: str) -> bool:
         bodies = [body.strip() for body in self._macros.bodies.get(name, [""])]
@@ -327,23 +334,7 @@ def _retyped(code: str) -> set[str]:
 
 def _is_switch(body: str) -> bool:
     """A kind is 4 or more."""
-    return _is_truth(body) or body.strip(" ()") in ("-1", "0", "1", "2", "3")
-
-
-def _is_truth(body: str) -> bool:
-    return body.strip().lower() in (".true.", ".false.")
-
-
-def _pinned(name: str, value: str | None) -> list[str]:
-    if value is None:
-        return [f"!defined({name})"]
-    if _is_truth(value):
-        raise Refusal(f"other builds may give {name} another value, which no #if can test")
-    is_testable = re.fullmatch(r"\(?-?(?:\d+[uUlL]*|[A-Za-z_]\w*)\)?", value)
-    if name.startswith("__") or not is_testable:
-        return [f"defined({name})"]
-    is_evident = value.isdecimal() and int(value)  # an undefined name counts as 0
-    return [f"defined({name})"] * (not is_evident) + [f"{name}+0 == {value}"]
+    return is_truth(body) or body.strip(" ()") in ("-1", "0", "1", "2", "3")
 
 
 def _holds(outer: Span, inner: Span) -> bool:

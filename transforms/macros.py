@@ -20,6 +20,7 @@ _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*")
 _PARAMETERS = re.compile(r"(?i)\bparameter\b((?:&[^\n]*\n|\n {5}[^\s0]|[^\n])*)")
 _ENUMERATION = re.compile(r"\benum\b[\w\s]*\{([^}]*)")
 _DEFINED = re.compile(r"([\w$]+)\s*=(?!=)")
+_ASKED_ABOUT = re.compile(r"(__has_\w+)\s*\([^()]*\)")
 _NUMBER = re.compile(r"\s*\d+|\s+\(\d+\)")
 _UNSIGNED = re.compile(
     r"sizeof|offsetof|unsigned|size_t|uint\w+_t|\d\w*[uU][lL]*|0[xX][89a-fA-F]\w{7}"
@@ -37,7 +38,11 @@ class Conditional(NamedTuple):
 
     @property
     def macros(self) -> set[str]:
-        return set(_NAME.findall(" ".join(self.tests))) - {"defined", "__cplusplus"}
+        return _names_in(" ".join(self.tests))
+
+
+def _names_in(test: str) -> set[str]:
+    return set(_NAME.findall(_ASKED_ABOUT.sub(r"\1", test))) - {"defined", "__cplusplus"}
 
 
 def enumerators_around(span: Span) -> set[str]:
@@ -72,6 +77,14 @@ class Macros:
             if (word := pending.pop()) not in found:
                 found.add(word)
                 pending += WORD.findall(" ".join(self.bodies.get(word, ())))
+        return found
+
+    def tested_through(self, name: str) -> set[str]:
+        """What an `#if` on a macro depends on too: `DEBUG`, if it is `(DEBUG + 1)`."""
+        found = set[str]()
+        for body in self.bodies.get(name, ()) if name in self._in_the_text else ():
+            parameters = body.partition(")")[0] if body.startswith("(") else ""
+            found |= _names_in(body) - _names_in(parameters)
         return found
 
     def words_in_constants(self, words: Iterable[str]) -> set[str]:

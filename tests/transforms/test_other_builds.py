@@ -305,3 +305,51 @@ int main(void) {
     new.save(tmp_path / "new")
     kept = subprocess.check_output(["gcc", "-E", "-fopenmp", tmp_path / "new" / "p.c"], text=True)
     assert "#pragma omp" in kept
+
+
+TESTED = """\
+#include <stdio.h>
+{top}
+int a[1000];
+int main(void) {{
+  for (int i = 1; i < 1000; i++) {{
+#if {test}
+    a[i] = a[i - 1] + i;
+#else
+    a[i] = i;
+#endif
+  }}
+  printf("%d\\n", a[999]);
+}}
+"""
+VERSION = "#define VERSION (__GNUC__ * 100 + __GNUC_MINOR__)"
+
+
+@pytest.mark.parametrize(
+    ("top", "test", "given", "serial", "threaded"),
+    [
+        ("#define LEVEL (DEBUG + 1)", "LEVEL > 1", "", "gcc -DDEBUG=1", "clang-19"),
+        ("#define ABOVE(n) (DEBUG > n)", "ABOVE(1)", "", "gcc -DDEBUG=2", "gcc"),
+        ("", "__STDC_VERSION__ < 201112L", "", "gcc -std=c99", "clang-19 -std=c11"),
+        ("", "__STDC_VERSION__ > 199901L", "-std=c99", "gcc", "gcc -std=c99"),
+        (
+            "",
+            "!defined(_REENTRANT) && !defined(__CHAR_UNSIGNED__)",
+            "-pthread",
+            "clang-19 -U_REENTRANT",
+            "gcc -pthread",
+        ),
+        ("", "defined(__GNUC__) && __GNUC__ < 5", "", "clang-19", "gcc"),
+        (VERSION, "VERSION < 500", "", "clang-19", "gcc"),
+        ("", "__has_builtin(__builtin_assume)", "", "clang-19", "gcc"),
+        ("", "_OPENMP > 201511", "-fopenmp", "clang-19", "gcc"),
+    ],
+)
+def test_a_directive_holds_only_where_each_test_gives_the_same_answer(
+    tmp_path, top, test, given, serial, threaded
+):
+    new = rewritten(tmp_path, {"p.c": TESTED.format(top=top, test=test)}, flags=given)["p.c"]
+    for compiler, is_threaded in ((serial, False), (threaded, True)):
+        command = [*compiler.split(), "-fopenmp", "-E", "-xc", "-"]
+        kept = subprocess.check_output(command, input=new, text=True)
+        assert ("a[i - 1]" not in kept) == ("pragma omp parallel" in kept) == is_threaded, new

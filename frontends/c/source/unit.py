@@ -10,7 +10,7 @@ from naraview.frontends.c.source.system import headers_in, split_output
 from naraview.frontends.ir import Directive
 from naraview.frontends.ir.directives import TOOLS
 from naraview.frontends.library import Library
-from naraview.frontends.preprocess import preprocess
+from naraview.frontends.preprocess import c_flags, preprocess
 from naraview.frontends.reading import Reading
 from naraview.frontends.source import SourceFile, Span
 
@@ -39,7 +39,6 @@ _SPEAKS_OPENMP = re.compile(r'pragma[ \t(]+"?omp\b', re.IGNORECASE)
 _EXPANDING = ("-fopenmp", "-fopenacc", "-U_OPENACC")
 """These expand the macros in directives. The first also defines `_OPENMP`."""
 _CONTINUED = re.compile(r"(?:\\[ \t]*\r?\n|[^\r\n])*")
-_FOR_CPP = re.compile(r"-(include|imacros|iquote|std=(c|gnu)\d|ansi|pthread|funsigned-char)")
 
 
 @lru_cache(maxsize=32)
@@ -72,9 +71,8 @@ class Unit:
             *(f"-D{word}" for word in _PLAINER),
         ]
         flags += [] if _SPEAKS_OPENMP.search(file.text) else ["-U_OPENMP"]
-        flags += ["-D_OPENACC=201711"] * ("-fopenacc" in options.dialect)
         self._packs = any(flag.startswith("-fpack-struct") for flag in options.dialect)
-        flags += filter(_FOR_CPP.match, options.dialect)
+        flags += c_flags(options)
         self._expansion = preprocess(
             file,
             library,
