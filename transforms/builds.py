@@ -17,7 +17,14 @@ from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
-from naraview.transforms.macros import WORD, Conditional, code_in, enumerators_around, macros_of
+from naraview.transforms.macros import (
+    WORD,
+    Conditional,
+    code_in,
+    constants_in,
+    enumerators_around,
+    macros_of,
+)
 from naraview.transforms.pinning import DEFINED, is_truth, pinned
 from naraview.transforms.size_macros import SMALLEST_SIZE, SizesIn
 from naraview.transforms.subtrees import expressions_in
@@ -81,6 +88,7 @@ class _Builds:
     def __init__(self, project: Project) -> None:
         self._project, self._macros = project, macros_of(project)
         self._words, self._has_cpp = cache(self._words_in), cache(project.is_preprocessed)
+        self._sizing = cache(self._sizing_in)
         self._deciding: dict[str, set[str]] = {}
         """For each macro that builds may define otherwise, those that decide how."""
         for name in (WORD.findall(each)[0] for each in project.options.defines):
@@ -121,8 +129,11 @@ class _Builds:
         for name in used.intersection(self._deciding) - harmless:
             if all(map(_is_switch, self._macros.bodies.get(name, ["?"]))):
                 yield node.span, self._deciding[name]
-        reach = Reach(loop, callees) if self._variants else None
         spans = (node.routine.span, *code)
+        if any(map(self._sizing, spans)):
+            for span in SizesIn(loop, callees, self._sizes_in).behind_shifts():
+                yield span, self._sizing(span)
+        reach = Reach(loop, callees) if self._variants else None
         visible = {word.lower() for span in spans for word in self._words(span)}
         visible.update(word.lower() for word in used)
         visible.update(f"use {each.key.partition('::')[0]}" for each in callees)
@@ -210,6 +221,21 @@ class _Builds:
 
     def _sizes_in(self, span: Span) -> set[str]:
         return self._words(span) & self._sizes
+
+    def _sizing_in(self, span: Span) -> set[str]:
+        """The macros that decide its sizes, also by way of named constants."""
+        words = self._words(span) | self._macros.words_in_constants(self._words(span))
+        chosen = (self._chosen.get(word.lower(), ()) for word in words)
+        return set().union(*chosen, *(self._deciding[name] for name in words & self._sizes))
+
+    @cached_property
+    def _chosen(self) -> dict[str, set[str]]:
+        """The named constants that an `#if` defines, each with its macros."""
+        found = defaultdict[str, set[str]](set)
+        for each in self._macros.conditionals:
+            for name, _ in constants_in(each.span):
+                found[name] |= each.macros
+        return found
 
     def _behind(self, name: str) -> set[str]:
         named = self._macros.words_behind([name]).intersection(self._deciding)

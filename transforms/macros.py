@@ -98,14 +98,10 @@ class Macros:
 
     @cached_property
     def _constants(self) -> dict[str, set[str]]:
-        """Fortran's PARAMETERs and C's enumerators, by name in lower case."""
         found = defaultdict[str, set[str]](set)
         for file in self._files:
-            code = code_in(Span(file, 0, len(file.text)))
-            for listed in (_ENUMERATION if file.language == "c" else _PARAMETERS).findall(code):
-                pieces = _DEFINED.split(re.sub(r"!.*", "", listed))
-                for name, value in zip(pieces[1::2], pieces[2::2], strict=True):
-                    found[name.lower()].update(_NAME.findall(value))
+            for name, value in constants_in(Span(file, 0, len(file.text))):
+                found[name].update(_NAME.findall(value))
         return found
 
     def is_number(self, name: str) -> bool:
@@ -140,6 +136,14 @@ def code_in(span: Span) -> str:
     if span.file.language == "c":
         return code_of(span.file)[span.start : span.end]
     return with_lower_directives(span.text)
+
+
+def constants_in(span: Span) -> Iterator[tuple[str, str]]:
+    """Fortran's PARAMETERs and C's enumerators: each name in lower case, and its value."""
+    pattern = _ENUMERATION if span.file.language == "c" else _PARAMETERS
+    for listed in pattern.findall(code_in(span)):
+        pieces = _DEFINED.split(re.sub(r"!.*", "", listed))
+        yield from zip(map(str.lower, pieces[1::2]), pieces[2::2], strict=True)
 
 
 def lines_in(span: Span) -> Iterator[tuple[str, int]]:

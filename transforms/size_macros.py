@@ -1,7 +1,9 @@
 """Whether a loop's proof may rest on the values of the macros that give its problem sizes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
+from naraview.analysis.graphs import reachable
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.subtrees import expressions_in, references_in
@@ -10,6 +12,7 @@ from naraview.transforms.terms import symbols_in
 
 SMALLEST_SIZE = 8
 """A macro with a smaller value is taken for a switch or an offset."""
+_SMALLEST_OFFSET = 4
 
 
 class SizesIn:
@@ -22,18 +25,34 @@ class SizesIn:
 
     def may_decide(self) -> bool:
         tests = [each.condition for each in self._nodes if each.condition]
-        return self._shift() or any(map(self._is_switch, tests)) or self._meet(tests)
+        return (
+            bool(self._shifts(SMALLEST_SIZE))
+            or any(map(self._is_switch, tests))
+            or self._meet(tests)
+        )
 
-    def _shift(self) -> bool:
+    def behind_shifts(self) -> list[Span]:
+        """The text that gives subscripts their offsets, but for those that are switches."""
+        given = defaultdict[ir.Symbol, list[ir.Expr]](list)
+        for each in ir.walk(self._loop.node.routine.body):
+            if isinstance(each, ir.Assign) and each.target.type is ir.Type.INTEGER:
+                given[each.target.symbol].append(each.value)
+        found = reachable(
+            self._shifts(_SMALLEST_OFFSET), lambda it: [e for s in symbols_in(it) for e in given[s]]
+        )
+        return [each.span for each in found if each.span]
+
+    def _shifts(self, least: int) -> list[ir.Expr]:
         """As in `a[i + 100]`, which is safe only while the loop is short."""
         values = self._loop.analysis.entry_values(self._loop.node, {})
-        return any(
-            abs(_number(operand, values)) >= SMALLEST_SIZE
+        return [
+            operand
             for each in ir.subexpressions(*self._subscripts())
             if each.type is ir.Type.INTEGER
             if getattr(each, "operator", getattr(each, "name", "")) in ("+", "-", "mod", "iand")
             for operand in ir.operands_of(each)
-        )
+            if abs(_number(operand, values)) >= least
+        ]
 
     def _is_switch(self, test: ir.Expr) -> bool:
         return any(

@@ -10,7 +10,7 @@ from naraview.analysis.accesses.records import Bounds, State
 from naraview.analysis.idioms.ranks import ARRAY_MAKERS, may_be_array
 from naraview.analysis.symbolic import arithmetic
 from naraview.analysis.symbolic.arithmetic import flag, maximum, truth
-from naraview.analysis.symbolic.atoms import Term, term
+from naraview.analysis.symbolic.atoms import Term, is_tracked, term
 from naraview.analysis.symbolic.formulas import Formula, all_of, any_of
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly, number
 from naraview.analysis.symbolic.powers import power
@@ -23,6 +23,7 @@ from naraview.analysis.symexec.operators import (
     is_below,
     is_letter,
     modulo,
+    stored_literal,
 )
 from naraview.analysis.symexec.scope import Scope, hidden
 from naraview.analysis.symexec.wrapping import wrapped
@@ -158,6 +159,10 @@ class Evaluator:
         symbol = place.symbol
         if place.partial or symbol.type is Type.DERIVED or (place.subscripts and place.ranges):
             return hidden(self.state, symbol.name)
+        if Trait.CONSTANT in symbol.traits and isinstance(given := symbol.initial, ir.Constant):
+            held = self.value(given) if is_tracked(symbol) else stored_literal(given, symbol)
+            if held is not None:
+                return held
         if Trait.CONSTANT in symbol.traits and len(place.starts) == 1:
             if item := constant_element(symbol, place.starts[0].constant):
                 return self.value(item)

@@ -34,6 +34,22 @@ def _literal_in(value: Poly) -> float | None:
     return value.constant
 
 
+def stored_literal(literal: ir.Constant, target: ir.Symbol) -> Poly | None:
+    """What a real scalar holds once it is given a literal, which its kind may round."""
+    written, size = literal.value, target.element_bytes or 0
+    if target.type is not Type.REAL or target.dimensions or size < 4 or isinstance(written, str):
+        return None
+    if abs(written) <= 2**24 and not written % 1:
+        return term(("constant", float(written)))
+    if abs(written) < 2**24 and literal.span:
+        return term(("rounded", written, f"{literal.span.text} in {size} bytes"))
+    return None
+
+
+def is_real_literal(value: Poly) -> bool:
+    return value.constant is None and _literal_in(value) is not None
+
+
 def are_equal(left: Poly, right: Poly) -> Poly:
     """An operator that settles `beta == 0` once a caller has passed a literal."""
     ours, theirs = _literal_in(left), _literal_in(right)

@@ -17,6 +17,7 @@ from naraview.analysis.symexec.association import onwards
 from naraview.analysis.symexec.call_sites import CallSite
 from naraview.analysis.symexec.callee_summaries import CalleeSummaries
 from naraview.analysis.symexec.evaluator import Evaluator
+from naraview.analysis.symexec.operators import stored_literal
 from naraview.analysis.symexec.return_values import outcome_of
 from naraview.analysis.symexec.runs import Run
 from naraview.analysis.symexec.scope import hidden
@@ -144,6 +145,8 @@ class Recorder(Evaluator):
             self.visit(statement.mask)
         if is_tracked(target.symbol):
             value = self.converted(statement.value, target.symbol)
+        elif isinstance(statement.value, ir.Constant):
+            value = stored_literal(statement.value, target.symbol)
         else:
             self.visit(statement.value)
         place = self.place(target)

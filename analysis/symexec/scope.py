@@ -10,6 +10,7 @@ from naraview.analysis.symbolic.arithmetic import choice, truth
 from naraview.analysis.symbolic.atoms import Aspect, Hidden, Input, Term, is_tracked, term, unknown
 from naraview.analysis.symbolic.formulas import TRUE, Condition, Formula, all_of, any_of
 from naraview.analysis.symbolic.polynomials import Poly, fingerprint, next_rank
+from naraview.analysis.symexec.operators import is_real_literal
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
 
@@ -84,7 +85,7 @@ class Scope:
     def store_all(
         self, state: State, symbols: Iterable[Symbol], values: dict[Symbol, Poly], line: int
     ) -> None:
-        kept = {s: value for s, value in values.items() if is_tracked(s) and _is_handy(value)}
+        kept = {s: value for s, value in values.items() if _is_kept(s, value)}
         stamped = self._clobbers.stamped
         keys = [key for symbol in symbols for key in stamped[symbol]]
         self.stamp(state, keys, kept, line)
@@ -135,6 +136,10 @@ class Scope:
     def _is_wanted(self, symbol: Symbol, *states: State) -> bool:
         versions = filter(None, (state.versions.get(symbol) for state in states))
         return symbol.root in self._mentioned or any(symbol in each.values for each in versions)
+
+
+def _is_kept(symbol: Symbol, value: Poly) -> bool:
+    return _is_handy(value) if is_tracked(symbol) else is_real_literal(value)
 
 
 def _is_handy(value: Poly) -> bool:

@@ -353,3 +353,28 @@ def test_a_directive_holds_only_where_each_test_gives_the_same_answer(
         command = [*compiler.split(), "-fopenmp", "-E", "-xc", "-"]
         kept = subprocess.check_output(command, input=new, text=True)
         assert ("a[i - 1]" not in kept) == ("pragma omp parallel" in kept) == is_threaded, new
+
+
+SHIFTED = {
+    "p.c": "#include <stdio.h>\n{}\nint a[1000];\nint main(void) {{\nint k = off;\n"
+    'for (int i = 0; i < 400; i++) a[i + k] = a[i] + 1;\nprintf("%d", a[399]);\n}}\n',
+    "p.F90": "module m\n{}\ninteger :: a(1000) = 0\nend module\nuse m\n"
+    "do i = 1, 400\na(i + off) = a(i) + 1\nend do\nprint *, a(400)\nend\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "definition"),
+    [
+        ("p.c", "#define off {}"),
+        ("p.c", "enum {{ off = {} }};"),
+        ("p.c", "static const int off = {};"),
+        ("p.F90", "integer, parameter :: off = {}"),
+        ("p.F90", "#define OFF {}\ninteger, parameter :: off = OFF"),
+    ],
+)
+def test_an_offset_that_builds_choose_confines_a_directive(tmp_path, name, definition):
+    old = {name: SHIFTED[name].format(when(definition.format(9), definition.format(500)))}
+    new = rewritten(tmp_path, old)
+    assert "#if !defined(X)" in new[name]
+    assert_same(tmp_path, old, new, "-DX")

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
+from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Temporary, nested
 from naraview.transforms.edits import Edit, Order, Refusal, insertion
@@ -22,6 +23,15 @@ _INQUIRIES = {ir.Trait.ALLOCATABLE: "allocated", ir.Trait.OPTIONAL: "present"}
 def too_long(string: ir.Symbol) -> str:
     """gfortran loses the length of one that threads allocate."""
     return f"a copy of '{string.name}' may not fit a stack; try expand({string.name})"
+
+
+def allocatables(variable: ir.Symbol) -> list[Variable]:
+    """Those that a copy allocates: the variable itself, and the components in its types."""
+    parts = [variable] if isinstance(variable, Variable) else []
+    for part in parts:
+        fields = part.spec.record.fields.values() if part.spec.record else ()
+        parts += [f for f in fields if ir.Trait.POINTER not in f.traits and f not in parts]
+    return [each for each in parts if ir.Trait.ALLOCATABLE in each.traits]
 
 
 class Storage(Printer, ABC):

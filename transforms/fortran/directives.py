@@ -13,7 +13,7 @@ from naraview.frontends.project import Project
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
-from naraview.transforms.fortran.declarations import too_long
+from naraview.transforms.fortran.declarations import allocatables, too_long
 from naraview.transforms.fortran.empty_arrays import EmptyArrays
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
@@ -28,6 +28,8 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
     def check_private(self, symbol: ir.Symbol) -> None:
         if _has_deferred_length(symbol):
             raise Refusal(f"gfortran would let threads share the length of '{symbol.name}'")
+        for part in filter(_has_deferred_length, allocatables(symbol)):
+            raise Refusal(f"gfortran would copy only a part of '{part.name}' in '{symbol.name}'")
         if isinstance(symbol, Variable) and symbol.spec.polymorphic:
             raise Refusal(
                 f"compilers cannot make a correct private copy of the polymorphic '{symbol.name}'"

@@ -17,11 +17,10 @@ from naraview.analysis.idioms.reallocation import may_be_reshaped, reshapes
 from naraview.analysis.idioms.updates import same_value
 from naraview.analysis.variables import inherited_rank
 from naraview.frontends import ir
-from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.project import Project
 from naraview.transforms.dialect import Mending
 from naraview.transforms.edits import Edit, Refusal, insertion
-from naraview.transforms.fortran.declarations import Storage
+from naraview.transforms.fortran.declarations import Storage, allocatables
 from naraview.transforms.subtrees import references_in
 from naraview.transforms.terms import Term, is_exact, term_of
 
@@ -40,7 +39,7 @@ class _Bounds:
 class EmptyArrays(Storage, ABC):
     def kept_copyable(self, loop: Node, variable: ir.Symbol) -> Iterator[Mending]:
         """Each ALLOCATE is mended if that is enough, and otherwise the array is tested."""
-        for array in (each for each in _allocatables(variable) if each.rank):
+        for array in (each for each in allocatables(variable) if each.rank):
             if _is_allocated_first(loop, array):
                 continue
             # The bounds of a component are copied even where it is not allocated.
@@ -51,7 +50,7 @@ class EmptyArrays(Storage, ABC):
                 yield self._test(loop, variable, array, may_lack=is_remade)
 
     def holds_allocations(self, symbol: ir.Symbol) -> bool:
-        return any(each is not symbol for each in _allocatables(symbol))
+        return any(each is not symbol for each in allocatables(symbol))
 
     def _remakes(self, node: Node, array: ir.Symbol) -> bool:
         match node.statement:
@@ -122,15 +121,6 @@ class EmptyArrays(Storage, ABC):
         return Mending(
             (), [self.declaration(f"{word('logical')}{self._colons} {flag}")], code, [flag]
         )
-
-
-def _allocatables(variable: ir.Symbol) -> list[Variable]:
-    """Those that a copy allocates: the variable itself, and the components in its types."""
-    parts = [variable] if isinstance(variable, Variable) else []
-    for part in parts:
-        fields = part.spec.record.fields.values() if part.spec.record else ()
-        parts += [f for f in fields if ir.Trait.POINTER not in f.traits and f not in parts]
-    return [each for each in parts if ir.Trait.ALLOCATABLE in each.traits]
 
 
 def _declaration(symbol: ir.Symbol) -> Hashable:

@@ -134,7 +134,9 @@ class Sharing:
         last = "lastprivate" in kinds or ("induction" in kinds and loop.is_live_after(symbol))
         last |= symbol in self._switched
         # With no iterations, gfortran may still copy out: so the copy must start right.
-        first = last or "firstprivate" in kinds
+        # And flang leaves the components of a plain private copy unallocated.
+        holds_allocations = self.dialect.holds_allocations(symbol)
+        first = last or "firstprivate" in kinds or holds_allocations
         operator = kinds["reduction"].operator if "reduction" in kinds else None
         if symbol.dimensions and (first or operator):
             self.copied += element_count(symbol) or USUAL_TRIPS ** len(symbol.dimensions)
@@ -145,7 +147,7 @@ class Sharing:
                 raise Refusal(f"'{symbol.name}' may hold NaNs, which threads would make infinite")
             clauses.conditions.append(self.dialect.compare(name, "==", Term.named(name)))
             self.code.needs_copy = True
-        if last and self.dialect.holds_allocations(symbol):  # all threads would free them at once
+        if last and holds_allocations:  # all threads would free them at once
             clauses.conditions += [loop.runs] * (loop.runs not in clauses.conditions)
         if last or operator:
             check_writable(loop, symbol)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from naraview.frontends import ir
 from naraview.transforms.clauses import OF_THE_TEAM, Clauses, clause_of
@@ -123,4 +124,13 @@ def construct(loop: TargetLoop, words: str, clauses: Sequence[ir.Clause] = ()) -
             if text.startswith("(", word.end()) or not macros.takes_arguments(word[0]):
                 if word[0].lower() not in ("max", "min") or text.startswith(":", word.end()):
                     raise Refusal(f"the program's macro '{word[0]}' would change the directive")
+    if words.startswith("parallel") and _precedes_an_entry(loop):
+        start, end = loop.dialect.when(loop.dialect.keyword(".true."))
+        return [start, *opening], [*closing, end]
     return opening, closing
+
+
+def _precedes_an_entry(loop: TargetLoop) -> bool:
+    """flang 19 compiles a parallel region there only inside another construct."""
+    rest = dropwhile(lambda each: each is not loop.statement, loop.node.routine.body)
+    return any(isinstance(each, ir.Entry) for each in rest)

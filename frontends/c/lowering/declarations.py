@@ -1,5 +1,6 @@
 """Declarations of variables, functions and types, at any scope."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -18,6 +19,9 @@ from naraview.frontends.c.values.variables import Variable, variable
 from naraview.frontends.ir import Storage, Trait
 from naraview.frontends.reading import Unreadable
 from naraview.frontends.source import Span
+
+_NUMBERS = (ir.Type.INTEGER, ir.Type.REAL, ir.Type.LOGICAL)
+_LITERAL = re.compile(r"true|false|-?\.?\d[\w.]*")
 
 
 def define_types(context: Context, node: Node) -> None:
@@ -89,7 +93,8 @@ def declare_function(context: Context, node: Node, type: CType, name: Node) -> F
 
 
 def _storage_words(context: Context, node: Node) -> set[str]:
-    parts = (each for each in node.named_children if each.type == "storage_class_specifier")
+    kinds = ("storage_class_specifier", "type_qualifier")
+    parts = (each for each in node.named_children if each.type in kinds)
     return set(map(context.syntax.text, parts))
 
 
@@ -127,7 +132,15 @@ def _declare_lasting(
     if value and type.holds_pointers:
         with context.apart():
             initialise(context, symbol, value, span)
-    elif value and symbol.type is ir.Type.INTEGER and not symbol.dimensions:
+    elif value and symbol.type in _NUMBERS and not symbol.dimensions:
         with context.apart(), suppress(Unreadable):
-            start = context.evaluate(value)
-            symbol.initial = start.expr if isinstance(start, numbers.Value) else None
+            if isinstance(start := context.evaluate(value), numbers.Value):
+                symbol.initial = numbers.converted(start, type, span).expr
+                # What a macro gives may differ between builds.
+                is_literal = _LITERAL.fullmatch(context.syntax.span(value).text)
+                if (
+                    is_literal
+                    and {"static", "const"} <= words
+                    and Trait.VOLATILE not in symbol.traits
+                ):
+                    symbol.traits |= Trait.CONSTANT

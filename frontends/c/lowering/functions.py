@@ -72,7 +72,7 @@ def lower_function(
         assumptions=tuple(
             f"the macro {each.name} stands for one constant"
             for each in context.symbols
-            if Trait.CONSTANT in each.traits
+            if Trait.CONSTANT in each.traits and not each.initial
         ),
         calls=tuple(context.calls),
         flows=tuple(context.flows),
