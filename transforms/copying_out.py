@@ -80,4 +80,6 @@ def _is_short(caller: ir.Routine, call: ir.Call, actual: ir.Ref, size: int) -> b
     others = (each for each in call.arguments if isinstance(each, ir.Ref) and each is not actual)
     if any(each.symbol is array and not each.whole for each in others):
         return True
-    return not is_dummy_of(caller, array) and (element_count(array) or size) < size
+    # A whole array whose size only the run decides may be the reason for a generous declaration.
+    unknown = 0 if actual.whole else size
+    return not is_dummy_of(caller, array) and (element_count(array) or unknown) < size

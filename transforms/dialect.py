@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Literal, NamedTuple, Protocol, cast
 
@@ -42,8 +42,7 @@ class Temporary(NamedTuple):
 class Mending(NamedTuple):
     """What makes an array safe to copy: edits where it is allocated, or a test at the loop."""
 
-    allocations: Sequence[Edit] = ()
-    """They may lie anywhere, and other loops may ask for them too."""
+    elsewhere: Sequence[Edit] = ()
     declare: Sequence[Edit] = ()
     first: Sequence[str] = ()
     conditions: Sequence[str] = ()
@@ -290,6 +289,10 @@ class Dialect(ABC):
 
     def check_threaded(self, call: ir.Call, callees: Iterable[ir.Routine]) -> None:  # noqa: B027
         """Refuse if compilers would let threads that make these calls share hidden state."""
+
+    def fit_for_threads(self, loop: Node, varies: Callable[[ir.Expr], bool]) -> list[Edit]:
+        """The declarations that a body needs to run in threads. It refuses if none will do."""
+        return []
 
     def copied_in(self, symbol: ir.Symbol) -> list[str]:
         """What `copyin` must name to cover a variable, and any block that it lies in."""

@@ -83,6 +83,8 @@ def _tables(run: Run, loop: LoopRun) -> Iterator[tuple[Poly, Poly]]:
     leading: list[ir.Statement] = [each for each in body if isinstance(each, ir.Loop)]
     leading += [s for s in body if isinstance(s, ir.Assign) and not (s.mask or s.over)]
     for ref in _always_read([part for each in leading for part in ir.expressions_of(each)]):
+        if ir.Trait.ADDRESS in ref.symbol.traits:
+            continue
         parts = ir.subexpressions(ref)
         symbols = [p.symbol for p in parts if isinstance(p, ir.Ref) and p.symbol is not loop.index]
         is_steady = all(

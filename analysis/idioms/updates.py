@@ -94,7 +94,8 @@ def _running_extreme(statement: ir.If) -> dict[ir.Ref, str]:
             for best, candidate, operator in ((small, large, "max"), (large, small, "min")):
                 is_accumulator = isinstance(best, ir.Ref) and same_value(best, target)
                 if is_accumulator and isinstance(best, ir.Ref) and same_value(candidate, value):
-                    return {} if target.part is not None else {best: operator, target: operator}
+                    is_number = target.part is None and Trait.ADDRESS not in target.symbol.traits
+                    return {best: operator, target: operator} if is_number else {}
     return {}
 
 

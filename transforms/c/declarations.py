@@ -10,10 +10,12 @@ from naraview.frontends.c.values.variables import Variable
 from naraview.transforms.c.printer import WholeArray
 from naraview.transforms.c.ranges import Ranges
 from naraview.transforms.dialect import Temporary
-from naraview.transforms.edits import Edit, Order, Refusal, insertion
+from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.macros import WORD
 from naraview.transforms.terms import Range, Term
 
 _MOST_ON_THE_STACK = 2**16
+_FIRST_IN_A_BLOCK = re.compile(r"\s*#\s*pragma\s+(?:STDC|clang\s+fp|float_control)\b")
 _HEADERS = {"stdlib.h": ("malloc", "calloc", "free"), "string.h": ("memcpy",)}
 
 
@@ -49,6 +51,13 @@ class Storage(Ranges, ABC):
         brace = listing.at(self.routine.declarations_end) - 1
         if listing.words[brace] != "{" or self.routine.header.end > listing.starts[brace]:
             raise Refusal(f"a macro writes the opening brace of {self.routine.name}")
+        while listing.words[brace + 1] == "__label__":  # these must come first
+            brace = listing.words.index(";", brace)
+        first = listing.starts[brace + 1]
+        pragmas = (e for e in listing.preprocessor_lines if listing.starts[brace] < e.start < first)
+        for line in reversed([each for each in pragmas if _FIRST_IN_A_BLOCK.match(each.text)]):
+            lines = listing.laid_out([text], listing.margin(brace + 1))
+            return insertion(self.file, lines_of(line).end, lines, Order.DECLARATION)
         if not listing.ends_line(brace):
             return insertion(self.file, listing.end(brace), f" {text}")
         lines = listing.laid_out([text], listing.margin(brace + 1))
@@ -58,6 +67,9 @@ class Storage(Ranges, ABC):
         self, name: str, like: ir.Symbol, over: Range | None = None, shaped: bool = True
     ) -> Temporary:
         lengths = self._lengths(like) if shaped else []
+        is_varying = shaped and isinstance(like, Variable) and like.ctype.is_varying
+        if is_varying and {"goto", "switch"} & self.words_behind(self.routine.span):
+            raise Refusal(f"a jump could pass the declaration of a copy of '{like.name}'")
         size = f"sizeof {like.name}"
         if over:
             self._firsts[name] = over.start
@@ -99,6 +111,7 @@ class Storage(Ranges, ABC):
     def _lengths(self, like: ir.Symbol) -> list[str]:
         """Asked of the array where they vary, since the variables in them may have changed."""
         assert isinstance(like, Variable)
+        self.check_sized(like)
         written, row = self._written_lengths(like), like.name
         lengths = []
         for place, extent in enumerate(like.ctype.extents):
@@ -116,7 +129,21 @@ class Storage(Ranges, ABC):
         while listing.words[token] == "[" and listing.words[token + 1] != "]":
             found.append(listing.text(range(token + 1, listing.closing(token))))
             token = listing.closing(token) + 1
-        return found
+        # A name in them may mean something else further down.
+        own, names = self.routine, set(WORD.findall(" ".join(found)))
+        is_hidden = not names.isdisjoint(each.name for each in own.symbols.values())
+        is_redefined = names and re.search(r"\benum\b|#\s*(?:define|undef)", own.span.text)
+        return [] if is_hidden or is_redefined else found
+
+    def check_sized(self, symbol: ir.Symbol) -> None:
+        """`extern int w[];` may get its size further down, and a last member `d[]` has none."""
+        at = symbol.declared
+        record = symbol.ctype.element.record if isinstance(symbol, Variable) else None
+        is_open = ir.Trait.ASSUMED_SIZE in symbol.traits and ir.Trait.POINTEE not in symbol.traits
+        is_late = at and at.file is self.file and at.start > self.routine.span.end
+        members = record.members.values() if record else ()
+        if is_open or is_late or any(None in each.type.extents for each in members):
+            raise Refusal(f"the declaration of '{symbol.name}' does not give all of its size")
 
     def _declaration(self, like: ir.Symbol, declarator: str) -> str:
         assert isinstance(like, Variable)
@@ -127,6 +154,7 @@ class Storage(Ranges, ABC):
             for place, word in enumerate(own)
         )
         is_basic = re.match(r"(unsigned|signed|int|long|short|char|float|double|size_t)\b", text)
+        is_local |= text.partition(" ")[0] in (each.name for each in self.routine.symbols.values())
         if not text or element.kind == "unknown" or (is_local and not is_basic):
             raise Refusal(f"the type of '{like.name}' cannot be named here")
         macro = self._macro_for_type(like)
@@ -144,7 +172,9 @@ class Storage(Ranges, ABC):
         while listing.words[token] == "," and listing.words[token - 1].isidentifier():
             token -= 2
         is_whole = listing.words[token - 1] in (";", "{", "}", "(", ",")
-        return listing.words[token] if is_whole and listing.words[token].isupper() else None
+        word = listing.words[token]
+        is_late = re.search(rf"#\s*(?:define|undef)\s+{re.escape(word)}\b", self.routine.span.text)
+        return word if is_whole and word.isupper() and not is_late else None
 
     def _include(self, header: str) -> list[Edit]:
         listing, start = self.listing, self.routine.span.start

@@ -1,11 +1,18 @@
 """Edits to C's loops."""
 
+import re
+
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.c.directives import PRAGMA, Directives
 from naraview.transforms.dialect import Code, Part, Verbatim
 from naraview.transforms.edits import Edit, Order, Refusal
+from naraview.transforms.macros import code_in
+
+_TAG_OR_PROTOTYPE = re.compile(
+    r"[\w\s]*\b(?:struct|union)\s+\w+\s*[{;]|(?!return\b|else\b|do\b)(?:\w+[\s*]+)+\w+\s*\("
+)
 
 
 class C(Directives):
@@ -19,7 +26,7 @@ class C(Directives):
         text, listing = self.loop_text(loop), self.listing
         if len(text.statements) < 2:
             return []
-        if {"typedef", "enum", "extern"} & self.words_behind(loop.span):
+        if self._declares_more_than_variables(loop):
             raise Refusal("splitting the body would separate a declaration from its uses")
         parts, start, nodes = [], text.opened(throughout=True).body.start, list[Node]()
         for first, last in text.statements:
@@ -85,9 +92,17 @@ class C(Directives):
         one, other = self.loop_text(first), self.loop_text(second)
         if hidden := one.declared_in_body() & self.words_behind(second.span):
             raise Refusal(f"this loop declares '{min(hidden)}', and the next has one too")
+        if self._declares_more_than_variables(first):
+            raise Refusal("a declaration in this loop could change the meaning of the next")
         one.alone().opened()
         other.alone().opened()
         return [self._removal(one.last, one.last), self._removal(other.first, other.bracket + 1)]
+
+    def _declares_more_than_variables(self, loop: Node) -> bool:
+        """A type, an enumerator, or something that is defined elsewhere."""
+        statements = (self.listing.span(*ends) for ends in self.loop_text(loop).statements)
+        is_declared = any(_TAG_OR_PROTOTYPE.match(code_in(each)) for each in statements)
+        return is_declared or bool({"typedef", "enum", "extern"} & self.words_behind(loop.span))
 
     def _removal(self, first: int, last: int) -> Edit:
         """Of tokens that have their lines to themselves. A comment beside them stays."""

@@ -12,6 +12,7 @@ from naraview.transforms.c.declarations import Storage
 from naraview.transforms.c.listing import listing_of
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.macros import code_in
 
 PRAGMA = "#pragma omp"
 _CANONICAL = r"for\s*\([\w\s]+=[^,;]+;\s*\w+\s*[<>]=?[^;&|]+;\s*"
@@ -24,6 +25,18 @@ class Directives(Storage, ABC):
         return " && ".join(
             f"({test})" if "||" in test and len(tests) > 1 else test for test in tests
         )
+
+    def check_private(self, symbol: ir.Symbol) -> None:
+        record = symbol.ctype.element.record if isinstance(symbol, Variable) else None
+        self.check_sized(symbol)
+        if record and record.has_constants:
+            raise Refusal(f"'{symbol.name}' has a const member, so clang cannot copy it")
+        cast = rf"(?:\w_t|long)\s*\)[\s(&]*{re.escape(symbol.name)}\b"
+        if any(flow[:2] == (None, symbol) for flow in self.routine.flows):
+            if re.search(cast, code_in(self.routine.span)):
+                raise Refusal(
+                    f"the address of '{symbol.name}' becomes a number, and a copy's differs"
+                )
 
     def can_count(self, index: ir.Symbol) -> bool:
         """An enumeration crashes gcc."""

@@ -2,8 +2,10 @@
 
 from abc import ABC
 from functools import cached_property
+from itertools import chain
 
 from naraview.analysis.htg import Node
+from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.source import Span
@@ -25,13 +27,13 @@ def too_long(string: ir.Symbol) -> str:
     return f"a copy of '{string.name}' may not fit a stack; try expand({string.name})"
 
 
-def allocatables(variable: ir.Symbol) -> list[Variable]:
-    """Those that a copy allocates: the variable itself, and the components in its types."""
-    parts = [variable] if isinstance(variable, Variable) else []
-    for part in parts:
+def components_in(variable: ir.Symbol) -> list[Variable]:
+    """Those of its type, to any depth, that a copy of it copies: all but the pointers."""
+    found: list[Variable] = []
+    for part in chain([variable] if isinstance(variable, Variable) else [], found):
         fields = part.spec.record.fields.values() if part.spec.record else ()
-        parts += [f for f in fields if ir.Trait.POINTER not in f.traits and f not in parts]
-    return [each for each in parts if ir.Trait.ALLOCATABLE in each.traits]
+        found += [f for f in fields if ir.Trait.POINTER not in f.traits and f not in found]
+    return found
 
 
 class Storage(Printer, ABC):
@@ -220,4 +222,6 @@ class Storage(Printer, ABC):
         parent, name = symbol.parent, symbol.name.rpartition("%")[2]
         rank = len(symbol.dimensions) - (len(parent.dimensions) if parent else 0)
         start = f"{self._one_element(parent)}%{name}" if parent else self.name_of(symbol)
-        return f"{start}({', '.join('1' * rank)})" if rank else start
+        lowest = (constant_value(axis.lower) for axis in symbol.dimensions[-rank:])
+        places = (str(1 if each is None else each) for each in lowest)
+        return f"{start}({', '.join(places)})" if rank else start

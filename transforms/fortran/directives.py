@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
@@ -13,14 +13,17 @@ from naraview.frontends.project import Project
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
-from naraview.transforms.fortran.declarations import allocatables, too_long
+from naraview.transforms.fortran.declarations import components_in, too_long
 from naraview.transforms.fortran.empty_arrays import EmptyArrays
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
 from naraview.transforms.fortran.loop_text import hints_above
 from naraview.transforms.fortran.thread_arrays import ThreadArrays
 from naraview.transforms.macros import WORD, macros_of
+from naraview.transforms.subtrees import is_declared_in, references_in
 
+_ADDRESSED = ir.Trait.TARGET | ir.Trait.POINTER
+_ASSIGN = re.compile(r"(?:^|\))assign\d+to[\w$]+$")
 _BINDING = re.compile(r"(?i)\bbind\s*\(\s*c\b\W*?(?:name\W+(\w+)|\))")
 
 
@@ -28,8 +31,9 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
     def check_private(self, symbol: ir.Symbol) -> None:
         if _has_deferred_length(symbol):
             raise Refusal(f"gfortran would let threads share the length of '{symbol.name}'")
-        for part in filter(_has_deferred_length, allocatables(symbol)):
-            raise Refusal(f"gfortran would copy only a part of '{part.name}' in '{symbol.name}'")
+        for part in components_in(symbol):
+            if _has_deferred_length(part) or part in components_in(part):
+                raise Refusal(f"gfortran cannot copy '{symbol.name}' with its '{part.name}'")
         if isinstance(symbol, Variable) and symbol.spec.polymorphic:
             raise Refusal(
                 f"compilers cannot make a correct private copy of the polymorphic '{symbol.name}'"
@@ -47,6 +51,33 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
                 f"gfortran would let threads share the length of the result of {call.name} "
                 f"at {call.span.file.path}:{call.span.line}"
             )
+
+    def fit_for_threads(self, loop: Node, varies: Callable[[ir.Expr], bool]) -> list[Edit]:
+        """gfortran makes up variables for some statements, and lets the threads share them."""
+        shared = "gfortran would let threads share"
+        for node in loop.walk():
+            if isinstance(node.statement, ir.Invoke) and node.statement.jumps:
+                raise Refusal(f"{shared} the alternate return at line {node.line}")
+            for each in node.statement.symbols if isinstance(node.statement, ir.Declare) else ():
+                if any(varies(end) for ends in each.dimensions for end in ends if end):
+                    raise Refusal(f"{shared} the bounds of '{each.name}'; make it allocatable")
+        for line in self.listing.touching(loop.span):
+            if _ASSIGN.search(line.code):
+                raise Refusal(f"{shared} the label that line {line.span.line} assigns")
+        used = dict.fromkeys(ref.symbol for ref in references_in([loop]))
+        strings = (each for each in used if not is_declared_in(loop.span, each))
+        return [self._target(each) for each in strings if self._is_lost_to_threads(each)]
+
+    def _is_lost_to_threads(self, symbol: ir.Symbol) -> bool:
+        """As a local allocatable string is, unless it is a TARGET."""
+        is_own = symbol.owner == self.routine.key and symbol.storage is not ir.Storage.DUMMY
+        is_plain = not (symbol.dimensions or symbol.parent or symbol.traits & _ADDRESSED)
+        return is_own and is_plain and _has_deferred_length(symbol)
+
+    def _target(self, symbol: ir.Symbol) -> Edit:
+        if self.in_block(symbol):
+            raise Refusal(f"gfortran's threads can read '{symbol.name}' only if it is a TARGET")
+        return self.declaration(f"{self.keyword('target')} {self.name_of(symbol)}", Order.ATTRIBUTE)
 
     def check_directive(self, clauses: Clauses) -> None:
         if self.routine.pure or self.routine.elemental:

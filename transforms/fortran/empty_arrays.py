@@ -20,7 +20,7 @@ from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.transforms.dialect import Mending
 from naraview.transforms.edits import Edit, Refusal, insertion
-from naraview.transforms.fortran.declarations import Storage, allocatables
+from naraview.transforms.fortran.declarations import Storage, components_in
 from naraview.transforms.subtrees import references_in
 from naraview.transforms.terms import Term, is_exact, term_of
 
@@ -39,18 +39,19 @@ class _Bounds:
 class EmptyArrays(Storage, ABC):
     def kept_copyable(self, loop: Node, variable: ir.Symbol) -> Iterator[Mending]:
         """Each ALLOCATE is mended if that is enough, and otherwise the array is tested."""
-        for array in (each for each in allocatables(variable) if each.rank):
-            if _is_allocated_first(loop, array):
+        for array in (variable, *components_in(variable)):
+            is_array = ir.Trait.ALLOCATABLE in array.traits and array.dimensions
+            if not is_array or _is_allocated_first(loop, array):
                 continue
             # The bounds of a component are copied even where it is not allocated.
             is_remade = array is not variable or any(self._remakes(n, array) for n in loop.walk())
             if (edits := self._mended_allocations(variable, array, is_remade)) is not None:
-                yield Mending(allocations=edits)
+                yield Mending(elsewhere=edits)
             else:
                 yield self._test(loop, variable, array, may_lack=is_remade)
 
     def holds_allocations(self, symbol: ir.Symbol) -> bool:
-        return any(each is not symbol for each in allocatables(symbol))
+        return any(ir.Trait.ALLOCATABLE in each.traits for each in components_in(symbol))
 
     def _remakes(self, node: Node, array: ir.Symbol) -> bool:
         match node.statement:

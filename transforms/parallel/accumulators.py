@@ -18,8 +18,8 @@ class Accumulators:
         self._loop = loop
         self.symbols: set[ir.Symbol] = set()
         """The variables whose remedies it has taken on."""
-        self.names: dict[str, list[str]] = {}
-        """Of the new scalars, by operator."""
+        self.scalars: list[tuple[str, ir.Symbol, str]] = []
+        """The name of each new one, what it stands in for, and its operator."""
         self.edits: list[Edit] = []
         self._loads: Code = []
         self._stores: Code = []
@@ -27,9 +27,7 @@ class Accumulators:
         for remedy, symbol in loop.each_remedy:
             if symbol and remedy.operator and (part := remedy.part or self._only_part(symbol)):
                 self.symbols.add(symbol)
-                self.names.setdefault(remedy.operator, []).append(
-                    self._stand_in(symbol, part, remedy.operator)
-                )
+                self._stand_in(symbol, part, remedy.operator)
 
     def around(self) -> tuple[Code, Code]:
         if not self._needs_a_trip:
@@ -51,7 +49,7 @@ class Accumulators:
         texts = {part_text(ref) if is_fixed(ref, {loop.index}) else None for ref in refs}
         return texts.pop() if len(texts) == 1 else None
 
-    def _stand_in(self, symbol: ir.Symbol, part: str, operator: str) -> str:
+    def _stand_in(self, symbol: ir.Symbol, part: str, operator: str) -> None:
         loop, dialect = self._loop, self._loop.dialect
         refs = [ref for ref in self._refs(symbol) if part_text(ref) == part]
         if not refs or loop.is_hidden(symbol) or not all(ref.span.exact for ref in refs):
@@ -71,7 +69,7 @@ class Accumulators:
         if operator in ("max", "min") and may_start_as_nan(loop, refs[0].symbol):
             store = nested(dialect.when(dialect.compare(text, "==", Term.named(text))), store)
         self._stores += store
-        return name
+        self.scalars.append((name, refs[0].symbol, operator))
 
     def _check_certain(self, refs: list[ir.Ref], part: str) -> None:
         """The part is there if the first iteration uses it."""

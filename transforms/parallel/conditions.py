@@ -1,13 +1,23 @@
 """What a directive's `if` clause tests, and what keeps the loop right when that test fails."""
 
+import re
+from functools import lru_cache
+
 from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.idioms.updates import nan_keeper, updates_in
 from naraview.analysis.judging.switches import Switches
 from naraview.analysis.variables import is_global
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
+from naraview.frontends.project import Project
+from naraview.frontends.source import Span
 from naraview.transforms.edits import Refusal
+from naraview.transforms.macros import code_in
 from naraview.transforms.target_loop import TargetLoop
+
+_INFINITY = re.compile(
+    r"\b(?:INFINITY\b|HUGE_VAL|__builtin_(?:inf|huge_val)|(?i:ieee_\w+tive_inf))|/\s*0\.0*f?(?![\w.])"
+)
 
 
 def conditions_of(loop: TargetLoop) -> list[str]:
@@ -64,6 +74,18 @@ def may_end_as_nan(loop: TargetLoop, symbol: ir.Symbol) -> bool:
     """C's `fmax` keeps a NaN only if all its values are NaNs. Fortran leaves that open."""
     is_fmax = symbol.is_c and symbol.type is ir.Type.REAL and not may_start_as_nan(loop, symbol)
     return is_fmax and _has_open_start(loop, symbol)
+
+
+def may_stay_infinite(loop: TargetLoop, symbol: ir.Symbol, is_part: bool = False) -> bool:
+    """Of a real maximum. `reduction` would make it finite, except with gcc and gfortran."""
+    is_number = symbol.type is ir.Type.REAL and (is_part or not symbol.dimensions)
+    return is_number and _has_infinities(loop.analysis.project) and _has_open_start(loop, symbol)
+
+
+@lru_cache(maxsize=2)
+def _has_infinities(project: Project) -> bool:
+    whole = (Span(file, 0, len(file.text)) for file in project.files.values())
+    return any(_INFINITY.search(code_in(span)) for span in whole)
 
 
 def _has_open_start(loop: TargetLoop, symbol: ir.Symbol) -> bool:

@@ -12,11 +12,13 @@ from naraview.transforms.clauses import Clauses
 from naraview.transforms.copying_out import check_writable, may_be_unallocated
 from naraview.transforms.dialect import Temporary, nested
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.macros import WORD
 from naraview.transforms.parallel.accumulators import Accumulators
 from naraview.transforms.parallel.conditions import (
     conditions_of,
     may_end_as_nan,
     may_start_as_nan,
+    may_stay_infinite,
     switched_variables,
 )
 from naraview.transforms.parallel.directive_code import DirectiveCode
@@ -26,6 +28,7 @@ from naraview.transforms.parallel.scatters import (
     is_costly_to_copy,
     swept_section,
 )
+from naraview.transforms.parallel.searches import merge_extreme
 from naraview.transforms.steps.induction import restart
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subtrees import is_declared_in
@@ -72,7 +75,11 @@ class Sharing:
                 self._remedies[node.counter.index.symbol] = {}
         sums = self.code.sums = Accumulators(loop)
         self._remedies |= {s: kinds for s, kinds in loop.remedies.items() if s not in sums.symbols}
-        self.clauses.reductions |= {operator: list(names) for operator, names in sums.names.items()}
+        for name, like, operator in sums.scalars:
+            if operator in ("max", "min") and may_stay_infinite(loop, like, is_part=True):
+                merge_extreme(name, like, operator, self.code)
+            else:
+                self.clauses.reductions.setdefault(operator, []).append(name)
         self._switched = {*switched_variables(loop), *unsure}
         self.code.needs_copy |= any(
             kinds.keys() & {"reduction", "induction"}
@@ -140,6 +147,10 @@ class Sharing:
         operator = kinds["reduction"].operator if "reduction" in kinds else None
         if symbol.dimensions and (first or operator):
             self.copied += element_count(symbol) or USUAL_TRIPS ** len(symbol.dimensions)
+        if operator in ("max", "min") and may_stay_infinite(loop, symbol):
+            check_writable(loop, symbol)
+            merge_extreme(name, symbol, operator, self.code)
+            return
         if operator in ("max", "min") and may_start_as_nan(loop, symbol):
             self._keep_nan(symbol)
         elif operator in ("max", "min") and may_end_as_nan(loop, symbol):
@@ -151,7 +162,7 @@ class Sharing:
             clauses.conditions += [loop.runs] * (loop.runs not in clauses.conditions)
         if last or operator:
             check_writable(loop, symbol)
-        if operator and may_be_unallocated(loop, symbol):
+        if (last or operator) and may_be_unallocated(loop, symbol):
             clauses.conditions.append(self.dialect.is_allocated(symbol))
             self.code.needs_copy = True
         self.code.keep_copyable(symbol)
@@ -263,6 +274,8 @@ class Sharing:
             self.clauses.reductions.setdefault(operator, []).append(section.text)
             self.clauses.conditions += section.conditions
             self.code.needs_copy |= bool(section.conditions)
+        elif symbol.is_c and symbol.dimensions and symbol.type is ir.Type.LOGICAL:
+            self._share_atomically(symbol, atomic_writes(self.loop, symbol))
         elif symbol.dimensions and is_costly_to_copy(self.loop, symbol):
             try:
                 edits = atomic_updates(self.loop, symbol)
@@ -281,7 +294,8 @@ class Sharing:
         """A lone thread would allocate too, so where a guard fails the loop as it was must run."""
         del self._remedies[block]
         text = self.dialect.syntax.text(length)
-        if self.dialect.before_reading(length, self.loop.node) or {"/", "%"} & set(text):
+        is_unsure = self.dialect.before_reading(length, self.loop.node) or {"/", "%"} & set(text)
+        if is_unsure or not _is_meant(self.loop, block, length):
             raise Refusal(f"the length of '{block.name}' cannot be worked out before the loop")
         declarations, start, end = self.dialect.own_block(block, text)
         self.code.add_team_code(declarations, [], start)
@@ -303,6 +317,18 @@ class Sharing:
         refs = (ref for ref in loop.all_references if ref.symbol.root is symbol)
         if loop.is_hidden(symbol) or not all(map(self.dialect.clause_reaches, refs)):
             raise Refusal(f"the loop reaches '{name}' in a way that no clause makes private")
+
+
+def _is_meant(loop: TargetLoop, block: ir.Symbol, length: Expression) -> bool:
+    """A bound in a branch that is never taken may be anything, unless it has sized the block."""
+    inside = list(ir.walk(loop.statement.body))
+    branches = (body for each in inside if isinstance(each, ir.If) for body in ir.bodies_of(each))
+    unsure = {each for body in branches for each in ir.walk(body)}
+    made = (s for s in ir.walk(loop.node.routine.body) if isinstance(s, ir.Declare))
+    texts = [each.span.text for each in made if block in each.symbols]
+    texts += [each.text for each in (loop.statement, *inside) if each not in unsure]
+    used = WORD.findall(" ".join(each.text for each in length.leaves()))
+    return not unsure or set(used) <= set(WORD.findall(" ".join(texts)))
 
 
 def _allocatable_parts(symbol: ir.Symbol) -> list[ir.Symbol]:

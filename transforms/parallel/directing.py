@@ -23,7 +23,7 @@ from naraview.transforms.parallel.approaches import (
 )
 from naraview.transforms.parallel.conditions import may_start_as_nan
 from naraview.transforms.parallel.cost import Costs, SizeTest, has_constant_range
-from naraview.transforms.parallel.data_sharing import Sharing, Unit, unit_of
+from naraview.transforms.parallel.data_sharing import Clash, Sharing, Unit, unit_of
 from naraview.transforms.parallel.regions import Member, runs_of
 from naraview.transforms.parallel.repeats import guard_against_repeats
 from naraview.transforms.parallel.searches import merge
@@ -63,7 +63,7 @@ class Directed(NamedTuple):
     is_collapsed: bool = False
     piped: Collection[ir.Routine] = ()
     """The callees that hold some of its directives."""
-    allocations: Sequence[Edit] = ()
+    elsewhere: Sequence[Edit] = ()
 
 
 class Director:
@@ -111,9 +111,12 @@ class Director:
                 raise Refusal("it runs no iterations")  # gcc rejects a directive on `i < 0u`
         _check_truths(loop)
         _check_no_alloca(loop)
+        _check_addresses(loop, callees, threadprivate)
         if not self.allowed.floats:
             _check_nans(loop)
         sharing = Sharing(loop, threadprivate, approach.unsure(program.subject(node)))
+        varies = partial(program.analysis.ordering.may_change, [node])
+        sharing.code.elsewhere += loop.dialect.fit_for_threads(node, varies)
         if not approach.pipeline:
             sharing.make_countable()
         room = self.stack.room_in(node, {*threadprivate, *sharing.needs})
@@ -157,7 +160,7 @@ class Director:
             member,
             is_collapsed,
             piped,
-            sharing.code.allocations,
+            sharing.code.elsewhere,
         )
 
     def _shape(
@@ -291,7 +294,7 @@ def openmp(subject: TargetLoop, index: str | None, allowed: Allowed) -> Change:
         raise
     shared = [edit for symbol in directed.needs.values() for edit in director.threadprivate(symbol)]
     static = director.stack.kept_static(program.threaded | program.reached_from([loop.node]))
-    return Change([*directed.edits, *dict.fromkeys(directed.allocations), *shared, *static])
+    return Change([*directed.edits, *dict.fromkeys(directed.elsewhere), *shared, *static])
 
 
 def ways_of(analysis: Analysis, node: Node) -> tuple[str, ...]:
@@ -332,8 +335,25 @@ def why_inner_first(analysis: Analysis, node: Node) -> str | None:
     return None
 
 
+def _check_addresses(
+    loop: TargetLoop, callees: set[ir.Routine], threadprivate: Collection[Unit]
+) -> None:
+    """`&b[i]` touches nothing, but is another address in each thread if `b` is threadprivate."""
+    own = loop.node.routine
+    for routine in (each for each in (own, *callees) if each.flows):
+        taken = (flow.source.root for flow in routine.flows if isinstance(flow.source, ir.Symbol))
+        for symbol in (each for each in taken if each not in loop.touched):
+            is_marked = ir.Trait.THREADPRIVATE in symbol.traits
+            if is_marked or unit_of(symbol) in threadprivate:
+                if routine is not own or symbol.name in _words_behind(loop):
+                    why = f"it takes the address of '{symbol.name}', which differs in each thread"
+                    raise Refusal(why) if is_marked else Clash(unit_of(symbol), symbol)
+
+
+def _words_behind(loop: TargetLoop) -> set[str]:
+    return macros_of(loop.analysis.project).words_behind(WORD.findall(code_in(loop.node.span)))
+
+
 def _check_no_alloca(loop: TargetLoop) -> None:
-    span = loop.node.span
-    words = WORD.findall(code_in(span)) if span.file.language == "c" else ()
-    if {"alloca", "__builtin_alloca"} & macros_of(loop.analysis.project).words_behind(words):
+    if loop.node.span.file.language == "c" and {"alloca", "__builtin_alloca"} & _words_behind(loop):
         raise Refusal("memory from alloca would not outlast its thread; declare an array instead")

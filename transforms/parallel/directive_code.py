@@ -39,7 +39,8 @@ class DirectiveCode:
     sums: Accumulators | None = None
     needs_copy: bool = False
     """The clauses would be wrong where the conditions fail, so a serial copy must run then."""
-    allocations: list[Edit] = field(default_factory=list)
+    elsewhere: list[Edit] = field(default_factory=list)
+    """Edits away from the loop, which other loops may ask for too."""
 
     def add_team_code(self, declarations: list[Edit], alone: Code, each: Code) -> None:
         self.edits += declarations
@@ -48,7 +49,7 @@ class DirectiveCode:
 
     def keep_copyable(self, variable: ir.Symbol) -> None:
         for mending in self.loop.dialect.kept_copyable(self.loop.node, variable):
-            self.allocations += mending.allocations
+            self.elsewhere += mending.elsewhere
             self.edits += mending.declare
             self.first += mending.first
             self.clauses.conditions += mending.conditions

@@ -118,7 +118,7 @@ class Plan:
             if len(run) > 1 and (joint := region(run, not at_any_size)):
                 own |= {each.code.loop.node: [] for each in run} | {run[0].code.loop.node: joint}
         edits = with_named_builds(self._tidied.project, [e for each in own.values() for e in each])
-        edits += dict.fromkeys(edit for each in some for edit in each.allocations)
+        edits += dict.fromkeys(edit for each in some for edit in each.elsewhere)
         return reanalysed(self._tidied, self._shared + edits).project
 
 
@@ -310,7 +310,7 @@ class _Planner:
                 choice.swapped.add(loop)
                 raise Untidy(edits)
             directed = self.director.direct(loop, self.threadprivate, choice.routines)
-            edits = [*directed.edits, *dict.fromkeys(directed.allocations)]
+            edits = [*directed.edits, *dict.fromkeys(directed.elsewhere)]
             if any(edit.order is Order.WITHIN for edit in edits):
                 edited_texts(self.analysis.project, edits)  # a line may not take them
             for unit in self.barred.intersection(directed.needs):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from naraview.analysis.dependence.naming import part_text
 from naraview.analysis.idioms.ranks import may_be_array
 from naraview.analysis.idioms.updates import updates_in
-from naraview.analysis.privatization.marks import is_mark
 from naraview.frontends import ir
 from naraview.transforms.dialect import Comparison
 from naraview.transforms.edits import Edit, Refusal
@@ -88,14 +87,25 @@ def atomic_updates(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edi
 
 
 def atomic_writes(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit]:
+    """For an array in which the loop only stores one constant."""
     stores = (each for each in ir.walk(loop.statement.body) if isinstance(each, ir.Assign))
-    marks = [each for each in stores if each.target.symbol is array and is_mark(each)]
+    marks = [each for each in stores if each.target.symbol is array]
     for each in marks:
+        if updates_in(each) and not isinstance(each.value, ir.Constant):
+            raise Refusal(f"clang cannot compile a reduction on '{array.name}', an array of _Bool")
         target = re.escape(each.target.span.text)
         if not (each.span.exact and re.fullmatch(rf"{target}\s*=[^=,]*", each.span.text)):
             raise Refusal(f"the store at line {each.span.line} needs a statement of its own")
     directive = construct(loop, "atomic write")[0]
     return {each: loop.dialect.above(each, directive) for each in marks}
+
+
+def _has_fortrans_form(statement: ir.Assign) -> bool:
+    """The element stands first or last, with no sign or bracket more, and a function is generic."""
+    own, whole = ("".join(each.span.text.lower().split()) for each in (statement.target, statement))
+    own = re.escape(own)
+    forms = rf"{own}[-+*].*|.*[+*]{own}|(?:max|min|iand|ior|ieor)\((?:{own},.*|.*,{own})\)"
+    return bool(re.fullmatch(rf"{own}=(?:{forms})", whole))
 
 
 def _is_simple(statement: ir.Assign) -> bool:
@@ -111,7 +121,9 @@ def _is_simple(statement: ir.Assign) -> bool:
     is_direct = any(ref in ir.operands_of(value) for ref in updates_in(statement))
     is_operation = isinstance(value, ir.Operation) and value.operator in ("+", "-", "*")
     is_function = not target.symbol.is_c and isinstance(value, ir.Intrinsic)
-    if not target.symbol.is_c:  # gfortran takes any other component for the variable itself
+    if not target.symbol.is_c:
+        is_direct &= _has_fortrans_form(statement)
+        # gfortran takes any other component for the variable itself.
         operands = (each for each in ir.operands_of(value) if each not in updates_in(statement))
         parts = (part for part in ir.subexpressions(*operands) if isinstance(part, ir.Ref))
         is_direct &= all(part.symbol.root is not target.symbol.root for part in parts)

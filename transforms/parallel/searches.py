@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from naraview.analysis.idioms.searches import Search, search_of
 from naraview.frontends import ir
+from naraview.transforms.copying_out import check_writable
 from naraview.transforms.dialect import Comparison, nested
 from naraview.transforms.edits import Refusal
+from naraview.transforms.parallel.conditions import may_start_as_nan
 from naraview.transforms.parallel.directive_code import DirectiveCode, construct
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.target_loop import TargetLoop
@@ -29,6 +31,8 @@ def merge(search: Search, code: DirectiveCode) -> None:
     step, index = loop.range.step.value, loop.index
     if not step or ir.Trait.ADDRESS in index.traits:
         raise Refusal(f"it is not known which of two iterations at line {loop.node.line} is first")
+    for symbol in search.symbols:
+        check_writable(loop, symbol)
     like = {dialect.name_of(symbol): symbol for symbol in search.symbols}
     places = (
         each.target.symbol
@@ -66,3 +70,19 @@ def merge(search: Search, code: DirectiveCode) -> None:
     code.team_end += [*start, *nested(wins, taken), *end]
     code.team_copies += like
     code.clauses.schedule = ("static",)  # each thread meets its iterations in their order
+
+
+def merge_extreme(name: str, like: ir.Symbol, operator: str, code: DirectiveCode) -> None:
+    """A maximum or minimum alone, for which each thread starts from its value before the loop."""
+    loop, dialect = code.loop, code.loop.dialect
+    joint = dialect.fresh_name(name, "all")
+    code.edits.append(dialect.scalar(joint, like))
+    code.before += dialect.assign(joint, name)
+    code.after += dialect.assign(name, joint)
+    wins = [dialect.compare(name, ">" if operator == "max" else "<", Term.named(joint))]
+    if not may_start_as_nan(loop, like):  # then its updates replace a NaN
+        wins.append(dialect.compare(joint, "/=", Term.named(joint)))
+    start, end = construct(loop, "critical")
+    taken = nested(dialect.when(dialect.any_of(wins)), dialect.assign(joint, name))
+    code.team_end += [*start, *taken, *end]
+    code.team_copies.append(name)

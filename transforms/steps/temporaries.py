@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from naraview.frontends import ir
+from naraview.transforms.copying_out import check_writable
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Refusal
 from naraview.transforms.obstacles import described
@@ -133,7 +134,8 @@ def _copies_needed(loop: TargetLoop, symbol: ir.Symbol) -> tuple[bool, bool]:
     """Whether an iteration needs the value from before the loop, and later code the last one's."""
     kinds = set(loop.remedies.get(symbol, ()))
     if kinds & {"private", "firstprivate", "lastprivate", "threadprivate"}:
-        copy_out = "lastprivate" in kinds
+        if copy_out := "lastprivate" in kinds:
+            check_writable(loop, symbol)
         return "firstprivate" in kinds or (copy_out and bool(symbol.dimensions)), copy_out
     carried = loop.dependences_on(symbol)
     if carried and carried[0].kind == "flow":

@@ -15,6 +15,8 @@ from naraview.frontends.reading import Unreadable
 
 _SUM = re.compile(r"(0|[1-9]\d{0,8})( *\+ *(0|[1-9]\d{0,8}))?")
 
+_CONSTANT = re.compile(r"\bconst\b[^*,]*[,;]")
+
 
 def base_type(context: Context, declaration: Node) -> CType:
     """What the specifiers of a declaration, a parameter or a cast give."""
@@ -155,6 +157,10 @@ def _lay_out(context: Context, record: Record, node: Node) -> None:
         for type, name in [declared(context, base, each) for each in declarators] or [(base, None)]:
             if type.element.record is record:
                 raise Unreadable("a structure contains itself", context.syntax.span(field))
+            is_constant = _CONSTANT.search(syntax.text(field)) is not None
+            record.has_constants |= is_constant or getattr(
+                type.element.record, "has_constants", False
+            )
             own_alignment = type.alignment or 1
             is_natural &= type.alignment is not None
             start = 0 if record.is_union else -(-end // own_alignment) * own_alignment

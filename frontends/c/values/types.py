@@ -58,6 +58,8 @@ class Record:
     size: int | None = None
     alignment: int | None = None
     is_systems: bool = False
+    has_constants: bool = False
+    """Some member is `const`, so C cannot assign the whole."""
 
 
 @dataclass(frozen=True)
