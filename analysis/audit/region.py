@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from naraview.analysis.accesses.coalescing import suppliers
@@ -99,10 +100,18 @@ class Region:
             return ()
         if any({*each.words} & {"simd", "loop", "parallel", "target", "task"} for each in inner):
             return ()
-        for text in sorted(tests_before(block.construct, self.run.scope.routine)):
+        texts = tests_before(block.construct, self.run.scope.routine)
+        for text in sorted(filterfalse(self._may_wrap, texts)):
             with suppress(ValueError):
                 tests.append(Fact(text, "range", test=comparison(re.sub("!(?!=)", " not ", text))))
         return StatedFacts(tests, self.run, self.naming).conditions if tests else ()
+
+    def _may_wrap(self, test: str) -> bool:
+        """As C's unsigned numbers do, and the signed ones that meet them."""
+        words, at = re.findall(r"\w+", test), self.frame.block.header
+        symbols = filter(None, (self.trace.thread.symbol(word, at) for word in words))
+        signs = {ir.Trait.UNSIGNED in each.traits for each in symbols}
+        return True in signs and (False in signs or "-" in test)
 
     @cached_property
     def frames(self) -> list[Frame]:

@@ -9,6 +9,7 @@ from naraview.analysis.audit import hazards
 from naraview.analysis.audit.advice import advice_on
 from naraview.analysis.audit.copies import examine_copies
 from naraview.analysis.audit.devices import examine_mapping
+from naraview.analysis.audit.originals import examine_pointers_to
 from naraview.analysis.audit.races import Clash, Clashes, Races
 from naraview.analysis.audit.region import Region
 from naraview.analysis.audit.threads.blocks import ASSUMED
@@ -94,6 +95,7 @@ class Search:
             self._unfinished(root)
         if root in region.run.names or Trait.THREADPRIVATE in root.traits:
             examine_copies(region, root)
+            examine_pointers_to(region, root)
             examine_mapping(region, root, self._around.resident)
 
     def _unfinished(self, root: Symbol) -> None:

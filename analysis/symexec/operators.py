@@ -34,12 +34,17 @@ def _literal_in(value: Poly) -> float | None:
     return value.constant
 
 
+def _is_exact(literal: float) -> bool:
+    """Small whole numbers alone are the same at every precision."""
+    return abs(literal) <= 2**24 and not literal % 1
+
+
 def stored_literal(literal: ir.Constant, target: ir.Symbol) -> Poly | None:
     """What a real scalar holds once it is given a literal, which its kind may round."""
     written, size = literal.value, target.element_bytes or 0
     if target.type is not Type.REAL or target.dimensions or size < 4 or isinstance(written, str):
         return None
-    if abs(written) <= 2**24 and not written % 1:
+    if _is_exact(written):
         return term(("constant", float(written)))
     if abs(written) < 2**24 and literal.span:
         return term(("rounded", written, f"{literal.span.text} in {size} bytes"))
@@ -53,8 +58,7 @@ def is_real_literal(value: Poly) -> bool:
 def are_equal(left: Poly, right: Poly) -> Poly:
     """An operator that settles `beta == 0` once a caller has passed a literal."""
     ours, theirs = _literal_in(left), _literal_in(right)
-    # Whole numbers alone are the same at every precision.
-    if ours is not None and theirs is not None and ours % 1 == theirs % 1 == 0:
+    if ours is not None and theirs is not None and _is_exact(ours) and _is_exact(theirs):
         return ONE if ours == theirs else ZERO
     return term(are_equal, left, right)
 
@@ -63,7 +67,8 @@ def is_below(left: Poly, right: Poly) -> Poly:
     """The same for `<`, where rounding cannot decide it."""
     ours, theirs = _literal_in(left), _literal_in(right)
     if ours is not None and theirs is not None:
-        if ours % 1 == theirs % 1 == 0 or not isclose(ours, theirs, rel_tol=1e-3, abs_tol=1e-30):
+        are_exact = _is_exact(ours) and _is_exact(theirs)
+        if are_exact or not isclose(ours, theirs, rel_tol=1e-3, abs_tol=1e-30):
             return ONE if ours < theirs else ZERO
     return term(is_below, left, right)
 

@@ -146,3 +146,24 @@ def test_no_witness_rests_on_a_function_of_constants(tmp_path, test):
 def test_a_large_common_block_is_threaded_only_in_a_build_that_optimizes(flags, count):
     project = load_project([FOLDER / "stack_common.f90"], ReadOptions(flags=flags))
     assert len(plan_directives(Analysis(project)).chosen) == count
+
+
+@pytest.mark.parametrize(
+    ("top", "head", "test", "is_approved"),
+    [
+        ("", "double w = 0;", "w > 1", True),
+        ("", "const float w = 0.25;", "w > 0.5", True),
+        ("static const double w = 0;", "", "w > 1", True),
+        ("static const int w = 0;", "", "w", True),
+        ("static const unsigned char w = 256;", "", "!w", False),
+        ("static const volatile int w = 0;", "", "w", False),
+        ("#define W 0\nstatic const int w = W;", "", "w", False),
+        ("", "float w = 0.1;", "w != 0.1", False),
+        ("", "float w = 16777217;", "w < 16777217.", False),
+        ("", "double w = 0; if (n > 9) w = 2;", "w > 1", False),
+    ],
+)
+def test_no_witness_rests_on_a_test_that_a_constant_fails(top, head, test, is_approved):
+    loop = f"for (int i = 1; i < n; i++) if ({test}) a[i] = a[i - 1];"
+    text = f"{top}\nvoid s(int *a, int n) {{ {head}\n{loop}\n}}\n"
+    assert naraview.loads(text, "s.c").loops[0].verdict.approved == is_approved

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
+from naraview.frontends.c.values.types import CType
 from naraview.frontends.c.values.variables import Variable
 from naraview.transforms.c.printer import WholeArray
 from naraview.transforms.c.ranges import Ranges
@@ -19,6 +20,17 @@ _FIRST_IN_A_BLOCK = re.compile(r"\s*#\s*pragma\s+(?:STDC|clang\s+fp|float_contro
 _HEADERS = {"stdlib.h": ("malloc", "calloc", "free"), "string.h": ("memcpy",)}
 
 
+def _room_for(type: CType) -> int | None:
+    """Its size, or about that where an attribute or a pragma decides the layout."""
+    if type.size is not None or type.is_varying:
+        return type.size
+    if type.kind == "array":
+        count, each = type.extent and type.extent.key, _room_for(type.inner)
+        return count * each if isinstance(count, int) and each is not None else None
+    members = type.record.members.values() if type.record else ()
+    return sum(_room_for(each.type) or 0 for each in members) or None
+
+
 class Storage(Ranges, ABC):
     @cached_property
     def _firsts(self) -> dict[str, Term]:
@@ -28,7 +40,7 @@ class Storage(Ranges, ABC):
     def bytes_of(self, symbol: ir.Symbol) -> int | None:
         if ir.Trait.ASSUMED_SIZE in symbol.traits:
             return 0
-        return symbol.ctype.size if isinstance(symbol, Variable) else None
+        return _room_for(symbol.ctype) if isinstance(symbol, Variable) else None
 
     def slot(self, name: str, like: ir.Symbol, subscript: Term | None = None) -> str:
         text = name if subscript is None else self.element(name, subscript)
@@ -94,6 +106,8 @@ class Storage(Ranges, ABC):
     ) -> list[Edit]:
         size = self.bytes_of(like)
         headers = self._include("string.h") if like.dimensions and (first or last) else []
+        if not like.dimensions and (size or 0) > _MOST_ON_THE_STACK:
+            raise Refusal(f"a copy of '{like.name}' may not fit the stack; try expand({like.name})")
         if not like.dimensions or (size is not None and size <= _MOST_ON_THE_STACK):
             declaration = self._declaration(like, name + "".join(self._lengths(like)))
             return self.inside(loop, [f"{declaration};", *first], last) + headers
@@ -104,8 +118,9 @@ class Storage(Ranges, ABC):
         return self.inside(loop, own.allocate + first, last + own.release) + own.declare
 
     def check_heap_copies(self, symbol: ir.Symbol) -> None:
+        step = "privatize" if symbol.dimensions else "expand"
         raise Refusal(
-            f"copies of '{symbol.name}' may not fit a thread's stack; try privatize({symbol.name})"
+            f"copies of '{symbol.name}' may not fit a thread's stack; try {step}({symbol.name})"
         )
 
     def _lengths(self, like: ir.Symbol) -> list[str]:

@@ -36,6 +36,11 @@ def components_in(variable: ir.Symbol) -> list[Variable]:
     return found
 
 
+def _first_target(loop: Node) -> str:
+    first = loop.children[0].statement if loop.children else None
+    return first.target.span.text if isinstance(first, ir.Assign) else ""
+
+
 class Storage(Printer, ABC):
     def scalar(self, name: str, like: ir.Symbol | None) -> Edit:
         self._check_unsaved()
@@ -121,6 +126,8 @@ class Storage(Printer, ABC):
         return {each.target for each in ir.walk(self.routine.body) if isinstance(each, ir.Assign)}
 
     def scope(self, loop: Node, name: str, like: ir.Symbol, first: Code, last: Code) -> list[Edit]:
+        for line in (each for each in self.listing.touching(loop.span) if each.kind == "data"):
+            raise Refusal(f"a BLOCK would change what the DATA at line {line.span.line} sets")
         opening = [f"{self._type_of(like)}{self._colons} {name}"]
         if like.type is ir.Type.CHARACTER and like.element_bytes is None:
             raise Refusal(too_long(like))
@@ -129,6 +136,8 @@ class Storage(Printer, ABC):
         ):  # on the heap, which no size overflows
             declaration, allocation = self._allocatable(name, like, self._bounds_of(like))
             opening = [declaration, *self.if_present(like, [allocation])]
+        elif not first and "(" in _first_target(loop):  # flang would see a statement function
+            first = [self.keyword("continue")]
         closing = [*last, self.keyword("end block")]
         edits = self.inside(loop, [self.block()[0], *opening, *first], closing)
         return edits + self.declared_for_block(loop, {name.lower()})

@@ -56,6 +56,8 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
         """gfortran makes up variables for some statements, and lets the threads share them."""
         shared = "gfortran would let threads share"
         for node in loop.walk():
+            if node.counter and ir.Trait.ALLOCATABLE in node.counter.index.symbol.traits:
+                raise Refusal(f"compilers cannot copy the index '{node.index}', an allocatable")
             if isinstance(node.statement, ir.Invoke) and node.statement.jumps:
                 raise Refusal(f"{shared} the alternate return at line {node.line}")
             for each in node.statement.symbols if isinstance(node.statement, ir.Declare) else ():

@@ -9,7 +9,6 @@ from naraview.analysis.variables import can_reshape, is_shape
 from naraview.analysis.verdict import Remedy
 from naraview.frontends import ir
 from naraview.transforms.clauses import Clauses
-from naraview.transforms.copying_out import check_writable, may_be_unallocated
 from naraview.transforms.dialect import Temporary, nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.macros import WORD
@@ -23,6 +22,7 @@ from naraview.transforms.parallel.conditions import (
 )
 from naraview.transforms.parallel.directive_code import DirectiveCode
 from naraview.transforms.parallel.scatters import (
+    atomic_flags,
     atomic_updates,
     atomic_writes,
     is_costly_to_copy,
@@ -34,6 +34,7 @@ from naraview.transforms.steps.temporaries import check_copyable, movable_refere
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import Term, element_count, symbols_in
+from naraview.transforms.whole_copies import check_whole, may_be_unallocated
 
 Unit = ir.Symbol | str
 """What becomes threadprivate as one: a variable, or a block of them."""
@@ -148,7 +149,7 @@ class Sharing:
         if symbol.dimensions and (first or operator):
             self.copied += element_count(symbol) or USUAL_TRIPS ** len(symbol.dimensions)
         if operator in ("max", "min") and may_stay_infinite(loop, symbol):
-            check_writable(loop, symbol)
+            check_whole(loop, symbol)
             merge_extreme(name, symbol, operator, self.code)
             return
         if operator in ("max", "min") and may_start_as_nan(loop, symbol):
@@ -160,8 +161,13 @@ class Sharing:
             self.code.needs_copy = True
         if last and holds_allocations:  # all threads would free them at once
             clauses.conditions += [loop.runs] * (loop.runs not in clauses.conditions)
-        if last or operator:
-            check_writable(loop, symbol)
+        if first or operator:
+            check_whole(loop, symbol, is_written=bool(last or operator))
+        if operator and not symbol.dimensions and ir.Trait.ALLOCATABLE in symbol.traits:
+            if symbol.storage is ir.Storage.DUMMY:
+                raise Refusal(
+                    f"gfortran gets a reduction wrong on '{name}', an allocatable argument"
+                )
         if (last or operator) and may_be_unallocated(loop, symbol):
             clauses.conditions.append(self.dialect.is_allocated(symbol))
             self.code.needs_copy = True
@@ -275,7 +281,7 @@ class Sharing:
             self.clauses.conditions += section.conditions
             self.code.needs_copy |= bool(section.conditions)
         elif symbol.is_c and symbol.dimensions and symbol.type is ir.Type.LOGICAL:
-            self._share_atomically(symbol, atomic_writes(self.loop, symbol))
+            self._share_atomically(symbol, atomic_flags(self.loop, symbol))
         elif symbol.dimensions and is_costly_to_copy(self.loop, symbol):
             try:
                 edits = atomic_updates(self.loop, symbol)

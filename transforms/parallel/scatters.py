@@ -91,13 +91,19 @@ def atomic_writes(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit
     stores = (each for each in ir.walk(loop.statement.body) if isinstance(each, ir.Assign))
     marks = [each for each in stores if each.target.symbol is array]
     for each in marks:
-        if updates_in(each) and not isinstance(each.value, ir.Constant):
-            raise Refusal(f"clang cannot compile a reduction on '{array.name}', an array of _Bool")
         target = re.escape(each.target.span.text)
         if not (each.span.exact and re.fullmatch(rf"{target}\s*=[^=,]*", each.span.text)):
             raise Refusal(f"the store at line {each.span.line} needs a statement of its own")
     directive = construct(loop, "atomic write")[0]
     return {each: loop.dialect.above(each, directive) for each in marks}
+
+
+def atomic_flags(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit]:
+    """clang cannot compile a reduction on an array of _Bool."""
+    edits = atomic_writes(loop, array)
+    if loop.is_hidden(array) or sum(r.symbol is array for r in loop.all_references) > len(edits):
+        raise Refusal(f"clang cannot compile a reduction on '{array.name}', an array of _Bool")
+    return edits
 
 
 def _has_fortrans_form(statement: ir.Assign) -> bool:
@@ -112,6 +118,9 @@ def _is_simple(statement: ir.Assign) -> bool:
     """One element, and one operator between it and the rest."""
     target, value, text = statement.target, statement.value, statement.span.text
     is_number = target.type in (ir.Type.INTEGER, ir.Type.REAL) and value.type is target.type
+    is_number &= (
+        target.symbol.element_bytes or 8
+    ) <= 8  # the widest that processors update at once
     if not (is_number and statement.span.exact and target.span.exact):
         return False
     if statement.mask or statement.over or target.vague or may_be_array(target):

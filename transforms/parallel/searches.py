@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from naraview.analysis.idioms.searches import Search, search_of
 from naraview.frontends import ir
-from naraview.transforms.copying_out import check_writable
 from naraview.transforms.dialect import Comparison, nested
 from naraview.transforms.edits import Refusal
 from naraview.transforms.parallel.conditions import may_start_as_nan
@@ -12,6 +11,7 @@ from naraview.transforms.parallel.directive_code import DirectiveCode, construct
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import Term, integer_kind
+from naraview.transforms.whole_copies import check_whole
 
 
 def searches_in(loop: TargetLoop) -> Iterator[Search]:
@@ -32,7 +32,7 @@ def merge(search: Search, code: DirectiveCode) -> None:
     if not step or ir.Trait.ADDRESS in index.traits:
         raise Refusal(f"it is not known which of two iterations at line {loop.node.line} is first")
     for symbol in search.symbols:
-        check_writable(loop, symbol)
+        check_whole(loop, symbol)
     like = {dialect.name_of(symbol): symbol for symbol in search.symbols}
     places = (
         each.target.symbol

@@ -167,7 +167,8 @@ class Stack:
             symbol: dialect.bytes_of(symbol) or self._variable_bytes(symbol, routine)
             for symbol in routine.symbols.values()
             if symbol.owner == routine.key and dialect.is_on_stack(symbol)
-            if not (symbol.parent or symbol.traits & (ir.Trait.SYNTHETIC | ir.Trait.CRAY_POINTEE))
+            if not (symbol.parent or ir.Trait.CRAY_POINTEE in symbol.traits)
+            if symbol.is_c or ir.Trait.SYNTHETIC not in symbol.traits  # as C's compound literals
         }
 
     def _variable_bytes(self, symbol: ir.Symbol, routine: ir.Routine) -> int:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from naraview.analysis.spelling import Expression, apply, literal, variable
 from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
-from naraview.transforms.copying_out import check_writable
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.magnitudes import magnitudes_of
@@ -13,6 +12,7 @@ from naraview.transforms.obstacles import described
 from naraview.transforms.subtrees import arguments_in, expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import Range, Term, integer_kind, symbols_in, whole
+from naraview.transforms.whole_copies import check_whole
 
 _UNITS = (literal(1), apply("neg", literal(1)))
 
@@ -25,7 +25,7 @@ def substitute(loop: TargetLoop, name: str) -> Change:
         carried = loop.dependences_on(symbol)
         left = f", so {described(carried[0])} stays" if carried else ""
         raise Refusal(f"'{symbol.name}' does not grow by a known step in each iteration{left}")
-    check_writable(loop, symbol)
+    check_whole(loop, symbol)
     if is_steady(loop, step) and (edits := _without_increment(loop, symbol, step)):
         return Change(edits)
     return Change(restart(loop, symbol, step))

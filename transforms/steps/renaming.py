@@ -12,6 +12,7 @@ from naraview.transforms.steps.temporaries import movable_references, slots_of
 from naraview.transforms.subtrees import arguments_in
 from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import is_exact, term_of
+from naraview.transforms.whole_copies import check_whole
 
 
 def rename(loop: TargetLoop, name: str) -> Change:
@@ -51,6 +52,7 @@ def copy(loop: TargetLoop, name: str) -> Change:
     old = dialect.name_of(symbol)
     if not all(_is_read_once(loop, node, symbol) for node in readers):
         movable_references(loop, symbol)
+        check_whole(loop, symbol, is_written=False)
         new = dialect.temporary(dialect.fresh_name(old, "old"), symbol)
         own = dialect.in_place(dialect.slot(new.name, symbol), symbol)
         fill = dialect.if_present(symbol, dialect.assign(own, old))

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from naraview.frontends import ir
-from naraview.transforms.copying_out import check_writable
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Refusal
 from naraview.transforms.obstacles import described
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import Change, TargetLoop
 from naraview.transforms.terms import Range, Term
+from naraview.transforms.whole_copies import check_whole
 
 _UNCOPYABLE = {
     ir.Trait.POINTER | ir.Trait.CRAY_POINTEE: "is a pointer",
@@ -134,8 +134,8 @@ def _copies_needed(loop: TargetLoop, symbol: ir.Symbol) -> tuple[bool, bool]:
     """Whether an iteration needs the value from before the loop, and later code the last one's."""
     kinds = set(loop.remedies.get(symbol, ()))
     if kinds & {"private", "firstprivate", "lastprivate", "threadprivate"}:
-        if copy_out := "lastprivate" in kinds:
-            check_writable(loop, symbol)
+        if (copy_out := "lastprivate" in kinds) or "firstprivate" in kinds:
+            check_whole(loop, symbol, is_written=copy_out)
         return "firstprivate" in kinds or (copy_out and bool(symbol.dimensions)), copy_out
     carried = loop.dependences_on(symbol)
     if carried and carried[0].kind == "flow":

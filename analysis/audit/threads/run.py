@@ -35,6 +35,8 @@ from naraview.frontends.ir.directives import arithmetic
 from naraview.frontends.source import Span
 
 _LOCK_CALL = re.compile(r"omp_(set|unset|test|init|destroy)_(nest_)?lock\w*")
+_EVALUATED = ("if", "schedule", "num_threads", "final", "priority", "grainsize", "num_tasks")
+"""The clauses whose expressions each thread reads as it comes to the construct."""
 _LOCK_KINDS: dict[str, SyncKind] = {"set": "lock", "unset": "unlock", "test": "trylock"}
 _MARKER_KINDS: dict[str, SyncKind] = {
     "barrier": "barrier",
@@ -319,6 +321,11 @@ class _Walk(Walk):
 
     def _enter(self, node: Node, block: Block) -> Frame:
         recorder, construct = self._own, block.construct
+        for clause in construct.named(*_EVALUATED) if recorder.frames else ():
+            for name in re.findall(r"\w+", clause.arguments[-1]) if clause.arguments else ():
+                symbol = self._thread.symbol(name, block.header)
+                if symbol and not symbol.dimensions and symbol.type is not ir.Type.DERIVED:
+                    recorder.visit(ir.Ref(symbol, (), block.header))
         entry, head = recorder.state, recorder.state.fork()
         recorder.order += 2
         start = (recorder.order,)

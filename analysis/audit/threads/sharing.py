@@ -104,7 +104,9 @@ class DataSharing:
         if not self.is_local(root):
             return False
         if Trait.SYNTHETIC in root.traits and root.storage is not Storage.RESULT:
-            return _sets(block, root)
+            # A pointer may bring in a compound literal from outside.
+            is_literal = root.is_c and root.traits & (Trait.TARGET | Trait.POINTED_AT)
+            return root in self._declarations(block) if is_literal else _sets(block, root)
         if root.declared:
             return holds(block.span, root.declared)
         return root in self._declarations(block)

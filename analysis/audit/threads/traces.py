@@ -24,6 +24,7 @@ from naraview.analysis.symexec.scope import DEAD
 from naraview.analysis.variables import is_dummy_of, is_shape, pointer_of
 from naraview.frontends import ir
 from naraview.frontends.ir import Symbol, Trait
+from naraview.frontends.ir.directives import holds
 
 MAX_RECORDS = 6000
 """Of one kind, or touches of one variable, in one stretch."""
@@ -256,6 +257,9 @@ def _is_atomic(access: Access, frame: Frame, accesses: dict[Symbol, list[Access]
     if not frame.block.has("atomic") or access.origin:
         return False
     statement, construct = access.node.statement, frame.block.construct
+    around = {each.span for each in frame.block.body if holds(each.span, access.node.span)}
+    if len(around - {access.node.span}) > bool(construct.named("capture")):
+        return False  # a side effect, as in `k += j++`
     if construct.named("read"):
         value = statement.value if isinstance(statement, ir.Assign) else None
         refs = (e for e in ir.subexpressions(*filter(None, [value])) if isinstance(e, ir.Ref))

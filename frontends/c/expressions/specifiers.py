@@ -116,6 +116,8 @@ def specified(context: Context, node: Node) -> CType:
     if types.TYPE_WORDS.issuperset(words):
         is_unsigned = words == ["char"] and "-funsigned-char" in context.syntax.dialect
         return types.basic_type(*["unsigned"] * is_unsigned, *words)
+    if text.rstrip("_") in ("__real", "__imag"):  # the grammar takes these operators for types
+        raise Unreadable(f"'{text}' is not understood", context.syntax.span(node))
     if len(words) > 1 or "(" in text:
         raise Unreadable(f"the type '{text[:40]}' is not understood", context.syntax.span(node))
     entity = context.find(text) if text not in types.BUILT_IN or text == "bool" else None

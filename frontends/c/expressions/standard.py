@@ -27,7 +27,8 @@ def call(
     name = function.name.removeprefix("__builtin_")
     is_built_in = name != function.name
     if is_built_in and name in ("expect", "assume_aligned") and nodes:
-        return context.evaluate(nodes[0])
+        first, *_ = map(context.evaluate, nodes)  # the others may have side effects
+        return first
     if name in ("va_start", "va_end") and not context.loops:  # the caller reads what it passes
         return numbers.constant(0, VOID)
     if name == "posix_memalign" and nodes:

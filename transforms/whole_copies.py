@@ -1,4 +1,4 @@
-"""`reduction` and `lastprivate` write all of a variable, even where the loop writes none of it."""
+"""Clauses and steps copy all of a variable, even where the loop touches none of it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,8 +14,8 @@ from naraview.transforms.terms import element_count
 Dummy = tuple[ir.Routine, ir.Symbol]
 
 
-def check_writable(loop: TargetLoop, symbol: ir.Symbol) -> None:
-    """Refuse if a call passes a constant for it, or less storage of its own than it declares."""
+def check_whole(loop: TargetLoop, symbol: ir.Symbol, is_written: bool = True) -> None:
+    """Refuse if a call passes less storage than it declares, or a constant to be written."""
     routine, graph = loop.node.routine, loop.analysis.call_graph
     if symbol.is_c or not is_dummy_of(routine, symbol) or ir.Trait.BY_VALUE in symbol.traits:
         return
@@ -29,10 +29,10 @@ def check_writable(loop: TargetLoop, symbol: ir.Symbol) -> None:
     for dummy in reachable([(routine, symbol)], passed_on):
         for caller, call, actual in _actuals(graph, dummy):
             place = f"the call at {call.span.file.path}:{call.span.line}"
-            if all(map(_is_constant, ir.subexpressions(actual))):
+            if is_written and all(map(_is_constant, ir.subexpressions(actual))):
                 raise Refusal(f"it would write '{symbol.name}', but {place} passes a constant")
             if size and isinstance(actual, ir.Ref) and _is_short(caller, call, actual, size):
-                raise Refusal(f"it would write all of '{symbol.name}', but {place} may pass less")
+                raise Refusal(f"it would copy all of '{symbol.name}', but {place} may pass less")
 
 
 def may_be_unallocated(loop: TargetLoop, symbol: ir.Symbol) -> bool:
