@@ -21,11 +21,20 @@ def examine_pointers_to(region: Region, root: Symbol) -> None:
             region.note("doubt", frame.block.header, message, region.frames)
     for touch in touches:
         is_copied = touch.owner and "local" not in touch.kinds
-        if (is_copied or Trait.THREADPRIVATE in root.traits) and (pointer := _alias(touch, name)):
-            if not _is_set_in(touch.owner or region.frame, pointer, name):
-                message = f"'{pointer}' may lead to the original '{name}', not to the thread's copy"
+        is_marked = Trait.THREADPRIVATE in root.traits
+        if (touch.owner or is_marked) and (pointer := _alias(touch, name)):
+            is_foreign = not _is_set_in(touch.owner or region.frame, pointer, name)
+            if (is_foreign and (is_copied or is_marked)) or _is_shared(region, touch, pointer):
+                message = f"'{pointer}' may lead to another '{name}' than the thread's own"
                 region.note("doubt", touch.access.span, message, touch.frames)
                 return
+
+
+def _is_shared(region: Region, touch: Touch, pointer: str) -> bool:
+    symbol = region.trace.thread.symbol(pointer, touch.access.span)
+    blocks = tuple(frame.block for frame in touch.frames if frame.run)
+    is_pointer = symbol and Trait.ADDRESS in symbol.traits and not symbol.dimensions
+    return bool(symbol and is_pointer and region.sharing.is_shared(blocks, symbol))
 
 
 def _alias(touch: Touch, name: str) -> str | None:

@@ -26,7 +26,7 @@ _PARTS: dict[type, tuple[str, ...]] = {
 }
 _POSITIONS: dict[type, set[str]] = {
     ir.Routine: {"declarations_end"},
-    ir.Symbol: {"components", "declared"},
+    ir.Symbol: {"components", "declared", "pointer_declared"},
     Access: {"node", "order"},
 }
 """The fields that only tell where something stands, or what other routines mention."""

@@ -67,7 +67,16 @@ def bar_to_copies(
         return _BARS[Trait.HOLDS_POINTERS]
     if Trait.TARGET in root.traits and not root.is_c and _is_located(query, root):
         return "the loop uses its address"
+    if Trait.TARGET in root.traits and root.is_c and _may_be_kept(query, root):
+        return "the loop may keep its address"
     return None
+
+
+def _may_be_kept(query: LoopQuery, root: Symbol) -> bool:
+    """As in `p[i] = f(w)`, where `f` returns its argument."""
+    pointers = (each for each in query.loop.modified if Trait.ADDRESS in each.traits)
+    lasts = any(each.dimensions or each.parent or is_global(each) for each in pointers)
+    return lasts and query.run.scope.alias_classes.aliasing.is_stored(root)
 
 
 def _is_located(query: LoopQuery, root: Symbol) -> bool:

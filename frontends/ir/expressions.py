@@ -46,6 +46,8 @@ class Symbol:
     """The statement that gives its type; None if it is typed implicitly."""
     memory: Symbol | None = None
     """Of a C pointer: what it leads to, if each of its steps is one along the first own axis."""
+    pointer_declared: Span | None = None
+    """Of a block that a C function allocates for a pointer of its own."""
     holder: Symbol | None = None
     """Of C memory that may lie anywhere: the pointer. Its dimensions are the memory's first."""
     slot: tuple[str, int] | None = None

@@ -16,7 +16,9 @@ def test_generated_programs_keep_their_results(tmp_path):
     counts, recipes = Counter(), [recipe_for(seed) for seed in range(3000)]
     simple = [each for each in recipes if each.features in (["plain"], ["read_ahead"])]
     rare = [each for each in simple if each.steps[:1] in (("copy(a)",), ("interchange",))]
-    assert Trials(tmp_path).failures([*dict.fromkeys(recipes[:140] + rare[:16])], counts) == {}
+    renamed = [each for each in recipes if each.steps[:1] == ("rename(t)",)]
+    chosen = dict.fromkeys(recipes[:140] + rare[:16] + renamed[:4])
+    assert Trials(tmp_path).failures([*chosen], counts) == {}
     assert counts["changed"] > 100
     assert counts.keys() >= {*TRANSFORMATIONS, "_front", "critical", "dynamic", "omp for"}
 

@@ -184,6 +184,19 @@ REFUSED = {
         "stack",
     ),
     "C compound literal": (c("", "int *w = (int[2000000]){0}; w[i] = i; a[i] = w[3];"), "stack"),
+    "C cast in an update": (
+        c("int *h = calloc(3, 4);", "h[i % 3] = (int)(h[i % 3] + i);", "*a = *h;"),
+        "`atomic` cannot hold",
+    ),
+    "C address kept": (
+        c(
+            "int w[2], *p[900];",
+            "p[i] = g(w, i); a[i] = w[0];",
+            "w[0] = 3; if (n) *a = *p[9];",
+            "int *g(int *w, int i) { *w = i; return w; }",
+        ),
+        "serial",
+    ),
     "C real part": (
         c("static double _Complex z[999];", "__real__ z[i] = 1; z[i + 1] += 2;"),
         "not understood",
@@ -250,3 +263,14 @@ NEXT = "for (int i = 0; i < n; i++) b[i] = K;"
 )
 def test_the_step_is_refused(tmp_path, old, step, why):
     assert why in rewritten(tmp_path, old, step)
+
+
+def test_an_interchange_does_not_run_an_unsigned_range_that_has_wrapped(tmp_path):
+    text = """int g[9][9];
+void f(unsigned long n) {
+  for (unsigned long i = 0; i < n; i++)
+    for (unsigned long j = 0; j < n - 1; j++) g[j][i] += i;
+}
+int main(void) { f(0); f(5); return g[0][0]; }
+"""
+    assert_same(tmp_path, {"p.c": text}, rewritten(tmp_path, {"p.c": text}, "interchange(j)"))

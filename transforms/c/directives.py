@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
@@ -37,6 +37,12 @@ class Directives(Storage, ABC):
                 raise Refusal(
                     f"the address of '{symbol.name}' becomes a number, and a copy's differs"
                 )
+
+    def fit_for_threads(self, loop: Node, varies: Callable[[ir.Expr], bool]) -> list[Edit]:
+        header = loop.statement.text if loop.statement else ""
+        if re.search(rf"\bsizeof[\s(]*{re.escape(loop.index or '')}\b", header):
+            raise Refusal(f"clang takes no bound that names the index '{loop.index}'")
+        return []
 
     def can_count(self, index: ir.Symbol) -> bool:
         """An enumeration crashes gcc."""

@@ -106,12 +106,12 @@ def atomic_flags(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit]
     return edits
 
 
-def _has_fortrans_form(statement: ir.Assign) -> bool:
-    """The element stands first or last, with no sign or bracket more, and a function is generic."""
+def _has_plain_form(statement: ir.Assign) -> bool:
+    """The element stands first or last, with no sign, cast or bracket; a function is generic."""
     own, whole = ("".join(each.span.text.lower().split()) for each in (statement.target, statement))
     own = re.escape(own)
     forms = rf"{own}[-+*].*|.*[+*]{own}|(?:max|min|iand|ior|ieor)\((?:{own},.*|.*,{own})\)"
-    return bool(re.fullmatch(rf"{own}=(?:{forms})", whole))
+    return bool(re.fullmatch(rf"{own}=(?:{forms});?", whole))
 
 
 def _is_simple(statement: ir.Assign) -> bool:
@@ -130,9 +130,8 @@ def _is_simple(statement: ir.Assign) -> bool:
     is_direct = any(ref in ir.operands_of(value) for ref in updates_in(statement))
     is_operation = isinstance(value, ir.Operation) and value.operator in ("+", "-", "*")
     is_function = not target.symbol.is_c and isinstance(value, ir.Intrinsic)
-    if not target.symbol.is_c:
-        is_direct &= _has_fortrans_form(statement)
-        # gfortran takes any other component for the variable itself.
+    is_direct &= _has_plain_form(statement)
+    if not target.symbol.is_c:  # gfortran takes any other component for the variable itself
         operands = (each for each in ir.operands_of(value) if each not in updates_in(statement))
         parts = (part for part in ir.subexpressions(*operands) if isinstance(part, ir.Ref))
         is_direct &= all(part.symbol.root is not target.symbol.root for part in parts)

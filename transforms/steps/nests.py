@@ -10,7 +10,7 @@ from naraview.transforms.dialect import Code
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.steps.legality import check_any_order, check_same_kind, leading
 from naraview.transforms.target_loop import Change, TargetLoop
-from naraview.transforms.terms import Range, Term, is_harmless
+from naraview.transforms.terms import Range, Term, is_harmless, symbols_in
 
 DEFAULT_TILE = 32
 _DEEPEST_BAND = 6
@@ -126,10 +126,12 @@ def _band(outer: TargetLoop, depth: int) -> list[TargetLoop]:
 
 def _kept_indices(band: Sequence[TargetLoop], before: Code, after: Code) -> list[Edit]:
     """Code around a reordered nest, which leaves the indices as the old order did."""
-    outer, dialect = band[0], band[0].dialect
+    outer, dialect, needs_a_trip = band[0], band[0].dialect, False
     for loop in band[1:]:
         live = outer.is_live_after(loop.index)
         bounds = ir.counter_expressions(loop.counter)[1:]
+        # An unsigned `n - 1` is huge just where an outer loop to `n` does not run.
+        needs_a_trip |= ir.Trait.UNSIGNED in loop.index.traits and bool(symbols_in(*bounds))
         if not live and all(is_harmless(each, outer.range.symbols) for each in bounds):
             continue
         if len(band) > 2:
@@ -142,6 +144,8 @@ def _kept_indices(band: Sequence[TargetLoop], before: Code, after: Code) -> list
             moving = outer.index in loop.range.symbols
             after = after + (dialect.assign(outer.range.index, outer.range.last) if moving else [])
             after += loop.final_index()
+        needs_a_trip = True
+    if needs_a_trip:
         opening, closing = dialect.when(outer.runs)
         before, after = [opening, *before], [*after, closing]
     return dialect.around(outer.node, before, after + outer.final_index())

@@ -73,7 +73,8 @@ class DataSharing:
         clauses = [clause.name for clause, _ in self.naming(block.construct, root)]
         if _is_pointed_to(root):
             # A clause copies the pointer. Only memory that the construct allocates is its own.
-            is_fresh = root in self._declarations(block) and "private" in clauses
+            is_copied = any(each.endswith("private") and each != "copyprivate" for each in clauses)
+            is_fresh = is_copied and root in self._declarations(block)
             return ("local",) if is_fresh else tuple(c for c in clauses if c in REDUCING)
         if root in self._indices_of(block) and not {"lastprivate", "shared"} & {*clauses}:
             return ("index", *(clause for clause in clauses if clause in _COPYING))
@@ -107,6 +108,11 @@ class DataSharing:
             # A pointer may bring in a compound literal from outside.
             is_literal = root.is_c and root.traits & (Trait.TARGET | Trait.POINTED_AT)
             return root in self._declarations(block) if is_literal else _sets(block, root)
+        if root.pointer_declared and not holds(block.span, root.pointer_declared):
+            # Whoever allocates it, all that share the pointer share the block.
+            is_copied = block.has("task", "taskloop") or block.is_acc
+            is_named = any(self.naming(block.construct, root))
+            return bool(is_copied and not is_named) and root in self._declarations(block)
         if root.declared:
             return holds(block.span, root.declared)
         return root in self._declarations(block)

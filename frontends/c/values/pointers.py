@@ -217,6 +217,7 @@ def _own(context: Context, holder: Variable, is_initial: bool, span: Span) -> No
     type = holder.ctype.inner.array
     memory = variable(holder.name, type, Storage.LOCAL, context.key, implied(span))
     memory.traits |= Trait.TARGET
+    memory.pointer_declared = holder.declared
     context.pointers[holder] = Pointer(
         memory, owns=True, region=context.region if context.loops else None
     )

@@ -6,6 +6,8 @@ import naraview
 
 FOR = "#pragma omp parallel for"
 LOOP = "for (int i = 0; i < n; i++)"
+TEAM = "#pragma omp parallel\n{"
+SINGLE = "#pragma omp single"
 ATOMIC = f"{FOR}\n{LOOP} {{\n#pragma omp atomic"
 
 
@@ -28,6 +30,8 @@ def statuses(code):
         f"int *p = (int[]){{0}};\n{FOR}\n{LOOP} {{ *p = i; a[i] = *p; }}",
         "#pragma omp parallel\n{ int *p;\n"
         "#pragma omp single copyprivate(p)\np = malloc(8);\n*p = 1; }",
+        f"int *h;\n{TEAM}\n{SINGLE}\nh = calloc(4, 4);\n#pragma omp for\n{LOOP} h[0] += 1; }}",
+        f"int *h;\n{TEAM} int *q = calloc(4, 4);\n{SINGLE}\nh = q;\nh[0]++; }}",
         f"{FOR} if(u - 2 > n)\n{LOOP} a[i + u] = a[i];",
         f"size_t m = n;\n{FOR} if(k >= m)\n{LOOP} a[i + k] = a[i];",
         "#pragma omp parallel\n{\n#pragma omp single nowait\nk = 2;\n"
@@ -42,6 +46,9 @@ def test_it_is_not_safe(code):
     "code",
     [
         f"{ATOMIC} capture\na[i] = k++; }}",
+        f"int *h;\n{TEAM}\n{SINGLE}\nh = malloc(n * 4);\n#pragma omp for\n{LOOP} h[i] = 1; }}",
+        f"int *h;\n{FOR} private(h)\n{LOOP} {{ h = malloc(4); *h = i; a[i] = *h; free(h); }}",
+        f"{TEAM} int *h;\n#pragma omp for\n{LOOP} {{ h = malloc(4); *h = i; a[i] = *h; }} }}",
         f"int t;\n{FOR} private(t)\n{LOOP} {{ int *p = &t; *p = i; a[i] = t; }}",
         f"{FOR}\n{LOOP} {{ int *p = (int[1]){{0}}; *p = i; a[i] = *p; }}",
     ],
