@@ -191,7 +191,11 @@ class _Pipeline:
                 continue
             if is_dummy_of(callee, root):
                 place = binding.place_of(root)
-                if may_be_copied(root, place) if place else any(write for _, write in groups):
+                if (
+                    may_be_copied(root, place, site.scope.routine)
+                    if place
+                    else any(write for _, write in groups)
+                ):
                     raise _Unfit
             for (row, _), some in groups.items():
                 bound = list(binding.accesses(exported(a, False) for a in coalesced(some)))

@@ -35,6 +35,7 @@ _DIALECT = re.compile(
     r"automatic|max-stack-var-size=\d{1,12}|default-(real|double|integer)-\d\d?|"
     r"(real|integer)-\d-(real|integer)-\d\d?|init-[a-z-]+(=[\w-]+)?|dec(-[a-z-]+)?|cray-pointer|"
     r"allow-(argument-mismatch|invalid-boz)|backslash|dollar-ok|range-check|convert=[a-z-]+|"
+    r"repack-arrays|stack-arrays|"
     r"unsigned-char|short-enums|pack-struct(=\d+)?|strict-aliasing|wrapv|common|openacc)"
 )
 _SPELLINGS = {
@@ -48,6 +49,7 @@ _SPELLINGS = {
         "-fno-unsigned-char": "-fsigned-char",
         "-fno-openmp": "-qno-openmp -nomp",
         "-ffixed-line-length-132": "-extend-source -132 -Mextend",
+        "-O3 -fstack-arrays": "-Ofast",
         "-cpp": "-fpp -Mpreprocess",
         "": "-Xclang -Xflang -Xpreprocessor",
     }.items()

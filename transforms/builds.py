@@ -4,7 +4,7 @@ The analysis sees one build. Another `-D` may turn on code in the loop, in a cal
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain
@@ -45,6 +45,9 @@ _USE = re.compile(r"(?m)^\s*use\b[\s:]*([\w$]+)")
 _ROUTINE = re.compile(
     r"(?ms)^[\w \t()=*]*\b(subroutine|function)[ \t]+(\w+)\b.*?^[ \t]*end[ \t]*\1[ \t]+\2\b"
 )
+_OPENMP_LINE = re.compile(r"(?im)^[ \t]*[!c*]\$omp[ \t]*(?:parallel|do|target|teams)")
+_INTEGERS = re.compile(r"(?m)^[ \t]*integer\b(?:[^!\n]*::)?((?:&[^\n]*\n|\n {5}[^\s0]|[^!\n])*)")
+_DECLARED = re.compile(r"(?:^|,)[\s&]*(\w+)")
 _OPTIONAL_END = re.compile(r"(?i)\s*!\$omp end parallel do\s*")
 """It would need an `#if` of its own."""
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
@@ -58,12 +61,15 @@ def confined(
     first, last = loops[0], loops[-1]
     builds, file = _builds_of(first.analysis.project), first.node.span.file
     causes = [each for loop in loops for each in builds.affecting(loop, callees)]
+    for array in _on_stacks(first, callees) if threads else ():
+        if array.declared and (macros := builds.choosing(array)):
+            causes.append((array.declared, macros))
     span = first.node.span
     is_around = threads and not any(
         e.span.file is file and span.start < e.span.start < span.end for e in edits
     )
     tests = [builds.test(first.node, causes, threads, is_around)] if causes else []
-    tests += builds.largest_sizes(first) if threads and is_around else ()
+    tests += builds.largest_sizes(first, callees) if threads and is_around else ()
     if not (test := " && ".join(filter(None, tests))):
         return edits, ""
     newline = "\r\n" if "\r\n" in file.text else "\n"
@@ -82,6 +88,12 @@ def confined(
     old = f"#else{newline}{file.text[start:end]}{closing}"
     marks = [insertion(file, start, opening, Order.IF), insertion(file, end, old, Order.ENDIF)]
     return edits + marks, test
+
+
+def _on_stacks(loop: TargetLoop, callees: set[ir.Routine]) -> list[ir.Symbol]:
+    """The arrays of which each thread has its own."""
+    own = (s for r in callees for s in r.symbols.values() if s.storage is ir.Storage.LOCAL)
+    return [each for each in (*loop.remedies, *own) if each.dimensions and not each.parent]
 
 
 class _Builds:
@@ -129,9 +141,15 @@ class _Builds:
         for name in used.intersection(self._deciding) - harmless:
             if all(map(_is_switch, self._macros.bodies.get(name, ["?"]))):
                 yield node.span, self._deciding[name]
+        if {"pure", "elemental"} & self._macros.prefixes_of(node.routine):
+            for name in self._words(lines_of(node.routine.header)).intersection(self._deciding):
+                yield node.routine.header, self._deciding[name]
+        for hidden in self.directed.get(node.span.file, ()):
+            if node.routine.span.start < hidden.span.start < hidden.span.end < node.span.end:
+                yield hidden.span, hidden.macros
         spans = (node.routine.span, *code)
-        if any(map(self._sizing, spans)):
-            for span in SizesIn(loop, callees, self._sizes_in).behind_shifts():
+        if self._sizes or self._chosen:
+            for span in SizesIn(loop, callees, self._sizes_in).relied_on():
                 yield span, self._sizing(span)
         reach = Reach(loop, callees) if self._variants else None
         visible = {word.lower() for span in spans for word in self._words(span)}
@@ -196,20 +214,27 @@ class _Builds:
 
     def sizes_of(self, array: ir.Symbol) -> set[str]:
         """The macros in its declared bounds that other builds may make larger."""
-        if not (self._sizes and array.dimensions and array.declared):
+        sizes = self.words_in_bounds(array) & self._sizes
+        return {name for name in sizes if not any(map(_REAL.search, self._macros.bodies[name]))}
+
+    def choosing(self, array: ir.Symbol) -> set[str]:
+        """The macros that pick a named constant in its declared bounds."""
+        chosen = (self._chosen.get(word.lower(), ()) for word in self.words_in_bounds(array))
+        return set().union(*chosen)
+
+    def words_in_bounds(self, array: ir.Symbol) -> set[str]:
+        if not ((self._sizes or self._chosen) and array.dimensions and array.declared):
             return set()
         text = code_in(lines_of(self._project.current(array.declared)))
         shape = re.search(
             rf"(?i)\b{re.escape(array.name)}\s*((?:\[[^]]*\]\s*)+|\([^=]*?\)(?=\s*(?:,|$|!)))", text
         )
         bounds = WORD.findall(shape[1] if shape else text.partition("::")[0])
-        words = self._macros.words_behind(bounds) | self._macros.words_in_constants(bounds)
-        sizes = words & self._sizes
-        return {name for name in sizes if not any(map(_REAL.search, self._macros.bodies[name]))}
+        return self._macros.words_behind(bounds) | self._macros.words_in_constants(bounds)
 
-    def largest_sizes(self, loop: TargetLoop) -> list[str]:
+    def largest_sizes(self, loop: TargetLoop, callees: set[ir.Routine]) -> list[str]:
         """Tests that the threads' copies of arrays still fit their stacks."""
-        arrays = [each for each in loop.remedies if self.sizes_of(each) and not loop.declares(each)]
+        arrays = list(filter(self.sizes_of, _on_stacks(loop, callees)))
         size = sum(loop.dialect.bytes_of(each) or 0 for each in arrays)
         values = size and self._project.macros_at(loop.node.span.file, loop.node.span.start)
         if not values:
@@ -227,6 +252,32 @@ class _Builds:
         words = self._words(span) | self._macros.words_in_constants(self._words(span))
         chosen = (self._chosen.get(word.lower(), ()) for word in words)
         return set().union(*chosen, *(self._deciding[name] for name in words & self._sizes))
+
+    @cached_property
+    def directed(self) -> dict[SourceFile, list[Conditional]]:
+        """The conditionals that hold a directive which this build leaves out."""
+        seen = {
+            (each.span.file, each.span.line)
+            for r in self._project.routines
+            for each in r.directives
+        }
+        found = defaultdict[SourceFile, list[Conditional]](list)
+        for each in self._macros.conditionals:
+            file, starts = each.span.file, _OPENMP_LINE.finditer(each.span.text)
+            if any((file, file.line_of(each.span.start + it.end())) not in seen for it in starts):
+                found[file].append(each)
+        return found
+
+    @cached_property
+    def variable_elsewhere(self) -> set[str]:
+        """The named constants of one branch that another declares as variables."""
+        found = set[str]()
+        for each in self._macros.conditionals:
+            constants = Counter(name for name, _ in constants_in(each.span))
+            lists = _INTEGERS.findall(each.span.text.lower()) if constants else ()
+            declared = Counter(name for text in lists for name in _DECLARED.findall(text))
+            found.update(name for name in constants if declared[name] > constants[name])
+        return found
 
     @cached_property
     def _chosen(self) -> dict[str, set[str]]:
@@ -343,7 +394,27 @@ _builds_of = lru_cache(maxsize=2)(_Builds)
 
 def may_grow(project: Project, array: ir.Symbol) -> bool:
     """Whether other builds may declare it larger."""
-    return bool(_builds_of(project).sizes_of(array))
+    builds = _builds_of(project)
+    return bool(builds.sizes_of(array) or builds.choosing(array))
+
+
+def check_savable(project: Project, routine: ir.Routine, array: ir.Symbol) -> None:
+    """Refuse a SAVE that another build would reject, or that its threads would share."""
+    builds = _builds_of(project)
+    if "recursive" in macros_of(project).prefixes_of(routine):
+        raise Refusal("another build makes the routine RECURSIVE")
+    if any(word.lower() in builds.variable_elsewhere for word in builds.words_in_bounds(array)):
+        raise Refusal("another build sizes it at run time")
+
+
+def threaded_elsewhere(project: Project) -> list[ir.Routine]:
+    """The routines in which other builds have directives of their own."""
+    hidden = _builds_of(project).directed
+    return [
+        routine
+        for routine in project.routines
+        if any(meets(each.span, routine.span) for each in hidden.get(routine.span.file, ()))
+    ]
 
 
 def _outside_routines(span: Span) -> str:

@@ -7,9 +7,11 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from naraview.analysis.graphs import reachable
+from naraview.frontends import ir
 from naraview.frontends.c.source.unit import code_of
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span, with_lower_directives
+from naraview.transforms.edits import lines_of
 
 WORD = re.compile(r"[\w$]+")
 DIRECTIVE = re.compile(r"(?m)^[ \t\ufeff]*#[ \t]*([a-z]+)[ \t]*((?:\\\r?\n|.)*)")
@@ -78,6 +80,11 @@ class Macros:
                 found.add(word)
                 pending += WORD.findall(" ".join(self.bodies.get(word, ())))
         return found
+
+    def prefixes_of(self, routine: ir.Routine) -> set[str]:
+        """The words, such as `pure`, that a macro may put into its first line."""
+        named = self.bodies.keys() & WORD.findall(lines_of(routine.header).text)
+        return {word.lower() for word in self.words_behind(named)}
 
     def tested_through(self, name: str) -> set[str]:
         """What an `#if` on a macro depends on too: `DEBUG`, if it is `(DEBUG + 1)`."""

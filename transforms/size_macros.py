@@ -1,9 +1,11 @@
 """Whether a loop's proof may rest on the values of the macros that give its problem sizes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from naraview.analysis.graphs import reachable
+from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 from naraview.frontends.source import Span
 from naraview.transforms.subtrees import expressions_in, references_in
@@ -31,16 +33,39 @@ class SizesIn:
             or self._meet(tests)
         )
 
-    def behind_shifts(self) -> list[Span]:
-        """The text that gives subscripts their offsets, but for those that are switches."""
+    def relied_on(self) -> list[Span]:
+        """The text whose sizes end up in a subscript's offset, a step or a guard, as numbers."""
         given = defaultdict[ir.Symbol, list[ir.Expr]](list)
         for each in ir.walk(self._loop.node.routine.body):
             if isinstance(each, ir.Assign) and each.target.type is ir.Type.INTEGER:
                 given[each.target.symbol].append(each.value)
-        found = reachable(
-            self._shifts(_SMALLEST_OFFSET), lambda it: [e for s in symbols_in(it) for e in given[s]]
-        )
+        seeds = [*self._shifts(_SMALLEST_OFFSET), *self._folded(), *self._spelled_out()]
+        found = reachable(seeds, lambda it: [e for s in symbols_in(it) for e in given[s]])
         return [each.span for each in found if each.span]
+
+    def _folded(self) -> Iterator[ir.Expr]:
+        """What the number in a step or a guard may have been worked out from."""
+        direct = [each for each in self._loop.statement.body if isinstance(each, ir.Assign)]
+        for remedy, symbol in self._loop.each_remedy:
+            steps = [each.value for each in direct if remedy.step and each.target.symbol is symbol]
+            yield from steps
+            numbers = re.findall(r"(?<![\w.])\d+", remedy.step or remedy.condition or "")
+            written = {constant_value(each) for each in ir.subexpressions(*steps)}
+            is_plain = not any(isinstance(e, ir.Intrinsic) for e in ir.subexpressions(*steps))
+            if any(
+                n >= _SMALLEST_OFFSET and not (is_plain and n in written) for n in map(int, numbers)
+            ):
+                inner = (each.counter for each in self._nodes[1:] if each.counter)
+                yield from (end for each in inner for end in ir.counter_expressions(each)[1:])
+                yield from (
+                    *self._subscripts(),
+                    *_bounds(ref.symbol for ref in references_in(self._code)),
+                )
+
+    def _spelled_out(self) -> Iterable[ir.Expr]:
+        """The bounds of private arrays that the loop also writes as plain numbers."""
+        texts = {each.span.text for each in expressions_in(self._code) if each.span}
+        return (end for end in _bounds(self._loop.remedies) if str(constant_value(end)) in texts)
 
     def _shifts(self, least: int) -> list[ir.Expr]:
         """As in `a[i + 100]`, which is safe only while the loop is short."""
@@ -101,3 +126,7 @@ def _number(operand: ir.Expr, values: dict[str, int]) -> float:
     if isinstance(operand, ir.Ref):
         return values.get(operand.symbol.name, 0)
     return float(operand.value) if isinstance(operand, ir.Constant) else 0
+
+
+def _bounds(symbols: Iterable[ir.Symbol]) -> list[ir.Expr]:
+    return [end for each in set(symbols) for axis in each.dimensions for end in axis if end]

@@ -13,6 +13,7 @@ from naraview.analysis.symbolic.formulas import Condition
 from naraview.analysis.symbolic.polynomials import ONE, ZERO, Poly
 from naraview.analysis.symbolic.ranges import greatest
 from naraview.analysis.variables import can_reshape, inherited_rank
+from naraview.frontends import ir
 from naraview.frontends.ir import Storage, Symbol, Trait, Type
 
 
@@ -64,13 +65,30 @@ def is_contiguous(place: Place) -> bool:
     return True
 
 
-def may_be_copied(dummy: Symbol, place: Place) -> bool:
+def _points_at_components(place: Place, routine: ir.Routine) -> bool:
+    """As after `y => z%p`."""
+    for each in ir.walk(routine.body) if Trait.POINTER in place.symbol.traits else ():
+        match each:
+            case ir.Rebind(action="point", targets=(pointer,), reads=(ir.Ref() as target, *_)):
+                outer = target.subscripts[: inherited_rank(target.symbol)]
+                if pointer.symbol is place.symbol and any(isinstance(s, ir.Triplet) for s in outer):
+                    return True
+    return False
+
+
+def may_be_copied(dummy: Symbol, place: Place, caller: ir.Routine) -> bool:
     """Whether the compiler may pass a copy of a section, and copy all of it back."""
     takes_strides = keeps_shape(dummy) and (
         can_reshape(dummy) or Trait.CONTIGUOUS not in dummy.traits
     )
-    if not (place.ranges and dummy.dimensions) or takes_strides:
+    if not (place.ranges and dummy.dimensions):
         return False
+    if takes_strides:  # gfortran's strides cannot step from one structure's component to the next
+        outer = place.subscripts[: inherited_rank(place.symbol)]
+        is_component = any(isinstance(each, Range) for each in outer)
+        return not can_reshape(dummy) and (is_component or _points_at_components(place, caller))
+    if place.symbol.type_text.startswith("class") and not dummy.type_text.startswith("class"):
+        return True
     traits = place.symbol.traits
     may_be_strided = (
         traits & (Trait.ASSUMED_SHAPE | Trait.POINTER) and Trait.CONTIGUOUS not in traits

@@ -97,7 +97,7 @@ class CallSite(CallPoint):
                     yield replace(
                         self._rough(shape_at(place, self.scope.parts), write=False), shown=True
                     )
-                if association.may_be_copied(dummy, place):
+                if association.may_be_copied(dummy, place, self.scope.routine):
                     if any(access.write for access in accesses):
                         yield self._rough(place, write=True)
                     elif Trait.INTENT_IN not in dummy.traits:

@@ -78,6 +78,13 @@ DIRECTED = {
         "print *, least\ncontains\nreal function big()\nuse ieee_arithmetic\n"
         "big = ieee_value(big, ieee_positive_inf)\nend function",
     ),
+    "index of an idle loop": fortran(
+        "logical, parameter :: on = .false.\nl = 7", "if (on) print *, (l, l = 1, 3)\na(i) = l"
+    ),
+    "implied DO in a neighbour": fortran(
+        "character(9) c(900)\nl = 7",
+        "a(i) = l\nend do\ndo i = 1, n\nwrite (c(i), '(3i2)') (l, l = 1, 3)",
+    ),
     "atomic": scatter("V = max(V, i)"),
     "C infinities": c(
         "double lo = INFINITY, hi = -HUGE_VAL, nan = NAN, kept = NAN;",
@@ -113,6 +120,47 @@ REFUSED = {
             top="subroutine p(i, *)\nif (i > 3) return 1\nend",
         ),
         "the alternate return",
+    ),
+    "shorter common": (
+        fortran(
+            "common /w/ x",
+            "a(i) = f(i)",
+            top="function f(i)\ncommon /w/ x, y\nx = i\nf = x + y\nend",
+        ),
+        "is longer in f",
+    ),
+    "saved in a block": (
+        fortran(
+            "",
+            "a(i) = f(i)",
+            top="function f(i)\nblock\nreal, save :: x\nx = i\nf = x\nend block\nend",
+        ),
+        "belongs to a BLOCK",
+    ),
+    **{
+        f"copied {actual}": (
+            fortran(
+                f"type t\ninteger p, q\nend type\n{declared}",
+                f"call g({actual}, i)",
+                f"print *, z%p\ncontains\nsubroutine g(x, j)\n"
+                f"{dummy}\nx(j){part} = j\nend subroutine",
+            ),
+            "which parts",
+        )
+        for declared, actual, dummy, part in [
+            ("type(t) z(900)", "z%p", "integer x(:)", ""),
+            (
+                "type(t), target :: z(900)\ninteger, pointer :: y(:)\ny => z%p",
+                "y",
+                "integer x(:)",
+                "",
+            ),
+            ("class(t), allocatable :: z(:)\nallocate (z(900))", "z", "type(t) x(900)", "%p"),
+        ]
+    },
+    "index of a DO CONCURRENT": (
+        fortran("l = 7", "do concurrent (l = 1:1)\na(i) = l\nend do\na(i) = a(i) + l"),
+        "rename one",
     ),
     "assigned label": (fortran("", "assign 9 to l\ngoto l\n9 a(i) = 1"), "the label"),
     "allocatable index": (fortran("integer, allocatable :: i\nallocate (i)", "a(i) = 1"), "index"),
@@ -221,6 +269,14 @@ def test_the_directive_is_refused(tmp_path, name):
 @pytest.mark.parametrize(
     ("old", "step"),
     [
+        (
+            fortran(
+                "class(*), allocatable :: x\nallocate (x, source=1)",
+                "y: select type (x)\ntype is (integer) y\n"
+                "a(i) = 1\nclass default y\na(i) = 2\nend select y",
+            ),
+            "peel(1)",
+        ),
         (fortran("", "a(i) = 2*i\nj = i + 1\nk(i) = j"), "privatize(j)"),
         (
             c("enum { K = 4 }; int w[K];\n{ enum { K = 1 };", "w[3] = i; a[i] = w[3];", "}"),
@@ -240,6 +296,24 @@ NEXT = "for (int i = 0; i < n; i++) b[i] = K;"
 @pytest.mark.parametrize(
     ("old", "step", "why"),
     [
+        (
+            fortran(
+                "integer w(0:3)\ninteger, allocatable :: v(:)",
+                "w = i\nv = w\na(i) = lbound(v, 1)\ndeallocate (v)",
+            ),
+            "expand(w)",
+            "bounds",
+        ),
+        (
+            fortran(
+                "integer, target :: w(2)",
+                "w = i\na(i) = l(w)",
+                "contains\nfunction l(p)\n"
+                "integer, pointer, intent(in) :: p(:)\nl = p(1)\nend function",
+            ),
+            "privatize(w)",
+            "storage",
+        ),
         (fortran("", "data z /3./\nj = i\na(i) = j + z"), "privatize(j)", "DATA"),
         (
             c("int w[n + 1];\nif (n > 999) goto out;", "w[0] = i; a[i] = w[0];", "out:;"),
@@ -274,3 +348,45 @@ void f(unsigned long n) {
 int main(void) { f(0); f(5); return g[0][0]; }
 """
     assert_same(tmp_path, {"p.c": text}, rewritten(tmp_path, {"p.c": text}, "interchange(j)"))
+
+
+def test_an_automatic_array_is_not_saved(tmp_path):
+    old = fortran("integer, automatic :: w(30000)\nw = n", "a(i) = w(i)")
+    assert_same(tmp_path, old, rewritten(tmp_path, old, flags="-fdec-static"), "-fdec-static")
+
+
+def test_two_modules_allocate_their_namesakes(tmp_path):
+    module = "module m@\ninteger, allocatable, private :: w(:)\ncontains\nsubroutine make@\n"
+    module += "if (.not. allocated(w)) allocate (w(@))\nend subroutine\n"
+    module += "integer function f@(i)\nw(:) = i\nf@ = sum(w)\nend function\nend module\n"
+    old = fortran("call make1\ncall make2", "a(i) = f1(i) + f2(i)")["p.f90"]
+    old = old.replace("k)\ninteger", "k)\nuse m1\nuse m2\ninteger", 1)
+    old = {"p.f90": module.replace("@", "1") + module.replace("@", "2") + old}
+    assert_same(tmp_path, old, rewritten(tmp_path, old))
+
+
+def test_no_local_is_saved_on_a_cycle_of_calls(tmp_path):
+    top = "subroutine g(m)\ninteger w(30000)\nw = m\nif (m > 1) call h(m - 1)\nprint *, w(m)\nend\n"
+    old = fortran("call g(3)", "a(i) = i", top=top + "subroutine h(m)\ncall g(m)\nend")
+    assert_same(tmp_path, old, rewritten(tmp_path, old), "-frecursive")
+
+
+def test_repacked_sections_are_copied(tmp_path):
+    callee = "print *, z\ncontains\nsubroutine g(x, j)\ninteger x(:)\nx(j) = j\nend subroutine"
+    old = fortran("integer z(2, 900)", "call g(z(1, :), i)", callee)
+    assert isinstance(rewritten(tmp_path, old), dict)
+    assert "which parts" in rewritten(tmp_path, old, flags="-frepack-arrays")
+
+
+def test_a_do_concurrent_keeps_its_index_from_a_modules(tmp_path):
+    text = "module m\ninteger :: i = 5\ncontains\npure integer function f(j)\nintent(in) j\n"
+    text += "f = i + j\nend function\nend module\nuse m\ninteger a(9)\n"
+    old = {"p.f90": text + "do concurrent (i = 1:9)\na(i) = f(i)\nend do\nprint *, a\nend\n"}
+    assert_same(tmp_path, old, rewritten(tmp_path, old, "reverse"))
+
+
+def test_automatic_arrays_count_against_the_stack_where_flags_put_them_there(tmp_path):
+    top = "function l(i, m)\ninteger w(m)\nw = i\nl = w(m)\nend"
+    old = fortran("", "a(i) = l(i, 1000000)", top=top)
+    assert isinstance(rewritten(tmp_path, old, flags="-O2"), dict)
+    assert "KiB of stack" in rewritten(tmp_path, old, flags="-Ofast")

@@ -378,3 +378,77 @@ def test_an_offset_that_builds_choose_confines_a_directive(tmp_path, name, defin
     new = rewritten(tmp_path, old)
     assert "#if !defined(X)" in new[name]
     assert_same(tmp_path, old, new, "-DX")
+
+
+SIZED = """{top}
+module m
+{module}
+contains
+{prefix} subroutine s(a)
+integer, intent(inout) :: a(99999)
+{head}
+do i = 1, 900
+{body}
+end do
+end subroutine
+{routines}
+end module
+use m
+integer :: a(99999) = 0
+call s(a)
+print *, sum(a)
+end
+"""
+MACRO = when("#define NX 12", "#define NX 8")
+SMALL = when("integer, parameter :: nx = 12", "integer, parameter :: nx = 5")
+LARGE = when("integer, parameter :: nx = 3000000", "integer, parameter :: nx = 100")
+LOCAL = "w = 1\na(1) = w(1)"
+PARALLEL = "!$omp parallel do"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"top": MACRO, "head": "k = 0", "body": "k = k + NX\na(i) = k"},
+        {"top": MACRO, "head": "k = 0", "body": "do j = 1, NX\nk = k + 1\na(k) = j\nend do"},
+        {"top": MACRO, "head": "integer w(NX)\nk = 0", "body": "k = k + size(w)\na(i) = k"},
+        {"top": MACRO, "head": "integer w(NX)\nw = 1", "body": "w(1:8) = i\na(i) = sum(w)"},
+        {"module": SMALL, "head": "k = 0", "body": "do j = 1, nx\nk = k + 1\na(k) = j\nend do"},
+        {"module": LARGE, "head": "integer, save :: w(nx)", "body": "w(1) = i\na(i) = w(1)"},
+        {"module": LARGE, "head": f"integer w(nx)\n{LOCAL}"},
+        {"head": when("integer z\nz = 1") + "k = 0", "body": "k = k + 2\na(i) = k"},
+        {
+            "head": when("integer, allocatable :: w(:)", "integer w(30000)")
+            + when("allocate (w(9))")
+            + LOCAL
+        },
+        {
+            "module": when("integer :: nx = 9", "integer, parameter :: nx = 30000"),
+            "head": f"integer w(nx)\n{LOCAL}",
+        },
+        {"top": when("#define PREFIX pure", "#define PREFIX"), "prefix": "PREFIX"},
+        {"head": when(PARALLEL)},
+    ],
+)
+def test_another_build_of_the_result_still_works(tmp_path, parts):
+    blanks = dict.fromkeys(("top", "module", "prefix", "head", "routines"), "")
+    old = {"p.F90": SIZED.format(**blanks | {"body": "a(i) = i"} | parts)}
+    new = rewritten(tmp_path, old)
+    assert_same(tmp_path, old, new)
+    assert_same(tmp_path, old, new, "-DX")
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"top": when("#define PREFIX recursive", "#define PREFIX"), "prefix": "PREFIX"},
+        {
+            "routines": f"subroutine r(a)\ninteger a(99999){when(PARALLEL)}"
+            "do j = 1, 2\ncall s(a)\nend do\nend subroutine"
+        },
+    ],
+)
+def test_no_local_is_saved_that_another_build_needs_for_each_call(tmp_path, parts):
+    blanks = dict.fromkeys(("top", "module", "prefix", "routines"), "")
+    text = SIZED.format(**blanks | parts, head=f"integer w(30000)\n{LOCAL}", body="a(i) = i")
+    assert "save" not in rewritten(tmp_path, {"p.F90": text})["p.F90"]

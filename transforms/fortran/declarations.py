@@ -1,5 +1,6 @@
 """Declarations of new Fortran variables, and references to them."""
 
+import re
 from abc import ABC
 from functools import cached_property
 from itertools import chain
@@ -10,15 +11,20 @@ from naraview.frontends import ir
 from naraview.frontends.fortran.names.entities import Variable
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Temporary, nested
-from naraview.transforms.edits import Edit, Order, Refusal, insertion
+from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran import sizes
 from naraview.transforms.fortran.layout import laid_out
 from naraview.transforms.fortran.printer import Printer
+from naraview.transforms.macros import macros_of
 from naraview.transforms.subtrees import is_declared_in, references_in
 from naraview.transforms.terms import Range, Term, element_count
 
 _MOST_DIMENSIONS = 7
 _LONG = 2**16
+_ACTION = re.compile(
+    r"(?im)^[ \t]*(?:(?:call|print|write|allocate)\b|[\w%]+ *(?:\(.*\))? *=[^&\n]*$)"
+)
+_FIRST_STATEMENT = re.compile(r"(?im)^[ \t]*(?:use|implicit)\b")
 _INQUIRIES = {ir.Trait.ALLOCATABLE: "allocated", ir.Trait.OPTIONAL: "present"}
 
 
@@ -155,12 +161,24 @@ class Storage(Printer, ABC):
         ]
 
     def declaration(self, statement: str, order: Order = Order.DECLARATION) -> Edit:
-        offset = self.routine.declarations_end
+        offset = self._declarations_end
         following = self.listing.between(offset, self.routine.span.end)
         if not following or self.routine.header.start > offset:
             raise Refusal(f"{self.routine.name} has no line of its own for a declaration")
         text = laid_out(self.listing, [statement], self.listing.margin(following[0]))
         return insertion(self.file, offset, text, order)
+
+    @cached_property
+    def _declarations_end(self) -> int:
+        """Ahead of an `#if` in which another build starts on its statements."""
+        offset, header = self.routine.declarations_end, self.routine.header
+        own = (c.span for c in macros_of(self.project).conditionals if c.span.file is self.file)
+        for span in (each for each in own if header.end <= each.start < offset):
+            if lines_of(span).end == offset and _ACTION.search(span.text):
+                if _FIRST_STATEMENT.search(span.text):
+                    raise Refusal(f"the #if at line {span.line} leaves no place for a declaration")
+                return lines_of(span).start
+        return offset
 
     def in_block(self, symbol: ir.Symbol) -> bool:
         body = Span(self.file, self.routine.declarations_end, self.routine.span.end)

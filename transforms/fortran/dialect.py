@@ -194,6 +194,8 @@ class Fortran(Directives):
         outer = self.routine.symbols.get(index.name)
         if outer is None or outer.storage is not ir.Storage.LOCAL or outer.traits:
             return True
+        if self.routine.host or any(s.name == index.name for s in self.project.module_variables):
+            return True
         hosted = (each for each in self.project.routines if each.host == self.routine.key)
         parts = (ir.expressions_of(each) for each in ir.walk(self.routine.body))
         used = symbols_in(*(part for some in parts for part in some)) - {index}

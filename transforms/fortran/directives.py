@@ -3,12 +3,13 @@
 import re
 from abc import ABC
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.fortran.declarations.records import runs_hooks
 from naraview.frontends.fortran.names.entities import Variable
-from naraview.frontends.ir.directives import directive_text
+from naraview.frontends.ir.directives import directive_text, holds
 from naraview.frontends.project import Project
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
@@ -18,6 +19,7 @@ from naraview.transforms.fortran.empty_arrays import EmptyArrays
 from naraview.transforms.fortran.layout import SENTINEL, laid_out
 from naraview.transforms.fortran.listing import listing_of
 from naraview.transforms.fortran.loop_text import hints_above
+from naraview.transforms.fortran.sizes import bytes_of
 from naraview.transforms.fortran.thread_arrays import ThreadArrays
 from naraview.transforms.macros import WORD, macros_of
 from naraview.transforms.subtrees import is_declared_in, references_in
@@ -61,12 +63,20 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
             if isinstance(node.statement, ir.Invoke) and node.statement.jumps:
                 raise Refusal(f"{shared} the alternate return at line {node.line}")
             for each in node.statement.symbols if isinstance(node.statement, ir.Declare) else ():
-                if any(varies(end) for ends in each.dimensions for end in ends if end):
-                    raise Refusal(f"{shared} the bounds of '{each.name}'; make it allocatable")
+                is_text = each.dimensions and each.type is ir.Type.CHARACTER
+                lengths = node.expressions if is_text else ()
+                if any(map(varies, filter(None, chain(*each.dimensions, lengths)))):
+                    raise Refusal(f"{shared} the bounds of '{each.name}'; allocate it")
         for line in self.listing.touching(loop.span):
             if _ASSIGN.search(line.code):
                 raise Refusal(f"{shared} the label that line {line.span.line} assigns")
         used = dict.fromkeys(ref.symbol for ref in references_in([loop]))
+        nest = (node.statement for node in loop.loops() if isinstance(node.statement, ir.Loop))
+        own = {each.counter.index.symbol for each in nest if each.concurrent and each.counter}
+        for name in {each.name for each in own} & {
+            self.name_of(s).lower() for s in used.keys() - own
+        }:
+            raise Refusal(f"'{name}' is both a variable and a DO CONCURRENT's index; rename one")
         strings = (each for each in used if not is_declared_in(loop.span, each))
         return [self._target(each) for each in strings if self._is_lost_to_threads(each)]
 
@@ -137,6 +147,9 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
             return [self.name_of(symbol)]
         if symbol.owner != self.routine.key:
             raise Refusal(f"gfortran cannot copy the host's COMMON {place.block} to the threads")
+        for other in self.project.routines:
+            if _block_end(other, place.block) > _block_end(self.routine, place.block):
+                raise Refusal(f"COMMON {place.block} is longer in {other.name} than it is here")
         members = (each for each in self.routine.symbols.values() if each.placement)
         return [  # flang ignores the block's name, and in a BLOCK gfortran cannot find it
             self.name_of(each)
@@ -173,6 +186,8 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
                 f"a called routine uses '{symbol.name}', so no clause can make it private"
             )
         owner = type(self)(self.project, owners[0])
+        if owner.in_block(symbol):
+            raise Refusal(f"'{symbol.name}' must be threadprivate, but it belongs to a BLOCK")
         return [*owner._saved(symbol), self._declared_threadprivate(owners[0], symbol.name)]
 
     def _saved(self, symbol: ir.Symbol) -> list[Edit]:
@@ -186,7 +201,10 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
         return [self.declaration(f"{self.keyword('save')} {self.name_of(symbol)}", Order.ATTRIBUTE)]
 
     def keep_static(self, symbol: ir.Symbol) -> Edit:
-        if self.routine.pure or self.in_block(symbol):
+        own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
+        lines = (each for each in own if re.search(r"^automatic|,automatic\b.*::", each.code))
+        is_automatic = any(self.mentions(line.span, symbol) for line in lines)
+        if self.routine.pure or self.in_block(symbol) or is_automatic:
             raise Refusal("SAVE is not allowed there")
         if symbol.storage is ir.Storage.SAVED:
             raise Refusal(
@@ -194,7 +212,18 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
             )
         if self.routine.kind != "program" and _is_reset(symbol):
             raise Refusal("SAVE would stop each call from setting its components to their defaults")
-        return self.declaration(f"{self.keyword('save')} {self.name_of(symbol)}", Order.ATTRIBUTE)
+        text = f"{self.keyword('save')} {self.name_of(symbol)}"
+        return self._beside_declaration(symbol, text) or self.declaration(text, Order.ATTRIBUTE)
+
+    def _beside_declaration(self, symbol: ir.Symbol, text: str) -> Edit | None:
+        """If an `#if` in the routine holds it, since other builds may declare it otherwise."""
+        at = symbol.declared and self.project.current(symbol.declared)
+        spans = (each.span for each in macros_of(self.project).conditionals)
+        if not (at and any(holds(self.routine.span, each) and holds(each, at) for each in spans)):
+            return None
+        line = self.listing.at(at.start)
+        code = laid_out(self.listing, [text], self.listing.margin(line))
+        return insertion(self.file, lines_of(line.span).end, code, Order.ATTRIBUTE)
 
     def all_of(self, tests: Sequence[str]) -> str:
         if len(tests) > 1:
@@ -246,6 +275,13 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
 def _has_deferred_length(symbol: ir.Symbol) -> bool:
     is_movable = symbol.traits & (ir.Trait.ALLOCATABLE | ir.Trait.POINTER)
     return symbol.type is ir.Type.CHARACTER and bool(is_movable) and symbol.element_bytes is None
+
+
+def _block_end(routine: ir.Routine, block: str) -> int:
+    """The bytes of a COMMON block, as one routine declares it."""
+    members = ((s, s.placement) for s in routine.symbols.values() if not s.parent)
+    ends = ((at.offset or 0) + (bytes_of(s) or 0) for s, at in members if at and at.block == block)
+    return max(ends, default=0)
 
 
 def _is_reset(symbol: ir.Symbol) -> bool:

@@ -138,7 +138,8 @@ class LoopText:
         if line.name in names:
             yield Edit(everything.cut(0, len(line.name)).span, names[line.name])
         closers = r"(?:^end(?:do|if|select|block|associate|where|forall|critical)|^else(?:where)?"
-        closers += r"|^casedefault|(?:^|\))(?:exit|cycle)|\)then|^(?:case|elsewhere)\(.*\))"
+        closers += r"|^(?:case|class|rank)default|(?:^|\))(?:exit|cycle)|\)then"
+        closers += r"|^(?:case|elsewhere|typeis|classis|rank)\(.*\))"
         for name, new in names.items():
             if line.kind != "=" and re.search(rf"{closers}{re.escape(name)}$", line.code):
                 yield Edit(everything.cut(len(line.code) - len(name)).span, new)

@@ -101,7 +101,9 @@ class ThreadArrays(Storage, ABC):
         unit = [s.code for s in above if s.code.startswith(("submodule(", f"module{symbol.owner}"))]
         if unit[-1:] != [f"module{symbol.owner}"]:
             raise Refusal(f"each thread must allocate its own '{symbol.name}' in a submodule")
-        name = self.fresh_name(symbol.name, "threads")
+        owners = [s.owner for s in self.project.module_variables if s.name == symbol.root.name]
+        place = sorted(owners).index(symbol.owner)  # a routine may use all those modules
+        name = self.fresh_name(symbol.name, f"thread{place or 's'}")
         declarations, note, fit = self._matching(symbol, f", {word('save')} ::")
         master, end, barrier = (
             word(f"{SENTINEL} {w}") for w in ("master", "end master", "barrier")

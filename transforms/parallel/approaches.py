@@ -23,7 +23,7 @@ from naraview.transforms.parallel.searches import searches_in
 from naraview.transforms.parallel.slices import tested_slices
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.parallel.wavefronts import Wavefront
-from naraview.transforms.steps.legality import inner_indices
+from naraview.transforms.steps.legality import indices_in, inner_indices
 from naraview.transforms.target_loop import TargetLoop
 
 _UNIQUE = re.compile(r"unique\((\w+)\)")
@@ -75,8 +75,7 @@ class Approach(NamedTuple):
             return set()
         sure = set(loop.each_remedy)
         found = {s for each in self.findings.remedies if (s := each[1]) and each not in sure}
-        counters = filter(None, (node.counter for node in loop.node.loops()[1:]))
-        return found | ({each.index.symbol for each in counters} - inner_indices(loop))
+        return found | (indices_in(loop).keys() - inner_indices(loop))
 
 
 def approach_to(program: Program, node: Node, allowed: Allowed, is_planned: bool) -> Approach:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import filterfalse
 
 from naraview.analysis.cost.trips import USUAL_TRIPS
 from naraview.analysis.spelling import Expression
@@ -30,6 +31,7 @@ from naraview.transforms.parallel.scatters import (
 )
 from naraview.transforms.parallel.searches import merge_extreme
 from naraview.transforms.steps.induction import restart
+from naraview.transforms.steps.legality import indices_in, inner_indices
 from naraview.transforms.steps.temporaries import check_copyable, movable_references
 from naraview.transforms.subtrees import is_declared_in
 from naraview.transforms.target_loop import TargetLoop
@@ -71,9 +73,9 @@ class Sharing:
         self.code = DirectiveCode(loop, self.clauses)
         self.atomics: list[ir.Statement] = []
         self._edits, self._before, self._after = self.code.edits, self.code.before, self.code.after
-        for node in loop.node.loops():
-            if node.counter and not loop.declares(node.counter.index.symbol):
-                self._remedies[node.counter.index.symbol] = {}
+        nested_indices = indices_in(loop)
+        for index in filterfalse(loop.declares, (loop.index, *nested_indices)):
+            self._remedies[index] = {}
         sums = self.code.sums = Accumulators(loop)
         self._remedies |= {s: kinds for s, kinds in loop.remedies.items() if s not in sums.symbols}
         for name, like, operator in sums.scalars:
@@ -81,7 +83,9 @@ class Sharing:
                 merge_extreme(name, like, operator, self.code)
             else:
                 self.clauses.reductions.setdefault(operator, []).append(name)
-        self._switched = {*switched_variables(loop), *unsure}
+        # A loop that is switched off does not set its index, though it makes it private.
+        unset = {each for each in nested_indices if each not in loop.remedies} - inner_indices(loop)
+        self._switched = {*switched_variables(loop), *unsure, *unset}
         self.code.needs_copy |= any(
             kinds.keys() & {"reduction", "induction"}
             for symbol, kinds in loop.remedies.items()

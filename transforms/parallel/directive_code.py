@@ -11,6 +11,7 @@ from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.macros import WORD, macros_of
 from naraview.transforms.parallel.accumulators import Accumulators
 from naraview.transforms.parallel.cost import SizeTest
+from naraview.transforms.steps.legality import indices_in
 from naraview.transforms.target_loop import TargetLoop
 
 _OPENMP_WORDS = (
@@ -111,8 +112,7 @@ class DirectiveCode:
 
     def _kept_shared(self) -> ir.Clause:
         """Fortran's `parallel` makes each index inside it private, unless it is told otherwise."""
-        counters = filter(None, (node.counter for node in self.loop.node.loops()))
-        names = (self.loop.dialect.name_of(each.index.symbol) for each in counters)
+        names = map(self.loop.dialect.name_of, (self.loop.index, *indices_in(self.loop)))
         return clause_of("shared", [name for name in names if name in self.clauses.firstprivate])
 
 

@@ -10,6 +10,7 @@ from naraview.transforms.edits import Edit, Refusal, Untidy
 from naraview.transforms.macros import WORD
 from naraview.transforms.parallel.cost import SizeTest
 from naraview.transforms.parallel.directive_code import DirectiveCode, construct
+from naraview.transforms.steps.legality import indices_in
 from naraview.transforms.terms import symbols_in
 
 
@@ -77,7 +78,7 @@ def _follows(run: Sequence[Member], member: Member) -> bool:
         if any(each.name_of(s).lower() in words and not _is_data(s) for s in changed):
             return False
     codes = [*(each.code for each in run), member.code]
-    indices = {n.counter.index.symbol for c in codes for n in c.loop.node.loops() if n.counter}
+    indices = {index for each in codes for index in (each.loop.index, *indices_in(each.loop))}
     return all(_is_own(code, symbol) for code in codes for symbol in indices & _used(code))
 
 

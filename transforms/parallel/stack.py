@@ -3,15 +3,17 @@
 import resource
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from naraview.analysis.graphs import reachable
 from naraview.analysis.htg import Node
 from naraview.analysis.judging.given_sizes import GivenSizes
+from naraview.analysis.variables import can_reshape
 from naraview.frontends import ir
 from naraview.frontends.project import Project
-from naraview.transforms.builds import may_grow
+from naraview.transforms.builds import check_savable, may_grow, threaded_elsewhere
 from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal
 from naraview.transforms.parallel.data_sharing import Unit, unit_of
@@ -128,11 +130,7 @@ class Stack:
             parts[routine] = [(size, f"a temporary at {routine.span.file.path}:{line}")]
             for symbol in self._once_static(routine):
                 try:
-                    if routine.span.file not in program.project.sources:
-                        raise Refusal("the routine is in an included file")
-                    saves.setdefault(routine, []).append(
-                        program.dialect(routine).keep_static(symbol)
-                    )
+                    saves.setdefault(routine, []).append(self._saved(routine, symbol))
                 except Refusal as refusal:
                     what = f"'{symbol.name}' of {routine.name} ({refusal})"
                     parts[routine].append((self._locals(routine)[symbol], what))
@@ -140,8 +138,7 @@ class Stack:
                     fault = _counting_on(routine, symbol) if is_kept else fault
             for symbol in self._growing(routine):
                 with suppress(Refusal):
-                    edit = program.dialect(routine).keep_static(symbol)
-                    saves.setdefault(routine, []).append(edit)
+                    saves.setdefault(routine, []).append(self._saved(routine, symbol))
         if program.regions or not parts:
             return _Moved(saves, 0, "", "")
         frames = {routine: sum(size for size, _ in own) for routine, own in parts.items()}
@@ -149,17 +146,38 @@ class Stack:
         size = max(self._deepest(each, lambda r: frames.get(r, 0), depths) for each in parts)
         return _Moved(saves, size, max(part for own in parts.values() for part in own)[1], fault)
 
+    def _saved(self, routine: ir.Routine, symbol: ir.Symbol) -> Edit:
+        if routine.span.file not in self.program.project.sources:
+            raise Refusal("the routine is in an included file")
+        if routine in self._threaded_elsewhere:
+            raise Refusal("another build may call it in threads")
+        check_savable(self.program.project, routine, symbol)
+        return self.program.dialect(routine).keep_static(symbol)
+
+    @cached_property
+    def _threaded_elsewhere(self) -> set[ir.Routine]:
+        program = self.program
+        called = (r for each in threaded_elsewhere(program.project) for r in program.callees(each))
+        return set(reachable(called, program.callees))
+
     def _once_static(self, routine: ir.Routine) -> Iterator[ir.Symbol]:
         limit = language_of(routine.span.file).TOOLCHAIN.static_bytes
         if limit is not None and not routine.recursive:
-            yield from (symbol for symbol, size in self._locals(routine).items() if size > limit)
+            sizes = (s for s, size in self._locals(routine).items() if size > limit)
+            large = list(filter(self.program.dialect(routine).bytes_of, sizes))
+            yield from large if large and not self._calls_itself(routine) else ()
+
+    def _calls_itself(self, routine: ir.Routine) -> bool:
+        """As `-frecursive` lets any routine do. Its locals are on the stack already."""
+        return routine in set(reachable(self.program.callees(routine), self.program.callees))
 
     def _growing(self, routine: ir.Routine) -> list[ir.Symbol]:
         """The locals that are small now, and may be too large for a stack in another build."""
         project, large = self.program.project, set(self._once_static(routine))
         sized = (each for each, size in self._locals(routine).items() if size and each not in large)
-        is_ours = routine.span.file in project.sources
-        return [each for each in sized if is_ours and may_grow(project, each)]
+        fixed = filter(self.program.dialect(routine).bytes_of, sized)
+        growing = [each for each in fixed if may_grow(project, each)]
+        return [] if growing and self._calls_itself(routine) else growing
 
     def _sized_locals(self, routine: ir.Routine) -> dict[ir.Symbol, int]:
         dialect = self.program.dialect(routine)
@@ -172,8 +190,10 @@ class Stack:
         }
 
     def _variable_bytes(self, symbol: ir.Symbol, routine: ir.Routine) -> int:
-        """C keeps an array of variable size on the stack; gfortran puts it on the heap."""
-        if not (symbol.is_c and symbol.dimensions) or symbol.traits & ir.Trait.ASSUMED_SIZE:
+        """C keeps an array of variable size on the stack; gfortran does so only when told to."""
+        flags = self.program.project.options_for(routine.span.file).dialect
+        is_kept = symbol.is_c or ("-fstack-arrays" in flags and not can_reshape(symbol))
+        if not (is_kept and symbol.dimensions) or symbol.traits & ir.Trait.ASSUMED_SIZE:
             return 0
         return self._sizes.most_elements(symbol, routine) * (symbol.element_bytes or 0)
 

@@ -1,5 +1,6 @@
 """The questions that reordering steps put to the dependence analysis."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 
@@ -8,7 +9,7 @@ from naraview.analysis.verdict import DependenceKind, Reason
 from naraview.frontends import ir
 from naraview.transforms.edits import Refusal
 from naraview.transforms.obstacles import Obstacle, described
-from naraview.transforms.subtrees import references_in
+from naraview.transforms.subtrees import expressions_in, references_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import integer_kind
 
@@ -52,21 +53,31 @@ def refusal(obstacle: Obstacle) -> Refusal:
     return Refusal(f"it would reverse {described(obstacle)}")
 
 
-def inner_indices(loop: TargetLoop) -> set[ir.Symbol]:
-    """The indices of inner loops that mean nothing outside those loops."""
-    inner = [node for node in loop.node.loops()[1:] if node.counter]
-    indices = set()
-    for symbol in {node.counter.index.symbol for node in inner if node.counter}:
-        own = [node for node in inner if node.counter and node.counter.index.symbol is symbol]
-        bound = {ref for node in own for ref in references_in(node.children)}
-        bound.update(node.counter.index for node in own if node.counter)
+def indices_in(loop: TargetLoop) -> dict[ir.Symbol, set[ir.Ref]]:
+    """Of the inner loops and the implied DOs of I/O, each with the references that those hold."""
+    found = defaultdict[ir.Symbol, set[ir.Ref]](set)
+    for node in loop.node.loops()[1:]:
+        if node.counter:
+            found[node.counter.index.symbol] |= {node.counter.index, *references_in(node.children)}
+    for each in expressions_in(loop.node.children):
         if (
-            all(ref in bound for ref in loop.all_references if ref.symbol is symbol)
-            and not loop.is_hidden(symbol)
-            and not loop.is_live_after(symbol)
+            isinstance(each, ir.ImpliedDo)
+            and not each.counter.index.symbol.traits & ir.Trait.SYNTHETIC
         ):
-            indices.add(symbol)
-    return indices
+            parts = ir.subexpressions(each)
+            found[each.counter.index.symbol] |= {part for part in parts if isinstance(part, ir.Ref)}
+    return found
+
+
+def inner_indices(loop: TargetLoop) -> set[ir.Symbol]:
+    """Those that mean nothing outside their own loops."""
+    return {
+        symbol
+        for symbol, bound in indices_in(loop).items()
+        if all(ref in bound for ref in loop.all_references if ref.symbol is symbol)
+        and not loop.is_hidden(symbol)
+        and not loop.is_live_after(symbol)
+    }
 
 
 def scratch(loop: TargetLoop) -> set[ir.Symbol]:

@@ -1,7 +1,12 @@
 """`expand` and `privatize`: each iteration gets its own copy of a temporary."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from naraview.analysis.callgraph.callees import bind
+from naraview.analysis.htg import Node
+from naraview.analysis.idioms.reallocation import reshapes
+from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 from naraview.transforms.dialect import nested
 from naraview.transforms.edits import Refusal
@@ -61,7 +66,23 @@ def movable_references(loop: TargetLoop, symbol: ir.Symbol) -> list[ir.Ref]:
         moves = isinstance(node.statement, ir.Rebind) and node.statement
         if moves and any(each in refs for each in (*moves.targets, *moves.reads[:1])):
             raise Refusal(f"line {node.line} allocates '{symbol.name}', or points at it")
+        if any(each in refs for each in _taken_as_they_are(loop, node)):
+            raise Refusal(f"line {node.line} needs the very bounds or storage of '{symbol.name}'")
     return refs
+
+
+def _taken_as_they_are(loop: TargetLoop, node: Node) -> Iterator[ir.Expr]:
+    """The arrays whose lower bounds an allocatable takes, and the targets of dummy pointers."""
+    lenders = list[ir.Expr]()
+    if isinstance(node.statement, ir.Assign) and reshapes(node.statement):
+        lenders.append(node.statement.value)
+    elif isinstance(node.statement, ir.Rebind):
+        lenders += node.statement.reads
+    for each in (each for each in lenders if isinstance(each, ir.Ref) and each.whole):
+        yield from [each] * any(constant_value(axis.lower) != 1 for axis in each.symbol.dimensions)
+    for call in (e for e in ir.subexpressions(*node.expressions) if isinstance(e, ir.Call)):
+        for callee in loop.analysis.callees(call, node.routine):
+            yield from (e for d, e in bind(call, callee).items() if ir.Trait.POINTER in d.traits)
 
 
 def expand(loop: TargetLoop, name: str) -> Change:

@@ -305,6 +305,11 @@ class Specification:
                 self.variables.settle_bounds(variable, bounds)
             except Unreadable as fault:
                 self._doubt(bounds.line, fault)
+        repacks = "-frepack-arrays" in self.scope.reading.options.dialect
+        for variable in self._declared() if repacks else ():
+            is_packed = not variable.traits & (Trait.TARGET | Trait.POINTER | Trait.ALLOCATABLE)
+            if is_packed and Trait.ASSUMED_SHAPE in variable.traits:
+                variable.traits |= Trait.CONTIGUOUS
         if (limit := self.scope.stack_bytes) is not None:
             for variable in self._declared():
                 if self._is_static(variable, limit):
