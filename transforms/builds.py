@@ -26,7 +26,7 @@ from naraview.transforms.macros import (
     macros_of,
 )
 from naraview.transforms.pinning import DEFINED, is_truth, pinned
-from naraview.transforms.size_macros import SMALLEST_SIZE, SizesIn
+from naraview.transforms.size_macros import SMALLEST_OFFSET, SMALLEST_SIZE, SizesIn
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.variants import Reach, Variant, meets
@@ -62,7 +62,7 @@ def confined(
     builds, file = _builds_of(first.analysis.project), first.node.span.file
     causes = [each for loop in loops for each in builds.affecting(loop, callees)]
     for array in _on_stacks(first, callees) if threads else ():
-        if array.declared and (macros := builds.choosing(array)):
+        if array.declared and (macros := builds.choosing_bounds(array)):
             causes.append((array.declared, macros))
     span = first.node.span
     is_around = threads and not any(
@@ -100,7 +100,7 @@ class _Builds:
     def __init__(self, project: Project) -> None:
         self._project, self._macros = project, macros_of(project)
         self._words, self._has_cpp = cache(self._words_in), cache(project.is_preprocessed)
-        self._sizing = cache(self._sizing_in)
+        self._choosing = cache(self._choosing_in)
         self._deciding: dict[str, set[str]] = {}
         """For each macro that builds may define otherwise, those that decide how."""
         for name in (WORD.findall(each)[0] for each in project.options.defines):
@@ -148,6 +148,9 @@ class _Builds:
             if node.routine.span.start < hidden.span.start < hidden.span.end < node.span.end:
                 yield hidden.span, hidden.macros
         spans = (node.routine.span, *code)
+        if any(map(self._choosing, code)):
+            if SizesIn(loop, callees, self._choosing, SMALLEST_OFFSET).may_decide():
+                yield from ((span, self._choosing(span)) for span in code)
         if self._sizes or self._chosen:
             for span in SizesIn(loop, callees, self._sizes_in).relied_on():
                 yield span, self._sizing(span)
@@ -217,7 +220,7 @@ class _Builds:
         sizes = self.words_in_bounds(array) & self._sizes
         return {name for name in sizes if not any(map(_REAL.search, self._macros.bodies[name]))}
 
-    def choosing(self, array: ir.Symbol) -> set[str]:
+    def choosing_bounds(self, array: ir.Symbol) -> set[str]:
         """The macros that pick a named constant in its declared bounds."""
         chosen = (self._chosen.get(word.lower(), ()) for word in self.words_in_bounds(array))
         return set().union(*chosen)
@@ -247,11 +250,15 @@ class _Builds:
     def _sizes_in(self, span: Span) -> set[str]:
         return self._words(span) & self._sizes
 
-    def _sizing_in(self, span: Span) -> set[str]:
-        """The macros that decide its sizes, also by way of named constants."""
-        words = self._words(span) | self._macros.words_in_constants(self._words(span))
-        chosen = (self._chosen.get(word.lower(), ()) for word in words)
-        return set().union(*chosen, *(self._deciding[name] for name in words & self._sizes))
+    def _sizing(self, span: Span) -> set[str]:
+        """The macros that decide its sizes."""
+        return self._choosing(span).union(*(self._deciding[name] for name in self._sizes_in(span)))
+
+    def _choosing_in(self, span: Span) -> set[str]:
+        """The macros that decide the values of its named constants."""
+        behind = self._macros.words_in_constants(self._words(span))
+        chosen = (self._chosen.get(word.lower(), ()) for word in self._words(span) | behind)
+        return set().union(*chosen, *(self._deciding[name] for name in behind & self._sizes))
 
     @cached_property
     def directed(self) -> dict[SourceFile, list[Conditional]]:
@@ -395,7 +402,7 @@ _builds_of = lru_cache(maxsize=2)(_Builds)
 def may_grow(project: Project, array: ir.Symbol) -> bool:
     """Whether other builds may declare it larger."""
     builds = _builds_of(project)
-    return bool(builds.sizes_of(array) or builds.choosing(array))
+    return bool(builds.sizes_of(array) or builds.choosing_bounds(array))
 
 
 def check_savable(project: Project, routine: ir.Routine, array: ir.Symbol) -> None:

@@ -14,14 +14,19 @@ from naraview.transforms.terms import symbols_in
 
 SMALLEST_SIZE = 8
 """A macro with a smaller value is taken for a switch or an offset."""
-_SMALLEST_OFFSET = 4
+SMALLEST_OFFSET = 4
 
 
 class SizesIn:
     def __init__(
-        self, loop: TargetLoop, callees: set[ir.Routine], macros_in: Callable[[Span], set[str]]
+        self,
+        loop: TargetLoop,
+        callees: set[ir.Routine],
+        macros_in: Callable[[Span], set[str]],
+        least: int = SMALLEST_SIZE - 1,
     ) -> None:
-        self._loop, self._macros_in = loop, macros_in
+        """Numbers from `least` on count as sizes: C's `i < 8` stops at 7."""
+        self._loop, self._macros_in, self._least = loop, macros_in, least
         self._code = [loop.node, *map(loop.analysis.htg, callees)]
         self._nodes = [each for top in self._code for each in top.walk()]
 
@@ -39,7 +44,7 @@ class SizesIn:
         for each in ir.walk(self._loop.node.routine.body):
             if isinstance(each, ir.Assign) and each.target.type is ir.Type.INTEGER:
                 given[each.target.symbol].append(each.value)
-        seeds = [*self._shifts(_SMALLEST_OFFSET), *self._folded(), *self._spelled_out()]
+        seeds = [*self._shifts(SMALLEST_OFFSET), *self._folded(), *self._spelled_out()]
         found = reachable(seeds, lambda it: [e for s in symbols_in(it) for e in given[s]])
         return [each.span for each in found if each.span]
 
@@ -53,7 +58,7 @@ class SizesIn:
             written = {constant_value(each) for each in ir.subexpressions(*steps)}
             is_plain = not any(isinstance(e, ir.Intrinsic) for e in ir.subexpressions(*steps))
             if any(
-                n >= _SMALLEST_OFFSET and not (is_plain and n in written) for n in map(int, numbers)
+                n >= SMALLEST_OFFSET and not (is_plain and n in written) for n in map(int, numbers)
             ):
                 inner = (each.counter for each in self._nodes[1:] if each.counter)
                 yield from (end for each in inner for end in ir.counter_expressions(each)[1:])
@@ -118,7 +123,7 @@ class SizesIn:
             frozenset(self._macros_in(part.span) if part.span else ()) or part.value
             for part in ir.subexpressions(*expressions)
             if isinstance(part, ir.Constant) and part.type is ir.Type.INTEGER
-            if abs(int(part.value)) >= SMALLEST_SIZE - 1  # C's `i < 8` stops at 7
+            if abs(int(part.value)) >= self._least
         }
 
 

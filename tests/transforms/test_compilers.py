@@ -158,10 +158,6 @@ REFUSED = {
             ("class(t), allocatable :: z(:)\nallocate (z(900))", "z", "type(t) x(900)", "%p"),
         ]
     },
-    "index of a DO CONCURRENT": (
-        fortran("l = 7", "do concurrent (l = 1:1)\na(i) = l\nend do\na(i) = a(i) + l"),
-        "rename one",
-    ),
     "assigned label": (fortran("", "assign 9 to l\ngoto l\n9 a(i) = 1"), "the label"),
     "allocatable index": (fortran("integer, allocatable :: i\nallocate (i)", "a(i) = 1"), "index"),
     "search in a constant": (
@@ -390,3 +386,8 @@ def test_automatic_arrays_count_against_the_stack_where_flags_put_them_there(tmp
     old = fortran("", "a(i) = l(i, 1000000)", top=top)
     assert isinstance(rewritten(tmp_path, old, flags="-O2"), dict)
     assert "KiB of stack" in rewritten(tmp_path, old, flags="-Ofast")
+
+
+def test_a_do_concurrent_hides_no_variable_of_the_loop(tmp_path):
+    old = fortran("l = 7", "do concurrent (l = 1:1)\na(i) = l\nend do\na(i) = a(i) + l")
+    assert_same(tmp_path, old, rewritten(tmp_path, old))

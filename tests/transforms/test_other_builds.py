@@ -428,6 +428,8 @@ PARALLEL = "!$omp parallel do"
         },
         {"top": when("#define PREFIX pure", "#define PREFIX"), "prefix": "PREFIX"},
         {"head": when(PARALLEL)},
+        {"module": SMALL, "body": "do j = 1, nx\na(j + 5*i) = 2*a(j + 5*i) + mod(i, 7)\nend do"},
+        {"module": SMALL, "body": "if (nx > 5) a(i + 1) = a(i)\na(i + 1) = a(i + 1) + 1"},
     ],
 )
 def test_another_build_of_the_result_still_works(tmp_path, parts):

@@ -9,13 +9,14 @@ from naraview.analysis.htg import Node
 from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 from naraview.frontends.fortran.names.entities import Variable
+from naraview.frontends.ir.directives import holds
 from naraview.frontends.source import Span
 from naraview.transforms.dialect import Code, Temporary, nested
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
 from naraview.transforms.fortran import sizes
 from naraview.transforms.fortran.layout import laid_out
 from naraview.transforms.fortran.printer import Printer
-from naraview.transforms.macros import macros_of
+from naraview.transforms.macros import WORD, constants_in, macros_of
 from naraview.transforms.subtrees import is_declared_in, references_in
 from naraview.transforms.terms import Range, Term, element_count
 
@@ -180,6 +181,14 @@ class Storage(Printer, ABC):
                 return lines_of(span).start
         return offset
 
+    def conditionals_around(self, span: Span) -> list[Span]:
+        """Those inside the routine."""
+        at, spans = (
+            self.project.current(span),
+            (c.span for c in macros_of(self.project).conditionals),
+        )
+        return [each for each in spans if holds(self.routine.span, each) and holds(each, at)]
+
     def in_block(self, symbol: ir.Symbol) -> bool:
         body = Span(self.file, self.routine.declarations_end, self.routine.span.end)
         return is_declared_in(body, symbol)
@@ -243,6 +252,10 @@ class Storage(Printer, ABC):
         if "(" in text and (symbol.parent or symbol.owner != self.routine.key):
             name = self._one_element(symbol) if symbol.parent else name
             return f"{self.keyword(symbol.type.name.lower())}({self.intrinsic('kind', name)})"
+        around = self.conditionals_around(symbol.declared) if symbol.declared else ()
+        for kind, _ in (each for span in around for each in constants_in(span)):
+            if kind in WORD.findall(text.lower()):
+                raise Refusal(f"only some builds declare the kind of '{symbol.name}'")
         return self.respelled(text)
 
     def _one_element(self, symbol: ir.Symbol) -> str:

@@ -9,7 +9,7 @@ from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.fortran.declarations.records import runs_hooks
 from naraview.frontends.fortran.names.entities import Variable
-from naraview.frontends.ir.directives import directive_text, holds
+from naraview.frontends.ir.directives import directive_text
 from naraview.frontends.project import Project
 from naraview.transforms.clauses import Clauses
 from naraview.transforms.dialect import Code
@@ -89,7 +89,7 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
     def _target(self, symbol: ir.Symbol) -> Edit:
         if self.in_block(symbol):
             raise Refusal(f"gfortran's threads can read '{symbol.name}' only if it is a TARGET")
-        return self.declaration(f"{self.keyword('target')} {self.name_of(symbol)}", Order.ATTRIBUTE)
+        return self._attribute("target", symbol)
 
     def check_directive(self, clauses: Clauses) -> None:
         if self.routine.pure or self.routine.elemental:
@@ -163,6 +163,10 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
     def threadprivate(self, symbol: ir.Symbol) -> list[Edit]:
         if _is_named_in_c(self.project, symbol):
             raise Refusal(f"'{symbol.name}' must be threadprivate, but C declares it too")
+        name = re.escape(symbol.placement.block.strip("/") if symbol.placement else symbol.name)
+        for each in macros_of(self.project).conditionals:
+            if re.search(rf"(?i)threadprivate\s*\([^)]*\b{name}\b", each.span.text):
+                raise Refusal(f"only other builds make '{symbol.name}' threadprivate; check those")
         if symbol.placement:
             return self._threadprivate_common(symbol.placement.block)
         if symbol.storage is ir.Storage.MODULE and symbol.declared:
@@ -212,16 +216,14 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
             )
         if self.routine.kind != "program" and _is_reset(symbol):
             raise Refusal("SAVE would stop each call from setting its components to their defaults")
-        text = f"{self.keyword('save')} {self.name_of(symbol)}"
-        return self._beside_declaration(symbol, text) or self.declaration(text, Order.ATTRIBUTE)
+        return self._attribute("save", symbol)
 
-    def _beside_declaration(self, symbol: ir.Symbol, text: str) -> Edit | None:
-        """If an `#if` in the routine holds it, since other builds may declare it otherwise."""
-        at = symbol.declared and self.project.current(symbol.declared)
-        spans = (each.span for each in macros_of(self.project).conditionals)
-        if not (at and any(holds(self.routine.span, each) and holds(each, at) for each in spans)):
-            return None
-        line = self.listing.at(at.start)
+    def _attribute(self, word: str, symbol: ir.Symbol) -> Edit:
+        """Inside any `#if` that declares the variable, since other builds may do so otherwise."""
+        text = f"{self.keyword(word)} {self.name_of(symbol)}"
+        if not (symbol.declared and self.conditionals_around(symbol.declared)):
+            return self.declaration(text, Order.ATTRIBUTE)
+        line = self.listing.at(self.project.current(symbol.declared).start)
         code = laid_out(self.listing, [text], self.listing.margin(line))
         return insertion(self.file, lines_of(line.span).end, code, Order.ATTRIBUTE)
 
@@ -257,9 +259,16 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
             ]
             if offsets and block in self._equivalenced_blocks(routine):
                 raise Refusal(f"COMMON {block} has an EQUIVALENCE in {routine.name}")
+            if offsets and type(self)(self.project, routine)._has_optional_common(block):
+                raise Refusal(f"only some builds declare COMMON {block} in {routine.name}")
             if offsets:
                 edits.append(self._declared_threadprivate(routine, block))
         return edits
+
+    def _has_optional_common(self, block: str) -> bool:
+        own = self.listing.between(self.routine.span.start, self.routine.declarations_end)
+        lines = [each for each in own if each.kind == "common" and block in each.code]
+        return bool(lines) and all(self.conditionals_around(each.span) for each in lines)
 
     def _equivalenced_blocks(self, routine: ir.Routine) -> set[str]:
         own = listing_of(self.project, routine.span.file).touching(routine.span)

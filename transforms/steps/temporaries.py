@@ -78,6 +78,9 @@ def _taken_as_they_are(loop: TargetLoop, node: Node) -> Iterator[ir.Expr]:
         lenders.append(node.statement.value)
     elif isinstance(node.statement, ir.Rebind):
         lenders += node.statement.reads
+    for each in ir.subexpressions(*node.expressions):
+        if isinstance(each, ir.Intrinsic) and each.type is ir.Type.DERIVED:
+            lenders += each.arguments
     for each in (each for each in lenders if isinstance(each, ir.Ref) and each.whole):
         yield from [each] * any(constant_value(axis.lower) != 1 for axis in each.symbol.dimensions)
     for call in (e for e in ir.subexpressions(*node.expressions) if isinstance(e, ir.Call)):
