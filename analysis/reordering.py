@@ -67,6 +67,13 @@ class Ordering:
             found[root] = Touched(not all(writes), any(writes), any(a.by_callee for a in some))
         return found
 
+    def may_set(self, node: Node, symbol: Symbol) -> bool:
+        """Whether code in a subtree that can run assigns it."""
+        run = self._summaries.run(node.routine)
+        orders = run.orders[node]
+        accesses = run.touching(symbol.root, orders.start, orders.stop)
+        return any(each.write and DEAD not in each.condition for each in accesses)
+
     def may_change(self, nodes: Sequence[Node], expression: ir.Expr) -> bool:
         parts = list(ir.subexpressions(expression))
         if not nodes or any(isinstance(part, ir.Call) for part in parts):

@@ -84,7 +84,8 @@ class Sharing:
             else:
                 self.clauses.reductions.setdefault(operator, []).append(name)
         # A loop that is switched off does not set its index, though it makes it private.
-        unset = {each for each in nested_indices if each not in loop.remedies} - inner_indices(loop)
+        used_outside = nested_indices.keys() - inner_indices(loop)
+        unset = {s for s in used_outside if not loop.analysis.ordering.may_set(loop.node, s)}
         self._switched = {*switched_variables(loop), *unsure, *unset}
         self.code.needs_copy |= any(
             kinds.keys() & {"reduction", "induction"}
