@@ -45,7 +45,10 @@ _USE = re.compile(r"(?m)^\s*use\b[\s:]*([\w$]+)")
 _ROUTINE = re.compile(
     r"(?ms)^[\w \t()=*]*\b(subroutine|function)[ \t]+(\w+)\b.*?^[ \t]*end[ \t]*\1[ \t]+\2\b"
 )
-_OPENMP_LINE = re.compile(r"(?im)^[ \t]*[!c*]\$omp[ \t]*(?:parallel|do|target|teams)")
+_OPENMP_LINE = re.compile(
+    r"(?im)^[ \t]*(?:[!c*]\$|#[ \t]*pragma[ \t]+)omp[ \t]*(?:parallel|do|for|simd|target|teams)"
+)
+_CHANGES_STORAGE = re.compile(r"(?i)\b(?:threadprivate|_Thread_local|__thread)\b|\bunion\s*#")
 _INTEGERS = re.compile(r"(?m)^[ \t]*integer\b(?:[^!\n]*::)?((?:&[^\n]*\n|\n {5}[^\s0]|[^!\n])*)")
 _DECLARED = re.compile(r"(?:^|,)[\s&]*(\w+)")
 _OPTIONAL_END = re.compile(r"(?i)\s*!\$omp end parallel do\s*")
@@ -147,6 +150,10 @@ class _Builds:
         for hidden in self.directed.get(node.span.file, ()):
             if node.routine.span.start < hidden.span.start < hidden.span.end < node.span.end:
                 yield hidden.span, hidden.macros
+        if self._storing:
+            symbols = {*loop.touched, *(ref.symbol for ref in loop.all_references)}
+            names = {word.lower() for each in symbols for word in WORD.findall(each.name)}
+            yield from ((each.span, each.macros) for each, words in self._storing if words & names)
         spans = (node.routine.span, *code)
         if any(map(self._choosing, code)):
             if SizesIn(loop, callees, self._choosing, SMALLEST_OFFSET).may_decide():
@@ -155,6 +162,7 @@ class _Builds:
             for span in SizesIn(loop, callees, self._sizes_in).relied_on():
                 yield span, self._sizing(span)
         reach = Reach(loop, callees) if self._variants else None
+        spans += tuple(map(lines_of, declared))
         visible = {word.lower() for span in spans for word in self._words(span)}
         visible.update(word.lower() for word in used)
         visible.update(f"use {each.key.partition('::')[0]}" for each in callees)
@@ -273,6 +281,18 @@ class _Builds:
             file, starts = each.span.file, _OPENMP_LINE.finditer(each.span.text)
             if any((file, file.line_of(each.span.start + it.end())) not in seen for it in starts):
                 found[file].append(each)
+        return found
+
+    @cached_property
+    def _storing(self) -> list[tuple[Conditional, set[str]]]:
+        """Those that make variables thread-local or overlapping, with the words they bear on."""
+        found = []
+        for each in (each for each in self._macros.conditionals if each.macros):
+            text = each.span.file.text
+            for mark in _CHANGES_STORAGE.finditer(code_in(each.span)):
+                start = each.span.start + mark.end()
+                end = text.find(")" if mark[0].lower() == "threadprivate" else ";", start)
+                found.append((each, set(WORD.findall(text[start:end].lower()))))
         return found
 
     @cached_property

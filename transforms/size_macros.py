@@ -1,13 +1,17 @@
 """Whether a loop's proof may rest on the values of the macros that give its problem sizes."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import permutations
 
+from naraview.analysis.callgraph.callees import bind
 from naraview.analysis.graphs import reachable
+from naraview.analysis.htg import Node
 from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 from naraview.frontends.source import Span
+from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.subtrees import expressions_in, references_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import symbols_in
@@ -39,33 +43,61 @@ class SizesIn:
         )
 
     def relied_on(self) -> list[Span]:
-        """The text whose sizes end up in a subscript's offset, a step or a guard, as numbers."""
-        given = defaultdict[ir.Symbol, list[ir.Expr]](list)
-        for each in ir.walk(self._loop.node.routine.body):
-            if isinstance(each, ir.Assign) and each.target.type is ir.Type.INTEGER:
-                given[each.target.symbol].append(each.value)
-        seeds = [*self._shifts(SMALLEST_OFFSET), *self._folded(), *self._spelled_out()]
-        found = reachable(seeds, lambda it: [e for s in symbols_in(it) for e in given[s]])
-        return [each.span for each in found if each.span]
+        """The text whose sizes the proof or the new code may hold as numbers."""
+        shifts = self._shifts(SMALLEST_OFFSET)
+        proved = [*shifts, *self._ends(self._nodes if shifts else ()), *self._compared()]
+        written = [*self._folded(), *self._spelled_out()]
+        # New code holds only the values that the routine itself decides.
+        known = self._loop.analysis.entry_values(self._loop.node, {}) if written else {}
+        fixed = (each for each in symbols_in(*written) if each.name in known)
+        proved += (value for each in fixed for value in self._sources(each))
+        found = reachable(proved, lambda it: [e for s in symbols_in(it) for e in self._sources(s)])
+        return [each.span for each in (*written, *found) if each.span]
+
+    def _sources(self, symbol: ir.Symbol) -> list[ir.Expr]:
+        """What is assigned or passed to a scalar, unless it is an index."""
+        analysis, routines = self._loop.analysis, (each.routine for each in self._code)
+        if symbol.dimensions or symbol in self._indices:
+            return []
+        if symbol.type is not ir.Type.REAL:
+            return magnitudes_of(analysis.project).sources(symbol)
+        own = (each for each in routines if symbol in each.parameters)
+        calls = ((call, each) for each in own for _, call in analysis.call_graph.calls_to(each))
+        return [given for call, each in calls if (given := bind(call, each).get(symbol))]
+
+    @cached_property
+    def _indices(self) -> set[ir.Symbol]:
+        return {each.counter.index.symbol for each in self._nodes if each.counter}
+
+    def _compared(self) -> Iterator[ir.Expr]:
+        """The variables that a test compares with a size or a real, as in `beta /= 0`."""
+        for test in ir.subexpressions(*(each.condition for each in self._nodes if each.condition)):
+            for one, other in permutations(ir.operands_of(test), 2):
+                if isinstance(one, ir.Ref) and isinstance(other, ir.Constant):
+                    if one.type is ir.Type.REAL or (constant_value(other) or 0) >= SMALLEST_SIZE:
+                        yield from [one] * (test.type is ir.Type.LOGICAL and not one.subscripts)
 
     def _folded(self) -> Iterator[ir.Expr]:
-        """What the number in a step or a guard may have been worked out from."""
-        direct = [each for each in self._loop.statement.body if isinstance(each, ir.Assign)]
-        for remedy, symbol in self._loop.each_remedy:
-            steps = [each.value for each in direct if remedy.step and each.target.symbol is symbol]
+        """What the number in a step, a guard or a block's length may have been worked out from."""
+        loop = self._loop
+        direct = [each for each in loop.statement.body if isinstance(each, ir.Assign)]
+        texts = [loop.dialect.syntax.text(each) for each in loop.findings.own_blocks.values()]
+        guards = [remedy.condition for remedy, _ in loop.each_remedy if remedy.condition]
+        for remedy, symbol in (each for each in loop.each_remedy if each[0].step):
+            steps = [each.value for each in direct if each.target.symbol is symbol]
             yield from steps
-            numbers = re.findall(r"(?<![\w.])\d+", remedy.step or remedy.condition or "")
-            written = {constant_value(each) for each in ir.subexpressions(*steps)}
-            is_plain = not any(isinstance(e, ir.Intrinsic) for e in ir.subexpressions(*steps))
-            if any(
-                n >= SMALLEST_OFFSET and not (is_plain and n in written) for n in map(int, numbers)
-            ):
-                inner = (each.counter for each in self._nodes[1:] if each.counter)
-                yield from (end for each in inner for end in ir.counter_expressions(each)[1:])
-                yield from (
-                    *self._subscripts(),
-                    *_bounds(ref.symbol for ref in references_in(self._code)),
-                )
+            parts = ir.subexpressions(*steps)
+            is_written = remedy.step in {str(constant_value(each)) for each in parts}
+            if not is_written or any(isinstance(each, ir.Intrinsic) for each in parts):
+                texts.append(str(remedy.step))
+        if any(map(_holds_a_size, texts + guards)):
+            yield from self._ends(self._nodes[not any(map(_holds_a_size, guards)) :])
+            yield from self._subscripts()
+            yield from _bounds(ref.symbol for ref in references_in(self._code))
+
+    def _ends(self, nodes: Iterable[Node]) -> list[ir.Expr]:
+        counters = (each.counter for each in nodes if each.counter)
+        return [end for each in counters for end in ir.counter_expressions(each)[1:]]
 
     def _spelled_out(self) -> Iterable[ir.Expr]:
         """The bounds of private arrays that the loop also writes as plain numbers."""
@@ -135,3 +167,7 @@ def _number(operand: ir.Expr, values: dict[str, int]) -> float:
 
 def _bounds(symbols: Iterable[ir.Symbol]) -> list[ir.Expr]:
     return [end for each in set(symbols) for axis in each.dimensions for end in axis if end]
+
+
+def _holds_a_size(text: str) -> bool:
+    return any(int(each) >= SMALLEST_OFFSET for each in re.findall(r"(?<![\w.])\d+", text))

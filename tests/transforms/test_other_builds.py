@@ -454,3 +454,96 @@ def test_no_local_is_saved_that_another_build_needs_for_each_call(tmp_path, part
     blanks = dict.fromkeys(("top", "module", "prefix", "routines"), "")
     text = SIZED.format(**blanks | parts, head=f"integer w(30000)\n{LOCAL}", body="a(i) = i")
     assert "save" not in rewritten(tmp_path, {"p.F90": text})["p.F90"]
+
+
+SIZED_C = """#include <stdio.h>
+#include <stdlib.h>
+{top}
+static double a[4000], b[4000];
+static void work(double *x, double *y, double beta) {{
+  {head}
+  for (int i = 0; i < {trips}; i++) {{
+    {body}
+  }}
+  {after}
+}}
+int main(void) {{
+  double sum = 0;
+  int i = 0;
+  while (i < 4000) a[i] = i % 17, b[i] = i % 13 / 3., i++;
+  {call}
+  while (i--) sum += a[i] * (i % 101);
+  printf("%.17g\\n", sum);
+}}
+"""
+SIZE = when("#define M 900", "#define M 16")
+REAL = when("#define real double", "#define real float")
+SUMMED = "for (int j = 0; j < M; j++) w[j] = b[i + j];\nfor (int j = 0; j < M; j++) a[i] += w[j];"
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"top": SIZE, "trips": "M", "body": "x[i] = y[i] + 1;", "call": "work(a + 20, a, 0);"},
+        {"top": SIZE, "head": "int m = M; double *w = malloc(8 * m);", "body": SUMMED},
+        {
+            "top": f"{SIZE}typedef double row[M];",
+            "head": "row w;",
+            "body": SUMMED,
+            "step": "expand(w)",
+        },
+        {
+            "top": f"{SIZE}int m;",
+            "trips": "m",
+            "body": "a[i + 99] = a[i] + 1;",
+            "call": "m = M; work(a, b, 0);",
+        },
+        {
+            "top": f"{SIZE}int m;",
+            "body": "if (m > 99) a[i + 1] += a[i];",
+            "call": "m = M; work(a, b, 0);",
+        },
+        {
+            "top": when("#define BETA 0.5", "#define BETA 0.0"),
+            "body": "a[i + 1] = b[i];\nif (beta != 0) a[i + 1] += a[i];",
+            "call": "work(a, b, BETA);",
+        },
+        {
+            "top": REAL,
+            "head": "real u = 2 * 3, t;",
+            "body": "t = b[i]; a[i] = t + u;",
+            "step": "expand(t)",
+        },
+        {"top": REAL, "head": "real *w = malloc(16);", "body": "w[1] = b[i]; a[i] = w[1];"},
+        {
+            "top": f"{REAL}struct {{ real most; }} s;",
+            "body": "real v = b[i] + .1; if (v > s.most) s.most = v;",
+            "after": "a[1] = s.most;",
+        },
+        {
+            "top": f"{when('_Thread_local')}double scale;",
+            "head": "scale = 2;",
+            "body": "a[i] *= scale;",
+        },
+        {
+            "top": f"double t;{when('#pragma omp threadprivate(t)')}",
+            "body": "t = b[i]; a[i] = t * t;",
+        },
+        {
+            "head": f"{when('#pragma omp simd')}for (int k = 0; k < 2; k++) {{ a[k + 1] += a[k];",
+            "body": "a[i] += b[i];",
+            "after": "}",
+        },
+    ],
+)
+def test_another_build_of_a_result_in_c_still_works(tmp_path, parts):
+    usual = {"top": "", "head": "", "after": "", "trips": 900, "call": "work(a, b, 0);"}
+    old = {"p.c": SIZED_C.format(**usual | parts)}
+    new = rewritten(tmp_path, old, parts.get("step", "parallelize"))
+    assert_same(tmp_path, old, new)
+    assert_same(tmp_path, old, new, "-DX")
+
+
+def test_no_header_is_added_that_declares_a_name_of_the_program(tmp_path):
+    text = "int div[9];\nvoid f(int t) {\nfor (int i = 0; i < 9; i++) { t = i; div[i] = t; }\n}\n"
+    assert "a 'div' of its own" in rewritten(tmp_path, {"p.c": text}, "expand(t)")

@@ -2,12 +2,16 @@
 
 import re
 from abc import ABC
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 
 from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.c.values.types import CType
 from naraview.frontends.c.values.variables import Variable
+from naraview.transforms.builds import may_grow
+from naraview.transforms.c.listing import listing_of
 from naraview.transforms.c.printer import WholeArray
 from naraview.transforms.c.ranges import Ranges
 from naraview.transforms.dialect import Temporary
@@ -17,6 +21,11 @@ from naraview.transforms.terms import Range, Term
 
 _MOST_ON_THE_STACK = 2**16
 _FIRST_IN_A_BLOCK = re.compile(r"\s*#\s*pragma\s+(?:STDC|clang\s+fp|float_control)\b")
+_ALSO_DECLARED = {
+    "stdlib.h": "abort abs div exit labs ldiv qsort rand random realloc select srand system",
+    "string.h": "basename bcopy bzero ffs index memmove memset rindex strcmp strcpy strlen",
+}
+"""The names in each that a program without it is likely to have taken."""
 _HEADERS = {"stdlib.h": ("malloc", "calloc", "free"), "string.h": ("memcpy",)}
 
 
@@ -108,7 +117,8 @@ class Storage(Ranges, ABC):
         headers = self._include("string.h") if like.dimensions and (first or last) else []
         if not like.dimensions and (size or 0) > _MOST_ON_THE_STACK:
             raise Refusal(f"a copy of '{like.name}' may not fit the stack; try expand({like.name})")
-        if not like.dimensions or (size is not None and size <= _MOST_ON_THE_STACK):
+        is_small = size is not None and size <= _MOST_ON_THE_STACK
+        if not like.dimensions or (is_small and not may_grow(self.project, like)):
             declaration = self._declaration(like, name + "".join(self._lengths(like)))
             return self.inside(loop, [f"{declaration};", *first], last) + headers
         jumps = {"continue", "break", "goto", "return"} & self.words_behind(loop.span)
@@ -132,8 +142,8 @@ class Storage(Ranges, ABC):
         for place, extent in enumerate(like.ctype.extents):
             is_fixed = extent is not None and isinstance(extent.key, int)
             text = f"sizeof {row} / sizeof {row}[0]"
-            if extent and is_fixed:
-                text = written[place] if len(written) == len(like.dimensions) else str(extent.key)
+            if is_fixed and len(written) == len(like.dimensions):
+                text = written[place]
             lengths.append(f"[{text}]")
             row += "[0]"
         return lengths
@@ -177,19 +187,28 @@ class Storage(Ranges, ABC):
 
     def _macro_for_type(self, like: Variable) -> str | None:
         """As in `REAL t`, which another build may define otherwise."""
-        at, listing = like.declared, self.listing
-        if not (at and at.exact and at.file is self.file) or like.ctype.kind not in (
-            "real",
-            "integer",
-        ):
-            return None
-        token = listing.at(at.start) - 1
-        while listing.words[token] == "," and listing.words[token - 1].isidentifier():
-            token -= 2
-        is_whole = listing.words[token - 1] in (";", "{", "}", "(", ",")
-        word = listing.words[token]
-        is_late = re.search(rf"#\s*(?:define|undef)\s+{re.escape(word)}\b", self.routine.span.text)
-        return word if is_whole and word.isupper() and not is_late else None
+        element, own = like.ctype.element, self.routine.span.text
+        for word in self._type_words(like) if element.kind in ("real", "integer") else ():
+            behind = self.macros.words_behind([word]) - {word}
+            is_late = re.search(rf"#\s*(?:define|undef)\s+{re.escape(word)}\b", own)
+            if behind & set(element.text.split()) and not is_late:
+                return word
+        return None
+
+    def _type_words(self, like: Variable) -> Iterator[str]:
+        """The word that stands for its type, where that is a single one."""
+        at, name = like.pointer_declared or like.declared, WORD.findall(like.name)[-1:]
+        if like.parent:  # a member's declaration may be in any header
+            listings = (
+                listing_of(each) for each in self.project.files.values() if each.language == "c"
+            )
+            places = [
+                (it, n) for it in listings for n, word in enumerate(it.words) if [word] == name
+            ]
+        else:
+            listing = listing_of(at.file) if at and at.exact else None
+            places = [(listing, listing.at(at.start))] if at and listing else []
+        return filter(None, (listing.type_of(token) for listing, token in places))
 
     def _include(self, header: str) -> list[Edit]:
         listing, start = self.listing, self.routine.span.start
@@ -207,6 +226,10 @@ class Storage(Ranges, ABC):
             last = (
                 line if is_on_top and word.startswith(("#include<", "#define_", "#endif")) else last
             )
+        depths = accumulate((w in ("{", "(")) - (w in ("}", ")")) for w in listing.words)
+        taken = {word for word, depth in zip(listing.words, depths, strict=True) if not depth}
+        for name in taken.intersection(_ALSO_DECLARED[header].split()):
+            raise Refusal(f"it needs <{header}>, but the program has a '{name}' of its own")
         offset = last.end + 1 if last else self._top()
         return [insertion(self.file, offset, f"#include <{header}>{listing.newline}", Order.HEADER)]
 

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     r"[-+*/%&|^<>=!]=|\S",
     re.MULTILINE,
 )
+_QUALIFIERS = ("const", "static", "extern", "register", "restrict", "volatile")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -79,6 +80,22 @@ class Listing:
                 start = place + 1
             place = self.closing(place) + 1 if self.words[place] in _CLOSERS else place + 1
         return [*pieces, range(start, tokens.stop)]
+
+    def type_of(self, name: int) -> str | None:
+        """The one word, besides qualifiers, that gives the type in the declaration of a name."""
+        words, place, depth = self.words, name, 0
+        while place > 0 and words[place - 1] != ";":
+            word = words[place := place - 1]
+            depth += (word in _CLOSERS.values()) - (word in _CLOSERS)
+            is_declarator = words[place + 1].isidentifier() or words[place + 1] == "*"
+            if not depth and word.isidentifier() and word not in _QUALIFIERS and is_declarator:
+                before = words[place - 1]
+                is_first = not before.isidentifier() or before in _QUALIFIERS
+                if before != "=" and (is_first or words[place + 1] != "*"):  # not `= a * b,`
+                    return word if is_first else None
+            if depth < 0:
+                break
+        return None
 
     def starts_line(self, token: int) -> bool:
         start = self.line_start(token)
