@@ -25,7 +25,7 @@ from naraview.transforms.macros import (
     enumerators_around,
     macros_of,
 )
-from naraview.transforms.pinning import DEFINED, is_truth, pinned
+from naraview.transforms.pinning import DEFINED, is_truth, pinned, value_of
 from naraview.transforms.size_macros import SMALLEST_OFFSET, SMALLEST_SIZE, SizesIn
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
@@ -93,6 +93,14 @@ def confined(
     return edits + marks, test
 
 
+def _bounds_text(project: Project, array: ir.Symbol) -> str:
+    text = code_in(lines_of(project.current(array.declared))) if array.declared else ""
+    shape = re.search(
+        rf"(?i)\b{re.escape(array.name)}\s*((?:\[[^]]*\]\s*)+|\([^=]*?\)(?=\s*(?:,|$|!)))", text
+    )
+    return shape[1] if shape else text.partition("::")[0]
+
+
 def _on_stacks(loop: TargetLoop, callees: set[ir.Routine]) -> list[ir.Symbol]:
     """The arrays of which each thread has its own."""
     own = (s for r in callees for s in r.symbols.values() if s.storage is ir.Storage.LOCAL)
@@ -109,7 +117,7 @@ class _Builds:
         for name in (WORD.findall(each)[0] for each in project.options.defines):
             self._deciding[name] = {name}
         for each in self._macros.conditionals:
-            for name in each.defines:
+            for name in each.defines | self._macros.included_by(each):
                 self._deciding.setdefault(name, set()).update(each.macros)
         for routine in project.routines if self._deciding else ():
             for name in self._deciding.keys() & WORD.findall(routine.header.text):
@@ -160,6 +168,7 @@ class _Builds:
                 yield from ((span, self._choosing(span)) for span in code)
         if self._sizes or self._chosen:
             for span in SizesIn(loop, callees, self._sizes_in).relied_on():
+                self._check_testable(span)
                 yield span, self._sizing(span)
         reach = Reach(loop, callees) if self._variants else None
         spans += tuple(map(lines_of, declared))
@@ -236,11 +245,7 @@ class _Builds:
     def words_in_bounds(self, array: ir.Symbol) -> set[str]:
         if not ((self._sizes or self._chosen) and array.dimensions and array.declared):
             return set()
-        text = code_in(lines_of(self._project.current(array.declared)))
-        shape = re.search(
-            rf"(?i)\b{re.escape(array.name)}\s*((?:\[[^]]*\]\s*)+|\([^=]*?\)(?=\s*(?:,|$|!)))", text
-        )
-        bounds = WORD.findall(shape[1] if shape else text.partition("::")[0])
+        bounds = WORD.findall(_bounds_text(self._project, array))
         return self._macros.words_behind(bounds) | self._macros.words_in_constants(bounds)
 
     def largest_sizes(self, loop: TargetLoop, callees: set[ir.Routine]) -> list[str]:
@@ -250,13 +255,23 @@ class _Builds:
         values = size and self._project.macros_at(loop.node.span.file, loop.node.span.start)
         if not values:
             return []
-        growth = max(1, _MOST_COPIED / size) ** (1 / max(len(each.dimensions) for each in arrays))
+        factors = (
+            len(each.dimensions) + _bounds_text(self._project, each).count("*") for each in arrays
+        )
+        growth = max(1, _MOST_COPIED / size) ** (1 / max(factors))
         names = sorted(set().union(*map(self.sizes_of, arrays)))
-        given = {name: values.get(name, "").strip("()uUlL ") for name in names}
-        return [f"{name}+0 <= {int(int(n) * growth)}" for name, n in given.items() if n.isdecimal()]
+        given = {name: value_of(values.get(name, "")) for name in names}
+        return [f"{name}+0 <= {int(n * growth)}" for name, n in given.items() if n]
 
     def _sizes_in(self, span: Span) -> set[str]:
         return self._words(span) & self._sizes
+
+    def _check_testable(self, span: Span) -> None:
+        """A real that `-D` sets, and that a test in the loop compares."""
+        name = span.text
+        if name in self._sizes and name in self._deciding[name]:
+            if any(_REAL.fullmatch(body.strip()) for body in self._macros.bodies[name]):
+                raise Refusal(f"other builds may give {name} another value, which no #if can test")
 
     def _sizing(self, span: Span) -> set[str]:
         """The macros that decide its sizes."""
@@ -328,10 +343,8 @@ class _Builds:
 
     def _is_size(self, name: str) -> bool:
         bodies = [body.strip() for body in self._macros.bodies.get(name, [""])]
-        numbers = (re.fullmatch(r"\(?(\d{1,18})[uUlL]*\)?", body) for body in bodies)
         return all(
-            int(number[1]) >= SMALLEST_SIZE if number else _REAL.fullmatch(body)
-            for body, number in zip(bodies, numbers, strict=True)
+            (value_of(body) or 0) >= SMALLEST_SIZE or _REAL.fullmatch(body) for body in bodies
         )
 
     def _is_preprocessed(self, span: Span) -> bool:

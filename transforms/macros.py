@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from naraview.analysis.graphs import reachable
 from naraview.frontends import ir
 from naraview.frontends.c.source.unit import code_of
 from naraview.frontends.project import Project
-from naraview.frontends.source import SourceFile, Span, with_lower_directives
+from naraview.frontends.source import SourceFile, Span, decode, with_lower_directives
 from naraview.transforms.edits import lines_of
 
 WORD = re.compile(r"[\w$]+")
@@ -23,6 +25,8 @@ _PARAMETERS = re.compile(r"(?i)\bparameter\b((?:&[^\n]*\n|\n {5}[^\s0]|[^\n])*)"
 _ENUMERATION = re.compile(r"\benum\b[\w\s]*\{([^}]*)")
 _DEFINED = re.compile(r"([\w$]+)\s*=(?!=)")
 _ASKED_ABOUT = re.compile(r"(__has_\w+)\s*\([^()]*\)")
+_QUOTED_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"')
+_DEFINITIONS = re.compile(r"#[ \t]*define[ \t]+(\w+)|\b(\w+)\s*\([^;{}()]*\)\s*\{")
 _NUMBER = re.compile(r"\s*\d+|\s+\(\d+\)")
 _UNSIGNED = re.compile(
     r"sizeof|offsetof|unsigned|size_t|uint\w+_t|\d\w*[uU][lL]*|0[xX][89a-fA-F]\w{7}"
@@ -67,7 +71,7 @@ class Macros:
             self.conditionals += conditionals
             for name, body in definitions:
                 self.bodies.setdefault(name, []).append(body)
-        self._files = project.files.values()
+        self._files, self._include_dirs = project.files.values(), project.options.include_dirs
         self._in_the_text = set(self.bodies)
         for name, sign, body in (each.partition("=") for each in project.options.defines):
             self.bodies.setdefault(name.partition("(")[0], []).append(body if sign else "1")
@@ -80,6 +84,15 @@ class Macros:
                 found.add(word)
                 pending += WORD.findall(" ".join(self.bodies.get(word, ())))
         return found
+
+    def included_by(self, conditional: Conditional) -> set[str]:
+        """The macros and functions that the headers define which any of its branches includes."""
+        span, found = conditional.span, set[str]()
+        folders = (Path(span.file.path).parent, *map(Path, self._include_dirs))
+        for name in _QUOTED_INCLUDE.findall(code_in(span)):
+            for path in islice(filter(Path.is_file, (each / name for each in folders)), 1):
+                found.update(chain(*_DEFINITIONS.findall(decode(path.read_bytes()))))
+        return found - {"", "if", "for", "while", "switch"}
 
     def prefixes_of(self, routine: ir.Routine) -> set[str]:
         """The words, such as `pure`, that a macro may put into its first line."""

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Mapping
 
+from naraview.frontends.ir.directives import arithmetic
 from naraview.transforms.edits import Refusal
 from naraview.transforms.macros import Macros
 
@@ -36,6 +37,12 @@ def pinned(name: str, values: Mapping[str, str], macros: Macros) -> list[str]:
         return [f"defined({name})"]
     is_evident = value.isdecimal() and int(value)  # an undefined name counts as 0
     return [f"defined({name})"] * (not is_evident) + [f"{name}+0 == {value}"]
+
+
+def value_of(body: str) -> int | None:
+    """Of a macro that holds integers alone, as `(4 * 1024UL)` does."""
+    is_plain = re.fullmatch(r"(?:\d[uUlL]*|[-+*/() ]){1,40}", body)
+    return arithmetic(re.sub("[uUlL]", "", body), lambda _: None) if is_plain else None
 
 
 def is_truth(body: str) -> bool:

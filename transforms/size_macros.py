@@ -46,7 +46,7 @@ class SizesIn:
         """The text whose sizes the proof or the new code may hold as numbers."""
         shifts = self._shifts(SMALLEST_OFFSET)
         proved = [*shifts, *self._ends(self._nodes if shifts else ()), *self._compared()]
-        written = [*self._folded(), *self._spelled_out()]
+        written = [*self._folded(), *self._spelled_out(), *self._lengths_apart()]
         # New code holds only the values that the routine itself decides.
         known = self._loop.analysis.entry_values(self._loop.node, {}) if written else {}
         fixed = (each for each in symbols_in(*written) if each.name in known)
@@ -95,6 +95,15 @@ class SizesIn:
             yield from self._subscripts()
             yield from _bounds(ref.symbol for ref in references_in(self._code))
 
+    def _lengths_apart(self) -> list[ir.Expr]:
+        """The variables in inner bounds, if a private array is set to one and read to another."""
+        ends = ir.subexpressions(*self._ends(self._nodes[1:]))
+        refs = [
+            each for each in ends if isinstance(each, ir.Ref) and each.symbol not in self._indices
+        ]
+        is_copied = any(each.dimensions for each in self._loop.remedies)
+        return [*refs] if is_copied and len(symbols_in(*refs)) > 1 else []
+
     def _ends(self, nodes: Iterable[Node]) -> list[ir.Expr]:
         counters = (each.counter for each in nodes if each.counter)
         return [end for each in counters for end in ir.counter_expressions(each)[1:]]
@@ -132,7 +141,8 @@ class SizesIn:
         ]
         bounds = {size for ends in ranges for end in ends for size in end}
         inner = {size for ends in ranges[bool(self._loop.node.counter) :] for size in ends[1]}
-        tested, placed = self._sizes(tests), self._sizes(self._subscripts())
+        steps = (each.counter.step for each in self._nodes if each.counter and each.counter.step)
+        tested, placed = self._sizes([*tests, *steps]), self._sizes(self._subscripts())
         calls = (each for each in expressions_in(self._code) if isinstance(each, ir.Call))
         passed = self._sizes(argument for call in calls for argument in call.arguments)
         copied = (s for s, kinds in self._loop.remedies.items() if "reduction" not in kinds)

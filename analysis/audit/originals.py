@@ -19,22 +19,21 @@ def examine_pointers_to(region: Region, root: Symbol) -> None:
         if any(clause.name == "copyprivate" for clause, _ in clauses):
             message = f"copyprivate gives all threads one block '{name}', which is not checked"
             region.note("doubt", frame.block.header, message, region.frames)
-    for touch in touches:
-        is_copied = touch.owner and "local" not in touch.kinds
-        is_marked = Trait.THREADPRIVATE in root.traits
-        if (touch.owner or is_marked) and (pointer := _alias(touch, name)):
-            is_foreign = not _is_set_in(touch.owner or region.frame, pointer, name)
-            if (is_foreign and (is_copied or is_marked)) or _is_shared(region, touch, pointer):
-                message = f"'{pointer}' may lead to another '{name}' than the thread's own"
-                region.note("doubt", touch.access.span, message, touch.frames)
+    owned = [t for t in touches if t.owner or Trait.THREADPRIVATE in root.traits]
+    for touch in owned[:1] if root.traits & (Trait.TARGET | Trait.POINTED_AT) else ():
+        blocks = tuple(frame.block for frame in touch.frames if frame.run)
+        for pointer in _pointers_to(name, touch.owner or region.frame):
+            if region.sharing.is_shared(blocks, pointer.root):
+                message = f"other threads may reach this thread's '{name}' through '{pointer.name}'"
+                region.note("doubt", touch.access.span, message, region.frames)
                 return
-
-
-def _is_shared(region: Region, touch: Touch, pointer: str) -> bool:
-    symbol = region.trace.thread.symbol(pointer, touch.access.span)
-    blocks = tuple(frame.block for frame in touch.frames if frame.run)
-    is_pointer = symbol and Trait.ADDRESS in symbol.traits and not symbol.dimensions
-    return bool(symbol and is_pointer and region.sharing.is_shared(blocks, symbol))
+    for touch in (each for each in owned if "local" not in each.kinds):
+        if (alias := _alias(touch, name)) and alias not in (
+            each.name for each in _pointers_to(name, touch.owner or region.frame)
+        ):
+            message = f"'{alias}' may lead to the original '{name}', not to the thread's copy"
+            region.note("doubt", touch.access.span, message, touch.frames)
+            return
 
 
 def _alias(touch: Touch, name: str) -> str | None:
@@ -45,15 +44,16 @@ def _alias(touch: Touch, name: str) -> str | None:
     return None if name in words else next(iter(words), None)
 
 
-def _is_set_in(frame: Frame, pointer: str, name: str) -> bool:
-    """Whether the construct takes the pointer from the variable, perhaps by way of others."""
-    known = {name}
-    for each in ir.walk(frame.block.body):
+def _pointers_to(name: str, frame: Frame) -> list[Symbol]:
+    """Those that the construct takes from the variable, perhaps by way of each other."""
+    found: list[Symbol] = []
+    for each in frame.block.statements():
         targets = [each.target] if isinstance(each, ir.Assign) else getattr(each, "targets", ())
-        for target in (ref for ref in targets if isinstance(ref, ir.Ref)):
-            if known.intersection(_words(each.span.text, target.symbol)):
-                known.add(target.symbol.name)
-    return pointer in known
+        for pointer in (ref.symbol for ref in targets if isinstance(ref, ir.Ref)):
+            if pointer.traits & (Trait.ADDRESS | Trait.POINTER):
+                if {name, *(s.name for s in found)} & set(_words(each.span.text, pointer)):
+                    found.append(pointer)
+    return found
 
 
 def _words(text: str, symbol: Symbol) -> list[str]:

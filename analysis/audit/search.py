@@ -208,7 +208,14 @@ class Search:
         """What a callee, or the construct itself, points at may differ for each thread."""
         region = self._region
         below = {routine.key for routine in self._around.below(region)} - self._hosts
-        for root in (touch.access.symbol.root for touch in touches):
+        threads = {frame.thread for frame in region.frames if frame.thread}
+        for access in (touch.access for touch in touches):
+            root = access.symbol.root
+            if holder := root.holder:
+                is_by_thread = any(each.depends_on(threads) for each in access.subscripts)
+                is_own = holder.root in region.written or Trait.THREADPRIVATE in holder.traits
+                if is_own or (holder.dimensions and is_by_thread):
+                    return "it is reached through a pointer that may differ for each thread"
             is_pointed_to = root.is_c and root.traits & (Trait.POINTEE | Trait.ASSUMED_SIZE)
             is_inner = root.declared and holds(region.frame.block.construct.extent, root.declared)
             is_inner = is_inner and not region.frame.block.has(ASSUMED)

@@ -547,3 +547,29 @@ def test_another_build_of_a_result_in_c_still_works(tmp_path, parts):
 def test_no_header_is_added_that_declares_a_name_of_the_program(tmp_path):
     text = "int div[9];\nvoid f(int t) {\nfor (int i = 0; i < 9; i++) { t = i; div[i] = t; }\n}\n"
     assert "a 'div' of its own" in rewritten(tmp_path, {"p.c": text}, "expand(t)")
+
+
+HEADED = """#include <stdio.h>
+#include "config.h"
+int a[900];
+int main(void) {
+  shift = 2;
+  for (int i = 1; i < 900; i++) a[i] = a[i - BACK] + shift;
+  printf("%d", a[899]);
+}
+"""
+
+
+def test_a_header_that_builds_choose_confines_a_directive(tmp_path):
+    config = when('#include "x.h"', '#include "y.h"') + "int shift;\n"
+    old = {"config.h": config, "x.h": "#define BACK 1\n", "y.h": "#define BACK 0\n", "p.c": HEADED}
+    new = rewritten(tmp_path, old)
+    assert "#if !defined(X)" in new["p.c"]
+    assert_same(tmp_path, old, new, "-DX")
+
+
+def test_a_header_makes_a_variable_threadprivate_for_openmp_alone(tmp_path):
+    config = (
+        "#define BACK 0\nint shift;\n#ifdef _OPENMP\n#pragma omp threadprivate(shift)\n#endif\n"
+    )
+    assert "is threadprivate" in rewritten(tmp_path, {"config.h": config, "p.c": HEADED})

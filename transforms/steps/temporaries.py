@@ -101,7 +101,7 @@ def expand(loop: TargetLoop, name: str) -> Change:
     own, last = (dialect.slot(new.name, symbol, at) for at in (slots.current, slots.last))
     first = dialect.if_present(symbol, dialect.assign(own, old)) if copy_in else []
     kept = dialect.if_present(symbol, dialect.assign(_kept(loop, symbol), last))
-    if (loop.range.trips.value or 0) < 1:
+    if loop.range.trips.parts or loop.range.trips.constant < 1:  # a named size may shrink
         kept = nested(dialect.when(loop.runs), kept)
     after = kept if copy_out else []
     return Change(

@@ -33,6 +33,11 @@ class Block(ir.Loop):
     """The loops that it shares out, or fewer where it should have more."""
     around: tuple[Construct, ...] = ()
 
+    def statements(self) -> Iterator[ir.Statement]:
+        """At any depth, and those of the constructs in it too."""
+        for each in ir.walk(self.body):
+            yield from each.statements() if isinstance(each, Block) else [each]
+
     def has(self, *words: str) -> bool:
         return not set(words).isdisjoint(self.construct.words)
 

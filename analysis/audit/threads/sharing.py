@@ -119,7 +119,7 @@ class DataSharing:
 
     def _declarations(self, block: Block) -> set[Symbol]:
         if block not in self._declared:
-            statements = (s for s in ir.walk(block.body) if isinstance(s, ir.Declare))
+            statements = (s for s in block.statements() if isinstance(s, ir.Declare))
             self._declared[block] = {symbol for each in statements for symbol in each.symbols}
         return self._declared[block]
 

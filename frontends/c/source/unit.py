@@ -36,6 +36,7 @@ COMMENT = re.compile(rf"{LITERAL}|(/\*(?s:.*?)(?:\*/|\Z)|//(?:\\\r?\n|[^\r\n])*)
 _ASSUMPTION = re.compile(r"/[/*]+\s*\$?naraview\b:?((?s:.*?))(?:\*/)?")
 _PRAGMA = re.compile(r"^[ \t]*#[ \t]*\w*[ \t]*(\w*)(.*)", re.MULTILINE)
 _SPEAKS_OPENMP = re.compile(r'pragma[ \t(]+"?omp\b', re.IGNORECASE)
+_THREADPRIVATE = re.compile(r"\bomp[ \t]+threadprivate\b")
 _EXPANDING = ("-fopenmp", "-fopenacc", "-U_OPENACC")
 """These expand the macros in directives. The first also defines `_OPENMP`."""
 _CONTINUED = re.compile(r"(?:\\[ \t]*\r?\n|[^\r\n])*")
@@ -70,18 +71,22 @@ class Unit:
             *_EXPANDING,
             *(f"-D{word}" for word in _PLAINER),
         ]
-        flags += [] if _SPEAKS_OPENMP.search(file.text) else ["-U_OPENMP"]
         self._packs = any(flag.startswith("-fpack-struct") for flag in options.dialect)
         flags += c_flags(options)
-        self._expansion = preprocess(
-            file,
-            library,
-            reading,
-            flags,
-            stand_in,
-            sift=self._sift,
-            code_of=code_of,
-        )
+        for serial in ([] if _SPEAKS_OPENMP.search(file.text) else ["-U_OPENMP"], []):
+            self._expansion = preprocess(
+                file,
+                library,
+                reading,
+                [*serial, *flags],
+                stand_in,
+                sift=self._sift,
+                code_of=code_of,
+            )
+            if not (
+                serial and any(_THREADPRIVATE.search(it.text) for it in reading.files.values())
+            ):
+                break
         text = _PRAGMA.sub(self._take_pragma, self._expansion.text)
         self.syntax = Syntax(text, self._expansion.span, self.headers.types, self._packs)
         self.syntax.dialect = options.dialect

@@ -32,6 +32,7 @@ def statuses(code):
         "#pragma omp single copyprivate(p)\np = malloc(8);\n*p = 1; }",
         f"int *h;\n{TEAM}\n{SINGLE}\nh = calloc(4, 4);\n#pragma omp for\n{LOOP} h[0] += 1; }}",
         f"int *h;\n{TEAM} int *q = calloc(4, 4);\n{SINGLE}\nh = q;\nh[0]++; }}",
+        f"int *h;\n{TEAM} int *q = calloc(4, 4);\n{SINGLE}\nh = q;\nint *p = h; p[0]++; }}",
         f"{FOR} if(u - 2 > n)\n{LOOP} a[i + u] = a[i];",
         f"size_t m = n;\n{FOR} if(k >= m)\n{LOOP} a[i + k] = a[i];",
         "#pragma omp parallel\n{\n#pragma omp single nowait\nk = 2;\n"
@@ -46,6 +47,8 @@ def test_it_is_not_safe(code):
     "code",
     [
         f"{ATOMIC} capture\na[i] = k++; }}",
+        "int *h;\n#pragma omp parallel private(h)\n{\n#pragma omp for\n"
+        f"{LOOP} {{ h = malloc(4); *h = i; a[i] = *h; free(h); }} }}",
         f"int *h;\n{TEAM}\n{SINGLE}\nh = malloc(n * 4);\n#pragma omp for\n{LOOP} h[i] = 1; }}",
         f"int *h;\n{FOR} private(h)\n{LOOP} {{ h = malloc(4); *h = i; a[i] = *h; free(h); }}",
         f"{TEAM} int *h;\n#pragma omp for\n{LOOP} {{ h = malloc(4); *h = i; a[i] = *h; }} }}",
@@ -55,3 +58,12 @@ def test_it_is_not_safe(code):
 )
 def test_its_harmless_twin_is_safe(code):
     assert statuses(code) == {"safe"}
+
+
+@pytest.mark.parametrize(
+    ("declaration", "pointer"),
+    [("static __thread int *w;", "w"), ("int *w[99];", "w[omp_get_thread_num()]")],
+)
+def test_a_block_for_each_thread_is_no_race(declaration, pointer):
+    head = f"int omp_get_thread_num(void); {declaration}\n{TEAM} {pointer} = malloc(4);"
+    assert "race" not in statuses(f"{head}\n#pragma omp for\n{LOOP} {pointer}[0] = i; }}")
