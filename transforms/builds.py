@@ -4,9 +4,9 @@ The analysis sees one build. Another `-D` may turn on code in the loop, in a cal
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from naraview.analysis.graphs import reachable
@@ -16,24 +16,22 @@ from naraview.analysis.variables import is_global
 from naraview.frontends import ir
 from naraview.frontends.project import Project
 from naraview.frontends.source import SourceFile, Span
+from naraview.transforms.choices import choices_of
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.growing_arrays import choosing_bounds, largest_sizes, on_stacks
 from naraview.transforms.macros import (
     WORD,
     Conditional,
     code_in,
-    constants_in,
     enumerators_around,
     macros_of,
 )
-from naraview.transforms.pinning import DEFINED, is_truth, pinned, value_of
-from naraview.transforms.size_macros import SMALLEST_OFFSET, SMALLEST_SIZE, SizesIn
+from naraview.transforms.pinning import is_truth, pinned
+from naraview.transforms.size_macros import SMALLEST_OFFSET, SizesIn
 from naraview.transforms.subtrees import expressions_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.variants import Reach, Variant, meets
 
-_MOST_COPIED = 2**20
-"""Bytes, for a thread's stack."""
-_REAL = re.compile(r"\(?-?(?:\d*\.\d|\d+\.|\d+[eEdD])[-+\w]*\)?|float|double")
 _OUTPUT = re.compile(r"\bf?printf\s*\([^;]*;|^\s*(?:print\b|write\s*\(\s*[*\d]).*", re.I | re.M)
 _SWITCH = re.compile(r"([\w$]+)\s*=\s*\(?(?:\.?true|\.?false|[0-3])\b", re.I)
 _STATEMENT = re.compile(r"(?:&[ \t]*\r?\n|[^;\n]|(?<=[,(])\s)*")
@@ -45,16 +43,9 @@ _USE = re.compile(r"(?m)^\s*use\b[\s:]*([\w$]+)")
 _ROUTINE = re.compile(
     r"(?ms)^[\w \t()=*]*\b(subroutine|function)[ \t]+(\w+)\b.*?^[ \t]*end[ \t]*\1[ \t]+\2\b"
 )
-_OPENMP_LINE = re.compile(
-    r"(?im)^[ \t]*(?:[!c*]\$|#[ \t]*pragma[ \t]+)omp[ \t]*(?:parallel|do|for|simd|target|teams)"
-)
-_CHANGES_STORAGE = re.compile(r"(?i)\b(?:threadprivate|_Thread_local|__thread)\b|\bunion\s*#")
-_INTEGERS = re.compile(r"(?m)^[ \t]*integer\b(?:[^!\n]*::)?((?:&[^\n]*\n|\n {5}[^\s0]|[^!\n])*)")
-_DECLARED = re.compile(r"(?:^|,)[\s&]*(\w+)")
 _OPTIONAL_END = re.compile(r"(?i)\s*!\$omp end parallel do\s*")
 """It would need an `#if` of its own."""
 _AROUND = {Order.BEFORE: (Order.IF, Order.LINES), Order.AFTER: (Order.RESUME, Order.ENDIF)}
-_PLAIN_FORTRAN = (".f", ".for", ".f90", ".f95", ".f03", ".f08")
 
 
 def confined(
@@ -64,15 +55,15 @@ def confined(
     first, last = loops[0], loops[-1]
     builds, file = _builds_of(first.analysis.project), first.node.span.file
     causes = [each for loop in loops for each in builds.affecting(loop, callees)]
-    for array in _on_stacks(first, callees) if threads else ():
-        if array.declared and (macros := builds.choosing_bounds(array)):
+    for array in on_stacks(first, callees) if threads else ():
+        if array.declared and (macros := choosing_bounds(first.analysis.project, array)):
             causes.append((array.declared, macros))
     span = first.node.span
     is_around = threads and not any(
         e.span.file is file and span.start < e.span.start < span.end for e in edits
     )
     tests = [builds.test(first.node, causes, threads, is_around)] if causes else []
-    tests += builds.largest_sizes(first, callees) if threads and is_around else ()
+    tests += largest_sizes(first, callees) if threads and is_around else ()
     if not (test := " && ".join(filter(None, tests))):
         return edits, ""
     newline = "\r\n" if "\r\n" in file.text else "\n"
@@ -93,86 +84,47 @@ def confined(
     return edits + marks, test
 
 
-def _bounds_text(project: Project, array: ir.Symbol) -> str:
-    text = code_in(lines_of(project.current(array.declared))) if array.declared else ""
-    shape = re.search(
-        rf"(?i)\b{re.escape(array.name)}\s*((?:\[[^]]*\]\s*)+|\([^=]*?\)(?=\s*(?:,|$|!)))", text
-    )
-    return shape[1] if shape else text.partition("::")[0]
-
-
-def _on_stacks(loop: TargetLoop, callees: set[ir.Routine]) -> list[ir.Symbol]:
-    """The arrays of which each thread has its own."""
-    own = (s for r in callees for s in r.symbols.values() if s.storage is ir.Storage.LOCAL)
-    return [each for each in (*loop.remedies, *own) if each.dimensions and not each.parent]
-
-
 class _Builds:
     def __init__(self, project: Project) -> None:
         self._project, self._macros = project, macros_of(project)
-        self._words, self._has_cpp = cache(self._words_in), cache(project.is_preprocessed)
-        self._choosing = cache(self._choosing_in)
-        self._deciding: dict[str, set[str]] = {}
-        """For each macro that builds may define otherwise, those that decide how."""
-        for name in (WORD.findall(each)[0] for each in project.options.defines):
-            self._deciding[name] = {name}
-        for each in self._macros.conditionals:
-            for name in each.defines | self._macros.included_by(each):
-                self._deciding.setdefault(name, set()).update(each.macros)
-        for routine in project.routines if self._deciding else ():
-            for name in self._deciding.keys() & WORD.findall(routine.header.text):
-                if routine.name in (body.strip() for body in self._macros.bodies.get(name, ())):
-                    del self._deciding[name]  # it only spells the routine's name for a linker
-        self._sizes = set(filter(self._is_size, self._deciding))
+        self._choices = choices_of(project)
 
     def affecting(
         self, loop: TargetLoop, callees: set[ir.Routine]
     ) -> Iterator[tuple[Span, set[str]]]:
         """The places where other builds may spoil the loop, each with the macros that decide."""
-        if not (self._deciding or self._macros.conditionals):
+        if not (self._choices.deciding or self._macros.conditionals):
             return
         node = loop.node
         code = [node.span, *(each.span for each in callees)]
         parts = list(expressions_in([node, *map(loop.analysis.htg, callees)]))
         is_floating = any(part.type in (ir.Type.REAL, ir.Type.COMPLEX) for part in parts)
-        is_sized = any(map(self._sizes_in, code))
-        is_decided = is_sized and SizesIn(loop, callees, self._sizes_in).may_decide()
-        harmless = set() if is_decided else self._sizes
-        for span in filter(self._is_preprocessed, code):
-            for name in self._words(span).intersection(self._deciding) - harmless:
-                yield span, self._deciding[name]
+        is_sized = any(map(self._choices.sizes_in, code))
+        is_decided = is_sized and SizesIn(loop, callees, self._choices.sizes_in).may_decide()
+        harmless = set() if is_decided else self._choices.sizes
+        for span in filter(self._choices.is_preprocessed, code):
+            for name in self._choices.words(span).intersection(self._choices.deciding) - harmless:
+                yield span, self._choices.deciding[name]
             if _ASSERTS_AN_EFFECT.search(code_in(span)):
                 yield span, {"NDEBUG"}
         declared = {each.declared for each in loop.touched if is_global(each) and each.declared}
-        for span in filter(self._is_preprocessed, map(lines_of, declared)):
-            for name in self._words(span).intersection(self._deciding) - self._sizes:
+        for span in filter(self._choices.is_preprocessed, map(lines_of, declared)):
+            for name in (
+                self._choices.words(span).intersection(self._choices.deciding) - self._choices.sizes
+            ):
                 if any(_STORAGE.search(body) for body in self._macros.bodies.get(name, ())):
-                    yield span, self._deciding[name]
-        used = self._macros.words_in_constants(w for span in code for w in self._words(span))
-        for name in used.intersection(self._deciding) - harmless:
+                    yield span, self._choices.deciding[name]
+        used = self._macros.words_in_constants(
+            w for span in code for w in self._choices.words(span)
+        )
+        for name in used.intersection(self._choices.deciding) - harmless:
             if all(map(_is_switch, self._macros.bodies.get(name, ["?"]))):
-                yield node.span, self._deciding[name]
-        if {"pure", "elemental"} & self._macros.prefixes_of(node.routine):
-            for name in self._words(lines_of(node.routine.header)).intersection(self._deciding):
-                yield node.routine.header, self._deciding[name]
-        for hidden in self.directed.get(node.span.file, ()):
-            if node.routine.span.start < hidden.span.start < hidden.span.end < node.span.end:
-                yield hidden.span, hidden.macros
-        if self._storing:
-            symbols = {*loop.touched, *(ref.symbol for ref in loop.all_references)}
-            names = {word.lower() for each in symbols for word in WORD.findall(each.name)}
-            yield from ((each.span, each.macros) for each, words in self._storing if words & names)
-        spans = (node.routine.span, *code)
-        if any(map(self._choosing, code)):
-            if SizesIn(loop, callees, self._choosing, SMALLEST_OFFSET).may_decide():
-                yield from ((span, self._choosing(span)) for span in code)
-        if self._sizes or self._chosen:
-            for span in SizesIn(loop, callees, self._sizes_in).relied_on():
-                self._check_testable(span)
-                yield span, self._sizing(span)
+                yield node.span, self._choices.deciding[name]
+        yield from self._against_directives(loop)
+        yield from self._through_sizes(loop, callees, code)
         reach = Reach(loop, callees) if self._variants else None
-        spans += tuple(map(lines_of, declared))
-        visible = {word.lower() for span in spans for word in self._words(span)}
+        spans = (node.routine.span, *code, *map(lines_of, declared))
+        visible = {word.lower() for span in spans for word in self._choices.words(span)}
         visible.update(word.lower() for word in used)
         visible.update(f"use {each.key.partition('::')[0]}" for each in callees)
         visible.update(f"use {each.owner}" for each in loop.touched)
@@ -197,6 +149,33 @@ class _Builds:
             ):
                 yield each.span, set(each.macros)
 
+    def _against_directives(self, loop: TargetLoop) -> Iterator[tuple[Span, set[str]]]:
+        """Other builds may make the routine PURE, or have directives of their own."""
+        choices, node, routine = self._choices, loop.node, loop.node.routine
+        if {"pure", "elemental"} & self._macros.prefixes_of(routine):
+            for name in choices.words(lines_of(routine.header)).intersection(choices.deciding):
+                yield routine.header, choices.deciding[name]
+        for hidden in choices.directed.get(node.span.file, ()):
+            if routine.span.start < hidden.span.start < hidden.span.end < node.span.end:
+                yield hidden.span, hidden.macros
+        if choices.storing:
+            symbols = {*loop.touched, *(ref.symbol for ref in loop.all_references)}
+            names = {word.lower() for each in symbols for word in WORD.findall(each.name)}
+            yield from ((c.span, c.macros) for c, words in choices.storing if words & names)
+
+    def _through_sizes(
+        self, loop: TargetLoop, callees: set[ir.Routine], code: list[Span]
+    ) -> Iterator[tuple[Span, set[str]]]:
+        """A size may reach the loop as a named constant or in a variable."""
+        choices = self._choices
+        if any(map(choices.choosing, code)):
+            if SizesIn(loop, callees, choices.choosing, SMALLEST_OFFSET).may_decide():
+                yield from ((span, choices.choosing(span)) for span in code)
+        if choices.sizes or choices.chosen:
+            for span in SizesIn(loop, callees, choices.sizes_in).relied_on():
+                choices.check_testable(span)
+                yield span, choices.sizing(span)
+
     def test(
         self, loop: Node, causes: list[tuple[Span, set[str]]], threads: bool, is_around: bool
     ) -> str:
@@ -205,7 +184,7 @@ class _Builds:
         `is_around`: no `#else` is needed, so a compiler that skips the `#` lines does no harm.
         """
         file = loop.span.file
-        names = set(reachable((name for _, some in causes for name in some), self._behind))
+        names = set(reachable((name for _, some in causes for name in some), self._choices.behind))
         if not names:
             return ""
         place = min(f"{span.file.path}:{span.line}" for span, some in causes if some)
@@ -232,129 +211,6 @@ class _Builds:
         tests = (test for name in sorted(names) for test in pinned(name, values, self._macros))
         return " && ".join(test for test in dict.fromkeys(tests) if test not in given)
 
-    def sizes_of(self, array: ir.Symbol) -> set[str]:
-        """The macros in its declared bounds that other builds may make larger."""
-        sizes = self.words_in_bounds(array) & self._sizes
-        return {name for name in sizes if not any(map(_REAL.search, self._macros.bodies[name]))}
-
-    def choosing_bounds(self, array: ir.Symbol) -> set[str]:
-        """The macros that pick a named constant in its declared bounds."""
-        chosen = (self._chosen.get(word.lower(), ()) for word in self.words_in_bounds(array))
-        return set().union(*chosen)
-
-    def words_in_bounds(self, array: ir.Symbol) -> set[str]:
-        if not ((self._sizes or self._chosen) and array.dimensions and array.declared):
-            return set()
-        bounds = WORD.findall(_bounds_text(self._project, array))
-        return self._macros.words_behind(bounds) | self._macros.words_in_constants(bounds)
-
-    def largest_sizes(self, loop: TargetLoop, callees: set[ir.Routine]) -> list[str]:
-        """Tests that the threads' copies of arrays still fit their stacks."""
-        arrays = list(filter(self.sizes_of, _on_stacks(loop, callees)))
-        size = sum(loop.dialect.bytes_of(each) or 0 for each in arrays)
-        values = size and self._project.macros_at(loop.node.span.file, loop.node.span.start)
-        if not values:
-            return []
-        factors = (
-            len(each.dimensions) + _bounds_text(self._project, each).count("*") for each in arrays
-        )
-        growth = max(1, _MOST_COPIED / size) ** (1 / max(factors))
-        names = sorted(set().union(*map(self.sizes_of, arrays)))
-        given = {name: value_of(values.get(name, "")) for name in names}
-        return [f"{name}+0 <= {int(n * growth)}" for name, n in given.items() if n]
-
-    def _sizes_in(self, span: Span) -> set[str]:
-        return self._words(span) & self._sizes
-
-    def _check_testable(self, span: Span) -> None:
-        """A real that `-D` sets, and that a test in the loop compares."""
-        name = span.text
-        if name in self._sizes and name in self._deciding[name]:
-            if any(_REAL.fullmatch(body.strip()) for body in self._macros.bodies[name]):
-                raise Refusal(f"other builds may give {name} another value, which no #if can test")
-
-    def _sizing(self, span: Span) -> set[str]:
-        """The macros that decide its sizes."""
-        return self._choosing(span).union(*(self._deciding[name] for name in self._sizes_in(span)))
-
-    def _choosing_in(self, span: Span) -> set[str]:
-        """The macros that decide the values of its named constants."""
-        behind = self._macros.words_in_constants(self._words(span))
-        chosen = (self._chosen.get(word.lower(), ()) for word in self._words(span) | behind)
-        return set().union(*chosen, *(self._deciding[name] for name in behind & self._sizes))
-
-    @cached_property
-    def directed(self) -> dict[SourceFile, list[Conditional]]:
-        """The conditionals that hold a directive which this build leaves out."""
-        seen = {
-            (each.span.file, each.span.line)
-            for r in self._project.routines
-            for each in r.directives
-        }
-        found = defaultdict[SourceFile, list[Conditional]](list)
-        for each in self._macros.conditionals:
-            file, starts = each.span.file, _OPENMP_LINE.finditer(each.span.text)
-            if any((file, file.line_of(each.span.start + it.end())) not in seen for it in starts):
-                found[file].append(each)
-        return found
-
-    @cached_property
-    def _storing(self) -> list[tuple[Conditional, set[str]]]:
-        """Those that make variables thread-local or overlapping, with the words they bear on."""
-        found = []
-        for each in (each for each in self._macros.conditionals if each.macros):
-            text = each.span.file.text
-            for mark in _CHANGES_STORAGE.finditer(code_in(each.span)):
-                start = each.span.start + mark.end()
-                end = text.find(")" if mark[0].lower() == "threadprivate" else ";", start)
-                found.append((each, set(WORD.findall(text[start:end].lower()))))
-        return found
-
-    @cached_property
-    def variable_elsewhere(self) -> set[str]:
-        """The named constants of one branch that another declares as variables."""
-        found = set[str]()
-        for each in self._macros.conditionals:
-            constants = Counter(name for name, _ in constants_in(each.span))
-            lists = _INTEGERS.findall(each.span.text.lower()) if constants else ()
-            declared = Counter(name for text in lists for name in _DECLARED.findall(text))
-            found.update(name for name in constants if declared[name] > constants[name])
-        return found
-
-    @cached_property
-    def _chosen(self) -> dict[str, set[str]]:
-        """The named constants that an `#if` defines, each with its macros."""
-        found = defaultdict[str, set[str]](set)
-        for each in self._macros.conditionals:
-            for name, _ in constants_in(each.span):
-                found[name] |= each.macros
-        return found
-
-    def _behind(self, name: str) -> set[str]:
-        named = self._macros.words_behind([name]).intersection(self._deciding)
-        deciding = {each for word in named for each in self._deciding[word]}
-        return deciding | (self._macros.tested_through(name) if name in self._tested else set())
-
-    @cached_property
-    def _tested(self) -> set[str]:
-        """The macros whose values some `#if` uses."""
-        tests = (DEFINED.sub("", test) for each in self._macros.conditionals for test in each.tests)
-        return self._macros.words_behind(WORD.findall(" ".join(tests)))
-
-    def _is_size(self, name: str) -> bool:
-        bodies = [body.strip() for body in self._macros.bodies.get(name, [""])]
-        return all(
-            (value_of(body) or 0) >= SMALLEST_SIZE or _REAL.fullmatch(body) for body in bodies
-        )
-
-    def _is_preprocessed(self, span: Span) -> bool:
-        """Plain Fortran may use the name of one of C's macros."""
-        is_plain = span.file.language != "c" and span.file.path.endswith(_PLAIN_FORTRAN)
-        return not is_plain or self._has_cpp(span.file)
-
-    def _words_in(self, span: Span) -> set[str]:
-        return self._macros.words_behind(WORD.findall(code_in(span)))
-
     @cached_property
     def _variants(self) -> list[Variant]:
         found = [
@@ -362,18 +218,20 @@ class _Builds:
             for each in self._macros.conditionals
             if each.macros
         ]
-        varying = self._deciding.keys() - self._sizes
-        routines = (each for each in self._project.routines if self._is_preprocessed(each.span))
+        varying = self._choices.deciding.keys() - self._choices.sizes
+        routines = (
+            each for each in self._project.routines if self._choices.is_preprocessed(each.span)
+        )
         for routine in routines if varying else ():
             code, span = code_in(routine.span), routine.span
-            for use in WORD.finditer(code) if varying & self._words(span) else ():
+            for use in WORD.finditer(code) if varying & self._choices.words(span) else ():
                 names = self._macros.words_behind([use[0]]) & varying
                 if names and self._stays_in_statement(use, names):
                     end = _STATEMENT.match(code, use.start()) or use
                     own = Span(span.file, span.start + use.start(), span.start + end.end())
                 else:  # as a test, it may decide any statement
                     own = span
-                macros = {macro for name in names for macro in self._deciding[name]}
+                macros = {macro for name in names for macro in self._choices.deciding[name]}
                 found += [self._variant(own, macros, None)] if macros else []
         return list({(each.span, each.macros): each for each in found}.values())
 
@@ -430,31 +288,6 @@ class _Builds:
 
 
 _builds_of = lru_cache(maxsize=2)(_Builds)
-
-
-def may_grow(project: Project, array: ir.Symbol) -> bool:
-    """Whether other builds may declare it larger."""
-    builds = _builds_of(project)
-    return bool(builds.sizes_of(array) or builds.choosing_bounds(array))
-
-
-def check_savable(project: Project, routine: ir.Routine, array: ir.Symbol) -> None:
-    """Refuse a SAVE that another build would reject, or that its threads would share."""
-    builds = _builds_of(project)
-    if "recursive" in macros_of(project).prefixes_of(routine):
-        raise Refusal("another build makes the routine RECURSIVE")
-    if any(word.lower() in builds.variable_elsewhere for word in builds.words_in_bounds(array)):
-        raise Refusal("another build sizes it at run time")
-
-
-def threaded_elsewhere(project: Project) -> list[ir.Routine]:
-    """The routines in which other builds have directives of their own."""
-    hidden = _builds_of(project).directed
-    return [
-        routine
-        for routine in project.routines
-        if any(meets(each.span, routine.span) for each in hidden.get(routine.span.file, ()))
-    ]
 
 
 def _outside_routines(span: Span) -> str:

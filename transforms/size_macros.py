@@ -11,14 +11,14 @@ from naraview.analysis.htg import Node
 from naraview.analysis.variables import constant_value
 from naraview.frontends import ir
 from naraview.frontends.source import Span
+from naraview.transforms.choices import SMALLEST_SIZE
 from naraview.transforms.magnitudes import magnitudes_of
 from naraview.transforms.subtrees import expressions_in, references_in
 from naraview.transforms.target_loop import TargetLoop
 from naraview.transforms.terms import symbols_in
 
-SMALLEST_SIZE = 8
-"""A macro with a smaller value is taken for a switch or an offset."""
 SMALLEST_OFFSET = 4
+"""A smaller number is a switch, which confines a change anyway."""
 
 
 class SizesIn:
@@ -36,8 +36,11 @@ class SizesIn:
 
     def may_decide(self) -> bool:
         tests = [each.condition for each in self._nodes if each.condition]
+        # A larger size may wrap around in a `char` or a `short`.
+        scalars = (each for each in symbols_in(*self._subscripts()) if not each.dimensions)
         return (
-            bool(self._shifts(SMALLEST_SIZE))
+            any((each.element_bytes or 4) < 4 for each in scalars)
+            or bool(self._shifts(SMALLEST_SIZE))
             or any(map(self._is_switch, tests))
             or self._meet(tests)
         )

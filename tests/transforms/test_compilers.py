@@ -85,6 +85,7 @@ DIRECTED = {
         "character(9) c(900)\nl = 7",
         "a(i) = l\nend do\ndo i = 1, n\nwrite (c(i), '(3i2)') (l, l = 1, 3)",
     ),
+    "continued atomic": scatter("V = & ! a comment\n V + i"),
     "atomic": scatter("V = max(V, i)"),
     "C infinities": c(
         "double lo = INFINITY, hi = -HUGE_VAL, nan = NAN, kept = NAN;",
@@ -273,6 +274,7 @@ def test_the_directive_is_refused(tmp_path, name):
             ),
             "peel(1)",
         ),
+        (fortran("character(4) c", "c = achar(70 + k(i))\na(i) = iachar(c(1:1))"),),
         (fortran("", "a(i) = 2*i\nj = i + 1\nk(i) = j"), "privatize(j)"),
         (
             c("enum { K = 4 }; int w[K];\n{ enum { K = 1 };", "w[3] = i; a[i] = w[3];", "}"),

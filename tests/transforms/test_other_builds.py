@@ -485,6 +485,7 @@ SUMMED = "for (int j = 0; j < M; j++) w[j] = b[i + j];\nfor (int j = 0; j < M; j
     "parts",
     [
         {"top": SIZE, "trips": "M", "body": "x[i] = y[i] + 1;", "call": "work(a + 20, a, 0);"},
+        {"top": SIZE, "trips": "M", "body": "unsigned char q = i; a[q] = a[q] / 2 + i;"},
         {"top": SIZE, "head": "int m = M; double *w = malloc(8 * m);", "body": SUMMED},
         {
             "top": f"{SIZE}typedef double row[M];",

@@ -10,12 +10,12 @@ from naraview.analysis.htg import Node
 from naraview.frontends import ir
 from naraview.frontends.c.values.types import CType
 from naraview.frontends.c.values.variables import Variable
-from naraview.transforms.builds import may_grow
 from naraview.transforms.c.listing import listing_of
 from naraview.transforms.c.printer import WholeArray
 from naraview.transforms.c.ranges import Ranges
 from naraview.transforms.dialect import Temporary
 from naraview.transforms.edits import Edit, Order, Refusal, insertion, lines_of
+from naraview.transforms.growing_arrays import may_grow
 from naraview.transforms.macros import WORD
 from naraview.transforms.terms import Range, Term
 

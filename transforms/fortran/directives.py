@@ -73,9 +73,8 @@ class Directives(ThreadArrays, EmptyArrays, ABC):
         used = dict.fromkeys(ref.symbol for ref in references_in([loop]))
         nest = (node.statement for node in loop.loops() if isinstance(node.statement, ir.Loop))
         own = {each.counter.index.symbol for each in nest if each.concurrent and each.counter}
-        for name in {each.name for each in own} & {
-            self.name_of(s).lower() for s in used.keys() - own
-        }:
+        others = {self.name_of(each).lower() for each in used.keys() - own}
+        for name in others.intersection(each.name for each in own):
             raise Refusal(f"'{name}' is both a variable and a DO CONCURRENT's index; rename one")
         strings = (each for each in used if not is_declared_in(loop.span, each))
         return [self._target(each) for each in strings if self._is_lost_to_threads(each)]

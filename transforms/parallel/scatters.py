@@ -16,6 +16,8 @@ from naraview.transforms.terms import Term, element_count, is_harmless
 
 _LARGEST_COPY = 2**17
 """Elements. More fit neither a stack nor a cache."""
+_WIDEST_ATOMIC = 8
+"""Bytes."""
 _LARGEST_SECTION = 30_000
 _IN_PLACE = re.compile(r"[^=]*(?:[-+*|&^]=[^=]*|\+\+\s*;)|\+\+[^=]*")
 
@@ -108,19 +110,17 @@ def atomic_flags(loop: TargetLoop, array: ir.Symbol) -> dict[ir.Statement, Edit]
 
 def _has_plain_form(statement: ir.Assign) -> bool:
     """The element stands first or last, with no sign, cast or bracket; a function is generic."""
-    own, whole = ("".join(each.span.text.lower().split()) for each in (statement.target, statement))
-    own = re.escape(own)
+    element, _, value = "".join(statement.text.lower().split()).partition("=")
+    own = re.escape(element)
     forms = rf"{own}[-+*].*|.*[+*]{own}|(?:max|min|iand|ior|ieor)\((?:{own},.*|.*,{own})\)"
-    return bool(re.fullmatch(rf"{own}=(?:{forms});?", whole))
+    return bool(re.fullmatch(forms, value))
 
 
 def _is_simple(statement: ir.Assign) -> bool:
     """One element, and one operator between it and the rest."""
     target, value, text = statement.target, statement.value, statement.span.text
     is_number = target.type in (ir.Type.INTEGER, ir.Type.REAL) and value.type is target.type
-    is_number &= (
-        target.symbol.element_bytes or 8
-    ) <= 8  # the widest that processors update at once
+    is_number &= (target.symbol.element_bytes or 0) <= _WIDEST_ATOMIC
     if not (is_number and statement.span.exact and target.span.exact):
         return False
     if statement.mask or statement.over or target.vague or may_be_array(target):

@@ -13,12 +13,14 @@ from naraview.analysis.judging.given_sizes import GivenSizes
 from naraview.analysis.variables import can_reshape
 from naraview.frontends import ir
 from naraview.frontends.project import Project
-from naraview.transforms.builds import check_savable, may_grow, threaded_elsewhere
+from naraview.transforms.choices import choices_of
 from naraview.transforms.dialect import language_of
 from naraview.transforms.edits import Edit, Refusal
+from naraview.transforms.growing_arrays import check_savable, may_grow
 from naraview.transforms.parallel.data_sharing import Unit, unit_of
 from naraview.transforms.parallel.threaded_routines import Program
 from naraview.transforms.subtrees import references_in
+from naraview.transforms.variants import meets
 
 BUDGET = 1792 * 1024
 """Of the 2 MiB that a thread gets on Linux when the stack has no limit; else it gets 8 MiB."""
@@ -156,8 +158,14 @@ class Stack:
 
     @cached_property
     def _threaded_elsewhere(self) -> set[ir.Routine]:
-        program = self.program
-        called = (r for each in threaded_elsewhere(program.project) for r in program.callees(each))
+        """The routines that directives of other builds may call."""
+        program, hidden = self.program, choices_of(self.program.project).directed
+        called = (
+            callee
+            for routine in program.project.routines
+            if any(meets(each.span, routine.span) for each in hidden.get(routine.span.file, ()))
+            for callee in program.callees(routine)
+        )
         return set(reachable(called, program.callees))
 
     def _once_static(self, routine: ir.Routine) -> Iterator[ir.Symbol]:
