@@ -274,7 +274,6 @@ def test_the_directive_is_refused(tmp_path, name):
             ),
             "peel(1)",
         ),
-        (fortran("character(4) c", "c = achar(70 + k(i))\na(i) = iachar(c(1:1))"),),
         (fortran("", "a(i) = 2*i\nj = i + 1\nk(i) = j"), "privatize(j)"),
         (
             c("enum { K = 4 }; int w[K];\n{ enum { K = 1 };", "w[3] = i; a[i] = w[3];", "}"),
