@@ -587,8 +587,9 @@ def _is_read_first(
             # With both firstprivate and lastprivate, it may only be kept for a loop of no trips.
             ends = (t for t in touches if touch.implied_by and t.implied_by is touch.implied_by)
             is_kept = not access.update and any(end.access.write for end in ends)
-            # A copy of an array may be made for other elements than those that were lost.
-            is_kept |= bool(touch.implied_by and access.symbol.dimensions and not access.update)
+            # An array or a structure may be copied for other parts than those that were lost.
+            has_parts = access.symbol.dimensions or access.symbol.type is ir.Type.DERIVED
+            is_kept |= bool(touch.implied_by and has_parts and not access.update)
             return "perhaps" if is_kept else "read"
         elif not is_possible:
             floor = sum(count in frame.counts for count in access.counts)

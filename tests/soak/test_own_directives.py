@@ -96,10 +96,17 @@ end module
     assert [each.status for each in audits_of(saved(tmp_path / "new", new))] == ["safe"]
 
 
-def test_a_later_firstprivate_shows_no_loss_of_elements_that_it_sets_again(tmp_path):
-    loop = "do i = 1, 9\nw(1) = i\na(i) = w(1) + w(2)\nend do\n"
+@pytest.mark.parametrize(
+    ("declaration", "first", "second"),
+    [("real w(2)", "w(1)", "w(2)"), ("type t\nreal x, y\nend type\ntype(t) w", "w%x", "w%y")],
+)
+def test_a_later_firstprivate_shows_no_loss_of_parts_that_it_sets_again(
+    tmp_path, declaration, first, second
+):
+    loop = f"do i = 1, 9\n{first} = i\na(i) = {first} + {second}\nend do\n"
     body = f"!$omp do firstprivate(w)\n{loop}" * 2
-    text = f"real a(9), w(2)\nw = 1\n!$omp parallel\n{body}!$omp end parallel\nprint *, a\nend\n"
+    text = f"{declaration}\nreal a(9)\n{second} = 1\n"
+    text += f"!$omp parallel\n{body}!$omp end parallel\nprint *, a\nend\n"
     assert {each.status for each in audits_of(saved(tmp_path, {"p.f90": text}))} <= {
         "safe",
         "unproven",
