@@ -191,3 +191,11 @@ end
 """
     new = rewritten(tmp_path, {"p.f90": text}, step)
     assert_same(tmp_path, {"p.f90": text}, new, "-fsanitize=address")
+
+
+def test_a_second_run_leaves_the_serial_copy_of_a_search(tmp_path):
+    body = f"{BODY}\nif (a(i) > most) then\nmost = a(i)\nk = 2*i\nend if"
+    shaping, after = "call make(w, lo, hi)", "print *, most, k"
+    new = mended(tmp_path, shaping, local="most = 0; k = 0", body=body, after=after)
+    assert "critical" in new["p.f90"]
+    assert isinstance(rewritten(tmp_path, new), str)

@@ -235,6 +235,12 @@ def has_constant_range(loop: ir.Loop) -> bool:
     return loop.counter is not None and not symbols_in(*ir.counter_expressions(loop.counter)[1:])
 
 
+def _holds_in_order(twin: Sequence[object], copy: Sequence[object]) -> bool:
+    """The twin may have more statements, such as those that work out its induction variables."""
+    rest = iter(twin)
+    return all(each in rest for each in copy)
+
+
 def is_serial_copy(loop: Node, directed: Sequence[Span]) -> bool:
     """Whether it is what runs when the size test of its twin fails."""
     siblings = loop.parent.children if loop.parent else []
@@ -242,8 +248,7 @@ def is_serial_copy(loop: Node, directed: Sequence[Span]) -> bool:
     for choice in (each.statement for each in siblings if each.condition):
         if isinstance(choice, ir.If) and loop.statement in choice.otherwise:
             loops = (each for each in ir.walk(choice.arms[0].body) if isinstance(each, ir.Loop))
-            # The twin may start by working out its induction variables.
-            twins = (each for each in loops if _shape(each)[-len(shape) :] == shape)
+            twins = (each for each in loops if _holds_in_order(_shape(each), shape))
             return any(s.start <= twin.span.start < s.end for twin in twins for s in directed)
     return False
 
