@@ -392,3 +392,10 @@ def test_automatic_arrays_count_against_the_stack_where_flags_put_them_there(tmp
 def test_a_do_concurrent_hides_no_variable_of_the_loop(tmp_path):
     old = fortran("l = 7", "do concurrent (l = 1:1)\na(i) = l\nend do\na(i) = a(i) + l")
     assert_same(tmp_path, old, rewritten(tmp_path, old))
+
+
+def test_two_loops_on_one_line_share_the_break_between_them(tmp_path):
+    inner = "for (int j = 0; j < i; j++) t += j; for (int j = 0; j < i; j++) w[j] = t;"
+    old = c("int t = 0, w[900] = {0};", f"{inner} a[i] = t = t % 7 + w[i / 2];")
+    old = {"p.c": old["p.c"].replace(f"\n{inner}", f" {inner}")}
+    assert_same(tmp_path, old, rewritten(tmp_path, old))

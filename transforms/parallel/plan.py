@@ -158,7 +158,9 @@ def plan_directives(
                 break
             analysis, tidied, spared = given, set(), spared | vain
             continue
-        earlier, analysis = analysis, reanalysed(analysis, dict.fromkeys(choice.tidying))
+        # Two loops on one line may both ask for a break at the blank between them.
+        tidying = {e.span if e.span.text.isspace() else e: e for e in choice.tidying}
+        earlier, analysis = analysis, reanalysed(analysis, tidying.values())
         earlier.forget_work()  # or each round would hold a whole analysis
         if analysis.observed and earlier.observed:
             pairs = zip(earlier.loops(), analysis.loops(), strict=True)
