@@ -395,7 +395,8 @@ def test_a_do_concurrent_hides_no_variable_of_the_loop(tmp_path):
 
 
 def test_two_loops_on_one_line_share_the_break_between_them(tmp_path):
-    inner = "for (int j = 0; j < i; j++) t += j; for (int j = 0; j < i; j++) w[j] = t;"
-    old = c("int t = 0, w[900] = {0};", f"{inner} a[i] = t = t % 7 + w[i / 2];")
-    old = {"p.c": old["p.c"].replace(f"\n{inner}", f" {inner}")}
+    body = "for (int j = 0; j < i; j++) a[i / 2] += j; "
+    body += "for (int j = 1; j < n / 99; j++) w[j] = a[i];"
+    old = c("int w[99] = {0};", f"{body} w[2] += 1; a[i] = w[2];")
+    old = {"p.c": old["p.c"].replace(f"\n{body}", f" {body}")}
     assert_same(tmp_path, old, rewritten(tmp_path, old))
