@@ -395,8 +395,12 @@ def test_a_do_concurrent_hides_no_variable_of_the_loop(tmp_path):
 
 
 def test_two_loops_on_one_line_share_the_break_between_them(tmp_path):
-    body = "for (int j = 0; j < i; j++) a[i / 2] += j; "
-    body += "for (int j = 1; j < n / 99; j++) w[j] = a[i];"
-    old = c("int w[99] = {0};", f"{body} w[2] += 1; a[i] = w[2];")
-    old = {"p.c": old["p.c"].replace(f"\n{body}", f" {body}")}
-    assert_same(tmp_path, old, rewritten(tmp_path, old))
+    text = """int printf(const char *, ...);
+void s(int *a, int n, int m) {
+int w[13] = {1, 1, 1};
+for (int i = 1; i <= n; i++) { for (int j = 0; j < i; j++) a[i + 1] += j; \
+for (int k = 1; k <= m; k++) w[k] = a[i]; w[2] += 1; a[i] = w[2]; }
+}
+int main(void) { int a[99] = {0}; s(a, 90, 9); printf("%d", a[90]); }
+"""
+    assert_same(tmp_path, {"p.c": text}, rewritten(tmp_path, {"p.c": text}))
